@@ -1,0 +1,217 @@
+//! A Fivetran account as one value: what is in it, what could not be read, and who can reach what.
+
+mod access;
+mod diff;
+mod find;
+mod gaps;
+mod ids;
+mod keys;
+mod model;
+mod roles;
+#[cfg(test)]
+pub mod sample;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+pub use access::{Census, Path, Principal, Reach};
+pub use diff::{Direction, Shift, diff, user_diff};
+pub use find::Typed;
+pub use gaps::{Gap, Source};
+pub use ids::{AccountId, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Scope, TeamId, UserId};
+use itertools::Itertools;
+use jiff::Timestamp;
+pub use keys::{Key, Permit, Rule};
+pub use model::*;
+pub use roles::*;
+use serde::{Deserialize, Serialize};
+
+/// Whose key fivekeep is using.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Caller {
+    User(UserId),
+    Key(KeyId),
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Account {
+    /// Empty when the key may not ask who it is.
+    pub id: AccountId,
+    pub name: String,
+    pub caller: Caller,
+    pub read_at: Timestamp,
+    pub users: BTreeMap<UserId, User>,
+    pub teams: BTreeMap<TeamId, Team>,
+    pub destinations: BTreeMap<DestinationId, Destination>,
+    pub connections: BTreeMap<ConnectionId, Connection>,
+    pub keys: BTreeMap<KeyId, Key>,
+    pub roles: Roles,
+    pub webhooks: Vec<Webhook>,
+    pub log_services: Vec<LogService>,
+    pub gaps: BTreeMap<Source, Gap>,
+    /// Fivetran refused the team list in the way that a plan without teams may.
+    pub teams_refused: bool,
+    /// People whom no destination lists as a member, and whose own destination grants were therefore not read.
+    pub presumed_grantless: BTreeSet<UserId>,
+}
+
+impl Account {
+    pub fn grants(&self, holder: &Holder) -> Option<&Grants> {
+        match holder {
+            Holder::User(id) => self.users.get(id).map(|user| &user.grants),
+            Holder::Team(id) => self.teams.get(id).map(|team| &team.grants),
+        }
+    }
+
+    pub fn grants_mut(&mut self, holder: &Holder) -> Option<&mut Grants> {
+        match holder {
+            Holder::User(id) => self.users.get_mut(id).map(|user| &mut user.grants),
+            Holder::Team(id) => self.teams.get_mut(id).map(|team| &mut team.grants),
+        }
+    }
+
+    pub fn role_of(&self, holder: &Holder, scope: &Scope) -> Option<&Role> {
+        self.grants(holder)?.get(scope)
+    }
+
+    /// Every user and team with what it holds in its own name.
+    pub fn holders(&self) -> impl Iterator<Item = (Holder, &Grants)> {
+        let users = self.users.values().map(|user| (Holder::User(user.id.clone()), &user.grants));
+        users.chain(self.teams.values().map(|team| (Holder::Team(team.id.clone()), &team.grants)))
+    }
+
+    pub fn members(&self, team: &TeamId) -> impl Iterator<Item = (&User, &Role)> + use<'_> {
+        let scope = Scope::Team(team.clone());
+        self.users.values().filter_map(move |user| Some((user, user.grants.get(&scope)?)))
+    }
+
+    /// The members of every team, in one pass.
+    pub fn rosters(&self) -> HashMap<&TeamId, Vec<&User>> {
+        self.users.values().flat_map(|user| user.teams().map(move |(team, _)| (team, user))).into_group_map()
+    }
+
+    /// Who holds each role and where, under the role's current name.
+    pub fn role_holders(&self) -> HashMap<&str, Vec<(Holder, &Scope)>> {
+        let held = self.holders().flat_map(|(holder, grants)| {
+            grants.iter().map(move |(scope, role)| (self.roles.name(role), (holder.clone(), scope)))
+        });
+        held.into_group_map()
+    }
+
+    pub fn connections_in(&self, destination: &DestinationId) -> impl Iterator<Item = &Connection> + use<'_> {
+        let destination = destination.clone();
+        self.connections.values().filter(move |connection| connection.destination == destination)
+    }
+
+    /// The Platform Connectors that cover the whole account.
+    pub fn platform_connectors(&self) -> impl Iterator<Item = &Connection> {
+        self.connections
+            .values()
+            .filter(|connection| connection.is_platform() && connection.account_level == Some(true))
+    }
+
+    pub fn user_by_email(&self, email: &str) -> Option<&User> {
+        self.users.values().find(|user| user.email.eq_ignore_ascii_case(email))
+    }
+
+    pub fn team_named(&self, name: &str) -> Option<&Team> {
+        self.teams.values().find(|team| team.name.eq_ignore_ascii_case(name))
+    }
+
+    pub fn contains(&self, object: &Object) -> bool {
+        match object {
+            Object::Account | Object::Role(_) => true,
+            Object::User(id) => self.users.contains_key(id),
+            Object::Team(id) => self.teams.contains_key(id),
+            Object::Destination(id) => self.destinations.contains_key(id),
+            Object::Connection(id) => self.connections.contains_key(id),
+            Object::Key(id) => self.keys.contains_key(id),
+        }
+    }
+
+    /// An address or a name, or the id of something that is gone. A connection is `destination/connection`.
+    pub fn name_of(&self, object: &Object) -> String {
+        match object {
+            Object::Account => if self.name.is_empty() { "the account" } else { &self.name }.to_owned(),
+            Object::User(id) => self.users.get(id).map_or(id.as_str(), |user| &user.email).to_owned(),
+            Object::Team(id) => self.teams.get(id).map_or(id.as_str(), |team| &team.name).to_owned(),
+            Object::Destination(id) => self.destination_name(id).to_owned(),
+            Object::Connection(id) => match self.connections.get(id) {
+                Some(connection) => format!("{}/{}", self.destination_name(&connection.destination), connection.name),
+                None => id.to_string(),
+            },
+            Object::Key(id) => self.keys.get(id).map_or(id.as_str(), |key| &key.name).to_owned(),
+            Object::Role(role) => self.roles.name(role).to_owned(),
+        }
+    }
+
+    pub fn destination_name<'a>(&'a self, id: &'a DestinationId) -> &'a str {
+        self.destinations.get(id).map_or(id.as_str(), |destination| &destination.name)
+    }
+
+    /// "dana@acme.example" or "team growth".
+    pub fn holder_name(&self, holder: &Holder) -> String {
+        let name = self.name_of(&holder.into());
+        if matches!(holder, Holder::Team(_)) { format!("team {name}") } else { name }
+    }
+
+    /// "the account", "finance_prod", "team growth".
+    pub fn scope_name(&self, scope: &Scope) -> String {
+        match scope {
+            Scope::Account => "the account".into(),
+            Scope::Team(id) => self.holder_name(&Holder::Team(id.clone())),
+            _ => self.name_of(&scope.into()),
+        }
+    }
+
+    pub fn caller_name(&self) -> String {
+        match &self.caller {
+            Caller::User(id) => self.name_of(&Object::User(id.clone())),
+            Caller::Key(id) => format!("key {}", self.name_of(&Object::Key(id.clone()))),
+            Caller::Unknown => "an unidentified key".into(),
+        }
+    }
+
+    /// Who created a connection, as far as can be told.
+    pub fn creator(&self, connection: &Connection) -> Creator<'_> {
+        match &connection.created_by {
+            None => Creator::Unrecorded,
+            Some(id) if id.as_str() == "_fivetran_system" => Creator::Fivetran,
+            Some(id) => match (self.users.get(id), self.keys.get(&id.as_str().into())) {
+                (Some(user), _) => Creator::User(user),
+                (_, Some(key)) => Creator::Key(key),
+                _ if self.has(Source::Users) => Creator::Gone(id.clone()),
+                _ => Creator::Unrecorded,
+            },
+        }
+    }
+
+    /// One destination and under ten connections: too small for teams and environments to be worth the ceremony.
+    pub fn is_small(&self) -> bool {
+        self.destinations.len() <= 1 && self.connections.len() < 10
+    }
+}
+
+pub enum Creator<'a> {
+    User(&'a User),
+    Key(&'a Key),
+    Gone(UserId),
+    Fivetran,
+    Unrecorded,
+}
+
+impl std::fmt::Display for Creator<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::User(user) => f.write_str(&user.email),
+            Self::Key(key) => write!(f, "key {}", key.name),
+            Self::Gone(id) => write!(f, "deleted user {id}"),
+            Self::Fivetran => f.write_str("Fivetran"),
+            Self::Unrecorded => f.write_str("unknown"),
+        }
+    }
+}

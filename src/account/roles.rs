@@ -1,0 +1,139 @@
+//! What role names mean: the standard roles under all their spellings, and the account's custom ones.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::Role;
+
+pub const ADMINISTRATOR: &str = "Account Administrator";
+pub const BILLING: &str = "Account Billing";
+pub const DESTINATION_CREATOR: &str = "Destination Creator";
+pub const TEAM_MANAGER: &str = "Team Manager";
+pub const TEAM_MEMBER: &str = "Team Member";
+
+/// How far someone reaches into a destination. `Unknown` sorts just under `Manage`: a custom role may give
+/// anything, so only `Manage` is certain to cover it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Level {
+    Connections,
+    View,
+    Create,
+    Edit,
+    Unknown,
+    Manage,
+}
+
+/// The kind of scope at which a role is held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Tier {
+    Account,
+    Destination,
+    Connection,
+    Team,
+}
+
+/// One of Fivetran's own roles.
+#[derive(Debug, Deserialize)]
+pub struct Standard {
+    pub name: String,
+    #[serde(default)]
+    pub older: Vec<String>,
+    pub tier: Tier,
+    pub level: Option<Level>,
+    pub allows: String,
+}
+
+static STANDARD: LazyLock<Vec<Standard>> =
+    LazyLock::new(|| crate::asset::table(include_str!("../../assets/roles.toml"), "role"));
+
+static BY_NAME: LazyLock<HashMap<&str, &Standard>> = LazyLock::new(|| {
+    let names = |role: &'static Standard| role.older.iter().chain([&role.name]).map(move |name| (name.as_str(), role));
+    STANDARD.iter().flat_map(names).collect()
+});
+
+/// A role as the account lists it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListedRole {
+    pub name: Role,
+    pub description: String,
+    pub tiers: Vec<Tier>,
+    pub custom: bool,
+    pub deprecated: bool,
+}
+
+/// The roles of one account.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Roles {
+    listed: Vec<ListedRole>,
+    /// Custom roles that took a standard role's name, and so must not be read as that role.
+    shadowed: Vec<Role>,
+}
+
+impl Roles {
+    pub fn new(listed: Vec<ListedRole>) -> Self {
+        let shadows = |role: &&ListedRole| role.custom && BY_NAME.contains_key(role.name.as_str());
+        Self { shadowed: listed.iter().filter(shadows).map(|role| role.name.clone()).collect(), listed }
+    }
+
+    pub fn listed(&self, role: &Role) -> Option<&ListedRole> {
+        self.listed.iter().find(|listed| listed.name == *role)
+    }
+
+    /// The standard role that this name stands for. `None` means that its power cannot be known.
+    pub fn standard(&self, role: &Role) -> Option<&'static Standard> {
+        BY_NAME.get(role.as_str()).copied().filter(|_| !self.shadowed.contains(role))
+    }
+
+    /// The role's current name.
+    pub fn name<'a>(&self, role: &'a Role) -> &'a str {
+        self.standard(role).map_or(role.as_str(), |standard| &standard.name)
+    }
+
+    pub fn is(&self, role: &Role, standard: &str) -> bool {
+        self.standard(role).is_some_and(|found| found.name == standard)
+    }
+
+    pub fn same(&self, a: Option<&Role>, b: Option<&Role>) -> bool {
+        a.map(|role| self.name(role)) == b.map(|role| self.name(role))
+    }
+
+    pub fn level(&self, role: &Role) -> Option<Level> {
+        self.standard(role).map_or(Some(Level::Unknown), |standard| standard.level)
+    }
+
+    /// The spelling to write: one that the account lists and has not deprecated.
+    pub fn writable(&self, role: &Role) -> Role {
+        let current = Role::from(self.name(role));
+        let usable = || self.listed.iter().filter(|listed| !listed.deprecated).map(|listed| &listed.name);
+        let spelling =
+            usable().find(|name| **name == current).or_else(|| usable().find(|name| self.same(Some(name), Some(role))));
+        spelling.cloned().unwrap_or(current)
+    }
+
+    /// The standard role that gives exactly `level` at `tier`.
+    pub fn giving(tier: Tier, level: Level) -> Option<Role> {
+        STANDARD.iter().find(|role| role.tier == tier && role.level == Some(level)).map(|role| (&role.name).into())
+    }
+
+    /// Every role once, under its current name: the standard ones, then the account's own.
+    pub fn all(&self) -> Vec<(Role, Vec<Tier>)> {
+        let standard = STANDARD.iter().map(|role| (Role::from(&role.name), vec![role.tier]));
+        let own = self.listed.iter().filter(|role| self.standard(&role.name).is_none());
+        let standard = standard.filter(|(name, _)| !self.shadowed.contains(name));
+        standard.chain(own.map(|role| (role.name.clone(), role.tiers.clone()))).collect()
+    }
+
+    /// The roles that can be granted at a tier.
+    pub fn at(&self, tier: Tier) -> Vec<Role> {
+        self.all().into_iter().filter(|(_, tiers)| tiers.contains(&tier)).map(|(name, _)| name).collect()
+    }
+
+    pub fn allows(&self, role: &Role) -> &str {
+        self.standard(role).map_or("Unknown: the API does not reveal what a custom role allows.", |role| &role.allows)
+    }
+}

@@ -1,0 +1,84 @@
+//! Planning the undo of a run from its journal.
+
+use std::collections::BTreeSet;
+
+use super::{Review, Session, verify};
+use crate::{
+    checks::Facts,
+    error::{Error, Result},
+    plan::{
+        Change,
+        undo::{Written, reverse},
+    },
+    store::{Run, Seen, journal::History},
+};
+
+fn choose(history: &History, number: Option<u32>) -> Result<&Run> {
+    let wrote = |run: &Run| run.written().next().is_some() || run.in_doubt().next().is_some();
+    let run = match number {
+        Some(number) => history.run(number).ok_or_else(|| Error::input(format!("there is no run {number}"))),
+        None => history
+            .runs
+            .iter()
+            .rfind(|run| run.undone_by.is_none() && run.plan.undoes.is_none() && wrote(run))
+            .ok_or_else(|| Error::input("there is no run to undo")),
+    };
+    let run = run.map_err(|error| error.hint("`fivekeep history` lists the runs of this account."))?;
+    // An undo that has itself been undone leaves the run in force again.
+    match run.undone_by.filter(|undo| history.run(*undo).is_some_and(|undo| undo.undone_by.is_none())) {
+        Some(undo) => Err(Error::input(format!("run {} was already undone by run {undo}", run.number))),
+        None => Ok(run),
+    }
+}
+
+/// The run's writes in order, those in doubt included if they show, under the ids that things have now.
+fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
+    let doubtful: BTreeSet<_> = run
+        .in_doubt()
+        .filter(|intent| verify::landed(intent, facts.account, facts.now).is_some())
+        .map(|intent| intent.item)
+        .collect();
+    let made = run
+        .intents
+        .iter()
+        .map(|(_, intent)| intent)
+        .filter(|intent| doubtful.contains(&intent.item) || run.course.settled.contains(&intent.item));
+    let ours = made.filter(|intent| {
+        doubtful.contains(&intent.item) || run.outcome(intent.item).is_some_and(|outcome| outcome.is_written())
+    });
+    let written = ours.map(|intent| {
+        let mut ids = run.course.ids.clone();
+        ids.learn(&intent.change, intent.change.existing(facts.account).filter(|_| doubtful.contains(&intent.item)));
+        // Undoing a later run may have brought a deleted team or user back under a new id.
+        let later = history.runs.iter().filter(|later| later.number > run.number && later.plan.undoes.is_some());
+        let change = later.fold(ids.resolve(&intent.change), |change, later| later.course.ids.resolve(&change));
+        let deleted = match (&change, &intent.before) {
+            (Change::DeleteUser { .. }, Seen::User(user)) => Some(user.clone()),
+            _ => None,
+        };
+        Written { change, summary: intent.summary.clone(), deleted }
+    });
+    written.collect()
+}
+
+impl Session {
+    /// The inverse of a run as a new plan. Its notes say what cannot come back.
+    pub async fn plan_undo(&self, number: Option<u32>, reinvite: bool) -> Result<Review> {
+        self.client()?;
+        let history = self.history(&self.identify().await?.id)?;
+        let run = choose(&history, number)?;
+        if let Some(begun) =
+            history.runs.iter().rfind(|undo| undo.plan.undoes == Some(run.number) && undo.is_interrupted())
+        {
+            return self.review(begun.plan.clone()).await;
+        }
+        let planner = |facts: Facts| {
+            let reversal = reverse(run.number, &writes(&history, run, facts), reinvite);
+            Ok((reversal.draft, reversal.lost.iter().map(|lost| format!("Cannot be undone. {lost}.")).collect()))
+        };
+        let mut review =
+            self.propose(&format!("Undo run {}: {}", run.number, run.plan.title), run.plan.users(), planner).await?;
+        review.plan.undoes = Some(run.number);
+        Ok(review)
+    }
+}

@@ -1,0 +1,44 @@
+//! Whether access runs through teams that each stand for one thing.
+
+use itertools::Itertools;
+
+use super::{Finding, Probe};
+use crate::{
+    account::{Grants, Object, Tier},
+    text,
+};
+
+fn held(probe: &Probe, grants: &Grants, tier: Tier) -> Vec<String> {
+    let account = probe.account;
+    let at_tier = grants.iter().filter(|(scope, _)| scope.tier() == tier);
+    at_tier
+        .map(|(scope, role)| format!("{} on {}", account.roles.name(role), account.scope_name(scope)))
+        .sorted()
+        .collect()
+}
+
+fn direct(probe: &Probe, tier: Tier) -> Vec<Finding> {
+    let has_teams = probe.policy.has_teams(probe.account);
+    let aside = if has_teams { "" } else { " (teams are not available on this plan: check that it is still needed)" };
+    let findings = probe.account.users.values().filter_map(|user| {
+        let held = Some(held(probe, &user.grants, tier)).filter(|held| !held.is_empty())?;
+        Some(probe.found(Object::User(user.id.clone()), format!("directly holds {}{aside}", text::list(held))))
+    });
+    findings.map(|finding| finding.informs_if(!has_teams || probe.account.is_small())).collect()
+}
+
+pub fn direct_grants(probe: &Probe) -> Vec<Finding> {
+    direct(probe, Tier::Destination)
+}
+
+pub fn direct_connection_grants(probe: &Probe) -> Vec<Finding> {
+    direct(probe, Tier::Connection)
+}
+
+pub fn spanning(probe: &Probe) -> Vec<Finding> {
+    let findings = probe.account.teams.values().filter_map(|team| {
+        let held = Some(held(probe, &team.grants, Tier::Destination)).filter(|held| held.len() > 1)?;
+        Some(probe.found(Object::Team(team.id.clone()), format!("holds {}", text::list(held))))
+    });
+    findings.collect()
+}

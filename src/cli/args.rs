@@ -1,0 +1,96 @@
+//! The command line's grammar. Each command's own arguments are in its file.
+
+use std::{path::PathBuf, str::FromStr};
+
+use clap::{
+    Args, Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+
+use super::{apply, check, history, key, list, login, offboard, output::Format, plan, who};
+
+const EXITS: &str = "With no command, fivekeep opens the console. Try it with: fivekeep --demo
+
+Exit codes: 0 done; 1 findings or differences; 2 wrong use or bad input; 3 could not finish, or the answer is incomplete.";
+
+/// An unofficial terminal console for Fivetran account administrators
+#[derive(Parser)]
+#[command(name = "fivekeep", version, after_help = EXITS, max_term_width = 100)]
+pub struct Cli {
+    #[command(flatten)]
+    pub globals: Globals,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Global options")]
+pub struct Globals {
+    /// Use the built-in, fictional account. Changes to it are kept until --demo-reset
+    #[arg(long, global = true)]
+    pub demo: bool,
+    /// Put the demo account back as it began, then go on as with --demo
+    #[arg(long, global = true)]
+    pub demo_reset: bool,
+    /// The profile to use [default: the first one that logged in]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// The policy file [default: the profile's, else ./fivekeep.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub policy: Option<PathBuf>,
+    /// Make every write to Fivetran impossible
+    #[arg(long, global = true)]
+    pub read_only: bool,
+    /// Answer from the cache, with no request
+    #[arg(long, global = true)]
+    pub offline: bool,
+    /// How to print results
+    #[arg(long, global = true, value_enum, default_value_t)]
+    pub format: Format,
+    /// Leave the mouse to the terminal, for selecting text
+    #[arg(long, global = true)]
+    pub no_mouse: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Verify an API key and store it in the keyring
+    Login(login::Args),
+    /// Remove a profile's key and its cache
+    Logout,
+    /// Show which credentials are in use, what they can read, and the quota left
+    Doctor,
+    /// Show everyone and every key that reaches a destination
+    Who(who::WhoArgs),
+    /// Show everything that a user reaches
+    Access(who::AccessArgs),
+    /// List users, teams, destinations, connections, roles or keys
+    List(list::Args),
+    /// Run every check and report the findings
+    Check(check::Args),
+    /// Save the hardening pass's default proposals as a plan. Writes nothing to Fivetran
+    Plan(plan::Args),
+    /// Save one of the documents of steps 6 and 7
+    Write(plan::WriteArgs),
+    /// Remove people, and leave a record of it
+    Offboard(offboard::Args),
+    /// Create, narrow, quarantine, replace, rotate or delete a system key
+    #[command(subcommand)]
+    Key(key::Command),
+    /// Review and apply a plan. Run again, it resumes
+    Apply(apply::Args),
+    /// Take back a run, with the same review and guards
+    Undo(apply::UndoArgs),
+    /// List the runs in the journal, or the writes of one
+    History(history::Args),
+    /// List the open manual tasks, or close one
+    Tasks(history::TaskArgs),
+}
+
+/// Parses one of the domain's enums, so that the domain need not know clap.
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
+}

@@ -1,0 +1,60 @@
+//! The commands. A file for each; `args` is the grammar, and `output` the three formats.
+
+mod apply;
+mod args;
+mod check;
+mod confirm;
+mod connect;
+mod doctor;
+mod history;
+mod key;
+mod list;
+mod login;
+mod offboard;
+mod output;
+mod plan;
+mod terminal;
+mod who;
+
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::Parser;
+use connect::Context;
+
+use crate::error::{Exit, Result};
+
+/// Runs the command line and gives the exit code of the contract.
+pub fn run() -> std::io::Result<ExitCode> {
+    let Cli { globals, command } = Cli::parse();
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let outcome = runtime.block_on(async { dispatch(&mut Context::new(globals)?, command).await });
+    runtime.shutdown_background();
+    let exit = outcome.unwrap_or_else(|error| {
+        terminal::note(format!("error: {}", error.message));
+        error.hint.iter().for_each(terminal::note);
+        error.exit
+    });
+    Ok(ExitCode::from(exit as u8))
+}
+
+async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exit> {
+    let Some(command) = command else { return context.console().await };
+    match command {
+        Command::Login(args) => login::login(context, args).await,
+        Command::Logout => login::logout(context),
+        Command::Doctor => doctor::run(context).await,
+        Command::Who(args) => who::who(context, args).await,
+        Command::Access(args) => who::access(context, args).await,
+        Command::List(args) => list::run(context, args).await,
+        Command::Check(args) => check::run(context, args).await,
+        Command::Plan(args) => plan::run(context, args).await,
+        Command::Write(args) => plan::write(context, args).await,
+        Command::Offboard(args) => offboard::run(context, args).await,
+        Command::Key(command) => key::run(context, command).await,
+        Command::Apply(args) => apply::run(context, args).await,
+        Command::Undo(args) => apply::undo(context, args).await,
+        Command::History(args) => history::runs(context, args).await,
+        Command::Tasks(args) => history::tasks(context, args).await,
+    }
+}

@@ -1,0 +1,14 @@
+//! Fivetran's REST API: the client, the reads that build an account, and the write for each change.
+
+mod client;
+mod failure;
+mod load;
+mod parts;
+mod requests;
+mod wire;
+
+pub use client::{Client, DEFAULT_URL, Quota, Traffic};
+pub use failure::Failure;
+pub use load::{Scan, identify, load, refresh};
+pub use parts::Part;
+pub use requests::{Receipt, Request};

@@ -1,0 +1,43 @@
+//! fivekeep, a terminal console for Fivetran account administrators.
+//!
+//! The supported interface is the command line. This library exists for the binary, the tests and the benchmarks,
+//! exposes only what they need, and may change in any release.
+
+// Each layer imports only from those above it.
+mod asset;
+mod error;
+mod http;
+mod text;
+
+mod account;
+
+mod policy;
+
+mod checks;
+
+mod plan;
+
+mod store;
+
+mod fivetran;
+mod sources;
+
+mod export;
+
+mod app;
+
+mod tui;
+
+mod sandbox;
+
+mod cli;
+
+pub use cli::run;
+
+#[doc(hidden)]
+pub mod testing {
+    pub use crate::{
+        sandbox::{DEMO_POLICY, DEMO_STORY, Fault, Habits, KEY, Mishap, SECRET, Sandbox, Seen, World},
+        tui::Headless,
+    };
+}

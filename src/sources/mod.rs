@@ -1,0 +1,5 @@
+//! Readers of everything that is not Fivetran's API.
+
+mod dialect;
+
+pub use dialect::{Dialect, Location};

@@ -1,0 +1,29 @@
+//! What was last read, kept for a quick start and for `--offline`. It can always be thrown away.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::files;
+use crate::error::Result;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Cached<T> {
+    version: u32,
+    /// Whose data it is, so that another key under the same profile never sees it.
+    owner: String,
+    value: T,
+}
+
+/// `None` if it is missing, damaged, of another version or, where `owner` is known, someone else's.
+pub fn read<T: DeserializeOwned>(path: &Path, owner: Option<&str>) -> Option<T> {
+    let cached: Cached<T> = serde_json::from_str(&std::fs::read_to_string(path).ok()?).ok()?;
+    (cached.version == VERSION && owner.is_none_or(|owner| owner == cached.owner)).then_some(cached.value)
+}
+
+pub fn write<T: Serialize>(path: &Path, owner: &str, value: &T) -> Result<()> {
+    let bytes = serde_json::to_vec(&Cached { version: VERSION, owner: owner.to_owned(), value });
+    files::write(path, bytes.map_err(|error| files::cannot_write(path, error))?)
+}

@@ -1,0 +1,60 @@
+//! The policy file in force.
+
+use std::path::{Path, PathBuf};
+
+use super::files;
+use crate::{
+    account::AccountId,
+    checks::Check,
+    error::{Error, Result},
+    policy::{self, Edit, Policy},
+};
+
+#[derive(Clone, Debug)]
+pub struct PolicyFile {
+    pub path: PathBuf,
+    /// Someone named this file, so its absence would quietly drop the protections in it.
+    pub required: bool,
+}
+
+impl PolicyFile {
+    pub fn read(&self) -> Result<Policy> {
+        match files::read(&self.path)? {
+            Some(text) => parse(&text).map_err(|error| error.about(self.path.display())),
+            None if self.required => {
+                let error = Error::input(format!("there is no policy file at {}", self.path.display()));
+                Err(error
+                    .hint("Put it back, name another with --policy, or create an empty file there to start afresh."))
+            }
+            None => Ok(Policy::default()),
+        }
+    }
+
+    /// Reads the file again first, so that what someone typed into it meanwhile is kept.
+    pub fn edit(&self, account: &AccountId, edits: &[Edit]) -> Result<Policy> {
+        let before = files::read(&self.path)?.unwrap_or_default();
+        let (text, policy) =
+            policy::edited(&before, account, edits).map_err(|error| error.about(self.path.display()))?;
+        files::write(&self.path, text)?;
+        Ok(policy)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// How a review names it.
+    pub fn describe(&self) -> String {
+        if self.path.exists() { self.path.display().to_string() } else { format!("none (no {})", self.path.display()) }
+    }
+}
+
+fn parse(text: &str) -> Result<Policy> {
+    let policy = Policy::parse(text)?;
+    match policy.exceptions.iter().find(|exception| exception.check.parse::<Check>().is_err()) {
+        Some(exception) => {
+            Err(policy::invalid(text, &exception.check, &format!("there is no check \"{}\"", exception.check)))
+        }
+        None => Ok(policy),
+    }
+}

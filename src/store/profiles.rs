@@ -1,0 +1,55 @@
+//! Named profiles: where each account's credentials and policy are. No secret is ever in this file.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Home, files};
+use crate::error::{Error, Result};
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Profile {
+    /// A command that prints `key:secret`.
+    pub command: Option<String>,
+    /// Whether `login` stored a key in the keyring. Without this the keyring is never asked.
+    pub keyring: bool,
+    pub api_url: Option<String>,
+    pub policy: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Profiles {
+    version: u32,
+    /// The profile used without `--profile`.
+    pub default: Option<String>,
+    pub profiles: BTreeMap<String, Profile>,
+}
+
+impl Profiles {
+    pub fn read(home: &Home) -> Result<Self> {
+        let path = home.profiles();
+        let text = files::read(&path)?.unwrap_or_default();
+        let broken = |error: toml::de::Error| Error::input(format!("{}: {error}", path.display()));
+        let version = text.parse::<toml::Table>().map_err(broken)?.get("version").and_then(toml::Value::as_integer);
+        Error::unless_readable(version.unwrap_or_default().unsigned_abs(), VERSION)
+            .map_err(|error| error.about(path.display()))?;
+        toml::from_str(&text).map_err(broken)
+    }
+
+    /// Changes one profile, creating it if need be. The first profile becomes the default.
+    pub fn update(home: &Home, name: &str, change: impl FnOnce(&mut Profile)) -> Result<Profile> {
+        let mut all = Self::read(home)?;
+        let profile = all.profiles.entry(name.to_owned()).or_default();
+        change(profile);
+        let profile = profile.clone();
+        all.default.get_or_insert_with(|| name.to_owned());
+        all.version = VERSION;
+        let path = home.profiles();
+        files::write(&path, toml::to_string(&all).map_err(|error| files::cannot_write(&path, error))?)?;
+        Ok(profile)
+    }
+}

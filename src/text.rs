@@ -1,0 +1,97 @@
+//! Words for people: counts, ages, lists, and outside text made safe for a terminal.
+
+use std::{borrow::Cow, fmt::Display};
+
+use itertools::Itertools;
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
+
+/// Characters that steer a terminal or reorder the text around them.
+pub fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}')
+}
+
+/// One line of plain text, whatever was in it.
+pub fn clean(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let stand_in = |c: char| if c.is_whitespace() { ' ' } else { char::REPLACEMENT_CHARACTER };
+    text.chars().map(|c| if is_unsafe(c) { stand_in(c) } else { c }).collect()
+}
+
+/// "1 team", "2,400 teams".
+pub fn count(n: usize, noun: &str) -> String {
+    match (n, noun) {
+        (1, _) => format!("1 {noun}"),
+        (_, "person") => format!("{} people", thousands(n as u64)),
+        _ => format!("{} {noun}s", thousands(n as u64)),
+    }
+}
+
+pub fn thousands(n: u64) -> String {
+    n.to_string().as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",")
+}
+
+/// "a, b and c", or "a, b, … and 12 more" when there are many.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 6;
+    let mut items = items.into_iter();
+    let mut names = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect_vec();
+    match items.count() {
+        0 => {}
+        more => names.push(format!("{more} more")),
+    }
+    match names.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// Lower-case words joined by hyphens, for team and file names.
+pub fn slug(text: &str) -> String {
+    text.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).join("-")
+}
+
+/// Whole days from `then` to `now`.
+pub fn days(then: Timestamp, now: Timestamp) -> i64 {
+    (now.as_second() - then.as_second()).div_euclid(86_400)
+}
+
+/// "under 1 min", "5 min", "3 h", "212 d".
+pub fn age(then: Timestamp, now: Timestamp) -> String {
+    match now.as_second() - then.as_second() {
+        ..60 => "under 1 min".into(),
+        seconds @ 60..3_600 => format!("{} min", seconds / 60),
+        seconds @ 3_600..86_400 => format!("{} h", seconds / 3_600),
+        seconds => format!("{} d", seconds / 86_400),
+    }
+}
+
+/// The UTC day of an instant. Every date fivekeep shows or stores is a UTC day.
+pub fn day(time: Timestamp) -> Date {
+    TimeZone::UTC.to_datetime(time).date()
+}
+
+pub fn moment(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_direction_marks_become_visible_text() {
+        assert_eq!(clean("a\x1b[2J\u{9b}b\nc\u{202e}d"), "a\u{fffd}[2J\u{fffd}b c\u{fffd}d");
+        assert_eq!(clean("Zoë 数据"), "Zoë 数据");
+    }
+
+    #[test]
+    fn lists_and_counts_read_as_prose() {
+        assert_eq!(list(["a"]), "a");
+        assert_eq!(list(["a", "b", "c"]), "a, b and c");
+        assert_eq!(list(1..=9), "1, 2, 3, 4, 5, 6 and 3 more");
+        assert_eq!(count(1_234_567, "row"), "1,234,567 rows");
+        assert_eq!(count(2, "person"), "2 people");
+    }
+}
