@@ -24,6 +24,7 @@ pub fn count(n: usize, noun: &str) -> String {
     match (n, noun) {
         (1, _) => format!("1 {noun}"),
         (_, "person") => format!("{} people", thousands(n as u64)),
+        (_, "fix") => format!("{} fixes", thousands(n as u64)),
         _ => format!("{} {noun}s", thousands(n as u64)),
     }
 }

@@ -55,6 +55,24 @@ impl fmt::Display for Shift {
     }
 }
 
+/// The same shifts for reading: one person's equal moves in several destinations become one line.
+pub fn condense(shifts: &[Shift]) -> Vec<Shift> {
+    let mut lines: Vec<Shift> = Vec::new();
+    for shift in shifts {
+        let is_destination = |shift: &Shift| matches!(shift.place, Object::Destination(_));
+        let alike = |line: &&mut Shift| {
+            is_destination(line)
+                && is_destination(shift)
+                && (&line.before, &line.after) == (&shift.before, &shift.after)
+        };
+        match lines.iter_mut().rev().take_while(|line| line.who == shift.who).find(alike) {
+            Some(line) => line.place_name += &format!(", {}", shift.place_name),
+            None => lines.push(shift.clone()),
+        }
+    }
+    lines
+}
+
 const NONE: &str = "none";
 
 /// Every shift from `before` to `after`, by name.

@@ -15,8 +15,8 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-pub use access::{Census, Path, Principal, Reach};
-pub use diff::{Direction, Shift, diff, user_diff};
+pub use access::{Path, Principal, Reach};
+pub use diff::{Direction, Shift, condense, diff, user_diff};
 pub use find::Typed;
 pub use gaps::{Gap, Source};
 pub use ids::{AccountId, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Scope, TeamId, UserId};

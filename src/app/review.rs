@@ -82,6 +82,10 @@ impl Review {
         self.course.ids.resolve(&item.change).describe(&self.names)
     }
 
+    pub fn name_to_type(&self, item: &Item) -> Option<String> {
+        self.course.ids.resolve(&item.change).name_to_type(&self.names, &self.loaded.policy)
+    }
+
     pub fn card(&self, item: &Item) -> Card {
         let change = self.course.ids.resolve(&item.change);
         // A stand-in id means nothing to a reader, so the request names what it stands for.
@@ -97,7 +101,7 @@ impl Review {
             request,
             loss: change.loss(),
             stops: change.stops(&self.names),
-            name_to_type: change.name_to_type(&self.names, &self.loaded.policy),
+            name_to_type: self.name_to_type(item),
         }
     }
 }

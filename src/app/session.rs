@@ -102,7 +102,7 @@ impl Session {
         cache::read(&self.home.cache(&self.name, "account"), owner.as_deref())
     }
 
-    fn cached_or_refuse(&self) -> Result<Account> {
+    pub fn cached_or_refuse(&self) -> Result<Account> {
         self.cached().ok_or_else(|| {
             Error::unfinished(format!("nothing is cached for the profile {}", self.name))
                 .hint("Run it once without --offline.")

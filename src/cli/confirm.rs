@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::terminal::{self, ask, note};
 use crate::{
-    account::Shift,
+    account::{Shift, condense},
     app::{Order, Review},
     error::{Error, Result},
     plan::{Hold, Item, ItemId, Verdict},
@@ -55,7 +55,7 @@ pub fn consequences(review: &Review, diff: &[Shift]) -> Vec<String> {
         section(format!("{} leaves behind:", leaver.user.email), leaver.leaves.clone());
     }
     let unchanged = (diff.is_empty() && !plan.changes.is_empty()).then(|| "Nobody's access changes.".to_owned());
-    section("Access diff:".into(), diff.iter().map(ToString::to_string).chain(unchanged).collect());
+    section("Access diff:".into(), condense(diff).iter().map(ToString::to_string).chain(unchanged).collect());
     section("Manual tasks:".into(), plan.tasks.iter().map(|task| format!("{}. {}", task.what, task.how)).collect());
     section("Waiting for the identity provider; plan again afterwards:".into(), plan.waiting.clone());
     lines
@@ -125,7 +125,7 @@ pub fn confirm(review: &Review, consent: Consent) -> Result<Option<Order>> {
         let rehearsal = review.rehearse(&chosen, waived);
         if !dropped.is_empty() {
             note("Without what you skipped, the access diff is:");
-            rehearsal.diff.iter().for_each(|shift| note(format!("  {shift}")));
+            condense(&rehearsal.diff).iter().for_each(|shift| note(format!("  {shift}")));
             rehearsal.holds().for_each(|(id, hold)| note(format!("Change {id} is held back: {hold}")));
         }
         let count = chosen.iter().filter(|id| rehearsal.is_ready(**id)).count();

@@ -7,7 +7,7 @@ mod parts;
 mod requests;
 mod wire;
 
-pub use client::{Client, DEFAULT_URL, Quota, Traffic};
+pub use client::{Client, DEFAULT_URL, Traffic};
 pub use failure::Failure;
 pub use load::{Scan, identify, load, refresh};
 pub use parts::Part;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Change, Ids, Item, ItemId, Leaver, Plan, Premise, Proof, Protections, Standing, Task, order};
 use crate::{
     account::{Account, Holder, Object, Scope, diff},
-    checks::Facts,
+    checks::{Facts, Finding},
 };
 
 /// One wish, whole in itself: it repeats any team that it needs, so that others can be unstaged freely.
@@ -34,6 +34,11 @@ impl Proposal {
 
     pub fn because(self, why: impl Into<String>) -> Self {
         Self { why: why.into(), ..self }
+    }
+
+    pub fn answering(self, finding: &Finding) -> Self {
+        let why = format!("{} ({}): {}", finding.subject, finding.check, finding.message);
+        Self { answers: Some(finding.key()), step: finding.check.about().step, why, ..self }
     }
 
     /// Projects it onto `account` and gives the changes that had an effect. If the account has moved on since it
@@ -157,7 +162,13 @@ impl Draft {
                 let leaver =
                     by.iter().find_map(|proposal| proposal.leaver.as_ref()).map(|leaver| leaver.user.id.clone());
                 let proof = Proof::Changes(creators.chain([change]).cloned().collect());
-                plan.tasks.push(Task { proof, for_idp: true, leaver, ..Task::new(summary, idp_steps(change, &first)) });
+                plan.tasks.push(Task {
+                    proof,
+                    for_idp: true,
+                    leaver,
+                    step: by.last().and_then(|proposal| proposal.step),
+                    ..Task::new(summary, idp_steps(change, &first))
+                });
             } else if let Some(needs) = needs.iter().map(|need| ids.get(need).copied()).collect::<Option<BTreeSet<_>>>()
             {
                 let id = plan.changes.len() as ItemId + 1;

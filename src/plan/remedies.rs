@@ -100,9 +100,7 @@ impl<'a> Adviser<'a> {
         for remedy in &mut remedies {
             remedy.by_default &= finding.status == Status::Open && finding.severity > Severity::Info;
             if let Action::Stage(proposal) = &mut remedy.action {
-                proposal.answers = Some(finding.key());
-                proposal.step = finding.check.about().step;
-                proposal.why = format!("{} ({}): {}", finding.subject, finding.check, finding.message);
+                **proposal = std::mem::take(&mut **proposal).answering(finding);
             }
         }
         remedies

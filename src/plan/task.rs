@@ -16,6 +16,8 @@ pub struct Task {
     pub for_idp: bool,
     /// The offboarded person that it is about.
     pub leaver: Option<UserId>,
+    /// The step of the hardening pass that waits for it.
+    pub step: Option<u8>,
     /// It only makes sense once these changes of its plan are made.
     pub after: Vec<super::ItemId>,
 }
@@ -33,7 +35,15 @@ pub enum Proof {
 
 impl Task {
     pub fn new(what: impl Into<String>, how: impl Into<String>) -> Self {
-        Self { what: what.into(), how: how.into(), proof: Proof::Word, for_idp: false, leaver: None, after: Vec::new() }
+        Self {
+            what: what.into(),
+            how: how.into(),
+            proof: Proof::Word,
+            for_idp: false,
+            leaver: None,
+            step: None,
+            after: Vec::new(),
+        }
     }
 
     /// Whether a fresh read of the account shows it done. Never true of a task that takes someone's word.

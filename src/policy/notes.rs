@@ -157,6 +157,20 @@ pub struct Job {
     pub needs_end_date: bool,
 }
 
+impl Job {
+    /// "Account Billing; view", "edit on dev; with an end date".
+    pub fn limits(&self) -> String {
+        let parts = [
+            self.account_role.as_ref().map(ToString::to_string),
+            self.in_own_domain.map(|level| format!("{level} in their own domain")),
+            self.on_dev.map(|level| format!("{level} on dev")),
+            self.level.map(|level| format!("{level} on any destination")),
+            self.needs_end_date.then(|| "with an end date".to_owned()),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    }
+}
+
 /// Someone's dated word for what the API cannot show.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,0 +1,274 @@
+//! What a page holds, as data: a listing of rows and a sheet of lines. Views make these and `draw` shows them.
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::{
+    account::{DestinationId, Holder, Level, Object, Scope, UserId},
+    checks::Severity,
+    plan::ItemId,
+    text,
+};
+
+/// What a row or a line stands for. Selections and marks hold these, never positions.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Target {
+    Object(Object),
+    /// One role in someone's own name.
+    Grant(Holder, Scope),
+    /// Every path from a person to a destination.
+    Access(UserId, DestinationId),
+    /// A page's first row.
+    Overview,
+    Step(u8),
+    Finish,
+    Finding(String),
+    Change(ItemId),
+    Run(u32),
+    Task(String),
+}
+
+impl<T: Into<Object>> From<T> for Target {
+    fn from(object: T) -> Self {
+        Self::Object(object.into())
+    }
+}
+
+/// The meaning of some text. Each is paired with a word or a sign, so none relies on colour.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Dim,
+    Strong,
+    Heading,
+    Good,
+    Warn,
+    Bad,
+    Staged,
+}
+
+impl From<Level> for Tone {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Manage => Self::Bad,
+            Level::Edit | Level::Create | Level::Unknown => Self::Warn,
+            Level::View | Level::Connections => Self::Good,
+        }
+    }
+}
+
+impl From<Severity> for Tone {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::High => Self::Bad,
+            Severity::Medium => Self::Warn,
+            Severity::Low => Self::Plain,
+            Severity::Info => Self::Dim,
+        }
+    }
+}
+
+/// A run of text. It is cleaned when it is made, so nothing later needs to be.
+#[derive(Clone, Debug, Default)]
+pub struct Piece {
+    pub text: String,
+    pub tone: Tone,
+    pub link: Option<Target>,
+    /// What a cell sorts by, if not its text.
+    pub rank: Option<i64>,
+}
+
+pub fn plain(text: impl Into<String>) -> Piece {
+    let text = text.into();
+    Piece {
+        text: if text.contains(text::is_unsafe) { text::clean(&text).into_owned() } else { text },
+        ..Piece::default()
+    }
+}
+
+pub fn dim(text: impl Into<String>) -> Piece {
+    toned(text, Tone::Dim)
+}
+
+pub fn toned(text: impl Into<String>, tone: impl Into<Tone>) -> Piece {
+    Piece { tone: tone.into(), ..plain(text) }
+}
+
+pub fn link(text: impl Into<String>, target: impl Into<Target>) -> Piece {
+    Piece { link: Some(target.into()), ..plain(text) }
+}
+
+pub fn number(n: usize) -> Piece {
+    plain(text::thousands(n as u64)).ranked(n as i64)
+}
+
+impl Piece {
+    pub fn ranked(self, rank: i64) -> Self {
+        Self { rank: Some(rank), ..self }
+    }
+
+    pub fn width(&self) -> usize {
+        self.text.width()
+    }
+}
+
+/// Columns that are lined up with those of the lines around them, then text that wraps.
+#[derive(Clone, Debug, Default)]
+pub struct Line {
+    pub columns: Vec<Piece>,
+    pub text: Vec<Piece>,
+    /// More text, on rows of their own under `text`.
+    pub below: Vec<Vec<Piece>>,
+    /// What keys act on while the cursor is here.
+    pub subject: Option<Target>,
+    /// Cut short rather than wrapped, until its pane has the focus.
+    pub tabular: bool,
+}
+
+impl Line {
+    pub fn new(columns: impl IntoIterator<Item = Piece>, text: impl IntoIterator<Item = Piece>) -> Self {
+        Self { columns: columns.into_iter().collect(), text: text.into_iter().collect(), ..Self::default() }
+    }
+
+    /// A row of a table.
+    pub fn row(columns: impl IntoIterator<Item = Piece>, text: impl IntoIterator<Item = Piece>) -> Self {
+        Self { tabular: true, ..Self::new(columns, text) }
+    }
+
+    pub fn about(self, subject: impl Into<Target>) -> Self {
+        Self { subject: Some(subject.into()), ..self }
+    }
+
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.columns.iter().chain(&self.text).chain(self.below.iter().flatten())
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = (&str, &Target)> {
+        self.pieces().filter_map(|piece| Some((piece.text.trim(), piece.link.as_ref()?)))
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.pieces().all(|piece| piece.text.is_empty())
+    }
+
+    pub fn is_actionable(&self) -> bool {
+        self.subject.is_some() || self.links().next().is_some()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Sheet {
+    pub title: String,
+    pub lines: Vec<Line>,
+    /// Nobody can scroll it yet, so long tables need not be built whole.
+    pub preview: bool,
+}
+
+impl Sheet {
+    const PREVIEW_ROWS: usize = 120;
+
+    pub fn titled(&mut self, title: impl AsRef<str>) {
+        self.title = text::clean(title.as_ref()).into_owned();
+    }
+
+    pub fn push(&mut self, piece: Piece) {
+        self.lines.push(Line::new([], [piece]));
+    }
+
+    pub fn text(&mut self, text: impl Into<String>) {
+        self.push(plain(text));
+    }
+
+    pub fn gap(&mut self) {
+        if self.lines.last().is_some_and(|line| !line.is_blank()) {
+            self.lines.push(Line::default());
+        }
+    }
+
+    pub fn heading(&mut self, text: impl Into<String>) {
+        self.gap();
+        self.push(toned(text, Tone::Heading));
+    }
+
+    /// Lines whose columns are padded to a common width. Numbers are set to the right.
+    pub fn table(&mut self, lines: impl IntoIterator<Item = Line>) {
+        let start = self.lines.len();
+        self.lines.extend(lines.into_iter().take(if self.preview { Self::PREVIEW_ROWS } else { usize::MAX }));
+        let mut widths: Vec<usize> = Vec::new();
+        for line in &self.lines[start..] {
+            widths.resize(widths.len().max(line.columns.len()), 0);
+            widths.iter_mut().zip(&line.columns).for_each(|(width, piece)| *width = piece.width().min(40).max(*width));
+        }
+        for (piece, width) in self.lines[start..]
+            .iter_mut()
+            .flat_map(|line| line.columns.iter_mut().zip(&widths))
+            .filter(|(_, width)| **width > 0)
+        {
+            let padding = " ".repeat(width.saturating_sub(piece.width()));
+            let gap = if *width == 1 { " " } else { "  " };
+            piece.text = if piece.rank.is_some() {
+                format!("{padding}{}{gap}", piece.text)
+            } else {
+                format!("{}{padding}{gap}", piece.text)
+            };
+        }
+    }
+
+    /// A heading and its table, or nothing if there are no lines.
+    pub fn section(&mut self, heading: impl Into<String>, lines: impl IntoIterator<Item = Line>) {
+        let mut lines = lines.into_iter().peekable();
+        if lines.peek().is_some() {
+            self.heading(heading);
+            self.table(lines);
+        }
+    }
+
+    pub fn bullets(&mut self, heading: impl Into<String>, items: impl IntoIterator<Item = impl Into<String>>) {
+        self.section(heading, items.into_iter().map(|item| Line::new([dim("·")], [plain(item)])));
+    }
+
+    /// Labelled values. Those without a value are left out.
+    pub fn fields<'a>(&mut self, fields: impl IntoIterator<Item = (&'a str, Option<String>)>) {
+        self.table(fields.into_iter().filter_map(|(label, value)| {
+            Some(Line::new([dim(label)], [plain(value.filter(|value| !value.is_empty())?)]))
+        }));
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub id: Target,
+    pub cells: Vec<Piece>,
+}
+
+impl Row {
+    pub fn new(id: impl Into<Target>, cells: impl IntoIterator<Item = Piece>) -> Self {
+        Self { id: id.into(), cells: cells.into_iter().collect() }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    /// In order of importance: a narrow pane drops them from the right.
+    pub columns: Vec<&'static str>,
+    /// The column that gives way when room is short.
+    pub flexible: usize,
+    pub rows: Vec<Row>,
+    /// What to say when there are no rows.
+    pub when_empty: String,
+}
+
+impl Listing {
+    pub fn new(columns: &[&'static str], rows: impl IntoIterator<Item = Row>) -> Self {
+        Self { columns: columns.to_vec(), rows: rows.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn by_name(mut self) -> Self {
+        self.rows.sort_by_cached_key(|row| row.cells.first().map(|cell| cell.text.to_lowercase()));
+        self
+    }
+
+    pub fn when_empty(self, text: impl Into<String>) -> Self {
+        Self { when_empty: text.into(), ..self }
+    }
+}

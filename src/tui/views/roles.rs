@@ -1,0 +1,61 @@
+//! The Roles tab.
+
+use itertools::Itertools;
+
+use super::common;
+use crate::{
+    account::{Holder, Object, Role, Source},
+    text,
+    tui::{
+        content::{Line, Listing, Row, Sheet, Target, Tone, dim, link, number, plain, toned},
+        state::State,
+    },
+};
+
+pub fn listing(state: &State) -> Listing {
+    let (account, held) = (state.account(), state.account().role_holders());
+    let rows = account.roles.all().into_iter().map(|(role, tiers)| {
+        let level = account.roles.level(&role).map_or(plain(""), |level| toned(level.to_string(), level));
+        Row::new(
+            Object::Role(role.clone()),
+            [
+                plain(role.as_str()),
+                number(held.get(role.as_str()).map_or(0, Vec::len)),
+                level,
+                dim(tiers.iter().join(", ")),
+            ],
+        )
+    });
+    Listing::new(&["role", "held", "level", "scope"], rows)
+}
+
+pub fn fill(sheet: &mut Sheet, state: &State, role: &Role) {
+    let account = state.account();
+    let standard = account.roles.standard(role);
+    sheet.titled(format!("{role} · {}", standard.map_or("custom role".into(), |found| format!("{} role", found.tier))));
+    account
+        .missing(Source::Roles)
+        .iter()
+        .for_each(|why| sheet.push(toned(format!("Custom roles may be missing: {why}."), Tone::Warn)));
+    sheet.heading("Allows");
+    sheet.text(account.roles.allows(role));
+    let described = account.roles.listed(role).filter(|listed| listed.custom).map(|listed| listed.description.clone());
+    sheet.fields([("described as", described), ("older names", standard.map(|found| found.older.join(", ")))]);
+
+    let holders = account.role_holders().remove(role.as_str()).unwrap_or_default();
+    sheet.heading(format!("Held {}", text::count(holders.len(), "time")));
+    let rosters = account.rosters();
+    sheet.table(
+        holders
+            .into_iter()
+            .sorted_by_cached_key(|(holder, _)| (matches!(holder, Holder::User(_)), account.holder_name(holder)))
+            .map(|(holder, scope)| {
+                let members = if let Holder::Team(team) = &holder { rosters.get(team) } else { None };
+                let members = members
+                    .map(|members| dim(format!(" · for {}", text::list(members.iter().map(|user| &user.email)))));
+                let text = [dim("on "), common::named(account, scope)].into_iter().chain(members);
+                Line::row([link(account.holder_name(&holder), &holder)], text)
+                    .about(Target::Grant(holder, scope.clone()))
+            }),
+    );
+}
