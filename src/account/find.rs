@@ -49,7 +49,8 @@ impl Account {
         let wanted = query.to_lowercase();
         let all = all.map(|(id, name, item)| (id, name, name.to_lowercase(), item)).collect_vec();
         let has_part = |name: &str| !wanted.is_empty() && name.contains(&wanted);
-        let rounds: [&dyn Fn(&str, &str, &str) -> bool; 4] =
+        type Test<'t> = &'t dyn Fn(&str, &str, &str) -> bool;
+        let rounds: [Test; 4] =
             [&|id, _, _| id == query, &|_, name, _| name == query, &|_, _, lower| lower == wanted, &|_, _, lower| {
                 typed == Typed::Part && has_part(lower)
             }];

@@ -159,6 +159,7 @@ impl Account {
             [(DESTINATION, Some(destination.as_str()), Level::Manage), (CONNECTOR, None, Level::Edit)]
         {
             let Some(rule) = key.deciding(resource, id, destination) else { continue };
+            let before = reach.known;
             match rule.permit {
                 Permit::None => continue,
                 Permit::Read => reach.known = reach.known.max(Some(Level::View)),
@@ -166,7 +167,8 @@ impl Account {
                 Permit::Other(_) => drop(reach.custom.insert(rule.to_string().into())),
             }
             let scope = if rule.is_general() { Scope::Account } else { Scope::Destination(destination.clone()) };
-            reach.paths.push(path(rule, scope));
+            // The path that gives the level comes first.
+            reach.paths.insert(if reach.known > before { 0 } else { reach.paths.len() }, path(rule, scope));
         }
         for rule in key.rules().iter().filter(|rule| rule.resource == CONNECTOR) {
             let level = match rule.permit {

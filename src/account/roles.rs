@@ -7,8 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::Role;
 
 pub const ADMINISTRATOR: &str = "Account Administrator";
-pub const BILLING: &str = "Account Billing";
-pub const DESTINATION_CREATOR: &str = "Destination Creator";
 pub const TEAM_MANAGER: &str = "Team Manager";
 pub const TEAM_MEMBER: &str = "Team Member";
 

@@ -1,3 +1,4 @@
+use super::access::Census;
 use super::{sample::*, *};
 
 fn summary(account: &Account, user: &str, destination: &str) -> Option<String> {
@@ -27,7 +28,7 @@ fn the_highest_path_sets_the_level_under_any_spelling() {
 fn billing_and_destination_creator_reach_nothing() {
     let mut account = account();
     account.add_user("bill", &[("account", "Billing")]);
-    account.add_user("maker", &[("account", DESTINATION_CREATOR)]);
+    account.add_user("maker", &[("account", "Destination Creator")]);
     assert_eq!(summary(&account, "bill", "prod"), None);
     assert_eq!(summary(&account, "maker", "prod"), None);
 }

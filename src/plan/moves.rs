@@ -150,7 +150,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Replaces someone's direct destination roles with team memberships that give the same.
-    pub fn into_teams(&mut self, user: &User) -> Proposal {
+    pub fn roles_to_teams(&mut self, user: &User) -> Proposal {
         let (mut changes, mut revokes) = (Vec::new(), Vec::new());
         for (destination, role) in destination_grants(&user.grants) {
             if !self.covered(user, destination, role) {

@@ -156,7 +156,7 @@ impl<'a> Adviser<'a> {
             Check::DirectGrant if policy.has_teams(account) => {
                 let own = (account.caller == Caller::User(user.id.clone()))
                     .then_some("Fivetran may refuse to let you change your own roles.");
-                vec![Remedy::stage(self.mover.into_teams(user)).unless(own)]
+                vec![Remedy::stage(self.mover.roles_to_teams(user)).unless(own)]
             }
             Check::DirectConnectionGrant if policy.has_teams(account) => {
                 vec![Remedy::stage(self.mover.connections_into_team(user))]

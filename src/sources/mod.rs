@@ -2,4 +2,4 @@
 
 mod dialect;
 
-pub use dialect::{Dialect, Location};
+pub use dialect::Location;

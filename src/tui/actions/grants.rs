@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{cannot_stage, chosen, entry, keys, objects, offboard, people, selected, users};
+use super::{cannot_stage, chosen, entry, keys, offboard, people, selected, users};
 use crate::{
     account::{Account, Holder, Object, Role, Scope, TEAM_MEMBER, TeamId, Tier, UserId},
     plan::{self, Change, Proposal, Standing, moves},
@@ -269,19 +269,21 @@ fn new_team(state: &mut State) {
     ));
 }
 
+fn deletable(state: &State) -> Vec<Object> {
+    chosen(state, |object| matches!(object, Object::User(_) | Object::Team(_) | Object::Key(_)).then(|| object.clone()))
+}
+
 pub fn cannot_delete(state: &State) -> Blocked {
-    let deletable =
-        objects(state).iter().any(|object| matches!(object, Object::User(_) | Object::Team(_) | Object::Key(_)));
-    cannot_stage(state).or((!deletable).then_some("select a user, a team or a key"))
+    cannot_stage(state).or(deletable(state).is_empty().then_some("select a user, a team or a key"))
 }
 
 /// Deleting a user is an offboarding, so that it too leaves its tasks and its record.
 pub fn delete(state: &mut State) {
     let account = state.projected().account;
-    if objects(state).iter().any(|object| matches!(object, Object::User(_))) {
+    if deletable(state).iter().any(|object| matches!(object, Object::User(_))) {
         return offboard::begin(state);
     }
-    let proposals = objects(state).into_iter().filter_map(|object| match object {
+    let proposals = deletable(state).into_iter().filter_map(|object| match object {
         Object::Team(id) => account.teams.get(&id).map(|team| moves::delete_team(account, team)),
         Object::Key(id) => account.keys.get(&id).map(plan::keys::delete),
         _ => None,

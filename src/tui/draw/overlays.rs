@@ -17,7 +17,7 @@ use crate::tui::{
 
 /// The room inside the largest box that a screen allows.
 fn room(screen: Size) -> Size {
-    Size::new(screen.width.saturating_sub(6).min(104), screen.height.saturating_sub(4))
+    Size::new(screen.width.saturating_sub(4).min(104), screen.height.saturating_sub(4))
 }
 
 /// Whether all of a dialog or a form is visible at once.

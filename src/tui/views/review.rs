@@ -174,17 +174,15 @@ fn report(sheet: &mut Sheet, state: &State, reviewing: &Reviewing, report: &Repo
         }),
     );
     sheet.bullets("Differences from the review", &report.differences);
-    if reviewing.of_pass {
-        harden::before_and_after(sheet, state, state.facts(), "Open findings: before the pass → now");
-    }
+    let request = report.idp_request.iter().map(|path| path.to_string_lossy());
+    sheet.bullets("Hand this to the identity provider's administrator", request);
     let departures = report.departures.iter().map(|departure| {
         let status = toned(departure.status(), if departure.remaining.is_empty() { Tone::Good } else { Tone::Bad });
         Line { below: vec![vec![dim(departure.record.to_string_lossy())]], ..Line::new([dim("·")], [status]) }
     });
     sheet.section("Offboarded, with a record each", departures);
-    sheet.bullets(
-        "Hand this to the identity provider's administrator",
-        report.idp_request.iter().map(|path| path.to_string_lossy()),
-    );
+    if reviewing.of_pass {
+        harden::before_and_after(sheet, state, state.facts(), "Open findings: before the pass → now");
+    }
     sheet.bullets("Manual tasks, kept under History (H)", report.tasks.iter().map(|open| &open.task.what));
 }
