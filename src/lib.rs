@@ -13,6 +13,10 @@ mod account;
 
 mod policy;
 
+mod activity;
+mod cost;
+mod roster;
+
 mod checks;
 
 mod plan;

@@ -29,8 +29,8 @@ pub fn count(n: usize, noun: &str) -> String {
     }
 }
 
-pub fn thousands(n: u64) -> String {
-    n.to_string().as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",")
+pub fn thousands(n: impl Into<u128>) -> String {
+    n.into().to_string().as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",")
 }
 
 /// "a, b and c", or "a, b, … and 12 more" when there are many.
@@ -75,6 +75,16 @@ pub fn day(time: Timestamp) -> Date {
 
 pub fn moment(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
+}
+
+/// Only the letters and digits, in lower case, for matching headers and words however they are spelt.
+pub fn squash(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// RFC 3339, to the second.
+pub fn rfc3339(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }
 
 #[cfg(test)]

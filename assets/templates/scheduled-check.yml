@@ -1,7 +1,9 @@
-# Checks the Fivetran account every Monday. Move this file to .github/workflows/ in the repository that holds
-# fivekeep.toml, then set in that repository:
-#   the secrets FIVETRAN_API_KEY and FIVETRAN_API_SECRET, from `fivekeep key create NAME --preset audit`
-#   the variable FIVEKEEP_GIT_URL, the repository that you install fivekeep from
+# Checks the Fivetran account for drift every Monday. In the repository that holds fivekeep.toml:
+#   1. Move this file to .github/workflows/.
+#   2. Run `fivekeep snapshot fivetran-baseline` and commit that folder. Do so again to accept what has changed.
+#   3. Set the secrets FIVETRAN_API_KEY and FIVETRAN_API_SECRET, from `fivekeep key create NAME --preset audit`.
+#   4. Set the variable FIVEKEEP_GIT_URL to the repository that you install fivekeep from.
+#   5. To have new findings posted to a chat, set the secret FIVEKEEP_WEBHOOK_URL.
 name: Fivetran check
 on:
   schedule:
@@ -9,6 +11,8 @@ on:
   workflow_dispatch:
 permissions:
   contents: read
+env:
+  FIVEKEEP_HOME: .fivekeep
 jobs:
   check:
     runs-on: ubuntu-latest
@@ -17,7 +21,19 @@ jobs:
       - run: cargo install --locked --git "$FIVEKEEP_GIT_URL" fivekeep
         env:
           FIVEKEEP_GIT_URL: ${{ vars.FIVEKEEP_GIT_URL }}
-      - run: fivekeep --read-only check --fail-on medium
+      # Only the digests of what has been posted are kept from run to run.
+      - uses: actions/cache/restore@v4
+        with:
+          path: .fivekeep/accounts
+          key: fivekeep-${{ github.run_id }}
+          restore-keys: fivekeep-
+      - run: fivekeep --read-only check --baseline fivetran-baseline --fail-on medium ${FIVEKEEP_WEBHOOK_URL:+--notify}
         env:
           FIVETRAN_API_KEY: ${{ secrets.FIVETRAN_API_KEY }}
           FIVETRAN_API_SECRET: ${{ secrets.FIVETRAN_API_SECRET }}
+          FIVEKEEP_WEBHOOK_URL: ${{ secrets.FIVEKEEP_WEBHOOK_URL }}
+      - uses: actions/cache/save@v4
+        if: always()
+        with:
+          path: .fivekeep/accounts
+          key: fivekeep-${{ github.run_id }}

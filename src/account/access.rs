@@ -115,6 +115,16 @@ pub struct Census {
     pub connections: usize,
 }
 
+impl Census {
+    /// "9 people and 2 teams can change 7 connections".
+    pub fn blast_radius(self) -> String {
+        let [people, teams, connections] =
+            [(self.changers, "person"), (self.changing_teams, "team"), (self.connections, "connection")]
+                .map(|(n, noun)| text::count(n, noun));
+        format!("{people} and {teams} can change {connections}")
+    }
+}
+
 impl Account {
     /// Every role that some grants carry: their own and their teams'. Memberships themselves are left out.
     pub fn paths<'a>(&'a self, grants: &'a Grants) -> impl Iterator<Item = Path> + 'a {

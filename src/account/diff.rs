@@ -5,7 +5,7 @@ use std::{cmp::Ordering, collections::BTreeSet, fmt};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, DestinationId, Grants, Key, Level, Object, Reach, Rule, TEAM_MANAGER, User};
+use super::{Account, DestinationId, Grants, Key, Level, Object, Reach, Rule, TEAM_MANAGER, User, WritePower};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -46,12 +46,16 @@ pub struct Shift {
     pub place_name: String,
     pub before: String,
     pub after: String,
+    /// What it does to their power over a managed lake's write credentials.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lake: Option<String>,
 }
 
 impl fmt::Display for Shift {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { name, direction, place_name, before, after, .. } = self;
-        write!(f, "{} {name} on {place_name}: {before} → {after}", direction.sign())
+        write!(f, "{} {name} on {place_name}: {before} → {after}", direction.sign())?;
+        self.lake.iter().try_for_each(|lake| write!(f, " ({lake})"))
     }
 }
 
@@ -63,7 +67,7 @@ pub fn condense(shifts: &[Shift]) -> Vec<Shift> {
         let alike = |line: &&mut Shift| {
             is_destination(line)
                 && is_destination(shift)
-                && (&line.before, &line.after) == (&shift.before, &shift.after)
+                && (&line.before, &line.after, &line.lake) == (&shift.before, &shift.after, &shift.lake)
         };
         match lines.iter_mut().rev().take_while(|line| line.who == shift.who).find(alike) {
             Some(line) => line.place_name += &format!(", {}", shift.place_name),
@@ -161,7 +165,7 @@ pub fn user_diff(before: &Account, old: Option<&User>, after: &Account, new: Opt
     out.found
 }
 
-fn key_diff(before: &Account, old: Option<&Key>, after: &Account, new: Option<&Key>) -> Vec<Shift> {
+pub fn key_diff(before: &Account, old: Option<&Key>, after: &Account, new: Option<&Key>) -> Vec<Shift> {
     let Some(key) = new.or(old) else { return Vec::new() };
     if old.zip(new).is_some_and(|(old, new)| Rule::same(old.rules(), new.rules())) {
         return Vec::new();
@@ -229,6 +233,7 @@ impl Shifts<'_> {
             place_name,
             before,
             after,
+            lake: None,
         });
     }
 
@@ -238,7 +243,21 @@ impl Shifts<'_> {
             let custom = reach.into_iter().flat_map(|reach| &reach.custom).map(|role| format!("custom role {role}"));
             Some(known.into_iter().chain(custom).join(" + ")).filter(|words| !words.is_empty()).unwrap_or(NONE.into())
         };
-        self.push(compare(old, new), Object::Destination(id.clone()), words(old), words(new));
+        let direction = compare(old, new);
+        self.push(direction, Object::Destination(id.clone()), words(old), words(new));
+        let is_lake = self.after.destinations.get(id).is_some_and(|destination| destination.is_managed_lake());
+        if let Some(shift) =
+            self.found.last_mut().filter(|_| is_lake && direction.is_some() && matches!(self.who, Object::User(_)))
+        {
+            shift.lake = match (old.and_then(Reach::write_power), new.and_then(Reach::write_power)) {
+                (had, has) if had == has => None,
+                (_, Some(WritePower::Yes)) => Some("can now obtain the lake's write credentials"),
+                (None, _) => Some("may now be able to obtain the lake's write credentials"),
+                (_, Some(_)) => Some("may no longer be able to obtain the lake's write credentials"),
+                (_, None) => Some("can no longer obtain the lake's write credentials"),
+            }
+            .map(Into::into);
+        }
 
         let named: BTreeSet<_> = old.into_iter().chain(new).flat_map(|reach| reach.connections.keys()).collect();
         for connection in named {

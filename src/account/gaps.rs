@@ -61,6 +61,11 @@ impl Account {
         !self.gaps.contains_key(&source)
     }
 
+    /// Whether schema policies were asked for.
+    pub fn has_schemas(&self) -> bool {
+        self.connections.values().any(|connection| connection.schema.is_some())
+    }
+
     /// Why a source is missing, as a sentence without its full stop.
     pub fn missing(&self, source: Source) -> Option<String> {
         self.gaps.get(&source).map(|gap| match gap {

@@ -2,10 +2,12 @@
 
 mod access;
 mod diff;
+mod differences;
 mod find;
 mod gaps;
 mod ids;
 mod keys;
+mod lakes;
 mod model;
 mod roles;
 #[cfg(test)]
@@ -15,14 +17,16 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-pub use access::{Path, Principal, Reach};
-pub use diff::{Direction, Shift, condense, diff, user_diff};
+pub use access::{Census, Path, Principal, Reach};
+pub use diff::{Direction, Shift, condense, diff, key_diff, user_diff};
+pub use differences::{Difference, differences};
 pub use find::Typed;
 pub use gaps::{Gap, Source};
 pub use ids::{AccountId, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Scope, TeamId, UserId};
 use itertools::Itertools;
 use jiff::Timestamp;
 pub use keys::{Key, Permit, Rule};
+pub use lakes::{Lake, LakeKind, WritePower};
 pub use model::*;
 pub use roles::*;
 use serde::{Deserialize, Serialize};

@@ -83,6 +83,8 @@ pub struct Destination {
     pub service: Option<String>,
     pub created_at: Option<Timestamp>,
     pub site: Site,
+    /// For a lake whose settings have been read.
+    pub lake: Option<super::Lake>,
 }
 
 /// Where a destination's data lands. Holds no credential.

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Role;
 
 pub const ADMINISTRATOR: &str = "Account Administrator";
+pub const BILLING: &str = "Account Billing";
+pub const DESTINATION_CREATOR: &str = "Destination Creator";
 pub const TEAM_MANAGER: &str = "Team Manager";
 pub const TEAM_MEMBER: &str = "Team Member";
 
@@ -76,6 +78,13 @@ impl Roles {
     pub fn new(listed: Vec<ListedRole>) -> Self {
         let shadows = |role: &&ListedRole| role.custom && BY_NAME.contains_key(role.name.as_str());
         Self { shadowed: listed.iter().filter(shadows).map(|role| role.name.clone()).collect(), listed }
+    }
+
+    /// In a fixed order, whatever order the API gave.
+    pub fn sorted(&self) -> Self {
+        let mut listed = self.listed.clone();
+        listed.sort_by(|a, b| a.name.cmp(&b.name));
+        Self::new(listed)
     }
 
     pub fn listed(&self, role: &Role) -> Option<&ListedRole> {

@@ -42,6 +42,32 @@ impl Session {
         found
     }
 
+    /// Tries the source of cost and activity, if there is one.
+    pub async fn diagnose_data(&self) -> Diagnosis {
+        let tried = match (&self.profile.warehouse, &self.profile.exports) {
+            (Some(location), _) if self.options.offline => Ok(format!("{}: not tried offline", location.describe())),
+            (Some(location), _) => {
+                async { Ok(format!("{}: {}", location.describe(), self.warehouse(location).await?.test().await?)) }
+                    .await
+            }
+            (None, Some(_)) => self
+                .usage(super::Effort::Fresh, None)
+                .await
+                .map(|usage| usage.map(|usage| usage.coverage()).unwrap_or_default()),
+            (None, None) => {
+                return Diagnosis::new(
+                    "warehouse",
+                    "warning",
+                    "none, so there is no cost or activity; `fivekeep warehouse` sets one up",
+                );
+            }
+        };
+        tried.map_or_else(
+            |error| Diagnosis::new("warehouse", "failed", error.full()),
+            |found| Diagnosis::new("warehouse", "ok", found),
+        )
+    }
+
     pub fn diagnose_account(&self, Loaded { account, .. }: &Loaded) -> Vec<Diagnosis> {
         let (status, kind) = match &account.caller {
             _ if account.caller_is_admin() => ("ok", "an administrator's own key, which can do everything"),

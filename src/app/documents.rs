@@ -12,8 +12,7 @@ use crate::{
     export::documents::{self, Tally},
     plan::Document,
     policy::{Day, Edit, Policy, Setting},
-    sources::Location,
-    store::{Progress, files},
+    store::{Location, Progress, files},
     text,
 };
 
@@ -41,7 +40,12 @@ impl Session {
         let today = Day(text::day(facts.now));
         let (contents, attestation) = match document {
             Document::ChangeReview => (
-                vec![("fivetran-change-review.sql", documents::change_review(&Location::guess(facts.account))?)],
+                vec![(
+                    "fivetran-change-review.sql",
+                    documents::change_review(
+                        &self.profile.warehouse.clone().unwrap_or_else(|| Location::guess(facts.account)),
+                    )?,
+                )],
                 Some(CHANGE_REVIEW),
             ),
             Document::ScheduledCheck => {

@@ -10,7 +10,8 @@ use crate::{
     account::UserId,
     error::{Error, Result},
     export::documents,
-    plan::{Proof, Task, remaining_access},
+    plan::{Exposure, Proof, Task, remaining_access},
+    policy::Day,
     store::{
         Run, files,
         journal::{Entry, History, Journal},
@@ -115,7 +116,10 @@ impl Session {
 
         let mut journal = Journal::open(&self.home, &loaded.account.id, loaded.account.caller_name())?;
         if let Some((id, note)) = done {
-            close(&mut journal, id, note, loaded)?;
+            if let Some(Exposure { lake, secret, .. }) = close(&mut journal, id, note, loaded)? {
+                self.date_regeneration(loaded, &lake, secret, Day(text::day(Timestamp::now())))?;
+                loaded.policy = self.policy_file.read()?.into();
+            }
         }
         let mut departures = Vec::new();
         for run in loose {
@@ -125,12 +129,13 @@ impl Session {
     }
 }
 
-fn close(journal: &mut Journal, id: &str, note: &str, loaded: &Loaded) -> Result<()> {
+/// Gives the lake secret that the task was about, if any.
+fn close(journal: &mut Journal, id: &str, note: &str, loaded: &Loaded) -> Result<Option<Exposure>> {
     let open = open_tasks(&journal.history.runs).into_iter().find(|open| open.id == id.trim());
     let OpenTask { task, .. } =
         open.ok_or_else(|| Error::input(format!("there is no open task {id}")).hint("`fivekeep tasks` lists them."))?;
     if task.is_proven(&loaded.account, Timestamp::now()) {
-        return Ok(());
+        return Ok(None);
     }
     if task.proof != Proof::Word {
         return Err(Error::input(format!(
@@ -150,5 +155,6 @@ fn close(journal: &mut Journal, id: &str, note: &str, loaded: &Loaded) -> Result
     });
     same.collect_vec()
         .into_iter()
-        .try_for_each(|(run, task)| journal.append(run, Entry::TaskClosed { task, grounds: grounds.clone() }))
+        .try_for_each(|(run, task)| journal.append(run, Entry::TaskClosed { task, grounds: grounds.clone() }))?;
+    Ok(task.exposure)
 }

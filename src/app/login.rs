@@ -48,6 +48,9 @@ impl Session {
         if self.profile.keyring {
             Slot::profile(&self.name).delete()?;
         }
+        if self.profile.warehouse.as_ref().is_some_and(|location| location.keyring) {
+            Slot::warehouse(&self.name).delete()?;
+        }
         self.home.cache(&self.name, "account").parent().map_or(Ok(()), files::remove)?;
         let had_key = self.profile.keyring || self.profile.command.is_some();
         if had_key {

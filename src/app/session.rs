@@ -5,11 +5,12 @@ use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 use jiff::Timestamp;
 
 use crate::{
-    account::{Account, AccountId, Holder, UserId},
+    account::{Account, AccountId, ConnectionId, Gap, Holder, Source, UserId},
     checks::Facts,
     error::{Error, Result},
     fivetran::{self, Client, DEFAULT_URL, Failure, Part, Scan},
     policy::{Edit, Policy},
+    sources::DayOrder,
     store::{Home, PolicyFile, Profile, Profiles, cache, credentials::Credentials, journal::History},
 };
 
@@ -33,6 +34,8 @@ pub struct Session {
     pub client: Option<Client>,
     /// Where the credentials came from, in words.
     pub origin: String,
+    /// How exported files write dates such as 03/04/2026, if someone has said.
+    pub dates: Option<DayOrder>,
 }
 
 /// An account with the policy that goes with it.
@@ -61,7 +64,7 @@ impl Session {
             Some(path) => PolicyFile { path, required: true },
             None => PolicyFile { path: "fivekeep.toml".into(), required: false },
         };
-        Ok(Self { home, name, profile, policy_file, options, client: None, origin: String::new() })
+        Ok(Self { home, name, profile, policy_file, options, client: None, origin: String::new(), dates: None })
     }
 
     pub fn api_url(&self) -> String {
@@ -153,6 +156,16 @@ impl Session {
         }
         fivetran::refresh(self.client()?, Arc::make_mut(&mut loaded.account), parts).await?;
         Ok(true)
+    }
+
+    /// Reads the schemas of some connections, at a large request each. A failure becomes a gap.
+    pub async fn read_schemas(&self, loaded: &mut Loaded, connections: Vec<ConnectionId>) -> Result<()> {
+        let (client, account) = (self.client()?, Arc::make_mut(&mut loaded.account));
+        account.gaps.remove(&Source::Schemas);
+        if let Err(failure) = fivetran::refresh(client, account, connections.into_iter().map(Part::Schema)).await {
+            account.gaps.insert(Source::Schemas, Gap::Failed(failure.to_string()));
+        }
+        Ok(())
     }
 
     /// The account's id and name and the caller, for the jobs that need no more.

@@ -21,6 +21,7 @@ use crate::account::Source;
     Deserialize,
     strum::Display,
     strum::EnumString,
+    strum::VariantNames,
     strum::EnumIter,
     strum::IntoStaticStr,
 )]
@@ -38,6 +39,7 @@ pub enum Check {
     KeyTooBroad,
     KeyUnused,
     KeyNeverExpires,
+    AdminPersonalKey,
     DirectGrant,
     DirectConnectionGrant,
     TeamSpansDestinations,
@@ -50,6 +52,36 @@ pub enum Check {
     ScheduledCheckMissing,
     NoWrittenRule,
     CanCreateConnections,
+    RosterLeft,
+    RosterUnknown,
+    RosterGroups,
+    JobExceeded,
+    EndDate,
+    SpenderUnapproved,
+    ManagerAppointsAdmins,
+    EmptyTeam,
+    DeprecatedRole,
+    KeyShared,
+    KeyRotationOverdue,
+    KeyExpiring,
+    TerraformKeyMissing,
+    ApprovalMissing,
+    CreatorGone,
+    ExceptionExpired,
+    ReviewOverdue,
+    LakeUnrecorded,
+    LakeOverdue,
+    LakeExposed,
+    CostDominant,
+    CostJump,
+    DuplicateSync,
+    CostUnowned,
+    BudgetPassed,
+    DriftConnection,
+    DriftDirectGrant,
+    DriftAdmin,
+    DriftKey,
+    DriftSchema,
 }
 
 #[derive(
@@ -75,9 +107,22 @@ pub enum Severity {
     High,
 }
 
+/// Something besides the account without which a check is not run.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::Display, strum::EnumIter)]
+#[serde(rename_all = "lowercase")]
+pub enum Input {
+    #[strum(to_string = "usage data (fivekeep warehouse)")]
+    Usage,
+    #[strum(to_string = "a roster (--roster)")]
+    Roster,
+    #[strum(to_string = "a baseline (--baseline)")]
+    Baseline,
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct About {
+    pub asks: Option<Input>,
     /// The step of the hardening pass that shows it, if any does.
     pub step: Option<u8>,
     pub severity: Severity,
@@ -100,6 +145,14 @@ impl Check {
 
     pub fn about(self) -> &'static About {
         &CATALOG[&self]
+    }
+
+    /// Its reason and its fix, as `explain` and the docs give them.
+    pub fn explanation(self) -> [String; 3] {
+        let About { step, severity, asks, why, fix, .. } = self.about();
+        let step = step.map(|step| format!(" Step {step} of the hardening pass.")).unwrap_or_default();
+        let asks = asks.map(|input| format!(" Runs only with {input}.")).unwrap_or_default();
+        [format!("Severity: {severity}.{step}{asks}"), format!("Why: {why}"), format!("Fix: {fix}")]
     }
 
     pub fn id(self) -> &'static str {

@@ -2,25 +2,67 @@
 
 mod admins;
 mod catalog;
+mod cost;
+mod drift;
 mod environments;
 mod evidence;
+mod jobs;
 mod keys;
+mod lakes;
 mod people;
+mod records;
+mod roster;
 mod rules;
 mod teams;
 #[cfg(test)]
 mod tests;
 
-pub use catalog::{Check, Severity};
+use std::sync::Arc;
+
+pub use catalog::{Check, Input, Severity};
 pub use evidence::{CHANGE_REVIEW, SCHEDULED_CHECK};
 use jiff::Timestamp;
+pub use jobs::Allowance;
+pub use records::ACCESS_REVIEW;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    account::{Account, Object},
+    account::{Account, DestinationId, Object},
+    cost::{Curve, Ledger, Usage},
     policy::{Exception, Policy},
+    roster::Roster,
     text,
 };
+
+/// Some people lost their way to a lake's write pair, and the task to regenerate it is still open.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LakeLoss {
+    pub lake: DestinationId,
+    pub people: Vec<String>,
+    pub day: jiff::civil::Date,
+}
+
+/// What is known besides the account and its policy. A check that asks for something that is not here does not run.
+#[derive(Clone, Debug, Default)]
+pub struct AtHand {
+    /// An error is a source that is set up and could not be read.
+    pub usage: Option<Result<Arc<Usage>, String>>,
+    pub roster: Option<Arc<Roster>>,
+    pub baseline: Option<Arc<Account>>,
+    pub lake_losses: Vec<LakeLoss>,
+}
+
+impl AtHand {
+    pub fn has(&self, input: Input) -> bool {
+        match input {
+            Input::Usage => self.usage.is_some(),
+            Input::Roster => self.roster.is_some(),
+            Input::Baseline => self.baseline.is_some(),
+        }
+    }
+}
+
+static NOTHING: AtHand = AtHand { usage: None, roster: None, baseline: None, lake_losses: Vec::new() };
 
 /// All that a check or a planner may look at.
 #[derive(Clone, Copy)]
@@ -28,6 +70,7 @@ pub struct Facts<'a> {
     pub account: &'a Account,
     pub policy: &'a Policy,
     pub now: Timestamp,
+    pub at_hand: &'a AtHand,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
@@ -77,9 +120,34 @@ struct Probe<'a> {
     account: &'a Account,
     policy: &'a Policy,
     now: Timestamp,
+    at_hand: &'a AtHand,
 }
 
 impl Probe<'_> {
+    fn facts(&self) -> Facts<'_> {
+        Facts { account: self.account, policy: self.policy, now: self.now, at_hand: self.at_hand }
+    }
+
+    fn unchecked(&self, why: &str) -> Finding {
+        self.found(Object::Account, format!("not checked: {why}")).unknown()
+    }
+
+    fn with_usage(&self, check: fn(&Probe, &Ledger) -> Vec<Finding>) -> Vec<Finding> {
+        match (&self.at_hand.usage, self.facts().ledger()) {
+            (_, Some(ledger)) if ledger.usage.span.is_some() => check(self, &ledger),
+            (Some(Err(why)), _) => vec![self.unchecked(why)],
+            (_, ledger) => ledger.map(|_| self.unchecked("the usage data has no rows")).into_iter().collect(),
+        }
+    }
+
+    fn with_roster(&self, check: fn(&Probe, &crate::roster::Comparison) -> Vec<Finding>) -> Vec<Finding> {
+        self.facts().comparison().map(|comparison| check(self, &comparison)).unwrap_or_default()
+    }
+
+    fn with_baseline(&self, check: fn(&Probe, &Account) -> Vec<Finding>) -> Vec<Finding> {
+        self.at_hand.baseline.as_ref().map(|baseline| check(self, baseline)).unwrap_or_default()
+    }
+
     fn found(&self, object: Object, message: impl Into<String>) -> Finding {
         let (check, subject) = (self.check, self.account.name_of(&object));
         Finding {
@@ -127,13 +195,53 @@ impl Probe<'_> {
             }
             Check::NoWrittenRule => rules::unwritten(self),
             Check::CanCreateConnections => rules::creators(self),
+            Check::AdminPersonalKey => keys::of_administrators(self),
+            Check::KeyShared => keys::shared(self),
+            Check::KeyRotationOverdue => keys::overdue(self),
+            Check::KeyExpiring => keys::expiring(self),
+            Check::TerraformKeyMissing => keys::terraform(self),
+            Check::EmptyTeam => teams::empty(self),
+            Check::ManagerAppointsAdmins => teams::appointing_managers(self),
+            Check::DeprecatedRole => teams::deprecated_roles(self),
+            Check::JobExceeded => jobs::exceeded(self),
+            Check::EndDate => jobs::end_dates(self),
+            Check::SpenderUnapproved => jobs::unapproved_spenders(self),
+            Check::ApprovalMissing => records::approvals(self),
+            Check::CreatorGone => records::orphans(self),
+            Check::ExceptionExpired => records::expired_exceptions(self),
+            Check::ReviewOverdue => records::overdue_review(self),
+            Check::LakeUnrecorded => lakes::unrecorded(self),
+            Check::LakeOverdue => lakes::overdue(self),
+            Check::LakeExposed => lakes::exposed(self),
+            Check::CostDominant => self.with_usage(cost::dominant),
+            Check::CostJump => self.with_usage(cost::jumped),
+            Check::DuplicateSync => self.with_usage(cost::duplicated),
+            Check::CostUnowned => self.with_usage(cost::unowned),
+            Check::BudgetPassed => self.with_usage(cost::over_budget),
+            Check::RosterLeft => self.with_roster(roster::left),
+            Check::RosterUnknown => self.with_roster(roster::unknown),
+            Check::RosterGroups => self.with_roster(roster::groups),
+            Check::DriftConnection => self.with_baseline(drift::connections),
+            Check::DriftDirectGrant => self.with_baseline(drift::direct_grants),
+            Check::DriftAdmin => self.with_baseline(drift::admins),
+            Check::DriftKey => self.with_baseline(drift::keys),
+            Check::DriftSchema => self.with_baseline(drift::schemas),
         }
     }
 }
 
 impl<'a> Facts<'a> {
     pub fn new(account: &'a Account, policy: &'a Policy, now: Timestamp) -> Self {
-        Self { account, policy, now }
+        Self { account, policy, now, at_hand: &NOTHING }
+    }
+
+    /// The usage, at the policy's prices.
+    pub fn ledger(self) -> Option<Ledger<'a>> {
+        Some(Ledger { usage: self.at_hand.usage.as_ref()?.as_ref().ok()?, curve: Curve::new(&self.policy.cost, None) })
+    }
+
+    pub fn comparison(self) -> Option<crate::roster::Comparison<'a>> {
+        Some(self.at_hand.roster.as_ref()?.compare(self.account, self.policy, text::day(self.now)))
     }
 
     /// The same facts about another state of the account.
@@ -149,11 +257,14 @@ impl<'a> Facts<'a> {
     }
 
     pub fn check(self, check: Check) -> Vec<Finding> {
-        let Self { account, policy, now } = self;
-        let probe = Probe { check, account, policy, now };
+        let Self { account, policy, now, at_hand } = self;
+        if check.about().asks.is_some_and(|input| !at_hand.has(input)) {
+            return Vec::new();
+        }
+        let probe = Probe { check, account, policy, now, at_hand };
         let missing = |sources: &[_]| sources.iter().find_map(|source| account.missing(*source));
         if let Some(why) = missing(&check.about().needs) {
-            return vec![probe.found(Object::Account, format!("not checked: {why}")).unknown()];
+            return vec![probe.unchecked(&why)];
         }
         let mut findings = probe.run();
         findings.sort_by(|a, b| a.subject.cmp(&b.subject));

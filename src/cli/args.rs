@@ -7,7 +7,11 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
-use super::{apply, check, history, key, list, login, offboard, output::Format, plan, who};
+use super::{
+    activity, apply, check, cost, doctor, history, key, lake, list, login, manual, offboard, output::Format, plan,
+    report, roster, snapshot, sso, warehouse, who,
+};
+use crate::sources::DayOrder;
 
 const EXITS: &str = "With no command, fivekeep opens the console. Try it with: fivekeep --demo
 
@@ -59,7 +63,7 @@ pub enum Command {
     /// Remove a profile's key and its cache
     Logout,
     /// Show which credentials are in use, what they can read, and the quota left
-    Doctor,
+    Doctor(doctor::Args),
     /// Show everyone and every key that reaches a destination
     Who(who::WhoArgs),
     /// Show everything that a user reaches
@@ -68,6 +72,8 @@ pub enum Command {
     List(list::Args),
     /// Run every check and report the findings
     Check(check::Args),
+    /// Give a check's reason and fix, or list the checks
+    Explain(check::ExplainArgs),
     /// Save the hardening pass's default proposals as a plan. Writes nothing to Fivetran
     Plan(plan::Args),
     /// Save one of the documents of steps 6 and 7
@@ -85,6 +91,38 @@ pub enum Command {
     History(history::Args),
     /// List the open manual tasks, or close one
     Tasks(history::TaskArgs),
+    /// Compare the account with an HR sheet or an identity provider's export
+    Roster(roster::Args),
+    /// Show the checklist for single sign-on and SCIM, or attest a stage of it
+    Sso(sso::Args),
+    /// Show MAR and dollars by destination, connection or table
+    Cost(cost::Args),
+    /// Show who changed what, and when
+    Activity(activity::Args),
+    /// Set up where cost and activity come from
+    Warehouse(warehouse::Args),
+    /// Save the whole access picture as text made for git
+    Snapshot(snapshot::Args),
+    /// Compare two snapshots, or one with the account
+    Diff(snapshot::DiffArgs),
+    /// Write a report for an auditor
+    Report(report::Args),
+    /// Write the groups, teams and memberships for Terraform
+    Terraform(report::TerraformArgs),
+    /// List the data lakes, or try a pair of credentials against one
+    #[command(subcommand)]
+    Lake(lake::Command),
+    /// Print shell completions
+    Completions(manual::CompletionArgs),
+    /// Print the man page
+    Man(manual::ManArgs),
+}
+
+#[derive(Args)]
+pub struct Dates {
+    /// How to read a date such as 03/04/2026, where the file does not settle it
+    #[arg(long, value_name = "ORDER", value_parser = one_of::<DayOrder>())]
+    pub dates: Option<DayOrder>,
 }
 
 /// Parses one of the domain's enums, so that the domain need not know clap.

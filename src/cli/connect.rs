@@ -106,6 +106,32 @@ impl Context {
         Ok(loaded)
     }
 
+    /// The account, for commands that only take names from it. Without it they go on, and the text says why.
+    pub async fn load_if_possible(&mut self) -> Result<(Loaded, Option<String>)> {
+        let policy = self.session.policy_file.read()?;
+        let why = match self.needs_key() {
+            Ok(true) => "there is no API key".into(),
+            Err(error) => error.message,
+            Ok(false) => match self.load().await {
+                Ok(loaded) => return Ok((loaded, None)),
+                Err(error) => error.message,
+            },
+        };
+        Ok((
+            Loaded { account: Arc::default(), policy: policy.into() },
+            Some(format!("ids are not resolved to names: {why}")),
+        ))
+    }
+
+    /// How a suggested command begins.
+    pub fn program(&self) -> String {
+        match (self.session.options.demo, &self.globals.profile) {
+            (true, _) => "fivekeep --demo".into(),
+            (false, Some(name)) => format!("fivekeep --profile {}", shell_words::quote(name)),
+            (false, None) => "fivekeep".into(),
+        }
+    }
+
     pub async fn console(&mut self) -> Result<Exit> {
         if !(terminal::is_interactive() && std::io::stdout().is_terminal()) {
             if self.globals.demo_reset {

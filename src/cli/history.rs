@@ -38,7 +38,7 @@ pub async fn runs(context: &mut Context, args: Args) -> Result<Exit> {
     }
     let rows = history.runs.iter().map(|run| {
         json!({
-            "run": run.number, "time": run.began_at.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(), "by": run.by, "title": run.plan.title, "status": run.status(),
+            "run": run.number, "time": text::rfc3339(run.began_at), "by": run.by, "title": run.plan.title, "status": run.status(),
             "written": run.written().count(), "left": run.left().len(), "undoes": run.plan.undoes, "undone_by": run.undone_by,
             "approver": run.signoff.approver, "ticket": run.signoff.ticket, "waiver": run.signoff.waiver, "differences": run.differences,
         })
@@ -54,7 +54,7 @@ fn changes(run: &Run) -> Answer {
         let intent = run.intents.iter().map(|(_, intent)| intent).find(|intent| intent.item == item.id);
         let (at, outcome) = run.outcomes.get(&item.id).map(|(at, outcome)| (at, outcome)).unzip();
         json!({
-            "id": item.id, "time": at.map(|at| at.strftime("%Y-%m-%dT%H:%M:%SZ").to_string()), "result": run.result(item.id),
+            "id": item.id, "time": at.copied().map(text::rfc3339), "result": run.result(item.id),
             "change": intent.map_or(&item.summary, |intent| &intent.summary), "why": item.why, "note": outcome.and_then(|outcome| outcome.why()),
             "request": intent.map(|intent| &intent.request), "before": intent.map(|intent| &intent.before),
         })

@@ -67,17 +67,19 @@ fn teams(Facts { account, .. }: Facts) -> Answer {
 }
 
 fn destinations(Facts { account, policy, .. }: Facts) -> Answer {
-    let census = account.census();
+    let (census, layout) = (account.census(), policy.layout(account));
     let rows = account.destinations.values().sorted_by_key(|destination| &destination.name).map(|destination| {
         let count = census.get(&destination.id).copied().unwrap_or_default();
         let note = policy.destination(destination).cloned().unwrap_or_default();
         json!({
             "id": destination.id, "name": destination.name, "service": destination.service, "environment": policy.label(account, &destination.id).to_string(),
-            "connections": count.connections, "people": count.people, "can_change": count.changers, "teams_can_change": count.changing_teams,
+            "connections": count.connections, "people": count.people, "can_change": count.changers, "teams_can_change": count.changing_teams, "blast_radius": count.blast_radius(),
             "domain": note.domain, "cost_centre": note.cost_centre, "approval": note.approval(),
         })
     });
     Answer::new(&["name", "id", "service", "environment", "connections", "people", "can_change", "approval"], rows)
+        .with("layout", layout.to_string())
+        .footer([format!("Layout: {layout}.")])
 }
 
 fn connections(Facts { account, policy, now, .. }: Facts) -> Answer {

@@ -34,13 +34,14 @@ pub fn prompt() -> Result<Credentials> {
     Credentials::parse(&both).ok_or_else(|| Error::input("both the key and the secret are needed"))
 }
 
+pub fn standard_input() -> Result<String> {
+    std::io::read_to_string(std::io::stdin().take(64 << 10))
+        .map_err(|error| Error::input(format!("cannot read standard input: {error}")))
+}
+
 /// For a script: `key:secret` on standard input, else the environment.
 fn piped() -> Result<Credentials> {
-    let mut input = String::new();
-    std::io::stdin()
-        .take(4096)
-        .read_to_string(&mut input)
-        .map_err(|error| Error::input(format!("cannot read standard input: {error}")))?;
+    let input = standard_input()?;
     let given = if input.trim().is_empty() {
         Credentials::from_env()?.map(|(found, _)| found)
     } else {

@@ -1,19 +1,28 @@
 //! The commands. A file for each; `args` is the grammar, and `output` the three formats.
 
+mod activity;
 mod apply;
 mod args;
 mod check;
 mod confirm;
 mod connect;
+mod cost;
 mod doctor;
 mod history;
 mod key;
+mod lake;
 mod list;
 mod login;
+mod manual;
 mod offboard;
 mod output;
 mod plan;
+mod report;
+mod roster;
+mod snapshot;
+mod sso;
 mod terminal;
+mod warehouse;
 mod who;
 
 use std::process::ExitCode;
@@ -43,7 +52,7 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
     match command {
         Command::Login(args) => login::login(context, args).await,
         Command::Logout => login::logout(context),
-        Command::Doctor => doctor::run(context).await,
+        Command::Doctor(args) => doctor::run(context, args).await,
         Command::Who(args) => who::who(context, args).await,
         Command::Access(args) => who::access(context, args).await,
         Command::List(args) => list::run(context, args).await,
@@ -56,5 +65,18 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
         Command::Undo(args) => apply::undo(context, args).await,
         Command::History(args) => history::runs(context, args).await,
         Command::Tasks(args) => history::tasks(context, args).await,
+        Command::Explain(args) => check::explain(context, args),
+        Command::Roster(args) => roster::run(context, args).await,
+        Command::Sso(args) => sso::run(context, args).await,
+        Command::Cost(args) => cost::run(context, args).await,
+        Command::Activity(args) => activity::run(context, args).await,
+        Command::Warehouse(args) => warehouse::run(context, args).await,
+        Command::Snapshot(args) => snapshot::take(context, args).await,
+        Command::Diff(args) => snapshot::diff(context, args).await,
+        Command::Report(args) => report::report(context, args).await,
+        Command::Terraform(args) => report::terraform(context, args).await,
+        Command::Lake(command) => lake::run(context, command).await,
+        Command::Completions(args) => manual::completions(args),
+        Command::Man(args) => manual::man(args),
     }
 }

@@ -1,5 +1,6 @@
 //! `offboard`.
 
+use crate::{app::Effort, checks::AtHand};
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -30,7 +31,9 @@ pub struct Args {
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let removal = if args.keep_user { Removal::KeepUser } else { Removal::Delete };
+    let at_hand = AtHand { usage: context.session.usage_at_hand(Effort::Cached).await, ..AtHand::default() };
     let planner = |facts: Facts| {
+        let facts = Facts { at_hand: &at_hand, ..facts };
         let find = |name: &String| facts.account.find_user(name, Typed::Whole);
         let leavers: Vec<_> = args.users.iter().map(find).try_collect()?;
         // Under SCIM the removal is a task, which no guard would see.

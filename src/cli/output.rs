@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::terminal;
 use crate::{
     account::Account,
-    error::{Error, Exit, Result},
+    error::{Exit, Result},
     export, text,
 };
 
@@ -30,6 +30,8 @@ pub struct Answer {
     extra: Map<String, Value>,
     /// Lines after a table.
     footer: Vec<String>,
+    /// Columns for CSV alone.
+    unshown: &'static [&'static str],
 }
 
 /// A value as one cell. An object shows its `text`.
@@ -52,6 +54,7 @@ impl Answer {
             rows: rows.into_iter().collect(),
             extra: Map::new(),
             footer: Vec::new(),
+            unshown: &[],
         }
     }
 
@@ -59,6 +62,15 @@ impl Answer {
     pub fn about(mut self, account: &Account) -> Self {
         self.complete &= account.is_complete();
         self.warn(account.warnings())
+    }
+
+    pub fn not_in_table(self, unshown: &'static [&'static str]) -> Self {
+        Self { unshown, ..self }
+    }
+
+    /// The files that a command wrote.
+    pub fn files<'a>(paths: impl IntoIterator<Item = &'a std::path::PathBuf>) -> Self {
+        Self::new(&["written"], paths.into_iter().map(|path| json!({"written": path.to_string_lossy()})))
     }
 
     pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
@@ -77,14 +89,12 @@ impl Answer {
     }
 
     /// Gives `Unfinished` for an incomplete answer, and otherwise `Done`.
-    pub fn print(self, format: Format) -> Result<Exit> {
+    pub fn print(mut self, format: Format) -> Result<Exit> {
+        self.columns.retain(|column| format != Format::Table || !self.unshown.contains(column));
         self.warnings.iter().for_each(|warning| terminal::note(format!("warning: {warning}")));
         if !self.complete {
             terminal::note("warning: this answer is partial");
         }
-        let cells = |row: &Value, escape: fn(&str) -> String| {
-            self.columns.iter().map(|column| escape(&cell(&row[*column]))).collect_vec()
-        };
         let text = match format {
             Format::Json => {
                 let head = [
@@ -101,22 +111,25 @@ impl Answer {
                 ) + "\n"
             }
             Format::Csv => {
-                let mut csv = csv::Writer::from_writer(Vec::new());
-                csv.write_record(&self.columns).map_err(Error::unfinished)?;
-                self.rows
-                    .iter()
-                    .try_for_each(|row| csv.write_record(cells(row, export::csv_cell)))
-                    .map_err(Error::unfinished)?;
-                String::from_utf8_lossy(&csv.into_inner().map_err(Error::unfinished)?).into_owned()
+                let header = self.columns.iter().map(ToString::to_string).collect_vec();
+                export::csv([header].into_iter().chain(
+                    self.rows.iter().map(|row| self.columns.iter().map(|column| cell(&row[*column])).collect()),
+                ))?
             }
             Format::Table => {
                 let mut table = Table::new();
                 table
                     .load_style(presets::NOTHING)
                     .set_header(self.columns.iter().map(|column| column.replace('_', " ").to_uppercase()));
-                table.add_rows(self.rows.iter().map(|row| cells(row, |text| text::clean(text).into_owned())));
+                let shown = |value: &Value| {
+                    value.as_u64().map_or_else(|| text::clean(&cell(value)).into_owned(), text::thousands)
+                };
+                table.add_rows(self.rows.iter().map(|row| self.columns.iter().map(|column| shown(&row[*column]))));
                 for (column, name) in table.column_iter_mut().zip(&self.columns) {
                     column.set_padding((0, 2));
+                    if name.ends_with("_mar") || name.ends_with("usd") {
+                        column.set_cell_alignment(comfy_table::CellAlignment::Right);
+                    }
                     // Names and numbers stay whole; only prose and lists wrap.
                     if self.rows.iter().take(200).all(|row| !cell(&row[*name]).contains(' ')) {
                         column.set_constraint(comfy_table::ColumnConstraint::ContentWidth);

@@ -59,10 +59,10 @@ pub fn save(context: &Context, review: &Review, path: &Path) -> Result<Exit> {
     let next = match plan.is_empty() {
         true => format!("Nothing to change. The empty plan is in {}.", path.display()),
         false => format!(
-            "Saved {} and {}. Nothing was written to Fivetran. Next: fivekeep{} apply {}{flag}",
+            "Saved {} and {}. Nothing was written to Fivetran. Next: {} apply {}{flag}",
             text::count(plan.changes.len(), "change"),
             text::count(plan.tasks.len(), "manual task"),
-            if context.session.options.demo { " --demo" } else { "" },
+            context.program(),
             shell_words::quote(&path.to_string_lossy())
         ),
     };

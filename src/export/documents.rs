@@ -11,17 +11,17 @@ use super::template::render;
 use crate::{
     account::Object,
     checks::Facts,
+    cost::{self, Figures, Payer, Statement},
     error::Result,
-    plan::{Leaver, Removal},
-    sources::Location,
-    store::Run,
+    plan::{Leaver, Removal, recertify::SignOff},
+    store::{Location, Run},
     text,
 };
 
 pub const WORKFLOW: &str = include_str!("../../assets/templates/scheduled-check.yml");
 
 pub fn change_review(location: &Location) -> Result<String> {
-    let dialect = location.dialect;
+    let dialect = location.kind;
     render!("change-review.sql", {
         "dialect": dialect, "log": location.table("log"), "user": location.table("user"),
         "payload": dialect.as_text("l.message_data"), "since": dialect.days_ago(30),
@@ -63,7 +63,7 @@ pub fn offboarding(run: &Run, leaver: &Leaver, remaining: &[String], checked: Ti
         ),
         None => format!("{}: not made", item.summary),
     });
-    let tasks = run.live_tasks().filter(|(_, state)| state.task.leaver.as_ref() == Some(&user.id)).map(|(_, state)| {
+    let tasks = run.live_tasks().filter(|(_, state)| state.task.concerns(user)).map(|(_, state)| {
         let closed = state.closed.as_ref().map(|(at, grounds)| format!("Closed at {}: {grounds}.", text::moment(*at)));
         json!({"what": state.task.what, "how": state.task.how, "closed": closed})
     });
@@ -100,4 +100,32 @@ pub struct Tally {
 
 pub fn pass_report(Facts { account, now, .. }: Facts, minutes: u64, rows: &[Tally]) -> Result<String> {
     render!("pass.md", {"account": account.name, "now": text::moment(now), "minutes": minutes, "by": account.caller_name(), "rows": rows})
+}
+
+pub fn access_review(account: &str, review: &SignOff) -> Result<String> {
+    render!("access-review.md", {"account": account, "signed": text::moment(review.signed_at), "revoked": review.revoked().count(), "review": review})
+}
+
+/// The columns of a chargeback, and a row for each payer in each month.
+pub fn chargeback(facts: Facts, statements: &[Statement], by: Payer) -> ([&'static str; 7], Vec<[String; 7]>) {
+    let rows = statements.iter().flat_map(|statement| {
+        cost::chargeback(statement, facts.account, facts.policy, by).into_iter().map(move |(payer, figures)| {
+            let Figures { mar, list, usd, .. } = figures;
+            [
+                statement.month.to_string(),
+                payer,
+                mar.paid.to_string(),
+                mar.free.to_string(),
+                list.plain(),
+                usd.plain(),
+                figures.basis(false).into(),
+            ]
+        })
+    });
+    let payer = match by {
+        Payer::Destination => "destination",
+        Payer::Domain => "domain",
+        Payer::CostCentre => "cost_centre",
+    };
+    (["month", payer, "paid_mar", "free_mar", "list_usd", "usd", "basis"], rows.collect())
 }

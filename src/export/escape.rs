@@ -15,7 +15,7 @@ pub fn markdown(text: &str) -> String {
 }
 
 /// A cell that a spreadsheet will not run as a formula. Plain numbers stay numbers.
-pub fn csv_cell(text: &str) -> String {
+fn csv_cell(text: &str) -> String {
     let text = text::clean(text);
     let is_number = text
         .strip_prefix('-')
@@ -40,6 +40,38 @@ pub fn json(value: &impl Serialize) -> String {
 /// One word of a crontab line, where `%` ends the command.
 pub fn cron_word(text: &str) -> String {
     shell_words::quote(&text::clean(text)).replace('%', "\\%")
+}
+
+/// The inside of an HCL string, or of a comment, in which nothing is interpolated.
+pub fn hcl(text: &str) -> String {
+    let spell = |(at, c): (usize, char)| match c {
+        '\\' | '"' => format!("\\{c}"),
+        // Doubling the sign goes wrong where the text already has two.
+        '$' | '%' if text[at..].trim_start_matches(c).starts_with('{') => format!("\\u{:04x}", u32::from(c)),
+        _ if text::is_unsafe(c) => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    text.char_indices().map(spell).collect()
+}
+
+/// A line of a chat message that links nothing and pings nobody.
+pub fn chat(text: &str) -> String {
+    let text = text::clean(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace("](", "] (");
+    let starts_word = |at: usize| !text[..at].ends_with(char::is_alphanumeric);
+    text.char_indices()
+        .map(|(at, c)| if c == '@' && starts_word(at) { "@\u{200b}".into() } else { c.to_string() })
+        .collect()
+}
+
+/// A header and rows as CSV that a spreadsheet will not run.
+pub fn csv<R: IntoIterator<Item = impl AsRef<str>>>(rows: impl IntoIterator<Item = R>) -> crate::error::Result<String> {
+    let (mut writer, failed) = (csv::Writer::from_writer(Vec::new()), crate::error::Error::unfinished);
+    for row in rows {
+        writer
+            .write_record(row.into_iter().map(|cell| csv_cell(cell.as_ref())))
+            .map_err(|error| failed(error.to_string()))?;
+    }
+    Ok(String::from_utf8_lossy(&writer.into_inner().map_err(|error| failed(error.to_string()))?).into_owned())
 }
 
 #[cfg(test)]

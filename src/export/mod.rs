@@ -2,6 +2,10 @@
 
 pub mod documents;
 mod escape;
+pub mod notify;
+pub mod report;
+pub mod snapshot;
 mod template;
+pub mod terraform;
 
-pub use escape::{csv_cell, json};
+pub use escape::{csv, json};

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 /// `render!("rules.md", {"account": name})`
 macro_rules! render {
     ($name:literal, $($context:tt)+) => {
-        $crate::export::template::fill($name, include_str!(concat!("../../assets/templates/", $name)), &serde_json::json!($($context)+))
+        $crate::export::template::fill($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/templates/", $name)), &serde_json::json!($($context)+))
     };
 }
 pub(super) use render;
@@ -27,8 +27,10 @@ pub fn fill(name: &str, source: &str, context: &Value) -> Result<String> {
     );
     environment.set_formatter(|out, state, value| match state.name().rsplit('.').next() {
         Some("md") => Ok(out.write_str(&escape::markdown(&value.to_string()))?),
+        Some("tf") => Ok(out.write_str(&escape::hcl(&value.to_string()))?),
         Some("cron") => Ok(out.write_str(&escape::cron_word(&value.to_string()))?),
-        // minijinja escapes HTML itself. SQL arrives quoted by its dialect.
+        Some("html") => escape_formatter(out, state, &crate::text::clean(&value.to_string()).as_ref().into()),
+        // SQL arrives quoted by its dialect.
         _ => escape_formatter(out, state, value),
     });
     environment.render_named_str(name, source, Serde(context)).map_err(failed)

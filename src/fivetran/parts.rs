@@ -162,10 +162,11 @@ impl Part {
                 let found = unless_gone(client.get::<wire::Destination>(&["destinations", id.as_str()]).await)?;
                 patch(move |account| {
                     let Some(found) = found else { return };
-                    account
-                        .destinations
-                        .entry(found.group_id.unwrap_or(id))
-                        .and_modify(|destination| destination.site = found.config.site());
+                    account.destinations.entry(found.group_id.unwrap_or(id)).and_modify(|destination| {
+                        destination.site = found.config.site();
+                        destination.lake =
+                            destination.service.as_deref().and_then(|service| found.config.lake.of(service));
+                    });
                 })
             }
             Self::Candidates(id) => match client.list::<wire::User>(&["groups", id.as_str(), "users"]).await {

@@ -162,10 +162,12 @@ pub struct Config {
     default_virtual_warehouse: Value,
     http_path: Value,
     data_set_location: Value,
+    #[serde(flatten)]
+    pub lake: super::wire_lake::LakeConfig,
 }
 
 /// The first of some settings that holds text.
-fn setting(values: &[&Value]) -> Option<String> {
+pub fn setting(values: &[&Value]) -> Option<String> {
     values.iter().find_map(|value| value.as_str().filter(|text| !text.is_empty())).map(Into::into)
 }
 

@@ -195,6 +195,7 @@ impl Draft {
             let open = proposal.tasks.iter().filter(|task| !task.is_proven(account, now));
             plan.tasks.extend(open.map(|task| Task { after: after.clone(), ..task.clone() }));
         }
+        plan.tasks.extend(super::lakes::tasks(facts, &after, &plan.changes));
         plan.tasks = plan.tasks.into_iter().unique_by(|task| task.what.clone()).collect();
 
         let mut written = account.clone();

@@ -3,10 +3,11 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Proof, Proposal, Task};
+use super::{Change, LakeSecret, Proof, Proposal, Task};
 use crate::{
-    account::{Account, Holder, Level, Object, Scope, Source, TEAM_MANAGER, User, UserId},
+    account::{Account, Holder, Level, Scope, Source, TEAM_MANAGER, User, UserId},
     checks::Facts,
+    cost::{Figures, Stream},
     text,
 };
 
@@ -89,8 +90,15 @@ pub fn offboard(facts: Facts, user: &User, removal: Removal) -> Proposal {
     let Facts { account, policy, .. } = facts;
     let mut estate = Estate { user: &user.id, leaves: Vec::new(), tasks: Vec::new() };
     keys(facts, user, removal, &mut estate);
-    creations(account, user, &mut estate);
+    creations(facts, user, &mut estate);
     sole_charges(account, user, &mut estate);
+    for lake in account.managed_lakes().filter(|_| !user.invited) {
+        let reach = account.reach(&user.grants, &lake.id);
+        let secrets = text::list(LakeSecret::of(lake).filter(|secret| secret.is_lost(reach.as_ref(), None)));
+        estate.leaves.extend(reach.map(|_| {
+            format!("The {secrets} of the lake {}, which they could have copied and which keep working", lake.name)
+        }));
+    }
     if !(policy.uses_scim() && removal == Removal::Delete) {
         let how = "In the identity provider, remove them from the Fivetran application and its groups. SAML recreates unknown users at login.";
         let task = Task {
@@ -174,16 +182,25 @@ fn keys(Facts { account, policy, now, .. }: Facts, user: &User, removal: Removal
     }
 }
 
-fn creations(account: &Account, user: &User, estate: &mut Estate) {
+fn creations(facts: Facts, user: &User, estate: &mut Estate) {
+    let account = facts.account;
     let theirs = |creator: &Option<UserId>| creator.as_ref() == Some(&user.id);
     let connections =
         account.connections.values().filter(|connection| theirs(&connection.created_by) && !connection.is_platform());
-    let connections =
-        connections.map(|connection| account.name_of(&Object::Connection(connection.id.clone()))).sorted().join(", ");
+    let streams = connections.map(Stream::of).collect_vec();
+    let connections = streams.iter().map(|stream| stream.name(account)).sorted().join(", ");
+    let statement = facts.ledger().filter(|_| !streams.is_empty()).and_then(|ledger| ledger.reference());
+    let cost = statement.map(|statement| {
+        let figures: Figures =
+            streams.iter().filter_map(|stream| statement.connection(stream)).map(|line| line.figures).sum();
+        format!(". They cost {} ({}) in {}", figures.usd, figures.basis(true), statement.period())
+    });
     if !connections.is_empty() {
         let how = format!("In Fivetran: Connections > the connection > Settings > Edit connection, for {connections}.");
-        let thing =
-            format!("Connections they created, which keep running until the source revokes their login: {connections}");
+        let thing = format!(
+            "Connections they created, which keep running until the source revokes their login: {connections}{}",
+            cost.unwrap_or_default()
+        );
         estate.add(thing, Task::new(format!("Re-authorise the connections that {} created", user.email), how));
     }
     let hooks = account

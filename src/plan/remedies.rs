@@ -6,8 +6,11 @@ use itertools::Itertools;
 
 use super::{Change, Premise, Proof, Proposal, Removal, Task, free_name, keys, moves::Mover, offboard};
 use crate::{
-    account::{Account, Caller, DestinationId, Key, KeyId, Level, Object, TeamId, User},
-    checks::{Check, Facts, Finding, Severity, Status},
+    account::{
+        Account, Caller, DestinationId, Holder, Key, KeyId, Level, Object, Scope, TEAM_MANAGER, TEAM_MEMBER, TeamId,
+        User, UserId,
+    },
+    checks::{Allowance, Check, Facts, Finding, Severity, Status},
     policy::{Edit, Environment, Label, Setting},
 };
 
@@ -43,6 +46,9 @@ pub enum Question {
     PlatformDestination,
     Rules,
     Setup,
+    Job(UserId),
+    Register(DestinationId),
+    AccessReview,
 }
 
 /// A file that the pass writes beside the policy.
@@ -152,7 +158,48 @@ impl<'a> Adviser<'a> {
                 Remedy::ask("Change who the break-glass users are", Question::Setup),
                 Remedy::stage(super::moves::promote(account, user)),
             ],
-            Check::KeyPersonal => vec![Remedy::ask("Create a system key to use instead", Question::NewKey)],
+            Check::KeyPersonal | Check::AdminPersonalKey | Check::TerraformKeyMissing => {
+                vec![Remedy::ask("Create a system key to use instead", Question::NewKey)]
+            }
+            Check::RosterLeft => self.offboarding(user, &[], None),
+            Check::RosterUnknown => self.offboarding(user, &[], Some("Find out who it is first.")),
+            Check::EndDate => {
+                let record = Remedy::ask("Record their job and last day", Question::Job(user.id.clone()));
+                match policy.people.get(&user.email).and_then(|note| note.end_date) {
+                    Some(_) => self.offboarding(user, &[], None).into_iter().chain([record]).collect(),
+                    None => vec![record],
+                }
+            }
+            Check::JobExceeded => {
+                let changes = Allowance::of(self.facts, user)
+                    .map(|allowed| self.mover.limit(user, |id| allowed.most(id), |role| allowed.permits(role)));
+                let title =
+                    format!("Lower {} to what the job {} allows", user.email, policy.job_of(user).unwrap_or_default());
+                let lower =
+                    changes.map(|changes| Remedy::stage(Proposal::new(title, changes)).unless(self.sheltered(user)));
+                lower
+                    .into_iter()
+                    .chain([Remedy::ask("Give them another job", Question::Job(user.id.clone()))])
+                    .collect()
+            }
+            Check::SpenderUnapproved => vec![Remedy::ask("Say who may create connections", Question::Rules)],
+            Check::ManagerAppointsAdmins => {
+                let managed = user
+                    .teams()
+                    .filter(|(team, role)| account.roles.is(role, TEAM_MANAGER) && account.is_admin_team(team));
+                let changes = managed.map(|(team, _)| {
+                    Change::role(
+                        account,
+                        Holder::User(user.id.clone()),
+                        Scope::Team(team.clone()),
+                        Some(TEAM_MEMBER.into()),
+                    )
+                });
+                vec![
+                    Remedy::stage(Proposal::new(format!("Make {} a plain member", user.email), changes.collect()))
+                        .unless(self.sheltered(user)),
+                ]
+            }
             Check::DirectGrant if policy.has_teams(account) => {
                 let own = (account.caller == Caller::User(user.id.clone()))
                     .then_some("Fivetran may refuse to let you change your own roles.");
@@ -257,6 +304,33 @@ impl<'a> Adviser<'a> {
                 Remedy::new("Save a workflow and a cron line", Action::Save(Document::ScheduledCheck)).unless(None),
             ],
             (Check::NoWrittenRule, _) => vec![Remedy::ask("Write the rule", Question::Rules)],
+            (Check::EmptyTeam, Object::Team(id)) => account
+                .teams
+                .get(id)
+                .map(|team| Remedy::stage(super::moves::delete_team(account, team)).unless(None))
+                .into_iter()
+                .collect(),
+            (Check::ApprovalMissing | Check::CreatorGone | Check::CostUnowned, object) => {
+                vec![Remedy::ask("Record its owner and approval", Question::Describe(object.clone()))]
+            }
+            (Check::LakeUnrecorded | Check::LakeOverdue, Object::Destination(id)) => {
+                vec![Remedy::ask("Edit the register of its credentials", Question::Register(id.clone()))]
+            }
+            (Check::ReviewOverdue, _) => vec![Remedy::ask("Begin the access review", Question::AccessReview)],
+            (Check::ExceptionExpired, _) => {
+                let theirs = policy
+                    .exceptions
+                    .iter()
+                    .filter(|found| format!("{} ({})", found.subject, found.check) == finding.subject);
+                vec![Remedy::new(
+                    "Remove it",
+                    Action::Decide(
+                        theirs
+                            .map(|found| Edit::Unexcept { check: found.check.clone(), subject: found.subject.clone() })
+                            .collect(),
+                    ),
+                )]
+            }
             _ => Vec::new(),
         }
     }
@@ -278,6 +352,9 @@ fn for_key(check: Check, key: &Key) -> Vec<Remedy> {
         _ if key.rules.is_none() => vec![describe, delete],
         _ if key.is_quarantined() => vec![delete],
         Check::KeyUnowned => vec![describe, quarantine, delete],
+        Check::KeyShared | Check::TerraformKeyMissing => {
+            vec![Remedy::ask("Create a key for one of its systems", Question::NewKey), describe]
+        }
         Check::KeyTooBroad => vec![narrow, replace, quarantine, delete],
         Check::KeyUnused => vec![quarantine, delete],
         Check::KeyPersonal => vec![describe, replace, quarantine, delete],

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Ids, Standing};
-use crate::account::{Account, Source, UserId};
+use crate::account::{Account, Source, User, UserId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Task {
@@ -20,6 +20,9 @@ pub struct Task {
     pub step: Option<u8>,
     /// It only makes sense once these changes of its plan are made.
     pub after: Vec<super::ItemId>,
+    /// The lake secret that it replaces.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exposure: Option<super::Exposure>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,7 +46,14 @@ impl Task {
             leaver: None,
             step: None,
             after: Vec::new(),
+            exposure: None,
         }
+    }
+
+    /// Whether it belongs in this person's offboarding record.
+    pub fn concerns(&self, user: &User) -> bool {
+        self.leaver.as_ref() == Some(&user.id)
+            || self.exposure.as_ref().is_some_and(|found| found.people.contains(&user.email))
     }
 
     /// Whether a fresh read of the account shows it done. Never true of a task that takes someone's word.

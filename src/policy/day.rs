@@ -8,6 +8,12 @@ use serde::{Deserialize, Deserializer, de::Error};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Day(pub Date);
 
+impl Day {
+    pub fn days_before(self, now: jiff::Timestamp) -> i64 {
+        self.0.duration_until(crate::text::day(now)).as_hours() / 24
+    }
+}
+
 impl FromStr for Day {
     type Err = String;
 

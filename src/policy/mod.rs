@@ -1,11 +1,14 @@
 //! `fivekeep.toml`: the account's own rules and decisions, which the API cannot know.
 
+mod contract;
 mod day;
 mod edit;
+mod layout;
 mod notes;
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
+pub use contract::{Contract, Exact, Pricing};
 pub use day::Day;
 pub use edit::{Edit, Setting, edited};
 pub use notes::*;
@@ -33,14 +36,20 @@ pub struct Policy {
     pub teams: Option<bool>,
     pub break_glass: Vec<String>,
     pub service_users: Vec<String>,
-    /// Connections and destinations created after this day need an approval.
+    /// The users and keys that Terraform runs as, by address, name or id.
+    pub terraform: Vec<String>,
+    /// Someone who is no administrator, with whom single sign-on is tried first.
+    pub sso_test_user: Option<String>,
+    /// Connections and destinations created from this day on need an approval.
     pub adopted: Option<Day>,
+    pub cost: Contract,
     pub thresholds: Thresholds,
     pub rules: Rules,
     pub destinations: ByName<PlaceNote>,
     pub connections: ByName<PlaceNote>,
     pub people: ByName<PersonNote>,
     pub keys: ByName<KeyNote>,
+    pub lakes: ByName<LakeNote>,
     jobs: BTreeMap<String, Job>,
     pub attestations: BTreeMap<String, Attestation>,
     pub exceptions: Vec<Exception>,
@@ -54,11 +63,33 @@ pub struct Thresholds {
     pub min_admins: usize,
     pub max_admins: usize,
     pub key_unused_days: u32,
+    pub key_rotation_days: u32,
+    pub key_expiry_days: u32,
+    pub lake_rotation_days: u32,
+    pub review_days: u32,
+    pub dominant_percent: u32,
+    pub jump_percent: u32,
+    pub jump_usd: Exact,
+    pub expensive_usd: Exact,
 }
 
 impl Default for Thresholds {
     fn default() -> Self {
-        Self { dormant_days: 90, invitation_days: 30, min_admins: 2, max_admins: 3, key_unused_days: 90 }
+        Self {
+            dormant_days: 90,
+            invitation_days: 30,
+            min_admins: 2,
+            max_admins: 3,
+            key_unused_days: 90,
+            key_rotation_days: 365,
+            key_expiry_days: 14,
+            lake_rotation_days: 180,
+            review_days: 100,
+            dominant_percent: 50,
+            jump_percent: 50,
+            jump_usd: Exact(100.into()),
+            expensive_usd: Exact(500.into()),
+        }
     }
 }
 
@@ -103,6 +134,7 @@ impl Policy {
         if let Some(entry) = self.break_glass.iter().chain(&self.service_users).find(|entry| !entry.contains('@')) {
             return Err((entry, format!("\"{entry}\" is not an e-mail address")));
         }
+        self.cost.validate()?;
         let jobs = self.jobs();
         match self.people.iter().filter_map(|(_, note)| note.job.as_deref()).find(|job| !jobs.contains_key(job)) {
             Some(job) => {
@@ -159,6 +191,18 @@ impl Policy {
 
     pub fn key(&self, key: &Key) -> Option<&KeyNote> {
         self.keys.get(&key.name).or_else(|| self.keys.get(key.id.as_str()))
+    }
+
+    pub fn lake(&self, destination: &Destination) -> Option<&LakeNote> {
+        self.lakes.get(&destination.name).or_else(|| self.lakes.get(destination.id.as_str()))
+    }
+
+    pub fn is_terraform(&self, name: &str) -> bool {
+        self.terraform.iter().any(|identity| identity.trim().eq_ignore_ascii_case(name))
+    }
+
+    pub fn job(&self, name: &str) -> Option<&Job> {
+        self.jobs.get(name).or_else(|| DEFAULT_JOBS.get(name))
     }
 
     pub fn label(&self, account: &Account, id: &DestinationId) -> Label {

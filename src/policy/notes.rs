@@ -95,7 +95,7 @@ impl std::fmt::Display for Label {
     }
 }
 
-/// What is recorded about a destination or a connection. The first three apply to destinations only.
+/// What is recorded about a destination or a connection. The first four apply to destinations only.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PlaceNote {
@@ -103,6 +103,8 @@ pub struct PlaceNote {
     pub domain: Option<String>,
     #[serde(alias = "cost_center")]
     pub cost_centre: Option<String>,
+    /// Dollars a month.
+    pub budget: Option<super::Exact>,
     pub owner: Option<String>,
     pub approver: Option<String>,
     pub ticket: Option<String>,
@@ -143,6 +145,18 @@ impl KeyNote {
     pub fn systems(&self) -> Vec<&str> {
         self.system.iter().flat_map(|names| names.split(',')).map(str::trim).filter(|name| !name.is_empty()).collect()
     }
+}
+
+/// The register of a managed lake's credentials.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LakeNote {
+    pub owner: Option<String>,
+    /// The engines that hold the write pair. An empty list says that none does.
+    pub write_engines: Option<Vec<String>>,
+    pub regenerated: Option<Day>,
+    pub read_engines: Option<Vec<String>>,
+    pub read_regenerated: Option<Day>,
 }
 
 /// The most that people with one job should hold.

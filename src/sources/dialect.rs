@@ -1,35 +1,10 @@
 //! What differs between the warehouses' SQL.
 
-use serde::{Deserialize, Serialize};
-
 use crate::{
     account::{Account, Connection, Destination},
+    store::{Dialect, Location},
     text,
 };
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-    strum::EnumIter,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Dialect {
-    Snowflake,
-    BigQuery,
-    Databricks,
-    #[default]
-    Postgres,
-    Redshift,
-}
 
 impl Dialect {
     pub fn of(destination: &Destination) -> Option<Self> {
@@ -62,6 +37,11 @@ impl Dialect {
         }
     }
 
+    /// The first characters of some text.
+    pub fn left(self, expression: &str, length: usize) -> String {
+        format!("{}({expression}, 1, {length})", if self == Self::Redshift { "SUBSTRING" } else { "SUBSTR" })
+    }
+
     pub fn days_ago(self, days: u32) -> String {
         match self {
             Self::Snowflake => format!("DATEADD(day, -{days}, CURRENT_TIMESTAMP())"),
@@ -70,15 +50,6 @@ impl Dialect {
             Self::Postgres | Self::Redshift => format!("CURRENT_DATE - INTERVAL '{days} days'"),
         }
     }
-}
-
-/// Where the Platform Connector's tables are.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Location {
-    pub dialect: Dialect,
-    /// A database, a BigQuery project or a Databricks catalog.
-    pub database: Option<String>,
-    pub schema: String,
 }
 
 impl Location {
@@ -98,22 +69,38 @@ impl Location {
     pub fn guess(account: &Account) -> Self {
         match Self::connector(account) {
             Some((found, destination)) => Self {
-                dialect: Dialect::of(destination).unwrap_or_default(),
+                kind: Dialect::of(destination).unwrap_or_default(),
+                host: destination.site.host.as_ref().map(|host| match destination.site.port {
+                    Some(port) if port != 443 => format!("{host}:{port}"),
+                    _ => host.clone(),
+                }),
                 database: destination.site.database.clone(),
                 schema: found.name.clone(),
+                compute: destination.site.compute.clone(),
+                region: destination.site.location.clone(),
+                ..Self::default()
             },
             None => Self { schema: "fivetran_metadata".into(), ..Self::default() },
         }
     }
 
+    /// "snowflake FINANCE.fivetran_metadata".
+    pub fn describe(&self) -> String {
+        format!(
+            "{} {}{}",
+            self.kind,
+            self.database.as_ref().map(|database| format!("{database}.")).unwrap_or_default(),
+            self.schema
+        )
+    }
+
     /// A table's full name. The schema is always there: a bare `user` is the login name on PostgreSQL.
     pub fn table(&self, name: &str) -> String {
-        let database =
-            self.database.as_deref().filter(|_| !matches!(self.dialect, Dialect::Postgres | Dialect::Redshift));
+        let database = self.database.as_deref().filter(|_| !matches!(self.kind, Dialect::Postgres | Dialect::Redshift));
         database
             .into_iter()
             .chain([self.schema.as_str(), name])
-            .map(|part| self.dialect.quote(part))
+            .map(|part| self.kind.quote(part))
             .collect::<Vec<_>>()
             .join(".")
     }

@@ -1,5 +1,16 @@
-//! Readers of everything that is not Fivetran's API.
+//! Readers of everything that is not Fivetran's API: tabular files, the warehouses and a lake's catalog.
 
+mod activity_files;
+pub mod catalog;
 mod dialect;
+mod exports;
+mod roster_file;
+mod table;
+mod usage_files;
+mod values;
+mod warehouse;
 
-pub use dialect::Location;
+pub use exports::Exports;
+pub use roster_file::read_roster;
+pub use values::DayOrder;
+pub use warehouse::{Warehouse, export_queries};

@@ -47,6 +47,10 @@ impl Credentials {
         (!key.trim().is_empty() && !secret.trim().is_empty()).then(|| Self::new(key, secret))
     }
 
+    pub fn parts(&self) -> (&str, &str) {
+        (self.key.expose_secret(), self.secret.expose_secret())
+    }
+
     pub fn pair(&self) -> SecretString {
         format!("{}:{}", self.key.expose_secret(), self.secret.expose_secret()).into()
     }
@@ -149,6 +153,25 @@ pub async fn pipe(line: &str, credentials: &Credentials) -> Result<()> {
         Err(_) => "it did not finish within a minute".into(),
     };
     Err(Error::unfinished(format!("`{line}` failed: {}", why.trim())))
+}
+
+/// What a command prints, without giving it the terminal, which the console may be using.
+pub async fn fetch_quietly(line: &str) -> Result<SecretString> {
+    let mut command = tokio::process::Command::from(command(line)?);
+    let output =
+        tokio::time::timeout(Duration::from_secs(60), command.stdin(Stdio::null()).kill_on_drop(true).output()).await;
+    let output = output.map_err(|_| Error::unfinished(format!("`{line}` did not finish within a minute")))?;
+    match output.map_err(|error| Error::input(format!("cannot run `{line}`: {error}")))? {
+        output if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).trim().into()),
+        output => {
+            Err(Error::input(format!("`{line}` failed ({})", output.status)).hint("Run it by itself to see why."))
+        }
+    }
+}
+
+/// A secret from the environment. An empty variable is none.
+pub fn variable(name: &str) -> Option<SecretString> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty()).map(|value| value.trim().into())
 }
 
 #[cfg(test)]

@@ -100,3 +100,14 @@ pub fn parse_json<T: DeserializeOwned>(text: &str, supported: u32) -> Result<T> 
 pub fn read_json<T: DeserializeOwned>(path: &Path, supported: u32) -> Result<Option<T>> {
     read(path)?.map(|text| parse_json(&text, supported).map_err(|error| error.about(path.display()))).transpose()
 }
+
+/// What is in a folder, in order. Nothing, if there is no such folder.
+pub fn list(folder: &Path) -> Result<Vec<std::path::PathBuf>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        other => other.and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()),
+    };
+    let mut paths = entries.map_err(|error| cannot_read(folder, error))?;
+    paths.sort();
+    Ok(paths)
+}

@@ -35,6 +35,10 @@ impl Slot {
         Self(name.to_owned())
     }
 
+    pub fn warehouse(profile: &str) -> Self {
+        Self(format!("warehouse/{profile}"))
+    }
+
     pub fn system_key(account: &crate::account::AccountId, name: &str) -> Self {
         Self(format!("system-key/{account}/{name}"))
     }

@@ -10,10 +10,15 @@ pub mod plan_file;
 mod policy_file;
 mod profiles;
 mod progress;
+pub mod reviews;
 mod run;
+pub mod sightings;
+mod warehouse;
 
 pub use home::Home;
 pub use policy_file::PolicyFile;
 pub use profiles::{Profile, Profiles};
 pub use progress::Progress;
 pub use run::{Intent, Outcome, Run, Seen, Signoff, TaskState};
+
+pub use warehouse::{Dialect, Location};

@@ -18,6 +18,9 @@ pub struct Profile {
     pub keyring: bool,
     pub api_url: Option<String>,
     pub policy: Option<PathBuf>,
+    /// A file or folder of exports, used when there is no warehouse.
+    pub exports: Option<PathBuf>,
+    pub warehouse: Option<super::Location>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

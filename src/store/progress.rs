@@ -5,7 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Home, files};
-use crate::{account::AccountId, checks::Check, error::Result, plan::Draft};
+use crate::{
+    account::AccountId,
+    checks::Check,
+    error::Result,
+    plan::{Draft, recertify::Decision},
+};
 
 const VERSION: u32 = 1;
 
@@ -19,6 +24,8 @@ pub struct Progress {
     pub seconds_spent: u64,
     /// How many findings each check had when the pass began, for the before-and-after report.
     pub before: BTreeMap<Check, usize>,
+    /// The access review so far.
+    pub decisions: Vec<Decision>,
 }
 
 impl Progress {

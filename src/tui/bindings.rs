@@ -1,10 +1,15 @@
 //! The one table of keys. It drives dispatch, the footer, the help, the go-to commands and the key reference.
 
+use crate::{activity::Filter, app::Effort, plan::recertify::Ruling};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::{
-    actions::{self, grants, harden, history, keys, navigate, notes, offboard, review},
+    actions::{
+        self, activity, cost, grants, harden, history, keys, lakes, navigate, notes, offboard, recertify, review,
+        roster,
+    },
     content::Target,
+    fetch::Fetch,
     state::{Effect, Focus, Job, Page, State, TABS},
 };
 
@@ -36,7 +41,12 @@ impl Binding {
     }
 }
 
-const LOOK: &[Page] = &[Page::Destinations, Page::Users, Page::Teams, Page::Roles, Page::Keys, Page::Connections];
+const LOOK: &[Page] =
+    &[Page::Destinations, Page::Users, Page::Teams, Page::Roles, Page::Keys, Page::Connections, Page::Matrix];
+const COST: &[Page] = &[Page::Cost];
+const ACTIVITY: &[Page] = &[Page::Activity];
+const MATRIX: &[Page] = &[Page::Matrix];
+const RECERTIFY: &[Page] = &[Page::Recertify];
 const HARDEN: &[Page] = &[Page::Harden];
 const REVIEW: &[Page] = &[Page::Review];
 const HISTORY: &[Page] = &[Page::History];
@@ -62,11 +72,34 @@ pub static BINDINGS: &[Binding] = &[
     key(&["R"], "resume", "Resume this unfinished run", history::resume).on(HISTORY).unless(history::cannot_resume),
     key(&["d"], "done", "Close this task on your word", history::close_task).on(HISTORY).unless(history::cannot_close),
 
+    key(&["["], "earlier", "The month before", |state| cost::turn(state, -1)).on(COST).unless(cost::no_usage),
+    key(&["]"], "later", "The month after", |state| cost::turn(state, 1)).on(COST).unless(cost::no_usage),
+    key(&["x"], "switch off", "Stage pausing this connection, or excluding this table", cost::save).on(COST).unless(cost::cannot_save),
+    key(&["w"], "chargeback", "Save the month's chargeback as CSV", cost::chargeback).on(COST).unless(cost::no_usage),
+    key(&["r"], "", "Read the usage again", |state| state.fetch(Fetch::Usage(Effort::Fresh))).on(COST),
+
+    key(&["F"], "show only", "Filter by time, actor, connection, destination or event", activity::filter).on(ACTIVITY),
+    key(&["x"], "show all", "Clear that filter", |state| activity::set(state, Filter::default())).on(ACTIVITY).unless(activity::unfiltered),
+    key(&["r"], "", "Read the logs again", |state| state.fetch(Fetch::Timeline(state.sources.filter.clone(), Effort::Fresh))).on(ACTIVITY),
+
+    key(&["["], "left", "The destinations to the left", |state| navigate::slide(state, -1)).on(MATRIX),
+    key(&["]"], "right", "The destinations to the right", |state| navigate::slide(state, 1)).on(MATRIX),
+
+    key(&["y"], "keep", "Keep this grant", |state| recertify::decide(state, Ruling::Keep)).on(RECERTIFY).unless(recertify::no_grant),
+    key(&["x"], "revoke", "Stage revoking this grant", |state| recertify::decide(state, Ruling::Revoke)).on(RECERTIFY).unless(recertify::no_grant),
+    key(&["a"], "keep the rest", "Keep the undecided grants of this place, and go to the next", recertify::keep_the_rest).on(RECERTIFY).unless(recertify::no_place),
+    key(&["n"], "next", "Go to the next place", recertify::next).on(RECERTIFY).unless(recertify::no_place),
+    key(&["A"], "sign off", "Sign off the review", recertify::sign).on(RECERTIFY).unless(recertify::cannot_sign),
+
     key(&["enter", "l", "right"], "open", "Open the detail, or follow the name under the cursor", navigate::enter).unless(navigate::nothing_to_open),
     key(&["esc", "h", "left"], "back", "Go back, clear the filter or marks, or cancel a wait", navigate::escape).unless(navigate::nowhere_back),
     key(&["/"], "filter", "Filter the list", |state| state.focus = Focus::Filter).unless(pinned),
     key(&[":"], "go to", "Go to any object or command", navigate::go_to).unless(pinned),
     key(&["m"], "manage key", "Narrow, quarantine, replace or rotate this key", keys::manage).on(LOOK).unless(keys::no_key),
+    key(&["K"], "lake", "Try a pair against this lake's catalog, or edit its register", lakes::menu).on(&[Page::Destinations]).unless(lakes::no_lake),
+    key(&["X"], "matrix", "The matrix: teams and people against destinations", |state| state.visit(Page::Matrix, None, Focus::List)).on(&[Page::Roles]),
+    key(&["b"], "baseline", "Stage the fix for everyone who exceeds their job", roster::hold_to_jobs).on(&[Page::Roles]).unless(roster::nobody_exceeds),
+    key(&["i"], "import", "Read usage and logs from exported files", cost::import).on(&[Page::Cost, Page::Activity]),
     key(&["o"], "offboard", "Offboard this person, or the marked ones", offboard::begin).on(LOOK).unless(offboard::nobody),
     key(&["a"], "grant", "Grant a role", grants::grant).on(LOOK).unless(grants::cannot_grant),
     key(&["x"], "revoke", "Revoke a role, or remove from a team", grants::revoke).on(LOOK).unless(grants::no_grant),
@@ -75,6 +108,8 @@ pub static BINDINGS: &[Binding] = &[
     key(&["n"], "new", "Create a team or a system key", grants::create).on(LOOK).unless(actions::cannot_stage),
     key(&["D"], "delete", "Delete this user, team or key", grants::delete).on(LOOK).unless(grants::cannot_delete),
     key(&["e"], "notes", "Edit what the policy records: job, environment, owner, approval", notes::edit).on(LOOK).unless(notes::nothing_to_note),
+    key(&["i"], "roster", "Compare the users with an HR sheet or an identity provider's export", roster::import).on(&[Page::Users]).unless(|state| state.account().why_partial().map(|_| "the account has not been read in full")),
+    key(&["L"], "log", "The activity of this person, key, connection or destination", activity::trace).unless(|state| pinned(state).or_else(|| activity::nothing_to_trace(state))),
     key(&["U"], "", "Unstage something", grants::unstage).unless(|state| review::in_review(state).or(review::nothing_staged(state))),
     key(&["p"], "plan", "Review the staged changes", review::open).unless(review::cannot_open),
     key(&["?"], "help", "Search the keys", navigate::help),
@@ -90,6 +125,8 @@ pub static BINDINGS: &[Binding] = &[
     key(&["shift-tab"], "", "Previous tab", |state| navigate::cycle(state, TABS.len() - 1)).unless(pinned),
     key(&["C"], "", "All connections", |state| state.visit(Page::Connections, None, Focus::List)).unless(pinned),
     key(&["H"], "", "History: runs, undo and manual tasks", |state| state.visit(Page::History, None, Focus::List)).unless(pinned),
+    key(&["X"], "", "The access matrix", |state| state.visit(Page::Matrix, None, Focus::List)).unless(pinned),
+    key(&["Q"], "", "The quarterly access review", recertify::open).unless(pinned),
     key(&["f"], "", "Follow another of the names on this line", navigate::follow_any).unless(navigate::no_names),
     key(&["space"], "", "Mark this row, to act on several at once", navigate::mark).on(LOOK),
     key(&["s"], "", "Sort by the next column", navigate::sort),

@@ -1,5 +1,9 @@
 //! What a page holds, as data: a listing of rows and a sheet of lines. Views make these and `draw` shows them.
 
+use crate::{
+    cost::{Stream, TableName},
+    plan::sso::Stage,
+};
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
@@ -25,6 +29,17 @@ pub enum Target {
     Change(ItemId),
     Run(u32),
     Task(String),
+    /// What a destination costs.
+    Spend(DestinationId),
+    Stream(Stream),
+    Table(Stream, TableName),
+    /// By its place in the timeline.
+    Event(usize),
+    Job(String),
+    Sso,
+    Milestone(Stage),
+    /// A destination, or the account, in the access review.
+    Place(Object),
 }
 
 impl<T: Into<Object>> From<T> for Target {
@@ -250,7 +265,7 @@ impl Row {
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     /// In order of importance: a narrow pane drops them from the right.
-    pub columns: Vec<&'static str>,
+    pub columns: Vec<String>,
     /// The column that gives way when room is short.
     pub flexible: usize,
     pub rows: Vec<Row>,
@@ -259,8 +274,12 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn new(columns: &[&'static str], rows: impl IntoIterator<Item = Row>) -> Self {
-        Self { columns: columns.to_vec(), rows: rows.into_iter().collect(), ..Self::default() }
+    pub fn new(columns: &[&str], rows: impl IntoIterator<Item = Row>) -> Self {
+        Self {
+            columns: columns.iter().map(|name| text::clean(name).into_owned()).collect(),
+            rows: rows.into_iter().collect(),
+            ..Self::default()
+        }
     }
 
     pub fn by_name(mut self) -> Self {

@@ -1,5 +1,14 @@
 //! Carries out the console's effects, and feeds what comes of them back in as events.
 
+use super::fetch::{Fetch, Fetched};
+use crate::{
+    activity::Filter,
+    app::{Effort, aside, catalog_of},
+    cost::Stream,
+    error::Error,
+    sources::read_roster,
+    store::reviews,
+};
 use std::collections::VecDeque;
 
 use jiff::Timestamp;
@@ -30,7 +39,12 @@ pub struct Driver {
 }
 
 fn bundle(session: &Session, loaded: Loaded, history: History) -> Result<Box<Bundle>> {
-    Ok(Box::new(Bundle { progress: Progress::read(&session.home, &loaded.account.id)?, loaded, history }))
+    Ok(Box::new(Bundle {
+        progress: Progress::read(&session.home, &loaded.account.id)?,
+        reviews: reviews::read(&session.home, &loaded.account.id)?,
+        loaded,
+        history,
+    }))
 }
 
 impl Driver {
@@ -53,6 +67,10 @@ impl Driver {
         driver.state.loaded.policy = policy.clone().into();
         if !driver.session.options.offline {
             driver.state.start(Job::Load);
+        }
+        driver.state.sources.any = driver.session.has_data_source();
+        if driver.state.sources.any {
+            driver.state.fetch(Fetch::Usage(Effort::Cached));
         }
         let first = match cached {
             None => Event::Tick,
@@ -90,6 +108,14 @@ impl Driver {
                     self.spawn(ticket, job);
                     continue;
                 }
+                Effect::Fetch(ticket, what) => {
+                    let (mut session, sender, loaded) = (session.clone(), self.sender.clone(), state.loaded.clone());
+                    state.sources.exports.iter().for_each(|(path, dates)| session.use_exports(Some(path), *dates));
+                    tokio::spawn(async move {
+                        sender.send(Event::Fetched(ticket, fetch(session, what, loaded).await)).ok()
+                    });
+                    continue;
+                }
                 Effect::Stop => {
                     self.stop.cancel();
                     continue;
@@ -109,6 +135,12 @@ impl Driver {
                     .save(state.projected(), document, None)
                     .map(|(paths, policy)| Event::Decided(Box::new(policy), paths)),
                 Effect::SavePassReport => session.save_pass_report(state.facts(), &state.progress).map(Event::Saved),
+                Effect::SaveChargeback(statement, payer) => {
+                    session.save_chargeback(state.facts(), *statement, payer).map(Event::Saved)
+                }
+                Effect::SignOff(review) => session
+                    .sign_off(state.account(), &review)
+                    .map(|(paths, policy)| Event::Signed(review, Box::new(policy), paths)),
                 Effect::Copy(_) | Effect::Mouse(_) | Effect::Suspend | Effect::Quit => {
                     for_terminal.push(effect);
                     continue;
@@ -163,6 +195,12 @@ async fn work(
             let history = session.history(&loaded.account.id)?;
             return bundle(session, loaded, history).map(Finished::Loaded);
         }
+        Job::Exclude(stream, _) => {
+            let connection = Stream::index(&loaded.account).get(&stream).map(|connection| connection.id.clone());
+            session.read_schemas(&mut loaded, connection.into_iter().collect()).await?;
+            let history = session.history(&loaded.account.id)?;
+            return bundle(session, loaded, history).map(Finished::Loaded);
+        }
         Job::CloseTask { id, note } => {
             let mut loaded = session.load().await?;
             let (history, _) = session.follow_up(&mut loaded, Some((&id, &note))).await?;
@@ -182,4 +220,36 @@ async fn work(
         Job::Undo(run) => session.plan_undo(Some(run), true).await,
     };
     Ok(Finished::Reviewed(Box::new(review?)))
+}
+
+async fn fetch(mut session: Session, what: Fetch, loaded: Loaded) -> Result<Fetched> {
+    Ok(match what {
+        Fetch::Usage(effort) => Fetched::Usage(session.usage_at_hand(effort).await),
+        Fetch::Timeline(filter, effort) => {
+            Fetched::Timeline(Box::new(session.timeline(loaded.account, filter, effort).await?))
+        }
+        Fetch::Roster(path, layout, dates) => Fetched::Roster(aside(move || read_roster(&path, &layout, dates)).await?),
+        Fetch::Exports(path, dates) => {
+            session.use_exports(Some(&path), dates);
+            let usage = session.usage_at_hand(Effort::Fresh).await;
+            // Files with only a log in them are a source too, for the Activity tab.
+            if let Some(Err(why)) = &usage {
+                session
+                    .timeline(loaded.account, Filter::default(), Effort::Fresh)
+                    .await
+                    .map_err(|_| Error::input(why))?;
+            }
+            session.keep_exports(&path)?;
+            Fetched::Exports(path, dates, usage)
+        }
+        Fetch::Lake(trial) => {
+            let account = &loaded.account;
+            let catalog = catalog_of(account, account.find_destination(trial.lake.as_str())?)?;
+            if !session.trusts(&catalog) && trial.trusted.as_deref() != Some(catalog.host()) {
+                return Ok(Fetched::Stranger(catalog.host().into(), trial));
+            }
+            let verdict = session.check_lake(Some((&loaded, &trial.lake)), catalog, &trial.pair, trial.vend).await?;
+            Fetched::Lake(Box::new((verdict, session.policy_file.read()?, session.history(&account.id)?)))
+        }
+    })
 }

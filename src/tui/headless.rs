@@ -92,7 +92,7 @@ impl Headless {
 
     /// Lets the current job run until the screen satisfies `done`, or the job ends.
     pub fn until(&mut self, done: impl Fn(&str) -> bool) -> &mut Self {
-        while self.driver.state.job.is_some() {
+        while self.driver.state.job.is_some() || !self.driver.state.sources.pending.is_empty() {
             let event = self.runtime.block_on(self.driver.next());
             let quiet = matches!(&event, Event::Traffic(traffic) if traffic.waiting_until.is_none());
             self.handle(event);

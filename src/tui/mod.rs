@@ -6,6 +6,7 @@ mod bindings;
 mod content;
 mod draw;
 mod driver;
+mod fetch;
 mod headless;
 mod overlay;
 mod pane;

@@ -123,10 +123,16 @@ pub struct Field {
     pub label: String,
     pub input: Input,
     pub hint: String,
+    pub masked: bool,
 }
 
 pub fn field(label: &str, value: impl Into<String>, hint: &str) -> Field {
-    Field { label: label.to_owned(), input: Input::new(text::clean(&value.into()).into_owned()), hint: hint.to_owned() }
+    Field {
+        label: label.to_owned(),
+        input: Input::new(text::clean(&value.into()).into_owned()),
+        hint: hint.to_owned(),
+        masked: false,
+    }
 }
 
 type Submit = Rc<dyn Fn(&mut State, &[String]) -> Result<(), String>>;

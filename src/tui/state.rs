@@ -1,5 +1,11 @@
 //! Everything the console knows, and the effects that it can ask for.
 
+use super::fetch::{Fetch, Sources};
+use crate::{
+    checks::AtHand,
+    cost::{Month, Payer, Statement, Stream, TableName},
+    plan::recertify::{self, SignOff},
+};
 use std::{
     cell::{Cell, OnceCell, RefCell},
     collections::{BTreeSet, HashMap},
@@ -39,7 +45,12 @@ pub enum Page {
     Teams,
     Roles,
     Keys,
+    Cost,
+    Activity,
     Harden,
+    Matrix,
+    #[strum(to_string = "Access review")]
+    Recertify,
     Connections,
     History,
     Review,
@@ -52,6 +63,8 @@ pub const TABS: &[(char, Page)] = &[
     ('3', Page::Teams),
     ('4', Page::Roles),
     ('5', Page::Keys),
+    ('6', Page::Cost),
+    ('7', Page::Activity),
     ('8', Page::Harden),
 ];
 
@@ -68,6 +81,8 @@ pub enum Job {
     Load,
     /// Read these people's grants in full, in order to offboard them.
     Deepen(Vec<UserId>),
+    /// Read a connection's tables, then stage the exclusion of this one.
+    Exclude(Stream, TableName),
     Review(Draft),
     Resume(Box<Plan>),
     Undo(u32),
@@ -82,11 +97,14 @@ pub enum Job {
 pub enum Effect {
     /// The number tells this job's events from those of one that was abandoned.
     Start(u64, Job),
+    Fetch(u64, Fetch),
     Stop,
     Decide(Vec<Edit>),
     Save(Document),
     SaveProgress,
     SavePassReport,
+    SaveChargeback(Box<Statement>, Payer),
+    SignOff(SignOff),
     Copy(String),
     Mouse(bool),
     Suspend,
@@ -138,6 +156,9 @@ pub struct Derived {
     findings: OnceCell<HashMap<Object, Vec<Finding>>>,
     /// By step; at 0, the findings of no step.
     advice: [OnceCell<Vec<Advice>>; 8],
+    statements: OnceCell<Vec<Statement>>,
+    census: OnceCell<HashMap<crate::account::DestinationId, crate::account::Census>>,
+    review: OnceCell<Vec<recertify::Place>>,
     pub places: OnceCell<(Rc<Options>, Rc<Vec<Target>>)>,
 }
 
@@ -154,6 +175,12 @@ pub struct State {
     pub trouble: Option<Error>,
     pub history: History,
     pub progress: Progress,
+    /// The access reviews that were signed off, oldest first.
+    pub reviews: Vec<SignOff>,
+    pub at_hand: AtHand,
+    pub sources: Sources,
+    /// The first destination that the matrix shows.
+    pub matrix_column: usize,
     pub staging: Staging,
     pub derived: Derived,
 
@@ -190,6 +217,10 @@ impl State {
             trouble: None,
             history: History::default(),
             progress: Progress::default(),
+            reviews: Vec::new(),
+            at_hand: AtHand::default(),
+            sources: Sources::default(),
+            matrix_column: 0,
             staging: Staging::default(),
             derived: Derived::default(),
             job: None,
@@ -216,7 +247,31 @@ impl State {
     }
 
     pub fn facts(&self) -> Facts<'_> {
-        self.loaded.facts_at(self.now)
+        Facts { at_hand: &self.at_hand, ..self.loaded.facts_at(self.now) }
+    }
+
+    /// Every month's cost, oldest first.
+    pub fn statements(&self) -> &[Statement] {
+        self.derived
+            .statements
+            .get_or_init(|| self.facts().ledger().map(|ledger| ledger.statements()).unwrap_or_default())
+    }
+
+    pub fn statement(&self, month: Option<Month>) -> Option<&Statement> {
+        self.statements().iter().rfind(|statement| month.is_none_or(|month| month == statement.month))
+    }
+
+    /// The latest whole month, by which a cost or a saving is judged.
+    pub fn usual_month(&self) -> Option<&Statement> {
+        self.statement(self.at_hand.usage.as_ref()?.as_ref().ok()?.reference_month())
+    }
+
+    pub fn census(&self) -> &HashMap<crate::account::DestinationId, crate::account::Census> {
+        self.derived.census.get_or_init(|| self.account().census())
+    }
+
+    pub fn places_to_review(&self) -> &[recertify::Place] {
+        self.derived.review.get_or_init(|| recertify::places(self.account(), self.reviews.last()))
     }
 
     /// The facts once everything staged is applied.
@@ -242,6 +297,7 @@ impl State {
 
     /// To be called when the account or the policy has changed.
     pub fn reckon(&mut self) {
+        self.at_hand.lake_losses = crate::app::lake_losses(&self.history.runs);
         self.derived = Derived::default();
         self.restage(0);
     }

@@ -1,5 +1,7 @@
 //! The state machine: an event in, effects out.
 
+use super::fetch::{self, Fetched};
+use crate::plan::recertify::SignOff;
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use crossterm::event::{self as input, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
@@ -29,6 +31,7 @@ pub struct Bundle {
     pub loaded: Loaded,
     pub history: History,
     pub progress: Progress,
+    pub reviews: Vec<SignOff>,
 }
 
 /// What a job comes back with.
@@ -50,6 +53,8 @@ pub enum Event {
     Finished(u64, Result<Finished>),
     Decided(Box<Policy>, Vec<PathBuf>),
     Saved(PathBuf),
+    Fetched(u64, Result<Fetched>),
+    Signed(SignOff, Box<Policy>, Vec<PathBuf>),
     Failed(Error),
 }
 
@@ -84,9 +89,17 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
                 state.start(Job::Load);
             }
         }
+        Event::Fetched(ticket, result) => fetch::arrived(state, ticket, result),
+        Event::Signed(review, policy, saved) => {
+            state.reviews.push(review);
+            state.progress.decisions.clear();
+            state.effects.push(Effect::SaveProgress);
+            return update(state, Event::Decided(policy, saved), now);
+        }
         Event::Saved(path) => state.say(format!("Saved {}", path.display())),
         Event::Failed(error) => state.open(Dialog::error("That did not work", &error)),
     }
+    fetch::catch_up(state);
     state.settle();
     std::mem::take(&mut state.effects)
 }
@@ -110,12 +123,12 @@ pub fn next_tick(state: &State) -> Option<Duration> {
     }
 }
 
-fn take(state: &mut State, Bundle { loaded, history, progress }: Bundle) {
+fn take(state: &mut State, Bundle { loaded, history, progress, reviews }: Bundle) {
     // What is in memory is newer than the file, unless this is the first sight of this account.
     if state.progress == Progress::default() || state.account().id != loaded.account.id {
         state.progress = progress;
     }
-    (state.loaded, state.history) = (loaded, history);
+    (state.loaded, state.history, state.reviews) = (loaded, history, reviews);
     state.reckon();
 }
 
@@ -128,6 +141,7 @@ fn finished(state: &mut State, result: Result<Finished>) {
             take(state, *bundle);
             match job {
                 Job::Deepen(users) => offboard::present(state, &users),
+                Job::Exclude(stream, table) => super::actions::cost::exclude(state, &stream, &table),
                 Job::CloseTask { id, .. } => state.say(format!("Task {id} is closed.")),
                 _ if first => review::offer_to_resume(state),
                 _ => state.say("Read afresh."),
@@ -149,7 +163,10 @@ fn finished(state: &mut State, result: Result<Finished>) {
 
 fn on_input(state: &mut State, event: input::Event) {
     match event {
-        input::Event::Resize(width, height) => state.size = Size::new(width, height),
+        input::Event::Resize(width, height) => {
+            state.size = Size::new(width, height);
+            state.pane_mut().current &= state.page != Page::Matrix;
+        }
         input::Event::Key(key) if key.kind != KeyEventKind::Release => {
             (state.last_input, state.toast) = (state.now, None);
             on_key(state, key);

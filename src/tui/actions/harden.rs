@@ -62,12 +62,13 @@ fn is_set_up(state: &State) -> bool {
 
 pub fn enter(state: &mut State) {
     match (state.pane().selected().cloned(), state.focus) {
+        (Some(Target::Step(0) | Target::Sso), _) => super::navigate::enter(state),
         _ if state.progress.step.is_none() && !state.fresh => state.warn(cannot_stage(state).unwrap_or_default()),
         (Some(Target::Overview), _) if state.progress.step.is_some() => setup(state, |_| {}),
         _ if state.progress.step.is_none() && !is_set_up(state) => setup(state, begin),
         (Some(Target::Overview), _) => begin(state),
         (Some(Target::Finish), _) => finish(state),
-        (Some(Target::Step(step)), Focus::List) if step > 0 => {
+        (Some(Target::Step(step)), Focus::List) => {
             begin(state);
             go(state, step);
         }
@@ -132,7 +133,8 @@ fn ask_people(state: &mut State, edits: Vec<Edit>, then: fn(&mut State)) {
 
 fn finish(state: &mut State) {
     let restart: fn(&mut State) = |state| {
-        state.progress = Progress { staged: std::mem::take(&mut state.progress.staged), ..Progress::default() };
+        let Progress { staged, decisions, .. } = std::mem::take(&mut state.progress);
+        state.progress = Progress { staged, decisions, ..Progress::default() };
         begin(state);
     };
     let review: fn(&mut State) = |state| bindings::dispatch(state, "p");
@@ -264,6 +266,9 @@ fn ask(state: &mut State, question: &Question, stage: keys::Stager) {
         Question::ReplaceKey(id) => keys::with_key(state, id, keys::replace, stage),
         Question::RotateKey(id) => keys::with_key(state, id, keys::rotate, stage),
         Question::NewKey => keys::create(state),
+        Question::Job(user) => notes::jobs(state, vec![user.clone()]),
+        Question::Register(lake) => super::lakes::register(state, lake),
+        Question::AccessReview => super::recertify::open(state),
         Question::Setup => setup(state, |_| {}),
         Question::Promote => successor(state, move |state, proposal| stage(state, proposal)),
         Question::Analysts => analysts(state),
@@ -298,9 +303,7 @@ fn ask(state: &mut State, question: &Question, stage: keys::Stager) {
                 "Name addresses, teams or jobs, with commas between them.",
                 fields,
                 |state, answers| {
-                    let lists = answers.map(|answer| {
-                        answer.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect_vec()
-                    });
+                    let lists = answers.map(notes::names);
                     if lists.iter().any(Vec::is_empty) {
                         return Err("Each line needs at least one name.".into());
                     }

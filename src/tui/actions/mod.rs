@@ -1,13 +1,19 @@
 //! What the keys do. Each action only changes the state, opens an overlay or asks for an effect.
 
+pub mod activity;
+pub mod cost;
 pub mod grants;
 pub mod harden;
 pub mod history;
 pub mod keys;
+pub mod lakes;
 pub mod navigate;
 pub mod notes;
 pub mod offboard;
+pub mod recertify;
 pub mod review;
+pub mod roster;
+pub mod sso;
 
 use itertools::Itertools;
 

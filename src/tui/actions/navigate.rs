@@ -1,5 +1,6 @@
 //! Moving about: cursors, tabs, links, go-to, help and leaving.
 
+use crate::tui::views;
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -62,6 +63,8 @@ pub fn follow(state: &mut State, target: &Target) {
         Target::Object(Object::Role(_)) => Page::Roles,
         Target::Step(_) | Target::Finish => Page::Harden,
         Target::Run(_) | Target::Task(_) => Page::History,
+        Target::Spend(_) | Target::Stream(_) => Page::Cost,
+        Target::Job(_) => Page::Roles,
         Target::Change(_) => return state.arrive(Page::Review, Some(target), Focus::List),
         _ => return,
     };
@@ -71,6 +74,14 @@ pub fn follow(state: &mut State, target: &Target) {
     if matches!(target, Target::Object(object) if !state.account().contains(object) && !state.staging.projected.contains(object))
     {
         return state.warn("That is no longer in the account.");
+    }
+    if page == Page::Cost {
+        state.sources.month = state
+            .sources
+            .month
+            .filter(|_| state.page == page)
+            .or(state.usual_month().filter(|_| state.page != page).map(|statement| statement.month));
+        state.outdate();
     }
     state.visit(page, Some(target), Focus::Detail);
 }
@@ -87,6 +98,8 @@ pub fn enter(state: &mut State) {
     let first = line.links().next().map(|(_, target)| target.clone());
     match (line.subject.clone(), first) {
         (Some(Target::Finding(_)), _) => super::harden::options(state),
+        (Some(Target::Milestone(stage)), _) => super::sso::attest(state, stage),
+        (Some(Target::Table(..)), _) => bindings::dispatch(state, "x"),
         (_, Some(target)) => follow(state, &target),
         _ => {}
     }
@@ -166,7 +179,7 @@ pub fn sort(state: &mut State) {
     let next =
         Some(pane.sort.map_or(1, |(column, _)| column + 1)).filter(|column| *column < pane.listing.columns.len());
     pane.sort_by(next.map(|column| (column, false)));
-    let name = next.and_then(|column| pane.listing.columns.get(column)).copied();
+    let name = next.and_then(|column| pane.listing.columns.get(column)).cloned();
     state.say(name.map_or("In the usual order.".into(), |name| format!("Sorted by {name}.")));
 }
 
@@ -244,4 +257,14 @@ pub fn go_to(state: &mut State) {
     };
     state
         .open(Picker::over("Go to", options, move |state, chosen| chosen.into_iter().for_each(|at| arrive(state, at))));
+}
+
+/// Moves the matrix sideways.
+pub fn slide(state: &mut State, by: isize) {
+    let (shown, all) = (views::matrix::columns(state).len(), state.account().destinations.len());
+    if by < 0 || state.matrix_column + shown < all {
+        state.matrix_column = step(state.matrix_column, by * shown.max(1) as isize, all);
+        state.pane_mut().sort = None;
+        state.outdate();
+    }
 }

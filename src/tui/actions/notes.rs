@@ -33,15 +33,20 @@ pub fn edit(state: &mut State) {
     }
 }
 
+/// A list typed with commas.
+pub fn names(text: &str) -> Vec<String> {
+    text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect()
+}
+
 pub fn day(text: &str) -> Result<Setting, String> {
     if text.is_empty() { Ok(Setting::Unset) } else { text.parse().map(Setting::Day) }
 }
 
-fn shown(value: &Option<impl ToString>) -> String {
+pub fn shown(value: &Option<impl ToString>) -> String {
     value.as_ref().map(ToString::to_string).unwrap_or_default()
 }
 
-fn record(state: &mut State, table: &str, name: &str, fields: impl IntoIterator<Item = (&'static str, Setting)>) {
+pub fn record(state: &mut State, table: &str, name: &str, fields: impl IntoIterator<Item = (&'static str, Setting)>) {
     state.effects.push(Effect::Decide(
         fields.into_iter().map(|(field, setting)| Edit::set(&[table, name, field], setting)).collect(),
     ));

@@ -28,7 +28,7 @@ pub fn header(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
         }
         Some(Job::Apply(..)) => Some(toned("writing", Tone::Staged)),
         Some(_) => Some(toned("reading", Tone::Warn)),
-        None => None,
+        None => (!state.sources.pending.is_empty()).then(|| toned("reading", Tone::Warn)),
     };
     let age = match text::age(account.read_at, state.now) {
         age if !state.fresh => toned(format!("cached, {age} old"), Tone::Warn),
@@ -83,6 +83,12 @@ pub fn tabs(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
         }
         state.hits.borrow_mut().push((tab, Hit::Tab(*page)));
         x = tab.right();
+    }
+}
+
+pub fn banner(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
+    for (piece, row) in views::banner(state).iter().zip(area.rows()) {
+        frame.render_widget(theme.text(wrap::clip(&format!(" {}", piece.text), row.width.into()), piece.tone), row);
     }
 }
 

@@ -140,7 +140,8 @@ fn form(frame: &mut Frame, form: &Form, theme: Theme) {
     for (at, field) in form.fields.iter().enumerate() {
         let scroll = if at == form.at { field.input.visual_scroll(value_width) } else { 0 };
         cursor = if at == form.at { label_width + field.input.visual_cursor().saturating_sub(scroll) } else { cursor };
-        let value = field.input.value();
+        let mask = field.masked.then(|| "•".repeat(field.input.value().chars().count()));
+        let value = mask.as_deref().unwrap_or(field.input.value());
         let visible = value
             .char_indices()
             .map(|(start, _)| start)

@@ -126,7 +126,8 @@ pub fn shifts(shifts: &[Shift]) -> Vec<Line> {
             Direction::Changes => Tone::Staged,
         };
         let text = [toned(format!("{} → {}", shift.before, shift.after), tone), dim(" on "), plain(shift.place_name)];
-        Line::new([toned(shift.direction.sign(), tone), plain(shift.name)], text)
+        let lake = shift.lake.map(|lake| toned(format!(" ({lake})"), Tone::Warn));
+        Line::new([toned(shift.direction.sign(), tone), plain(shift.name)], text.into_iter().chain(lake))
     };
     condense(shifts).into_iter().map(line).collect()
 }
@@ -171,4 +172,8 @@ pub fn leaver(sheet: &mut Sheet, leaver: &Leaver) {
     let nothing = leaver.holds.is_empty().then(|| "No role and no team".to_owned());
     sheet.bullets(format!("{} holds", leaver.user.email), leaver.holds.iter().cloned().chain(nothing));
     sheet.bullets("and leaves behind", &leaver.leaves);
+}
+
+pub fn warnings(sheet: &mut Sheet, warnings: impl IntoIterator<Item = String>) {
+    warnings.into_iter().for_each(|warning| sheet.push(toned(warning, Tone::Warn)));
 }

@@ -50,17 +50,29 @@ pub fn fill(sheet: &mut Sheet, state: &State, id: &ConnectionId) {
     sheet.titled(format!("{} · {} · {}", connection.name, connection.service, connection.health(state.now)));
     let created = connection.created_at.map(|then| dim(format!(" on {}", text::day(then))));
     let approval = state.loaded.policy.connection(account, connection).and_then(|note| note.approval());
-    sheet.table([
-        Line::new([dim("destination")], [common::named(account, Object::Destination(connection.destination.clone()))]),
-        Line::new([dim("created by")], [creator(account, connection)].into_iter().chain(created)),
-        Line::new(
-            [dim("last sync")],
-            [plain(
-                connection.succeeded_at.map_or("never".into(), |then| format!("{} ago", text::age(then, state.now))),
-            )],
+    sheet.table(
+        [
+            Line::new(
+                [dim("destination")],
+                [common::named(account, Object::Destination(connection.destination.clone()))],
+            ),
+            Line::new([dim("created by")], [creator(account, connection)].into_iter().chain(created)),
+            Line::new(
+                [dim("last sync")],
+                [plain(
+                    connection
+                        .succeeded_at
+                        .map_or("never".into(), |then| format!("{} ago", text::age(then, state.now))),
+                )],
+            ),
+            Line::new([dim("approval")], [approval.map_or(dim("none recorded; e records one"), plain)]),
+        ]
+        .into_iter()
+        .chain(
+            super::cost::usual(state, &connection.destination, Some(connection))
+                .map(|cost| Line::new([dim("cost")], [cost])),
         ),
-        Line::new([dim("approval")], [approval.map_or(dim("none recorded; e records one"), plain)]),
-    ]);
+    );
     common::findings(sheet, state, &Object::Connection(id.clone()));
     common::who(sheet, state, &connection.destination, Some(connection));
 }

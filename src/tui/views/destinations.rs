@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub fn listing(state: &State) -> Listing {
-    let (account, census) = (state.account(), state.account().census());
+    let (account, census) = (state.account(), state.census());
     let rows = account.destinations.values().map(|destination| {
         let (object, count) =
             (Object::Destination(destination.id.clone()), census.get(&destination.id).copied().unwrap_or_default());
@@ -50,6 +50,9 @@ pub fn fill(sheet: &mut Sheet, state: &State, id: &DestinationId) {
     sheet.titled(title.iter().filter(|part| !part.is_empty()).join(" · "));
 
     common::who(sheet, state, id, None);
+    if destination.lake_kind().is_some() {
+        super::lakes::fill(sheet, state, destination);
+    }
     let line = |connection: &&crate::account::Connection| {
         let approval = policy
             .connection(account, connection)
@@ -66,6 +69,11 @@ pub fn fill(sheet: &mut Sheet, state: &State, id: &DestinationId) {
 
     let note = policy.destination(destination).cloned().unwrap_or_default();
     sheet.heading("About");
+    let radius = state.census().get(id).map(|census| Line::new([dim("blast radius")], [plain(census.blast_radius())]));
+    let cost = super::cost::usual(state, id, None).map(|cost| Line::new([dim("cost")], [cost]));
+    sheet.table(
+        radius.into_iter().chain(cost).chain([Line::new([dim("layout")], [plain(policy.layout(account).to_string())])]),
+    );
     sheet.fields([
         ("id", Some(id.to_string())),
         ("database", destination.database()),

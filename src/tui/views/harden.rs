@@ -78,16 +78,19 @@ pub fn listing(state: &State) -> Listing {
         )
     };
     let steps = pass::numbers().map(|step| row(step, format!("{step} {}", pass::step(step).title)));
-    let rows = [Row::new(Target::Overview, [plain("  Questions")])]
-        .into_iter()
-        .chain(steps)
-        .chain([Row::new(Target::Finish, [plain("  Finish")])]);
+    let rows = [Row::new(Target::Overview, [plain("  Questions")])].into_iter().chain(steps).chain([
+        Row::new(Target::Finish, [plain("  Finish")]),
+        row(0, "  More checks".into()),
+        super::sso::row(state),
+    ]);
     Listing::new(&["step", "open", "", "staged"], rows)
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
     state.account().why_partial().iter().for_each(|why| sheet.push(toned(format!("Partial: {why}."), Tone::Warn)));
     match row {
+        Target::Step(0) => more(sheet, state),
+        Target::Sso => super::sso::fill(sheet, state),
         Target::Step(step) => self::step(sheet, state, *step),
         Target::Finish => finish(sheet, state),
         _ => questions(sheet, state),
@@ -152,8 +155,27 @@ fn finding_line(Advice { finding, remedies }: &Advice, staged: Option<&Proposal>
     line
 }
 
+fn by_check(sheet: &mut Sheet, state: &State, step: u8) {
+    let staged = staged(state);
+    for (check, group) in &state.advice(step).iter().chunk_by(|advice| advice.finding.check) {
+        sheet.section(
+            &check.about().title,
+            group.map(|advice| finding_line(advice, staged.get(advice.finding.key().as_str()).copied())),
+        );
+    }
+}
+
+fn more(sheet: &mut Sheet, state: &State) {
+    sheet.titled("More checks");
+    sheet.push(dim("These are not part of the pass: jobs, approvals, rotation, lakes, cost and the roster. They keep the account clean afterwards."));
+    by_check(sheet, state, 0);
+    if state.advice(0).is_empty() {
+        sheet.push(toned("Nothing found.", Tone::Good));
+    }
+}
+
 fn step(sheet: &mut Sheet, state: &State, number: u8) {
-    let (step, staged, account) = (pass::step(number), staged(state), state.account());
+    let (step, account) = (pass::step(number), state.account());
     sheet.titled(format!("Step {number} · {} · {} min", step.title, step.minutes));
     sheet.push(dim(&step.why));
     let aside = match number {
@@ -167,14 +189,8 @@ fn step(sheet: &mut Sheet, state: &State, number: u8) {
         _ => None,
     };
     aside.iter().for_each(|aside| sheet.push(toned(*aside, Tone::Warn)));
-    let advice = state.advice(number);
-    for (check, group) in &advice.iter().chunk_by(|advice| advice.finding.check) {
-        sheet.section(
-            &check.about().title,
-            group.map(|advice| finding_line(advice, staged.get(advice.finding.key().as_str()).copied())),
-        );
-    }
-    if advice.is_empty() {
+    by_check(sheet, state, number);
+    if state.advice(number).is_empty() {
         sheet.gap();
         sheet.push(toned("Nothing found. Press n for the next step.", Tone::Good));
     }

@@ -1,17 +1,24 @@
 //! What each page holds. A view reads the state and makes a listing or fills a sheet; it changes nothing.
 
+mod activity;
 mod common;
 mod connections;
+mod cost;
 mod destinations;
 mod harden;
 mod history;
 mod keys;
+mod lakes;
+pub mod matrix;
+pub mod recertify;
 mod review;
 mod roles;
+mod sso;
 mod teams;
 mod users;
 
 pub use common::leaver;
+pub use cost::bars;
 pub use harden::clock;
 pub use review::stakes;
 
@@ -30,6 +37,10 @@ pub fn listing(state: &State) -> Listing {
         Page::Keys => keys::listing(state),
         Page::Connections => connections::listing(state),
         Page::Harden => harden::listing(state),
+        Page::Cost => cost::listing(state),
+        Page::Activity => activity::listing(state),
+        Page::Matrix => matrix::listing(state),
+        Page::Recertify => recertify::listing(state),
         Page::History => history::listing(state),
         Page::Review => review::listing(state),
     }
@@ -38,11 +49,14 @@ pub fn listing(state: &State) -> Listing {
 pub fn sheet(state: &State, row: Option<&Target>, preview: bool) -> Sheet {
     let mut sheet = Sheet { preview, ..Sheet::default() };
     match (state.page, row) {
-        (_, None) => sheet.text(if state.pane().listing.rows.is_empty() {
-            &state.pane().listing.when_empty
-        } else {
-            "Nothing matches. Esc clears the filter."
-        }),
+        (_, None) if state.pane().listing.rows.is_empty() => {
+            state.pane().listing.when_empty.lines().for_each(|line| sheet.text(line))
+        }
+        (_, None) => sheet.text("Nothing matches. Esc clears the filter."),
+        (Page::Cost, Some(row)) => cost::fill(&mut sheet, state, row),
+        (Page::Activity, Some(row)) => activity::fill(&mut sheet, state, row),
+        (Page::Recertify, Some(row)) => recertify::fill(&mut sheet, state, row),
+        (_, Some(Target::Job(job))) => roles::job(&mut sheet, state, job),
         (Page::Harden, Some(row)) => harden::fill(&mut sheet, state, row),
         (Page::History, Some(row)) => history::fill(&mut sheet, state, row),
         (Page::Review, Some(row)) => review::fill(&mut sheet, state, row),
@@ -61,4 +75,13 @@ pub fn sheet(state: &State, row: Option<&Target>, preview: bool) -> Sheet {
         _ => {}
     }
     sheet
+}
+
+/// Lines that stand above a page's panes.
+pub fn banner(state: &State) -> Vec<super::content::Piece> {
+    match state.page {
+        Page::Activity => activity::banner(state),
+        Page::Matrix => matrix::banner(state),
+        _ => Vec::new(),
+    }
 }

@@ -1,5 +1,10 @@
 //! The Roles tab.
 
+use crate::{
+    account::User,
+    checks::{Check, Finding},
+    policy::Job,
+};
 use itertools::Itertools;
 
 use super::common;
@@ -26,7 +31,46 @@ pub fn listing(state: &State) -> Listing {
             ],
         )
     });
-    Listing::new(&["role", "held", "level", "scope"], rows)
+    let jobs = state.loaded.policy.jobs().into_keys().map(|job| {
+        let holders = job_holders(state, job);
+        let over = holders.iter().filter(|(_, excess)| excess.is_some()).count();
+        let over = toned(if over == 0 { String::new() } else { format!("{over} over") }, Tone::Warn);
+        Row::new(Target::Job(job.into()), [plain(format!("job {job}")), number(holders.len()), over, dim("baseline")])
+    });
+    Listing::new(&["role", "held", "level", "scope"], rows.chain(jobs))
+}
+
+/// Everyone with a job, and the finding that they exceed it.
+fn job_holders<'a>(state: &'a State, job: &str) -> Vec<(&'a User, Option<&'a Finding>)> {
+    let excess = |user: &User| {
+        state
+            .findings(&Object::User(user.id.clone()))
+            .iter()
+            .find(|finding| finding.check == Check::JobExceeded && finding.counts())
+    };
+    let holders = state.account().users.values().filter(|user| state.loaded.policy.job_of(user) == Some(job));
+    holders.map(|user| (user, excess(user))).sorted_by_key(|(user, excess)| (excess.is_none(), &user.email)).collect()
+}
+
+pub fn job(sheet: &mut Sheet, state: &State, name: &str) {
+    sheet.titled(format!("{name} · job in the baseline"));
+    sheet.heading("Allows at most");
+    sheet.text(state.loaded.policy.job(name).map(Job::limits).unwrap_or_default());
+    let holders = job_holders(state, name);
+    sheet.heading(format!("Held by {}", text::count(holders.len(), "person")));
+    sheet.table(holders.into_iter().map(|(user, excess)| {
+        let name = link(&user.email, Object::User(user.id.clone()));
+        match excess {
+            Some(finding) => {
+                Line::new([name], [toned(&finding.message, Tone::Warn)]).about(Target::Finding(finding.key()))
+            }
+            None => Line::row([name], [dim("within it")]),
+        }
+    }));
+    sheet.gap();
+    sheet.push(dim(
+        "To give jobs, mark people on the Users tab and press e. b stages the fix for everyone who exceeds theirs.",
+    ));
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, role: &Role) {

@@ -1,5 +1,6 @@
 //! The Users tab.
 
+use crate::checks::Check;
 use itertools::Itertools;
 
 use super::common;
@@ -25,13 +26,18 @@ pub fn listing(state: &State) -> Listing {
                 .map(|path| account.roles.name(&path.role).trim_start_matches("Account ").to_lowercase())
                 .join(", ")),
         };
+        let standing = state.findings(&object).iter().find_map(|finding| match finding.check {
+            Check::RosterLeft => Some("left"),
+            Check::RosterUnknown => Some("not in roster"),
+            _ => None,
+        });
         let cells = [
             plain(&user.email),
             common::flags(state, &object),
             login,
             role,
             dim(policy.job_of(user).unwrap_or_default()),
-            toned(user.marks().join(", "), Tone::Warn),
+            toned(standing.into_iter().chain(user.marks()).join(", "), Tone::Warn),
             dim(user.full_name()),
         ];
         Row::new(object, cells)

@@ -1,0 +1,44 @@
+//! `completions` and `man`, both made from the grammar.
+
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+
+use super::{args::Cli, terminal};
+use crate::{
+    error::{Error, Exit, Result},
+    store::files,
+};
+
+#[derive(clap::Args)]
+pub struct CompletionArgs {
+    /// The shell to write them for
+    shell: clap_complete::Shell,
+}
+
+#[derive(clap::Args)]
+pub struct ManArgs {
+    /// Write a page for every command into this folder [default: print the main page]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+}
+
+fn print(bytes: &[u8]) -> Result<Exit> {
+    terminal::print(&String::from_utf8_lossy(bytes)).map(|()| Exit::Done)
+}
+
+pub fn completions(args: CompletionArgs) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "fivekeep", &mut script);
+    print(&script)
+}
+
+pub fn man(args: ManArgs) -> Result<Exit> {
+    if let Some(folder) = args.output {
+        let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
+        return written.map(|()| Exit::Done).map_err(|error| files::cannot_write(&folder, error));
+    }
+    let mut page = Vec::new();
+    clap_mangen::Man::new(Cli::command()).render(&mut page).map_err(Error::unfinished)?;
+    print(&page)
+}

@@ -1,0 +1,100 @@
+//! Whole cents, and splitting them so that the parts add up.
+
+use std::{cmp::Reverse, fmt, iter::Sum, ops};
+
+use itertools::Itertools;
+use rust_decimal::{Decimal, RoundingStrategy};
+use serde::{Serialize, Serializer};
+
+use crate::text;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cents(pub i128);
+
+impl Cents {
+    fn of(dollars: Decimal, strategy: RoundingStrategy) -> Self {
+        let mut rounded = dollars.round_dp_with_strategy(2, strategy);
+        rounded.rescale(2);
+        Self(rounded.mantissa())
+    }
+
+    /// As Fivetran prices a connection.
+    pub fn truncated(dollars: Decimal) -> Self {
+        Self::of(dollars, RoundingStrategy::ToZero)
+    }
+
+    pub fn rounded(dollars: Decimal) -> Self {
+        Self::of(dollars, RoundingStrategy::MidpointAwayFromZero)
+    }
+
+    /// Shares in proportion to `weights`. The cents left over go to the largest remainders.
+    pub fn split(self, weights: &[u128]) -> Vec<Self> {
+        let (total, amount) = (weights.iter().sum::<u128>().max(1), self.0.unsigned_abs());
+        let exact = weights.iter().map(|weight| amount.saturating_mul(*weight)).collect_vec();
+        let mut shares = exact.iter().map(|exact| exact / total).collect_vec();
+        let left = amount.saturating_sub(shares.iter().sum());
+        let by_remainder = (0..shares.len()).sorted_by_key(|at| Reverse(exact[*at] % total));
+        by_remainder.take(left as usize).for_each(|at| shares[at] += 1);
+        shares.into_iter().map(|share| Self(share.cast_signed() * self.0.signum())).collect()
+    }
+
+    /// What share of `whole` this is, in whole per cent.
+    pub fn percent_of(self, whole: Self) -> Option<i128> {
+        (whole.0 > 0).then(|| (self.0 * 200 + whole.0).div_euclid(whole.0 * 2))
+    }
+
+    /// For ordering and for the heights of bars.
+    pub fn count(self) -> i64 {
+        i64::try_from(self.0).unwrap_or(i64::MAX)
+    }
+
+    /// In five characters or so, rounded down: `$940`, `$4.2k`, `$37k`.
+    pub fn short(self) -> String {
+        match self.0 / 100 {
+            dollars @ ..1_000 => format!("${dollars}"),
+            dollars @ ..10_000 => format!("${}.{}k", dollars / 1_000, dollars % 1_000 / 100),
+            dollars => format!("${}k", dollars / 1_000),
+        }
+    }
+
+    /// "1234.50", for JSON and CSV.
+    pub fn plain(self) -> String {
+        self.to_string().replace(['$', ','], "")
+    }
+}
+
+/// "$1,234.50".
+impl fmt::Display for Cents {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (sign, cents) = (if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs());
+        write!(f, "{sign}${}.{:02}", text::thousands(cents / 100), cents % 100)
+    }
+}
+
+impl Serialize for Cents {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.plain())
+    }
+}
+
+impl ops::Add for Cents {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+}
+
+impl ops::Sub for Cents {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0)
+    }
+}
+
+impl Sum for Cents {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self(0), ops::Add::add)
+    }
+}

@@ -1,0 +1,74 @@
+//! What the policy says about money: the plan, a discount, a price table and a budget.
+
+use rust_decimal::Decimal;
+use serde::{Deserialize, Deserializer, de::Error};
+
+/// A number of dollars or per cent, taken digit for digit as it is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Exact(pub Decimal);
+
+impl<'de> Deserialize<'de> for Exact {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = match toml::Value::deserialize(deserializer)? {
+            toml::Value::String(text) => text,
+            other => other.to_string(),
+        };
+        let plausible = |number: &Decimal| (Decimal::ZERO..=Decimal::from(1_000_000_000)).contains(number);
+        let number = text.trim().parse().ok().filter(plausible);
+        number
+            .map(Self)
+            .ok_or_else(|| D::Error::custom(format!("{text} is not a number from 0 to a billion, such as 1200.50")))
+    }
+}
+
+/// A Fivetran plan, as far as prices go.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Pricing {
+    #[default]
+    Standard,
+    Enterprise,
+    BusinessCritical,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Contract {
+    pub plan: Option<Pricing>,
+    pub discount_percent: Exact,
+    /// Dollars a month, for the whole account.
+    pub budget: Option<Exact>,
+    /// In place of the plan's: dollars for each connection that has any paid MAR.
+    pub base: Option<Exact>,
+    /// In place of the plan's: where each band starts, and its dollars per million.
+    pub bands: Option<Vec<(u64, Exact)>>,
+}
+
+impl Contract {
+    pub(super) fn validate(&self) -> Result<(), (&'static str, String)> {
+        if self.discount_percent.0 > Decimal::ONE_HUNDRED {
+            return Err(("discount_percent", "a discount is at most 100 per cent".into()));
+        }
+        let rising = |bands: &Vec<(u64, Exact)>| {
+            bands.first().is_some_and(|(from, _)| *from == 0) && bands.is_sorted_by(|a, b| a.0 < b.0)
+        };
+        if self.bands.as_ref().is_none_or(rising) {
+            Ok(())
+        } else {
+            Err(("bands", "the bands must start at 0 and rise".into()))
+        }
+    }
+}
