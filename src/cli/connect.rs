@@ -1,5 +1,6 @@
 //! From the global flags to a connected session: the demo's sandbox, credentials, the first run, and Ctrl-C.
 
+use std::path::{Path, PathBuf};
 use std::{
     io::IsTerminal,
     sync::{
@@ -200,5 +201,20 @@ fn demo_session(home: &Home, options: Options, reset: bool) -> Result<(Session, 
     let options = Options { profile: Some("demo".into()), policy: options.policy.or(Some(own_policy)), ..options };
     let mut session = Session::open(Home::at(&folder), options)?;
     session.connect(&sandbox.url, Credentials::new(sandbox::KEY, sandbox::SECRET), "the demo".into())?;
+    if session.profile.exports.is_none() {
+        session.profile.exports = Some(demo_exports(&folder, sandbox.state().world.told_at)?);
+    }
     Ok((session, Some(sandbox)))
+}
+
+/// The demo's usage and logs, written afresh whenever its dates have moved on.
+fn demo_exports(folder: &Path, told_at: Timestamp) -> Result<PathBuf> {
+    let (exports, stamp) = (folder.join("platform-connector"), folder.join("platform-connector.date"));
+    if files::read(&stamp)? != Some(told_at.to_string()) {
+        for (name, rows) in sandbox::exports(sandbox::DEMO_STORY, told_at).map_err(Error::unfinished)? {
+            files::write(&exports.join(name), crate::export::csv(rows)?)?;
+        }
+        files::write(&stamp, told_at.to_string())?;
+    }
+    Ok(exports)
 }

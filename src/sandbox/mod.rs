@@ -1,12 +1,15 @@
 //! A stateful stand-in for Fivetran on loopback, for `--demo`, tests and benchmarks. It keeps Fivetran's JSON and
 //! shares no logic with the rest of fivekeep, so that tests never compare the code with itself.
 
+mod catalog;
+mod exports;
 mod reads;
 mod server;
 mod story;
 mod world;
 mod writes;
 
+pub use exports::exports;
 pub use server::{Fault, Mishap, Sandbox, Seen};
 pub use world::{Habits, World};
 

@@ -54,6 +54,8 @@ pub struct Seen {
     pub method: String,
     pub path: String,
     pub query: HashMap<String, String>,
+    pub headers: HeaderMap,
+    /// JSON, or the fields of a form.
     pub body: Value,
 }
 
@@ -145,6 +147,9 @@ impl Inner {
             .map(|segment| percent_encoding::percent_decode_str(segment).decode_utf8_lossy())
             .collect();
         let path: Vec<&str> = segments.iter().map(AsRef::as_ref).collect();
+        if let ["catalog", "v1", rest @ ..] = path.as_slice() {
+            return self.world.catalog(rest, seen);
+        }
         let writing = seen.method != "GET";
         let reply = self.world.admit(login, writing, &path).and_then(|who| match writing {
             true => self.world.write(&who, &seen.method, &path, &seen.body),
@@ -158,6 +163,11 @@ impl Inner {
         }
         reply.unwrap_or_else(|refusal| refusal)
     }
+}
+
+fn form(body: &[u8]) -> Value {
+    let uri = Uri::try_from([b"/?", body].concat()).ok().filter(|_| !body.is_empty());
+    uri.and_then(|uri| Query::<Value>::try_from_uri(&uri).ok()).map(|Query(fields)| fields).unwrap_or_default()
 }
 
 async fn serve(
@@ -180,11 +190,13 @@ async fn serve(
     let basic = headers.get("authorization").and_then(|value| value.to_str().ok()?.strip_prefix("Basic "));
     let login =
         basic.and_then(|encoded| String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()).unwrap_or_default();
+    let origin = format!("http://{}", headers.get("host").and_then(|host| host.to_str().ok()).unwrap_or_default());
     let seen = Seen {
         method: method.to_string(),
         path: uri.path().to_owned(),
         query,
-        body: serde_json::from_slice(&body).unwrap_or_default(),
+        body: serde_json::from_slice(&body).unwrap_or_else(|_| form(&body)),
+        headers,
     };
 
     let (mishap, reply, quota, left) = {
@@ -218,6 +230,6 @@ async fn serve(
         ("x-rate-limit", quota.to_string()),
         ("x-rate-limit-remaining", left.to_string()),
     ];
-    let body = if reply.1.is_null() { String::new() } else { reply.1.to_string() };
+    let body = if reply.1.is_null() { String::new() } else { reply.1.to_string().replace("{sandbox}", &origin) };
     (StatusCode::from_u16(reply.0).unwrap_or_default(), wait, headers, body).into_response()
 }

@@ -11,28 +11,42 @@ use super::{Habits, KEY, SECRET, World};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Story {
+pub(super) struct Story {
     id: String,
     name: String,
-    domain: String,
-    caller: String,
+    pub domain: String,
+    pub caller: String,
     habits: Habits,
     /// Name and scope.
     custom_roles: BTreeMap<String, String>,
-    users: BTreeMap<String, Holder>,
+    pub users: BTreeMap<String, Holder>,
     teams: BTreeMap<String, Holder>,
-    destinations: BTreeMap<String, Destination>,
+    pub destinations: BTreeMap<String, Destination>,
     keys: BTreeMap<String, Key>,
     /// Address and creator.
     webhooks: BTreeMap<String, String>,
+    /// Client ids and secrets that the lake's catalog accepts.
+    lake_pairs: BTreeMap<String, String>,
+    pub log: Vec<Deed>,
+    pub audit: Vec<Deed>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Deed {
+    pub days: i64,
+    pub by: String,
+    pub event: String,
+    pub on: String,
+    pub data: Map<String, Value>,
 }
 
 /// A user or a team.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Holder {
+pub(super) struct Holder {
     name: String,
-    domain: Option<String>,
+    pub domain: Option<String>,
     role: Option<String>,
     /// Roles by `destination` or `destination/connection`.
     on: BTreeMap<String, String>,
@@ -45,22 +59,28 @@ struct Holder {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Destination {
+pub(super) struct Destination {
     service: Option<String>,
     config: Map<String, Value>,
-    connections: BTreeMap<String, Connection>,
+    pub connections: BTreeMap<String, Connection>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Connection {
+pub(super) struct Connection {
     service: Option<String>,
-    by: Option<String>,
-    added: Option<i64>,
+    pub by: Option<String>,
+    pub added: Option<i64>,
     /// Days since it was paused.
-    paused: Option<i64>,
+    pub paused: Option<i64>,
+    /// It lives on only in the usage and the log.
+    pub deleted: Option<i64>,
+    /// Paid rows in a usual month.
+    pub mar: u64,
+    /// Since when it has synced four times as much.
+    pub surge: Option<i64>,
     account_level: bool,
-    tables: Vec<String>,
+    pub tables: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -76,7 +96,14 @@ struct Key {
 impl World {
     pub fn from_story(story: &str, now: Timestamp) -> Result<Self, String> {
         let story: Story = toml::from_str(story).map_err(|error| error.to_string())?;
-        let mut world = Self { id: story.id, name: story.name, told_at: now, habits: story.habits, ..Self::default() };
+        let mut world = Self {
+            id: story.id,
+            name: story.name,
+            told_at: now,
+            habits: story.habits,
+            lake_pairs: story.lake_pairs,
+            ..Self::default()
+        };
         world.logins.insert(format!("{KEY}:{SECRET}"), format!("u_{}", story.caller));
 
         let standard: Vec<Vec<String>> = crate::asset::table(include_str!("../../assets/demo/roles.toml"), "roles");
@@ -153,7 +180,9 @@ impl World {
             config.insert("password".into(), "******".into());
             self.push("destinations", json!({"id": group, "group_id": group, "service": service, "setup_status": "connected", "config": config}));
         }
-        for (schema, connection) in &destination.connections {
+        for (schema, connection) in
+            destination.connections.iter().filter(|(_, connection)| connection.deleted.is_none())
+        {
             let (id, service) = (format!("c_{name}_{schema}"), connection.service.as_ref().unwrap_or(schema));
             let creator = connection
                 .by

@@ -18,6 +18,9 @@ pub struct World {
     pub schemas: BTreeMap<String, Value>,
     /// The user that each personal `key:secret` belongs to.
     pub logins: BTreeMap<String, String>,
+    /// Client ids and secrets that the lake's catalog accepts.
+    #[serde(default)]
+    pub lake_pairs: BTreeMap<String, String>,
     pub habits: Habits,
     pub serial: u64,
 }
