@@ -53,7 +53,7 @@ impl<'a> Allowance<'a> {
             let changes_connections =
                 most < Some(Level::Edit) && reach.known < Some(Level::Create) && reach.can_change();
             if reach.known > most || changes_connections || (most.is_none() && !reach.connections.is_empty()) {
-                excess.push(format!("{} on {}", reach.summary(), destination.name));
+                excess.push(format!("{} on {}", reach.summary().trim_start_matches("connections; "), destination.name));
             } else if reach.level() == Level::Unknown && most < Some(Level::Manage) {
                 unclear.push(destination.name.as_str());
             }

@@ -64,11 +64,18 @@ pub async fn diff(context: &mut Context, args: DiffArgs) -> Result<Exit> {
         0 if after.is_complete() => "No differences.".into(),
         n => format!("{}.", text::count(n, "difference")),
     };
-    let unread = before.warnings().into_iter().map(|warning| format!("in {}, {warning}", args.before.display()));
-    let exit = Answer::new(&["kind", "subject", "change"], rows)
-        .about(&after)
-        .warn(unread)
-        .footer([total])
-        .print(context.format)?;
+    let unread = before
+        .gaps
+        .keys()
+        .filter(|source| after.has(**source))
+        .map(|source| format!("{source} were not compared: {} lacks them", args.before.display()));
+    let mut answer = Answer::new(&["kind", "subject", "change"], rows);
+    // A snapshot does not say who took it, so only a live reading can warn about its key.
+    answer = if args.after.is_some() {
+        answer.warn(after.gaps.keys().map(|source| format!("{source} were not compared")))
+    } else {
+        answer.about(&after)
+    };
+    let exit = answer.warn(unread).footer([total]).print(context.format)?;
     Ok(exit.max(if found.is_empty() { Exit::Done } else { Exit::Findings }))
 }

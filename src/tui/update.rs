@@ -165,7 +165,7 @@ fn on_input(state: &mut State, event: input::Event) {
     match event {
         input::Event::Resize(width, height) => {
             state.size = Size::new(width, height);
-            state.pane_mut().current &= state.page != Page::Matrix;
+            state.outdate();
         }
         input::Event::Key(key) if key.kind != KeyEventKind::Release => {
             (state.last_input, state.toast) = (state.now, None);

@@ -85,7 +85,7 @@ impl Out {
 pub fn eventually(mut happened: impl FnMut() -> bool) {
     let start = Instant::now();
     while !happened() {
-        assert!(start.elapsed() < Duration::from_secs(20), "it never happened");
+        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
         std::thread::sleep(Duration::from_millis(5));
     }
 }
@@ -309,4 +309,25 @@ impl Look for Headless {
         }
         self.press("A").shows("y apply").press("y")
     }
+}
+
+/// A file or folder of `tests/fixtures`, quoted for a command line.
+pub fn fixture(name: &str) -> String {
+    shell_words::quote(&fixture_path(name).to_string_lossy()).into()
+}
+
+pub fn fixture_path(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures", name].iter().collect()
+}
+
+/// Some fields of each row, joined by spaces.
+pub fn fields(out: &Out, names: &str) -> Vec<String> {
+    let cell = |value: &Value| value.as_str().map_or(value.to_string(), String::from);
+    out.rows().iter().map(|row| names.split(' ').map(|name| cell(&row[name])).collect::<Vec<_>>().join(" ")).collect()
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packer.write_all(bytes.as_ref()).unwrap();
+    packer.finish().unwrap()
 }

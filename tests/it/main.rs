@@ -2,14 +2,21 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod activity;
 mod applying;
 mod bad_input;
 mod console;
+mod cost;
 mod credentials;
+mod engines;
+mod evidence;
 mod faults;
+mod governance;
 mod harness;
 mod keys;
+mod lakes;
 mod looking;
+mod mock;
 mod offboarding;
 mod oracle;
 mod pass;
@@ -17,3 +24,4 @@ mod properties;
 #[cfg(unix)]
 mod pty;
 mod spec;
+mod warehouses;

@@ -46,11 +46,15 @@ fn assert_declared(spec: &Value, schema: &Value, value: &Value) {
     }
 }
 
-pub fn assert_valid(spec: &Value, schema: &Value, value: &Value) {
+fn assert_valid(spec: &Value, schema: &Value, value: &Value) {
+    assert_conforms(spec, schema, value);
+    assert_declared(spec, schema, value);
+}
+
+fn assert_conforms(spec: &Value, schema: &Value, value: &Value) {
     let whole = json!({"allOf": [schema], "components": spec["components"]});
     let validator = jsonschema::options().with_draft(jsonschema::Draft::Draft202012).build(&whole).unwrap();
     validator.validate(value).unwrap_or_else(|error| panic!("{value}: {error}"));
-    assert_declared(spec, schema, value);
 }
 
 #[test]
@@ -97,4 +101,18 @@ fn every_request_is_in_fivetrans_spec() {
     }
     // A new kind of request has to be added above before this list can be accepted.
     insta::assert_snapshot!(routes.into_iter().collect::<Vec<_>>().join("\n"));
+}
+
+/// Checks a request's route, query and body against any OpenAPI document.
+pub fn assert_follows(spec: &Value, path: &str, seen: &fivekeep::testing::Seen, media: &str) {
+    let (route, operation) = operation(spec, &seen.method, path);
+    let declared =
+        [&spec["paths"][route], operation].map(|part| part["parameters"].as_array()).into_iter().flatten().flatten();
+    let names: Vec<_> = declared.map(|parameter| resolved(spec, parameter)["name"].as_str().unwrap()).collect();
+    seen.query.keys().for_each(|name| assert!(names.contains(&name.as_str()), "no parameter {name} in {route}"));
+    if seen.method != "GET" {
+        let schema = &resolved(spec, &operation["requestBody"])["content"][media]["schema"];
+        assert!(schema.is_object(), "no {media} body in {route}");
+        assert_conforms(spec, schema, &seen.body);
+    }
 }

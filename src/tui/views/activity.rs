@@ -40,16 +40,16 @@ pub fn banner(state: &State) -> Vec<Piece> {
 }
 
 pub fn listing(state: &State) -> Listing {
+    let wide = state.size.width >= 120;
     let rows = timeline(state).into_iter().flat_map(|Timeline { names, .. }| {
         state.sources.events.iter().enumerate().map(|(at, event)| {
-            let time = dim(event.time.strftime("%Y-%m-%d %H:%M").to_string()).ranked(event.time.as_second());
-            let cells = [
-                time,
-                plain(&event.name),
-                plain(names.actor(event).unwrap_or_default()),
-                plain(names.place(event)),
-                dim(names.details(event)),
-            ];
+            let time = dim(event.time.strftime(if wide { "%Y-%m-%d %H:%M" } else { "%Y-%m-%d" }).to_string())
+                .ranked(event.time.as_second());
+            let place = names.connection(event).filter(|_| !wide).map_or_else(|| names.place(event), String::from);
+            let subject = if place.is_empty() { names.subjects(event) } else { place };
+            let edits = if wide { itertools::join(&event.edits, "; ") } else { String::new() };
+            let cells =
+                [time, plain(&event.name), plain(names.actor(event).unwrap_or_default()), plain(subject), dim(edits)];
             Row::new(Target::Event(at), cells)
         })
     });
@@ -64,8 +64,8 @@ pub fn listing(state: &State) -> Listing {
         }
         _ => "Reading the logs…".into(),
     };
-    Listing { flexible: 1, ..Listing::new(&["time (UTC)", "event", "actor", "where", "details"], rows) }
-        .when_empty(none)
+    let columns = &["UTC", "event", "actor", "about", "changes"][..if wide { 5 } else { 4 }];
+    Listing { flexible: columns.len() - 1, ..Listing::new(columns, rows) }.when_empty(none)
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {

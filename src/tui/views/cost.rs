@@ -129,8 +129,11 @@ fn keepers(state: &State, connection: Option<&&Connection>) -> Vec<Piece> {
     let account = state.account();
     match connection {
         Some(connection) => {
-            let owner = cost::owner(account, &state.loaded.policy, connection)
-                .map_or(toned("no owner", Tone::Warn), |owner| dim(format!("owner {owner}")));
+            let policy = &state.loaded.policy;
+            let label =
+                if cost::recorded_owner(account, policy, connection).is_some() { "owner" } else { "likely owner" };
+            let owner = cost::owner(account, policy, connection)
+                .map_or(toned("no owner", Tone::Warn), |owner| dim(format!("{label} {owner}")));
             vec![dim("by "), connections::creator(account, connection), dim(" · "), owner]
         }
         None if account.has(crate::account::Source::Connections) && !account.users.is_empty() => {

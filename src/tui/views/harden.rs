@@ -131,7 +131,7 @@ fn finding_line(Advice { finding, remedies }: &Advice, staged: Option<&Proposal>
         (None, Status::Open) if !remedies.is_empty() => plain("[ ]"),
         _ => dim(" · "),
     };
-    let mut line = Line::new([mark, common::severity(finding)], [name, plain(format!(" {}", finding.message))])
+    let mut line = Line::new([mark, common::severity(finding)], [name, dim(" · "), plain(&finding.message)])
         .about(Target::Finding(finding.key()));
     line.below = match (staged, &finding.exception, remedies.first()) {
         (Some(proposal), ..) => vec![vec![toned(format!("staged: {}", proposal.title), Tone::Staged)]],
