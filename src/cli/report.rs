@@ -85,7 +85,11 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
             .map_or("none".into(), |name| name.to_string_lossy().into()),
         runs: &session.history(&account.id)?.runs,
         reviews: &reviews::read(&session.home, &account.id)?,
-        differences: at_hand.baseline.as_ref().map(|baseline| differences(baseline, account)),
+        differences: at_hand
+            .baseline
+            .as_ref()
+            .filter(|_| account.is_complete())
+            .map(|baseline| differences(baseline, account)),
     };
     files::write(&args.output, dossier.render(medium)?)?;
     let sums = args.evidence.map(|folder| session.save_evidence(&folder, facts, &args.output)).transpose()?;

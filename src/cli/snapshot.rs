@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{connect::Context, output::Answer, terminal};
 use crate::{
     account::{Account, differences},
-    error::{Exit, Result},
+    error::{Error, Exit, Result},
     export::snapshot,
     text,
 };
@@ -58,10 +58,14 @@ pub async fn diff(context: &mut Context, args: DiffArgs) -> Result<Exit> {
         None => live(context, args.schemas).await?,
     };
     snapshot::ensure_same(&args.before, &before, &after)?;
+    // What could not be read would look as if it had been taken away.
+    if let Some(why) = after.why_partial() {
+        return Err(Error::unfinished(format!("cannot compare with half an account: {why}")));
+    }
     let found = differences(&before, &after);
     let rows = found.iter().map(|difference| json!(difference));
     let total = match found.len() {
-        0 if after.is_complete() => "No differences.".into(),
+        0 => "No differences.".into(),
         n => format!("{}.", text::count(n, "difference")),
     };
     let unread = before

@@ -46,6 +46,7 @@ pub fn cron_word(text: &str) -> String {
 pub fn hcl(text: &str) -> String {
     let spell = |(at, c): (usize, char)| match c {
         '\\' | '"' => format!("\\{c}"),
+        '$' | '%' if text[at + 1..].starts_with('{') && !text[..at].ends_with(c) => format!("{c}{c}"),
         // Doubling the sign goes wrong where the text already has two.
         '$' | '%' if text[at..].trim_start_matches(c).starts_with('{') => format!("\\u{:04x}", u32::from(c)),
         _ if text::is_unsafe(c) => format!("\\u{:04x}", u32::from(c)),

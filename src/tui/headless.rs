@@ -1,5 +1,6 @@
 //! The console without a terminal, for tests and benchmarks: press keys, wait for idle, look.
 
+use crate::plan::pass;
 use std::path::Path;
 
 use crossterm::event::{self as input, KeyCode, KeyEvent, KeyModifiers};
@@ -44,6 +45,13 @@ impl Headless {
 
     pub fn key_reference() -> String {
         bindings::reference()
+    }
+
+    /// Runs every check and compiles the whole pass, on the account at hand. Gives how many findings and changes.
+    pub fn check_and_plan(&self) -> (usize, usize) {
+        let facts = self.driver.state.facts();
+        let (draft, _) = pass::defaults(facts, &pass::numbers().collect_vec());
+        (facts.findings().len(), draft.compile(facts, "").0.changes.len())
     }
 
     fn handle(&mut self, event: Event) {

@@ -119,7 +119,7 @@ fn the_report_holds_the_period_and_what_could_not_be_read_and_its_evidence_sums_
     stage.run("offboard gone@s.example --keep-user --yes --ticket HR-9").exits(0);
     stage.run("report -o r.html --since 2026-01-01 --baseline before --evidence proof").exits(0);
     let page = stage.read("r.html");
-    for text in ["HR-9", "gone@s.example", "airflow", "<svg", "200.01", "webhooks", "dormant-user"] {
+    for text in ["HR-9", "gone@s.example", "airflow", "class=\"chart\"", "$248.68", "webhooks", "dormant-user"] {
         assert!(page.contains(text), "{text}");
     }
     assert!(!page.contains("src=") && !page.contains("<link"), "it is self-contained");

@@ -128,10 +128,7 @@ fn jobs_are_given_to_many_and_the_excess_is_taken_away() {
     let mut console = stage.console();
     console.press("2 space space e").answer("analyst").press("4 /").answer("job analyst").shows("Held by 2 people");
     console.press("b p").confirm_and_apply();
-    assert_eq!(
-        fields(&stage.json("access ann@s.example"), "level"),
-        ["view", "view"][..stage.json("access ann@s.example").rows().len()]
-    );
+    assert_eq!(fields(&stage.json("access ann@s.example"), "level"), ["connections", "view"]);
     stage.run("check --only job-exceeded").exits(0);
     console.press("esc X").shows("who dev prod").shows("team readers · view").shows("boss@s.example manage manage");
 }
@@ -163,13 +160,17 @@ fn the_sign_on_checklist_holds_its_order_and_checks_what_it_can() {
     stage.run("sso --done test-user --test-user boss@s.example").exits(2).says("administrator");
     stage.run("sso --done test-user --test-user bob@s.example").exits(0);
     stage.run(&format!("sso --done groups --roster {}", fixture("roster.csv"))).exits(2).says("readers");
-    stage.write("groups.csv", "email,groups\nme@s.example,\nboss@s.example,\nann@s.example,\nbob@s.example,readers\ngone@s.example,readers\nnew@s.example,old\n");
+    stage.write(
+        "groups.csv",
+        "email,groups\nme@s.example,\nboss@s.example,\nann@s.example,\nbob@s.example,readers\ngone@s.example,readers\n",
+    );
+    stage.sandbox.state().world.delete("teams", "t_old");
     stage.run("sso --done groups --roster groups.csv").exits(0);
     stage.run("sso --done scim").exits(0);
     assert!(stage.read("fivekeep.toml").contains("scim = true"));
     stage.run("sso --done sso-only").exits(2).says("break-glass");
     stage.write("fivekeep.toml", format!("break_glass = ['boss@s.example']\n{}", stage.read("fivekeep.toml")));
-    assert_eq!(fields(&stage.json("sso --done sso-only").exits(0), "status"), ["done"; 5]);
+    assert_eq!(fields(&stage.json("sso --done sso-only --note 'in the runbook'").exits(0), "status"), ["done"; 5]);
 }
 
 #[test]

@@ -76,7 +76,9 @@ pub fn keep_the_rest(state: &mut State) {
 pub fn next(state: &mut State) {
     state.focus = Focus::List;
     navigate::scroll(state, 1);
-    state.focus = Focus::Detail;
+    if place(state).is_some() {
+        state.focus = Focus::Detail;
+    }
 }
 
 pub fn cannot_sign(state: &State) -> Blocked {

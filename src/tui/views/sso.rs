@@ -10,7 +10,7 @@ use crate::{
 
 pub fn row(state: &State) -> Row {
     let left = MILESTONES.iter().filter(|milestone| milestone.id.attestation(state.facts()).is_none()).count();
-    Row::new(Target::Sso, [plain("  Single sign-on"), plain(left.to_string()).ranked(left as i64)])
+    Row::new(Target::Sso, [plain("  SSO rollout"), plain(left.to_string()).ranked(left as i64)])
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State) {
