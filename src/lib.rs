@@ -41,6 +41,7 @@ pub use cli::run;
 #[doc(hidden)]
 pub mod testing {
     pub use crate::{
+        cli::grammar,
         sandbox::{DEMO_POLICY, DEMO_STORY, Fault, Habits, KEY, Mishap, SECRET, Sandbox, Seen, World},
         tui::Headless,
     };

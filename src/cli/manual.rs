@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::CommandFactory;
-
-use super::{args::Cli, terminal};
+use super::{grammar, terminal};
 use crate::{
     error::{Error, Exit, Result},
     store::files,
@@ -29,16 +27,16 @@ fn print(bytes: &[u8]) -> Result<Exit> {
 
 pub fn completions(args: CompletionArgs) -> Result<Exit> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "fivekeep", &mut script);
+    clap_complete::generate(args.shell, &mut grammar(), "fivekeep", &mut script);
     print(&script)
 }
 
 pub fn man(args: ManArgs) -> Result<Exit> {
     if let Some(folder) = args.output {
-        let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
+        let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(grammar(), &folder));
         return written.map(|()| Exit::Done).map_err(|error| files::cannot_write(&folder, error));
     }
     let mut page = Vec::new();
-    clap_mangen::Man::new(Cli::command()).render(&mut page).map_err(Error::unfinished)?;
+    clap_mangen::Man::new(grammar()).render(&mut page).map_err(Error::unfinished)?;
     print(&page)
 }

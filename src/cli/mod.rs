@@ -80,3 +80,7 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
         Command::Man(args) => manual::man(args),
     }
 }
+
+pub fn grammar() -> clap::Command {
+    <Cli as clap::CommandFactory>::command()
+}

@@ -8,6 +8,7 @@ mod bad_input;
 mod console;
 mod cost;
 mod credentials;
+mod docs;
 mod engines;
 mod evidence;
 mod faults;

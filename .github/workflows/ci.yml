@@ -1,0 +1,47 @@
+name: CI
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+permissions:
+  contents: read
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update --no-self-update stable
+      - if: runner.os == 'Linux'
+        run: .ci/run
+      - if: runner.os != 'Linux'
+        run: cargo test --locked
+
+  release:
+    if: startsWith(github.ref, 'refs/tags/v')
+    needs: test
+    strategy:
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update --no-self-update stable
+      - shell: bash
+        run: |
+          cargo install --locked --path . --root fivekeep --no-track
+          fivekeep/bin/fivekeep man -o fivekeep/share/man/man1
+          mkdir fivekeep/share/completions
+          for shell in bash zsh fish powershell; do
+            fivekeep/bin/fivekeep completions "$shell" >"fivekeep/share/completions/fivekeep.$shell"
+          done
+          cp README.md CHANGELOG.md LICENSE-* fivekeep
+          tar czf "fivekeep-$GITHUB_REF_NAME-$RUNNER_OS-$RUNNER_ARCH.tar.gz" fivekeep
+      - uses: actions/upload-artifact@v4
+        with:
+          name: fivekeep-${{ runner.os }}-${{ runner.arch }}
+          path: fivekeep-*.tar.gz
