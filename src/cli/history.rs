@@ -69,6 +69,11 @@ fn changes(run: &Run) -> Answer {
     );
     Answer::new(&["id", "time", "result", "change", "note"], rows)
         .footer([head])
+        .footer(
+            [("Approver", &run.signoff.approver), ("Ticket", &run.signoff.ticket), ("Waiver", &run.signoff.waiver)]
+                .into_iter()
+                .filter_map(|(label, value)| Some(format!("{label}: {}", value.as_ref()?))),
+        )
         .footer(run.differences.iter().map(|difference| format!("Difference: {difference}")))
 }
 

@@ -14,7 +14,7 @@ use crate::{account::DestinationId, text};
 pub enum Kind {
     Paid,
     Free,
-    /// The type is null: neither billed nor known to be free.
+    /// The type is null or garbled: neither billed nor known to be free.
     Unclassified,
 }
 
@@ -23,7 +23,8 @@ impl Kind {
         match free_type.trim_ascii() {
             [] => Self::Unclassified,
             word if word.eq_ignore_ascii_case(b"PAID") => Self::Paid,
-            _ => Self::Free,
+            word if word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_- ".contains(byte)) => Self::Free,
+            _ => Self::Unclassified,
         }
     }
 }
@@ -149,7 +150,7 @@ impl Usage {
         let all: Mar = self.months.values().flat_map(|month| month.meters.values()).map(Meter::total).sum();
         let unclassified = (all.unclassified > 0).then(|| {
             format!(
-                "{} MAR have no free_type, and are counted as neither paid nor free",
+                "{} MAR have no readable free_type, and are counted as neither paid nor free",
                 text::thousands(all.unclassified)
             )
         });

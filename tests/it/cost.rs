@@ -160,3 +160,17 @@ fn the_tab_stages_a_pause_and_an_exclusion_and_saves_a_chargeback() {
         "the files are remembered, and a leaver's connections are costed"
     );
 }
+
+#[test]
+fn a_missing_or_garbled_free_type_is_reported_and_not_taken_as_free() {
+    let stage = Stage::small().without_key();
+    for kind in ["", "\\N", "PAID."] {
+        stage.write("mar.csv", MAR.replace("orders,PAID", &format!("orders,{kind}")));
+        let shop = stage
+            .json("cost --from mar.csv")
+            .exits(0)
+            .says("34,479 MAR have no readable free_type")
+            .row("connection", "shop");
+        assert_eq!((&shop["free_mar"], &shop["unclassified_mar"]), (&0.into(), &34_479.into()));
+    }
+}
