@@ -1,5 +1,6 @@
 //! Reading an account, and working with a large one.
 
+use std::io::Read;
 use std::{fmt::Write, path::Path, process::Stdio, time::Duration};
 
 use fivekeep::testing::{Headless, KEY, SECRET, Sandbox, World};
@@ -129,4 +130,33 @@ pub fn console(folder: &Path, url: &str) {
         timed(|| _ = console.key("8")).0,
         timed(|| _ = console.key("X")).0
     );
+}
+
+/// The real binary on a pseudo-terminal, left alone.
+pub fn idle() {
+    let (sandbox, folder) = (account(200, 20, 15, 600, 0), TempDir::new().unwrap());
+    let terminal = portable_pty::native_pty_system().openpty(portable_pty::PtySize::default()).unwrap();
+    let mut command = portable_pty::CommandBuilder::new(BINARY);
+    command.env_clear();
+    command.cwd(folder.path());
+    for (name, value) in [
+        ("FIVEKEEP_HOME", folder.path().to_str().unwrap()),
+        ("FIVETRAN_API_URL", &sandbox.url),
+        ("FIVETRAN_API_KEY", KEY),
+        ("FIVETRAN_API_SECRET", SECRET),
+    ] {
+        command.env(name, value);
+    }
+    let (mut child, mut screen) =
+        (terminal.slave.spawn_command(command).unwrap(), terminal.master.try_clone_reader().unwrap());
+    let (sender, drawn) = std::sync::mpsc::channel();
+    std::thread::spawn(
+        move || while screen.read(&mut [0; 4096]).is_ok_and(|bytes| bytes > 0 && sender.send(bytes).is_ok()) {},
+    );
+    for (period, seconds) in [("starting", 3), ("the next 70 s", 70)] {
+        std::thread::sleep(Duration::from_secs(seconds));
+        let requests = std::mem::take(&mut sandbox.state().seen).len();
+        println!("  {period}: {} bytes drawn, {requests} requests", drawn.try_iter().sum::<usize>());
+    }
+    child.kill().unwrap();
 }

@@ -1,4 +1,4 @@
-//! `cargo bench [-- inventory | large | cost | log]`. docs/performance.md has the figures and the method.
+//! `cargo bench [-- inventory | large | idle | cost | log]`. docs/performance.md has the figures and the method.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
@@ -20,8 +20,13 @@ fn main() {
     {
         return accounts::console(Path::new(folder), url);
     }
-    let parts: [(&str, fn()); 4] =
-        [("inventory", accounts::inventory), ("large", accounts::large), ("cost", files::cost), ("log", files::log)];
+    let parts: [(&str, fn()); 5] = [
+        ("inventory", accounts::inventory),
+        ("large", accounts::large),
+        ("idle", accounts::idle),
+        ("cost", files::cost),
+        ("log", files::log),
+    ];
     for (name, part) in
         parts.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
     {

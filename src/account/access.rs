@@ -128,20 +128,27 @@ impl Census {
 impl Account {
     /// Every role that some grants carry: their own and their teams'. Memberships themselves are left out.
     pub fn paths<'a>(&'a self, grants: &'a Grants) -> impl Iterator<Item = Path> + 'a {
-        grants.iter().flat_map(move |(scope, role)| {
+        self.paths_to(grants, |_| true)
+    }
+
+    fn paths_to<'a>(
+        &'a self,
+        grants: &'a Grants,
+        wanted: impl Fn(&Scope) -> bool + 'a,
+    ) -> impl Iterator<Item = Path> + 'a {
+        let held = grants.iter().flat_map(move |(scope, role)| {
             let (own, team) = match scope {
                 Scope::Team(id) => (None, self.teams.get(id)),
-                _ => (Some(Path { role: role.clone(), scope: scope.clone(), team: None }), None),
+                _ => (Some((scope, role, None)), None),
             };
-            let inherited = team.into_iter().flat_map(|team| {
-                let path = |(scope, role): (&Scope, &Role)| Path {
-                    role: role.clone(),
-                    scope: scope.clone(),
-                    team: Some(team.id.clone()),
-                };
-                team.grants.iter().map(path)
-            });
+            let inherited =
+                team.into_iter().flat_map(|team| team.grants.iter().map(|(scope, role)| (scope, role, Some(&team.id))));
             own.into_iter().chain(inherited)
+        });
+        held.filter(move |(scope, ..)| wanted(scope)).map(|(scope, role, team)| Path {
+            role: role.clone(),
+            scope: scope.clone(),
+            team: team.cloned(),
         })
     }
 
@@ -172,9 +179,9 @@ impl Account {
     }
 
     pub fn reach(&self, grants: &Grants, destination: &DestinationId) -> Option<Reach> {
-        let applies =
-            |path: &Path| path.scope == Scope::Account || self.destination_of(&path.scope) == Some(destination);
-        self.add_up(self.paths(grants).filter(applies))
+        self.add_up(
+            self.paths_to(grants, |scope| *scope == Scope::Account || self.destination_of(scope) == Some(destination)),
+        )
     }
 
     /// The reach in destinations where some grant applies by name, and the reach in all the others.

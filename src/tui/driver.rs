@@ -228,8 +228,11 @@ async fn fetch(mut session: Session, what: Fetch, loaded: Loaded) -> Result<Fetc
         Fetch::Timeline(filter, effort) => {
             Fetched::Timeline(Box::new(session.timeline(loaded.account, filter, effort).await?))
         }
-        Fetch::Roster(path, layout, dates) => Fetched::Roster(aside(move || read_roster(&path, &layout, dates)).await?),
+        Fetch::Roster(path, layout, dates) => {
+            Fetched::Roster(aside(move || read_roster(&expanded(path), &layout, dates)).await?)
+        }
         Fetch::Exports(path, dates) => {
+            let path = expanded(path);
             session.use_exports(Some(&path), dates);
             let usage = session.usage_at_hand(Effort::Fresh).await;
             // Files with only a log in them are a source too, for the Activity tab.
@@ -252,4 +255,9 @@ async fn fetch(mut session: Session, what: Fetch, loaded: Loaded) -> Result<Fetc
             Fetched::Lake(Box::new((verdict, session.policy_file.read()?, session.history(&account.id)?)))
         }
     })
+}
+
+/// No shell has seen a path that was typed into a form.
+fn expanded(path: std::path::PathBuf) -> std::path::PathBuf {
+    path.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest)).unwrap_or(path)
 }

@@ -86,9 +86,15 @@ pub fn fill(sheet: &mut Sheet, state: &State, role: &Role) {
     let described = account.roles.listed(role).filter(|listed| listed.custom).map(|listed| listed.description.clone());
     sheet.fields([("described as", described), ("older names", standard.map(|found| found.older.join(", ")))]);
 
-    let holders = account.role_holders().remove(role.as_str()).unwrap_or_default();
+    let held = account.holders().flat_map(|(holder, grants)| {
+        grants
+            .iter()
+            .filter(|(_, held)| account.roles.name(held) == role.as_str())
+            .map(move |(scope, _)| (holder.clone(), scope))
+    });
+    let holders = held.collect_vec();
     sheet.heading(format!("Held {}", text::count(holders.len(), "time")));
-    let rosters = account.rosters();
+    let rosters = std::cell::LazyCell::new(|| account.rosters());
     sheet.table(
         holders
             .into_iter()
