@@ -181,7 +181,14 @@ pub fn key_diff(before: &Account, old: Option<&Key>, after: &Account, new: Optio
                     && rule.destinations.is_subset(&wide.destinations));
             wide.resource == rule.resource && wide.permit >= rule.permit && inside
         };
-        a.iter().any(|rule| rule.permit != super::Permit::None && !b.iter().any(|wide| covers(wide, rule)))
+        // A NONE rule carves something out of a wider one, so to lack it is to have more.
+        let gives = |resource: &str| {
+            a.iter().any(|rule| rule.resource == resource && rule.permit != super::Permit::None && rule.is_general())
+        };
+        let unbarred = b.iter().any(|bar| {
+            bar.permit == super::Permit::None && !bar.is_general() && !a.contains(bar) && gives(&bar.resource)
+        });
+        unbarred || a.iter().any(|rule| rule.permit != super::Permit::None && !b.iter().any(|wide| covers(wide, rule)))
     };
     let words = |account: &Account, key: Option<&Key>| match key {
         None => "no key".to_owned(),

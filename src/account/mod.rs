@@ -188,7 +188,8 @@ impl Account {
             Some(id) => match (self.users.get(id), self.keys.get(&id.as_str().into())) {
                 (Some(user), _) => Creator::User(user),
                 (_, Some(key)) => Creator::Key(key),
-                _ if self.has(Source::Users) => Creator::Gone(id.clone()),
+                _ if self.has(Source::Users) && self.has(Source::Keys) => Creator::Gone(id.clone()),
+                _ if self.has(Source::Users) => Creator::GoneOrKey(id.clone()),
                 _ => Creator::Unrecorded,
             },
         }
@@ -204,6 +205,8 @@ pub enum Creator<'a> {
     User(&'a User),
     Key(&'a Key),
     Gone(UserId),
+    /// No user, and the keys could not be read.
+    GoneOrKey(UserId),
     Fivetran,
     Unrecorded,
 }
@@ -214,6 +217,7 @@ impl std::fmt::Display for Creator<'_> {
             Self::User(user) => f.write_str(&user.email),
             Self::Key(key) => write!(f, "key {}", key.name),
             Self::Gone(id) => write!(f, "deleted user {id}"),
+            Self::GoneOrKey(id) => write!(f, "{id} (a deleted user, or a key)"),
             Self::Fivetran => f.write_str("Fivetran"),
             Self::Unrecorded => f.write_str("unknown"),
         }

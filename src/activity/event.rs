@@ -90,9 +90,25 @@ fn shortened(text: &str) -> String {
 /// Fivetran masks secrets as a rule. Should one slip through, it must not reach the cache or a report.
 fn is_secret(name: &str) -> bool {
     let name = name.to_lowercase().replace(['_', '-'], "");
-    ["password", "passphrase", "secret", "token", "credential", "privatekey", "apikey", "accesskey", "connectionstring"]
-        .iter()
-        .any(|word| name.contains(word))
+    [
+        "password",
+        "passphrase",
+        "secret",
+        "token",
+        "credential",
+        "privatekey",
+        "apikey",
+        "accesskey",
+        "connectionstring",
+        "authorization",
+        "header",
+    ]
+    .iter()
+    .any(|word| name.contains(word))
+        || ["key", "pwd", "auth"]
+            .iter()
+            .any(|word| name.trim_end_matches(|c: char| !c.is_alphanumeric()).ends_with(word))
+        || name.split(|c: char| !c.is_alphanumeric()).any(|word| matches!(word, "pat" | "pass"))
 }
 
 /// The leaves of a value under dotted names.
@@ -119,8 +135,15 @@ fn edits(old: &Value, new: &Value) -> Vec<Edit> {
     let fields = has.iter().chain(&had).map(|(field, _)| field).unique();
     let edits = fields.map(|field| Edit { field: field.clone(), old: find(&had, field), new: find(&has, field) });
     let masked = |edit: Edit| {
-        let mask =
-            |value: Option<String>| value.map(|value| if is_secret(&edit.field) { "[hidden]".into() } else { value });
+        let mask = |value: Option<String>| {
+            value.map(|value| {
+                if is_secret(&edit.field) || (value.contains("://") && value.contains(['@', '?'])) {
+                    "[hidden]".into()
+                } else {
+                    value
+                }
+            })
+        };
         Edit { old: mask(edit.old), new: mask(edit.new), field: edit.field }
     };
     edits.filter(|edit| edit.old != edit.new).take(MOST_EDITS).map(masked).collect()
@@ -138,6 +161,7 @@ fn object(payload: &str) -> Option<Value> {
 fn unparsed(payload: &str) -> Option<String> {
     let words = || payload.split_inclusive(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '-')));
     let safe: String = words().take_while(|word| !is_secret(word)).collect();
+    let safe = safe.split("://").next().unwrap_or_default();
     let cut = if safe.len() < payload.len() { "…" } else { "" };
     (!matches!(payload.trim(), "" | "null")).then(|| format!("unparsed: {}{cut}", shortened(safe.trim())))
 }

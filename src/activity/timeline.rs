@@ -172,7 +172,7 @@ impl Timeline {
         let mut merged = vec![false; events.len()];
         for at in 0..events.len() {
             let audit = &events[at];
-            if audit.origin != Origin::AuditTrail || audit.connection.is_none() {
+            if audit.origin != Origin::AuditTrail || audit.connection.is_none() || !audit.subjects.is_empty() {
                 continue;
             }
             let near = |other: &usize| events[*other].time.duration_since(audit.time).abs() <= SAME_ACTION;
@@ -214,21 +214,18 @@ impl Timeline {
     /// What a reader should know about the answer to `filter`.
     pub fn caveats(&self, filter: &Filter) -> Vec<String> {
         let logs = self.spans.iter().filter(|(origin, _)| **origin != Origin::Journal);
-        let covered = logs.flat_map(|(_, (first, last))| [text::day(*first), text::day(*last)]).minmax().into_option();
-        let gap = match covered {
-            None if self.origin.is_empty() => {
-                Some("there is no source for Fivetran's log, so only fivekeep's own changes are known".into())
-            }
-            None => Some(format!("{} has no log rows for this period: that is no data, not no changes", self.origin)),
-            Some((first, last)) => [filter.since, filter.until]
-                .into_iter()
-                .flatten()
-                .any(|day| day < first || day > last)
-                .then(|| format!("the data runs from {first} to {last}; outside that, nothing is known")),
-        };
+        let none = logs.clone().next().is_none().then(|| match self.origin.is_empty() {
+            true => "there is no source for Fivetran's log, so only fivekeep's own changes are known".into(),
+            false => format!("{} has no log rows for this period: that is no data, not no changes", self.origin),
+        });
+        let gaps = logs.filter_map(|(origin, (first, last))| {
+            let (first, last) = (text::day(*first), text::day(*last));
+            let outside = [filter.since, filter.until].into_iter().flatten().any(|day| day < first || day > last);
+            outside.then(|| format!("{origin} runs from {first} to {last}; outside that, it tells nothing"))
+        });
         let overflow = self.overflowed.then(|| {
             format!("only the newest {} are shown; narrow the period for the rest", text::count(MOST_EVENTS, "event"))
         });
-        self.warnings.iter().cloned().chain(gap).chain(overflow).collect()
+        self.warnings.iter().cloned().chain(none).chain(gaps).chain(overflow).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! What outlasts a run: manual tasks, and offboardings that are not yet verified.
 
+use super::lakes::{is_still_leaving, still_exposed};
 use std::{collections::BTreeSet, path::PathBuf};
 
 use itertools::Itertools;
@@ -142,6 +143,18 @@ fn close(journal: &mut Journal, id: &str, note: &str, loaded: &Loaded) -> Result
             "task {id} closes by itself once Fivetran shows it done, and it does not yet"
         ))
         .hint(task.how));
+    }
+    if let Some(exposure) = &task.exposure {
+        // Someone whose removal was skipped keeps their access for good, and does not hold up the others' task.
+        let runs = &journal.history.runs;
+        let exposed = still_exposed(&loaded.account, runs, exposure).collect_vec();
+        if exposed.len() == exposure.people.len() || exposed.iter().any(|address| is_still_leaving(runs, address)) {
+            return Err(Error::input(format!(
+                "task {id} cannot be closed yet: {} can still obtain the new secret",
+                text::list(exposed)
+            ))
+            .hint("Regenerate it once that access is removed."));
+        }
     }
     let grounds = format!(
         "on the word of {}{}",

@@ -1,6 +1,8 @@
 //! Trying a pair against a lake's catalog, and what that proves about its rotation.
 
+use crate::store::sightings::Acceptance;
 use jiff::Timestamp;
+use std::collections::BTreeSet;
 
 use super::{Loaded, Session};
 use crate::{
@@ -148,6 +150,7 @@ impl Session {
         lake: Option<(&Loaded, &DestinationId)>,
         mut catalog: Catalog,
         pair: &Credentials,
+        stated: Option<LakeSecret>,
         vend: bool,
     ) -> Result<LakeVerdict> {
         let admission = catalog.log_in(pair).await;
@@ -155,11 +158,12 @@ impl Session {
         let survey = if accepted { Some(catalog.survey(vend).await) } else { None };
         let reader =
             lake.and_then(|(loaded, id)| loaded.account.destinations.get(id)?.lake.as_ref()?.reader_id.as_deref());
-        let secret = if reader == Some(pair.parts().0) { LakeSecret::ReadPair } else { LakeSecret::WritePair };
+        let secret =
+            reader.map(|id| if id == pair.parts().0 { LakeSecret::ReadPair } else { LakeSecret::WritePair }).or(stated);
         let signed = survey.iter().flat_map(|survey| &survey.vended).filter_map(|vended| vended.can_write).max();
         let write_ability = match signed {
             Some(true) => "shown",
-            None if accepted && reader.is_some() && secret == LakeSecret::WritePair => "likely",
+            None if accepted && reader.is_some() && secret == Some(LakeSecret::WritePair) => "likely",
             _ => "not determined",
         };
         let (host, rotated_since, closed_tasks, remarks) = (catalog.host().to_owned(), None, Vec::new(), Vec::new());
@@ -172,13 +176,18 @@ impl Session {
             (Admission::Unclear(_), _) => "This proves nothing about the pair, either way.".into(),
             (_, None) => "Name the lake to have this count towards a proof of rotation.".into(),
             (Admission::Accepted, Some((loaded, trial))) => {
-                trial.accepted(&self.home, &loaded.account.id, now)?;
-                format!("These are taken for the {secret}. A salted hash is kept: regenerate them, then try this same pair again to prove that it is dead.")
-            }
-            (Admission::Refused, Some((loaded, trial))) => match trial.last_accepted(&self.home, &loaded.account.id)? {
+                let (account, runs) = (&loaded.account, self.history(&loaded.account.id)?.runs);
+let open = exposures(&runs).filter(|(_, _, found, _)| found.lake == *trial.lake && Some(found.secret) == secret);
+let exposed_to = open.flat_map(|(.., exposure, _)| still_exposed(account, &runs, exposure)).cloned().collect();
+trial.accepted(&self.home, &account.id, Acceptance { accepted_at: now, secret, exposed_to })?;
+match secret {
+    Some(secret) => format!("These are taken for the {secret}. A salted hash is kept: regenerate them, then try this same pair again to prove that it is dead."),
+    None => "Fivetran does not say which of the lake's pairs this is. To prove a rotation, say so (--pair) and check it again.".into(),
+} }
+(Admission::Refused, Some((loaded, trial))) => match trial.last_accepted(&self.home, &loaded.account.id)? {
                 None => "A typing error is refused just like a revoked secret, and this pair was never seen accepted, so no rotation is proved.".into(),
-                Some(then) => {
-                    self.settle_rotation(loaded, trial.lake, secret, then, &mut verdict)?;
+                Some(Acceptance { secret: None, .. }) => "It was accepted once, but nobody said which of the lake's pairs it is, so no task is closed.".into(),
+Some(Acceptance { secret: Some(secret), accepted_at, exposed_to }) => { self.settle_rotation(loaded, trial.lake, secret, (accepted_at, &exposed_to), &mut verdict)?;
                     "Tokens and storage credentials that were issued before the rotation live on until they expire.".into()
                 }
             },
@@ -193,7 +202,7 @@ impl Session {
         loaded: &Loaded,
         lake: &DestinationId,
         secret: LakeSecret,
-        accepted: Timestamp,
+        (accepted, exposed_to): (Timestamp, &BTreeSet<String>),
         verdict: &mut LakeVerdict,
     ) -> Result<()> {
         let account = &loaded.account;
@@ -210,17 +219,9 @@ impl Session {
         for (run, task, exposure, since) in
             exposures(&runs).filter(|(_, _, found, _)| found.lake == *lake && found.secret == secret)
         {
-            let reach = |address: &String| {
-                account.reach(&account.user_by_email(address).filter(|user| !user.suspended)?.grants, lake)
-            };
-            let can_still = |address: &&String| {
-                reach(address).is_some_and(|reach| {
-                    secret == LakeSecret::ReadPair || reach.level() == crate::account::Level::Manage
-                })
-            };
-            let objection = match exposure.people.iter().find(can_still) {
-                Some(address) => Some(format!("{address} can still obtain the new secret")),
-                None if accepted < since => Some("the old secret was last seen accepted before the access was removed, so the new one may have been copied too".into()),
+            let objection = match still_exposed(account, &runs, exposure).next() {
+Some(address) => Some(format!("{address} can still obtain the new secret")),
+                None if accepted < since || exposure.people.iter().any(|address| exposed_to.contains(address)) => Some("the old secret was last seen accepted before the access was removed, so the new one may have been copied too".into()),
                 None => account.why_partial(),
             };
             match objection {
@@ -256,4 +257,28 @@ impl Session {
         }
         Ok(())
     }
+}
+
+/// Leavers whose removal no read-back has shown yet.
+pub(super) fn is_still_leaving(runs: &[Run], address: &str) -> bool {
+    let mut live = runs.iter().filter(|run| run.undone_by.is_none());
+    live.any(|run| {
+        run.leavers().any(|leaver| leaver.user.email == address && !run.verified.contains_key(&leaver.user.id))
+    })
+}
+
+/// Those of an exposure's people who could copy a new secret too.
+pub(super) fn still_exposed<'a>(
+    account: &'a Account,
+    runs: &'a [Run],
+    exposure: &'a Exposure,
+) -> impl Iterator<Item = &'a String> {
+    exposure.people.iter().filter(|address| {
+        let user = account.user_by_email(address).filter(|user| !user.suspended);
+        user.and_then(|user| account.reach(&user.grants, &exposure.lake)).is_some_and(|reach| {
+            exposure.secret == LakeSecret::ReadPair
+                || reach.level() == crate::account::Level::Manage
+                || is_still_leaving(runs, address)
+        })
+    })
 }

@@ -137,11 +137,20 @@ impl Session {
     pub async fn read(&self, focus: BTreeSet<UserId>, show: impl Fn(&Account)) -> Result<Loaded> {
         let (client, policy) = (self.client()?, self.policy_file.read()?);
         let scan = Scan { focus, has_teams: policy.teams };
-        let account = client
+        let mut account = client
             .stop
             .run_until_cancelled(fivetran::load(client, &scan, show))
             .await
             .unwrap_or(Err(Failure::Stopped))?;
+
+        if account.teams_refused
+            && policy.teams.is_none()
+            && self.cached().is_some_and(|earlier| !earlier.teams.is_empty())
+        {
+            let why = "Fivetran refuses to list them, and listed some before (if the plan no longer has teams, set teams = false in the policy)";
+            account.teams_refused = false;
+            account.gaps.insert(Source::Teams, Gap::Failed(why.into()));
+        }
         self.remember(&account);
         self.with_policy(account, policy)
     }

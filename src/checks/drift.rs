@@ -17,6 +17,7 @@ pub fn connections(probe: &Probe, baseline: &Account) -> Vec<Finding> {
             Creator::Fivetran => return None,
             Creator::User(user) => Some(user.email.as_str()),
             Creator::Key(key) => Some(key.name.as_str()),
+            Creator::GoneOrKey(id) => baseline.keys.get(&id.as_str().into()).map(|key| key.name.as_str()),
             Creator::Gone(_) | Creator::Unrecorded => None,
         };
         let by_terraform = names
@@ -24,7 +25,12 @@ pub fn connections(probe: &Probe, baseline: &Account) -> Vec<Finding> {
             .chain(connection.created_by.as_ref().map(|id| id.as_str()))
             .any(|name| policy.is_terraform(name));
         let message = format!("a new {} connection, created by {creator} and not by Terraform", connection.service);
-        (!by_terraform).then(|| probe.found(Object::Connection(connection.id.clone()), message))
+        let found = probe.found(Object::Connection(connection.id.clone()), message);
+        // It may be a key of Terraform's that the policy names and this reading cannot see.
+        let in_doubt = names.is_none()
+            && !policy.terraform.is_empty()
+            && matches!(&creator, Creator::GoneOrKey(id) if !baseline.users.contains_key(id));
+        (!by_terraform).then(|| if in_doubt { found.unknown() } else { found })
     });
     findings.collect()
 }

@@ -252,6 +252,18 @@ impl<'a> Facts<'a> {
         Facts { account, ..self }
     }
 
+    /// What a check would need in order to run at all.
+    pub fn lacks(self, check: Check) -> Option<String> {
+        let input = check.about().asks.filter(|input| !self.at_hand.has(*input)).map(|input| input.to_string());
+        input.or(match check {
+            Check::DriftSchema if !self.account.has_schemas() && self.account.has(crate::account::Source::Schemas) => {
+                Some("schema policies (--schemas)".into())
+            }
+            Check::ApprovalMissing if self.policy.adopted.is_none() => Some("an `adopted` date in the policy".into()),
+            _ => None,
+        })
+    }
+
     pub fn findings(self) -> Vec<Finding> {
         Check::all().flat_map(|check| self.check(check)).collect()
     }

@@ -47,6 +47,16 @@ pub fn orphans(probe: &Probe) -> Vec<Finding> {
         probe.account.connections.values().filter(|connection| !connection.is_platform()).filter_map(|connection| {
             let message = match probe.account.creator(connection) {
                 Creator::User(user) if user.suspended => format!("its creator, {}, is suspended", user.email),
+                Creator::GoneOrKey(id) => {
+                    return Some(
+                        probe
+                            .found(
+                                Object::Connection(connection.id.clone()),
+                                format!("its creator, {id}, is a deleted user or a key"),
+                            )
+                            .unknown(),
+                    );
+                }
                 Creator::Gone(id) => format!("its creator, {id}, is no longer in the account"),
                 _ => return None,
             };

@@ -5,7 +5,6 @@ use std::{cmp::Reverse, path::PathBuf, sync::Arc};
 use itertools::Itertools;
 use secrecy::ExposeSecret;
 use serde_json::json;
-use strum::IntoEnumIterator;
 
 use super::{
     args::one_of,
@@ -16,7 +15,7 @@ use super::{
 };
 use crate::{
     app::Effort,
-    checks::{AtHand, Check, Facts, Input, Severity, Status},
+    checks::{AtHand, Check, Facts, Severity, Status},
     error::{Error, Exit, Result},
     export::snapshot,
     http,
@@ -89,7 +88,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     }
     let at_hand = AtHand { roster, baseline, ..context.session.at_hand(&loaded.account, Effort::Recent).await? };
     let facts = Facts { at_hand: &at_hand, ..loaded.facts() };
-    let lacking = |check: &Check| Some((*check, check.about().asks.filter(|input| !at_hand.has(*input))?));
+    let lacking = |check: &Check| Some((*check, facts.lacks(*check)?));
     if let Some((check, input)) = args.only.iter().find_map(lacking) {
         return Err(Error::input(format!("{check} runs only with {input}")));
     }
@@ -122,7 +121,8 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             context.session.policy_file.describe()
         ),
     };
-    let absent = text::list(Input::iter().filter(|input| args.only.is_empty() && !at_hand.has(*input)));
+    let absent =
+        text::list(Check::all().filter(|_| args.only.is_empty()).filter_map(|check| facts.lacks(check)).unique());
     let exit = Answer::new(&["severity", "status", "check", "subject", "message"], rows)
         .about(&loaded.account)
         .warn(at_hand.roster.iter().flat_map(|roster| roster.warnings.clone()))

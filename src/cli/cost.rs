@@ -144,7 +144,8 @@ fn lines(Facts { account, policy, .. }: Facts, ledger: &Ledger, statements: &[St
             let creator = connection.map(|connection| account.creator(connection).to_string());
             let about = json!({
                 "connection": line.stream.connection, "connection_id": connection.map(|connection| &connection.id),
-                "created_by": creator, "owner": connection.and_then(|connection| cost::owner(account, policy, connection)),
+                "created_by": creator, "owner": connection.and_then(|connection| cost::recorded_owner(account, policy, connection)),
+            "likely_owner": connection.and_then(|connection| cost::owner(account, policy, connection)),
             });
             let about = merged(place.clone(), &about);
             if by == Grain::Connection {

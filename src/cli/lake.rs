@@ -1,5 +1,6 @@
 //! `lake list` and `lake check`.
 
+use crate::plan::LakeSecret;
 use itertools::Itertools;
 use jiff::Timestamp;
 use secrecy::ExposeSecret;
@@ -46,9 +47,18 @@ pub struct CheckArgs {
     /// Send the secret to this host, though it is not Fivetran's
     #[arg(long, value_name = "HOST")]
     trust_host: Option<String>,
+    /// Which of the lake's pairs it is, where Fivetran does not say
+    #[arg(long, value_enum)]
+    pair: Option<Pair>,
     /// Also ask for storage credentials, and show their prefix and time left
     #[arg(long)]
     vend: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Pair {
+    Write,
+    Read,
 }
 
 pub async fn run(context: &mut Context, command: Command) -> Result<Exit> {
@@ -135,9 +145,11 @@ async fn check(context: &mut Context, args: CheckArgs) -> Result<Exit> {
     if context.session.options.demo {
         terminal::note(DEMO_PAIR);
     }
+    let stated =
+        args.pair.map(|pair| if matches!(pair, Pair::Write) { LakeSecret::WritePair } else { LakeSecret::ReadPair });
     let verdict = context
         .session
-        .check_lake(lake.map(|(loaded, lake)| (loaded, &lake.id)), catalog, &pair(args.client_id)?, args.vend)
+        .check_lake(lake.map(|(loaded, lake)| (loaded, &lake.id)), catalog, &pair(args.client_id)?, stated, args.vend)
         .await?;
     let rows =
         verdict.steps(Timestamp::now()).into_iter().map(|(step, result)| json!({"step": step, "result": result}));

@@ -1,5 +1,6 @@
 //! `plan` and `write`: the hardening pass from a script.
 
+use crate::checks::Check;
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
@@ -78,6 +79,11 @@ pub fn save(context: &Context, review: &Review, path: &Path) -> Result<Exit> {
 
 pub async fn write(context: &mut Context, args: WriteArgs) -> Result<Exit> {
     let loaded = context.load().await?;
+    if matches!(args.document, Document::Rules) && !loaded.facts().check(Check::NoWrittenRule).is_empty() {
+        terminal::note(
+            "warning: some rules are not decided; set them under [rules] in the policy, or in step 7 of the console",
+        );
+    }
     let (paths, _) = context.session.save(loaded.facts(), args.document, args.output.as_deref())?;
     paths.iter().try_for_each(|path| terminal::say(path.to_string_lossy()))?;
     Ok(Exit::Done)

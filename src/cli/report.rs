@@ -107,5 +107,5 @@ pub async fn terraform(context: &mut Context, args: TerraformArgs) -> Result<Exi
     terminal::note(
         "This has not been planned against a live account. Read what `terraform plan` proposes before you apply it.",
     );
-    Answer::files(written.iter().map(|(path, _)| path)).print(context.format)
+    Answer::files(written.iter().map(|(path, _)| path)).about(&loaded.account).print(context.format)
 }

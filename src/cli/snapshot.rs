@@ -80,6 +80,8 @@ pub async fn diff(context: &mut Context, args: DiffArgs) -> Result<Exit> {
     } else {
         answer.about(&after)
     };
-    let exit = answer.warn(unread).footer([total]).print(context.format)?;
+    let schemas = (before.has_schemas() != after.has_schemas())
+        .then(|| "schema change policies were not compared: both sides need --schemas".into());
+    let exit = answer.warn(unread).warn(schemas).footer([total]).print(context.format)?;
     Ok(exit.max(if found.is_empty() { Exit::Done } else { Exit::Findings }))
 }

@@ -48,10 +48,19 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     });
     let next = MILESTONES.iter().find(|milestone| milestone.id.attestation(facts).is_none());
     let next = next.into_iter().flat_map(|next| {
-        [format!("Next: {}", next.how), format!("Then: {} sso --done {}", context.program(), next.id)]
+        [format!("Next: {}", next.how), format!("Then: {} sso --done {}{}", context.program(), next.id, flags(next.id))]
     });
     Answer::new(&["stage", "status", "title", "attested", "checked"], rows)
         .about(&loaded.account)
         .footer(next)
         .print(context.format)
+}
+
+fn flags(stage: Stage) -> &'static str {
+    match stage {
+        Stage::TestUser => " --test-user ADDRESS",
+        Stage::Groups => " --roster FILE",
+        Stage::SsoOnly => " --note 'where the break-glass procedure is'",
+        Stage::Saml | Stage::Scim => "",
+    }
 }

@@ -218,11 +218,17 @@ impl Ledger<'_> {
             return vec![TableCost { table, figures: line.figures, saving: Cents(0) }];
         };
         let (whole, weights) = (line.figures, meter.tables.values().map(|mar| mar.paid.into()).collect_vec());
+        // Where there is a bill, a table saves the same part of the connection's share as it would of its price.
+        let saving = |rows| {
+            let (saved, price) = (self.curve.saving(whole.mar.paid, rows), self.curve.net(whole.mar.paid));
+            let parts = [saved, price - saved].map(|part| part.0.unsigned_abs());
+            whole.usd.split(&parts).first().copied().filter(|_| saved > Cents(0)).unwrap_or_default()
+        };
         let shares = whole.list.split(&weights).into_iter().zip(whole.usd.split(&weights));
         let tables = meter.tables.iter().zip(shares).map(|((table, mar), (list, usd))| TableCost {
             table: table.clone(),
             figures: Figures { mar: *mar, list, usd, billed: whole.billed.map(|_| usd), before: None, month_end: None },
-            saving: self.curve.saving(whole.mar.paid, mar.paid),
+            saving: saving(mar.paid),
         });
         tables.sorted_by_key(|line| Reverse((line.figures.mar.paid, line.figures.mar.free))).collect()
     }
@@ -237,6 +243,6 @@ fn share_out(bill: Cents, destination: &DestinationId, lines: &mut Vec<Connectio
         weights.push(1);
     }
     for (line, share) in lines.iter_mut().zip(bill.split(&weights)) {
-        (line.figures.usd, line.figures.billed) = (share, Some(share));
+        (line.figures.usd, line.figures.billed, line.saving) = (share, Some(share), share);
     }
 }

@@ -162,7 +162,19 @@ impl Usage {
         let missing = (!missing.is_empty()).then(|| {
             format!("there is no data for {}, which is not the same as no usage", text::list(missing.iter().rev()))
         });
-        self.warnings.iter().cloned().chain(unclassified).chain(missing).collect()
+        let unmeasured: Vec<_> =
+            self.months.iter().filter(|(_, found)| found.meters.is_empty()).map(|(month, _)| month).collect();
+        let unmeasured = (!unmeasured.is_empty()).then(|| {
+            format!(
+                "there is a bill and no MAR data for {}, so its MAR is unknown and not zero",
+                text::list(unmeasured)
+            )
+        });
+        let late = self
+            .span
+            .filter(|(first, _)| first.day() > 1)
+            .map(|(first, _)| format!("the data begins on {first}, so that month may be incomplete"));
+        self.warnings.iter().cloned().chain(unclassified).chain(missing).chain(unmeasured).chain(late).collect()
     }
 
     /// "2026-01-01 to 2026-12-19, from the export usage.csv".

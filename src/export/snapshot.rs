@@ -90,6 +90,10 @@ pub fn read(folder: &Path) -> Result<Account> {
 
 /// Two readings can be compared only if they are of one account.
 pub fn ensure_same(folder: &Path, snapshot: &Account, other: &Account) -> Result<()> {
+    if other.teams_refused && !snapshot.teams.is_empty() && snapshot.id == other.id {
+        let error = Error::unfinished(format!("{} has teams, and Fivetran now refuses to list them", folder.display()));
+        return Err(error.hint("If the plan no longer has teams, take a snapshot in a new folder."));
+    }
     if [snapshot, other].iter().any(|account| account.id.as_str().is_empty()) || snapshot.id == other.id {
         return Ok(());
     }

@@ -48,22 +48,24 @@ const FOREIGN: &[&str] = &[
     "enabled",
     "storage",
 ];
-/// With what "true" means in such a column.
-const STATUS: &[(&str, Presence)] = &[
-    ("status", Presence::Here),
-    ("userstatus", Presence::Here),
-    ("accountstatus", Presence::Here),
-    ("employmentstatus", Presence::Here),
-    ("employeestatus", Presence::Here),
-    ("workerstatus", Presence::Here),
-    ("accountenabled", Presence::Here),
-    ("enabled", Presence::Here),
-    ("active", Presence::Here),
-    ("isactive", Presence::Here),
-    ("suspended", Presence::Gone),
-    ("terminated", Presence::Gone),
-    ("disabled", Presence::Gone),
-    ("left", Presence::Gone),
+const STATUS: &[&str] = &[
+    "status",
+    "userstatus",
+    "accountstatus",
+    "employmentstatus",
+    "employmentstate",
+    "employeestatus",
+    "workerstatus",
+    "accountenabled",
+    "enabled",
+    "active",
+    "isactive",
+    "suspended",
+    "terminated",
+    "isterminated",
+    "disabled",
+    "left",
+    "hasleft",
 ];
 const END_DATE: &[&str] = &[
     "enddate",
@@ -79,6 +81,7 @@ const END_DATE: &[&str] = &[
     "employmentenddate",
     "employeeleavedatetime",
     "dateleft",
+    "separationdate",
 ];
 const JOB: &[&str] = &["job", "jobtitle", "employeetitle", "position", "title"];
 const GROUP: &[&str] = &["groupname", "group", "groups", "groupemail", "team", "teams"];
@@ -108,7 +111,7 @@ pub struct Layout {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Columns {
     pub addresses: Vec<usize>,
-    pub status: Option<(usize, Presence)>,
+    pub status: Option<(usize, Option<Presence>)>,
     pub end_date: Option<usize>,
     pub job: Option<usize>,
     pub group: Option<usize>,
@@ -178,15 +181,16 @@ impl Layout {
                 _ => Ok(found.first().copied()),
             }
         };
-        let status = find(
-            &self.status,
-            &STATUS.iter().map(|(name, _)| *name).collect_vec(),
-            false,
-            "the status",
-            "--status-column",
-        )?;
+        let status = find(&self.status, STATUS, false, "the status", "--status-column")?;
         let truth = |at: usize| {
-            STATUS.iter().find(|(name, _)| plain(&headers[at]) == *name).map_or(Presence::Here, |(_, truth)| *truth)
+            let says = |words: &[&str]| words.iter().any(|word| plain(&headers[at]).contains(word));
+            let gone =
+                says(&["left", "leaver", "terminated", "suspended", "disabled", "inactive", "deactivated", "deleted"]);
+            (gone || says(&["active", "enabled", "employed", "status"])).then_some(if gone {
+                Presence::Gone
+            } else {
+                Presence::Here
+            })
         };
         Ok(Columns {
             addresses,
@@ -199,12 +203,20 @@ impl Layout {
     }
 
     /// What a status means, if it is known. `truth` is what "true" means in its column.
-    pub fn presence(&self, status: &str, truth: Presence) -> Option<Presence> {
+    pub fn presence(&self, status: &str, truth: Option<Presence>) -> Option<Presence> {
         let status = text::squash(status);
+        let told = |words: [&str; 4]| self.left.iter().any(|word| words.contains(&text::squash(word).as_str()));
+        let truth = match (told(["true", "yes", "y", "1"]), told(["false", "no", "n", "0"])) {
+            (true, _) => Some(Presence::Gone),
+            (_, true) => Some(Presence::Here),
+            _ => truth,
+        };
         match status.as_str() {
             _ if self.left.iter().any(|word| text::squash(word) == status) => Some(Presence::Gone),
-            "true" | "yes" | "y" | "1" => Some(truth),
-            "false" | "no" | "n" | "0" => Some(if truth == Presence::Here { Presence::Gone } else { Presence::Here }),
+            "true" | "yes" | "y" | "1" => truth,
+            "false" | "no" | "n" | "0" => {
+                truth.map(|truth| if truth == Presence::Here { Presence::Gone } else { Presence::Here })
+            }
             "suspended" | "deprovisioned" | "deactivated" | "disabled" | "archived" | "deleted" | "inactive"
             | "terminated" | "left" | "leaver" | "former" | "resigned" | "retired" | "departed" | "offboarded"
             | "separated" => Some(Presence::Gone),

@@ -72,7 +72,12 @@ pub struct Comparison<'a> {
 impl Entry {
     /// Why they count as having left. The last day itself is still a working day.
     fn departure(&self, today: Date) -> Option<String> {
-        let ended = self.end_date.filter(|last| *last < today).map(|last| format!("last day {last}"));
+        let ended = self.end_date.filter(|last| *last < today).map(|last| {
+            format!(
+                "last day {last}{}",
+                if self.is_active { ", though the status says otherwise: check for a rehire" } else { "" }
+            )
+        });
         ended.or_else(|| self.gone.clone())
     }
 }

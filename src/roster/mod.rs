@@ -14,6 +14,8 @@ pub struct Entry {
     pub addresses: Vec<String>,
     /// The status, if it says that they are gone.
     pub gone: Option<String>,
+    /// The file has a status for them, which does not say that they have gone.
+    pub is_active: bool,
     pub end_date: Option<Date>,
     pub job: Option<String>,
     pub groups: Vec<String>,

@@ -41,6 +41,7 @@ fn entry(table: &mut Table, columns: &Columns, layout: &Layout, dates: Option<Da
             .is_ok_and(|cell| matches!(text::squash(cell).as_str(), "" | "na" | "none" | "never" | "ongoing"))
     };
     let end_date = columns.end_date.filter(|at| !is_open_ended(at)).map(|at| table.day(at, dates)).transpose()?;
+    let is_active = gone.is_none() && !status.is_empty();
     // A group's address stands for its name.
     let groups = table
         .text(columns.group)?
@@ -49,7 +50,7 @@ fn entry(table: &mut Table, columns: &Columns, layout: &Layout, dates: Option<Da
         .map(str::trim);
     let groups = groups.filter(|group| !group.is_empty()).map(String::from).chain(layout.only_group.clone()).collect();
     let job = Some(String::from_utf8_lossy(table.bytes(columns.job)).into_owned()).filter(|job| !job.is_empty());
-    Ok(Some(Entry { addresses, gone, end_date, job, groups }))
+    Ok(Some(Entry { addresses, is_active, gone, end_date, job, groups }))
 }
 
 pub fn read_roster(path: &Path, layout: &Layout, dates: Option<DayOrder>) -> Result<Roster> {
@@ -83,11 +84,14 @@ pub fn read_roster(path: &Path, layout: &Layout, dates: Option<DayOrder>) -> Res
     let others = (others > 0).then(|| {
         format!("{} of {} did not describe a person with an address", text::count(others, "row"), path.display())
     });
+    let blind = (columns.status.is_none() && columns.end_date.is_none() && layout.only_group.is_none()).then(|| {
+    format!("{} has no known column for status or last day, so everyone in it counts as still here; --status-column or --end-date-column names one", path.display())
+});
     let origin = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     Ok(Roster {
         origin,
         entries,
         only_group: layout.only_group.clone(),
-        warnings: table.finish().into_iter().chain(others).collect(),
+        warnings: table.finish().into_iter().chain(others).chain(blind).collect(),
     })
 }

@@ -26,8 +26,8 @@ struct Days {
     month: Month,
     stream: Stream,
     paid: [u64; 31],
-    /// A digest of each day's rows, in any order, which shows the same rows in a second file.
-    digests: [u64; 31],
+    /// Digests of each day's rows and of their keys alone, in any order, which show them again in a second file.
+    digests: [[u64; 2]; 31],
 }
 
 /// One table's month in one file.
@@ -78,7 +78,7 @@ fn read_mar(table: &mut Table, dates: Option<DayOrder>, usage: &mut Usage, mut s
                 let (month, stream) =
                     (Month::of(day), Stream { destination: table.value(destination, |id| Ok(id.into()))?, connection });
                 let at = *day_of.entry((month, stream.clone())).or_insert(days.len());
-                days.extend((at == days.len()).then_some(Days { month, stream, paid: [0; 31], digests: [0; 31] }));
+                days.extend((at == days.len()).then_some(Days { month, stream, paid: [0; 31], digests: [[0; 2]; 31] }));
                 let table = TableName { schema: table.text(schema)?.into(), name: table.text(name)?.into() };
                 tallies.entry(key.clone()).or_insert(Tally {
                     days: at,
@@ -96,13 +96,21 @@ fn read_mar(table: &mut Table, dates: Option<DayOrder>, usage: &mut Usage, mut s
         tally.mar += mar;
         days.paid[at] = days.paid[at].saturating_add(mar.paid);
         if seen.is_some() {
-            let row = (tally.digest, at, table.bytes(free_type), table.bytes(sync_type), mar.paid, mar.free);
-            days.digests[at] = days.digests[at].wrapping_add(digester.hash_one(row));
+            let key = digester.hash_one((tally.digest, at, table.bytes(free_type), table.bytes(sync_type)));
+            let [rows, keys] = days.digests[at];
+            days.digests[at] =
+                [rows.wrapping_add(digester.hash_one((key, mar.paid, mar.free))), keys.wrapping_add(key)];
         }
     }
 
+    let mut overlap = None;
     for Days { month, stream, paid, digests } in &days {
-        for (at, digest) in digests.iter().enumerate().filter(|(_, digest)| **digest != 0) {
+        for (at, [digest, keys]) in digests.iter().enumerate().filter(|(_, [digest, _])| *digest != 0) {
+            if let Some(other) = seen.as_mut().and_then(|seen| seen.insert(*keys, table.path().into())) {
+                overlap.get_or_insert_with(|| format!(
+        "{} and {} both have rows for the same tables of {} on {month}-{:02}. They are added up; if one corrects the other, remove the older",
+        other.display(), table.path().display(), stream.connection, at + 1));
+            }
             if let Some(other) = seen.as_mut().and_then(|seen| seen.insert(*digest, table.path().into())) {
                 let message = format!(
                     "{} and {} hold the same rows for {} on {month}-{:02}",
@@ -117,6 +125,7 @@ fn read_mar(table: &mut Table, dates: Option<DayOrder>, usage: &mut Usage, mut s
         let meter = usage.meter(*month, stream.clone());
         meter.days.iter_mut().zip(paid).for_each(|(sum, rows)| *sum = sum.saturating_add(*rows));
     }
+    usage.warnings.extend(overlap);
     for Tally { days: at, table, mar, .. } in tallies.into_values() {
         *usage.meter(days[at].month, days[at].stream.clone()).tables.entry(table).or_default() += mar;
     }

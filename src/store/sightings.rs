@@ -1,5 +1,7 @@
 //! Lake secrets that a catalog was seen to accept, kept as salted hashes until it is seen to refuse them.
 
+use crate::plan::LakeSecret;
+use std::collections::BTreeSet;
 use std::{num::NonZeroU32, path::PathBuf};
 
 use aws_lc_rs::{pbkdf2, rand};
@@ -22,7 +24,18 @@ struct Sighting {
     lake: DestinationId,
     salt: String,
     hash: String,
-    accepted_at: Timestamp,
+    #[serde(flatten)]
+    acceptance: Acceptance,
+}
+
+/// What was known when a pair was accepted. Regenerating may change a client id, so it cannot be worked out later.
+#[derive(Serialize, Deserialize)]
+pub struct Acceptance {
+    pub accepted_at: Timestamp,
+    /// Which of the lake's pairs it is.
+    pub secret: Option<LakeSecret>,
+    /// Those in its open tasks whose access had not been removed yet.
+    pub exposed_to: BTreeSet<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -60,16 +73,16 @@ impl Trial<'_> {
         Ok((path, stored, own))
     }
 
-    pub fn accepted(&self, home: &Home, account: &AccountId, now: Timestamp) -> Result<()> {
+    pub fn accepted(&self, home: &Home, account: &AccountId, acceptance: Acceptance) -> Result<()> {
         let ((path, mut stored, _), mut salt) = (self.take(home, account)?, [0; 16]);
         rand::fill(&mut salt).map_err(|_| Error::unfinished("the system gives no random numbers"))?;
         let salt = BASE64_STANDARD.encode(salt);
-        stored.accepted.push(Sighting { lake: self.lake.clone(), hash: self.hash(&salt), salt, accepted_at: now });
+        stored.accepted.push(Sighting { lake: self.lake.clone(), hash: self.hash(&salt), salt, acceptance });
         files::write_json(&path, VERSION, &stored)
     }
 
     /// When the pair was last accepted, if it ever was.
-    pub fn last_accepted(&self, home: &Home, account: &AccountId) -> Result<Option<Timestamp>> {
-        Ok(self.take(home, account)?.2.map(|seen| seen.accepted_at))
+    pub fn last_accepted(&self, home: &Home, account: &AccountId) -> Result<Option<Acceptance>> {
+        Ok(self.take(home, account)?.2.map(|seen| seen.acceptance))
     }
 }

@@ -251,7 +251,9 @@ async fn fetch(mut session: Session, what: Fetch, loaded: Loaded) -> Result<Fetc
             if !session.trusts(&catalog) && trial.trusted.as_deref() != Some(catalog.host()) {
                 return Ok(Fetched::Stranger(catalog.host().into(), trial));
             }
-            let verdict = session.check_lake(Some((&loaded, &trial.lake)), catalog, &trial.pair, trial.vend).await?;
+            let verdict = session
+                .check_lake(Some((&loaded, &trial.lake)), catalog, &trial.pair, trial.stated, trial.vend)
+                .await?;
             Fetched::Lake(Box::new((verdict, session.policy_file.read()?, session.history(&account.id)?)))
         }
     })

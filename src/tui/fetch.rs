@@ -37,6 +37,7 @@ pub enum Fetch {
 pub struct LakeTrial {
     pub lake: DestinationId,
     pub pair: Credentials,
+    pub stated: Option<crate::plan::LakeSecret>,
     pub vend: bool,
     /// A host that is not Fivetran's, to which the user has agreed to send the secret.
     pub trusted: Option<String>,

@@ -94,7 +94,16 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
             state.reviews.push(review);
             state.progress.decisions.clear();
             state.effects.push(Effect::SaveProgress);
-            return update(state, Event::Decided(policy, saved), now);
+            let effects = update(state, Event::Decided(policy, saved.clone()), now);
+            if state.page == Page::Recertify && !state.back() {
+                state.show(Page::Destinations);
+            }
+            let next = if state.staging.plan.is_some() { " Press p to apply what is staged." } else { "" };
+            state.open(Dialog::new(
+                "The review is signed off",
+                &format!("Its record is {}.{next}", text::list(saved.iter().map(|path| path.display()))),
+            ));
+            return effects;
         }
         Event::Saved(path) => state.say(format!("Saved {}", path.display())),
         Event::Failed(error) => state.open(Dialog::error("That did not work", &error)),

@@ -89,3 +89,23 @@ fn the_tab_filters_and_is_reached_from_a_person_or_a_connection() {
         .shows("Reaches");
     console.press("C /").answer("shop").press("L").shows("edit_connector").lacks("pause_connector");
 }
+
+#[test]
+fn a_grant_is_not_merged_into_a_nearby_event_and_no_kind_of_secret_shows() {
+    let stage = Stage::small();
+    let secrets = r#"{""actor"":""u_me"",""properties"":{""account_key"":""S1"",""pat"":""S1"",""uri"":""db://bob:S1@db.example"",""headers"":[{""value"":""S1""}],""path"":""kept""}}"#;
+    stage.write(
+        "in/log.csv",
+        format!(
+            "time_stamp,connection_id,message_event,message_data\n2026-03-01 10:00:00,c1,edit_connector,\"{secrets}\"\n"
+        ),
+    );
+    let header = "captured_at,user_id,action,primary_resource_type,primary_resource_id,secondary_resource_type,secondary_resource_id";
+    stage.write("in/audit.csv", format!("{header}\n2026-01-01 10:00:00,u_me,EDIT,TEAM,t_old,,\n2026-03-01 10:00:03,u_me,EDIT,USER,u_bob,CONNECTION,c1\n"));
+    let out = stage
+        .json("activity --from in --since 2026-02-01")
+        .says("path: kept")
+        .says("log runs from 2026-03-01")
+        .never_says("S1");
+    assert_eq!(fields(&out, "event"), ["edit_user", "edit_connector"]);
+}

@@ -106,6 +106,8 @@ fn the_same_rows_in_two_files_are_refused_and_a_month_without_data_says_so() {
     let stage = Stage::small().without_key();
     stage.write("twice/a.csv", MAR);
     stage.json("cost --from twice --month 2025-07").exits(0).says("nothing for 2025-07");
+    stage.write("twice/a (1).csv", MAR.lines().take(2).collect::<Vec<_>>().join("\n").replace("150000", "150001"));
+    stage.run("cost --from twice").exits(0).says("if one corrects the other");
     stage.write("twice/a (1).csv", MAR);
     stage.run("cost --from twice").exits(2).says("counted twice");
 }
@@ -149,7 +151,7 @@ fn the_tab_stages_a_pause_and_an_exclusion_and_saves_a_chargeback() {
     );
     console.press("/").answer("gone").press("x").shows("not in the account now").press("esc");
     console.press("/").answer("shop").press("x").shows("1 staged").press("esc");
-    console.press("/").answer("crm").press("enter G").shows("excluding it saves $49.50").press("x").shows("2 staged");
+    console.press("/").answer("crm").press("enter G").shows("excluding it saves $43.99").press("x").shows("2 staged");
     assert!(stage.writes().is_empty());
     console.press("p").confirm_and_apply().shows("2 changes done");
     assert_eq!(stage.world().find("connections", "c_prod_shop").unwrap()["paused"], true);

@@ -80,7 +80,12 @@ fn a_diff_speaks_of_access_and_drift_names_each_loosening() {
         ]
     );
     stage.sandbox.state().seen.clear();
-    stage.run("check --baseline a").exits(1).never_says("drift-schema");
+    assert!(
+        stage.json("check --baseline a").exits(1).json()["not_run"]
+            .as_array()
+            .unwrap()
+            .contains(&json!("drift-schema"))
+    );
     assert!(!stage.sandbox.state().seen.iter().any(|seen| seen.path.ends_with("schemas")));
 }
 
@@ -181,4 +186,39 @@ fn tools_accept_the_generated_files() {
             std::process::Command::new(command[0]).args(&command[1..]).current_dir(stage.path("")).output().unwrap();
         crate::harness::Out::from(out).exits(0);
     }
+}
+
+#[test]
+fn teams_that_were_there_are_not_taken_for_a_plan_without_teams() {
+    let stage = Stage::small();
+    stage.run("snapshot a").exits(0);
+    let stage = stage.refusing("teams", 403);
+    stage.run("offboard bob@s.example --keep-user --yes").exits(3).never_says("has no access");
+    std::fs::remove_dir_all(stage.path("cache")).unwrap();
+    for command in ["snapshot a", "diff a", "check --baseline a"] {
+        stage.run(command).exits(3).says("has teams");
+    }
+}
+
+#[test]
+fn drift_is_not_invented_or_silently_left_unchecked() {
+    let stage = Stage::small().policy("terraform = ['airflow']");
+    stage.run("snapshot a --schemas").exits(0);
+    let barred =
+        json!({"resource_type": "CONNECTOR", "access_level": "NONE", "resource_filter": {"group_ids": ["g_prod"]}});
+    stage.sandbox.state().world.find_mut("system-keys", "k_spare").unwrap()["permissions"]
+        .as_array_mut()
+        .unwrap()
+        .push(barred);
+    stage.run("check --baseline a --only drift-key").exits(0);
+    stage.run("check --baseline a --only drift-schema").exits(2).says("--schemas");
+    stage.run("diff a").says("schema change policies were not compared");
+    for (name, by) in [("by_code", "k_airflow"), ("by_whom", "k_newer")] {
+        stage.sandbox.state().world.push(
+            "connections",
+            json!({"id": name, "group_id": "g_dev", "service": "jira", "schema": name, "connected_by": by}),
+        );
+    }
+    let out = stage.using_key("audit").json("check --baseline a --only drift-connection").exits(0);
+    assert_eq!(fields(&out, "subject status"), ["dev/by_whom unknown"]);
 }

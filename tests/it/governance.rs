@@ -136,9 +136,26 @@ fn jobs_are_given_to_many_and_the_excess_is_taken_away() {
 #[test]
 fn a_review_is_resumed_signed_and_the_next_begins_with_what_changed() {
     let stage = Stage::small();
-    stage.console().press("Q a").shows("dev · first review").press("x").shows("1 staged").press("q");
+    stage
+        .console()
+        .press("Q enter j x")
+        .shows("refused")
+        .lacks("staged")
+        .press("a")
+        .shows("dev · first review")
+        .press("x")
+        .shows("1 staged")
+        .press("q");
     let mut console = stage.console();
-    console.press("Q G A").shows("not decided yet").press("g j").shows("revoke").press("j a A enter").answer("AUD-7");
+    console
+        .press("Q G A")
+        .shows("not decided yet")
+        .press("g j")
+        .shows("revoke")
+        .press("j a A enter")
+        .answer("AUD-7")
+        .shows("signed off")
+        .press("esc");
     assert!(stage.writes().is_empty(), "signing writes nothing to Fivetran");
     assert!(stage.read("fivekeep.toml").contains("access-review"));
     stage.run("report -o report.md").exits(0);
@@ -149,7 +166,7 @@ fn a_review_is_resumed_signed_and_the_next_begins_with_what_changed() {
         .state()
         .world
         .push("users/u_bob/groups", serde_json::json!({"id": "g_prod", "role": "Edit Destination"}));
-    console.press("r g").shows("not revoked").press("j enter").shows("bob@s.example new · Edit Destination");
+    console.press("r Q g").shows("not revoked").press("j enter").shows("bob@s.example new · Edit Destination");
 }
 
 #[test]
@@ -191,4 +208,20 @@ fn an_approval_is_recorded_shown_and_missed() {
         .shows("T-1");
     assert!(!missing().contains(&"prod/shop".into()));
     stage.run("list connections").says("T-1");
+}
+
+#[test]
+fn a_yes_or_no_column_is_read_by_its_header_or_not_at_all() {
+    let stage = Stage::small();
+    let write = |header: &str| {
+        stage.write("people.csv", format!("Email,{header}\ngone@s.example,Yes\nme@s.example,No\nboss@s.example,No\nann@s.example,No\nzoe@s.example,No\n"))
+    };
+    write("Now Terminated?");
+    stage.run("roster people.csv").says("no known column for status");
+    assert_eq!(standings(&stage, "people.csv --status-column 'Now Terminated?'"), STANDINGS);
+    write("Weg");
+    stage.run("roster people.csv --status-column weg").says("give it with --left");
+    assert_eq!(standings(&stage, "people.csv --status-column weg --left yes"), STANDINGS);
+    stage.write("people.csv", ROSTER.replace("Terminated", "Active"));
+    stage.run("roster people.csv").says("check for a rehire");
 }

@@ -129,7 +129,7 @@ fn the_console_masks_the_secret_asks_about_the_host_and_keeps_the_register() {
         .answer("demo-writer")
         .write("demo-lake-secret")
         .lacks("lake-secret")
-        .press("enter enter")
+        .press("enter enter enter")
         .shows("not Fivetran's");
     assert!(stage.writes().is_empty());
     console
@@ -188,4 +188,39 @@ fn seaweedfs_is_walked() {
         .exits(0)
         .says("2 namespaces and 107 tables")
         .says("clicks.t000 was loaded");
+}
+
+#[test]
+fn regenerating_the_read_pair_proves_nothing_about_the_write_pair() {
+    for reader_is_named in [true, false] {
+        let stage = Stage::demo();
+        let name_reader = |id: &str| {
+            let world = &mut stage.sandbox.state().world;
+            world.find_mut("destinations", "g_events_lake").unwrap()["config"]["polaris_catalog_configuration"]["client_id"] =
+                json!(reader_is_named.then_some(id));
+        };
+        name_reader("demo-reader");
+        stage.run("offboard marek@acme.example --keep-user --yes").exits(0);
+        stage.pipe("lake check --trust-host 127.0.0.1", "demo-reader:demo-read-secret").exits(0);
+        stage.sandbox.state().world.lake_pairs.remove("demo-reader");
+        name_reader("new-reader");
+        stage.pipe("lake check --trust-host 127.0.0.1", "demo-reader:demo-read-secret").never_says("write credentials");
+        assert!(rotation_task(&stage).is_some());
+        check(&stage, "--pair write").exits(0);
+        regenerate(&stage);
+        check(&stage, "").exits(0).says("closed as verified");
+    }
+}
+
+#[test]
+fn under_scim_the_task_waits_for_the_identity_provider() {
+    let stage = Stage::demo().policy("scim = true");
+    stage.run("offboard marek@acme.example --yes --allow-irreversible").exits(3);
+    let id = rotation_task(&stage).unwrap()["id"].clone();
+    stage.run(&format!("tasks --done {id}")).exits(2).says("can still obtain");
+    check(&stage, "").exits(0);
+    regenerate(&stage);
+    stage.sandbox.state().world.delete("users", "u_marek");
+    check(&stage, "").says("stays open");
+    stage.run(&format!("tasks --done {id}")).exits(0);
 }

@@ -1,6 +1,7 @@
 //! Trying a pair against a lake's catalog, and keeping the lake's register.
 
 use super::{entry, notes};
+use crate::plan::LakeSecret;
 use crate::{
     account::{Destination, DestinationId, Object},
     app::{DEMO_PAIR, LakeVerdict},
@@ -43,16 +44,23 @@ fn check(state: &mut State, lake: &DestinationId) {
     let fields = [
         field("Client id", "", ""),
         Field { masked: true, ..field("Client secret", "", "") },
-        field("Vend", "no", "yes also asks for storage credentials"),
+        field("Which pair", "", "write or read, if Fivetran does not say"),
+        field("Storage too", "", "yes also asks for storage credentials"),
     ];
     let lake = lake.clone();
-    state.open(Form::new("Try a pair", &intro, fields, move |state, [id, secret, vend]| {
-        if id.is_empty() || secret.is_empty() || !["yes", "no", ""].contains(&vend) {
-            return Err("Give an id and a secret. Vend is yes or no.".into());
+    state.open(Form::new("Try a pair", &intro, fields, move |state, [id, secret, which, vend]| {
+        if id.is_empty()
+            || secret.is_empty()
+            || !["yes", "no", ""].contains(&vend)
+            || !["write", "read", ""].contains(&which)
+        {
+            return Err("Give an id and a secret. The pair is write or read, and storage yes or no.".into());
         }
         state.fetch(Fetch::Lake(LakeTrial {
             lake: lake.clone(),
             pair: Credentials::new(id, secret),
+            stated: (!which.is_empty())
+                .then(|| if which == "write" { LakeSecret::WritePair } else { LakeSecret::ReadPair }),
             vend: vend == "yes",
             trusted: None,
         }));

@@ -1,5 +1,6 @@
 //! The access review's keys: keep, revoke, sign off.
 
+use crate::plan::{Guards, Protections};
 use std::collections::HashSet;
 
 use itertools::Itertools;
@@ -53,6 +54,16 @@ fn rule(state: &mut State, grants: Vec<Grant>, ruling: Ruling) {
 }
 
 pub fn decide(state: &mut State, ruling: Ruling) {
+    let account = state.account();
+    let guards = Guards::new(account, Protections { scim: false, ..Protections::of(&state.loaded.policy) }, true);
+    let changes = grant(state)
+        .filter(|_| ruling == Ruling::Revoke)
+        .into_iter()
+        .flat_map(|grant| grant.revocation(account).changes)
+        .collect_vec();
+    if let Some(hold) = changes.iter().find_map(|change| guards.refuse(change, account, state.now)) {
+        return state.warn(format!("That would be {hold}."));
+    }
     rule(state, grant(state).cloned().into_iter().collect(), ruling);
     state.settle();
     navigate::scroll(state, 1);

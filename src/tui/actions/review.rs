@@ -177,7 +177,7 @@ pub fn cannot_confirm_all(state: &State) -> Blocked {
         deciding(state)
             .and_then(|reviewing| in_group(reviewing).next())
             .is_none()
-            .then_some("no reversible change is undecided")
+            .then_some("no reversible change is left to confirm as a group; move to a change and press y")
     })
 }
 

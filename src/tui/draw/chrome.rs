@@ -1,5 +1,6 @@
 //! What surrounds the panes: the header, the tabs, the pass's gauge, the status line and the footer.
 
+use crate::tui::state::Page;
 use ratatui::{
     Frame,
     layout::Rect,
@@ -129,7 +130,11 @@ pub fn footer(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
     // The way to the review and to the help stay, whatever else has to go.
     while shown.iter().map(|(key, label)| key.width() + label.width() + 3).sum::<usize>() > usize::from(area.width) + 1
     {
-        let Some(last) = shown.iter().rposition(|(key, _)| !matches!(*key, "p" | "?")) else { break };
+        let Some(last) =
+            shown.iter().rposition(|(key, _)| !matches!(*key, "p" | "?") && (*key, state.page) != ("n", Page::Harden))
+        else {
+            break;
+        };
         shown.remove(last);
     }
     frame.render_widget(hints(theme, shown), area);
@@ -157,7 +162,13 @@ pub fn status(frame: &mut Frame, footer: Rect, state: &State, theme: Theme) {
             [Span::raw(" ")].into_iter().chain(row.iter().map(|piece| theme.span(piece))).chain([Span::raw(" ")]),
         );
         let area = Rect { x: footer.x + 1, y, width: line.width() as u16, height: 1 }.intersection(frame.area());
-        frame.render_widget(Clear, area);
+        // A long message covers the whole border, and not half of the hint at its right.
+        let covered = if area.width + 20 > footer.width {
+            Rect { width: footer.width.saturating_sub(2), ..area }.intersection(frame.area())
+        } else {
+            area
+        };
+        frame.render_widget(Clear, covered);
         frame.render_widget(line, area);
     }
 }

@@ -3,7 +3,7 @@
 use super::common;
 use crate::{
     account::Object,
-    activity::Timeline,
+    activity::{Origin, Timeline},
     text,
     tui::{
         content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, plain, toned},
@@ -46,8 +46,13 @@ pub fn listing(state: &State) -> Listing {
             let time = dim(event.time.strftime(if wide { "%Y-%m-%d %H:%M" } else { "%Y-%m-%d" }).to_string())
                 .ranked(event.time.as_second());
             let place = names.connection(event).filter(|_| !wide).map_or_else(|| names.place(event), String::from);
-            let subject = if place.is_empty() { names.subjects(event) } else { place };
-            let edits = if wide { itertools::join(&event.edits, "; ") } else { String::new() };
+            let subject = match event.note.as_ref().filter(|_| event.origin == Origin::Journal && !wide) {
+                Some(summary) => summary.clone(),
+                None if place.is_empty() => names.subjects(event),
+                None => place,
+            };
+            let edits = event.edits.iter().map(ToString::to_string).chain(event.note.clone()).filter(|_| wide);
+            let edits = itertools::join(edits, "; ");
             let cells =
                 [time, plain(&event.name), plain(names.actor(event).unwrap_or_default()), plain(subject), dim(edits)];
             Row::new(Target::Event(at), cells)

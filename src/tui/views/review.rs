@@ -124,7 +124,10 @@ fn overview(sheet: &mut Sheet, reviewing: &Reviewing) {
     let advice = match (reviewing.order(), &reviewing.phase) {
         (_, Phase::Applying(_)) => "Each change is re-checked, written and read back. Esc stops between writes.",
         _ if plan.is_empty() && plan.undoes.is_none() => "There is nothing to change. Esc goes back.",
-        (None, _) => "Move down and press y or n on each change, or a for all that can be undone.",
+        (None, _) => "Move down and press y or n on each change, or a for all the safe ones.",
+        (Some(order), _) if order.changes.is_empty() && !plan.changes.is_empty() => {
+            "Nothing is confirmed. Esc goes back, and U unstages."
+        }
         (Some(_), _) => "Every change is decided. Press A to apply, or esc to go back.",
     };
     sheet.push(toned(advice, Tone::Strong));
@@ -160,6 +163,8 @@ fn report(sheet: &mut Sheet, state: &State, reviewing: &Reviewing, report: &Repo
     sheet.push(toned(report.summary(), if report.exit() == Exit::Done { Tone::Good } else { Tone::Warn }));
     sheet.push(dim(if report.stopped.is_some() {
         "Esc goes back. Under History (H), R resumes the run and u undoes it."
+    } else if reviewing.review.plan.changes.iter().any(|item| item.change.loss().is_some()) {
+        "Esc goes back. Under History (H), u shows what of this run can be undone."
     } else {
         "Esc goes back. Under History (H), u undoes the run."
     }));
