@@ -86,16 +86,9 @@ pub fn inventory() {
 }
 
 pub fn large() {
-    for scale in [1, 10] {
-        let (sandbox, folder) =
-            (account(500 * scale, 50 * scale, 20 * scale, 2_000 * scale, 0), TempDir::new().unwrap());
-        println!(
-            "  {} users, {} teams, {} destinations, {} connections",
-            500 * scale,
-            50 * scale,
-            20 * scale,
-            2_000 * scale
-        );
+    for (users, scale) in [(500, 1), (500, 10), (5_000, 10)] {
+        let (sandbox, folder) = (account(users, 50 * scale, 20 * scale, 2_000 * scale, 0), TempDir::new().unwrap());
+        println!("  {} users, {} teams, {} destinations, {} connections", users, 50 * scale, 20 * scale, 2_000 * scale);
         let mut console = program(std::env::current_exe().unwrap(), folder.path());
         let (_, peak) =
             measure(console.arg("console").arg(folder.path()).arg(&sandbox.url).stdout(Stdio::inherit()), 1);

@@ -116,11 +116,11 @@ impl Session {
         self.deepen(loaded, &leavers).await?;
 
         let mut journal = Journal::open(&self.home, &loaded.account.id, loaded.account.caller_name())?;
-        if let Some((id, note)) = done {
-            if let Some(Exposure { lake, secret, .. }) = close(&mut journal, id, note, loaded)? {
-                self.date_regeneration(loaded, &lake, secret, Day(text::day(Timestamp::now())))?;
-                loaded.policy = self.policy_file.read()?.into();
-            }
+        if let Some((id, note)) = done
+            && let Some(Exposure { lake, secret, .. }) = close(&mut journal, id, note, loaded)?
+        {
+            self.date_regeneration(loaded, &lake, secret, Day(text::day(Timestamp::now())))?;
+            loaded.policy = self.policy_file.read()?.into();
         }
         let mut departures = Vec::new();
         for run in loose {

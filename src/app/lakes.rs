@@ -140,7 +140,7 @@ impl LakeVerdict {
 impl Session {
     /// Whether a secret may go to this catalog without asking: it is Fivetran's, or the demo's own.
     pub fn trusts(&self, catalog: &Catalog) -> bool {
-        let own = |client: &crate::fivetran::Client| catalog.is_beside(&client.base().to_string());
+        let own = |client: &crate::fivetran::Client| catalog.is_beside(client.base().as_ref());
         catalog.is_fivetrans() || (self.options.demo && self.client.as_ref().is_some_and(own))
     }
 

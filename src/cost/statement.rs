@@ -135,6 +135,9 @@ impl Statement {
     }
 }
 
+/// Rows by some day of the month, and by its end.
+type Pace = (u128, u128);
+
 /// Usage and the prices to read it with.
 #[derive(Clone)]
 pub struct Ledger<'a> {
@@ -147,10 +150,10 @@ impl Ledger<'_> {
         self.usage.months.get(&month)?.meters.get(stream)
     }
 
-    /// For a month under way: each connection's earlier months, and everyone's, as rows by the same day and in all.
-    fn pace(&self, month: Month, days: usize) -> (BTreeMap<&Stream, (u128, u128)>, (u128, u128)) {
+    /// For a month under way: each connection's earlier months, and everyone's.
+    fn pace(&self, month: Month, days: usize) -> (BTreeMap<&Stream, Pace>, Pace) {
         let earlier = (1..=LESSONS).map(|back| month.back(back)).filter(|month| self.usage.has_start_of(*month));
-        let (mut own, mut everyone) = (BTreeMap::<_, (u128, u128)>::new(), (0, 0));
+        let (mut own, mut everyone) = (BTreeMap::<_, Pace>::new(), (0, 0));
         for (stream, meter) in earlier.filter_map(|month| self.usage.months.get(&month)).flat_map(|month| &month.meters)
         {
             // A connection that began in the middle of a month shows nothing of its usual shape.

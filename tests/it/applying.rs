@@ -105,7 +105,7 @@ fn a_colleagues_edit_during_the_run_holds_back_what_rests_on_it() {
                 edit(world, team["id"].as_str().unwrap());
             }
         }));
-        stage.apply().code.eq(&3).then_some(()).unwrap_or_else(|| panic!("{why}: not held"));
+        assert_eq!(stage.apply().code, 3, "{why}");
         stage.run("history 1").says(why);
         let writes = stage.writes();
         assert!(!writes.contains(&"DELETE /v1/users/u_ann/groups/g_prod".into()), "{why}");

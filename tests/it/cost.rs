@@ -96,7 +96,7 @@ fn a_row_that_cannot_be_read_is_named_and_never_dropped() {
         stage.write("bad.csv", text);
         assert_eq!(stage.run("cost --from bad.csv").exits(2).says(cause).stdout, "");
     }
-    stage.write("cut.csv.gz", &gzip(MAR.repeat(1))[..100]);
+    stage.write("cut.csv.gz", &gzip(MAR)[..100]);
     stage.run("cost --from cut.csv.gz").exits(2).says("cut.csv.gz");
     stage.run("cost --from nowhere").exits(2).says("nowhere");
 }

@@ -21,8 +21,11 @@ const COLUMNS: [&str; 7] = [
     "incremental_rows",
 ];
 
+type Row = Vec<&'static str>;
+type Answer = fn() -> Response;
+
 /// Column names, and rows in two pages. Only incremental_mar exists.
-fn result(sql: &str) -> Option<(Vec<&'static str>, [Vec<Vec<&'static str>>; 2])> {
+fn result(sql: &str) -> Option<(Row, [Vec<Row>; 2])> {
     assert!(sql.starts_with("SELECT "), "{sql}");
     sql.to_lowercase().contains("incremental_mar").then(|| match sql.rsplit(' ').next() {
         Some("0") => (COLUMNS.into(), Default::default()),
@@ -150,7 +153,7 @@ fn each_is_polled_paged_quoted_and_cached() {
 
 #[test]
 fn a_failure_is_named_and_never_shown_as_no_cost() {
-    let busy_then = |answer: fn() -> Response| {
+    let busy_then = |answer: Answer| {
         let mut asked = 0;
         Mock::new(move |_| if std::mem::replace(&mut asked, 1) == 0 { reply(429, json!({})) } else { answer() })
     };
@@ -161,7 +164,7 @@ fn a_failure_is_named_and_never_shown_as_no_cost() {
             json!({"jobComplete": true, "jobReference": {"jobId": "j"}, "schema": {"fields": [{}]}, "pageToken": "same"}),
         )
     };
-    let cases: [(&str, fn() -> Response, i32, &str); 6] = [
+    let cases: [(&str, Answer, i32, &str); 6] = [
         ("snowflake", || reply(401, json!({})), 2, "does not accept this credential"),
         ("snowflake", || reply(500, json!({"message": format!("bad token {TOKEN}")})), 3, "500"),
         (
