@@ -51,6 +51,8 @@ pub struct Picker {
     pub top: Cell<usize>,
     /// `Some` when several can be chosen.
     pub marked: Option<BTreeSet<usize>>,
+    /// Whether the notes matter enough to be shown whole.
+    pub spells_out: bool,
     then: Then<Vec<usize>>,
 }
 
@@ -70,6 +72,7 @@ impl Picker {
             cursor: 0,
             top: Cell::new(0),
             marked: None,
+            spells_out: false,
             then,
         }
     }

@@ -211,3 +211,40 @@ fn a_link_to_another_server_does_not_get_the_token() {
     set_up(&stage, "databricks", &Mock::new(move |_| reply(200, result.clone()))).exits(3).says("another host");
     assert!(other.seen().is_empty());
 }
+
+#[test]
+fn a_snowflake_key_pair_signs_a_token_and_is_never_sent() {
+    use aws_lc_rs::{encoding::AsDer, rsa, signature::KeyPair};
+    use base64::prelude::*;
+    use sha2::Digest;
+
+    let key = rsa::KeyPair::generate(rsa::KeySize::Rsa2048).unwrap();
+    let pem = format!(
+        "-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----\n",
+        BASE64_STANDARD.encode(key.as_der().unwrap().as_ref())
+    );
+    let mock = Mock::new(|seen| snowflake(seen, seen.body["statement"].as_str().unwrap(), true));
+    let stage = Stage::small().with_env("FIVEKEEP_WAREHOUSE_SECRET", &pem);
+    stage.run(&format!("warehouse snowflake --host {} --database db --user reader", mock.url)).exits(0);
+
+    let headers = &mock.seen()[0].headers;
+    let (token, public) = (headers["authorization"].to_str().unwrap().trim_start_matches("Bearer "), key.public_key());
+    let validation = jsonwebtoken::Validation::new(jsonwebtoken::Algorithm::RS256);
+    let claims: Value =
+        jsonwebtoken::decode(token, &jsonwebtoken::DecodingKey::from_rsa_der(public.as_ref()), &validation)
+            .unwrap()
+            .claims;
+    let fingerprint = BASE64_STANDARD.encode(sha2::Sha256::digest(public.as_der().unwrap().as_ref()));
+    assert_eq!(claims["iss"], format!("127.READER.SHA256:{fingerprint}"));
+    assert_eq!(headers["x-snowflake-authorization-token-type"], "KEYPAIR_JWT");
+}
+
+#[test]
+#[ignore = "needs a private gnome-keyring, which .ci/run starts"]
+fn the_credential_is_kept_in_the_keyring() {
+    let (bus, mock) = (std::env::var("FIVEKEEP_TEST_BUS").unwrap(), serve("statement", databricks));
+    let stage = Stage::small().with_env("DBUS_SESSION_BUS_ADDRESS", &bus);
+    stage.pipe(&format!("warehouse databricks --host {} --compute wh1", mock.url), TOKEN).exits(0);
+    stage.run("cost --month 2026-02").exits(0).says("203.00");
+    assert!(!stage.all_files().contains(TOKEN));
+}

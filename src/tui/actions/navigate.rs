@@ -215,9 +215,10 @@ pub fn help(state: &mut State) {
         let why_not = (binding.blocked)(state).map(|why| format!(" (not now: {why})")).unwrap_or_default();
         (binding.keys.join(" "), format!("{}{why_not}", binding.help), binding)
     });
-    let picker = Picker::one(format!("Keys on {}", state.page), entries.collect_vec(), |state, binding| {
+    let mut picker = Picker::one(format!("Keys on {}", state.page), entries.collect_vec(), |state, binding| {
         bindings::run(state, binding)
     });
+    picker.spells_out = true;
     state.open(picker.intro("Keys only stage: nothing is written until you review and confirm it. In lists, * marks what a staged change touches, and ! counts open findings."));
 }
 

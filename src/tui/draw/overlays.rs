@@ -89,7 +89,10 @@ fn picker(frame: &mut Frame, picker: &Picker, state: &State, theme: Theme) {
     };
     content.push(Line::from(vec![theme.text("> ", Tone::Heading), typed]));
 
-    let slots = entries.len().clamp(1, 24).min(usize::from(room.height).saturating_sub(content.len()));
+    // Where notes may be cut off, the selected one is repeated whole beneath the list.
+    let is_long = |(label, note): &(String, String)| label.len().max(14) + note.len() + 2 > width;
+    let spare = if picker.spells_out && entries.iter().any(is_long) { 3 } else { 0 };
+    let slots = entries.len().clamp(1, 24).min(usize::from(room.height).saturating_sub(content.len() + spare));
     let top = window(&picker.top, picker.cursor, picker.visible.len(), slots);
     let shown: Vec<_> = picker.visible.iter().skip(top).take(slots).collect();
     let label_width = shown
@@ -110,6 +113,14 @@ fn picker(frame: &mut Frame, picker: &Picker, state: &State, theme: Theme) {
     }
     content.extend(shown.is_empty().then(|| theme.text("Nothing matches.", Tone::Dim).into()));
 
+    if let Some((_, note)) = picker.visible.get(picker.cursor).filter(|_| spare > 0).map(|at| &entries[*at]) {
+        content.push(Line::default());
+        content.extend(lines(
+            wrap::rows(&content::Line::new([], [plain(note)]), room.width, true).into_iter().take(2),
+            theme,
+        ));
+    }
+
     let mut keys = if picker.marked.is_some() {
         hints(theme, [("space", "mark"), ("enter", "done"), ("esc", "cancel")])
     } else {
@@ -118,7 +129,7 @@ fn picker(frame: &mut Frame, picker: &Picker, state: &State, theme: Theme) {
     if picker.visible.len() > slots {
         keys.push_span(theme.text(format!(" {} of {} ", picker.cursor + 1, picker.visible.len()), Tone::Dim));
     }
-    let inner = boxed(frame, &picker.title, content, prompt + 1 + slots, keys, theme);
+    let inner = boxed(frame, &picker.title, content, prompt + 1 + slots + spare, keys, theme);
     for (at, area) in (top..top + shown.len()).zip(inner.rows().skip(prompt + 1)) {
         if at == picker.cursor {
             frame.buffer_mut().set_style(area, theme.selection());
