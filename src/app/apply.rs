@@ -14,7 +14,6 @@ use crate::{
     account::{Account, Holder},
     error::{Error, Exit, Result},
     fivetran::{self, Client, Failure, Part, Request},
-    http::Broken,
     plan::{Change, Course, Guards, Hold, Item, ItemId, Plan, Sink, Task, Verdict},
     store::{
         Intent, Outcome, Seen, Signoff,
@@ -121,7 +120,8 @@ impl Review {
                 + 2
                 + head_count * usize::from(item.change.may_remove_admin(account))
         });
-        let changes: Vec<_> = items.iter().map(|item| item.change.clone()).collect();
+        let earlier = self.course.settled.iter().filter_map(|id| self.plan.item(*id));
+        let changes: Vec<_> = items.iter().copied().chain(earlier).map(|item| item.change.clone()).collect();
         (each.sum::<usize>() + verify::parts(&changes, self.plan.leavers.iter(), account).len()) as u64
     }
 }
@@ -151,6 +151,7 @@ impl Session {
         let guards =
             plan.guards(crate::checks::Facts { policy: &policy, ..review.loaded.facts() }, order.waiver.is_some());
         let run = journal.begin(plan)?;
+        let unfinished = journal.run(run).map(|run| !run.ended || !run.left().is_empty())?;
         let Order { changes, approver, ticket, waiver } = order;
         journal.append(
             run,
@@ -164,6 +165,9 @@ impl Session {
         )?;
 
         let course = journal.run(run)?.course.clone();
+        // What an earlier attempt made is verified along with the rest.
+        let earlier = plan.changes.iter().filter(|item| unfinished && course.settled.contains(&item.id));
+        let made = earlier.map(|item| course.ids.resolve(&item.change)).collect();
         let mut runner = Runner {
             client,
             journal,
@@ -172,7 +176,7 @@ impl Session {
             guards,
             course,
             account: (**before).clone(),
-            made: Vec::new(),
+            made,
             secret_lost: false,
             tell: &tell,
         };
@@ -354,9 +358,9 @@ impl Runner<'_> {
             if let Some(outcome) = verify::landed(&intent, &self.account, Timestamp::now()) {
                 return Ok(self.record(item, outcome)?);
             }
-            // A request that timed out may still be at work, and these must never happen twice.
-            let unrepeatable = failure == Broken::TimedOut.into()
-                && (intent.change.creates().is_some() || intent.change.sink().is_some());
+            // Unless Fivetran itself said that it failed, a request may still be at work, and these must never happen twice.
+            let unrepeatable =
+                failure.status() != Some(500) && (intent.change.creates().is_some() || intent.change.sink().is_some());
             if unrepeatable || send == SENDS {
                 return Ok(self.record(item, Outcome::InDoubt(format!("{failure}; reading back does not show it")))?);
             }
@@ -429,7 +433,7 @@ impl Runner<'_> {
                 self.run,
                 Entry::TaskAdded(Task::new(
                     what,
-                    "Nobody has a working secret for it. Rotate it on the Keys tab, or with `fivekeep key rotate`.",
+                    "The new secret is gone, and if the request never took effect the old one still works. Rotate it on the Keys tab, or with `fivekeep key rotate`.",
                 )),
             )?;
         }

@@ -1,6 +1,11 @@
 //! What outlasts a run: manual tasks, and offboardings that are not yet verified.
 
 use super::lakes::{is_still_leaving, still_exposed};
+use super::verify;
+use crate::{
+    account::Object,
+    store::{Intent, Seen},
+};
 use std::{collections::BTreeSet, path::PathBuf};
 
 use itertools::Itertools;
@@ -47,7 +52,7 @@ impl Departure {
 
 /// Each open task once, however many runs ask for it.
 pub fn open_tasks(runs: &[Run]) -> Vec<OpenTask> {
-    let open = runs.iter().filter(|run| run.undone_by.is_none()).flat_map(|run| {
+    let open = runs.iter().flat_map(|run| {
         let open = run.live_tasks().filter(|(_, state)| state.closed.is_none());
         open.map(|(index, state)| OpenTask {
             id: format!("{}.{}", run.number, index + 1),
@@ -72,6 +77,17 @@ impl Session {
         loaded: &Loaded,
     ) -> Result<(Vec<Departure>, Option<PathBuf>)> {
         let (account, now) = (&loaded.account, Timestamp::now());
+        // A removal that was cut off after it landed must not leave its record wrong and its tasks unlisted.
+        let run = journal.run(number)?;
+        let removes = |intent: &&Intent| {
+            run.leavers().any(|leaver| intent.change.subject() == Object::User(leaver.user.id.clone()))
+        };
+        let landed = run.in_doubt().filter(removes).filter_map(|intent| {
+            let (outcome, after) = (verify::landed(intent, account, now)?, Box::new(Seen::of(&intent.change, account)));
+            Some(Entry::Outcome { item: intent.item, outcome, created: None, after })
+        });
+        landed.collect_vec().into_iter().try_for_each(|entry| journal.append(number, entry))?;
+
         let run = journal.run(number)?;
         let scim = run.plan.protections.scim || loaded.policy.uses_scim();
         let proven = run.live_tasks().filter(|(_, state)| state.closed.is_none() && state.task.is_proven(account, now));

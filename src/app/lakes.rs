@@ -26,7 +26,7 @@ pub const DEMO_PAIR: &str = "The demo's write pair is demo-writer and demo-lake-
 
 /// The open tasks about lake secrets: the run, the task's position in it, and since when it applies.
 fn exposures(runs: &[Run]) -> impl Iterator<Item = (u32, usize, &Exposure, Timestamp)> {
-    runs.iter().filter(|run| run.undone_by.is_none()).flat_map(|run| {
+    runs.iter().flat_map(|run| {
         run.live_tasks().filter(|(_, state)| state.closed.is_none()).filter_map(move |(at, state)| {
             let removed = state.task.after.iter().filter_map(|item| Some(run.outcomes.get(item)?.0)).max();
             // Where the identity provider removes someone, that is known only once it has been read back.

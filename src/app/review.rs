@@ -1,5 +1,6 @@
 //! A plan held against the account as it is now, ready to be shown and confirmed.
 
+use crate::plan::{Hold, Proof, Protections};
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
@@ -76,6 +77,25 @@ impl Review {
 
     pub fn rehearse(&self, chosen: &BTreeSet<ItemId>, waived: bool) -> Rehearsal {
         self.course.rehearse(&self.plan, chosen, self.loaded.facts_at(self.now), waived)
+    }
+
+    /// What the guards would say to the identity provider's part of the plan, which they cannot hold back.
+    pub fn objection_to_request(&self, waived: bool) -> Option<Hold> {
+        let asked = self
+            .plan
+            .tasks
+            .iter()
+            .filter(|task| task.for_idp)
+            .filter_map(|task| if let Proof::Changes(changes) = &task.proof { changes.last() } else { None });
+        let mut asked = asked.peekable();
+        asked.peek()?;
+        let mut account = self.names.clone();
+        let guards = Guards::new(&account, Protections { scim: false, ..Protections::of(&self.loaded.policy) }, waived);
+        asked.find_map(|change| {
+            let hold = guards.refuse(change, &account, self.now).filter(|hold| matches!(hold, Hold::TooFewAdmins(_)));
+            change.project(&mut account, self.now);
+            hold
+        })
     }
 
     pub fn sentence(&self, item: &Item) -> String {

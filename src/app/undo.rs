@@ -1,5 +1,9 @@
 //! Planning the undo of a run from its journal.
 
+use crate::{
+    account::{Holder, Object},
+    plan::Standing,
+};
 use std::collections::BTreeSet;
 
 use super::{Review, Session, verify};
@@ -13,7 +17,7 @@ use crate::{
     store::{Run, Seen, journal::History},
 };
 
-fn choose(history: &History, number: Option<u32>) -> Result<&Run> {
+fn choose(history: &History, number: Option<u32>, reinvite: bool) -> Result<&Run> {
     let wrote = |run: &Run| run.written().next().is_some() || run.in_doubt().next().is_some();
     let run = match number {
         Some(number) => history.run(number).ok_or_else(|| Error::input(format!("there is no run {number}"))),
@@ -25,7 +29,9 @@ fn choose(history: &History, number: Option<u32>) -> Result<&Run> {
     };
     let run = run.map_err(|error| error.hint("`fivekeep history` lists the runs of this account."))?;
     // An undo that has itself been undone leaves the run in force again.
-    match run.undone_by.filter(|undo| history.run(*undo).is_some_and(|undo| undo.undone_by.is_none())) {
+    let invites = |undo: &Run| undo.plan.changes.iter().any(|item| matches!(item.change, Change::InviteUser { .. }));
+    let deleted = run.written().any(|(_, intent)| matches!(intent.change, Change::DeleteUser { .. }));
+    match run.undone_by.filter(|undo| !(reinvite && deleted) || history.run(*undo).is_some_and(invites)) {
         Some(undo) => Err(Error::input(format!("run {} was already undone by run {undo}", run.number))),
         None => Ok(run),
     }
@@ -61,24 +67,49 @@ fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
     written.collect()
 }
 
+/// A run's writes, and apart from them those whose undoing would give a role back to someone who has since been
+/// offboarded, or has lost the role that replaced it.
+fn still_reversible(history: &History, run: &Run, facts: Facts) -> (Vec<Written>, Vec<Written>) {
+    let (writes, standing) = (writes(history, run, facts), |change: &Change| change.standing(facts.account, facts.now));
+    let later = history.runs.iter().filter(|later| later.number > run.number && later.undone_by.is_none());
+    let leavers = later.flat_map(Run::leavers).map(|leaver| Object::User(leaver.user.id.clone()));
+    let given = writes
+        .iter()
+        .map(|write| &write.change)
+        .filter(|change| matches!(change, Change::Role { holder: Holder::User(_), from: None, .. }));
+    let overtaken: BTreeSet<_> =
+        given.filter(|change| standing(change) != Standing::Done).map(Change::subject).chain(leavers).collect();
+    writes.into_iter().partition(|Written { change, .. }| {
+        let gives_back = matches!(change, Change::Role { from: Some(_), .. })
+            && change.inverse().is_some_and(|inverse| standing(&inverse) == Standing::Pending);
+        !(gives_back && overtaken.contains(&change.subject()))
+    })
+}
+
 impl Session {
     /// The inverse of a run as a new plan. Its notes say what cannot come back.
     pub async fn plan_undo(&self, number: Option<u32>, reinvite: bool) -> Result<Review> {
         self.client()?;
         let history = self.history(&self.identify().await?.id)?;
-        let run = choose(&history, number)?;
+        let run = choose(&history, number, reinvite)?;
         if let Some(begun) =
             history.runs.iter().rfind(|undo| undo.plan.undoes == Some(run.number) && undo.is_interrupted())
         {
             return self.review(begun.plan.clone()).await;
         }
         let planner = |facts: Facts| {
-            let reversal = reverse(run.number, &writes(&history, run, facts), reinvite);
+            let reversal = reverse(run.number, &still_reversible(&history, run, facts).0, reinvite);
             Ok((reversal.draft, reversal.lost.iter().map(|lost| format!("Cannot be undone. {lost}.")).collect()))
         };
         let mut review =
             self.propose(&format!("Undo run {}: {}", run.number, run.plan.title), run.plan.users(), planner).await?;
-        review.plan.undoes = Some(run.number);
+        let (_, overtaken) = still_reversible(&history, run, review.loaded.facts());
+        let why = |write: Written| {
+            (usize::MAX, format!("undo \"{}\": their access has been taken away or changed since", write.summary))
+        };
+        review.outdated.extend(overtaken.into_iter().map(why));
+        // A run of which nothing can come back is not undone by an empty plan.
+        review.plan.undoes = Some(run.number).filter(|_| !review.plan.is_empty() || review.notes.is_empty());
         Ok(review)
     }
 }

@@ -1,5 +1,6 @@
 //! `apply` and `undo`, and the run that every changing command ends in.
 
+use crate::{plan::Plan, store::Run};
 use std::{
     path::{Path, PathBuf},
     sync::atomic::Ordering,
@@ -60,8 +61,27 @@ impl Ending {
         Ok(session)
     }
 
+    /// The run that the same command left cut off or in doubt. A new plan would rotate twice, or find nobody to remove.
+    pub async fn cut_off(
+        &self,
+        session: &crate::app::Session,
+        is_same: impl Fn(&Plan) -> bool,
+    ) -> Result<Option<Review>> {
+        if self.output.is_some() {
+            return Ok(None);
+        }
+        let runs = session.history(&session.identify().await?.id)?.runs;
+        let is_open = |run: &&Run| run.is_interrupted() && (!run.ended || run.in_doubt().next().is_some());
+        match runs.iter().filter(is_open).rfind(|run| is_same(&run.plan)) {
+            Some(run) => session.review(run.plan.clone()).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     pub async fn finish(self, context: &Context, review: &Review) -> Result<Exit> {
-        confirm::ensure_unguarded(review, &self.consent)?;
+        if review.resumes.is_none() {
+            confirm::ensure_unguarded(review, &self.consent)?;
+        }
         self.save_or_apply(context, review).await
     }
 

@@ -65,9 +65,16 @@ pub fn consequences(review: &Review, diff: &[Shift]) -> Vec<String> {
 pub fn ensure_unguarded(review: &Review, consent: &Consent) -> Result<()> {
     let rehearsal = review.rehearse(&review.plan.ids(), consent.allow_few_admins.is_some());
     let refused = rehearsal.holds().find(|(_, hold)| matches!(hold, Hold::Refused(_) | Hold::TooFewAdmins(_)));
-    let Some((item, hold)) = refused.and_then(|(id, hold)| Some((review.plan.item(id)?, hold))) else { return Ok(()) };
-    Err(Error::input(format!("{}: {hold}", review.sentence(item))).hint(match hold {
-        Hold::TooFewAdmins(_) => "Nothing was written. Promote someone in the same plan with --successor USER, or give --allow-few-admins REASON.",
+    let refused = refused.and_then(|(id, hold)| Some((review.sentence(review.plan.item(id)?), hold.clone())));
+    let asked = || {
+        Some((
+            "The request to the identity provider".into(),
+            review.objection_to_request(consent.allow_few_admins.is_some())?,
+        ))
+    };
+    let Some((what, hold)) = refused.or_else(asked) else { return Ok(()) };
+    Err(Error::input(format!("{what}: {hold}")).hint(match hold {
+Hold::TooFewAdmins(_) => "Nothing was written. Promote someone in the same plan with --successor USER, or give --allow-few-admins REASON.",
         _ => "Nothing was written.",
     }))
 }

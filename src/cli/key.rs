@@ -17,7 +17,7 @@ use crate::{
     store::{credentials, keyring::Slot},
 };
 
-#[derive(clap::Subcommand)]
+#[derive(strum::IntoStaticStr, clap::Subcommand)]
 pub enum Command {
     /// Create a key from a preset
     Create {
@@ -163,6 +163,10 @@ pub async fn run(context: &mut Context, command: Command) -> Result<Exit> {
         Some(why) => Err(Error::unfinished(why)),
         None => Ok((Draft::of([proposal(&command, name, facts)?]), Vec::new())),
     };
-    let review = ending.connect(context)?.propose(&format!("Key {name}"), BTreeSet::new(), planner).await?;
+    let (session, title) = (ending.connect(context)?, format!("{} key {name}", <&str>::from(&command)));
+    let review = match ending.cut_off(&session, |plan| plan.title == title).await? {
+        Some(review) => review,
+        None => session.propose(&title, BTreeSet::new(), planner).await?,
+    };
     ending.clone().finish(context, &review).await
 }

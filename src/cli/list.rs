@@ -53,7 +53,7 @@ fn users(Facts { account, policy, .. }: Facts) -> Answer {
 }
 
 fn teams(Facts { account, .. }: Facts) -> Answer {
-    let rosters = account.rosters();
+    let (rosters, known) = (account.rosters(), account.has(Source::Members) && account.has(Source::Users));
     let rows = account.teams.values().sorted_by_key(|team| &team.name).map(|team| {
         let members = rosters.get(&team.id).into_iter().flatten().map(|user| &user.email).sorted().collect_vec();
         let grants = team.grants.iter().map(|(scope, role)| {
@@ -61,7 +61,7 @@ fn teams(Facts { account, .. }: Facts) -> Answer {
             json!({"role": role, "scope": scope.tier(), "on": on, "text": format!("{role} on {on}")})
         });
         let role = team.grants.get(&Scope::Account).map(|role| account.roles.name(role));
-        json!({"id": team.id, "name": team.name, "description": team.description, "role": role, "size": members.len(), "members": members, "grants": grants.collect_vec()})
+        json!({"id": team.id, "name": team.name, "description": team.description, "role": role, "size": known.then_some(members.len()), "members": known.then_some(members), "grants": grants.collect_vec()})
     });
     Answer::new(&["name", "size", "grants"], rows)
 }

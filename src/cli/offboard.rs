@@ -1,5 +1,6 @@
 //! `offboard`.
 
+use crate::plan::Plan;
 use crate::{app::Effort, checks::AtHand};
 use std::collections::BTreeSet;
 
@@ -51,6 +52,11 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         Ok((Draft::of(successor.into_iter().chain(removals)), Vec::new()))
     };
     let title = format!("Offboard {}", text::list(&args.users));
-    let review = args.ending.connect(context)?.propose(&title, BTreeSet::new(), planner).await?;
+    let session = args.ending.connect(context)?;
+    let is_same = |plan: &Plan| plan.title == title && plan.leavers.iter().all(|leaver| leaver.removal == removal);
+    let review = match args.ending.cut_off(&session, is_same).await? {
+        Some(review) => review,
+        None => session.propose(&title, BTreeSet::new(), planner).await?,
+    };
     args.ending.finish(context, &review).await
 }

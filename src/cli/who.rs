@@ -103,7 +103,11 @@ pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
 
     let roles: Vec<_> = account.account_paths(user).map(|path| account.describe_path(&path)).collect();
     let teams: Vec<_> = user.teams().map(|(id, _)| account.name_of(&Object::Team(id.clone()))).collect();
-    let or_none = |names: &[String]| if names.is_empty() { "none".into() } else { names.join(", ") };
+    let or_none = |names: &[String]| match (names.is_empty(), account.is_complete()) {
+        (true, true) => "none".into(),
+        (true, false) => "unknown".into(),
+        (false, _) => names.join(", "),
+    };
     let marks: String = user.marks().iter().map(|mark| format!(", {mark}")).collect();
     let reach = format!(
         "{} reaches {}{}; last login {}{marks}.",

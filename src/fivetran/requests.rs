@@ -177,6 +177,12 @@ impl Part {
             Premise::StillAway { user, .. } => vec![Self::User(user.clone())],
             Premise::TeamHolds { team, .. } => Self::holdings(&Holder::Team(ids.team(team))),
             Premise::TeamMembers { team, .. } => vec![Self::Members(ids.team(team))],
+            Premise::StillHolds { holder, scope, .. } => vec![Self::showing(&Change::Role {
+                holder: holder.clone(),
+                scope: scope.clone(),
+                from: None,
+                to: None,
+            })],
         }
     }
 }

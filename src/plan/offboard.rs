@@ -62,7 +62,9 @@ pub fn remaining_access(account: &Account, leaver: &Leaver, scim: bool) -> Vec<S
         Some(user)
             if user.suspended && !user.grants.keys().any(|scope| account.destination_of(scope).is_some()) && scim =>
         {
-            Vec::new()
+            // Nothing says that suspension stops a personal API key.
+            let held = holdings(account, user).into_iter().filter(|_| user.has_api_key != Some(false));
+            held.map(|held| format!("{held}, which an API key may use though they are suspended")).collect()
         }
         Some(user) => {
             let login =

@@ -74,6 +74,20 @@ impl<'a> Sides<'a> {
         }
     }
 
+    /// What a person must still hold for `gift` to be a replacement of the role of `holder` on `scope`.
+    fn replaced(&self, gift: &Change, holder: &Holder, scope: &Scope) -> Vec<Premise> {
+        let Change::Role { holder: person @ Holder::User(_), .. } = gift else { return Vec::new() };
+        let membership = if let Holder::Team(team) = holder { Some((person, Scope::Team(team.clone()))) } else { None };
+        let held = [(holder, scope.clone())].into_iter().chain(membership).filter_map(|(holder, scope)| {
+            Some(Premise::StillHolds {
+                role: self.before.role_of(holder, &scope)?.clone(),
+                holder: holder.clone(),
+                scope,
+            })
+        });
+        held.collect()
+    }
+
     fn premises(&self, change: &Change) -> Vec<Premise> {
         match change {
             Change::Role { scope: Scope::Team(team), to: Some(_), .. } if self.phase(change) == Phase::RaiseUser => {
@@ -121,6 +135,7 @@ pub fn arrange(wanted: &[Wanted], before: &Account, after: &Account) -> Vec<Slot
     let appointments = (0..changes.len()).filter(|index| sides.appoints(changes[*index])).collect_vec();
 
     let mut needs = vec![BTreeSet::new(); changes.len()];
+    let mut replaced: HashMap<usize, Vec<Premise>> = HashMap::new();
     for (index, change) in changes.iter().enumerate() {
         needs[index].extend(change.mentions().iter().filter_map(|object| creators.get(object)));
         if let (Change::Role { holder, scope, .. }, Phase::Lower) = (change, phases[index]) {
@@ -128,7 +143,10 @@ pub fn arrange(wanted: &[Wanted], before: &Account, after: &Account) -> Vec<Slot
             let overlaps =
                 |other: &Footprint| own.as_ref().zip(other.as_ref()).is_none_or(|(own, other)| !own.is_disjoint(other));
             let theirs = people(holder, &sides.rosters_before).into_iter().filter_map(|user| gifts.get(user)).flatten();
-            needs[index].extend(theirs.filter(|(_, footprint)| overlaps(footprint)).map(|(gift, _)| gift));
+            for (gift, _) in theirs.filter(|(_, footprint)| overlaps(footprint)) {
+                needs[index].insert(*gift);
+                replaced.entry(*gift).or_default().extend(sides.replaced(changes[*gift], holder, scope));
+            }
         }
         if !raises(index) && change.may_remove_admin(before) {
             needs[index].extend(&appointments);
@@ -184,7 +202,11 @@ pub fn arrange(wanted: &[Wanted], before: &Account, after: &Account) -> Vec<Slot
     (0..changes.len()).sorted_by_key(|index| phases[*index]).for_each(|index| walk.visit(index, &needs));
     walk.order
         .into_iter()
-        .map(|index| Slot { index, needs: std::mem::take(&mut needs[index]), premises: sides.premises(changes[index]) })
+        .map(|index| Slot {
+            index,
+            needs: std::mem::take(&mut needs[index]),
+            premises: [sides.premises(changes[index]), replaced.remove(&index).unwrap_or_default()].concat(),
+        })
         .collect()
 }
 

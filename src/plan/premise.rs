@@ -1,5 +1,6 @@
 //! What a change rests on besides its own starting point, re-read before it is written.
 
+use crate::account::Holder;
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
@@ -20,6 +21,8 @@ pub enum Premise {
     TeamHolds { team: TeamId, at_most: Vec<(Scope, Role)> },
     /// The team's roles are changing, so it must have no member beyond these.
     TeamMembers { team: TeamId, at_most: BTreeSet<UserId> },
+    /// A role that this change replaces is still held. If not, to make the change would give back what someone took.
+    StillHolds { holder: Holder, scope: Scope, role: Role },
 }
 
 impl Premise {
@@ -49,6 +52,16 @@ impl Premise {
                     .iter()
                     .find(|(scope, role)| !at_most.iter().any(|(at, limit)| at == *scope && within(role, limit)))?;
                 Some(format!("team {} has gained {} on {}", team.name, roles.name(role), account.scope_name(scope)))
+            }
+            Self::StillHolds { holder, scope, role } => {
+                (!account.roles.same(account.role_of(holder, scope), Some(role))).then(|| {
+                    format!(
+                        "{} no longer holds {} on {}, which this replaces",
+                        account.holder_name(holder),
+                        account.roles.name(role),
+                        account.scope_name(scope)
+                    )
+                })
             }
             Self::TeamMembers { team, at_most } => {
                 let team = account.teams.get(&ids.team(team))?;

@@ -156,11 +156,15 @@ impl History {
             }
             Entry::Ended { differences } => {
                 (run.ended, run.differences) = (true, differences);
-                if let Some(undone) = run.plan.undoes.filter(|_| !run.is_interrupted()) {
-                    self.runs
-                        .iter_mut()
-                        .filter(|run| run.number == undone)
-                        .for_each(|run| run.undone_by = Some(number));
+                if let Some(undone) = run.plan.undoes.filter(|_| run.plan.ids().is_subset(&run.course.settled)) {
+                    for run in &mut self.runs {
+                        // To undo an undo puts the first run back in force.
+                        run.undone_by = if run.number == undone {
+                            Some(number)
+                        } else {
+                            run.undone_by.filter(|undo| *undo != undone)
+                        };
+                    }
                 }
             }
             Entry::TaskAdded(task) => run.tasks.push(TaskState { task, closed: None }),

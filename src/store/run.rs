@@ -203,7 +203,12 @@ impl Run {
     /// The tasks that apply, with their positions: not those whose changes were never made.
     pub fn live_tasks(&self) -> impl Iterator<Item = (usize, &TaskState)> {
         let applies = |state: &TaskState| {
-            state.task.after.is_empty() || state.task.after.iter().any(|item| self.course.settled.contains(item))
+            let mut made = state.task.after.iter().filter(|item| self.course.settled.contains(item));
+            match self.undone_by {
+                None => state.task.after.is_empty() || made.next().is_some(),
+                // What an undo could not take back still needs its tasks.
+                Some(_) => made.any(|item| self.plan.item(*item).is_some_and(|item| item.change.loss().is_some())),
+            }
         };
         self.tasks.iter().enumerate().filter(move |(_, state)| applies(state))
     }

@@ -82,7 +82,7 @@ fn a_colleagues_edit_during_the_run_holds_back_what_rests_on_it() {
         (
             "/teams",
             |world, _| world.find_mut("users/u_ann/groups", "g_prod").unwrap()["role"] = "View Destination".into(),
-            "now has View Destination",
+            "no longer holds Edit Destination on prod",
         ),
         (
             "/groups",

@@ -54,6 +54,9 @@ fn at_every_write(strike: impl Fn(&Stage, usize) + Sync) {
             Some(Box::new(move |world, _| record.lock().unwrap().push(oracle::access(world))));
         strike(&stage, write);
         let mut resumed = stage.apply();
+        if resumed.all().contains("in doubt") {
+            resumed = stage.apply();
+        }
         if resumed.code != 0 {
             assert!(writes[write].contains("POST /v1/system-keys"), "{}: {}", writes[write], resumed.all());
             resumed = resumed.exits(3).says("secret lost");

@@ -22,6 +22,7 @@ mod looking;
 mod mock;
 mod offboarding;
 mod oracle;
+mod overtaken;
 mod pass;
 mod properties;
 #[cfg(unix)]

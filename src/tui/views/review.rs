@@ -131,6 +131,13 @@ fn overview(sheet: &mut Sheet, reviewing: &Reviewing) {
         (Some(_), _) => "Every change is decided. Press A to apply, or esc to go back.",
     };
     sheet.push(toned(advice, Tone::Strong));
+    let objection = reviewing.review.objection_to_request(reviewing.signing.waiver.is_some());
+    objection.iter().for_each(|hold| {
+        sheet.push(toned(
+            format!("Name a successor first. The request to the identity provider would be {hold}."),
+            Tone::Bad,
+        ))
+    });
     let signing = &reviewing.signing;
     sheet.fields([
         ("policy", Some(review.policy_name.clone())),
