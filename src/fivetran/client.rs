@@ -46,6 +46,35 @@ pub struct Traffic {
     pub total: usize,
     /// Fivetran asked for silence until then.
     pub waiting_until: Option<Timestamp>,
+    sent: u64,
+}
+
+/// A request's place among all that were sent.
+#[derive(Clone, Copy)]
+struct Ticket {
+    number: u64,
+    /// No other request was in flight when it left.
+    left_alone: bool,
+}
+
+impl Traffic {
+    /// Counts a request as it is sent, so that requests in flight cannot overshoot the reserve together.
+    fn count(&mut self, others: u64) -> Ticket {
+        self.sent += 1;
+        self.quota.iter_mut().for_each(|quota| quota.remaining = quota.remaining.saturating_sub(1));
+        Ticket { number: self.sent, left_alone: others == 0 }
+    }
+
+    /// Takes in a reply's quota headers. They do not count the `others` still in flight, nor a request that overtook
+    /// this one, so only the reply to a request that overlapped no other may raise the count.
+    fn hear(&mut self, ticket: Ticket, told: Quota, others: u64) {
+        let remaining = match self.quota {
+            _ if ticket.left_alone && ticket.number == self.sent => told.remaining,
+            Some(known) => known.remaining.min(told.remaining),
+            None => told.remaining.saturating_sub(others),
+        };
+        self.quota = Some(Quota { remaining, ..told });
+    }
 }
 
 struct Shared {
@@ -185,22 +214,16 @@ impl Client {
             return Err(Failure::ReadOnly);
         }
         let _slot = slots.acquire().await.map_err(|_| Failure::Stopped)?;
+        let others = || (IN_FLIGHT - slots.available_permits() - 1) as u64;
         let mut limited_until = Timestamp::now();
         for _ in 0..=MAX_WAITS {
             self.wait_out().await?;
-            let mut allowed = true;
+            let mut ticket = None;
             traffic.send_modify(|traffic| {
-                // Counted as it is sent, so that requests in flight cannot overshoot the reserve together.
-                allowed = !self.keeps_reserve || traffic.quota.is_none_or(|quota| quota.spare() > 0);
-                traffic
-                    .quota
-                    .iter_mut()
-                    .filter(|_| allowed)
-                    .for_each(|quota| quota.remaining = quota.remaining.saturating_sub(1));
+                let allowed = !self.keeps_reserve || traffic.quota.is_none_or(|quota| quota.spare() > 0);
+                ticket = allowed.then(|| traffic.count(others()));
             });
-            if !allowed {
-                return Err(Failure::Reserve(from_now(3_600)));
-            }
+            let ticket = ticket.ok_or_else(|| Failure::Reserve(from_now(3_600)))?;
 
             let mut authorization =
                 header::HeaderValue::try_from(format!("Basic {}", credentials.basic().expose_secret()))
@@ -225,15 +248,7 @@ impl Client {
             if let Some((limit, remaining)) =
                 number(&response, "x-rate-limit").zip(number(&response, "x-rate-limit-remaining"))
             {
-                let others = (IN_FLIGHT - slots.available_permits() - 1) as u64;
-                traffic.send_modify(|traffic| {
-                    // A reply does not yet count the other requests in flight, and may have been overtaken by theirs.
-                    let counted = traffic
-                        .quota
-                        .filter(|_| others > 0)
-                        .map_or(remaining.saturating_sub(others), |known| known.remaining.min(remaining));
-                    traffic.quota = Some(Quota { limit, remaining: counted });
-                });
+                traffic.send_modify(|traffic| traffic.hear(ticket, Quota { limit, remaining }, others()));
             }
             let bytes = http::body(response).await?;
             return if (200..300).contains(&status) { Ok(bytes) } else { Err(self.refusal(status, &bytes)) };
@@ -261,5 +276,39 @@ impl Client {
         let message = field("message")
             .or_else(|| (!reply.is_object()).then(|| "with something other than JSON; is a proxy in the way?".into()));
         Failure::Answered { status, code: field("code").unwrap_or_default(), message: message.unwrap_or_default() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn left(remaining: u64) -> Quota {
+        Quota { limit: 500, remaining }
+    }
+
+    #[test]
+    fn an_overtaken_reply_does_not_give_quota_back() {
+        let mut traffic = Traffic { quota: Some(left(100)), ..Traffic::default() };
+        let slow = traffic.count(0);
+        for remaining in [98, 97, 96] {
+            let quick = traffic.count(1);
+            traffic.hear(quick, left(remaining), 1);
+        }
+        traffic.hear(slow, left(99), 0);
+        assert_eq!(traffic.quota, Some(left(96)));
+
+        let (first, last) = (traffic.count(0), traffic.count(1));
+        traffic.hear(first, left(94), 1);
+        traffic.hear(last, left(95), 0);
+        assert_eq!(traffic.quota, Some(left(94)));
+    }
+
+    #[test]
+    fn a_lone_reply_shows_that_the_quota_has_refilled() {
+        let mut traffic = Traffic { quota: Some(left(60)), ..Traffic::default() };
+        let lone = traffic.count(0);
+        traffic.hear(lone, left(499), 0);
+        assert_eq!(traffic.quota, Some(left(499)));
     }
 }
