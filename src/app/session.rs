@@ -137,11 +137,9 @@ impl Session {
     pub async fn read(&self, focus: BTreeSet<UserId>, show: impl Fn(&Account)) -> Result<Loaded> {
         let (client, policy) = (self.client()?, self.policy_file.read()?);
         let scan = Scan { focus, has_teams: policy.teams };
-        let mut account = client
-            .stop
-            .run_until_cancelled(fivetran::load(client, &scan, show))
-            .await
-            .unwrap_or(Err(Failure::Stopped))?;
+        let read = client.stop.run_until_cancelled(fivetran::load(client, &scan, show)).await;
+        // A stop also ends the client's waits, so the load may finish with gaps that only the stop made.
+        let mut account = read.filter(|_| !client.stop.is_cancelled()).unwrap_or(Err(Failure::Stopped))?;
 
         if account.teams_refused
             && policy.teams.is_none()
