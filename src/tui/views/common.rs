@@ -37,7 +37,7 @@ pub fn flags(state: &State, object: &Object) -> Piece {
 pub fn emptiness(state: &State, source: Source, none: &str) -> String {
     match (&state.trouble, state.account().missing(source)) {
         (_, Some(why)) => format!("Unknown: {why}."),
-        (Some(error), _) if state.account().users.is_empty() => format!("{} Press r to try again.", error.full()),
+        (Some(error), _) if state.account().users.is_empty() => format!("{}\n\nPress r to try again.", error.full()),
         _ if state.account().users.is_empty() && state.job.is_some() => "Reading the account…".into(),
         _ => none.into(),
     }
