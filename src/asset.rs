@@ -3,7 +3,10 @@
 use serde::de::DeserializeOwned;
 
 /// The value under `key` in a built-in TOML file.
-#[expect(clippy::expect_used, reason = "assets are fixed at build time, and the tests read every one")]
+#[expect(
+    clippy::expect_used,
+    reason = "assets are fixed at build time, and the tests read every one"
+)]
 pub fn table<T: DeserializeOwned>(text: &str, key: &str) -> T {
     let mut file: toml::Table = text.parse().expect("a built-in asset is not TOML");
     file.remove(key)

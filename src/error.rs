@@ -24,21 +24,35 @@ pub struct Error {
 impl Error {
     /// Wrong use or bad input: trying again unchanged will not help.
     pub fn input(message: impl Display) -> Self {
-        Self { exit: Exit::BadInput, message: message.to_string(), hint: None }
+        Self {
+            exit: Exit::BadInput,
+            message: message.to_string(),
+            hint: None,
+        }
     }
 
     /// The job could not be finished, and may succeed later.
     pub fn unfinished(message: impl Display) -> Self {
-        Self { exit: Exit::Unfinished, message: message.to_string(), hint: None }
+        Self {
+            exit: Exit::Unfinished,
+            message: message.to_string(),
+            hint: None,
+        }
     }
 
     pub fn hint(self, hint: impl Display) -> Self {
-        Self { hint: Some(hint.to_string()), ..self }
+        Self {
+            hint: Some(hint.to_string()),
+            ..self
+        }
     }
 
     /// Names the file or object that the message is about.
     pub fn about(self, subject: impl Display) -> Self {
-        Self { message: format!("{subject}: {}", self.message), ..self }
+        Self {
+            message: format!("{subject}: {}", self.message),
+            ..self
+        }
     }
 
     /// Message and hint as one paragraph.
@@ -52,7 +66,8 @@ impl Error {
     /// Refuses a stored file that a later release wrote.
     pub fn unless_readable(found: u64, supported: u32) -> Result<()> {
         if found > u64::from(supported) {
-            let message = format!("it has format version {found}, and this fivekeep reads up to {supported}");
+            let message =
+                format!("it has format version {found}, and this fivekeep reads up to {supported}");
             return Err(Self::input(message).hint("Upgrade fivekeep. The file was left untouched."));
         }
         Ok(())
@@ -61,5 +76,8 @@ impl Error {
 
 /// The innermost cause of a library error, which is where the useful words are.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().map(ToString::to_string).unwrap_or_default()
+    std::iter::successors(Some(error), |error| error.source())
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
 }

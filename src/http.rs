@@ -11,14 +11,20 @@ const MAX_REPLY: usize = 128 << 20;
 
 pub fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+    host == "localhost"
+        || host
+            .parse::<std::net::IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
 }
 
 /// An address that secrets may be sent to. Errors name it as `what` and never repeat it, as it may hold a token.
 pub fn secure_url(text: &str, what: &str) -> Result<Url> {
-    let url = Url::parse(text.trim()).map_err(|error| Error::input(format!("{what} is not a URL: {error}")))?;
+    let url = Url::parse(text.trim())
+        .map_err(|error| Error::input(format!("{what} is not a URL: {error}")))?;
     if !url.username().is_empty() || url.password().is_some() {
-        return Err(Error::input(format!("{what} must not hold a user name or password")));
+        return Err(Error::input(format!(
+            "{what} must not hold a user name or password"
+        )));
     }
     match url.scheme() {
         "https" => Ok(url),
@@ -35,10 +41,9 @@ pub fn join<S: AsRef<str>>(base: &Url, segments: impl IntoIterator<Item = S>) ->
     path.pop_if_empty();
     for segment in segments {
         // These would silently change the route.
-        path.push(
-            Some(segment.as_ref())
-                .filter(|segment| !matches!(*segment, "" | "." | "..") && !segment.contains(char::is_control))?,
-        );
+        path.push(Some(segment.as_ref()).filter(|segment| {
+            !matches!(*segment, "" | "." | "..") && !segment.contains(char::is_control)
+        })?);
     }
     drop(path);
     Some(url)
@@ -46,18 +51,37 @@ pub fn join<S: AsRef<str>>(base: &Url, segments: impl IntoIterator<Item = S>) ->
 
 /// How long one request may take: `FIVEKEEP_TIMEOUT` seconds, or 30.
 pub fn timeout() -> Duration {
-    let seconds = std::env::var("FIVEKEEP_TIMEOUT").ok().and_then(|text| text.parse().ok());
-    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).unwrap_or(Duration::from_secs(30))
+    let seconds = std::env::var("FIVEKEEP_TIMEOUT")
+        .ok()
+        .and_then(|text| text.parse().ok());
+    seconds
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .unwrap_or(Duration::from_secs(30))
 }
 
 pub fn client(url: &Url, timeout: Duration) -> Result<Client> {
     let agent = concat!("fivekeep/", env!("CARGO_PKG_VERSION"));
-    let builder = Client::builder().user_agent(agent).redirect(redirect::Policy::none()).retry(reqwest::retry::never());
-    let builder = builder.timeout(timeout).connect_timeout(timeout.min(Duration::from_secs(10)));
-    let builder = if is_loopback(url) { builder.no_proxy() } else { builder };
+    let builder = Client::builder()
+        .user_agent(agent)
+        .redirect(redirect::Policy::none())
+        .retry(reqwest::retry::never());
+    let builder = builder
+        .timeout(timeout)
+        .connect_timeout(timeout.min(Duration::from_secs(10)));
+    let builder = if is_loopback(url) {
+        builder.no_proxy()
+    } else {
+        builder
+    };
     // Plain HTTP needs no trust store, so the demo starts at once and on a machine that has none.
-    let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
-    builder.build().map_err(|error| Error::unfinished(format!("cannot set up HTTPS: {}", root_cause(&error))))
+    let builder = if url.scheme() == "http" {
+        builder.tls_certs_only([])
+    } else {
+        builder
+    };
+    builder
+        .build()
+        .map_err(|error| Error::unfinished(format!("cannot set up HTTPS: {}", root_cause(&error))))
 }
 
 /// Why a reply could not be had.
@@ -102,7 +126,12 @@ mod tests {
 
     #[test]
     fn plain_http_goes_only_to_loopback() {
-        for allowed in ["https://api.example/v1", "http://127.0.0.1:9/v1", "http://[::1]/", "http://localhost:1"] {
+        for allowed in [
+            "https://api.example/v1",
+            "http://127.0.0.1:9/v1",
+            "http://[::1]/",
+            "http://localhost:1",
+        ] {
             assert!(secure_url(allowed, "it").is_ok(), "{allowed}");
         }
         for refused in [
@@ -119,7 +148,10 @@ mod tests {
     #[test]
     fn an_id_cannot_change_the_route() {
         let base = Url::parse("https://api.example/v1/").unwrap();
-        assert_eq!(join(&base, ["users", "a/../b?c"]).unwrap().path(), "/v1/users/a%2F..%2Fb%3Fc");
+        assert_eq!(
+            join(&base, ["users", "a/../b?c"]).unwrap().path(),
+            "/v1/users/a%2F..%2Fb%3Fc"
+        );
         assert_eq!(join(&base, ["users", "..", "role"]), None);
         assert_eq!(join(&base, ["users", ""]), None);
     }

@@ -42,7 +42,9 @@ pub use cli::run;
 pub mod testing {
     pub use crate::{
         cli::grammar,
-        sandbox::{DEMO_POLICY, DEMO_STORY, Fault, Habits, KEY, Mishap, SECRET, Sandbox, Seen, World},
+        sandbox::{
+            DEMO_POLICY, DEMO_STORY, Fault, Habits, KEY, Mishap, SECRET, Sandbox, Seen, World,
+        },
         tui::Headless,
     };
 }

@@ -7,7 +7,8 @@ use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 /// Characters that steer a terminal or reorder the text around them.
 pub fn is_unsafe(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}')
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}')
 }
 
 /// One line of plain text, whatever was in it.
@@ -15,8 +16,16 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    let stand_in = |c: char| if c.is_whitespace() { ' ' } else { char::REPLACEMENT_CHARACTER };
-    text.chars().map(|c| if is_unsafe(c) { stand_in(c) } else { c }).collect()
+    let stand_in = |c: char| {
+        if c.is_whitespace() {
+            ' '
+        } else {
+            char::REPLACEMENT_CHARACTER
+        }
+    };
+    text.chars()
+        .map(|c| if is_unsafe(c) { stand_in(c) } else { c })
+        .collect()
 }
 
 /// "1 team", "2,400 teams".
@@ -30,14 +39,24 @@ pub fn count(n: usize, noun: &str) -> String {
 }
 
 pub fn thousands(n: impl Into<u128>) -> String {
-    n.into().to_string().as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",")
+    n.into()
+        .to_string()
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .join(",")
 }
 
 /// "a, b and c", or "a, b, … and 12 more" when there are many.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 6;
     let mut items = items.into_iter();
-    let mut names = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect_vec();
+    let mut names = items
+        .by_ref()
+        .take(SHOWN)
+        .map(|item| item.to_string())
+        .collect_vec();
     match items.count() {
         0 => {}
         more => names.push(format!("{more} more")),
@@ -50,7 +69,10 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 
 /// Lower-case words joined by hyphens, for team and file names.
 pub fn slug(text: &str) -> String {
-    text.to_lowercase().split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).join("-")
+    text.to_lowercase()
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .join("-")
 }
 
 /// Whole days from `then` to `now`.
@@ -79,7 +101,10 @@ pub fn moment(time: Timestamp) -> String {
 
 /// Only the letters and digits, in lower case, for matching headers and words however they are spelt.
 pub fn squash(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text.chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// RFC 3339, to the second.
@@ -93,7 +118,10 @@ mod tests {
 
     #[test]
     fn escapes_and_direction_marks_become_visible_text() {
-        assert_eq!(clean("a\x1b[2J\u{9b}b\nc\u{202e}d"), "a\u{fffd}[2J\u{fffd}b c\u{fffd}d");
+        assert_eq!(
+            clean("a\x1b[2J\u{9b}b\nc\u{202e}d"),
+            "a\u{fffd}[2J\u{fffd}b c\u{fffd}d"
+        );
         assert_eq!(clean("Zoë 数据"), "Zoë 数据");
     }
 

@@ -28,7 +28,11 @@ pub fn cost() {
             "measured_date,destination_id,connection_name,schema_name,table_name,free_type,incremental_rows",
             rows,
             |n| {
-                let (table, day, kind) = (n * 7_919 % 4_000, n / 7 % 336, if n % 11 == 0 { "SYSTEM" } else { "PAID" });
+                let (table, day, kind) = (
+                    n * 7_919 % 4_000,
+                    n / 7 % 336,
+                    if n % 11 == 0 { "SYSTEM" } else { "PAID" },
+                );
                 let source = table % 200;
                 format!(
                     "2026-{:02}-{:02},group_{},source_{source},source_{source},table_{table},{kind},{}",
@@ -39,9 +43,12 @@ pub fn cost() {
                 )
             },
         );
-        let (ours, peak) =
-            measure(program(BINARY, folder.path()).args(["cost", "--from", "data.csv", "--format", "csv"]), 5);
-        let (theirs, their_peak) = measure(program("python3", folder.path()).args(["-c", DUCKDB]), 5);
+        let (ours, peak) = measure(
+            program(BINARY, folder.path()).args(["cost", "--from", "data.csv", "--format", "csv"]),
+            5,
+        );
+        let (theirs, their_peak) =
+            measure(program("python3", folder.path()).args(["-c", DUCKDB]), 5);
         println!(
             "  {rows} rows: {ours:.2?} and {peak:.0} MB; DuckDB {theirs:.2?} and {their_peak:.0} MB; ratio {:.2}",
             ours.div_duration_f64(theirs)
@@ -51,17 +58,28 @@ pub fn cost() {
 
 pub fn log() {
     for (every, what) in [(100, "one in a hundred"), (1, "every one")] {
-        let folder = export("time_stamp,connection_id,message_event,message_data", 1_000_000, |n| {
-            let (event, data) = if n % every == 0 { ("pause_connector", "actor") } else { ("sync_end", "status") };
-            format!(
-                "{},c{},{event},\"{{\"\"{data}\"\":\"\"u{}@b.example\"\"}}\"",
-                jiff::Timestamp::from_second(1_767_225_600 + n as i64 * 20).unwrap(),
-                n % 600,
-                n % 50
-            )
-        });
-        let (time, peak) =
-            measure(program(BINARY, folder.path()).args(["activity", "--from", "data.csv", "--format", "csv"]), 3);
+        let folder = export(
+            "time_stamp,connection_id,message_event,message_data",
+            1_000_000,
+            |n| {
+                let (event, data) = if n % every == 0 {
+                    ("pause_connector", "actor")
+                } else {
+                    ("sync_end", "status")
+                };
+                format!(
+                    "{},c{},{event},\"{{\"\"{data}\"\":\"\"u{}@b.example\"\"}}\"",
+                    jiff::Timestamp::from_second(1_767_225_600 + n as i64 * 20).unwrap(),
+                    n % 600,
+                    n % 50
+                )
+            },
+        );
+        let (time, peak) = measure(
+            program(BINARY, folder.path())
+                .args(["activity", "--from", "data.csv", "--format", "csv"]),
+            3,
+        );
         println!("  a million rows, {what} a change: {time:.2?} and {peak:.0} MB");
     }
 }

@@ -14,7 +14,10 @@ use std::{
 pub const BINARY: &str = env!("CARGO_BIN_EXE_fivekeep");
 
 fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     if let [mode, folder, url] = wanted.as_slice()
         && mode == "console"
     {
@@ -27,8 +30,9 @@ fn main() {
         ("cost", files::cost),
         ("log", files::log),
     ];
-    for (name, part) in
-        parts.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+    for (name, part) in parts
+        .into_iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
     {
         println!("\n{name}");
         part();
@@ -44,8 +48,15 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
 /// A program under GNU time, with nothing of the user's own settings.
 pub fn program(path: impl AsRef<std::ffi::OsStr>, folder: &Path) -> Command {
     let mut command = Command::new("/usr/bin/time");
-    command.args(["-f", "%M"]).arg(path).current_dir(folder).env_clear().env("FIVEKEEP_HOME", folder);
-    command.envs(std::env::vars().filter(|(name, _)| name == "PATH")).stdout(Stdio::null());
+    command
+        .args(["-f", "%M"])
+        .arg(path)
+        .current_dir(folder)
+        .env_clear()
+        .env("FIVEKEEP_HOME", folder);
+    command
+        .envs(std::env::vars().filter(|(name, _)| name == "PATH"))
+        .stdout(Stdio::null());
     command
 }
 
@@ -55,7 +66,10 @@ pub fn measure(command: &mut Command, runs: usize) -> (Duration, f64) {
     for _ in 0..runs {
         let (time, output) = timed(|| command.output().expect("GNU time is at /usr/bin/time"));
         let errors = String::from_utf8_lossy(&output.stderr);
-        assert!(matches!(output.status.code(), Some(0 | 1)) && !errors.contains("Traceback"), "{errors}");
+        assert!(
+            matches!(output.status.code(), Some(0 | 1)) && !errors.contains("Traceback"),
+            "{errors}"
+        );
         peak = peak.max(errors.lines().last().unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6);
         times.push(time);
     }

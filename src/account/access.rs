@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::{
-    ADMINISTRATOR, Account, Connection, ConnectionId, DestinationId, Grants, Holder, Key, Level, Object, Role, Scope,
-    TeamId, User,
+    ADMINISTRATOR, Account, Connection, ConnectionId, DestinationId, Grants, Holder, Key, Level,
+    Object, Role, Scope, TeamId, User,
 };
 use crate::text;
 
@@ -32,18 +32,31 @@ pub struct Reach {
 
 impl Reach {
     pub fn level(&self) -> Level {
-        if self.custom.is_empty() { self.known.unwrap_or(Level::Connections) } else { Level::Unknown }
+        if self.custom.is_empty() {
+            self.known.unwrap_or(Level::Connections)
+        } else {
+            Level::Unknown
+        }
     }
 
     /// The level that the destination roles give on each of its connections.
     pub fn on_every_connection(&self) -> Option<Level> {
-        self.known.map(|level| if level >= Level::Edit { Level::Manage } else { Level::View })
+        self.known.map(|level| {
+            if level >= Level::Edit {
+                Level::Manage
+            } else {
+                Level::View
+            }
+        })
     }
 
     /// Whether they are known to be able to create, edit or delete a connection here.
     pub fn can_change(&self) -> bool {
         self.known > Some(Level::View)
-            || self.connections.values().any(|level| matches!(level, Level::Edit | Level::Manage))
+            || self
+                .connections
+                .values()
+                .any(|level| matches!(level, Level::Edit | Level::Manage))
     }
 
     /// "manages 2 connections", and the like.
@@ -57,13 +70,27 @@ impl Reach {
             };
             format!("{verb} {}", text::count(n, "connection"))
         };
-        self.connections.values().counts().into_iter().sorted().rev().map(phrase).collect()
+        self.connections
+            .values()
+            .counts()
+            .into_iter()
+            .sorted()
+            .rev()
+            .map(phrase)
+            .collect()
     }
 
     /// "view; manages 2 connections".
     pub fn summary(&self) -> String {
-        let floor = self.known.filter(|_| !self.custom.is_empty()).map(|level| format!("at least {level}"));
-        [self.level().to_string()].into_iter().chain(floor).chain(self.extras()).join("; ")
+        let floor = self
+            .known
+            .filter(|_| !self.custom.is_empty())
+            .map(|level| format!("at least {level}"));
+        [self.level().to_string()]
+            .into_iter()
+            .chain(floor)
+            .chain(self.extras())
+            .join("; ")
     }
 
     pub(super) fn raise_connection(&mut self, id: &ConnectionId, level: Level) {
@@ -118,9 +145,12 @@ pub struct Census {
 impl Census {
     /// "9 people and 2 teams can change 7 connections".
     pub fn blast_radius(self) -> String {
-        let [people, teams, connections] =
-            [(self.changers, "person"), (self.changing_teams, "team"), (self.connections, "connection")]
-                .map(|(n, noun)| text::count(n, noun));
+        let [people, teams, connections] = [
+            (self.changers, "person"),
+            (self.changing_teams, "team"),
+            (self.connections, "connection"),
+        ]
+        .map(|(n, noun)| text::count(n, noun));
         format!("{people} and {teams} can change {connections}")
     }
 }
@@ -141,22 +171,29 @@ impl Account {
                 Scope::Team(id) => (None, self.teams.get(id)),
                 _ => (Some((scope, role, None)), None),
             };
-            let inherited =
-                team.into_iter().flat_map(|team| team.grants.iter().map(|(scope, role)| (scope, role, Some(&team.id))));
+            let inherited = team.into_iter().flat_map(|team| {
+                team.grants
+                    .iter()
+                    .map(|(scope, role)| (scope, role, Some(&team.id)))
+            });
             own.into_iter().chain(inherited)
         });
-        held.filter(move |(scope, ..)| wanted(scope)).map(|(scope, role, team)| Path {
-            role: role.clone(),
-            scope: scope.clone(),
-            team: team.cloned(),
-        })
+        held.filter(move |(scope, ..)| wanted(scope))
+            .map(|(scope, role, team)| Path {
+                role: role.clone(),
+                scope: scope.clone(),
+                team: team.cloned(),
+            })
     }
 
     /// The destination that a destination or connection scope lies in.
     pub fn destination_of<'a>(&'a self, scope: &'a Scope) -> Option<&'a DestinationId> {
         match scope {
             Scope::Destination(id) => Some(id),
-            Scope::Connection(id) => self.connections.get(id).map(|connection| &connection.destination),
+            Scope::Connection(id) => self
+                .connections
+                .get(id)
+                .map(|connection| &connection.destination),
             Scope::Account | Scope::Team(_) => None,
         }
     }
@@ -164,7 +201,9 @@ impl Account {
     fn add_up(&self, paths: impl IntoIterator<Item = Path>) -> Option<Reach> {
         let mut reach = Reach::default();
         for path in paths {
-            let Some(level) = self.roles.level(&path.role) else { continue };
+            let Some(level) = self.roles.level(&path.role) else {
+                continue;
+            };
             match (&path.scope, level) {
                 (Scope::Connection(id), _) => reach.raise_connection(id, level),
                 (_, Level::Unknown) => drop(reach.custom.insert(path.role.clone())),
@@ -173,24 +212,39 @@ impl Account {
             reach.paths.push(path);
         }
         reach.paths.sort_by_cached_key(|path| {
-            (matches!(path.scope, Scope::Connection(_)), std::cmp::Reverse(self.roles.level(&path.role)))
+            (
+                matches!(path.scope, Scope::Connection(_)),
+                std::cmp::Reverse(self.roles.level(&path.role)),
+            )
         });
         reach.settled()
     }
 
     pub fn reach(&self, grants: &Grants, destination: &DestinationId) -> Option<Reach> {
-        self.add_up(
-            self.paths_to(grants, |scope| *scope == Scope::Account || self.destination_of(scope) == Some(destination)),
-        )
+        self.add_up(self.paths_to(grants, |scope| {
+            *scope == Scope::Account || self.destination_of(scope) == Some(destination)
+        }))
     }
 
     /// The reach in destinations where some grant applies by name, and the reach in all the others.
     pub fn spread(&self, grants: &Grants) -> (BTreeMap<DestinationId, Reach>, Option<Reach>) {
-        let (everywhere, narrow): (Vec<_>, Vec<_>) = self.paths(grants).partition(|path| path.scope == Scope::Account);
-        let placed = narrow.into_iter().filter_map(|path| Some((self.destination_of(&path.scope)?.clone(), path)));
-        let add =
-            |(id, paths): (DestinationId, Vec<Path>)| Some((id, self.add_up(everywhere.iter().cloned().chain(paths))?));
-        (placed.into_group_map().into_iter().filter_map(add).collect(), self.add_up(everywhere))
+        let (everywhere, narrow): (Vec<_>, Vec<_>) = self
+            .paths(grants)
+            .partition(|path| path.scope == Scope::Account);
+        let placed = narrow
+            .into_iter()
+            .filter_map(|path| Some((self.destination_of(&path.scope)?.clone(), path)));
+        let add = |(id, paths): (DestinationId, Vec<Path>)| {
+            Some((id, self.add_up(everywhere.iter().cloned().chain(paths))?))
+        };
+        (
+            placed
+                .into_group_map()
+                .into_iter()
+                .filter_map(add)
+                .collect(),
+            self.add_up(everywhere),
+        )
     }
 
     /// The reach in every destination that these grants get into.
@@ -205,16 +259,28 @@ impl Account {
     }
 
     pub fn key_reaches(&self, key: &Key) -> BTreeMap<DestinationId, Reach> {
-        self.destinations.keys().filter_map(|id| Some((id.clone(), self.key_reach(key, id)?))).collect()
+        self.destinations
+            .keys()
+            .filter_map(|id| Some((id.clone(), self.key_reach(key, id)?)))
+            .collect()
     }
 
     /// Everyone and every key that reaches a destination, or one connection in it, highest level first.
-    pub fn who(&self, destination: &DestinationId, only: Option<&Connection>) -> Vec<(Principal<'_>, Reach)> {
-        let people = self
-            .users
+    pub fn who(
+        &self,
+        destination: &DestinationId,
+        only: Option<&Connection>,
+    ) -> Vec<(Principal<'_>, Reach)> {
+        let people = self.users.values().filter_map(|user| {
+            Some((
+                Principal::User(user),
+                self.reach(&user.grants, destination)?,
+            ))
+        });
+        let keys = self
+            .keys
             .values()
-            .filter_map(|user| Some((Principal::User(user), self.reach(&user.grants, destination)?)));
-        let keys = self.keys.values().filter_map(|key| Some((Principal::Key(key), self.key_reach(key, destination)?)));
+            .filter_map(|key| Some((Principal::Key(key), self.key_reach(key, destination)?)));
         let mut all = people.chain(keys).collect_vec();
         if let Some(connection) = only {
             all.retain_mut(|(who, reach)| {
@@ -225,22 +291,35 @@ impl Account {
             });
         }
         all.sort_by_key(|(who, reach)| {
-            (std::cmp::Reverse(reach.level()), matches!(who, Principal::Key(_)), who.name())
+            (
+                std::cmp::Reverse(reach.level()),
+                matches!(who, Principal::Key(_)),
+                who.name(),
+            )
         });
         all
     }
 
     pub fn census(&self) -> HashMap<DestinationId, Census> {
-        let mut census: HashMap<DestinationId, Census> =
-            self.destinations.keys().map(|id| (id.clone(), Census::default())).collect();
-        let changes = |reach: &Reach| usize::from(reach.can_change() || reach.level() == Level::Unknown);
+        let mut census: HashMap<DestinationId, Census> = self
+            .destinations
+            .keys()
+            .map(|id| (id.clone(), Census::default()))
+            .collect();
+        let changes =
+            |reach: &Reach| usize::from(reach.can_change() || reach.level() == Level::Unknown);
         // Account roles are counted once and added everywhere, which keeps this linear in the grants.
         let mut everywhere = Census::default();
-        let holders =
-            self.users.values().map(|user| (&user.grants, 1)).chain(self.teams.values().map(|team| (&team.grants, 0)));
+        let holders = self
+            .users
+            .values()
+            .map(|user| (&user.grants, 1))
+            .chain(self.teams.values().map(|team| (&team.grants, 0)));
         for (grants, person) in holders {
             let (named, elsewhere) = self.spread(grants);
-            let (present, changing) = elsewhere.as_ref().map_or((0, 0), |reach| (1, changes(reach)));
+            let (present, changing) = elsewhere
+                .as_ref()
+                .map_or((0, 0), |reach| (1, changes(reach)));
             let add = |entry: &mut Census, present: usize, changing: usize| {
                 entry.people += present * person;
                 entry.changers += changing * person;
@@ -248,11 +327,18 @@ impl Account {
             };
             add(&mut everywhere, present, changing);
             for (id, reach) in named {
-                add(census.entry(id).or_default(), 1 - present, changes(&reach) - changing);
+                add(
+                    census.entry(id).or_default(),
+                    1 - present,
+                    changes(&reach) - changing,
+                );
             }
         }
         for connection in self.connections.values() {
-            census.entry(connection.destination.clone()).or_default().connections += 1;
+            census
+                .entry(connection.destination.clone())
+                .or_default()
+                .connections += 1;
         }
         for entry in census.values_mut() {
             entry.people += everywhere.people;
@@ -264,18 +350,29 @@ impl Account {
 
     /// The account roles that someone holds, their teams' included.
     pub fn account_paths<'a>(&'a self, user: &'a User) -> impl Iterator<Item = Path> + 'a {
-        let teams = user.teams().filter_map(|(id, _)| Some((Some(id), &self.teams.get(id)?.grants)));
-        [(None, &user.grants)].into_iter().chain(teams).filter_map(|(team, grants)| {
-            Some(Path { role: grants.get(&Scope::Account)?.clone(), scope: Scope::Account, team: team.cloned() })
-        })
+        let teams = user
+            .teams()
+            .filter_map(|(id, _)| Some((Some(id), &self.teams.get(id)?.grants)));
+        [(None, &user.grants)]
+            .into_iter()
+            .chain(teams)
+            .filter_map(|(team, grants)| {
+                Some(Path {
+                    role: grants.get(&Scope::Account)?.clone(),
+                    scope: Scope::Account,
+                    team: team.cloned(),
+                })
+            })
     }
 
     pub fn is_admin(&self, user: &User) -> bool {
-        self.account_paths(user).any(|path| self.roles.is(&path.role, ADMINISTRATOR))
+        self.account_paths(user)
+            .any(|path| self.roles.is(&path.role, ADMINISTRATOR))
     }
 
     pub fn is_admin_team(&self, id: &TeamId) -> bool {
-        self.role_of(&Holder::Team(id.clone()), &Scope::Account).is_some_and(|role| self.roles.is(role, ADMINISTRATOR))
+        self.role_of(&Holder::Team(id.clone()), &Scope::Account)
+            .is_some_and(|role| self.roles.is(role, ADMINISTRATOR))
     }
 
     pub fn admins(&self) -> impl Iterator<Item = &User> {
@@ -287,12 +384,20 @@ impl Account {
         let role = self.roles.name(&path.role);
         let place = match &path.scope {
             Scope::Connection(id) => {
-                format!(" on {}", self.connections.get(id).map_or(id.as_str(), |found| &found.name))
+                format!(
+                    " on {}",
+                    self.connections
+                        .get(id)
+                        .map_or(id.as_str(), |found| &found.name)
+                )
             }
             _ => String::new(),
         };
         match &path.team {
-            Some(team) => format!("{role}{place} via team {}", self.name_of(&Object::Team(team.clone()))),
+            Some(team) => format!(
+                "{role}{place} via team {}",
+                self.name_of(&Object::Team(team.clone()))
+            ),
             None => format!("{role}{place}"),
         }
     }

@@ -6,7 +6,17 @@ use super::{Account, Caller};
 
 /// A kind of data that is read, and can fail, on its own.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumIter,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "lowercase")]
@@ -63,7 +73,9 @@ impl Account {
 
     /// Whether schema policies were asked for.
     pub fn has_schemas(&self) -> bool {
-        self.connections.values().any(|connection| connection.schema.is_some())
+        self.connections
+            .values()
+            .any(|connection| connection.schema.is_some())
     }
 
     /// Why a source is missing, as a sentence without its full stop.
@@ -76,7 +88,10 @@ impl Account {
 
     /// Why the answer to "who has access" is partial.
     pub fn why_partial(&self) -> Option<String> {
-        self.gaps.keys().find(|source| source.is_essential()).and_then(|source| self.missing(*source))
+        self.gaps
+            .keys()
+            .find(|source| source.is_essential())
+            .and_then(|source| self.missing(*source))
     }
 
     pub fn caller_is_admin(&self) -> bool {
@@ -85,14 +100,21 @@ impl Account {
 
     /// Everything a reader of an answer should know about its limits.
     pub fn warnings(&self) -> Vec<String> {
-        let mut warnings: Vec<_> = self.gaps.keys().filter_map(|source| self.missing(*source)).collect();
+        let mut warnings: Vec<_> = self
+            .gaps
+            .keys()
+            .filter_map(|source| self.missing(*source))
+            .collect();
         if self.is_complete() && !self.caller_is_admin() {
             warnings.push(
                 "this is not an administrator's own key, so Fivetran may have left things out of its lists".into(),
             );
         }
         if self.teams_refused {
-            warnings.push("Fivetran refused to list teams, which is taken to mean that this plan has none".into());
+            warnings.push(
+                "Fivetran refused to list teams, which is taken to mean that this plan has none"
+                    .into(),
+            );
         }
         warnings
     }

@@ -94,7 +94,9 @@ impl TryFrom<String> for Scope {
             Some(("team", id)) => Ok(Self::Team(id.into())),
             Some(("destination", id)) => Ok(Self::Destination(id.into())),
             Some(("connection", id)) => Ok(Self::Connection(id.into())),
-            _ => Err(format!("`{text}` is not a scope: write account, team:ID, destination:ID or connection:ID")),
+            _ => Err(format!(
+                "`{text}` is not a scope: write account, team:ID, destination:ID or connection:ID"
+            )),
         }
     }
 }

@@ -50,7 +50,12 @@ const CONNECTOR: &str = "CONNECTOR";
 
 impl Rule {
     pub fn new(resource: &str, permit: Permit) -> Self {
-        Self { resource: resource.into(), permit, ids: BTreeSet::new(), destinations: BTreeSet::new() }
+        Self {
+            resource: resource.into(),
+            permit,
+            ids: BTreeSet::new(),
+            destinations: BTreeSet::new(),
+        }
     }
 
     pub fn is_general(&self) -> bool {
@@ -64,7 +69,9 @@ impl Rule {
 
     /// Whether it lets the key change every destination or every connection.
     pub fn manages_all(&self) -> bool {
-        self.permit >= Permit::Manage && self.is_general() && matches!(self.resource.as_str(), DESTINATION | CONNECTOR)
+        self.permit >= Permit::Manage
+            && self.is_general()
+            && matches!(self.resource.as_str(), DESTINATION | CONNECTOR)
     }
 
     /// Whether two lists of rules say the same, in any order. A general NONE is the same as no rule.
@@ -83,7 +90,10 @@ impl Rule {
             _ => Object::Destination(id.into()),
         });
         let objects = named.chain(self.destinations.iter().cloned().map(Object::Destination));
-        format!("{self} on {}", text::list(objects.map(|object| account.name_of(&object))))
+        format!(
+            "{self} on {}",
+            text::list(objects.map(|object| account.name_of(&object)))
+        )
     }
 }
 
@@ -99,7 +109,9 @@ impl Key {
     }
 
     pub fn is_quarantined(&self) -> bool {
-        self.rules.as_ref().is_some_and(|rules| rules.iter().all(|rule| rule.permit == Permit::None))
+        self.rules
+            .as_ref()
+            .is_some_and(|rules| rules.iter().all(|rule| rule.permit == Permit::None))
     }
 
     pub fn is_expired(&self, now: Timestamp) -> bool {
@@ -107,26 +119,40 @@ impl Key {
     }
 
     pub fn last_use(&self, now: Timestamp) -> String {
-        self.last_used_at.map_or("never".into(), |then| format!("{} d ago", text::days(then, now).max(0)))
+        self.last_used_at.map_or("never".into(), |then| {
+            format!("{} d ago", text::days(then, now).max(0))
+        })
     }
 
     pub fn expiry(&self) -> String {
-        self.expires_at.map_or("never".into(), |deadline| text::day(deadline).to_string())
+        self.expires_at
+            .map_or("never".into(), |deadline| text::day(deadline).to_string())
     }
 
     pub fn marks(&self, now: Timestamp) -> Vec<&'static str> {
         let marks = [
             (self.is_expired(now), "expired"),
             (self.is_quarantined(), "quarantined"),
-            (self.rules().iter().any(Rule::appoints), "can appoint administrators"),
+            (
+                self.rules().iter().any(Rule::appoints),
+                "can appoint administrators",
+            ),
             (self.rules.is_none(), "permissions unknown"),
         ];
-        marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect()
+        marks
+            .into_iter()
+            .filter_map(|(applies, mark)| applies.then_some(mark))
+            .collect()
     }
 
     /// The rule that decides for one object: a rule naming it beats one naming its destination, which beats a
     /// general one. Among equals the wider one is assumed.
-    fn deciding(&self, resource: &str, id: Option<&str>, destination: &DestinationId) -> Option<&Rule> {
+    fn deciding(
+        &self,
+        resource: &str,
+        id: Option<&str>,
+        destination: &DestinationId,
+    ) -> Option<&Rule> {
         let rank = |rule: &Rule| match () {
             () if id.is_some_and(|id| rule.ids.contains(id)) => Some(2),
             () if rule.destinations.contains(destination) => Some(1),
@@ -141,7 +167,11 @@ impl Key {
 
     /// Whether a rule keeps the key out of one connection of a destination that it otherwise reaches.
     pub fn is_barred_from(&self, connection: &Connection) -> bool {
-        let rule = self.deciding(CONNECTOR, Some(connection.id.as_str()), &connection.destination);
+        let rule = self.deciding(
+            CONNECTOR,
+            Some(connection.id.as_str()),
+            &connection.destination,
+        );
         rule.is_none_or(|rule| rule.permit == Permit::None)
     }
 }
@@ -154,11 +184,18 @@ impl Account {
             reach.custom.insert("unreadable permissions".into());
             return Some(reach);
         }
-        let path = |rule: &Rule, scope| Path { role: rule.to_string().into(), scope, team: None };
-        for (resource, id, most) in
-            [(DESTINATION, Some(destination.as_str()), Level::Manage), (CONNECTOR, None, Level::Edit)]
-        {
-            let Some(rule) = key.deciding(resource, id, destination) else { continue };
+        let path = |rule: &Rule, scope| Path {
+            role: rule.to_string().into(),
+            scope,
+            team: None,
+        };
+        for (resource, id, most) in [
+            (DESTINATION, Some(destination.as_str()), Level::Manage),
+            (CONNECTOR, None, Level::Edit),
+        ] {
+            let Some(rule) = key.deciding(resource, id, destination) else {
+                continue;
+            };
             let before = reach.known;
             match rule.permit {
                 Permit::None => continue,
@@ -166,9 +203,20 @@ impl Account {
                 Permit::Manage => reach.known = reach.known.max(Some(most)),
                 Permit::Other(_) => drop(reach.custom.insert(rule.to_string().into())),
             }
-            let scope = if rule.is_general() { Scope::Account } else { Scope::Destination(destination.clone()) };
+            let scope = if rule.is_general() {
+                Scope::Account
+            } else {
+                Scope::Destination(destination.clone())
+            };
             // The path that gives the level comes first.
-            reach.paths.insert(if reach.known > before { 0 } else { reach.paths.len() }, path(rule, scope));
+            reach.paths.insert(
+                if reach.known > before {
+                    0
+                } else {
+                    reach.paths.len()
+                },
+                path(rule, scope),
+            );
         }
         for rule in key.rules().iter().filter(|rule| rule.resource == CONNECTOR) {
             let level = match rule.permit {
@@ -177,10 +225,15 @@ impl Account {
                 Permit::Manage => Level::Manage,
                 Permit::Other(_) => Level::Unknown,
             };
-            let named = rule.ids.iter().filter_map(|id| self.connections.get(&id.into()));
+            let named = rule
+                .ids
+                .iter()
+                .filter_map(|id| self.connections.get(&id.into()));
             for connection in named.filter(|connection| connection.destination == *destination) {
                 reach.raise_connection(&connection.id, level);
-                reach.paths.push(path(rule, Scope::Connection(connection.id.clone())));
+                reach
+                    .paths
+                    .push(path(rule, Scope::Connection(connection.id.clone())));
             }
         }
         reach.settled()

@@ -73,12 +73,19 @@ impl Destination {
 
 impl Account {
     pub fn managed_lakes(&self) -> impl Iterator<Item = &Destination> {
-        self.destinations.values().filter(|destination| destination.is_managed_lake())
+        self.destinations
+            .values()
+            .filter(|destination| destination.is_managed_lake())
     }
 
     /// The people who can, or might, obtain a lake's write pair. No key can: it is only in the dashboard.
     pub fn lake_writers(&self, lake: &DestinationId) -> Vec<(Principal<'_>, WritePower, Reach)> {
-        let people = self.who(lake, None).into_iter().filter(|(who, _)| matches!(who, Principal::User(_)));
-        people.filter_map(|(who, reach)| Some((who, reach.write_power()?, reach))).collect()
+        let people = self
+            .who(lake, None)
+            .into_iter()
+            .filter(|(who, _)| matches!(who, Principal::User(_)));
+        people
+            .filter_map(|(who, reach)| Some((who, reach.write_power()?, reach)))
+            .collect()
     }
 }

@@ -22,7 +22,9 @@ pub use diff::{Direction, Shift, condense, diff, key_diff, user_diff};
 pub use differences::{Difference, differences};
 pub use find::Typed;
 pub use gaps::{Gap, Source};
-pub use ids::{AccountId, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Scope, TeamId, UserId};
+pub use ids::{
+    AccountId, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Scope, TeamId, UserId,
+};
 use itertools::Itertools;
 use jiff::Timestamp;
 pub use keys::{Key, Permit, Rule};
@@ -84,31 +86,50 @@ impl Account {
 
     /// Every user and team with what it holds in its own name.
     pub fn holders(&self) -> impl Iterator<Item = (Holder, &Grants)> {
-        let users = self.users.values().map(|user| (Holder::User(user.id.clone()), &user.grants));
-        users.chain(self.teams.values().map(|team| (Holder::Team(team.id.clone()), &team.grants)))
+        let users = self
+            .users
+            .values()
+            .map(|user| (Holder::User(user.id.clone()), &user.grants));
+        users.chain(
+            self.teams
+                .values()
+                .map(|team| (Holder::Team(team.id.clone()), &team.grants)),
+        )
     }
 
     pub fn members(&self, team: &TeamId) -> impl Iterator<Item = (&User, &Role)> + use<'_> {
         let scope = Scope::Team(team.clone());
-        self.users.values().filter_map(move |user| Some((user, user.grants.get(&scope)?)))
+        self.users
+            .values()
+            .filter_map(move |user| Some((user, user.grants.get(&scope)?)))
     }
 
     /// The members of every team, in one pass.
     pub fn rosters(&self) -> HashMap<&TeamId, Vec<&User>> {
-        self.users.values().flat_map(|user| user.teams().map(move |(team, _)| (team, user))).into_group_map()
+        self.users
+            .values()
+            .flat_map(|user| user.teams().map(move |(team, _)| (team, user)))
+            .into_group_map()
     }
 
     /// Who holds each role and where, under the role's current name.
     pub fn role_holders(&self) -> HashMap<&str, Vec<(Holder, &Scope)>> {
         let held = self.holders().flat_map(|(holder, grants)| {
-            grants.iter().map(move |(scope, role)| (self.roles.name(role), (holder.clone(), scope)))
+            grants
+                .iter()
+                .map(move |(scope, role)| (self.roles.name(role), (holder.clone(), scope)))
         });
         held.into_group_map()
     }
 
-    pub fn connections_in(&self, destination: &DestinationId) -> impl Iterator<Item = &Connection> + use<'_> {
+    pub fn connections_in(
+        &self,
+        destination: &DestinationId,
+    ) -> impl Iterator<Item = &Connection> + use<'_> {
         let destination = destination.clone();
-        self.connections.values().filter(move |connection| connection.destination == destination)
+        self.connections
+            .values()
+            .filter(move |connection| connection.destination == destination)
     }
 
     /// The Platform Connectors that cover the whole account.
@@ -119,11 +140,15 @@ impl Account {
     }
 
     pub fn user_by_email(&self, email: &str) -> Option<&User> {
-        self.users.values().find(|user| user.email.eq_ignore_ascii_case(email))
+        self.users
+            .values()
+            .find(|user| user.email.eq_ignore_ascii_case(email))
     }
 
     pub fn team_named(&self, name: &str) -> Option<&Team> {
-        self.teams.values().find(|team| team.name.eq_ignore_ascii_case(name))
+        self.teams
+            .values()
+            .find(|team| team.name.eq_ignore_ascii_case(name))
     }
 
     pub fn contains(&self, object: &Object) -> bool {
@@ -140,27 +165,54 @@ impl Account {
     /// An address or a name, or the id of something that is gone. A connection is `destination/connection`.
     pub fn name_of(&self, object: &Object) -> String {
         match object {
-            Object::Account => if self.name.is_empty() { "the account" } else { &self.name }.to_owned(),
-            Object::User(id) => self.users.get(id).map_or(id.as_str(), |user| &user.email).to_owned(),
-            Object::Team(id) => self.teams.get(id).map_or(id.as_str(), |team| &team.name).to_owned(),
+            Object::Account => if self.name.is_empty() {
+                "the account"
+            } else {
+                &self.name
+            }
+            .to_owned(),
+            Object::User(id) => self
+                .users
+                .get(id)
+                .map_or(id.as_str(), |user| &user.email)
+                .to_owned(),
+            Object::Team(id) => self
+                .teams
+                .get(id)
+                .map_or(id.as_str(), |team| &team.name)
+                .to_owned(),
             Object::Destination(id) => self.destination_name(id).to_owned(),
             Object::Connection(id) => match self.connections.get(id) {
-                Some(connection) => format!("{}/{}", self.destination_name(&connection.destination), connection.name),
+                Some(connection) => format!(
+                    "{}/{}",
+                    self.destination_name(&connection.destination),
+                    connection.name
+                ),
                 None => id.to_string(),
             },
-            Object::Key(id) => self.keys.get(id).map_or(id.as_str(), |key| &key.name).to_owned(),
+            Object::Key(id) => self
+                .keys
+                .get(id)
+                .map_or(id.as_str(), |key| &key.name)
+                .to_owned(),
             Object::Role(role) => self.roles.name(role).to_owned(),
         }
     }
 
     pub fn destination_name<'a>(&'a self, id: &'a DestinationId) -> &'a str {
-        self.destinations.get(id).map_or(id.as_str(), |destination| &destination.name)
+        self.destinations
+            .get(id)
+            .map_or(id.as_str(), |destination| &destination.name)
     }
 
     /// "dana@acme.example" or "team growth".
     pub fn holder_name(&self, holder: &Holder) -> String {
         let name = self.name_of(&holder.into());
-        if matches!(holder, Holder::Team(_)) { format!("team {name}") } else { name }
+        if matches!(holder, Holder::Team(_)) {
+            format!("team {name}")
+        } else {
+            name
+        }
     }
 
     /// "the account", "finance_prod", "team growth".

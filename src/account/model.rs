@@ -29,7 +29,9 @@ pub struct User {
 
 impl User {
     pub fn full_name(&self) -> String {
-        format!("{} {}", self.given_name, self.family_name).trim().to_owned()
+        format!("{} {}", self.given_name, self.family_name)
+            .trim()
+            .to_owned()
     }
 
     /// A person who could log in today: not suspended, not a service account, invitation accepted.
@@ -38,16 +40,26 @@ impl User {
     }
 
     pub fn teams(&self) -> impl Iterator<Item = (&TeamId, &Role)> {
-        self.grants.iter().filter_map(|(scope, role)| if let Scope::Team(id) = scope { Some((id, role)) } else { None })
+        self.grants.iter().filter_map(|(scope, role)| {
+            if let Scope::Team(id) = scope {
+                Some((id, role))
+            } else {
+                None
+            }
+        })
     }
 
     /// Days since the last login or, for someone who never logged in, since they were added.
     pub fn idle_days(&self, now: Timestamp) -> Option<i64> {
-        self.logged_in_at.or(self.created_at).map(|then| text::days(then, now))
+        self.logged_in_at
+            .or(self.created_at)
+            .map(|then| text::days(then, now))
     }
 
     pub fn last_login(&self, now: Timestamp) -> String {
-        self.logged_in_at.map_or("never".into(), |then| format!("{} d ago", text::days(then, now).max(0)))
+        self.logged_in_at.map_or("never".into(), |then| {
+            format!("{} d ago", text::days(then, now).max(0))
+        })
     }
 
     /// What sets this user apart from an ordinary active person.
@@ -58,7 +70,10 @@ impl User {
             (self.service_account, "service account"),
             (self.has_api_key == Some(true), "API key"),
         ];
-        marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect()
+        marks
+            .into_iter()
+            .filter_map(|(applies, mark)| applies.then_some(mark))
+            .collect()
     }
 }
 
@@ -72,7 +87,13 @@ pub struct Team {
 
 /// The destination roles among some grants.
 pub fn destination_grants(grants: &Grants) -> impl Iterator<Item = (&DestinationId, &Role)> {
-    grants.iter().filter_map(|(scope, role)| if let Scope::Destination(id) = scope { Some((id, role)) } else { None })
+    grants.iter().filter_map(|(scope, role)| {
+        if let Scope::Destination(id) = scope {
+            Some((id, role))
+        } else {
+            None
+        }
+    })
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -103,7 +124,13 @@ impl Destination {
     /// Equal for two destinations that write into one database.
     pub fn database(&self) -> Option<String> {
         let Site { host, database, .. } = &self.site;
-        Some(host.iter().chain([database.as_ref()?]).map(|part| part.to_lowercase()).collect::<Vec<_>>().join("/"))
+        Some(
+            host.iter()
+                .chain([database.as_ref()?])
+                .map(|part| part.to_lowercase())
+                .collect::<Vec<_>>()
+                .join("/"),
+        )
     }
 
     pub fn service_name(&self) -> &str {

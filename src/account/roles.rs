@@ -14,7 +14,9 @@ pub const TEAM_MEMBER: &str = "Team Member";
 
 /// How far someone reaches into a destination. `Unknown` sorts just under `Manage`: a custom role may give
 /// anything, so only `Manage` is certain to cover it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Level {
@@ -27,7 +29,9 @@ pub enum Level {
 }
 
 /// The kind of scope at which a role is held.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Tier {
@@ -52,7 +56,12 @@ static STANDARD: LazyLock<Vec<Standard>> =
     LazyLock::new(|| crate::asset::table(include_str!("../../assets/roles.toml"), "role"));
 
 static BY_NAME: LazyLock<HashMap<&str, &Standard>> = LazyLock::new(|| {
-    let names = |role: &'static Standard| role.older.iter().chain([&role.name]).map(move |name| (name.as_str(), role));
+    let names = |role: &'static Standard| {
+        role.older
+            .iter()
+            .chain([&role.name])
+            .map(move |name| (name.as_str(), role))
+    };
     STANDARD.iter().flat_map(names).collect()
 });
 
@@ -77,7 +86,14 @@ pub struct Roles {
 impl Roles {
     pub fn new(listed: Vec<ListedRole>) -> Self {
         let shadows = |role: &&ListedRole| role.custom && BY_NAME.contains_key(role.name.as_str());
-        Self { shadowed: listed.iter().filter(shadows).map(|role| role.name.clone()).collect(), listed }
+        Self {
+            shadowed: listed
+                .iter()
+                .filter(shadows)
+                .map(|role| role.name.clone())
+                .collect(),
+            listed,
+        }
     }
 
     /// In a fixed order, whatever order the API gave.
@@ -93,16 +109,21 @@ impl Roles {
 
     /// The standard role that this name stands for. `None` means that its power cannot be known.
     pub fn standard(&self, role: &Role) -> Option<&'static Standard> {
-        BY_NAME.get(role.as_str()).copied().filter(|_| !self.shadowed.contains(role))
+        BY_NAME
+            .get(role.as_str())
+            .copied()
+            .filter(|_| !self.shadowed.contains(role))
     }
 
     /// The role's current name.
     pub fn name<'a>(&self, role: &'a Role) -> &'a str {
-        self.standard(role).map_or(role.as_str(), |standard| &standard.name)
+        self.standard(role)
+            .map_or(role.as_str(), |standard| &standard.name)
     }
 
     pub fn is(&self, role: &Role, standard: &str) -> bool {
-        self.standard(role).is_some_and(|found| found.name == standard)
+        self.standard(role)
+            .is_some_and(|found| found.name == standard)
     }
 
     pub fn same(&self, a: Option<&Role>, b: Option<&Role>) -> bool {
@@ -110,37 +131,61 @@ impl Roles {
     }
 
     pub fn level(&self, role: &Role) -> Option<Level> {
-        self.standard(role).map_or(Some(Level::Unknown), |standard| standard.level)
+        self.standard(role)
+            .map_or(Some(Level::Unknown), |standard| standard.level)
     }
 
     /// The spelling to write: one that the account lists and has not deprecated.
     pub fn writable(&self, role: &Role) -> Role {
         let current = Role::from(self.name(role));
-        let usable = || self.listed.iter().filter(|listed| !listed.deprecated).map(|listed| &listed.name);
-        let spelling =
-            usable().find(|name| **name == current).or_else(|| usable().find(|name| self.same(Some(name), Some(role))));
+        let usable = || {
+            self.listed
+                .iter()
+                .filter(|listed| !listed.deprecated)
+                .map(|listed| &listed.name)
+        };
+        let spelling = usable()
+            .find(|name| **name == current)
+            .or_else(|| usable().find(|name| self.same(Some(name), Some(role))));
         spelling.cloned().unwrap_or(current)
     }
 
     /// The standard role that gives exactly `level` at `tier`.
     pub fn giving(tier: Tier, level: Level) -> Option<Role> {
-        STANDARD.iter().find(|role| role.tier == tier && role.level == Some(level)).map(|role| (&role.name).into())
+        STANDARD
+            .iter()
+            .find(|role| role.tier == tier && role.level == Some(level))
+            .map(|role| (&role.name).into())
     }
 
     /// Every role once, under its current name: the standard ones, then the account's own.
     pub fn all(&self) -> Vec<(Role, Vec<Tier>)> {
-        let standard = STANDARD.iter().map(|role| (Role::from(&role.name), vec![role.tier]));
-        let own = self.listed.iter().filter(|role| self.standard(&role.name).is_none());
+        let standard = STANDARD
+            .iter()
+            .map(|role| (Role::from(&role.name), vec![role.tier]));
+        let own = self
+            .listed
+            .iter()
+            .filter(|role| self.standard(&role.name).is_none());
         let standard = standard.filter(|(name, _)| !self.shadowed.contains(name));
-        standard.chain(own.map(|role| (role.name.clone(), role.tiers.clone()))).collect()
+        standard
+            .chain(own.map(|role| (role.name.clone(), role.tiers.clone())))
+            .collect()
     }
 
     /// The roles that can be granted at a tier.
     pub fn at(&self, tier: Tier) -> Vec<Role> {
-        self.all().into_iter().filter(|(_, tiers)| tiers.contains(&tier)).map(|(name, _)| name).collect()
+        self.all()
+            .into_iter()
+            .filter(|(_, tiers)| tiers.contains(&tier))
+            .map(|(name, _)| name)
+            .collect()
     }
 
     pub fn allows(&self, role: &Role) -> &str {
-        self.standard(role).map_or("Unknown: the API does not reveal what a custom role allows.", |role| &role.allows)
+        self.standard(role).map_or(
+            "Unknown: the API does not reveal what a custom role allows.",
+            |role| &role.allows,
+        )
     }
 }

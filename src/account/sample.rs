@@ -13,7 +13,9 @@ pub fn ago(days: i64) -> Option<Timestamp> {
 }
 
 pub fn grants(held: &[(&str, &str)]) -> Grants {
-    held.iter().map(|(scope, role)| (Scope::try_from((*scope).to_owned()).unwrap(), role.into())).collect()
+    held.iter()
+        .map(|(scope, role)| (Scope::try_from((*scope).to_owned()).unwrap(), role.into()))
+        .collect()
 }
 
 /// Two administrators, `me` (the caller) and `boss`, and destinations `prod` and `dev` with a connection each.
@@ -50,7 +52,12 @@ impl Account {
     }
 
     pub fn add_team(&mut self, name: &str, held: &[(&str, &str)]) -> &mut Team {
-        let team = Team { id: name.into(), name: name.into(), grants: grants(held), ..Team::default() };
+        let team = Team {
+            id: name.into(),
+            name: name.into(),
+            grants: grants(held),
+            ..Team::default()
+        };
         self.teams.entry(name.into()).insert_entry(team).into_mut()
     }
 
@@ -62,7 +69,10 @@ impl Account {
             created_at: ago(400),
             ..Destination::default()
         };
-        self.destinations.entry(name.into()).insert_entry(destination).into_mut()
+        self.destinations
+            .entry(name.into())
+            .insert_entry(destination)
+            .into_mut()
     }
 
     pub fn add_connection(&mut self, name: &str, destination: &str) -> &mut Connection {
@@ -75,7 +85,10 @@ impl Account {
             succeeded_at: ago(0),
             ..Connection::default()
         };
-        self.connections.entry(name.into()).insert_entry(connection).into_mut()
+        self.connections
+            .entry(name.into())
+            .insert_entry(connection)
+            .into_mut()
     }
 
     pub fn add_key(&mut self, name: &str, rules: Vec<Rule>) -> &mut Key {

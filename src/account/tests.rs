@@ -2,11 +2,16 @@ use super::access::Census;
 use super::{sample::*, *};
 
 fn summary(account: &Account, user: &str, destination: &str) -> Option<String> {
-    account.reach(&account.user(user).grants, &destination.into()).map(|reach| reach.summary())
+    account
+        .reach(&account.user(user).grants, &destination.into())
+        .map(|reach| reach.summary())
 }
 
 fn shifts(before: &Account, after: &Account) -> Vec<String> {
-    diff(before, after).iter().map(ToString::to_string).collect()
+    diff(before, after)
+        .iter()
+        .map(ToString::to_string)
+        .collect()
 }
 
 #[test]
@@ -15,13 +20,30 @@ fn the_highest_path_sets_the_level_under_any_spelling() {
     account.add_team("eng", &[("destination:prod", "Destination Analyst")]);
     account.add_user(
         "ann",
-        &[("account", "Read Only"), ("destination:prod", "Connector Creator"), ("team:eng", TEAM_MEMBER)],
+        &[
+            ("account", "Read Only"),
+            ("destination:prod", "Connector Creator"),
+            ("team:eng", TEAM_MEMBER),
+        ],
     );
     assert_eq!(summary(&account, "ann", "prod").unwrap(), "edit");
     assert_eq!(summary(&account, "ann", "dev").unwrap(), "view");
-    let reach = account.reach(&account.user("ann").grants, &"prod".into()).unwrap();
-    let paths: Vec<_> = reach.paths.iter().map(|path| account.describe_path(path)).collect();
-    assert_eq!(paths, ["Edit Destination via team eng", "Create Connection", "Account Reviewer"]);
+    let reach = account
+        .reach(&account.user("ann").grants, &"prod".into())
+        .unwrap();
+    let paths: Vec<_> = reach
+        .paths
+        .iter()
+        .map(|path| account.describe_path(path))
+        .collect();
+    assert_eq!(
+        paths,
+        [
+            "Edit Destination via team eng",
+            "Create Connection",
+            "Account Reviewer"
+        ]
+    );
 }
 
 #[test]
@@ -37,13 +59,29 @@ fn billing_and_destination_creator_reach_nothing() {
 fn connection_roles_show_when_they_exceed_the_level() {
     let mut account = account();
     account.add_user("only", &[("connection:prod_crm", "Connector Reviewer")]);
-    account
-        .add_user("above", &[("destination:prod", "View Destination"), ("connection:prod_crm", "Manage Connection")]);
-    account
-        .add_user("covered", &[("destination:prod", "Edit Destination"), ("connection:prod_crm", "Manage Connection")]);
-    assert_eq!(summary(&account, "only", "prod").unwrap(), "connections; views 1 connection");
+    account.add_user(
+        "above",
+        &[
+            ("destination:prod", "View Destination"),
+            ("connection:prod_crm", "Manage Connection"),
+        ],
+    );
+    account.add_user(
+        "covered",
+        &[
+            ("destination:prod", "Edit Destination"),
+            ("connection:prod_crm", "Manage Connection"),
+        ],
+    );
+    assert_eq!(
+        summary(&account, "only", "prod").unwrap(),
+        "connections; views 1 connection"
+    );
     assert_eq!(summary(&account, "only", "dev"), None);
-    assert_eq!(summary(&account, "above", "prod").unwrap(), "view; manages 1 connection");
+    assert_eq!(
+        summary(&account, "above", "prod").unwrap(),
+        "view; manages 1 connection"
+    );
     assert_eq!(summary(&account, "covered", "prod").unwrap(), "edit");
 }
 
@@ -52,10 +90,17 @@ fn a_custom_role_is_unknown_unless_manage_covers_it() {
     let mut account = account();
     account.add_user(
         "ann",
-        &[("account", "Auditor"), ("destination:prod", "Manage Destination"), ("destination:dev", "Edit Destination")],
+        &[
+            ("account", "Auditor"),
+            ("destination:prod", "Manage Destination"),
+            ("destination:dev", "Edit Destination"),
+        ],
     );
     assert_eq!(summary(&account, "ann", "prod").unwrap(), "manage");
-    assert_eq!(summary(&account, "ann", "dev").unwrap(), "unknown; at least edit");
+    assert_eq!(
+        summary(&account, "ann", "dev").unwrap(),
+        "unknown; at least edit"
+    );
 }
 
 #[test]
@@ -87,25 +132,52 @@ fn writes_use_a_spelling_that_the_account_lists() {
         listed("Connection Creator", false),
         listed("View Destination", false),
     ]);
-    assert_eq!(roles.writable(&"Create Connection".into()).as_str(), "Connection Creator");
-    assert_eq!(roles.writable(&"Destination Reviewer".into()).as_str(), "View Destination");
+    assert_eq!(
+        roles.writable(&"Create Connection".into()).as_str(),
+        "Connection Creator"
+    );
+    assert_eq!(
+        roles.writable(&"Destination Reviewer".into()).as_str(),
+        "View Destination"
+    );
 }
 
 #[test]
 fn the_most_specific_key_rule_decides() {
     let mut account = account();
-    let barred = Rule { destinations: ["prod".into()].into(), ..Rule::new("CONNECTOR", Permit::None) };
-    let one = Rule { ids: ["prod_crm".to_owned()].into(), ..Rule::new("CONNECTOR", Permit::Manage) };
-    account.add_key("most", vec![Rule::new("CONNECTOR", Permit::Manage), barred.clone()]);
+    let barred = Rule {
+        destinations: ["prod".into()].into(),
+        ..Rule::new("CONNECTOR", Permit::None)
+    };
+    let one = Rule {
+        ids: ["prod_crm".to_owned()].into(),
+        ..Rule::new("CONNECTOR", Permit::Manage)
+    };
+    account.add_key(
+        "most",
+        vec![Rule::new("CONNECTOR", Permit::Manage), barred.clone()],
+    );
     account.add_key("one", vec![barred, one]);
-    account.add_key("dest", vec![Rule { ids: ["dev".to_owned()].into(), ..Rule::new("DESTINATION", Permit::Manage) }]);
+    account.add_key(
+        "dest",
+        vec![Rule {
+            ids: ["dev".to_owned()].into(),
+            ..Rule::new("DESTINATION", Permit::Manage)
+        }],
+    );
     account.add_key("unread", vec![]).rules = None;
     let keys = |destination: &str| -> Vec<String> {
-        let who =
-            account.who(&destination.into(), None).into_iter().filter(|(who, _)| matches!(who, Principal::Key(_)));
-        who.map(|(who, reach)| format!("{} {}", who.name(), reach.summary())).collect()
+        let who = account
+            .who(&destination.into(), None)
+            .into_iter()
+            .filter(|(who, _)| matches!(who, Principal::Key(_)));
+        who.map(|(who, reach)| format!("{} {}", who.name(), reach.summary()))
+            .collect()
     };
-    assert_eq!(keys("prod"), ["unread unknown", "one connections; manages 1 connection"]);
+    assert_eq!(
+        keys("prod"),
+        ["unread unknown", "one connections; manages 1 connection"]
+    );
     assert_eq!(keys("dev"), ["dest manage", "unread unknown", "most edit"]);
 }
 
@@ -113,11 +185,30 @@ fn the_most_specific_key_rule_decides() {
 fn the_census_agrees_with_who() {
     let mut account = account();
     account.add_team("eng", &[("destination:prod", "Edit Destination")]);
-    account.add_user("ann", &[("account", "Account Reviewer"), ("team:eng", TEAM_MEMBER)]);
+    account.add_user(
+        "ann",
+        &[("account", "Account Reviewer"), ("team:eng", TEAM_MEMBER)],
+    );
     account.add_user("bob", &[("connection:prod_crm", "View Connection")]);
     assert_eq!(account.who(&"prod".into(), None).len(), 4);
-    assert_eq!(account.census()[&"prod".into()], Census { people: 4, changers: 3, changing_teams: 1, connections: 1 });
-    assert_eq!(account.census()[&"dev".into()], Census { people: 3, changers: 2, changing_teams: 0, connections: 1 });
+    assert_eq!(
+        account.census()[&"prod".into()],
+        Census {
+            people: 4,
+            changers: 3,
+            changing_teams: 1,
+            connections: 1
+        }
+    );
+    assert_eq!(
+        account.census()[&"dev".into()],
+        Census {
+            people: 3,
+            changers: 2,
+            changing_teams: 0,
+            connections: 1
+        }
+    );
 }
 
 #[test]
@@ -129,10 +220,19 @@ fn the_diff_is_about_access_and_not_paths() {
     after.add_user("ann", &[("team:eng", TEAM_MEMBER)]);
     assert_eq!(shifts(&before, &after), [""; 0]);
 
-    after.add_team("eng", &[("destination:prod", "View Destination"), ("connection:dev_crm", "Edit Connection")]);
+    after.add_team(
+        "eng",
+        &[
+            ("destination:prod", "View Destination"),
+            ("connection:dev_crm", "Edit Connection"),
+        ],
+    );
     assert_eq!(
         shifts(&before, &after),
-        ["+ ann@t.example on dev/dev_crm: none → edit", "- ann@t.example on prod: edit → view"]
+        [
+            "+ ann@t.example on dev/dev_crm: none → edit",
+            "- ann@t.example on prod: edit → view"
+        ]
     );
 }
 
@@ -141,8 +241,17 @@ fn a_change_under_a_custom_role_is_not_hidden_by_it() {
     let mut before = account();
     before.add_user("ann", &[("account", "Auditor")]);
     let mut after = before.clone();
-    after.add_user("ann", &[("account", "Auditor"), ("destination:dev", "Edit Destination")]);
-    assert_eq!(shifts(&before, &after), ["+ ann@t.example on dev: custom role Auditor → edit + custom role Auditor"]);
+    after.add_user(
+        "ann",
+        &[
+            ("account", "Auditor"),
+            ("destination:dev", "Edit Destination"),
+        ],
+    );
+    assert_eq!(
+        shifts(&before, &after),
+        ["+ ann@t.example on dev: custom role Auditor → edit + custom role Auditor"]
+    );
 }
 
 #[test]
@@ -150,7 +259,10 @@ fn deleting_someone_who_holds_nothing_is_still_a_loss() {
     let after = account();
     let mut before = after.clone();
     before.add_user("ann", &[]);
-    assert_eq!(shifts(&before, &after), ["- ann@t.example on the account: no account role → no user"]);
+    assert_eq!(
+        shifts(&before, &after),
+        ["- ann@t.example on the account: no account role → no user"]
+    );
 }
 
 #[test]
@@ -159,8 +271,24 @@ fn lookups_explain_themselves() {
     account.add_destination("prod_eu");
     assert_eq!(account.find_destination("PROD").unwrap().name, "prod");
     assert_eq!(account.find_destination("eu").unwrap().name, "prod_eu");
-    assert!(account.find_destination("pro").unwrap_err().message.contains("prod (prod) and prod_eu (prod_eu)"));
-    assert_eq!(account.find_destination("prud").unwrap_err().hint.unwrap(), "Did you mean prod?");
-    assert_eq!(account.find_user("bos@t", Typed::Whole).unwrap_err().hint.unwrap(), "Did you mean boss@t.example?");
+    assert!(
+        account
+            .find_destination("pro")
+            .unwrap_err()
+            .message
+            .contains("prod (prod) and prod_eu (prod_eu)")
+    );
+    assert_eq!(
+        account.find_destination("prud").unwrap_err().hint.unwrap(),
+        "Did you mean prod?"
+    );
+    assert_eq!(
+        account
+            .find_user("bos@t", Typed::Whole)
+            .unwrap_err()
+            .hint
+            .unwrap(),
+        "Did you mean boss@t.example?"
+    );
     assert!(account.find_user("boss@", Typed::Whole).is_err());
 }

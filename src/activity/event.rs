@@ -38,7 +38,9 @@ pub const AUDITED: &[&str] = &[
 const LONGEST: usize = 300;
 const MOST_EDITS: usize = 40;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Origin {
@@ -59,7 +61,12 @@ impl fmt::Display for Edit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.old, &self.new) {
             (None, new) => write!(f, "{}: {}", self.field, new.as_deref().unwrap_or_default()),
-            (Some(old), new) => write!(f, "{}: {old} → {}", self.field, new.as_deref().unwrap_or("(none)")),
+            (Some(old), new) => write!(
+                f,
+                "{}: {old} → {}",
+                self.field,
+                new.as_deref().unwrap_or("(none)")
+            ),
         }
     }
 }
@@ -84,7 +91,9 @@ pub struct Event {
 }
 
 fn shortened(text: &str) -> String {
-    text.char_indices().nth(LONGEST).map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    text.char_indices()
+        .nth(LONGEST)
+        .map_or(text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// Fivetran masks secrets as a rule. Should one slip through, it must not reach the cache or a report.
@@ -105,21 +114,33 @@ fn is_secret(name: &str) -> bool {
     ]
     .iter()
     .any(|word| name.contains(word))
-        || ["key", "pwd", "auth"]
-            .iter()
-            .any(|word| name.trim_end_matches(|c: char| !c.is_alphanumeric()).ends_with(word))
-        || name.split(|c: char| !c.is_alphanumeric()).any(|word| matches!(word, "pat" | "pass"))
+        || ["key", "pwd", "auth"].iter().any(|word| {
+            name.trim_end_matches(|c: char| !c.is_alphanumeric())
+                .ends_with(word)
+        })
+        || name
+            .split(|c: char| !c.is_alphanumeric())
+            .any(|word| matches!(word, "pat" | "pass"))
 }
 
 /// The leaves of a value under dotted names.
 fn leaves(name: String, value: &Value, out: &mut Vec<(String, String)>) {
-    let inner = |field: &dyn fmt::Display| if name.is_empty() { field.to_string() } else { format!("{name}.{field}") };
+    let inner = |field: &dyn fmt::Display| {
+        if name.is_empty() {
+            field.to_string()
+        } else {
+            format!("{name}.{field}")
+        }
+    };
     match value {
         Value::Null => {}
-        Value::Object(fields) => fields.iter().for_each(|(field, value)| leaves(inner(field), value, out)),
-        Value::Array(items) if items.iter().any(Value::is_object) => {
-            items.iter().enumerate().for_each(|(at, value)| leaves(inner(&at), value, out))
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(field, value)| leaves(inner(field), value, out)),
+        Value::Array(items) if items.iter().any(Value::is_object) => items
+            .iter()
+            .enumerate()
+            .for_each(|(at, value)| leaves(inner(&at), value, out)),
         Value::String(text) => out.push((name, shortened(text))),
         other => out.push((name, shortened(&other.to_string()))),
     }
@@ -130,10 +151,16 @@ fn edits(old: &Value, new: &Value) -> Vec<Edit> {
     leaves(String::new(), old, &mut had);
     leaves(String::new(), new, &mut has);
     let find = |side: &[(String, String)], field: &String| {
-        side.iter().find(|(name, _)| name == field).map(|(_, value)| value.clone())
+        side.iter()
+            .find(|(name, _)| name == field)
+            .map(|(_, value)| value.clone())
     };
     let fields = has.iter().chain(&had).map(|(field, _)| field).unique();
-    let edits = fields.map(|field| Edit { field: field.clone(), old: find(&had, field), new: find(&has, field) });
+    let edits = fields.map(|field| Edit {
+        field: field.clone(),
+        old: find(&had, field),
+        new: find(&has, field),
+    });
     let masked = |edit: Edit| {
         let mask = |value: Option<String>| {
             value.map(|value| {
@@ -144,9 +171,17 @@ fn edits(old: &Value, new: &Value) -> Vec<Edit> {
                 }
             })
         };
-        Edit { old: mask(edit.old), new: mask(edit.new), field: edit.field }
+        Edit {
+            old: mask(edit.old),
+            new: mask(edit.new),
+            field: edit.field,
+        }
     };
-    edits.filter(|edit| edit.old != edit.new).take(MOST_EDITS).map(masked).collect()
+    edits
+        .filter(|edit| edit.old != edit.new)
+        .take(MOST_EDITS)
+        .map(masked)
+        .collect()
 }
 
 /// A JSON object, even one that was encoded twice.
@@ -159,16 +194,23 @@ fn object(payload: &str) -> Option<Value> {
 
 /// A payload that could not be parsed, as far as it is safe to keep.
 fn unparsed(payload: &str) -> Option<String> {
-    let words = || payload.split_inclusive(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '-')));
+    let words =
+        || payload.split_inclusive(|c: char| !(c.is_alphanumeric() || matches!(c, '_' | '-')));
     let safe: String = words().take_while(|word| !is_secret(word)).collect();
     let safe = safe.split("://").next().unwrap_or_default();
-    let cut = if safe.len() < payload.len() { "…" } else { "" };
-    (!matches!(payload.trim(), "" | "null")).then(|| format!("unparsed: {}{cut}", shortened(safe.trim())))
+    let cut = if safe.len() < payload.len() {
+        "…"
+    } else {
+        ""
+    };
+    (!matches!(payload.trim(), "" | "null"))
+        .then(|| format!("unparsed: {}{cut}", shortened(safe.trim())))
 }
 
 impl Event {
     pub fn new(time: Timestamp, name: &str, origin: Origin) -> Self {
-        let (actor, connection, connection_name, destination, subjects, edits, note) = Default::default();
+        let (actor, connection, connection_name, destination, subjects, edits, note) =
+            Default::default();
         Self {
             time,
             name: name.to_owned(),
@@ -192,17 +234,27 @@ impl Event {
     pub fn with_payload(mut self, payload: &str) -> Option<Self> {
         match object(payload) {
             Some(mut data) => {
-                let mut take =
-                    |field| data.as_object_mut().and_then(|fields| fields.shift_remove(field)).unwrap_or_default();
-                self.actor = take("actor").as_str().filter(|actor| !actor.is_empty()).map(shortened);
+                let mut take = |field| {
+                    data.as_object_mut()
+                        .and_then(|fields| fields.shift_remove(field))
+                        .unwrap_or_default()
+                };
+                self.actor = take("actor")
+                    .as_str()
+                    .filter(|actor| !actor.is_empty())
+                    .map(shortened);
                 let (old, new) = (take("oldProperties"), take("properties"));
                 self.edits = [edits(&old, &new), edits(&Value::Null, &data)].concat();
             }
             // A payload that was cut off may still say who acted.
             None => {
-                let after = payload.split_once("\"actor\"").and_then(|(_, rest)| rest.trim_start().strip_prefix(':'));
-                let quoted = after.and_then(|rest| rest.trim_start().strip_prefix('"')?.split_once('"'));
-                (self.actor, self.note) = (quoted.map(|(actor, _)| shortened(actor)), unparsed(payload));
+                let after = payload
+                    .split_once("\"actor\"")
+                    .and_then(|(_, rest)| rest.trim_start().strip_prefix(':'));
+                let quoted =
+                    after.and_then(|rest| rest.trim_start().strip_prefix('"')?.split_once('"'));
+                (self.actor, self.note) =
+                    (quoted.map(|(actor, _)| shortened(actor)), unparsed(payload));
             }
         }
         let cut_in_actor = self.note.is_some() && payload.contains("\"actor\"");
@@ -218,8 +270,14 @@ impl Event {
         new: &str,
     ) -> Self {
         let present = |text: &str| (!text.is_empty()).then(|| text.to_owned());
-        let mut event = Self::new(time, &format!("{action}_{}", resources[0].0).to_lowercase(), Origin::AuditTrail);
-        event.actor = present(user).or(method.eq_ignore_ascii_case("SYSTEM").then(|| "Fivetran".into()));
+        let mut event = Self::new(
+            time,
+            &format!("{action}_{}", resources[0].0).to_lowercase(),
+            Origin::AuditTrail,
+        );
+        event.actor = present(user).or(method
+            .eq_ignore_ascii_case("SYSTEM")
+            .then(|| "Fivetran".into()));
         for (kind, id) in resources.into_iter().filter(|(_, id)| !id.is_empty()) {
             match kind.to_lowercase().as_str() {
                 "connector" | "connection" => event.connection = present(id),
@@ -233,10 +291,18 @@ impl Event {
             .zip(&parsed)
             .filter(|(_, parsed)| parsed.is_none())
             .filter_map(|(text, _)| unparsed(text));
-        event.note =
-            present(&present(method).map(|method| format!("by {method}")).into_iter().chain(broken).join("; "));
+        event.note = present(
+            &present(method)
+                .map(|method| format!("by {method}"))
+                .into_iter()
+                .chain(broken)
+                .join("; "),
+        );
         let [old, new] = parsed.map(Option::unwrap_or_default);
-        Self { edits: edits(&old, &new), ..event }
+        Self {
+            edits: edits(&old, &new),
+            ..event
+        }
     }
 }
 
@@ -250,23 +316,46 @@ mod tests {
 
     #[test]
     fn noise_goes_and_anything_with_an_actor_stays() {
-        assert_eq!(logged("sync_end", r#"{"status":"SUCCESSFUL","extractor":"x"}"#), None);
-        assert_eq!(logged("something_new", r#"{"actor":"u1"}"#).unwrap().actor.unwrap(), "u1");
+        assert_eq!(
+            logged("sync_end", r#"{"status":"SUCCESSFUL","extractor":"x"}"#),
+            None
+        );
+        assert_eq!(
+            logged("something_new", r#"{"actor":"u1"}"#)
+                .unwrap()
+                .actor
+                .unwrap(),
+            "u1"
+        );
         assert_eq!(logged("pause_connector", "").unwrap().actor, None);
     }
 
     #[test]
     fn a_broken_payload_keeps_its_row_and_no_secret() {
-        let cut = logged("edit_connector", r#"{"actor": "a@t.example","properties":{"password":"hunter2"#).unwrap();
+        let cut = logged(
+            "edit_connector",
+            r#"{"actor": "a@t.example","properties":{"password":"hunter2"#,
+        )
+        .unwrap();
         assert_eq!(cut.actor.unwrap(), "a@t.example");
         assert!(!cut.note.unwrap().contains("hunter2"));
-        assert_eq!(logged("pause_connector", "plain text").unwrap().note.unwrap(), "unparsed: plain text");
+        assert_eq!(
+            logged("pause_connector", "plain text")
+                .unwrap()
+                .note
+                .unwrap(),
+            "unparsed: plain text"
+        );
     }
 
     #[test]
     fn old_and_new_values_are_paired_and_secrets_hidden() {
         let payload = r#"{"actor":"u","oldProperties":{"a":1,"same":2,"api_key":"x"},"properties":{"a":5,"same":2,"api_key":"y"}}"#;
-        let shown = logged("edit_connector", payload).unwrap().edits.iter().join("; ");
+        let shown = logged("edit_connector", payload)
+            .unwrap()
+            .edits
+            .iter()
+            .join("; ");
         assert_eq!(shown, "a: 1 → 5; api_key: [hidden] → [hidden]");
     }
 }

@@ -72,13 +72,21 @@ pub struct Report {
 
 impl Report {
     pub fn left(&self) -> usize {
-        self.outcomes.values().filter(|outcome| !outcome.as_ref().is_some_and(Outcome::is_settled)).count()
+        self.outcomes
+            .values()
+            .filter(|outcome| !outcome.as_ref().is_some_and(Outcome::is_settled))
+            .count()
     }
 
     pub fn exit(&self) -> Exit {
-        let still_in = self.departures.iter().any(|departure| !departure.remaining.is_empty());
+        let still_in = self
+            .departures
+            .iter()
+            .any(|departure| !departure.remaining.is_empty());
         match () {
-            () if self.stopped.is_some() || self.secret_lost || self.left() > 0 || still_in => Exit::Unfinished,
+            () if self.stopped.is_some() || self.secret_lost || self.left() > 0 || still_in => {
+                Exit::Unfinished
+            }
             () if !self.differences.is_empty() => Exit::Findings,
             () => Exit::Done,
         }
@@ -90,7 +98,9 @@ impl Report {
         match (&self.stopped, left, self.differences.len()) {
             (Some(why), ..) => format!("Run {run} stopped: {why}. {done}, {left} left."),
             (None, 0, 0) => {
-                format!("Run {run}: {done}. Read back from Fivetran, access is exactly as the review showed.")
+                format!(
+                    "Run {run}: {done}. Read back from Fivetran, access is exactly as the review showed."
+                )
             }
             (None, _, 0) => format!("Run {run}: {done}, {left} not made."),
             (None, _, n) => format!(
@@ -103,56 +113,107 @@ impl Report {
 
 /// The reads that a change rests on. Guards need more for the few changes that concern them.
 fn grounds(plan: &Plan, course: &Course, item: &Item) -> BTreeSet<Part> {
-    let needs = item.needs.iter().filter_map(|id| plan.item(*id)).map(|need| course.ids.resolve(&need.change));
-    let replacements = needs.filter(|need| matches!(need, Change::Role { .. })).map(|need| Part::showing(&need));
-    let premises = item.premises.iter().flat_map(|premise| Part::behind(premise, &course.ids));
-    Part::under(&course.ids.resolve(&item.change)).into_iter().chain(replacements).chain(premises).collect()
+    let needs = item
+        .needs
+        .iter()
+        .filter_map(|id| plan.item(*id))
+        .map(|need| course.ids.resolve(&need.change));
+    let replacements = needs
+        .filter(|need| matches!(need, Change::Role { .. }))
+        .map(|need| Part::showing(&need));
+    let premises = item
+        .premises
+        .iter()
+        .flat_map(|premise| Part::behind(premise, &course.ids));
+    Part::under(&course.ids.resolve(&item.change))
+        .into_iter()
+        .chain(replacements)
+        .chain(premises)
+        .collect()
 }
 
 impl Review {
     /// About how many requests these changes take, with their checks and read-backs.
     pub fn requests(&self, changes: impl Iterator<Item = ItemId>) -> u64 {
         let account = &self.loaded.account;
-        let head_count = 2 + account.teams.keys().filter(|team| account.is_admin_team(team)).count();
+        let head_count = 2 + account
+            .teams
+            .keys()
+            .filter(|team| account.is_admin_team(team))
+            .count();
         let items: Vec<_> = changes.filter_map(|id| self.plan.item(id)).collect();
         let each = items.iter().map(|item| {
             grounds(&self.plan, &self.course, item).len()
                 + 2
                 + head_count * usize::from(item.change.may_remove_admin(account))
         });
-        let earlier = self.course.settled.iter().filter_map(|id| self.plan.item(*id));
-        let changes: Vec<_> = items.iter().copied().chain(earlier).map(|item| item.change.clone()).collect();
-        (each.sum::<usize>() + verify::parts(&changes, self.plan.leavers.iter(), account).len()) as u64
+        let earlier = self
+            .course
+            .settled
+            .iter()
+            .filter_map(|id| self.plan.item(*id));
+        let changes: Vec<_> = items
+            .iter()
+            .copied()
+            .chain(earlier)
+            .map(|item| item.change.clone())
+            .collect();
+        (each.sum::<usize>() + verify::parts(&changes, self.plan.leavers.iter(), account).len())
+            as u64
     }
 }
 
 impl Session {
     /// An error means that nothing more was written. What happened to each change is in the report.
-    pub async fn apply(&self, review: &Review, order: Order, tell: impl Fn(Update) + Sync) -> Result<Report> {
+    pub async fn apply(
+        &self,
+        review: &Review,
+        order: Order,
+        tell: impl Fn(Update) + Sync,
+    ) -> Result<Report> {
         self.ensure_writable()?;
         let (plan, before) = (&review.plan, &review.loaded.account);
         let mut journal = Journal::open(&self.home, &plan.account, before.caller_name())?;
         let rehearsal = review.rehearse(&order.changes, order.waiver.is_some());
         let mut client = self.client()?.clone();
-        let needed = review.requests(order.changes.iter().copied().filter(|id| rehearsal.is_ready(*id)));
+        let needed = review.requests(
+            order
+                .changes
+                .iter()
+                .copied()
+                .filter(|id| rehearsal.is_ready(*id)),
+        );
         if let Some(quota) = client.quota().filter(|quota| quota.spare() < needed) {
             let message = format!(
                 "this takes about {needed} requests, and only {} can be spared of the {} left this hour",
                 quota.spare(),
                 quota.remaining
             );
-            return Err(Error::unfinished(message)
-                .hint("Nothing was written. Apply fewer changes at a time, or try again within the hour."));
+            return Err(Error::unfinished(message).hint(
+                "Nothing was written. Apply fewer changes at a time, or try again within the hour.",
+            ));
         }
         client.keeps_reserve = false;
 
         // The policy may have gained a protection while the review was open.
         let policy = self.policy_file.read()?;
-        let guards =
-            plan.guards(crate::checks::Facts { policy: &policy, ..review.loaded.facts() }, order.waiver.is_some());
+        let guards = plan.guards(
+            crate::checks::Facts {
+                policy: &policy,
+                ..review.loaded.facts()
+            },
+            order.waiver.is_some(),
+        );
         let run = journal.begin(plan)?;
-        let unfinished = journal.run(run).map(|run| !run.ended || !run.left().is_empty())?;
-        let Order { changes, approver, ticket, waiver } = order;
+        let unfinished = journal
+            .run(run)
+            .map(|run| !run.ended || !run.left().is_empty())?;
+        let Order {
+            changes,
+            approver,
+            ticket,
+            waiver,
+        } = order;
         journal.append(
             run,
             Entry::Confirmed(Signoff {
@@ -166,8 +227,13 @@ impl Session {
 
         let course = journal.run(run)?.course.clone();
         // What an earlier attempt made is verified along with the rest.
-        let earlier = plan.changes.iter().filter(|item| unfinished && course.settled.contains(&item.id));
-        let made = earlier.map(|item| course.ids.resolve(&item.change)).collect();
+        let earlier = plan
+            .changes
+            .iter()
+            .filter(|item| unfinished && course.settled.contains(&item.id));
+        let made = earlier
+            .map(|item| course.ids.resolve(&item.change))
+            .collect();
         let mut runner = Runner {
             client,
             journal,
@@ -180,18 +246,31 @@ impl Session {
             secret_lost: false,
             tell: &tell,
         };
-        let holds = rehearsal.holds().map(|(id, hold)| (id, hold.clone())).collect();
+        let holds = rehearsal
+            .holds()
+            .map(|(id, hold)| (id, hold.clone()))
+            .collect();
         let (differences, stopped) = match runner.walk(&changes, &holds).await {
             Ok(differences) => (differences, None),
             Err(Halt::Api(failure)) => (Vec::new(), Some(failure.to_string())),
             Err(Halt::Local(error)) => {
-                return Err(error.hint("Nothing is sent that cannot be journalled. Apply the plan again to continue."));
+                return Err(error.hint(
+                    "Nothing is sent that cannot be journalled. Apply the plan again to continue.",
+                ));
             }
         };
 
-        let Runner { mut journal, account, secret_lost, .. } = runner;
+        let Runner {
+            mut journal,
+            account,
+            secret_lost,
+            ..
+        } = runner;
         self.remember(&account);
-        let loaded = Loaded { account: Arc::new(account), ..review.loaded.clone() };
+        let loaded = Loaded {
+            account: Arc::new(account),
+            ..review.loaded.clone()
+        };
         let (departures, idp_request) = self.follow_up_run(&mut journal, run, &loaded)?;
         let state = journal.run(run)?;
         let outcomes = state
@@ -202,7 +281,17 @@ impl Session {
             .map(|id| (*id, state.outcome(*id).cloned()))
             .collect();
         let tasks = open_tasks(std::slice::from_ref(state));
-        Ok(Report { run, outcomes, stopped, secret_lost, differences, departures, tasks, idp_request, loaded })
+        Ok(Report {
+            run,
+            outcomes,
+            stopped,
+            secret_lost,
+            differences,
+            departures,
+            tasks,
+            idp_request,
+            loaded,
+        })
     }
 }
 
@@ -241,10 +330,18 @@ struct Runner<'a> {
 
 impl Runner<'_> {
     /// Goes through the plan, then verifies it and gives the differences.
-    async fn walk(&mut self, chosen: &BTreeSet<ItemId>, holds: &BTreeMap<ItemId, Hold>) -> Result<Vec<String>, Halt> {
+    async fn walk(
+        &mut self,
+        chosen: &BTreeSet<ItemId>,
+        holds: &BTreeMap<ItemId, Hold>,
+    ) -> Result<Vec<String>, Halt> {
         let plan = &self.review.plan;
         let unconfirmed = self.settle_doubts().await?;
-        for item in plan.changes.iter().filter(|item| chosen.contains(&item.id) && !unconfirmed.contains(&item.id)) {
+        for item in plan
+            .changes
+            .iter()
+            .filter(|item| chosen.contains(&item.id) && !unconfirmed.contains(&item.id))
+        {
             if self.course.settled.contains(&item.id) {
                 continue;
             }
@@ -258,10 +355,24 @@ impl Runner<'_> {
                 None => self.attempt(item).await?,
             }
         }
-        let parts = verify::parts(&self.made, self.journal.run(self.run)?.leavers(), &self.account);
+        let parts = verify::parts(
+            &self.made,
+            self.journal.run(self.run)?.leavers(),
+            &self.account,
+        );
         self.refresh(parts).await?;
-        let differences = verify::differences(&self.review.loaded.account, &self.made, &self.account, Timestamp::now());
-        self.journal.append(self.run, Entry::Ended { differences: differences.clone() })?;
+        let differences = verify::differences(
+            &self.review.loaded.account,
+            &self.made,
+            &self.account,
+            Timestamp::now(),
+        );
+        self.journal.append(
+            self.run,
+            Entry::Ended {
+                differences: differences.clone(),
+            },
+        )?;
         Ok(differences)
     }
 
@@ -275,16 +386,28 @@ impl Runner<'_> {
         let run = self.journal.run(self.run)?;
         let doubts: Vec<_> = run
             .in_doubt()
-            .map(|intent| (intent.clone(), run.outcome(intent.item) == Some(&Outcome::Unconfirmed)))
+            .map(|intent| {
+                (
+                    intent.clone(),
+                    run.outcome(intent.item) == Some(&Outcome::Unconfirmed),
+                )
+            })
             .collect();
         let mut unconfirmed = BTreeSet::new();
         for (intent, accepted) in doubts {
-            let Some(item) = self.review.plan.item(intent.item) else { continue };
+            let Some(item) = self.review.plan.item(intent.item) else {
+                continue;
+            };
             self.refresh([Part::showing(&intent.change)]).await?;
             match verify::landed(&intent, &self.account, Timestamp::now()) {
                 Some(outcome) => self.record(item, outcome)?,
-                None if accepted && intent.change.creates().is_some() => drop(unconfirmed.insert(item.id)),
-                None => self.record(item, Outcome::Failed("an earlier attempt did not reach Fivetran".into()))?,
+                None if accepted && intent.change.creates().is_some() => {
+                    drop(unconfirmed.insert(item.id))
+                }
+                None => self.record(
+                    item,
+                    Outcome::Failed("an earlier attempt did not reach Fivetran".into()),
+                )?,
             }
         }
         Ok(unconfirmed)
@@ -297,7 +420,14 @@ impl Runner<'_> {
         }
         self.refresh(grounds(plan, &self.course, item)).await?;
         let change = self.course.ids.resolve(&item.change);
-        if let (Change::Role { holder: Holder::Team(team), .. }, true) = (&change, item.premises.is_empty()) {
+        if let (
+            Change::Role {
+                holder: Holder::Team(team),
+                ..
+            },
+            true,
+        ) = (&change, item.premises.is_empty())
+        {
             // Only an edited plan lacks this premise, and the guards need it all the same.
             self.refresh([Part::Members(team.clone())]).await?;
         }
@@ -313,7 +443,9 @@ impl Runner<'_> {
                 .collect();
             self.refresh(teams).await?;
         }
-        Ok(self.course.judge(plan, item, &self.account, &self.guards, Timestamp::now()))
+        Ok(self
+            .course
+            .judge(plan, item, &self.account, &self.guards, Timestamp::now()))
     }
 
     async fn attempt(&mut self, item: &Item) -> Result<(), Halt> {
@@ -322,29 +454,43 @@ impl Runner<'_> {
             let verdict = match self.judge(item).await {
                 Err(failure) if failure.is_general() => return Err(failure.into()),
                 Err(failure) => {
-                    return Ok(
-                        self.record(item, Outcome::Failed(format!("what it rests on could not be read: {failure}")))?
-                    );
+                    return Ok(self.record(
+                        item,
+                        Outcome::Failed(format!("what it rests on could not be read: {failure}")),
+                    )?);
                 }
                 Ok(verdict) => verdict,
             };
             // The last send may have landed after its read-back.
-            if let Some(outcome) = earlier.and_then(|intent| verify::landed(&intent, &self.account, Timestamp::now())) {
+            if let Some(outcome) =
+                earlier.and_then(|intent| verify::landed(&intent, &self.account, Timestamp::now()))
+            {
                 return Ok(self.record(item, outcome)?);
             }
             match verdict {
                 Verdict::AlreadySo => return Ok(self.record(item, Outcome::AlreadySo)?),
-                Verdict::Held(hold) => return Ok(self.record(item, Outcome::Held(hold.to_string()))?),
-                Verdict::Ready if self.client.stop.is_cancelled() => return Err(Failure::Stopped.into()),
+                Verdict::Held(hold) => {
+                    return Ok(self.record(item, Outcome::Held(hold.to_string()))?);
+                }
+                Verdict::Ready if self.client.stop.is_cancelled() => {
+                    return Err(Failure::Stopped.into());
+                }
                 Verdict::Ready => {}
             }
 
             let change = self.course.ids.resolve(&item.change);
             let request = Request::of(&change, &self.account.roles);
             let (summary, before) = (self.review.sentence(item), Seen::of(&change, &self.account));
-            let intent =
-                Intent { item: item.id, summary, why: item.why.clone(), change, request: request.to_string(), before };
-            self.journal.append(self.run, Entry::Intent(Box::new(intent.clone())))?;
+            let intent = Intent {
+                item: item.id,
+                summary,
+                why: item.why.clone(),
+                change,
+                request: request.to_string(),
+                before,
+            };
+            self.journal
+                .append(self.run, Entry::Intent(Box::new(intent.clone())))?;
             let failure = match self.client.write(&request).await {
                 Ok(receipt) => return self.confirm(item, &intent, receipt.secret).await,
                 Err(failure) => failure,
@@ -359,10 +505,13 @@ impl Runner<'_> {
                 return Ok(self.record(item, outcome)?);
             }
             // Unless Fivetran itself said that it failed, a request may still be at work, and these must never happen twice.
-            let unrepeatable =
-                failure.status() != Some(500) && (intent.change.creates().is_some() || intent.change.sink().is_some());
+            let unrepeatable = failure.status() != Some(500)
+                && (intent.change.creates().is_some() || intent.change.sink().is_some());
             if unrepeatable || send == SENDS {
-                return Ok(self.record(item, Outcome::InDoubt(format!("{failure}; reading back does not show it")))?);
+                return Ok(self.record(
+                    item,
+                    Outcome::InDoubt(format!("{failure}; reading back does not show it")),
+                )?);
             }
             earlier = Some(intent);
         }
@@ -370,17 +519,38 @@ impl Runner<'_> {
     }
 
     /// Fivetran said no. A 409 or a 404 may only mean that a colleague got there first.
-    async fn refused(&mut self, item: &Item, intent: &Intent, failure: Failure) -> Result<(), Halt> {
+    async fn refused(
+        &mut self,
+        item: &Item,
+        intent: &Intent,
+        failure: Failure,
+    ) -> Result<(), Halt> {
         let raced = matches!(failure.status(), Some(404 | 409))
             && intent.change.sink().is_none()
             && self.refresh([Part::showing(&intent.change)]).await.is_ok();
         let already = raced && verify::landed(intent, &self.account, Timestamp::now()).is_some();
-        self.record(item, if already { Outcome::AlreadySo } else { Outcome::Failed(failure.to_string()) })?;
-        if failure.is_general() { Err(failure.into()) } else { Ok(()) }
+        self.record(
+            item,
+            if already {
+                Outcome::AlreadySo
+            } else {
+                Outcome::Failed(failure.to_string())
+            },
+        )?;
+        if failure.is_general() {
+            Err(failure.into())
+        } else {
+            Ok(())
+        }
     }
 
     /// Fivetran said yes. That counts once it has been read back.
-    async fn confirm(&mut self, item: &Item, intent: &Intent, secret: Option<Credentials>) -> Result<(), Halt> {
+    async fn confirm(
+        &mut self,
+        item: &Item,
+        intent: &Intent,
+        secret: Option<Credentials>,
+    ) -> Result<(), Halt> {
         let delivered = secret.is_some();
         if let Some((sink, credentials)) = intent.change.sink().zip(secret) {
             self.deliver(&intent.change, sink, credentials).await;
@@ -389,8 +559,11 @@ impl Runner<'_> {
             tokio::time::sleep(PAUSE * read).await;
             self.refresh([Part::showing(&intent.change)]).await?;
             // A new secret is itself the proof of a rotation.
-            let rotated = matches!(intent.change, Change::RotateKey { .. }).then_some(Outcome::SecretLost);
-            if let Some(outcome) = verify::landed(intent, &self.account, Timestamp::now()).or(rotated) {
+            let rotated =
+                matches!(intent.change, Change::RotateKey { .. }).then_some(Outcome::SecretLost);
+            if let Some(outcome) =
+                verify::landed(intent, &self.account, Timestamp::now()).or(rotated)
+            {
                 return Ok(self.record(item, if delivered { Outcome::Made } else { outcome })?);
             }
         }
@@ -398,14 +571,20 @@ impl Runner<'_> {
     }
 
     fn key_name(&self, change: &Change) -> String {
-        if let Change::CreateKey { name, .. } = change { name.clone() } else { self.account.name_of(&change.subject()) }
+        if let Change::CreateKey { name, .. } = change {
+            name.clone()
+        } else {
+            self.account.name_of(&change.subject())
+        }
     }
 
     async fn deliver(&self, change: &Change, sink: &Sink, credentials: Credentials) {
         let key_name = self.key_name(change);
         let trouble = match sink {
             Sink::Show => None,
-            Sink::Keyring => Slot::system_key(&self.account.id, &key_name).write(&credentials.pair()).err(),
+            Sink::Keyring => Slot::system_key(&self.account.id, &key_name)
+                .write(&credentials.pair())
+                .err(),
             Sink::Command(line) => credentials::pipe(line, &credentials).await.err(),
         };
         if *sink == Sink::Show || trouble.is_some() {
@@ -418,7 +597,10 @@ impl Runner<'_> {
     }
 
     fn record(&mut self, item: &Item, outcome: Outcome) -> Result<()> {
-        let created = item.change.existing(&self.account).filter(|_| outcome.is_settled());
+        let created = item
+            .change
+            .existing(&self.account)
+            .filter(|_| outcome.is_settled());
         if outcome.is_settled() {
             self.course.settle(item, created.clone());
         }
@@ -438,7 +620,15 @@ impl Runner<'_> {
             )?;
         }
         let after = Box::new(Seen::of(&change, &self.account));
-        self.journal.append(self.run, Entry::Outcome { item: item.id, outcome: outcome.clone(), created, after })?;
+        self.journal.append(
+            self.run,
+            Entry::Outcome {
+                item: item.id,
+                outcome: outcome.clone(),
+                created,
+                after,
+            },
+        )?;
         self.made.extend(outcome.is_settled().then_some(change));
         (self.tell)(Update::Finished(item.id, outcome));
         Ok(())

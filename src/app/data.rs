@@ -31,8 +31,12 @@ pub enum Effort {
 }
 
 /// Runs slow file work where it holds nothing else up.
-pub async fn aside<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(Error::unfinished)?
+pub async fn aside<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(Error::unfinished)?
 }
 
 fn journal_events<'a>(run: &'a Run, account: &'a Account) -> impl Iterator<Item = Event> + 'a {
@@ -41,13 +45,23 @@ fn journal_events<'a>(run: &'a Run, account: &'a Account) -> impl Iterator<Item 
             .as_str()
             .unwrap_or_default()
             .replace('-', "_");
-        let (actor, note) = (Some(run.by.clone()), Some(format!("{} (run {})", intent.summary, run.number)));
-        let mut event = Event { actor, note, ..Event::new(*at, &format!("fivekeep_{kind}"), Origin::Journal) };
+        let (actor, note) = (
+            Some(run.by.clone()),
+            Some(format!("{} (run {})", intent.summary, run.number)),
+        );
+        let mut event = Event {
+            actor,
+            note,
+            ..Event::new(*at, &format!("fivekeep_{kind}"), Origin::Journal)
+        };
         for object in intent.change.mentions() {
             match object {
                 Object::Destination(id) => event.destination = Some(id.to_string()),
                 Object::Connection(id) => {
-                    event.destination = account.connections.get(&id).map(|found| found.destination.to_string());
+                    event.destination = account
+                        .connections
+                        .get(&id)
+                        .map(|found| found.destination.to_string());
                     event.connection = Some(id.to_string());
                 }
                 _ => {}
@@ -71,13 +85,19 @@ impl Session {
     }
 
     fn exports(&self) -> Option<Exports> {
-        Some(Exports { path: self.profile.exports.clone()?, dates: self.dates })
+        Some(Exports {
+            path: self.profile.exports.clone()?,
+            dates: self.dates,
+        })
     }
 
     /// Has the profile remember where its exports are.
     pub fn keep_exports(&self, path: &Path) -> Result<()> {
         let path = std::path::absolute(path).map_err(|error| files::cannot_read(path, error))?;
-        Profiles::update(&self.home, &self.name, |profile| profile.exports = Some(path)).map(drop)
+        Profiles::update(&self.home, &self.name, |profile| {
+            profile.exports = Some(path)
+        })
+        .map(drop)
     }
 
     /// The environment, else the command, else the keyring.
@@ -96,29 +116,53 @@ impl Session {
     pub(super) async fn warehouse(&self, location: &Location) -> Result<Warehouse> {
         let passwordless = matches!(location.kind, Dialect::Postgres).then(SecretString::default);
         let missing = || {
-            Error::input(format!("there is no credential for {}", location.describe()))
-                .hint(format!("Set {SECRET_VARIABLE}, or run `fivekeep warehouse`."))
+            Error::input(format!(
+                "there is no credential for {}",
+                location.describe()
+            ))
+            .hint(format!(
+                "Set {SECRET_VARIABLE}, or run `fivekeep warehouse`."
+            ))
         };
-        Warehouse::connect(location, self.warehouse_secret(location).await?.or(passwordless).ok_or_else(missing)?).await
+        Warehouse::connect(
+            location,
+            self.warehouse_secret(location)
+                .await?
+                .or(passwordless)
+                .ok_or_else(missing)?,
+        )
+        .await
     }
 
     /// Stores nothing until the tables have been read. Gives which of them can be.
     pub async fn keep_warehouse(&self, location: Location, secret: SecretString) -> Result<String> {
-        let readable = Warehouse::connect(&location, secret.clone()).await?.test().await?;
+        let readable = Warehouse::connect(&location, secret.clone())
+            .await?
+            .test()
+            .await?;
         if location.keyring {
             Slot::warehouse(&self.name).write(&secret)?;
         } else {
             self.forget_warehouse()?;
         }
-        Profiles::update(&self.home, &self.name, |profile| profile.warehouse = Some(location))?;
+        Profiles::update(&self.home, &self.name, |profile| {
+            profile.warehouse = Some(location)
+        })?;
         Ok(readable)
     }
 
     pub fn forget_warehouse(&self) -> Result<()> {
-        if self.profile.warehouse.as_ref().is_some_and(|location| location.keyring) {
+        if self
+            .profile
+            .warehouse
+            .as_ref()
+            .is_some_and(|location| location.keyring)
+        {
             Slot::warehouse(&self.name).delete()?;
         }
-        ["usage", "activity"].iter().try_for_each(|what| files::remove(&self.home.cache(&self.name, what)))?;
+        ["usage", "activity"]
+            .iter()
+            .try_for_each(|what| files::remove(&self.home.cache(&self.name, what)))?;
         Profiles::update(&self.home, &self.name, |profile| profile.warehouse = None).map(drop)
     }
 
@@ -130,13 +174,21 @@ impl Session {
         effort: Effort,
         query: impl AsyncFnOnce(Warehouse) -> Result<T>,
     ) -> Result<Option<T>> {
-        let (path, owner) =
-            (self.home.cache(&self.name, what), credentials::digest(format!("{location:?} {question}")));
-        let effort = if self.options.offline { Effort::Cached } else { effort };
+        let (path, owner) = (
+            self.home.cache(&self.name, what),
+            credentials::digest(format!("{location:?} {question}")),
+        );
+        let effort = if self.options.offline {
+            Effort::Cached
+        } else {
+            effort
+        };
         let cached = cache::read::<(Timestamp, T)>(&path, Some(&owner));
         match (effort, cached) {
             (Effort::Cached, cached) => Ok(cached.map(|(_, value)| value)),
-            (Effort::Recent, Some((at, value))) if Timestamp::now().duration_since(at) < RECENT => Ok(Some(value)),
+            (Effort::Recent, Some((at, value))) if Timestamp::now().duration_since(at) < RECENT => {
+                Ok(Some(value))
+            }
             _ => {
                 let value = query(self.warehouse(location).await?).await?;
                 cache::write(&path, &owner, &(Timestamp::now(), &value)).ok();
@@ -149,9 +201,12 @@ impl Session {
     pub async fn usage(&self, effort: Effort, earliest: Option<Month>) -> Result<Option<Usage>> {
         match (self.profile.warehouse.clone(), self.exports()) {
             (Some(location), _) => {
-                self.cached_query(("usage", String::new()), &location, effort, async move |warehouse: Warehouse| {
-                    warehouse.usage(earliest).await
-                })
+                self.cached_query(
+                    ("usage", String::new()),
+                    &location,
+                    effort,
+                    async move |warehouse: Warehouse| warehouse.usage(earliest).await,
+                )
                 .await
             }
             (None, Some(exports)) => aside(move || exports.usage()).await.map(Some),
@@ -171,24 +226,41 @@ impl Session {
     /// What the checks can use beyond the account and the policy, without being given a file.
     pub async fn at_hand(&self, account: &Account, effort: Effort) -> Result<AtHand> {
         let lake_losses = super::lake_losses(&self.history(&account.id)?.runs);
-        Ok(AtHand { usage: self.usage_at_hand(effort).await, lake_losses, ..AtHand::default() })
+        Ok(AtHand {
+            usage: self.usage_at_hand(effort).await,
+            lake_losses,
+            ..AtHand::default()
+        })
     }
 
     /// Fivetran's logs, where there is a source for them, and the journal's writes.
-    pub async fn timeline(&self, account: Arc<Account>, filter: Filter, effort: Effort) -> Result<Timeline> {
+    pub async fn timeline(
+        &self,
+        account: Arc<Account>,
+        filter: Filter,
+        effort: Effort,
+    ) -> Result<Timeline> {
         let (names, wanted) = (account.clone(), filter.clone());
         let logs = match (self.profile.warehouse.clone(), self.exports()) {
             (Some(location), _) => {
                 // The whole period is read and cached, so that another filter needs no query.
-                let period = Filter { since: filter.since, until: filter.until, ..Filter::default() };
+                let period = Filter {
+                    since: filter.since,
+                    until: filter.until,
+                    ..Filter::default()
+                };
                 let question = ("activity", period.describe());
                 let found = self
-                    .cached_query(question, &location, effort, async move |warehouse: Warehouse| {
-                        warehouse.activity(&names, &period).await
-                    })
+                    .cached_query(
+                        question,
+                        &location,
+                        effort,
+                        async move |warehouse: Warehouse| warehouse.activity(&names, &period).await,
+                    )
                     .await?;
                 found.ok_or_else(|| {
-                    Error::unfinished("no activity is cached for this period").hint("Run it once without --offline.")
+                    Error::unfinished("no activity is cached for this period")
+                        .hint("Run it once without --offline.")
                 })?
             }
             (None, Some(exports)) => aside(move || exports.activity(&names, &wanted)).await?,
@@ -197,10 +269,21 @@ impl Session {
         self.with_journal(logs, &account, &filter)
     }
 
-    pub fn with_journal(&self, mut timeline: Timeline, account: &Account, filter: &Filter) -> Result<Timeline> {
+    pub fn with_journal(
+        &self,
+        mut timeline: Timeline,
+        account: &Account,
+        filter: &Filter,
+    ) -> Result<Timeline> {
         timeline.names.learn(account);
-        let runs = if account.id.as_str().is_empty() { Vec::new() } else { self.history(&account.id)?.runs };
-        runs.iter().flat_map(|run| journal_events(run, account)).for_each(|event| timeline.add(event, filter));
+        let runs = if account.id.as_str().is_empty() {
+            Vec::new()
+        } else {
+            self.history(&account.id)?.runs
+        };
+        runs.iter()
+            .flat_map(|run| journal_events(run, account))
+            .for_each(|event| timeline.add(event, filter));
         Ok(timeline)
     }
 }

@@ -27,21 +27,34 @@ pub const DEMO_PAIR: &str = "The demo's write pair is demo-writer and demo-lake-
 /// The open tasks about lake secrets: the run, the task's position in it, and since when it applies.
 fn exposures(runs: &[Run]) -> impl Iterator<Item = (u32, usize, &Exposure, Timestamp)> {
     runs.iter().flat_map(|run| {
-        run.live_tasks().filter(|(_, state)| state.closed.is_none()).filter_map(move |(at, state)| {
-            let removed = state.task.after.iter().filter_map(|item| Some(run.outcomes.get(item)?.0)).max();
-            // Where the identity provider removes someone, that is known only once it has been read back.
-            let verified = run
-                .leavers()
-                .filter(|leaver| state.task.concerns(&leaver.user))
-                .filter_map(|leaver| run.verified.get(&leaver.user.id).copied())
-                .max();
-            Some((run.number, at, state.task.exposure.as_ref()?, removed.max(verified).unwrap_or(run.began_at)))
-        })
+        run.live_tasks()
+            .filter(|(_, state)| state.closed.is_none())
+            .filter_map(move |(at, state)| {
+                let removed = state
+                    .task
+                    .after
+                    .iter()
+                    .filter_map(|item| Some(run.outcomes.get(item)?.0))
+                    .max();
+                // Where the identity provider removes someone, that is known only once it has been read back.
+                let verified = run
+                    .leavers()
+                    .filter(|leaver| state.task.concerns(&leaver.user))
+                    .filter_map(|leaver| run.verified.get(&leaver.user.id).copied())
+                    .max();
+                Some((
+                    run.number,
+                    at,
+                    state.task.exposure.as_ref()?,
+                    removed.max(verified).unwrap_or(run.began_at),
+                ))
+            })
     })
 }
 
 pub fn lake_losses(runs: &[Run]) -> Vec<LakeLoss> {
-    let open = exposures(runs).filter(|(_, _, exposure, _)| exposure.secret == LakeSecret::WritePair);
+    let open =
+        exposures(runs).filter(|(_, _, exposure, _)| exposure.secret == LakeSecret::WritePair);
     open.map(|(_, _, exposure, since)| LakeLoss {
         lake: exposure.lake.clone(),
         people: exposure.people.clone(),
@@ -52,19 +65,28 @@ pub fn lake_losses(runs: &[Run]) -> Vec<LakeLoss> {
 
 /// The catalog of a lake, at the endpoint that the API gives.
 pub fn catalog_of(account: &Account, destination: &Destination) -> Result<Catalog> {
-    let (name, settings) = (&destination.name, destination.lake.clone().unwrap_or_default());
-    match (destination.lake_kind(), settings.endpoint.zip(settings.catalog)) {
-        (None, _) => {
-            Err(Error::input(format!("{name} is not a data lake")).hint("`fivekeep lake list` shows the lakes."))
-        }
-        (Some(LakeKind::Legacy), _) => {
-            Err(Error::input(format!("{name} is a legacy lake, which has no catalog and no write credentials")))
-        }
+    let (name, settings) = (
+        &destination.name,
+        destination.lake.clone().unwrap_or_default(),
+    );
+    match (
+        destination.lake_kind(),
+        settings.endpoint.zip(settings.catalog),
+    ) {
+        (None, _) => Err(Error::input(format!("{name} is not a data lake"))
+            .hint("`fivekeep lake list` shows the lakes.")),
+        (Some(LakeKind::Legacy), _) => Err(Error::input(format!(
+            "{name} is a legacy lake, which has no catalog and no write credentials"
+        ))),
         (_, Some((endpoint, catalog))) => Catalog::new(&endpoint, &catalog),
         (_, None) => {
-            let why = account.missing(Source::Settings).unwrap_or("Fivetran's API does not give it".into());
-            Err(Error::unfinished(format!("the catalog endpoint of {name} is not known: {why}"))
-                .hint("Give --endpoint and --catalog, from the lake's Catalog integration page."))
+            let why = account
+                .missing(Source::Settings)
+                .unwrap_or("Fivetran's API does not give it".into());
+            Err(Error::unfinished(format!(
+                "the catalog endpoint of {name} is not known: {why}"
+            ))
+            .hint("Give --endpoint and --catalog, from the lake's Catalog integration page."))
         }
     }
 }
@@ -95,7 +117,14 @@ impl LakeVerdict {
 
     pub fn exit(&self) -> Exit {
         match &self.admission {
-            Admission::Accepted if self.survey.as_ref().is_some_and(|survey| survey.trouble.is_none()) => Exit::Done,
+            Admission::Accepted
+                if self
+                    .survey
+                    .as_ref()
+                    .is_some_and(|survey| survey.trouble.is_none()) =>
+            {
+                Exit::Done
+            }
             Admission::Refused if self.rotated_since.is_some() => Exit::Done,
             Admission::Refused => Exit::Findings,
             _ => Exit::Unfinished,
@@ -104,7 +133,11 @@ impl LakeVerdict {
 
     /// Each step with what came of it.
     pub fn steps(&self, now: Timestamp) -> Vec<(&'static str, String)> {
-        let why = if let Admission::Unclear(why) = &self.admission { format!(": {why}") } else { String::new() };
+        let why = if let Admission::Unclear(why) = &self.admission {
+            format!(": {why}")
+        } else {
+            String::new()
+        };
         let mut steps = vec![("token", format!("{} by {}{why}", self.result(), self.host))];
         if let Some(survey) = &self.survey {
             let more = if survey.cut_short { "at least " } else { "" };
@@ -116,11 +149,20 @@ impl LakeVerdict {
                     text::count(survey.tables, "table")
                 ),
             ));
-            steps.extend(survey.loaded.iter().map(|table| ("table", format!("{table} was loaded"))));
+            steps.extend(
+                survey
+                    .loaded
+                    .iter()
+                    .map(|table| ("table", format!("{table} was loaded"))),
+            );
             steps.extend(survey.trouble.iter().map(|why| ("trouble", why.clone())));
             steps.extend(survey.vended.iter().map(|vended| {
                 let left = vended.expires_at.map_or("no expiry given".into(), |end| {
-                    if end > now { format!("{} left", text::age(now, end)) } else { "expired".into() }
+                    if end > now {
+                        format!("{} left", text::age(now, end))
+                    } else {
+                        "expired".into()
+                    }
                 });
                 (
                     "storage",
@@ -155,23 +197,73 @@ impl Session {
     ) -> Result<LakeVerdict> {
         let admission = catalog.log_in(pair).await;
         let (accepted, now) = (admission == Admission::Accepted, Timestamp::now());
-        let survey = if accepted { Some(catalog.survey(vend).await) } else { None };
-        let reader =
-            lake.and_then(|(loaded, id)| loaded.account.destinations.get(id)?.lake.as_ref()?.reader_id.as_deref());
-        let secret =
-            reader.map(|id| if id == pair.parts().0 { LakeSecret::ReadPair } else { LakeSecret::WritePair }).or(stated);
-        let signed = survey.iter().flat_map(|survey| &survey.vended).filter_map(|vended| vended.can_write).max();
+        let survey = if accepted {
+            Some(catalog.survey(vend).await)
+        } else {
+            None
+        };
+        let reader = lake.and_then(|(loaded, id)| {
+            loaded
+                .account
+                .destinations
+                .get(id)?
+                .lake
+                .as_ref()?
+                .reader_id
+                .as_deref()
+        });
+        let secret = reader
+            .map(|id| {
+                if id == pair.parts().0 {
+                    LakeSecret::ReadPair
+                } else {
+                    LakeSecret::WritePair
+                }
+            })
+            .or(stated);
+        let signed = survey
+            .iter()
+            .flat_map(|survey| &survey.vended)
+            .filter_map(|vended| vended.can_write)
+            .max();
         let write_ability = match signed {
             Some(true) => "shown",
-            None if accepted && reader.is_some() && secret == Some(LakeSecret::WritePair) => "likely",
+            None if accepted && reader.is_some() && secret == Some(LakeSecret::WritePair) => {
+                "likely"
+            }
             _ => "not determined",
         };
-        let (host, rotated_since, closed_tasks, remarks) = (catalog.host().to_owned(), None, Vec::new(), Vec::new());
-        let mut verdict = LakeVerdict { host, admission, survey, write_ability, rotated_since, closed_tasks, remarks };
-        if vend && verdict.survey.as_ref().is_some_and(|survey| survey.vended.is_empty()) {
-            verdict.remarks.push("The catalog vended no storage credentials.".into());
+        let (host, rotated_since, closed_tasks, remarks) =
+            (catalog.host().to_owned(), None, Vec::new(), Vec::new());
+        let mut verdict = LakeVerdict {
+            host,
+            admission,
+            survey,
+            write_ability,
+            rotated_since,
+            closed_tasks,
+            remarks,
+        };
+        if vend
+            && verdict
+                .survey
+                .as_ref()
+                .is_some_and(|survey| survey.vended.is_empty())
+        {
+            verdict
+                .remarks
+                .push("The catalog vended no storage credentials.".into());
         }
-        let trial = lake.map(|(loaded, lake)| (loaded, Trial { lake, host: catalog.host(), pair }));
+        let trial = lake.map(|(loaded, lake)| {
+            (
+                loaded,
+                Trial {
+                    lake,
+                    host: catalog.host(),
+                    pair,
+                },
+            )
+        });
         let remark = match (&verdict.admission, trial) {
             (Admission::Unclear(_), _) => "This proves nothing about the pair, either way.".into(),
             (_, None) => "Name the lake to have this count towards a proof of rotation.".into(),
@@ -213,11 +305,13 @@ Some(Acceptance { secret: Some(secret), accepted_at, exposed_to }) => { self.set
             text::moment(Timestamp::now())
         );
         verdict.rotated_since = Some(accepted);
-        verdict.remarks.push(format!("The rotation of the {secret} is {grounds}."));
+        verdict
+            .remarks
+            .push(format!("The rotation of the {secret} is {grounds}."));
         let mut journal = Journal::open(&self.home, &account.id, account.caller_name())?;
         let runs = journal.history.runs.clone();
-        for (run, task, exposure, since) in
-            exposures(&runs).filter(|(_, _, found, _)| found.lake == *lake && found.secret == secret)
+        for (run, task, exposure, since) in exposures(&runs)
+            .filter(|(_, _, found, _)| found.lake == *lake && found.secret == secret)
         {
             let objection = match still_exposed(account, &runs, exposure).next() {
 Some(address) => Some(format!("{address} can still obtain the new secret")),
@@ -225,11 +319,21 @@ Some(address) => Some(format!("{address} can still obtain the new secret")),
                 None => account.why_partial(),
             };
             match objection {
-                Some(why) => verdict.remarks.push(format!("Task {run}.{} stays open: {why}.", task + 1)),
+                Some(why) => verdict
+                    .remarks
+                    .push(format!("Task {run}.{} stays open: {why}.", task + 1)),
                 None => {
-                    journal.append(run, Entry::TaskClosed { task, grounds: grounds.clone() })?;
+                    journal.append(
+                        run,
+                        Entry::TaskClosed {
+                            task,
+                            grounds: grounds.clone(),
+                        },
+                    )?;
                     verdict.closed_tasks.push(format!("{run}.{}", task + 1));
-                    verdict.remarks.push(format!("Task {run}.{} is closed as verified.", task + 1));
+                    verdict
+                        .remarks
+                        .push(format!("Task {run}.{} is closed as verified.", task + 1));
                 }
             }
         }
@@ -244,16 +348,28 @@ Some(address) => Some(format!("{address} can still obtain the new secret")),
         secret: LakeSecret,
         day: Day,
     ) -> Result<()> {
-        let (Some(destination), Some(field)) = (loaded.account.destinations.get(lake), secret.dated_by()) else {
+        let (Some(destination), Some(field)) =
+            (loaded.account.destinations.get(lake), secret.dated_by())
+        else {
             return Ok(());
         };
-        let known = loaded
-            .policy
-            .lake(destination)
-            .and_then(|note| if secret == LakeSecret::ReadPair { note.read_regenerated } else { note.regenerated });
+        let known = loaded.policy.lake(destination).and_then(|note| {
+            if secret == LakeSecret::ReadPair {
+                note.read_regenerated
+            } else {
+                note.regenerated
+            }
+        });
         if known < Some(day) {
-            let name = loaded.policy.lakes.get(lake.as_str()).map_or(destination.name.as_str(), |_| lake.as_str());
-            self.decide(&loaded.account.id, &[Edit::set(&["lakes", name, field], Setting::Day(day))])?;
+            let name = loaded
+                .policy
+                .lakes
+                .get(lake.as_str())
+                .map_or(destination.name.as_str(), |_| lake.as_str());
+            self.decide(
+                &loaded.account.id,
+                &[Edit::set(&["lakes", name, field], Setting::Day(day))],
+            )?;
         }
         Ok(())
     }
@@ -263,7 +379,9 @@ Some(address) => Some(format!("{address} can still obtain the new secret")),
 pub(super) fn is_still_leaving(runs: &[Run], address: &str) -> bool {
     let mut live = runs.iter().filter(|run| run.undone_by.is_none());
     live.any(|run| {
-        run.leavers().any(|leaver| leaver.user.email == address && !run.verified.contains_key(&leaver.user.id))
+        run.leavers().any(|leaver| {
+            leaver.user.email == address && !run.verified.contains_key(&leaver.user.id)
+        })
     })
 }
 
@@ -274,11 +392,14 @@ pub(super) fn still_exposed<'a>(
     exposure: &'a Exposure,
 ) -> impl Iterator<Item = &'a String> {
     exposure.people.iter().filter(|address| {
-        let user = account.user_by_email(address).filter(|user| !user.suspended);
-        user.and_then(|user| account.reach(&user.grants, &exposure.lake)).is_some_and(|reach| {
-            exposure.secret == LakeSecret::ReadPair
-                || reach.level() == crate::account::Level::Manage
-                || is_still_leaving(runs, address)
-        })
+        let user = account
+            .user_by_email(address)
+            .filter(|user| !user.suspended);
+        user.and_then(|user| account.reach(&user.grants, &exposure.lake))
+            .is_some_and(|reach| {
+                exposure.secret == LakeSecret::ReadPair
+                    || reach.level() == crate::account::Level::Manage
+                    || is_still_leaving(runs, address)
+            })
     })
 }

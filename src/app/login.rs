@@ -31,13 +31,22 @@ impl Session {
         let slot = Slot::profile(&self.name);
         let command = match keep {
             Keep::InKeyring => slot.write(&credentials.pair()).map(|()| None)?,
-            Keep::ByCommand(command) if self.profile.keyring => slot.delete().map(|_| Some(command))?,
+            Keep::ByCommand(command) if self.profile.keyring => {
+                slot.delete().map(|_| Some(command))?
+            }
             Keep::ByCommand(command) => Some(command),
         };
-        let policy = self.options.policy.as_ref().and_then(|path| std::path::absolute(path).ok());
+        let policy = self
+            .options
+            .policy
+            .as_ref()
+            .and_then(|path| std::path::absolute(path).ok());
         self.profile = Profiles::update(&self.home, &self.name, |profile| {
-            (profile.keyring, profile.command, profile.api_url) =
-                (command.is_none(), command, (url != DEFAULT_URL).then_some(url));
+            (profile.keyring, profile.command, profile.api_url) = (
+                command.is_none(),
+                command,
+                (url != DEFAULT_URL).then_some(url),
+            );
             profile.policy = policy.or(profile.policy.take());
         })?;
         Ok(identity)
@@ -48,13 +57,23 @@ impl Session {
         if self.profile.keyring {
             Slot::profile(&self.name).delete()?;
         }
-        if self.profile.warehouse.as_ref().is_some_and(|location| location.keyring) {
+        if self
+            .profile
+            .warehouse
+            .as_ref()
+            .is_some_and(|location| location.keyring)
+        {
             Slot::warehouse(&self.name).delete()?;
         }
-        self.home.cache(&self.name, "account").parent().map_or(Ok(()), files::remove)?;
+        self.home
+            .cache(&self.name, "account")
+            .parent()
+            .map_or(Ok(()), files::remove)?;
         let had_key = self.profile.keyring || self.profile.command.is_some();
         if had_key {
-            Profiles::update(&self.home, &self.name, |profile| (profile.keyring, profile.command) = (false, None))?;
+            Profiles::update(&self.home, &self.name, |profile| {
+                (profile.keyring, profile.command) = (false, None)
+            })?;
         }
         Ok(had_key)
     }

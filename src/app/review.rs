@@ -45,12 +45,17 @@ pub struct Card {
 }
 
 impl Review {
-    pub fn new(plan: Plan, loaded: Loaded, history: &History, policy_name: String, now: Timestamp) -> Result<Self> {
+    pub fn new(
+        plan: Plan,
+        loaded: Loaded,
+        history: &History,
+        policy_name: String,
+        now: Timestamp,
+    ) -> Result<Self> {
         let account = &loaded.account;
         if let Some(why) = Guards::blind(account) {
-            return Err(
-                Error::unfinished(why).hint("Nothing was written. `fivekeep doctor` shows what this key can read.")
-            );
+            return Err(Error::unfinished(why)
+                .hint("Nothing was written. `fivekeep doctor` shows what this key can read."));
         }
         if plan.account != account.id {
             let message = format!(
@@ -62,21 +67,38 @@ impl Review {
         let run = history.run_of(&plan);
         let mut course = run.map(|run| run.course.clone()).unwrap_or_default();
         for intent in run.iter().flat_map(|run| run.in_doubt()) {
-            if let Some(item) = plan.item(intent.item).filter(|_| verify::landed(intent, account, now).is_some()) {
+            if let Some(item) = plan
+                .item(intent.item)
+                .filter(|_| verify::landed(intent, account, now).is_some())
+            {
                 course.settle(item, intent.change.existing(account));
             }
         }
         let (names, resumes) = (course.names(&plan, account), run.map(|run| run.number));
-        Ok(Self { plan, loaded, policy_name, course, resumes, outdated: Vec::new(), notes: Vec::new(), names, now })
+        Ok(Self {
+            plan,
+            loaded,
+            policy_name,
+            course,
+            resumes,
+            outdated: Vec::new(),
+            notes: Vec::new(),
+            names,
+            now,
+        })
     }
 
     /// The changes that no earlier attempt has made.
     pub fn pending(&self) -> impl Iterator<Item = &Item> {
-        self.plan.changes.iter().filter(|item| !self.course.settled.contains(&item.id))
+        self.plan
+            .changes
+            .iter()
+            .filter(|item| !self.course.settled.contains(&item.id))
     }
 
     pub fn rehearse(&self, chosen: &BTreeSet<ItemId>, waived: bool) -> Rehearsal {
-        self.course.rehearse(&self.plan, chosen, self.loaded.facts_at(self.now), waived)
+        self.course
+            .rehearse(&self.plan, chosen, self.loaded.facts_at(self.now), waived)
     }
 
     /// What the guards would say to the identity provider's part of the plan, which they cannot hold back.
@@ -86,13 +108,28 @@ impl Review {
             .tasks
             .iter()
             .filter(|task| task.for_idp)
-            .filter_map(|task| if let Proof::Changes(changes) = &task.proof { changes.last() } else { None });
+            .filter_map(|task| {
+                if let Proof::Changes(changes) = &task.proof {
+                    changes.last()
+                } else {
+                    None
+                }
+            });
         let mut asked = asked.peekable();
         asked.peek()?;
         let mut account = self.names.clone();
-        let guards = Guards::new(&account, Protections { scim: false, ..Protections::of(&self.loaded.policy) }, waived);
+        let guards = Guards::new(
+            &account,
+            Protections {
+                scim: false,
+                ..Protections::of(&self.loaded.policy)
+            },
+            waived,
+        );
         asked.find_map(|change| {
-            let hold = guards.refuse(change, &account, self.now).filter(|hold| matches!(hold, Hold::TooFewAdmins(_)));
+            let hold = guards
+                .refuse(change, &account, self.now)
+                .filter(|hold| matches!(hold, Hold::TooFewAdmins(_)));
             change.project(&mut account, self.now);
             hold
         })
@@ -103,7 +140,10 @@ impl Review {
     }
 
     pub fn name_to_type(&self, item: &Item) -> Option<String> {
-        self.course.ids.resolve(&item.change).name_to_type(&self.names, &self.loaded.policy)
+        self.course
+            .ids
+            .resolve(&item.change)
+            .name_to_type(&self.names, &self.loaded.policy)
     }
 
     pub fn card(&self, item: &Item) -> Card {
@@ -113,9 +153,15 @@ impl Review {
             .mentions()
             .into_iter()
             .filter(|object| !self.loaded.account.contains(object) && self.names.contains(object));
-        let request = stand_ins.fold(Request::of(&change, &self.names.roles).to_string(), |request, object| {
-            request.replace(&Account::default().name_of(&object), &format!("{{id of {}}}", self.names.name_of(&object)))
-        });
+        let request = stand_ins.fold(
+            Request::of(&change, &self.names.roles).to_string(),
+            |request, object| {
+                request.replace(
+                    &Account::default().name_of(&object),
+                    &format!("{{id of {}}}", self.names.name_of(&object)),
+                )
+            },
+        );
         Card {
             sentence: change.describe(&self.names),
             request,
@@ -129,7 +175,13 @@ impl Review {
 impl Session {
     fn review_of(&self, plan: Plan, loaded: Loaded) -> Result<Review> {
         let history = self.history(&loaded.account.id)?;
-        Review::new(plan, loaded, &history, self.policy_file.describe(), Timestamp::now())
+        Review::new(
+            plan,
+            loaded,
+            &history,
+            self.policy_file.describe(),
+            Timestamp::now(),
+        )
     }
 
     /// Reviews a plan that was made earlier.
@@ -148,14 +200,20 @@ impl Session {
     ) -> Result<Review> {
         let mut loaded = self.read(focus, |_| {}).await?;
         if let Some(why) = loaded.account.why_partial() {
-            return Err(Error::unfinished(format!("cannot plan on half an account: {why}"))
-                .hint("`fivekeep doctor` shows what this key can read."));
+            return Err(
+                Error::unfinished(format!("cannot plan on half an account: {why}"))
+                    .hint("`fivekeep doctor` shows what this key can read."),
+            );
         }
         loop {
             let (draft, notes) = planner(loaded.facts())?;
             let (plan, outdated) = draft.compile(loaded.facts(), title);
             if !self.deepen(&mut loaded, &plan.users()).await? {
-                return Ok(Review { outdated, notes, ..self.review_of(plan, loaded)? });
+                return Ok(Review {
+                    outdated,
+                    notes,
+                    ..self.review_of(plan, loaded)?
+                });
             }
         }
     }

@@ -11,7 +11,9 @@ use crate::{
     fivetran::{self, Client, DEFAULT_URL, Failure, Part, Scan},
     policy::{Edit, Policy},
     sources::DayOrder,
-    store::{Home, PolicyFile, Profile, Profiles, cache, credentials::Credentials, journal::History},
+    store::{
+        Home, PolicyFile, Profile, Profiles, cache, credentials::Credentials, journal::History,
+    },
 };
 
 #[derive(Clone, Debug, Default)]
@@ -58,18 +60,41 @@ impl Loaded {
 impl Session {
     pub fn open(home: Home, options: Options) -> Result<Self> {
         let profiles = Profiles::read(&home)?;
-        let name = options.profile.clone().or(profiles.default.clone()).unwrap_or("default".into());
+        let name = options
+            .profile
+            .clone()
+            .or(profiles.default.clone())
+            .unwrap_or("default".into());
         let profile = profiles.profiles.get(&name).cloned().unwrap_or_default();
         let policy_file = match options.policy.clone().or(profile.policy.clone()) {
-            Some(path) => PolicyFile { path, required: true },
-            None => PolicyFile { path: "fivekeep.toml".into(), required: false },
+            Some(path) => PolicyFile {
+                path,
+                required: true,
+            },
+            None => PolicyFile {
+                path: "fivekeep.toml".into(),
+                required: false,
+            },
         };
-        Ok(Self { home, name, profile, policy_file, options, client: None, origin: String::new(), dates: None })
+        Ok(Self {
+            home,
+            name,
+            profile,
+            policy_file,
+            options,
+            client: None,
+            origin: String::new(),
+            dates: None,
+        })
     }
 
     pub fn api_url(&self) -> String {
-        let from_env = std::env::var("FIVETRAN_API_URL").ok().filter(|url| !url.trim().is_empty());
-        from_env.or(self.profile.api_url.clone()).unwrap_or(DEFAULT_URL.into())
+        let from_env = std::env::var("FIVETRAN_API_URL")
+            .ok()
+            .filter(|url| !url.trim().is_empty());
+        from_env
+            .or(self.profile.api_url.clone())
+            .unwrap_or(DEFAULT_URL.into())
     }
 
     pub fn connect(&mut self, url: &str, credentials: Credentials, origin: String) -> Result<()> {
@@ -80,13 +105,18 @@ impl Session {
 
     /// Connects with the credentials that need no prompt. False if there are none.
     pub fn connect_unasked(&mut self) -> Result<bool> {
-        let Some((credentials, origin)) = Credentials::find(&self.name, &self.profile)? else { return Ok(false) };
-        self.connect(&self.api_url(), credentials, origin).map(|()| true)
+        let Some((credentials, origin)) = Credentials::find(&self.name, &self.profile)? else {
+            return Ok(false);
+        };
+        self.connect(&self.api_url(), credentials, origin)
+            .map(|()| true)
     }
 
     pub fn client(&self) -> Result<&Client> {
         let client = self.client.as_ref().filter(|_| !self.options.offline);
-        client.ok_or_else(|| Error::input("this needs a fresh read of the account, which --offline rules out"))
+        client.ok_or_else(|| {
+            Error::input("this needs a fresh read of the account, which --offline rules out")
+        })
     }
 
     /// Refuses early what the client would refuse anyway.
@@ -101,7 +131,11 @@ impl Session {
     /// The account as it was last read whole.
     pub fn cached(&self) -> Option<Account> {
         let from_env = || Some(Credentials::from_env().ok()??.0.fingerprint());
-        let owner = self.client.as_ref().map(Client::fingerprint).or_else(from_env);
+        let owner = self
+            .client
+            .as_ref()
+            .map(Client::fingerprint)
+            .or_else(from_env);
         cache::read(&self.home.cache(&self.name, "account"), owner.as_deref())
     }
 
@@ -115,13 +149,23 @@ impl Session {
     pub fn remember(&self, account: &Account) {
         if let Some(client) = self.client.as_ref().filter(|_| account.is_complete()) {
             // The cache is a convenience: a full disk must not cost the answer.
-            cache::write(&self.home.cache(&self.name, "account"), &client.fingerprint(), account).ok();
+            cache::write(
+                &self.home.cache(&self.name, "account"),
+                &client.fingerprint(),
+                account,
+            )
+            .ok();
         }
     }
 
     pub fn with_policy(&self, account: Account, policy: Policy) -> Result<Loaded> {
-        policy.ensure_for(&account).map_err(|error| error.about(self.policy_file.path.display()))?;
-        Ok(Loaded { account: Arc::new(account), policy: Arc::new(policy) })
+        policy
+            .ensure_for(&account)
+            .map_err(|error| error.about(self.policy_file.path.display()))?;
+        Ok(Loaded {
+            account: Arc::new(account),
+            policy: Arc::new(policy),
+        })
     }
 
     /// The account afresh or, offline, from the cache.
@@ -136,14 +180,24 @@ impl Session {
     /// The account afresh, with every grant of the people in `focus` read rather than presumed.
     pub async fn read(&self, focus: BTreeSet<UserId>, show: impl Fn(&Account)) -> Result<Loaded> {
         let (client, policy) = (self.client()?, self.policy_file.read()?);
-        let scan = Scan { focus, has_teams: policy.teams };
-        let read = client.stop.run_until_cancelled(fivetran::load(client, &scan, show)).await;
+        let scan = Scan {
+            focus,
+            has_teams: policy.teams,
+        };
+        let read = client
+            .stop
+            .run_until_cancelled(fivetran::load(client, &scan, show))
+            .await;
         // A stop also ends the client's waits, so the load may finish with gaps that only the stop made.
-        let mut account = read.filter(|_| !client.stop.is_cancelled()).unwrap_or(Err(Failure::Stopped))?;
+        let mut account = read
+            .filter(|_| !client.stop.is_cancelled())
+            .unwrap_or(Err(Failure::Stopped))?;
 
         if account.teams_refused
             && policy.teams.is_none()
-            && self.cached().is_some_and(|earlier| !earlier.teams.is_empty())
+            && self
+                .cached()
+                .is_some_and(|earlier| !earlier.teams.is_empty())
         {
             let why = "Fivetran refuses to list them, and listed some before (if the plan no longer has teams, set teams = false in the policy)";
             account.teams_refused = false;
@@ -155,9 +209,12 @@ impl Session {
 
     /// Reads the grants of those among `users` whose grants were only presumed. False if there were none.
     pub async fn deepen(&self, loaded: &mut Loaded, users: &BTreeSet<UserId>) -> Result<bool> {
-        let presumed =
-            users.intersection(&loaded.account.presumed_grantless).filter(|id| loaded.account.users.contains_key(id));
-        let parts: Vec<_> = presumed.map(|id| Part::DestinationGrants(Holder::User(id.clone()))).collect();
+        let presumed = users
+            .intersection(&loaded.account.presumed_grantless)
+            .filter(|id| loaded.account.users.contains_key(id));
+        let parts: Vec<_> = presumed
+            .map(|id| Part::DestinationGrants(Holder::User(id.clone())))
+            .collect();
         if parts.is_empty() {
             return Ok(false);
         }
@@ -166,18 +223,30 @@ impl Session {
     }
 
     /// Reads the schemas of some connections, at a large request each. A failure becomes a gap.
-    pub async fn read_schemas(&self, loaded: &mut Loaded, connections: Vec<ConnectionId>) -> Result<()> {
+    pub async fn read_schemas(
+        &self,
+        loaded: &mut Loaded,
+        connections: Vec<ConnectionId>,
+    ) -> Result<()> {
         let (client, account) = (self.client()?, Arc::make_mut(&mut loaded.account));
         account.gaps.remove(&Source::Schemas);
-        if let Err(failure) = fivetran::refresh(client, account, connections.into_iter().map(Part::Schema)).await {
-            account.gaps.insert(Source::Schemas, Gap::Failed(failure.to_string()));
+        if let Err(failure) =
+            fivetran::refresh(client, account, connections.into_iter().map(Part::Schema)).await
+        {
+            account
+                .gaps
+                .insert(Source::Schemas, Gap::Failed(failure.to_string()));
         }
         Ok(())
     }
 
     /// The account's id and name and the caller, for the jobs that need no more.
     pub async fn identify(&self) -> Result<Account> {
-        if self.options.offline { self.cached_or_refuse() } else { Ok(fivetran::identify(self.client()?).await?) }
+        if self.options.offline {
+            self.cached_or_refuse()
+        } else {
+            Ok(fivetran::identify(self.client()?).await?)
+        }
     }
 
     pub fn history(&self, account: &AccountId) -> Result<History> {

@@ -20,19 +20,35 @@ use crate::{
 fn choose(history: &History, number: Option<u32>, reinvite: bool) -> Result<&Run> {
     let wrote = |run: &Run| run.written().next().is_some() || run.in_doubt().next().is_some();
     let run = match number {
-        Some(number) => history.run(number).ok_or_else(|| Error::input(format!("there is no run {number}"))),
+        Some(number) => history
+            .run(number)
+            .ok_or_else(|| Error::input(format!("there is no run {number}"))),
         None => history
             .runs
             .iter()
             .rfind(|run| run.undone_by.is_none() && run.plan.undoes.is_none() && wrote(run))
             .ok_or_else(|| Error::input("there is no run to undo")),
     };
-    let run = run.map_err(|error| error.hint("`fivekeep history` lists the runs of this account."))?;
+    let run =
+        run.map_err(|error| error.hint("`fivekeep history` lists the runs of this account."))?;
     // An undo that has itself been undone leaves the run in force again.
-    let invites = |undo: &Run| undo.plan.changes.iter().any(|item| matches!(item.change, Change::InviteUser { .. }));
-    let deleted = run.written().any(|(_, intent)| matches!(intent.change, Change::DeleteUser { .. }));
-    match run.undone_by.filter(|undo| !(reinvite && deleted) || history.run(*undo).is_some_and(invites)) {
-        Some(undo) => Err(Error::input(format!("run {} was already undone by run {undo}", run.number))),
+    let invites = |undo: &Run| {
+        undo.plan
+            .changes
+            .iter()
+            .any(|item| matches!(item.change, Change::InviteUser { .. }))
+    };
+    let deleted = run
+        .written()
+        .any(|(_, intent)| matches!(intent.change, Change::DeleteUser { .. }));
+    match run
+        .undone_by
+        .filter(|undo| !(reinvite && deleted) || history.run(*undo).is_some_and(invites))
+    {
+        Some(undo) => Err(Error::input(format!(
+            "run {} was already undone by run {undo}",
+            run.number
+        ))),
         None => Ok(run),
     }
 }
@@ -48,21 +64,41 @@ fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
         .intents
         .iter()
         .map(|(_, intent)| intent)
-        .filter(|intent| doubtful.contains(&intent.item) || run.course.settled.contains(&intent.item));
+        .filter(|intent| {
+            doubtful.contains(&intent.item) || run.course.settled.contains(&intent.item)
+        });
     let ours = made.filter(|intent| {
-        doubtful.contains(&intent.item) || run.outcome(intent.item).is_some_and(|outcome| outcome.is_written())
+        doubtful.contains(&intent.item)
+            || run
+                .outcome(intent.item)
+                .is_some_and(|outcome| outcome.is_written())
     });
     let written = ours.map(|intent| {
         let mut ids = run.course.ids.clone();
-        ids.learn(&intent.change, intent.change.existing(facts.account).filter(|_| doubtful.contains(&intent.item)));
+        ids.learn(
+            &intent.change,
+            intent
+                .change
+                .existing(facts.account)
+                .filter(|_| doubtful.contains(&intent.item)),
+        );
         // Undoing a later run may have brought a deleted team or user back under a new id.
-        let later = history.runs.iter().filter(|later| later.number > run.number && later.plan.undoes.is_some());
-        let change = later.fold(ids.resolve(&intent.change), |change, later| later.course.ids.resolve(&change));
+        let later = history
+            .runs
+            .iter()
+            .filter(|later| later.number > run.number && later.plan.undoes.is_some());
+        let change = later.fold(ids.resolve(&intent.change), |change, later| {
+            later.course.ids.resolve(&change)
+        });
         let deleted = match (&change, &intent.before) {
             (Change::DeleteUser { .. }, Seen::User(user)) => Some(user.clone()),
             _ => None,
         };
-        Written { change, summary: intent.summary.clone(), deleted }
+        Written {
+            change,
+            summary: intent.summary.clone(),
+            deleted,
+        }
     });
     written.collect()
 }
@@ -70,18 +106,36 @@ fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
 /// A run's writes, and apart from them those whose undoing would give a role back to someone who has since been
 /// offboarded, or has lost the role that replaced it.
 fn still_reversible(history: &History, run: &Run, facts: Facts) -> (Vec<Written>, Vec<Written>) {
-    let (writes, standing) = (writes(history, run, facts), |change: &Change| change.standing(facts.account, facts.now));
-    let later = history.runs.iter().filter(|later| later.number > run.number && later.undone_by.is_none());
-    let leavers = later.flat_map(Run::leavers).map(|leaver| Object::User(leaver.user.id.clone()));
-    let given = writes
+    let (writes, standing) = (writes(history, run, facts), |change: &Change| {
+        change.standing(facts.account, facts.now)
+    });
+    let later = history
+        .runs
         .iter()
-        .map(|write| &write.change)
-        .filter(|change| matches!(change, Change::Role { holder: Holder::User(_), from: None, .. }));
-    let overtaken: BTreeSet<_> =
-        given.filter(|change| standing(change) != Standing::Done).map(Change::subject).chain(leavers).collect();
+        .filter(|later| later.number > run.number && later.undone_by.is_none());
+    let leavers = later
+        .flat_map(Run::leavers)
+        .map(|leaver| Object::User(leaver.user.id.clone()));
+    let given = writes.iter().map(|write| &write.change).filter(|change| {
+        matches!(
+            change,
+            Change::Role {
+                holder: Holder::User(_),
+                from: None,
+                ..
+            }
+        )
+    });
+    let overtaken: BTreeSet<_> = given
+        .filter(|change| standing(change) != Standing::Done)
+        .map(Change::subject)
+        .chain(leavers)
+        .collect();
     writes.into_iter().partition(|Written { change, .. }| {
         let gives_back = matches!(change, Change::Role { from: Some(_), .. })
-            && change.inverse().is_some_and(|inverse| standing(&inverse) == Standing::Pending);
+            && change
+                .inverse()
+                .is_some_and(|inverse| standing(&inverse) == Standing::Pending);
         !(gives_back && overtaken.contains(&change.subject()))
     })
 }
@@ -92,24 +146,49 @@ impl Session {
         self.client()?;
         let history = self.history(&self.identify().await?.id)?;
         let run = choose(&history, number, reinvite)?;
-        if let Some(begun) =
-            history.runs.iter().rfind(|undo| undo.plan.undoes == Some(run.number) && undo.is_interrupted())
+        if let Some(begun) = history
+            .runs
+            .iter()
+            .rfind(|undo| undo.plan.undoes == Some(run.number) && undo.is_interrupted())
         {
             return self.review(begun.plan.clone()).await;
         }
         let planner = |facts: Facts| {
-            let reversal = reverse(run.number, &still_reversible(&history, run, facts).0, reinvite);
-            Ok((reversal.draft, reversal.lost.iter().map(|lost| format!("Cannot be undone. {lost}.")).collect()))
+            let reversal = reverse(
+                run.number,
+                &still_reversible(&history, run, facts).0,
+                reinvite,
+            );
+            Ok((
+                reversal.draft,
+                reversal
+                    .lost
+                    .iter()
+                    .map(|lost| format!("Cannot be undone. {lost}."))
+                    .collect(),
+            ))
         };
-        let mut review =
-            self.propose(&format!("Undo run {}: {}", run.number, run.plan.title), run.plan.users(), planner).await?;
+        let mut review = self
+            .propose(
+                &format!("Undo run {}: {}", run.number, run.plan.title),
+                run.plan.users(),
+                planner,
+            )
+            .await?;
         let (_, overtaken) = still_reversible(&history, run, review.loaded.facts());
         let why = |write: Written| {
-            (usize::MAX, format!("undo \"{}\": their access has been taken away or changed since", write.summary))
+            (
+                usize::MAX,
+                format!(
+                    "undo \"{}\": their access has been taken away or changed since",
+                    write.summary
+                ),
+            )
         };
         review.outdated.extend(overtaken.into_iter().map(why));
         // A run of which nothing can come back is not undone by an empty plan.
-        review.plan.undoes = Some(run.number).filter(|_| !review.plan.is_empty() || review.notes.is_empty());
+        review.plan.undoes =
+            Some(run.number).filter(|_| !review.plan.is_empty() || review.notes.is_empty());
         Ok(review)
     }
 }

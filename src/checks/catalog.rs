@@ -149,10 +149,25 @@ impl Check {
 
     /// Its reason and its fix, as `explain` and the docs give them.
     pub fn explanation(self) -> [String; 3] {
-        let About { step, severity, asks, why, fix, .. } = self.about();
-        let step = step.map(|step| format!(" Step {step} of the hardening pass.")).unwrap_or_default();
-        let asks = asks.map(|input| format!(" Runs only with {input}.")).unwrap_or_default();
-        [format!("Severity: {severity}.{step}{asks}"), format!("Why: {why}"), format!("Fix: {fix}")]
+        let About {
+            step,
+            severity,
+            asks,
+            why,
+            fix,
+            ..
+        } = self.about();
+        let step = step
+            .map(|step| format!(" Step {step} of the hardening pass."))
+            .unwrap_or_default();
+        let asks = asks
+            .map(|input| format!(" Runs only with {input}."))
+            .unwrap_or_default();
+        [
+            format!("Severity: {severity}.{step}{asks}"),
+            format!("Why: {why}"),
+            format!("Fix: {fix}"),
+        ]
     }
 
     pub fn id(self) -> &'static str {

@@ -8,24 +8,51 @@ use crate::{
 
 /// Judges the keys that still work. An expired or quarantined one is only ever reported as unused.
 fn each_live(probe: &Probe, judge: impl Fn(&Key) -> Option<String>) -> Vec<Finding> {
-    let live = probe.account.keys.values().filter(|key| !key.is_expired(probe.now) && !key.is_quarantined());
-    live.filter_map(|key| Some(probe.found(Object::Key(key.id.clone()), judge(key)?))).collect()
+    let live = probe
+        .account
+        .keys
+        .values()
+        .filter(|key| !key.is_expired(probe.now) && !key.is_quarantined());
+    live.filter_map(|key| Some(probe.found(Object::Key(key.id.clone()), judge(key)?)))
+        .collect()
 }
 
 pub fn unowned(probe: &Probe) -> Vec<Finding> {
     each_live(probe, |key| {
-        let owned = probe.policy.key(key).is_some_and(|note| !note.systems().is_empty());
-        (!owned).then(|| format!("no owning system is recorded; last used {}", key.last_use(probe.now)))
+        let owned = probe
+            .policy
+            .key(key)
+            .is_some_and(|note| !note.systems().is_empty());
+        (!owned).then(|| {
+            format!(
+                "no owning system is recorded; last used {}",
+                key.last_use(probe.now)
+            )
+        })
     })
 }
 
 pub fn personal(probe: &Probe) -> Vec<Finding> {
-    let Probe { account, policy, .. } = *probe;
-    let people = || account.users.values().filter(|user| !policy.is_service(user));
+    let Probe {
+        account, policy, ..
+    } = *probe;
+    let people = || {
+        account
+            .users
+            .values()
+            .filter(|user| !policy.is_service(user))
+    };
     let mut findings = each_live(probe, |key| {
         let name = key.name.to_lowercase();
-        let words: Vec<_> = name.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 2).collect();
-        let namesake = people().find(|user| words.iter().any(|word| word.eq_ignore_ascii_case(&user.given_name)))?;
+        let words: Vec<_> = name
+            .split(|c: char| !c.is_alphabetic())
+            .filter(|word| word.len() > 2)
+            .collect();
+        let namesake = people().find(|user| {
+            words
+                .iter()
+                .any(|word| word.eq_ignore_ascii_case(&user.given_name))
+        })?;
         policy
             .key(key)
             .is_none_or(|note| note.systems().is_empty())
@@ -33,21 +60,38 @@ pub fn personal(probe: &Probe) -> Vec<Finding> {
     });
     // The caller's own key is the one that fivekeep needs.
     let holders = people().filter(|user| {
-        user.has_api_key == Some(true) && !account.is_admin(user) && account.caller != Caller::User(user.id.clone())
+        user.has_api_key == Some(true)
+            && !account.is_admin(user)
+            && account.caller != Caller::User(user.id.clone())
     });
-    findings.extend(holders.map(|user| probe.found(Object::User(user.id.clone()), "holds a personal API key")));
+    findings.extend(
+        holders.map(|user| probe.found(Object::User(user.id.clone()), "holds a personal API key")),
+    );
     findings
 }
 
 pub fn too_broad(probe: &Probe) -> Vec<Finding> {
     let mut findings = each_live(probe, |key| {
-        let broad: Vec<_> = key.rules().iter().filter(|rule| rule.appoints() || rule.manages_all()).collect();
+        let broad: Vec<_> = key
+            .rules()
+            .iter()
+            .filter(|rule| rule.appoints() || rule.manages_all())
+            .collect();
         (!broad.is_empty()).then(|| format!("holds {} with no limit", text::list(broad)))
     });
-    let unread = probe.account.keys.values().filter(|key| key.rules.is_none());
-    findings.extend(
-        unread.map(|key| probe.found(Object::Key(key.id.clone()), "its permissions could not be read").unknown()),
-    );
+    let unread = probe
+        .account
+        .keys
+        .values()
+        .filter(|key| key.rules.is_none());
+    findings.extend(unread.map(|key| {
+        probe
+            .found(
+                Object::Key(key.id.clone()),
+                "its permissions could not be read",
+            )
+            .unknown()
+    }));
     findings
 }
 
@@ -58,7 +102,10 @@ pub fn unused(probe: &Probe) -> Vec<Finding> {
             return Some(found(format!("expired on {}", key.expiry())));
         }
         if key.is_quarantined() {
-            return Some(found("is in quarantine; delete it once nothing has broken".into()).informs_if(true));
+            return Some(
+                found("is in quarantine; delete it once nothing has broken".into())
+                    .informs_if(true),
+            );
         }
         if key.rules.is_none() && key.last_used_at.is_none() {
             return Some(found("its last use could not be read".into()).unknown());
@@ -75,17 +122,28 @@ pub fn unused(probe: &Probe) -> Vec<Finding> {
 }
 
 pub fn never_expiring(probe: &Probe) -> Vec<Finding> {
-    each_live(probe, |key| key.expires_at.is_none().then(|| "never expires".into()))
+    each_live(probe, |key| {
+        key.expires_at.is_none().then(|| "never expires".into())
+    })
 }
 
 pub fn of_administrators(probe: &Probe) -> Vec<Finding> {
-    let holders =
-        probe.account.admins().filter(|user| user.has_api_key == Some(true) && !probe.policy.is_service(user));
+    let holders = probe
+        .account
+        .admins()
+        .filter(|user| user.has_api_key == Some(true) && !probe.policy.is_service(user));
     let findings = holders.map(|user| {
         let own = probe.account.caller == Caller::User(user.id.clone());
-        let aside = if own { ", which is the one that fivekeep is using" } else { "" };
+        let aside = if own {
+            ", which is the one that fivekeep is using"
+        } else {
+            ""
+        };
         probe
-            .found(Object::User(user.id.clone()), format!("an administrator with a personal API key{aside}"))
+            .found(
+                Object::User(user.id.clone()),
+                format!("an administrator with a personal API key{aside}"),
+            )
             .informs_if(own)
     });
     findings.collect()
@@ -109,22 +167,43 @@ pub fn overdue(probe: &Probe) -> Vec<Finding> {
 
 pub fn expiring(probe: &Probe) -> Vec<Finding> {
     each_live(probe, |key| {
-        let soon = text::days(probe.now, key.expires_at?) < probe.policy.thresholds.key_expiry_days.into();
-        soon.then(|| format!("expires on {}; last used {}", key.expiry(), key.last_use(probe.now)))
+        let soon =
+            text::days(probe.now, key.expires_at?) < probe.policy.thresholds.key_expiry_days.into();
+        soon.then(|| {
+            format!(
+                "expires on {}; last used {}",
+                key.expiry(),
+                key.last_use(probe.now)
+            )
+        })
     })
 }
 
 pub fn terraform(probe: &Probe) -> Vec<Finding> {
-    let Probe { account, policy, .. } = *probe;
+    let Probe {
+        account, policy, ..
+    } = *probe;
     let is_terraform = |names: [&str; 2]| names.iter().any(|name| policy.is_terraform(name));
-    let people =
-        account.users.values().filter(|user| !policy.is_service(user) && is_terraform([&user.email, user.id.as_str()]));
-    let mut findings: Vec<_> =
-        people.map(|user| probe.found(Object::User(user.id.clone()), "Terraform runs as this person")).collect();
+    let people = account
+        .users
+        .values()
+        .filter(|user| !policy.is_service(user) && is_terraform([&user.email, user.id.as_str()]));
+    let mut findings: Vec<_> = people
+        .map(|user| {
+            probe.found(
+                Object::User(user.id.clone()),
+                "Terraform runs as this person",
+            )
+        })
+        .collect();
     findings.extend(each_live(probe, |key| {
-        let systems = policy.key(key).map(|note| note.systems()).unwrap_or_default();
-        let (own, others): (Vec<&str>, Vec<&str>) =
-            systems.iter().partition(|system| system.to_lowercase().contains("terraform"));
+        let systems = policy
+            .key(key)
+            .map(|note| note.systems())
+            .unwrap_or_default();
+        let (own, others): (Vec<&str>, Vec<&str>) = systems
+            .iter()
+            .partition(|system| system.to_lowercase().contains("terraform"));
         let used_by_terraform = !own.is_empty() || is_terraform([&key.name, key.id.as_str()]);
         (used_by_terraform && !others.is_empty())
             .then(|| format!("Terraform shares this key with {}", text::list(others)))

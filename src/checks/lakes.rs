@@ -23,11 +23,21 @@ pub fn unrecorded(probe: &Probe) -> Vec<Finding> {
         let fields = [
             ("who owns them", note.owner.is_none()),
             ("which engines hold them", note.write_engines.is_none()),
-            ("when they were last regenerated", note.regenerated.is_none()),
+            (
+                "when they were last regenerated",
+                note.regenerated.is_none(),
+            ),
         ];
-        let missing = fields.into_iter().filter_map(|(field, missing)| missing.then_some(field)).collect_vec();
-        (!missing.is_empty())
-            .then(|| format!("for its write credentials, the policy does not say {}", text::list(missing)))
+        let missing = fields
+            .into_iter()
+            .filter_map(|(field, missing)| missing.then_some(field))
+            .collect_vec();
+        (!missing.is_empty()).then(|| {
+            format!(
+                "for its write credentials, the policy does not say {}",
+                text::list(missing)
+            )
+        })
     })
 }
 
@@ -40,12 +50,23 @@ pub fn overdue(probe: &Probe) -> Vec<Finding> {
 }
 
 pub fn exposed(probe: &Probe) -> Vec<Finding> {
-    let Probe { account, policy, at_hand, .. } = *probe;
+    let Probe {
+        account,
+        policy,
+        at_hand,
+        ..
+    } = *probe;
     let today = text::day(probe.now);
-    let comparison = at_hand.roster.as_ref().map(|roster| roster.compare(account, policy, today));
+    let comparison = at_hand
+        .roster
+        .as_ref()
+        .map(|roster| roster.compare(account, policy, today));
     each(probe, |lake, note| {
         // A day says nothing about the order of two things on it, so only a later one clears a loss.
-        let since = |day| note.regenerated.is_none_or(|regenerated| regenerated.0 <= day);
+        let since = |day| {
+            note.regenerated
+                .is_none_or(|regenerated| regenerated.0 <= day)
+        };
         let removed = at_hand
             .lake_losses
             .iter()
@@ -53,12 +74,20 @@ pub fn exposed(probe: &Probe) -> Vec<Finding> {
             .flat_map(|loss| loss.people.clone());
         let writers = account.lake_writers(&lake.id);
         let leavers = writers.iter().filter_map(|(who, ..)| {
-            let Principal::User(user) = who else { return None };
-            let ended =
-                policy.people.get(&user.email).and_then(|note| note.end_date).is_some_and(|last| last.0 < today);
-            let listed =
-                comparison.iter().flat_map(|found| found.users(Standing::Left)).any(|(left, _)| left.id == user.id);
-            let suspended = user.suspended && user.logged_in_at.is_some_and(|then| since(text::day(then)));
+            let Principal::User(user) = who else {
+                return None;
+            };
+            let ended = policy
+                .people
+                .get(&user.email)
+                .and_then(|note| note.end_date)
+                .is_some_and(|last| last.0 < today);
+            let listed = comparison
+                .iter()
+                .flat_map(|found| found.users(Standing::Left))
+                .any(|(left, _)| left.id == user.id);
+            let suspended =
+                user.suspended && user.logged_in_at.is_some_and(|then| since(text::day(then)));
             (ended || listed || suspended).then(|| user.email.clone())
         });
         // When they lost it is not known, only that it was after the last login that the baseline saw.
@@ -68,12 +97,25 @@ pub fn exposed(probe: &Probe) -> Vec<Finding> {
             .filter(|_| account.is_complete())
             .flat_map(|baseline| baseline.lake_writers(&lake.id));
         let dropped = baseline
-            .filter(|(who, ..)| !writers.iter().any(|(still, ..)| still.object() == who.object()))
+            .filter(|(who, ..)| {
+                !writers
+                    .iter()
+                    .any(|(still, ..)| still.object() == who.object())
+            })
             .filter_map(|(who, ..)| {
-                let Principal::User(user) = who else { return None };
-                user.logged_in_at.is_some_and(|then| since(text::day(then))).then(|| user.email.clone())
+                let Principal::User(user) = who else {
+                    return None;
+                };
+                user.logged_in_at
+                    .is_some_and(|then| since(text::day(then)))
+                    .then(|| user.email.clone())
             });
-        let people = removed.chain(leavers).chain(dropped).sorted().dedup().collect_vec();
+        let people = removed
+            .chain(leavers)
+            .chain(dropped)
+            .sorted()
+            .dedup()
+            .collect_vec();
         (!people.is_empty()).then(|| {
             format!(
                 "its write credentials have not been regenerated since {} left or lost the power to obtain them",

@@ -62,7 +62,12 @@ impl AtHand {
     }
 }
 
-static NOTHING: AtHand = AtHand { usage: None, roster: None, baseline: None, lake_losses: Vec::new() };
+static NOTHING: AtHand = AtHand {
+    usage: None,
+    roster: None,
+    baseline: None,
+    lake_losses: Vec::new(),
+};
 
 /// All that a check or a planner may look at.
 #[derive(Clone, Copy)]
@@ -73,7 +78,9 @@ pub struct Facts<'a> {
     pub at_hand: &'a AtHand,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Status {
@@ -106,11 +113,21 @@ impl Finding {
     }
 
     fn unknown(self) -> Self {
-        Self { status: Status::Unknown, ..self }
+        Self {
+            status: Status::Unknown,
+            ..self
+        }
     }
 
     fn informs_if(self, only_informs: bool) -> Self {
-        if only_informs { Self { severity: Severity::Info, ..self } } else { self }
+        if only_informs {
+            Self {
+                severity: Severity::Info,
+                ..self
+            }
+        } else {
+            self
+        }
     }
 }
 
@@ -125,27 +142,46 @@ struct Probe<'a> {
 
 impl Probe<'_> {
     fn facts(&self) -> Facts<'_> {
-        Facts { account: self.account, policy: self.policy, now: self.now, at_hand: self.at_hand }
+        Facts {
+            account: self.account,
+            policy: self.policy,
+            now: self.now,
+            at_hand: self.at_hand,
+        }
     }
 
     fn unchecked(&self, why: &str) -> Finding {
-        self.found(Object::Account, format!("not checked: {why}")).unknown()
+        self.found(Object::Account, format!("not checked: {why}"))
+            .unknown()
     }
 
     fn with_usage(&self, check: fn(&Probe, &Ledger) -> Vec<Finding>) -> Vec<Finding> {
         match (&self.at_hand.usage, self.facts().ledger()) {
             (_, Some(ledger)) if ledger.usage.span.is_some() => check(self, &ledger),
             (Some(Err(why)), _) => vec![self.unchecked(why)],
-            (_, ledger) => ledger.map(|_| self.unchecked("the usage data has no rows")).into_iter().collect(),
+            (_, ledger) => ledger
+                .map(|_| self.unchecked("the usage data has no rows"))
+                .into_iter()
+                .collect(),
         }
     }
 
-    fn with_roster(&self, check: fn(&Probe, &crate::roster::Comparison) -> Vec<Finding>) -> Vec<Finding> {
-        self.facts().comparison().map(|comparison| check(self, &comparison)).unwrap_or_default()
+    fn with_roster(
+        &self,
+        check: fn(&Probe, &crate::roster::Comparison) -> Vec<Finding>,
+    ) -> Vec<Finding> {
+        self.facts()
+            .comparison()
+            .map(|comparison| check(self, &comparison))
+            .unwrap_or_default()
     }
 
     fn with_baseline(&self, check: fn(&Probe, &Account) -> Vec<Finding>) -> Vec<Finding> {
-        self.at_hand.baseline.as_ref().map(|baseline| check(self, baseline)).unwrap_or_default()
+        self.at_hand
+            .baseline
+            .as_ref()
+            .map(|baseline| check(self, baseline))
+            .unwrap_or_default()
     }
 
     fn found(&self, object: Object, message: impl Into<String>) -> Finding {
@@ -163,7 +199,10 @@ impl Probe<'_> {
 
     /// A finding about something that the account does not list.
     fn found_named(&self, subject: &str, message: impl Into<String>) -> Finding {
-        Finding { subject: subject.to_owned(), ..self.found(Object::Account, message) }
+        Finding {
+            subject: subject.to_owned(),
+            ..self.found(Object::Account, message)
+        }
     }
 
     fn run(&self) -> Vec<Finding> {
@@ -232,16 +271,29 @@ impl Probe<'_> {
 
 impl<'a> Facts<'a> {
     pub fn new(account: &'a Account, policy: &'a Policy, now: Timestamp) -> Self {
-        Self { account, policy, now, at_hand: &NOTHING }
+        Self {
+            account,
+            policy,
+            now,
+            at_hand: &NOTHING,
+        }
     }
 
     /// The usage, at the policy's prices.
     pub fn ledger(self) -> Option<Ledger<'a>> {
-        Some(Ledger { usage: self.at_hand.usage.as_ref()?.as_ref().ok()?, curve: Curve::new(&self.policy.cost, None) })
+        Some(Ledger {
+            usage: self.at_hand.usage.as_ref()?.as_ref().ok()?,
+            curve: Curve::new(&self.policy.cost, None),
+        })
     }
 
     pub fn comparison(self) -> Option<crate::roster::Comparison<'a>> {
-        Some(self.at_hand.roster.as_ref()?.compare(self.account, self.policy, text::day(self.now)))
+        Some(
+            self.at_hand
+                .roster
+                .as_ref()?
+                .compare(self.account, self.policy, text::day(self.now)),
+        )
     }
 
     /// The same facts about another state of the account.
@@ -254,12 +306,21 @@ impl<'a> Facts<'a> {
 
     /// What a check would need in order to run at all.
     pub fn lacks(self, check: Check) -> Option<String> {
-        let input = check.about().asks.filter(|input| !self.at_hand.has(*input)).map(|input| input.to_string());
+        let input = check
+            .about()
+            .asks
+            .filter(|input| !self.at_hand.has(*input))
+            .map(|input| input.to_string());
         input.or(match check {
-            Check::DriftSchema if !self.account.has_schemas() && self.account.has(crate::account::Source::Schemas) => {
+            Check::DriftSchema
+                if !self.account.has_schemas()
+                    && self.account.has(crate::account::Source::Schemas) =>
+            {
                 Some("schema policies (--schemas)".into())
             }
-            Check::ApprovalMissing if self.policy.adopted.is_none() => Some("an `adopted` date in the policy".into()),
+            Check::ApprovalMissing if self.policy.adopted.is_none() => {
+                Some("an `adopted` date in the policy".into())
+            }
             _ => None,
         })
     }
@@ -269,11 +330,22 @@ impl<'a> Facts<'a> {
     }
 
     pub fn check(self, check: Check) -> Vec<Finding> {
-        let Self { account, policy, now, at_hand } = self;
+        let Self {
+            account,
+            policy,
+            now,
+            at_hand,
+        } = self;
         if check.about().asks.is_some_and(|input| !at_hand.has(input)) {
             return Vec::new();
         }
-        let probe = Probe { check, account, policy, now, at_hand };
+        let probe = Probe {
+            check,
+            account,
+            policy,
+            now,
+            at_hand,
+        };
         let missing = |sources: &[_]| sources.iter().find_map(|source| account.missing(*source));
         if let Some(why) = missing(&check.about().needs) {
             return vec![probe.unchecked(&why)];
@@ -283,20 +355,26 @@ impl<'a> Facts<'a> {
         let in_force: Vec<_> = policy
             .exceptions
             .iter()
-            .filter(|exception| exception.check == check.id() && exception.expires.0 >= text::day(now))
+            .filter(|exception| {
+                exception.check == check.id() && exception.expires.0 >= text::day(now)
+            })
             .collect();
         for finding in &mut findings {
-            if let Some(exception) =
-                in_force.iter().find(|exception| exception.subject.trim().eq_ignore_ascii_case(&finding.subject))
-            {
+            if let Some(exception) = in_force.iter().find(|exception| {
+                exception
+                    .subject
+                    .trim()
+                    .eq_ignore_ascii_case(&finding.subject)
+            }) {
                 finding.status = Status::Excepted;
                 finding.exception = Some((*exception).clone());
             }
         }
-        findings.extend(
-            missing(&check.about().uses)
-                .map(|why| probe.found(Object::Account, format!("only partly checked: {why}")).unknown()),
-        );
+        findings.extend(missing(&check.about().uses).map(|why| {
+            probe
+                .found(Object::Account, format!("only partly checked: {why}"))
+                .unknown()
+        }));
         findings
     }
 }

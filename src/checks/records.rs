@@ -13,8 +13,12 @@ use crate::{
 pub const ACCESS_REVIEW: &str = "access-review";
 
 pub fn approvals(probe: &Probe) -> Vec<Finding> {
-    let Probe { account, policy, .. } = *probe;
-    let Some(adopted) = policy.adopted else { return Vec::new() };
+    let Probe {
+        account, policy, ..
+    } = *probe;
+    let Some(adopted) = policy.adopted else {
+        return Vec::new();
+    };
     let judge = |object: Object, created: Option<Timestamp>, note: Option<&PlaceNote>| {
         let created = created.map(text::day).filter(|day| *day >= adopted.0)?;
         let note = note.cloned().unwrap_or_default();
@@ -24,29 +28,54 @@ pub fn approvals(probe: &Probe) -> Vec<Finding> {
             ("ticket", note.ticket.is_none()),
             ("date", note.approved.is_none()),
         ];
-        let missing: Vec<_> = fields.into_iter().filter_map(|(field, missing)| missing.then_some(field)).collect();
+        let missing: Vec<_> = fields
+            .into_iter()
+            .filter_map(|(field, missing)| missing.then_some(field))
+            .collect();
         (!missing.is_empty()).then(|| {
-            probe.found(object, format!("created on {created}, and its approval lacks the {}", text::list(missing)))
+            probe.found(
+                object,
+                format!(
+                    "created on {created}, and its approval lacks the {}",
+                    text::list(missing)
+                ),
+            )
         })
     };
-    let destinations = account
-        .destinations
-        .values()
-        .filter_map(|found| judge(Object::Destination(found.id.clone()), found.created_at, policy.destination(found)));
+    let destinations = account.destinations.values().filter_map(|found| {
+        judge(
+            Object::Destination(found.id.clone()),
+            found.created_at,
+            policy.destination(found),
+        )
+    });
     // The Platform Connector copies no company data and costs nothing.
-    let connections = account.connections.values().filter(|found| !found.is_platform());
+    let connections = account
+        .connections
+        .values()
+        .filter(|found| !found.is_platform());
     destinations
         .chain(connections.filter_map(|found| {
-            judge(Object::Connection(found.id.clone()), found.created_at, policy.connection(account, found))
+            judge(
+                Object::Connection(found.id.clone()),
+                found.created_at,
+                policy.connection(account, found),
+            )
         }))
         .collect()
 }
 
 pub fn orphans(probe: &Probe) -> Vec<Finding> {
-    let findings =
-        probe.account.connections.values().filter(|connection| !connection.is_platform()).filter_map(|connection| {
+    let findings = probe
+        .account
+        .connections
+        .values()
+        .filter(|connection| !connection.is_platform())
+        .filter_map(|connection| {
             let message = match probe.account.creator(connection) {
-                Creator::User(user) if user.suspended => format!("its creator, {}, is suspended", user.email),
+                Creator::User(user) if user.suspended => {
+                    format!("its creator, {}, is suspended", user.email)
+                }
                 Creator::GoneOrKey(id) => {
                     return Some(
                         probe
@@ -60,25 +89,39 @@ pub fn orphans(probe: &Probe) -> Vec<Finding> {
                 Creator::Gone(id) => format!("its creator, {id}, is no longer in the account"),
                 _ => return None,
             };
-            let owned = probe.policy.connection(probe.account, connection).is_some_and(|note| note.owner.is_some());
+            let owned = probe
+                .policy
+                .connection(probe.account, connection)
+                .is_some_and(|note| note.owner.is_some());
             (!owned).then(|| probe.found(Object::Connection(connection.id.clone()), message))
         });
     findings.collect()
 }
 
 pub fn expired_exceptions(probe: &Probe) -> Vec<Finding> {
-    let expired = probe.policy.exceptions.iter().filter(|exception| exception.expires.0 < text::day(probe.now));
+    let expired = probe
+        .policy
+        .exceptions
+        .iter()
+        .filter(|exception| exception.expires.0 < text::day(probe.now));
     let findings = expired.map(|found| {
         probe.found_named(
             &format!("{} ({})", found.subject, found.check),
-            format!("the exception ran out on {}: {}", found.expires, found.reason),
+            format!(
+                "the exception ran out on {}: {}",
+                found.expires, found.reason
+            ),
         )
     });
     findings.collect()
 }
 
 pub fn overdue_review(probe: &Probe) -> Vec<Finding> {
-    let last = probe.policy.attestations.get(ACCESS_REVIEW).map(|review| review.date);
+    let last = probe
+        .policy
+        .attestations
+        .get(ACCESS_REVIEW)
+        .map(|review| review.date);
     let overdue = last
         .or(probe.policy.adopted)
         .filter(|since| since.days_before(probe.now) > probe.policy.thresholds.review_days.into());
@@ -87,5 +130,8 @@ pub fn overdue_review(probe: &Probe) -> Vec<Finding> {
     } else {
         "no access review has been signed off since the policy was adopted on"
     };
-    overdue.map(|since| probe.found(Object::Account, format!("{what} {since}"))).into_iter().collect()
+    overdue
+        .map(|since| probe.found(Object::Account, format!("{what} {since}")))
+        .into_iter()
+        .collect()
 }

@@ -5,7 +5,8 @@ use strum::IntoEnumIterator;
 use super::*;
 use crate::{
     account::{
-        ADMINISTRATOR, Connection, Gap, Key, LogService, PLATFORM_SERVICE, Permit, Rule, Schema, Source, User,
+        ADMINISTRATOR, Connection, Gap, Key, LogService, PLATFORM_SERVICE, Permit, Rule, Schema,
+        Source, User,
         sample::{self, ago, now},
     },
     cost::tests::usage,
@@ -40,11 +41,17 @@ impl Case {
     fn tidy() -> Self {
         let mut account = sample::account();
         account.add_destination("lake").service = Some("managed_data_lake".into());
-        account.add_connection("feed", "lake").schema =
-            Some(Schema { on_change: Some("BLOCK_ALL".into()), tables: Vec::new() });
+        account.add_connection("feed", "lake").schema = Some(Schema {
+            on_change: Some("BLOCK_ALL".into()),
+            tables: Vec::new(),
+        });
         let platform = account.add_connection("meta", "prod");
         (platform.service, platform.account_level) = (PLATFORM_SERVICE.into(), Some(true));
-        account.log_services.push(LogService { destination: None, service: "splunk".into(), enabled: true });
+        account.log_services.push(LogService {
+            destination: None,
+            service: "splunk".into(),
+            enabled: true,
+        });
         account.add_team("readers", &[("destination:prod", "View Destination")]);
         account.add_user("ann", &[("team:readers", "Team Member")]);
         account.add_key("tf", vec![Rule::new("CONNECTOR", Permit::Read)]);
@@ -55,7 +62,10 @@ impl Case {
         };
         let days = ["2026-05-01", "2026-05-31", "2026-06-01", "2026-06-14"];
         let tables = ["prod/prod_crm/lead", "dev/dev_crm/case", "lake/feed/click"];
-        let usage = days.into_iter().flat_map(|day| tables.map(|table| (day, table, 10_000))).collect();
+        let usage = days
+            .into_iter()
+            .flat_map(|day| tables.map(|table| (day, table, 10_000)))
+            .collect();
         Self {
             baseline: account.clone(),
             account,
@@ -79,7 +89,9 @@ impl Case {
     }
 
     fn grant(&mut self, scope: &str, role: &str) {
-        self.user("ann").grants.extend(sample::grants(&[(scope, role)]));
+        self.user("ann")
+            .grants
+            .extend(sample::grants(&[(scope, role)]));
     }
 
     fn edit(&mut self, old: &str, new: &str) {
@@ -90,7 +102,13 @@ impl Case {
     fn at_hand(&self) -> AtHand {
         AtHand {
             usage: Some(Ok(usage(&self.usage).into())),
-            roster: Some(Roster { entries: self.roster.clone(), ..Roster::default() }.into()),
+            roster: Some(
+                Roster {
+                    entries: self.roster.clone(),
+                    ..Roster::default()
+                }
+                .into(),
+            ),
             baseline: Some(self.baseline.clone().into()),
             lake_losses: self.losses.clone(),
         }
@@ -98,8 +116,15 @@ impl Case {
 
     fn findings(&self, check: Check, at_hand: &AtHand) -> Vec<(Status, String)> {
         let policy = Policy::parse(&self.policy).unwrap();
-        let found = Facts { at_hand, ..Facts::new(&self.account, &policy, now()) }.check(check);
-        found.into_iter().map(|finding| (finding.status, finding.subject)).collect()
+        let found = Facts {
+            at_hand,
+            ..Facts::new(&self.account, &policy, now())
+        }
+        .check(check);
+        found
+            .into_iter()
+            .map(|finding| (finding.status, finding.subject))
+            .collect()
     }
 
     /// The tidy account with this check's problem, and whom the finding should name.
@@ -175,7 +200,11 @@ fn no_check_fires_on_a_tidy_account() {
 fn each_check_fires_on_its_problem_and_names_it() {
     for check in Check::all() {
         let (case, subject) = Case::spoilt(check);
-        assert_eq!(case.findings(check, &case.at_hand()), [(Status::Open, subject.into())], "{check}");
+        assert_eq!(
+            case.findings(check, &case.at_hand()),
+            [(Status::Open, subject.into())],
+            "{check}"
+        );
     }
 }
 
@@ -184,9 +213,14 @@ fn no_check_passes_when_a_source_of_its_data_is_missing() {
     for check in Check::all() {
         for source in check.about().needs.iter().chain(&check.about().uses) {
             let mut case = Case::tidy();
-            case.account.gaps.insert(*source, Gap::Failed("refused".into()));
+            case.account
+                .gaps
+                .insert(*source, Gap::Failed("refused".into()));
             let found = case.findings(check, &case.at_hand());
-            assert!(found.iter().any(|(status, _)| *status == Status::Unknown), "{check} without {source}: {found:?}");
+            assert!(
+                found.iter().any(|(status, _)| *status == Status::Unknown),
+                "{check} without {source}: {found:?}"
+            );
         }
     }
 }
@@ -195,25 +229,42 @@ fn no_check_passes_when_a_source_of_its_data_is_missing() {
 fn a_check_of_the_policy_alone_answers_with_nothing_read() {
     for check in Check::all().filter(|check| check.about().needs.is_empty()) {
         let (mut case, _) = Case::spoilt(check);
-        case.account.gaps = Source::iter().map(|source| (source, Gap::Failed("refused".into()))).collect();
-        assert_eq!(case.findings(check, &AtHand::default())[0].0, Status::Open, "{check}");
+        case.account.gaps = Source::iter()
+            .map(|source| (source, Gap::Failed("refused".into())))
+            .collect();
+        assert_eq!(
+            case.findings(check, &AtHand::default())[0].0,
+            Status::Open,
+            "{check}"
+        );
     }
 }
 
 #[test]
 fn a_check_is_not_run_without_its_file_and_is_unknown_if_the_usage_failed() {
-    let failed = AtHand { usage: Some(Err("the warehouse is asleep".into())), ..AtHand::default() };
+    let failed = AtHand {
+        usage: Some(Err("the warehouse is asleep".into())),
+        ..AtHand::default()
+    };
     for check in Check::all().filter(|check| check.about().asks.is_some()) {
         let (case, _) = Case::spoilt(check);
         assert_eq!(case.findings(check, &AtHand::default()), [], "{check}");
-        let unknown = (check.about().asks == Some(Input::Usage)).then(|| (Status::Unknown, "Test".into()));
-        assert_eq!(case.findings(check, &failed), Vec::from_iter(unknown), "{check}");
+        let unknown =
+            (check.about().asks == Some(Input::Usage)).then(|| (Status::Unknown, "Test".into()));
+        assert_eq!(
+            case.findings(check, &failed),
+            Vec::from_iter(unknown),
+            "{check}"
+        );
     }
 }
 
 #[test]
 fn an_exception_holds_through_its_last_day() {
-    for (last, status) in [("2026-06-15", Status::Excepted), ("2026-06-14", Status::Open)] {
+    for (last, status) in [
+        ("2026-06-15", Status::Excepted),
+        ("2026-06-14", Status::Open),
+    ] {
         let (mut case, subject) = Case::spoilt(Check::EmptyTeam);
         case.edit(
             "exceptions = []",
@@ -221,6 +272,9 @@ fn an_exception_holds_through_its_last_day() {
                 "exceptions = [{{ check = \"empty-team\", subject = \"READERS\", reason = \"r\", expires = {last} }}]"
             ),
         );
-        assert_eq!(case.findings(Check::EmptyTeam, &AtHand::default()), [(status, subject.into())]);
+        assert_eq!(
+            case.findings(Check::EmptyTeam, &AtHand::default()),
+            [(status, subject.into())]
+        );
     }
 }

@@ -41,18 +41,37 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let Args { from, since, until, actor, connection, destination, event, dates } = args;
+    let Args {
+        from,
+        since,
+        until,
+        actor,
+        connection,
+        destination,
+        event,
+        dates,
+    } = args;
     if since.zip(until).is_some_and(|(since, until)| until < since) {
         return Err(Error::input("--until is before --since"));
     }
-    let filter = Filter { since, until, actor, connection, destination, event };
+    let filter = Filter {
+        since,
+        until,
+        actor,
+        connection,
+        destination,
+        event,
+    };
     context.session.use_exports(from.as_deref(), dates.dates);
     let (loaded, unnamed) = context.load_if_possible().await?;
     let sourceless = !context.session.has_data_source();
     if sourceless && unnamed.is_some() {
         return Err(Error::input("there is no source of activity").hint(NO_SOURCE));
     }
-    let timeline = context.session.timeline(loaded.account, filter.clone(), Effort::Fresh).await?;
+    let timeline = context
+        .session
+        .timeline(loaded.account, filter.clone(), Effort::Fresh)
+        .await?;
     let (events, names) = (timeline.events(&filter), &timeline.names);
     let rows = events.iter().map(|event| {
         json!({
@@ -62,10 +81,29 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             "details": names.details(event), "changes": event.edits, "source": event.origin,
         })
     });
-    Answer::new(&["time", "event", "actor", "connection", "destination", "details"], rows)
-        .warn(timeline.caveats(&filter).into_iter().chain(unnamed).chain(sourceless.then(|| NO_SOURCE.into())))
-        .with("coverage", timeline.coverage())
-        .footer([format!("{}. The data covers:", text::count(events.len(), "change"))])
-        .footer(timeline.coverage().iter().map(|line| format!("  {line}")))
-        .print(context.format)
+    Answer::new(
+        &[
+            "time",
+            "event",
+            "actor",
+            "connection",
+            "destination",
+            "details",
+        ],
+        rows,
+    )
+    .warn(
+        timeline
+            .caveats(&filter)
+            .into_iter()
+            .chain(unnamed)
+            .chain(sourceless.then(|| NO_SOURCE.into())),
+    )
+    .with("coverage", timeline.coverage())
+    .footer([format!(
+        "{}. The data covers:",
+        text::count(events.len(), "change")
+    )])
+    .footer(timeline.coverage().iter().map(|line| format!("  {line}")))
+    .print(context.format)
 }

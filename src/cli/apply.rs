@@ -71,7 +71,8 @@ impl Ending {
             return Ok(None);
         }
         let runs = session.history(&session.identify().await?.id)?.runs;
-        let is_open = |run: &&Run| run.is_interrupted() && (!run.ended || run.in_doubt().next().is_some());
+        let is_open =
+            |run: &&Run| run.is_interrupted() && (!run.ended || run.in_doubt().next().is_some());
         match runs.iter().filter(is_open).rfind(|run| is_same(&run.plan)) {
             Some(run) => session.review(run.plan.clone()).await.map(Some),
             None => Ok(None),
@@ -102,32 +103,74 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
 }
 
 pub async fn undo(context: &mut Context, args: UndoArgs) -> Result<Exit> {
-    let mut review = args.ending.connect(context)?.plan_undo(args.run, args.reinvite).await?;
-    if !args.reinvite && review.notes.iter().any(|note| note.contains("deleted user")) {
+    let mut review = args
+        .ending
+        .connect(context)?
+        .plan_undo(args.run, args.reinvite)
+        .await?;
+    if !args.reinvite
+        && review
+            .notes
+            .iter()
+            .any(|note| note.contains("deleted user"))
+    {
         review.notes.push("`fivekeep undo RUN --reinvite --allow-irreversible` sends a deleted user a fresh invitation, with the roles they had.".into());
     }
     // What someone has changed since is not fivekeep's to take back.
-    let partial = if review.outdated.is_empty() { Exit::Done } else { Exit::Unfinished };
-    Ok(args.ending.save_or_apply(context, &review).await?.max(partial))
+    let partial = if review.outdated.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Unfinished
+    };
+    Ok(args
+        .ending
+        .save_or_apply(context, &review)
+        .await?
+        .max(partial))
 }
 
-fn reveal(format: Format, NewSecret { key_name, credentials, trouble }: NewSecret) {
-    trouble.iter().for_each(|why| note(format!("warning: {why}")));
-    let line = format!("The key:secret of {key_name}, shown this once: {}", credentials.pair().expose_secret());
+fn reveal(
+    format: Format,
+    NewSecret {
+        key_name,
+        credentials,
+        trouble,
+    }: NewSecret,
+) {
+    trouble
+        .iter()
+        .for_each(|why| note(format!("warning: {why}")));
+    let line = format!(
+        "The key:secret of {key_name}, shown this once: {}",
+        credentials.pair().expose_secret()
+    );
     // It cannot wait for the end of the run, nor break the JSON or CSV on stdout.
     if format != Format::Table || say(&line).is_err() {
         note(line);
     }
 }
 
-async fn execute(context: &Context, review: &Review, consent: Consent, file: Option<&Path>) -> Result<Exit> {
+async fn execute(
+    context: &Context,
+    review: &Review,
+    consent: Consent,
+    file: Option<&Path>,
+) -> Result<Exit> {
     let plan = &review.plan;
     let columns = ["id", "result", "change", "why"];
     let remarks = confirm::remarks(review);
-    if plan.is_empty() && plan.leavers.is_empty() && (plan.undoes.is_none() || !review.outdated.is_empty()) {
-        return Answer::new(&columns, []).warn(remarks).footer(["Nothing to change."]).print(context.format);
+    if plan.is_empty()
+        && plan.leavers.is_empty()
+        && (plan.undoes.is_none() || !review.outdated.is_empty())
+    {
+        return Answer::new(&columns, [])
+            .warn(remarks)
+            .footer(["Nothing to change."])
+            .print(context.format);
     }
-    remarks.iter().for_each(|remark| note(format!("note: {remark}")));
+    remarks
+        .iter()
+        .for_each(|remark| note(format!("note: {remark}")));
     let Some(order) = confirm::confirm(review, consent)? else {
         note("Nothing was written.");
         return Ok(Exit::Unfinished);
@@ -135,9 +178,10 @@ async fn execute(context: &Context, review: &Review, consent: Consent, file: Opt
 
     let format = context.format;
     let tell = |update| match update {
-        Update::Finished(id, outcome) => {
-            plan.item(id).iter().for_each(|item| note(format!("{:>11}  {}", outcome.word(), review.sentence(item))))
-        }
+        Update::Finished(id, outcome) => plan
+            .item(id)
+            .iter()
+            .for_each(|item| note(format!("{:>11}  {}", outcome.word(), review.sentence(item)))),
         Update::Secret(secret) => reveal(format, secret),
         Update::Working(_) => {}
     };
@@ -145,44 +189,63 @@ async fn execute(context: &Context, review: &Review, consent: Consent, file: Opt
     let report = context.session.apply(review, order, tell).await?;
 
     // A table lists only what needs attention, since the progress lines have just shown the rest.
-    let shown = report
-        .outcomes
-        .iter()
-        .filter(|(_, outcome)| format != Format::Table || !matches!(outcome, Some(Outcome::Made | Outcome::AlreadySo)));
+    let shown = report.outcomes.iter().filter(|(_, outcome)| {
+        format != Format::Table || !matches!(outcome, Some(Outcome::Made | Outcome::AlreadySo))
+    });
     let rows = shown.filter_map(|(id, outcome)| {
         let (result, why) = outcome.as_ref().map_or(("left", None), |outcome| (outcome.word(), outcome.why()));
         Some(json!({"id": id, "result": result, "change": review.sentence(plan.item(*id)?), "why": why}))
     });
     let mut footer = vec![report.summary()];
-    footer.extend(report.differences.iter().map(|difference| format!("Difference: {difference}")));
-    footer.extend(report.departures.iter().flat_map(|departure| {
-        [format!("{}.", departure.status()), format!("  Record: {}", departure.record.display())]
-    }));
-    footer.extend(report.tasks.iter().map(|open| format!("Task {}: {}", open.id, open.task.what)));
     footer.extend(
         report
-            .idp_request
+            .differences
             .iter()
-            .map(|path| format!("Hand this to the identity provider's administrator: {}", path.display())),
+            .map(|difference| format!("Difference: {difference}")),
     );
+    footer.extend(report.departures.iter().flat_map(|departure| {
+        [
+            format!("{}.", departure.status()),
+            format!("  Record: {}", departure.record.display()),
+        ]
+    }));
+    footer.extend(
+        report
+            .tasks
+            .iter()
+            .map(|open| format!("Task {}: {}", open.id, open.task.what)),
+    );
+    footer.extend(report.idp_request.iter().map(|path| {
+        format!(
+            "Hand this to the identity provider's administrator: {}",
+            path.display()
+        )
+    }));
     let retry = report.outcomes.values().any(|outcome| {
-        !matches!(outcome, Some(Outcome::Held(_))) && !outcome.as_ref().is_some_and(Outcome::is_settled)
+        !matches!(outcome, Some(Outcome::Held(_)))
+            && !outcome.as_ref().is_some_and(Outcome::is_settled)
     });
     if retry || report.stopped.is_some() {
-        footer.push(file.map_or("Run the same command again, or open the console, to continue.".into(), |file| {
-            format!("To continue, apply {} again.", file.display())
-        }));
+        footer.push(file.map_or(
+            "Run the same command again, or open the console, to continue.".into(),
+            |file| format!("To continue, apply {} again.", file.display()),
+        ));
     } else if report.left() > 0 {
         footer.push("What was held back needs a new plan.".into());
     }
 
     let departures = report.departures.iter().map(|found| json!({"email": found.email, "verified": found.remaining.is_empty(), "remaining": found.remaining, "record": found.record.to_string_lossy()}));
-    let tasks = report.tasks.iter().map(|open| json!({"id": open.id, "what": open.task.what, "how": open.task.how}));
+    let tasks = report
+        .tasks
+        .iter()
+        .map(|open| json!({"id": open.id, "what": open.task.what, "how": open.task.how}));
     let mut answer = Answer::new(&columns, rows)
         .with("run", report.run)
         .with("differences", &report.differences)
         .with("notes", remarks);
-    answer = answer.with("offboardings", departures.collect::<Vec<_>>()).with("tasks", tasks.collect::<Vec<_>>());
+    answer = answer
+        .with("offboardings", departures.collect::<Vec<_>>())
+        .with("tasks", tasks.collect::<Vec<_>>());
     if format != Format::Table {
         footer.iter().for_each(note);
         answer.complete = report.exit() != Exit::Unfinished;

@@ -8,8 +8,8 @@ use clap::{
 };
 
 use super::{
-    activity, apply, check, cost, doctor, history, key, lake, list, login, manual, offboard, output::Format, plan,
-    report, roster, snapshot, sso, warehouse, who,
+    activity, apply, check, cost, doctor, history, key, lake, list, login, manual, offboard,
+    output::Format, plan, report, roster, snapshot, sso, warehouse, who,
 };
 use crate::sources::DayOrder;
 

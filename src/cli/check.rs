@@ -57,44 +57,76 @@ pub struct ExplainArgs {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let unset = || Error::input(format!("--notify needs the webhook's address in {WEBHOOK_VARIABLE}"));
+    let unset = || {
+        Error::input(format!(
+            "--notify needs the webhook's address in {WEBHOOK_VARIABLE}"
+        ))
+    };
     let webhook = args
         .notify
         .then(|| {
             http::secure_url(
-                credentials::variable(WEBHOOK_VARIABLE).ok_or_else(unset)?.expose_secret(),
+                credentials::variable(WEBHOOK_VARIABLE)
+                    .ok_or_else(unset)?
+                    .expose_secret(),
                 WEBHOOK_VARIABLE,
             )
         })
         .transpose()?;
-    let roster = args.roster.map(|file| args.reading.read(&file)).transpose()?;
-    let baseline = args.baseline.as_deref().map(snapshot::read).transpose()?.map(Arc::new);
+    let roster = args
+        .roster
+        .map(|file| args.reading.read(&file))
+        .transpose()?;
+    let baseline = args
+        .baseline
+        .as_deref()
+        .map(snapshot::read)
+        .transpose()?
+        .map(Arc::new);
     let mut loaded = context.load().await?;
     if let Some((folder, baseline)) = args.baseline.zip(baseline.as_ref()) {
         snapshot::ensure_same(&folder, baseline, &loaded.account)?;
         if args.schemas {
-            let known = loaded
-                .account
-                .connections
-                .keys()
-                .filter(|id| baseline.connections.get(id).is_some_and(|was| was.schema.is_some()));
+            let known = loaded.account.connections.keys().filter(|id| {
+                baseline
+                    .connections
+                    .get(id)
+                    .is_some_and(|was| was.schema.is_some())
+            });
             let known = known.cloned().collect_vec();
             if !baseline.has_schemas() {
-                return Err(Error::input(format!("{} has no schema policies to compare with", folder.display()))
-                    .hint("Take the snapshot with --schemas."));
+                return Err(Error::input(format!(
+                    "{} has no schema policies to compare with",
+                    folder.display()
+                ))
+                .hint("Take the snapshot with --schemas."));
             }
             context.session.read_schemas(&mut loaded, known).await?;
         }
     }
-    let at_hand = AtHand { roster, baseline, ..context.session.at_hand(&loaded.account, Effort::Recent).await? };
-    let facts = Facts { at_hand: &at_hand, ..loaded.facts() };
+    let at_hand = AtHand {
+        roster,
+        baseline,
+        ..context
+            .session
+            .at_hand(&loaded.account, Effort::Recent)
+            .await?
+    };
+    let facts = Facts {
+        at_hand: &at_hand,
+        ..loaded.facts()
+    };
     let lacking = |check: &Check| Some((*check, facts.lacks(*check)?));
     if let Some((check, input)) = args.only.iter().find_map(lacking) {
         return Err(Error::input(format!("{check} runs only with {input}")));
     }
     let all = facts.findings();
-    let chosen = all.iter().filter(|finding| args.only.is_empty() || args.only.contains(&finding.check));
-    let findings = chosen.sorted_by_key(|finding| (finding.status, Reverse(finding.severity))).collect_vec();
+    let chosen = all
+        .iter()
+        .filter(|finding| args.only.is_empty() || args.only.contains(&finding.check));
+    let findings = chosen
+        .sorted_by_key(|finding| (finding.status, Reverse(finding.severity)))
+        .collect_vec();
     let failing = findings
         .iter()
         .copied()
@@ -121,25 +153,48 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             context.session.policy_file.describe()
         ),
     };
-    let absent =
-        text::list(Check::all().filter(|_| args.only.is_empty()).filter_map(|check| facts.lacks(check)).unique());
+    let absent = text::list(
+        Check::all()
+            .filter(|_| args.only.is_empty())
+            .filter_map(|check| facts.lacks(check))
+            .unique(),
+    );
     let exit = Answer::new(&["severity", "status", "check", "subject", "message"], rows)
         .about(&loaded.account)
-        .warn(at_hand.roster.iter().flat_map(|roster| roster.warnings.clone()))
-        .with("not_run", Check::all().filter_map(|check| Some(lacking(&check)?.0)).collect_vec())
+        .warn(
+            at_hand
+                .roster
+                .iter()
+                .flat_map(|roster| roster.warnings.clone()),
+        )
+        .with(
+            "not_run",
+            Check::all()
+                .filter_map(|check| Some(lacking(&check)?.0))
+                .collect_vec(),
+        )
         .footer([total])
         .footer((!absent.is_empty()).then(|| format!("Not run: the checks that need {absent}.")))
         .print(context.format)?;
     if let Some(webhook) = webhook {
-        let posted = context.session.notify(&webhook, facts, &all, &failing).await?;
+        let posted = context
+            .session
+            .notify(&webhook, facts, &all, &failing)
+            .await?;
         terminal::note(format!("Posted {}.", text::count(posted, "new finding")));
     }
-    Ok(exit.max(if failing.is_empty() { Exit::Done } else { Exit::Findings }))
+    Ok(exit.max(if failing.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Findings
+    }))
 }
 
 pub fn explain(context: &Context, args: ExplainArgs) -> Result<Exit> {
     if let (Some(check), Format::Table) = (args.check, context.format) {
-        let lines = [format!("{check}: {}", check.about().title)].into_iter().chain(check.explanation());
+        let lines = [format!("{check}: {}", check.about().title)]
+            .into_iter()
+            .chain(check.explanation());
         return terminal::print(&format!("{}\n", lines.format("\n\n"))).map(|()| Exit::Done);
     }
     let rows = Check::all().filter(|check| args.check.is_none_or(|wanted| wanted == *check)).map(|check| {

@@ -39,31 +39,71 @@ pub struct Context {
 
 impl Context {
     pub fn new(globals: Globals) -> Result<Self> {
-        let Globals { demo, demo_reset, profile, policy, read_only, offline, format, .. } = globals.clone();
-        let (home, options) =
-            (Home::locate()?, Options { profile, policy, read_only, offline, demo: demo || demo_reset });
+        let Globals {
+            demo,
+            demo_reset,
+            profile,
+            policy,
+            read_only,
+            offline,
+            format,
+            ..
+        } = globals.clone();
+        let (home, options) = (
+            Home::locate()?,
+            Options {
+                profile,
+                policy,
+                read_only,
+                offline,
+                demo: demo || demo_reset,
+            },
+        );
         let (session, sandbox) = if options.demo {
             demo_session(&home, options, demo_reset)?
         } else {
             (Session::open(home, options)?, None)
         };
-        Ok(Self { session, format, globals, applying: Arc::default(), _sandbox: sandbox })
+        Ok(Self {
+            session,
+            format,
+            globals,
+            applying: Arc::default(),
+            _sandbox: sandbox,
+        })
     }
 
     fn needs_key(&mut self) -> Result<bool> {
-        Ok(self.session.client.is_none() && !self.session.options.offline && !self.session.connect_unasked()?)
+        Ok(self.session.client.is_none()
+            && !self.session.options.offline
+            && !self.session.connect_unasked()?)
     }
 
     fn ask_for_key(&mut self) -> Result<()> {
         let credentials = login::prompt()?;
-        self.session.connect(&self.session.api_url(), credentials, "the prompt, for this run only".into())
+        self.session.connect(
+            &self.session.api_url(),
+            credentials,
+            "the prompt, for this run only".into(),
+        )
     }
 
     fn no_key(&self) -> Error {
-        let known = Profiles::read(&self.session.home).map(|all| text::list(all.profiles.keys())).unwrap_or_default();
-        let known = if known.is_empty() { String::new() } else { format!(" (profiles here: {known})") };
-        let error = Error::input(format!("there is no API key for the profile {}{known}", self.session.name));
-        error.hint(format!("Run `fivekeep login`, or look around with `fivekeep --demo`. {OTHER_SOURCES}"))
+        let known = Profiles::read(&self.session.home)
+            .map(|all| text::list(all.profiles.keys()))
+            .unwrap_or_default();
+        let known = if known.is_empty() {
+            String::new()
+        } else {
+            format!(" (profiles here: {known})")
+        };
+        let error = Error::input(format!(
+            "there is no API key for the profile {}{known}",
+            self.session.name
+        ));
+        error.hint(format!(
+            "Run `fivekeep login`, or look around with `fivekeep --demo`. {OTHER_SOURCES}"
+        ))
     }
 
     /// The session for a command: with credentials unless offline, and with progress on stderr.
@@ -74,7 +114,9 @@ impl Context {
             if !terminal::is_interactive() {
                 return Err(self.no_key());
             }
-            terminal::note("No API key is stored. This one is kept for this run only; `fivekeep login` stores one.");
+            terminal::note(
+                "No API key is stored. This one is kept for this run only; `fivekeep login` stores one.",
+            );
             self.ask_for_key()?;
         }
         if let Some(client) = &mut self.session.client {
@@ -102,7 +144,10 @@ impl Context {
     pub async fn load(&mut self) -> Result<Loaded> {
         let loaded = self.connect()?.load().await?;
         if self.session.options.offline {
-            terminal::note(format!("From the cache, {} old.", text::age(loaded.account.read_at, Timestamp::now())));
+            terminal::note(format!(
+                "From the cache, {} old.",
+                text::age(loaded.account.read_at, Timestamp::now())
+            ));
         }
         Ok(loaded)
     }
@@ -119,7 +164,10 @@ impl Context {
             },
         };
         Ok((
-            Loaded { account: Arc::default(), policy: policy.into() },
+            Loaded {
+                account: Arc::default(),
+                policy: policy.into(),
+            },
             Some(format!("ids are not resolved to names: {why}")),
         ))
     }
@@ -142,7 +190,8 @@ impl Context {
             return Err(if self.needs_key()? {
                 self.no_key()
             } else {
-                Error::input("the console needs a terminal").hint("`fivekeep --help` lists the commands for scripts.")
+                Error::input("the console needs a terminal")
+                    .hint("`fivekeep --help` lists the commands for scripts.")
             });
         }
         if self.needs_key()? && !self.welcome().await? {
@@ -152,7 +201,9 @@ impl Context {
         self.session.policy_file.required &= self.session.profile.policy.as_ref()
             == Some(&self.session.policy_file.path)
             && self.globals.policy.is_none();
-        tui::run(self.session.clone(), !self.globals.no_mouse).await.map(|()| Exit::Done)
+        tui::run(self.session.clone(), !self.globals.no_mouse)
+            .await
+            .map(|()| Exit::Done)
     }
 
     /// The first run. False if the person would rather leave.
@@ -169,9 +220,12 @@ impl Context {
         menu.iter().for_each(terminal::note);
         loop {
             let outcome = match terminal::ask("Choose [d]: ")?.to_lowercase().as_str() {
-                "" | "d" => {
-                    Self::new(Globals { demo: true, policy: None, ..self.globals.clone() }).map(|demo| *self = demo)
-                }
+                "" | "d" => Self::new(Globals {
+                    demo: true,
+                    policy: None,
+                    ..self.globals.clone()
+                })
+                .map(|demo| *self = demo),
                 "l" => login::login(self, login::Args::default()).await.map(drop),
                 "o" => self.ask_for_key(),
                 "q" => return Ok(false),
@@ -195,12 +249,21 @@ fn demo_session(home: &Home, options: Options, reset: bool) -> Result<(Session, 
     if !own_policy.exists() {
         files::write(&own_policy, sandbox::DEMO_POLICY)?;
     }
-    let world = World::from_story(sandbox::DEMO_STORY, Timestamp::now()).map_err(Error::unfinished)?;
+    let world =
+        World::from_story(sandbox::DEMO_STORY, Timestamp::now()).map_err(Error::unfinished)?;
     let sandbox = Sandbox::start(world, Some(folder.join("account.json")))
         .map_err(|error| Error::unfinished(format!("cannot start the demo: {error}")))?;
-    let options = Options { profile: Some("demo".into()), policy: options.policy.or(Some(own_policy)), ..options };
+    let options = Options {
+        profile: Some("demo".into()),
+        policy: options.policy.or(Some(own_policy)),
+        ..options
+    };
     let mut session = Session::open(Home::at(&folder), options)?;
-    session.connect(&sandbox.url, Credentials::new(sandbox::KEY, sandbox::SECRET), "the demo".into())?;
+    session.connect(
+        &sandbox.url,
+        Credentials::new(sandbox::KEY, sandbox::SECRET),
+        "the demo".into(),
+    )?;
     if session.profile.exports.is_none() {
         session.profile.exports = Some(demo_exports(&folder, sandbox.state().world.told_at)?);
     }
@@ -209,9 +272,14 @@ fn demo_session(home: &Home, options: Options, reset: bool) -> Result<(Session, 
 
 /// The demo's usage and logs, written afresh whenever its dates have moved on.
 fn demo_exports(folder: &Path, told_at: Timestamp) -> Result<PathBuf> {
-    let (exports, stamp) = (folder.join("platform-connector"), folder.join("platform-connector.date"));
+    let (exports, stamp) = (
+        folder.join("platform-connector"),
+        folder.join("platform-connector.date"),
+    );
     if files::read(&stamp)? != Some(told_at.to_string()) {
-        for (name, rows) in sandbox::exports(sandbox::DEMO_STORY, told_at).map_err(Error::unfinished)? {
+        for (name, rows) in
+            sandbox::exports(sandbox::DEMO_STORY, told_at).map_err(Error::unfinished)?
+        {
             files::write(&exports.join(name), crate::export::csv(rows)?)?;
         }
         files::write(&stamp, told_at.to_string())?;

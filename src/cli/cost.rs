@@ -57,21 +57,41 @@ enum Grain {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    context.session.use_exports(args.from.as_deref(), args.dates.dates);
+    context
+        .session
+        .use_exports(args.from.as_deref(), args.dates.dates);
     if args.sql {
         let (loaded, _) = context.load_if_possible().await?;
-        let location = context.session.profile.warehouse.clone().unwrap_or_else(|| Location::guess(&loaded.account));
-        return export_queries(&location, Timestamp::now()).lines().try_for_each(terminal::say).map(|()| Exit::Done);
+        let location = context
+            .session
+            .profile
+            .warehouse
+            .clone()
+            .unwrap_or_else(|| Location::guess(&loaded.account));
+        return export_queries(&location, Timestamp::now())
+            .lines()
+            .try_for_each(terminal::say)
+            .map(|()| Exit::Done);
     }
     if !context.session.has_data_source() {
         return Err(Error::input("there is no source of usage").hint(NO_SOURCE));
     }
-    let uncached = || Error::unfinished("no usage is cached").hint("Run it once without --offline.");
-    let usage = context.session.usage(Effort::Fresh, args.month).await?.ok_or_else(uncached)?;
+    let uncached =
+        || Error::unfinished("no usage is cached").hint("Run it once without --offline.");
+    let usage = context
+        .session
+        .usage(Effort::Fresh, args.month)
+        .await?
+        .ok_or_else(uncached)?;
     let (loaded, unnamed) = context.load_if_possible().await?;
-    let ledger = Ledger { usage: &usage, curve: Curve::new(&loaded.policy.cost, args.pricing) };
-    let statements =
-        args.month.map_or_else(|| ledger.statements(), |month| ledger.statement(month).into_iter().collect());
+    let ledger = Ledger {
+        usage: &usage,
+        curve: Curve::new(&loaded.policy.cost, args.pricing),
+    };
+    let statements = args.month.map_or_else(
+        || ledger.statements(),
+        |month| ledger.statement(month).into_iter().collect(),
+    );
     let absent = args
         .month
         .filter(|_| statements.is_empty())
@@ -82,16 +102,29 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             let field = |(name, cell): (&&str, String)| {
                 (
                     name.to_string(),
-                    cell.parse::<u64>().ok().filter(|_| name.ends_with("_mar")).map_or(json!(cell), Value::from),
+                    cell.parse::<u64>()
+                        .ok()
+                        .filter(|_| name.ends_with("_mar"))
+                        .map_or(json!(cell), Value::from),
                 )
             };
-            Answer::new(&header, rows.into_iter().map(|row| Value::Object(header.iter().zip(row).map(field).collect())))
+            Answer::new(
+                &header,
+                rows.into_iter()
+                    .map(|row| Value::Object(header.iter().zip(row).map(field).collect())),
+            )
         }
         None => lines(loaded.facts(), &ledger, &statements, args.by),
     };
-    let totals = statements.iter().map(|Statement { month, figures, .. }| row(json!({"month": month}), figures, false));
+    let totals = statements
+        .iter()
+        .map(|Statement { month, figures, .. }| row(json!({"month": month}), figures, false));
     let prices = format!("Estimates are at {}.", ledger.curve.name);
-    let read = format!("{}; read {} ago.", usage.coverage(), text::age(usage.read_at, Timestamp::now()));
+    let read = format!(
+        "{}; read {} ago.",
+        usage.coverage(),
+        text::age(usage.read_at, Timestamp::now())
+    );
     answer
         .warn(usage.caveats().into_iter().chain(absent).chain(unnamed))
         .with("totals", totals.collect_vec())
@@ -102,7 +135,10 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
 
 fn total(statement: &Statement) -> String {
     let figures = &statement.figures;
-    let heading = figures.month_end.map(|end| format!(", heading for about {end}")).unwrap_or_default();
+    let heading = figures
+        .month_end
+        .map(|end| format!(", heading for about {end}"))
+        .unwrap_or_default();
     format!(
         "{}: {} paid MAR, {} ({}){heading}",
         statement.period(),
@@ -124,16 +160,29 @@ fn row(subject: Value, figures: &Figures, within: bool) -> Value {
 }
 
 fn merged(mut fields: Value, more: &Value) -> Value {
-    more.as_object().into_iter().flatten().for_each(|(name, value)| fields[name] = value.clone());
+    more.as_object()
+        .into_iter()
+        .flatten()
+        .for_each(|(name, value)| fields[name] = value.clone());
     fields
 }
 
-fn lines(Facts { account, policy, .. }: Facts, ledger: &Ledger, statements: &[Statement], by: Grain) -> Answer {
+fn lines(
+    Facts {
+        account, policy, ..
+    }: Facts,
+    ledger: &Ledger,
+    statements: &[Statement],
+    by: Grain,
+) -> Answer {
     let live: HashMap<Stream, &Connection> = Stream::index(account);
     let mut rows = Vec::new();
-    for (month, destination) in
-        statements.iter().flat_map(|statement| statement.destinations.iter().map(|line| (statement.month, line)))
-    {
+    for (month, destination) in statements.iter().flat_map(|statement| {
+        statement
+            .destinations
+            .iter()
+            .map(|line| (statement.month, line))
+    }) {
         let place = json!({"month": month, "destination_id": destination.id, "destination": account.destination_name(&destination.id)});
         if by == Grain::Destination {
             rows.push(row(place, &destination.figures, false));
@@ -149,7 +198,11 @@ fn lines(Facts { account, policy, .. }: Facts, ledger: &Ledger, statements: &[St
             });
             let about = merged(place.clone(), &about);
             if by == Grain::Connection {
-                rows.push(row(merged(about, &json!({"saving_usd": line.saving.plain()})), &line.figures, true));
+                rows.push(row(
+                    merged(about, &json!({"saving_usd": line.saving.plain()})),
+                    &line.figures,
+                    true,
+                ));
                 continue;
             }
             rows.extend(ledger.tables(month, line).iter().map(|table| {

@@ -19,7 +19,9 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     if args.report {
         let loaded = context.load().await?;
         let seen = crate::fivetran::survey(context.session.client()?, &loaded.account).await;
-        let rows = seen.into_iter().map(|(question, answer)| json!({"question": question, "answer": answer}));
+        let rows = seen
+            .into_iter()
+            .map(|(question, answer)| json!({"question": question, "answer": answer}));
         return Answer::new(&["question", "answer"], rows).print(context.format);
     }
     let loaded = context.load().await;
@@ -28,7 +30,11 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         Ok(loaded) => {
             found.extend(context.session.diagnose_account(&loaded));
             found.push(context.session.diagnose_data().await);
-            if found.iter().any(|diagnosis| diagnosis.status == "failed") { Exit::Unfinished } else { Exit::Done }
+            if found.iter().any(|diagnosis| diagnosis.status == "failed") {
+                Exit::Unfinished
+            } else {
+                Exit::Done
+            }
         }
         Err(error) => {
             found.push(Diagnosis::new("account", "failed", error.full()));
@@ -36,7 +42,10 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             error.exit
         }
     };
-    let mut answer = Answer::new(&["item", "status", "detail"], found.iter().map(|diagnosis| json!(diagnosis)));
+    let mut answer = Answer::new(
+        &["item", "status", "detail"],
+        found.iter().map(|diagnosis| json!(diagnosis)),
+    );
     answer.complete = exit == Exit::Done;
     answer.print(context.format).map(|_| exit)
 }

@@ -31,9 +31,9 @@ pub async fn runs(context: &mut Context, args: Args) -> Result<Exit> {
     let session = context.connect()?;
     let history = session.history(&session.identify().await?.id)?;
     if let Some(number) = args.run {
-        let run = history
-            .run(number)
-            .ok_or_else(|| Error::input(format!("there is no run {number}")).hint("`fivekeep history` lists them."))?;
+        let run = history.run(number).ok_or_else(|| {
+            Error::input(format!("there is no run {number}")).hint("`fivekeep history` lists them.")
+        })?;
         return changes(run).print(context.format);
     }
     let rows = history.runs.iter().map(|run| {
@@ -43,10 +43,18 @@ pub async fn runs(context: &mut Context, args: Args) -> Result<Exit> {
             "approver": run.signoff.approver, "ticket": run.signoff.ticket, "waiver": run.signoff.waiver, "differences": run.differences,
         })
     });
-    let none = history.runs.is_empty().then_some("fivekeep has not changed this account from this machine.");
-    Answer::new(&["run", "time", "by", "title", "status", "written", "left", "ticket"], rows)
-        .footer(none)
-        .print(context.format)
+    let none = history
+        .runs
+        .is_empty()
+        .then_some("fivekeep has not changed this account from this machine.");
+    Answer::new(
+        &[
+            "run", "time", "by", "title", "status", "written", "left", "ticket",
+        ],
+        rows,
+    )
+    .footer(none)
+    .print(context.format)
 }
 
 fn changes(run: &Run) -> Answer {
@@ -70,16 +78,27 @@ fn changes(run: &Run) -> Answer {
     Answer::new(&["id", "time", "result", "change", "note"], rows)
         .footer([head])
         .footer(
-            [("Approver", &run.signoff.approver), ("Ticket", &run.signoff.ticket), ("Waiver", &run.signoff.waiver)]
-                .into_iter()
-                .filter_map(|(label, value)| Some(format!("{label}: {}", value.as_ref()?))),
+            [
+                ("Approver", &run.signoff.approver),
+                ("Ticket", &run.signoff.ticket),
+                ("Waiver", &run.signoff.waiver),
+            ]
+            .into_iter()
+            .filter_map(|(label, value)| Some(format!("{label}: {}", value.as_ref()?))),
         )
-        .footer(run.differences.iter().map(|difference| format!("Difference: {difference}")))
+        .footer(
+            run.differences
+                .iter()
+                .map(|difference| format!("Difference: {difference}")),
+        )
 }
 
 pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
     let mut loaded = context.load().await?;
-    let done = args.done.as_deref().map(|id| (id, args.note.as_deref().unwrap_or_default()));
+    let done = args
+        .done
+        .as_deref()
+        .map(|id| (id, args.note.as_deref().unwrap_or_default()));
     let (history, departures) = context.session.follow_up(&mut loaded, done).await?;
     let open = open_tasks(&history.runs);
     let rows = open.iter().map(|open| {
@@ -91,9 +110,16 @@ pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
         .filter(|departure| !departure.remaining.is_empty())
         .map(|departure| departure.status())
         .collect();
-    let exit = if still_in.is_empty() { Exit::Done } else { Exit::Unfinished };
-    let total =
-        if open.is_empty() { "No task is open." } else { "Close a by-word task with: fivekeep tasks --done ID" };
+    let exit = if still_in.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Unfinished
+    };
+    let total = if open.is_empty() {
+        "No task is open."
+    } else {
+        "Close a by-word task with: fivekeep tasks --done ID"
+    };
     Ok(Answer::new(&["id", "since", "closes", "what", "how"], rows)
         .about(&loaded.account)
         .warn(still_in)

@@ -92,7 +92,10 @@ pub struct Issue {
 
 impl Powers {
     fn rules(&self, account: &Account, fallback: Option<&Key>) -> Result<Vec<Rule>> {
-        let Some(preset) = PRESETS.iter().find(|preset| Some(&preset.id) == self.preset.as_ref()) else {
+        let Some(preset) = PRESETS
+            .iter()
+            .find(|preset| Some(&preset.id) == self.preset.as_ref())
+        else {
             return fallback
                 .and_then(|key| key.rules.clone())
                 .ok_or_else(|| Error::input("say what the key may do with --preset"));
@@ -104,7 +107,11 @@ impl Powers {
                 if preset.scoped { "needs" } else { "takes no" }
             )));
         }
-        let destination = self.destination.as_ref().map(|name| account.find_destination(name)).transpose()?;
+        let destination = self
+            .destination
+            .as_ref()
+            .map(|name| account.find_destination(name))
+            .transpose()?;
         Ok(preset.rules(destination.map(|found| &found.id)))
     }
 }
@@ -113,17 +120,32 @@ impl Issue {
     fn sink(&self) -> Result<Sink> {
         match &self.to_command {
             Some(line) => credentials::command(line).map(|_| Sink::Command(line.clone())),
-            None => Ok(if self.to_keyring { Sink::Keyring } else { Sink::Show }),
+            None => Ok(if self.to_keyring {
+                Sink::Keyring
+            } else {
+                Sink::Show
+            }),
         }
     }
 
     fn new_key(&self, account: &Account, name: String, rules: Vec<Rule>) -> Result<NewKey> {
         keys::vet_name(account, &name)?;
-        Ok(NewKey { name, rules, expiry: self.expires, sink: self.sink()? })
+        Ok(NewKey {
+            name,
+            rules,
+            expiry: self.expires,
+            sink: self.sink()?,
+        })
     }
 }
 
-fn proposal(command: &Command, name: &str, Facts { account, policy, .. }: Facts) -> Result<Proposal> {
+fn proposal(
+    command: &Command,
+    name: &str,
+    Facts {
+        account, policy, ..
+    }: Facts,
+) -> Result<Proposal> {
     let key = || account.find_key(name);
     Ok(match command {
         Command::Create { powers, issue, .. } => {
@@ -136,7 +158,11 @@ fn proposal(command: &Command, name: &str, Facts { account, policy, .. }: Facts)
             keys::replace(
                 policy,
                 old,
-                issue.new_key(account, keys::successor_name(account, old), powers.rules(account, Some(old))?)?,
+                issue.new_key(
+                    account,
+                    keys::successor_name(account, old),
+                    powers.rules(account, Some(old))?,
+                )?,
             )
         }
         Command::Rotate { issue, .. } => keys::rotate(policy, key()?, issue.expires, issue.sink()?),
@@ -149,8 +175,9 @@ pub async fn run(context: &mut Context, command: Command) -> Result<Exit> {
     let Target { name, ending } = match &command {
         Command::Secret { name } => {
             let stored = Slot::system_key(&context.connect()?.identify().await?.id, name).read()?;
-            let stored =
-                stored.ok_or_else(|| Error::input(format!("the keyring holds no secret for the key {name}")))?;
+            let stored = stored.ok_or_else(|| {
+                Error::input(format!("the keyring holds no secret for the key {name}"))
+            })?;
             return terminal::say(stored.expose_secret()).map(|()| Exit::Done);
         }
         Command::Create { target, .. }
@@ -163,7 +190,10 @@ pub async fn run(context: &mut Context, command: Command) -> Result<Exit> {
         Some(why) => Err(Error::unfinished(why)),
         None => Ok((Draft::of([proposal(&command, name, facts)?]), Vec::new())),
     };
-    let (session, title) = (ending.connect(context)?, format!("{} key {name}", <&str>::from(&command)));
+    let (session, title) = (
+        ending.connect(context)?,
+        format!("{} key {name}", <&str>::from(&command)),
+    );
     let review = match ending.cut_off(&session, |plan| plan.title == title).await? {
         Some(review) => review,
         None => session.propose(&title, BTreeSet::new(), planner).await?,

@@ -65,33 +65,67 @@ pub async fn run(context: &mut Context, command: Command) -> Result<Exit> {
     match command {
         Command::List => {
             let loaded = context.load().await?;
-            list(loaded.facts()).about(&loaded.account).print(context.format)
+            list(loaded.facts())
+                .about(&loaded.account)
+                .print(context.format)
         }
         Command::Check(args) => check(context, args).await,
     }
 }
 
-fn list(Facts { account, policy, .. }: Facts) -> Answer {
-    let lakes = account.destinations.values().filter(|destination| destination.lake_kind().is_some());
-    let lakes = lakes.sorted_by_key(|lake| (!lake.is_managed_lake(), &lake.name)).collect_vec();
+fn list(
+    Facts {
+        account, policy, ..
+    }: Facts,
+) -> Answer {
+    let lakes = account
+        .destinations
+        .values()
+        .filter(|destination| destination.lake_kind().is_some());
+    let lakes = lakes
+        .sorted_by_key(|lake| (!lake.is_managed_lake(), &lake.name))
+        .collect_vec();
     let mut footer = Vec::new();
     let mut describe = |lake: &Destination| {
-        let (settings, note) = (lake.lake.clone().unwrap_or_default(), policy.lake(lake).cloned().unwrap_or_default());
-        let writers =
-            account.lake_writers(&lake.id).into_iter().filter(|_| lake.is_managed_lake()).map(|(who, power, reach)| {
-                (who.name(), power, reach.paths.iter().map(|path| account.describe_path(path)).collect_vec())
+        let (settings, note) = (
+            lake.lake.clone().unwrap_or_default(),
+            policy.lake(lake).cloned().unwrap_or_default(),
+        );
+        let writers = account
+            .lake_writers(&lake.id)
+            .into_iter()
+            .filter(|_| lake.is_managed_lake())
+            .map(|(who, power, reach)| {
+                (
+                    who.name(),
+                    power,
+                    reach
+                        .paths
+                        .iter()
+                        .map(|path| account.describe_path(path))
+                        .collect_vec(),
+                )
             });
         let writers = writers.collect_vec();
         footer.push(match lake.is_managed_lake() {
             true => format!("Who can obtain the write credentials of {}:", lake.name),
-            false => format!("{} is a legacy lake: it has no catalog and no write credentials.", lake.name),
+            false => format!(
+                "{} is a legacy lake: it has no catalog and no write credentials.",
+                lake.name
+            ),
         });
-        let width = writers.iter().map(|(name, ..)| name.chars().count()).max().unwrap_or_default();
-        footer.extend(
-            writers
-                .iter()
-                .map(|(name, power, paths)| format!("  {:11}  {name:width$}  {}", power.to_string(), paths.join("; "))),
-        );
+        let width = writers
+            .iter()
+            .map(|(name, ..)| name.chars().count())
+            .max()
+            .unwrap_or_default();
+        footer.extend(writers.iter().map(|(name, power, paths)| {
+            format!(
+                "  {:11}  {name:width$}  {}",
+                power.to_string(),
+                paths.join("; ")
+            )
+        }));
         json!({
             "id": lake.id, "name": lake.name, "kind": lake.lake_kind(), "storage": settings.store, "path": settings.path,
             "endpoint": settings.endpoint, "catalog": settings.catalog, "extra_catalogs": settings.extra_catalogs, "retention": settings.retention,
@@ -101,18 +135,41 @@ fn list(Facts { account, policy, .. }: Facts) -> Answer {
         })
     };
     let rows = lakes.iter().map(|lake| describe(lake)).collect_vec();
-    let none = lakes.is_empty().then_some("No destination is known to be a data lake.");
-    Answer::new(&["name", "kind", "storage", "endpoint", "extra_catalogs", "retention", "regenerated"], rows)
-        .footer(footer)
-        .footer(none)
+    let none = lakes
+        .is_empty()
+        .then_some("No destination is known to be a data lake.");
+    Answer::new(
+        &[
+            "name",
+            "kind",
+            "storage",
+            "endpoint",
+            "extra_catalogs",
+            "retention",
+            "regenerated",
+        ],
+        rows,
+    )
+    .footer(footer)
+    .footer(none)
 }
 
 async fn check(context: &mut Context, args: CheckArgs) -> Result<Exit> {
     if context.session.options.offline {
-        return Err(Error::input("`lake check` asks the catalog, which --offline rules out"));
+        return Err(Error::input(
+            "`lake check` asks the catalog, which --offline rules out",
+        ));
     }
-    let given = args.endpoint.zip(args.catalog).map(|(endpoint, name)| Catalog::new(&endpoint, &name)).transpose()?;
-    let loaded = if given.is_some() && args.lake.is_none() { None } else { Some(context.load().await?) };
+    let given = args
+        .endpoint
+        .zip(args.catalog)
+        .map(|(endpoint, name)| Catalog::new(&endpoint, &name))
+        .transpose()?;
+    let loaded = if given.is_some() && args.lake.is_none() {
+        None
+    } else {
+        Some(context.load().await?)
+    };
     let lake = loaded.as_ref().map(|loaded| {
         let account = &loaded.account;
         let only = || {
@@ -125,34 +182,59 @@ async fn check(context: &mut Context, args: CheckArgs) -> Result<Exit> {
                 })
             })
         };
-        args.lake.as_ref().map_or_else(only, |name| account.find_destination(name)).map(|lake| (loaded, lake))
+        args.lake
+            .as_ref()
+            .map_or_else(only, |name| account.find_destination(name))
+            .map(|lake| (loaded, lake))
     });
     let lake = lake.transpose()?;
     let catalog = match (given, lake) {
         (Some(catalog), _) => catalog,
         (None, Some((loaded, lake))) => catalog_of(&loaded.account, lake)?,
-        (None, None) => return Err(Error::input("name a lake, or give --endpoint and --catalog")),
+        (None, None) => {
+            return Err(Error::input(
+                "name a lake, or give --endpoint and --catalog",
+            ));
+        }
     };
     let host = catalog.host().to_owned();
-    if !(context.session.trusts(&catalog) || args.trust_host.is_some_and(|trusted| trusted.eq_ignore_ascii_case(&host)))
+    if !(context.session.trusts(&catalog)
+        || args
+            .trust_host
+            .is_some_and(|trusted| trusted.eq_ignore_ascii_case(&host)))
     {
         let question = format!("{host} is not Fivetran's. Send the secret there? [y/N]: ");
         if !(terminal::is_interactive() && terminal::ask(&question)?.eq_ignore_ascii_case("y")) {
-            return Err(Error::input(format!("{host} is not Fivetran's, so the secret was not sent"))
-                .hint(format!("To send it there, add --trust-host {host}")));
+            return Err(Error::input(format!(
+                "{host} is not Fivetran's, so the secret was not sent"
+            ))
+            .hint(format!("To send it there, add --trust-host {host}")));
         }
     }
     if context.session.options.demo {
         terminal::note(DEMO_PAIR);
     }
-    let stated =
-        args.pair.map(|pair| if matches!(pair, Pair::Write) { LakeSecret::WritePair } else { LakeSecret::ReadPair });
+    let stated = args.pair.map(|pair| {
+        if matches!(pair, Pair::Write) {
+            LakeSecret::WritePair
+        } else {
+            LakeSecret::ReadPair
+        }
+    });
     let verdict = context
         .session
-        .check_lake(lake.map(|(loaded, lake)| (loaded, &lake.id)), catalog, &pair(args.client_id)?, stated, args.vend)
+        .check_lake(
+            lake.map(|(loaded, lake)| (loaded, &lake.id)),
+            catalog,
+            &pair(args.client_id)?,
+            stated,
+            args.vend,
+        )
         .await?;
-    let rows =
-        verdict.steps(Timestamp::now()).into_iter().map(|(step, result)| json!({"step": step, "result": result}));
+    let rows = verdict
+        .steps(Timestamp::now())
+        .into_iter()
+        .map(|(step, result)| json!({"step": step, "result": result}));
     let mut answer = Answer::new(&["step", "result"], rows)
         .with("result", verdict.result())
         .with("write_ability", verdict.write_ability);
@@ -161,7 +243,10 @@ async fn check(context: &mut Context, args: CheckArgs) -> Result<Exit> {
         .with("rotation_verified", verdict.rotated_since.is_some())
         .with("closed_tasks", &verdict.closed_tasks)
         .with("remarks", &verdict.remarks);
-    answer.footer(&verdict.remarks).print(context.format).map(|_| verdict.exit())
+    answer
+        .footer(&verdict.remarks)
+        .print(context.format)
+        .map(|_| verdict.exit())
 }
 
 fn pair(id: Option<String>) -> Result<Credentials> {
@@ -181,7 +266,8 @@ fn pair(id: Option<String>) -> Result<Credentials> {
         None => Credentials::parse(&secret),
     };
     pair.ok_or_else(|| {
-        Error::input("both a client id and a secret are needed")
-            .hint(format!("Pipe id:secret to this command, or set {ID_VARIABLE} and {SECRET_VARIABLE}."))
+        Error::input("both a client id and a secret are needed").hint(format!(
+            "Pipe id:secret to this command, or set {ID_VARIABLE} and {SECRET_VARIABLE}."
+        ))
     })
 }

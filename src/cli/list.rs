@@ -36,10 +36,16 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         Kind::Roles => roles,
         Kind::Keys => keys,
     };
-    answer(loaded.facts()).about(&loaded.account).print(context.format)
+    answer(loaded.facts())
+        .about(&loaded.account)
+        .print(context.format)
 }
 
-fn users(Facts { account, policy, .. }: Facts) -> Answer {
+fn users(
+    Facts {
+        account, policy, ..
+    }: Facts,
+) -> Answer {
     let rows = account.users.values().sorted_by_key(|user| &user.email).map(|user| {
         json!({
             "id": user.id, "email": user.email, "name": user.full_name(), "job": policy.job_of(user),
@@ -49,11 +55,17 @@ fn users(Facts { account, policy, .. }: Facts) -> Answer {
             "invited": user.invited, "suspended": user.suspended, "has_api_key": user.has_api_key, "notes": user.marks(),
         })
     });
-    Answer::new(&["email", "name", "role", "teams", "last_login", "notes"], rows)
+    Answer::new(
+        &["email", "name", "role", "teams", "last_login", "notes"],
+        rows,
+    )
 }
 
 fn teams(Facts { account, .. }: Facts) -> Answer {
-    let (rosters, known) = (account.rosters(), account.has(Source::Members) && account.has(Source::Users));
+    let (rosters, known) = (
+        account.rosters(),
+        account.has(Source::Members) && account.has(Source::Users),
+    );
     let rows = account.teams.values().sorted_by_key(|team| &team.name).map(|team| {
         let members = rosters.get(&team.id).into_iter().flatten().map(|user| &user.email).sorted().collect_vec();
         let grants = team.grants.iter().map(|(scope, role)| {
@@ -66,7 +78,11 @@ fn teams(Facts { account, .. }: Facts) -> Answer {
     Answer::new(&["name", "size", "grants"], rows)
 }
 
-fn destinations(Facts { account, policy, .. }: Facts) -> Answer {
+fn destinations(
+    Facts {
+        account, policy, ..
+    }: Facts,
+) -> Answer {
     let (census, layout) = (account.census(), policy.layout(account));
     let rows = account.destinations.values().sorted_by_key(|destination| &destination.name).map(|destination| {
         let count = census.get(&destination.id).copied().unwrap_or_default();
@@ -77,16 +93,37 @@ fn destinations(Facts { account, policy, .. }: Facts) -> Answer {
             "domain": note.domain, "cost_centre": note.cost_centre, "approval": note.approval(),
         })
     });
-    Answer::new(&["name", "id", "service", "environment", "connections", "people", "can_change", "approval"], rows)
-        .with("layout", layout.to_string())
-        .footer([format!("Layout: {layout}.")])
+    Answer::new(
+        &[
+            "name",
+            "id",
+            "service",
+            "environment",
+            "connections",
+            "people",
+            "can_change",
+            "approval",
+        ],
+        rows,
+    )
+    .with("layout", layout.to_string())
+    .footer([format!("Layout: {layout}.")])
 }
 
-fn connections(Facts { account, policy, now, .. }: Facts) -> Answer {
-    let sorted = account
-        .connections
-        .values()
-        .sorted_by_key(|connection| (account.destination_name(&connection.destination), &connection.name));
+fn connections(
+    Facts {
+        account,
+        policy,
+        now,
+        ..
+    }: Facts,
+) -> Answer {
+    let sorted = account.connections.values().sorted_by_key(|connection| {
+        (
+            account.destination_name(&connection.destination),
+            &connection.name,
+        )
+    });
     let rows = sorted.map(|connection| {
         json!({
             "id": connection.id, "name": connection.name, "service": connection.service, "state": connection.health(now).to_string(), "paused": connection.paused,
@@ -95,7 +132,17 @@ fn connections(Facts { account, policy, now, .. }: Facts) -> Answer {
             "approval": policy.connection(account, connection).and_then(|note| note.approval()),
         })
     });
-    Answer::new(&["destination", "name", "service", "state", "created_by", "approval"], rows)
+    Answer::new(
+        &[
+            "destination",
+            "name",
+            "service",
+            "state",
+            "created_by",
+            "approval",
+        ],
+        rows,
+    )
 }
 
 fn roles(Facts { account, .. }: Facts) -> Answer {
@@ -110,7 +157,14 @@ fn roles(Facts { account, .. }: Facts) -> Answer {
     Answer::new(&["name", "scope", "level", "held_by", "allows"], rows)
 }
 
-fn keys(Facts { account, policy, now, .. }: Facts) -> Answer {
+fn keys(
+    Facts {
+        account,
+        policy,
+        now,
+        ..
+    }: Facts,
+) -> Answer {
     let rows = account.keys.values().sorted_by_key(|key| &key.name).map(|key| {
         let note = policy.key(key).cloned().unwrap_or_default();
         json!({
@@ -120,6 +174,18 @@ fn keys(Facts { account, policy, now, .. }: Facts) -> Answer {
             "created_at": key.created_at, "last_used_at": key.last_used_at, "expires_at": key.expires_at,
         })
     });
-    let unknown = (!account.has(Source::Keys)).then_some("Unknown: the system keys could not be read.");
-    Answer::new(&["name", "system", "permissions", "last_used", "expires", "notes"], rows).footer(unknown)
+    let unknown =
+        (!account.has(Source::Keys)).then_some("Unknown: the system keys could not be read.");
+    Answer::new(
+        &[
+            "name",
+            "system",
+            "permissions",
+            "last_used",
+            "expires",
+            "notes",
+        ],
+        rows,
+    )
+    .footer(unknown)
 }

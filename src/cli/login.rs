@@ -47,7 +47,9 @@ fn piped() -> Result<Credentials> {
     } else {
         Credentials::parse(&input)
     };
-    given.ok_or_else(|| Error::input("no key was given").hint("Run this in a terminal, or pipe key:secret to it."))
+    given.ok_or_else(|| {
+        Error::input("no key was given").hint("Run this in a terminal, or pipe key:secret to it.")
+    })
 }
 
 fn not_in_demo(context: &Context) -> Result<()> {
@@ -62,23 +64,37 @@ pub async fn login(context: &mut Context, args: Args) -> Result<Exit> {
     not_in_demo(context)?;
     WHICH_KEY.iter().for_each(terminal::note);
     let (credentials, keep) = match args.command {
-        Some(command) => (Credentials::from_command(&command)?, Keep::ByCommand(command)),
+        Some(command) => (
+            Credentials::from_command(&command)?,
+            Keep::ByCommand(command),
+        ),
         None => {
             keyring::probe().map_err(|error| error.hint(format!("That is usual over SSH and in containers. {OTHER_SOURCES} With neither, fivekeep asks for the key at each run.")))?;
-            (if terminal::is_interactive() { prompt()? } else { piped()? }, Keep::InKeyring)
+            (
+                if terminal::is_interactive() {
+                    prompt()?
+                } else {
+                    piped()?
+                },
+                Keep::InKeyring,
+            )
         }
     };
     let session = &mut context.session;
     let account = session
         .login(credentials, keep)
         .await?
-        .map_or("an account that it may not name".into(), |account| format!("{} ({})", account.name, account.id));
+        .map_or("an account that it may not name".into(), |account| {
+            format!("{} ({})", account.name, account.id)
+        });
     terminal::say(format!(
         "The key works for {account}. The profile {} now takes it from {}.",
         session.name, session.origin
     ))?;
     if let Ok(Some((_, variables))) = Credentials::from_env() {
-        terminal::note(format!("warning: while {variables} can be found in the environment, that key is used instead"));
+        terminal::note(format!(
+            "warning: while {variables} can be found in the environment, that key is used instead"
+        ));
     }
     Ok(Exit::Done)
 }

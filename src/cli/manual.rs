@@ -33,10 +33,15 @@ pub fn completions(args: CompletionArgs) -> Result<Exit> {
 
 pub fn man(args: ManArgs) -> Result<Exit> {
     if let Some(folder) = args.output {
-        let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(grammar(), &folder));
-        return written.map(|()| Exit::Done).map_err(|error| files::cannot_write(&folder, error));
+        let written = std::fs::create_dir_all(&folder)
+            .and_then(|()| clap_mangen::generate_to(grammar(), &folder));
+        return written
+            .map(|()| Exit::Done)
+            .map_err(|error| files::cannot_write(&folder, error));
     }
     let mut page = Vec::new();
-    clap_mangen::Man::new(grammar()).render(&mut page).map_err(Error::unfinished)?;
+    clap_mangen::Man::new(grammar())
+        .render(&mut page)
+        .map_err(Error::unfinished)?;
     print(&page)
 }

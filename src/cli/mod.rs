@@ -36,7 +36,10 @@ use crate::error::{Exit, Result};
 /// Runs the command line and gives the exit code of the contract.
 pub fn run() -> std::io::Result<ExitCode> {
     let Cli { globals, command } = Cli::parse();
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(async { dispatch(&mut Context::new(globals)?, command).await });
     runtime.shutdown_background();
     let exit = outcome.unwrap_or_else(|error| {
@@ -48,7 +51,9 @@ pub fn run() -> std::io::Result<ExitCode> {
 }
 
 async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exit> {
-    let Some(command) = command else { return context.console().await };
+    let Some(command) = command else {
+        return context.console().await;
+    };
     match command {
         Command::Login(args) => login::login(context, args).await,
         Command::Logout => login::logout(context),

@@ -31,16 +31,30 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let removal = if args.keep_user { Removal::KeepUser } else { Removal::Delete };
-    let at_hand = AtHand { usage: context.session.usage_at_hand(Effort::Cached).await, ..AtHand::default() };
+    let removal = if args.keep_user {
+        Removal::KeepUser
+    } else {
+        Removal::Delete
+    };
+    let at_hand = AtHand {
+        usage: context.session.usage_at_hand(Effort::Cached).await,
+        ..AtHand::default()
+    };
     let planner = |facts: Facts| {
-        let facts = Facts { at_hand: &at_hand, ..facts };
+        let facts = Facts {
+            at_hand: &at_hand,
+            ..facts
+        };
         let find = |name: &String| facts.account.find_user(name, Typed::Whole);
         let leavers: Vec<_> = args.users.iter().map(find).try_collect()?;
         // Under SCIM the removal is a task, which no guard would see.
         let guards = Guards::new(facts.account, Protections::of(facts.policy), false);
-        if let Some((user, what)) = leavers.iter().find_map(|user| Some((user, guards.protects(&user.id)?))) {
-            return Err(Error::input(format!("refused: {} is {what}", user.email)).hint("Nothing was written."));
+        if let Some((user, what)) = leavers
+            .iter()
+            .find_map(|user| Some((user, guards.protects(&user.id)?)))
+        {
+            return Err(Error::input(format!("refused: {} is {what}", user.email))
+                .hint("Nothing was written."));
         }
         let successor = args
             .successor
@@ -48,12 +62,17 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             .map(find)
             .map_ok(|user| moves::promote(facts.account, user))
             .collect::<Result<Vec<_>>>()?;
-        let removals = leavers.into_iter().unique_by(|user| &user.id).map(|user| offboard(facts, user, removal));
+        let removals = leavers
+            .into_iter()
+            .unique_by(|user| &user.id)
+            .map(|user| offboard(facts, user, removal));
         Ok((Draft::of(successor.into_iter().chain(removals)), Vec::new()))
     };
     let title = format!("Offboard {}", text::list(&args.users));
     let session = args.ending.connect(context)?;
-    let is_same = |plan: &Plan| plan.title == title && plan.leavers.iter().all(|leaver| leaver.removal == removal);
+    let is_same = |plan: &Plan| {
+        plan.title == title && plan.leavers.iter().all(|leaver| leaver.removal == removal)
+    };
     let review = match args.ending.cut_off(&session, is_same).await? {
         Some(review) => review,
         None => session.propose(&title, BTreeSet::new(), planner).await?,

@@ -70,7 +70,12 @@ impl Answer {
 
     /// The files that a command wrote.
     pub fn files<'a>(paths: impl IntoIterator<Item = &'a std::path::PathBuf>) -> Self {
-        Self::new(&["written"], paths.into_iter().map(|path| json!({"written": path.to_string_lossy()})))
+        Self::new(
+            &["written"],
+            paths
+                .into_iter()
+                .map(|path| json!({"written": path.to_string_lossy()})),
+        )
     }
 
     pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
@@ -90,8 +95,11 @@ impl Answer {
 
     /// Gives `Unfinished` for an incomplete answer, and otherwise `Done`.
     pub fn print(mut self, format: Format) -> Result<Exit> {
-        self.columns.retain(|column| format != Format::Table || !self.unshown.contains(column));
-        self.warnings.iter().for_each(|warning| terminal::note(format!("warning: {warning}")));
+        self.columns
+            .retain(|column| format != Format::Table || !self.unshown.contains(column));
+        self.warnings
+            .iter()
+            .for_each(|warning| terminal::note(format!("warning: {warning}")));
         if !self.complete {
             terminal::note("warning: this answer is partial");
         }
@@ -112,26 +120,42 @@ impl Answer {
             }
             Format::Csv => {
                 let header = self.columns.iter().map(ToString::to_string).collect_vec();
-                export::csv([header].into_iter().chain(
-                    self.rows.iter().map(|row| self.columns.iter().map(|column| cell(&row[*column])).collect()),
-                ))?
+                export::csv([header].into_iter().chain(self.rows.iter().map(|row| {
+                    self.columns
+                        .iter()
+                        .map(|column| cell(&row[*column]))
+                        .collect()
+                })))?
             }
             Format::Table => {
                 let mut table = Table::new();
-                table
-                    .load_style(presets::NOTHING)
-                    .set_header(self.columns.iter().map(|column| column.replace('_', " ").to_uppercase()));
+                table.load_style(presets::NOTHING).set_header(
+                    self.columns
+                        .iter()
+                        .map(|column| column.replace('_', " ").to_uppercase()),
+                );
                 let shown = |value: &Value| {
-                    value.as_u64().map_or_else(|| text::clean(&cell(value)).into_owned(), text::thousands)
+                    value
+                        .as_u64()
+                        .map_or_else(|| text::clean(&cell(value)).into_owned(), text::thousands)
                 };
-                table.add_rows(self.rows.iter().map(|row| self.columns.iter().map(|column| shown(&row[*column]))));
+                table.add_rows(
+                    self.rows
+                        .iter()
+                        .map(|row| self.columns.iter().map(|column| shown(&row[*column]))),
+                );
                 for (column, name) in table.column_iter_mut().zip(&self.columns) {
                     column.set_padding((0, 2));
                     if name.ends_with("_mar") || name.ends_with("usd") {
                         column.set_cell_alignment(comfy_table::CellAlignment::Right);
                     }
                     // Names and numbers stay whole; only prose and lists wrap.
-                    if self.rows.iter().take(200).all(|row| !cell(&row[*name]).contains(' ')) {
+                    if self
+                        .rows
+                        .iter()
+                        .take(200)
+                        .all(|row| !cell(&row[*name]).contains(' '))
+                    {
                         column.set_constraint(comfy_table::ColumnConstraint::ContentWidth);
                     }
                 }
@@ -139,12 +163,24 @@ impl Answer {
                     table.set_content_arrangement(ContentArrangement::Dynamic);
                 }
                 let table = (!self.rows.is_empty()).then(|| table.trim_fmt());
-                let footer = self.footer.iter().map(|line| text::clean(line).into_owned());
+                let footer = self
+                    .footer
+                    .iter()
+                    .map(|line| text::clean(line).into_owned());
                 let gap = (table.is_some() && !self.footer.is_empty()).then(String::new);
-                table.into_iter().chain(gap).chain(footer).map(|line| line + "\n").collect()
+                table
+                    .into_iter()
+                    .chain(gap)
+                    .chain(footer)
+                    .map(|line| line + "\n")
+                    .collect()
             }
         };
         terminal::print(&text)?;
-        Ok(if self.complete { Exit::Done } else { Exit::Unfinished })
+        Ok(if self.complete {
+            Exit::Done
+        } else {
+            Exit::Unfinished
+        })
     }
 }

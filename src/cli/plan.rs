@@ -37,10 +37,16 @@ pub struct WriteArgs {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let steps: Vec<_> = if args.steps.is_empty() { pass::numbers().collect() } else { args.steps };
+    let steps: Vec<_> = if args.steps.is_empty() {
+        pass::numbers().collect()
+    } else {
+        args.steps
+    };
     let review = context
         .connect()?
-        .propose("Hardening pass", BTreeSet::new(), |facts| Ok(pass::defaults(facts, &steps)))
+        .propose("Hardening pass", BTreeSet::new(), |facts| {
+            Ok(pass::defaults(facts, &steps))
+        })
         .await?;
     save(context, &review, &args.output)
 }
@@ -56,9 +62,16 @@ pub fn save(context: &Context, review: &Review, path: &Path) -> Result<Exit> {
             "why": item.why, "request": card.request, "needs": item.needs,
         })
     });
-    let flag = if plan.changes.iter().any(|item| item.change.loss().is_some()) { " --allow-irreversible" } else { "" };
+    let flag = if plan.changes.iter().any(|item| item.change.loss().is_some()) {
+        " --allow-irreversible"
+    } else {
+        ""
+    };
     let next = match plan.is_empty() {
-        true => format!("Nothing to change. The empty plan is in {}.", path.display()),
+        true => format!(
+            "Nothing to change. The empty plan is in {}.",
+            path.display()
+        ),
         false => format!(
             "Saved {} and {}. Nothing was written to Fivetran. Next: {} apply {}{flag}",
             text::count(plan.changes.len(), "change"),
@@ -67,24 +80,34 @@ pub fn save(context: &Context, review: &Review, path: &Path) -> Result<Exit> {
             shell_words::quote(&path.to_string_lossy())
         ),
     };
-    let answer =
-        Answer::new(&["id", "change", "undo"], rows).about(&review.loaded.account).warn(confirm::remarks(review));
+    let answer = Answer::new(&["id", "change", "undo"], rows)
+        .about(&review.loaded.account)
+        .warn(confirm::remarks(review));
     let answer = answer
         .with("access_diff", &plan.access_diff)
         .with("tasks", &plan.tasks)
         .with("waiting", &plan.waiting)
         .with("leavers", &plan.leavers);
-    answer.footer(confirm::consequences(review, &plan.access_diff)).footer([next]).print(context.format)
+    answer
+        .footer(confirm::consequences(review, &plan.access_diff))
+        .footer([next])
+        .print(context.format)
 }
 
 pub async fn write(context: &mut Context, args: WriteArgs) -> Result<Exit> {
     let loaded = context.load().await?;
-    if matches!(args.document, Document::Rules) && !loaded.facts().check(Check::NoWrittenRule).is_empty() {
+    if matches!(args.document, Document::Rules)
+        && !loaded.facts().check(Check::NoWrittenRule).is_empty()
+    {
         terminal::note(
             "warning: some rules are not decided; set them under [rules] in the policy, or in step 7 of the console",
         );
     }
-    let (paths, _) = context.session.save(loaded.facts(), args.document, args.output.as_deref())?;
-    paths.iter().try_for_each(|path| terminal::say(path.to_string_lossy()))?;
+    let (paths, _) = context
+        .session
+        .save(loaded.facts(), args.document, args.output.as_deref())?;
+    paths
+        .iter()
+        .try_for_each(|path| terminal::say(path.to_string_lossy()))?;
     Ok(Exit::Done)
 }

@@ -50,29 +50,58 @@ pub struct TerraformArgs {
 }
 
 pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
-    let medium = match args.output.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+    let medium = match args
+        .output
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
+        .as_str()
+    {
         "html" | "htm" => Medium::Html,
         "md" | "markdown" => Medium::Markdown,
         _ => {
-            return Err(Error::input(format!("{} must end in .html or .md", args.output.display()))
-                .hint("For a PDF, print the HTML page."));
+            return Err(Error::input(format!(
+                "{} must end in .html or .md",
+                args.output.display()
+            ))
+            .hint("For a PDF, print the HTML page."));
         }
     };
     let until = args.until.unwrap_or_else(|| text::day(Timestamp::now()));
-    let since = args.since.unwrap_or(until.saturating_sub(1.year()).saturating_add(1.day()));
+    let since = args
+        .since
+        .unwrap_or(until.saturating_sub(1.year()).saturating_add(1.day()));
     if until < since {
-        return Err(Error::input(format!("the period ends on {until}, before it begins on {since}")));
+        return Err(Error::input(format!(
+            "the period ends on {until}, before it begins on {since}"
+        )));
     }
-    let roster = args.roster.map(|file| args.reading.read(&file)).transpose()?;
-    let baseline = args.baseline.as_deref().map(snapshot::read).transpose()?.map(Arc::new);
+    let roster = args
+        .roster
+        .map(|file| args.reading.read(&file))
+        .transpose()?;
+    let baseline = args
+        .baseline
+        .as_deref()
+        .map(snapshot::read)
+        .transpose()?
+        .map(Arc::new);
     let loaded = context.load().await?;
     let (session, account) = (&context.session, &loaded.account);
     args.baseline
         .iter()
         .zip(&baseline)
         .try_for_each(|(folder, baseline)| snapshot::ensure_same(folder, baseline, account))?;
-    let at_hand = AtHand { roster, baseline, ..session.at_hand(account, Effort::Recent).await? };
-    let facts = Facts { at_hand: &at_hand, ..loaded.facts() };
+    let at_hand = AtHand {
+        roster,
+        baseline,
+        ..session.at_hand(account, Effort::Recent).await?
+    };
+    let facts = Facts {
+        at_hand: &at_hand,
+        ..loaded.facts()
+    };
     let dossier = Dossier {
         facts,
         since,
@@ -92,20 +121,33 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
             .map(|baseline| differences(baseline, account)),
     };
     files::write(&args.output, dossier.render(medium)?)?;
-    let sums = args.evidence.map(|folder| session.save_evidence(&folder, facts, &args.output)).transpose()?;
-    Answer::files([&args.output].into_iter().chain(&sums)).about(account).print(context.format)
+    let sums = args
+        .evidence
+        .map(|folder| session.save_evidence(&folder, facts, &args.output))
+        .transpose()?;
+    Answer::files([&args.output].into_iter().chain(&sums))
+        .about(account)
+        .print(context.format)
 }
 
 pub async fn terraform(context: &mut Context, args: TerraformArgs) -> Result<Exit> {
     let loaded = context.load().await?;
     // Terraform takes a membership list for the whole truth, and would revoke what is missing from it.
     if let Some(why) = loaded.account.why_partial() {
-        return Err(Error::unfinished(format!("cannot describe half an account: {why}")).hint("Nothing was written."));
+        return Err(
+            Error::unfinished(format!("cannot describe half an account: {why}"))
+                .hint("Nothing was written."),
+        );
     }
-    let written = terraform::files(loaded.facts())?.map(|(name, text)| (args.output.join(name), text));
-    written.iter().try_for_each(|(path, text)| files::write(path, text))?;
+    let written =
+        terraform::files(loaded.facts())?.map(|(name, text)| (args.output.join(name), text));
+    written
+        .iter()
+        .try_for_each(|(path, text)| files::write(path, text))?;
     terminal::note(
         "This has not been planned against a live account. Read what `terraform plan` proposes before you apply it.",
     );
-    Answer::files(written.iter().map(|(path, _)| path)).about(&loaded.account).print(context.format)
+    Answer::files(written.iter().map(|(path, _)| path))
+        .about(&loaded.account)
+        .print(context.format)
 }

@@ -73,12 +73,24 @@ impl Reading {
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let roster = args.reading.read(&args.file)?;
     let loaded = context.load().await?;
-    let found = roster.compare(&loaded.account, &loaded.policy, text::day(loaded.facts().now));
+    let found = roster.compare(
+        &loaded.account,
+        &loaded.policy,
+        text::day(loaded.facts().now),
+    );
     let mut footer = vec![found.summary()];
-    footer.extend(found.groups.iter().filter_map(|group| Some(format!("{}: {}", group.name, group.difference()?))));
+    footer.extend(
+        found
+            .groups
+            .iter()
+            .filter_map(|group| Some(format!("{}: {}", group.name, group.difference()?))),
+    );
     let differs = footer.len() > 1
         || found.doubt.is_some()
-        || found.people.iter().any(|person| person.standing < Standing::NotInFivetran && !person.exempt);
+        || found
+            .people
+            .iter()
+            .any(|person| person.standing < Standing::NotInFivetran && !person.exempt);
     if args.fill_policy {
         if let Some(doubt) = &found.doubt {
             return Err(Error::input(doubt).hint("The policy was left as it is."));
@@ -92,12 +104,17 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             text::count(edits.len(), "setting"),
             context.session.policy_file.path.display()
         ));
-        footer.extend(
-            (!strange.is_empty())
-                .then(|| format!("Left out, as the baseline has no such job: {}.", text::list(strange))),
-        );
+        footer.extend((!strange.is_empty()).then(|| {
+            format!(
+                "Left out, as the baseline has no such job: {}.",
+                text::list(strange)
+            )
+        }));
     }
-    let leavers = found.users(Standing::Left).map(|(user, _)| shell_words::quote(&user.email)).join(" ");
+    let leavers = found
+        .users(Standing::Left)
+        .map(|(user, _)| shell_words::quote(&user.email))
+        .join(" ");
     footer.extend(
         (!leavers.is_empty() && found.doubt.is_none())
             .then(|| format!("Next: {} offboard {leavers}", context.program())),

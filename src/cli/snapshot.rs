@@ -47,7 +47,11 @@ async fn live(context: &mut Context, schemas: bool) -> Result<Arc<Account>> {
 pub async fn take(context: &mut Context, args: Args) -> Result<Exit> {
     let account = live(context, args.schemas).await?;
     let paths = snapshot::write(&args.folder, &account)?;
-    terminal::note(format!("Saved {} in {}.", account.name, args.folder.display()));
+    terminal::note(format!(
+        "Saved {} in {}.",
+        account.name,
+        args.folder.display()
+    ));
     Answer::files(&paths).about(&account).print(context.format)
 }
 
@@ -60,7 +64,9 @@ pub async fn diff(context: &mut Context, args: DiffArgs) -> Result<Exit> {
     snapshot::ensure_same(&args.before, &before, &after)?;
     // What could not be read would look as if it had been taken away.
     if let Some(why) = after.why_partial() {
-        return Err(Error::unfinished(format!("cannot compare with half an account: {why}")));
+        return Err(Error::unfinished(format!(
+            "cannot compare with half an account: {why}"
+        )));
     }
     let found = differences(&before, &after);
     let rows = found.iter().map(|difference| json!(difference));
@@ -72,16 +78,34 @@ pub async fn diff(context: &mut Context, args: DiffArgs) -> Result<Exit> {
         .gaps
         .keys()
         .filter(|source| after.has(**source))
-        .map(|source| format!("{source} were not compared: {} lacks them", args.before.display()));
+        .map(|source| {
+            format!(
+                "{source} were not compared: {} lacks them",
+                args.before.display()
+            )
+        });
     let mut answer = Answer::new(&["kind", "subject", "change"], rows);
     // A snapshot does not say who took it, so only a live reading can warn about its key.
     answer = if args.after.is_some() {
-        answer.warn(after.gaps.keys().map(|source| format!("{source} were not compared")))
+        answer.warn(
+            after
+                .gaps
+                .keys()
+                .map(|source| format!("{source} were not compared")),
+        )
     } else {
         answer.about(&after)
     };
     let schemas = (before.has_schemas() != after.has_schemas())
         .then(|| "schema change policies were not compared: both sides need --schemas".into());
-    let exit = answer.warn(unread).warn(schemas).footer([total]).print(context.format)?;
-    Ok(exit.max(if found.is_empty() { Exit::Done } else { Exit::Findings }))
+    let exit = answer
+        .warn(unread)
+        .warn(schemas)
+        .footer([total])
+        .print(context.format)?;
+    Ok(exit.max(if found.is_empty() {
+        Exit::Done
+    } else {
+        Exit::Findings
+    }))
 }

@@ -30,14 +30,30 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let at_hand = AtHand { roster: args.roster.map(|file| args.reading.read(&file)).transpose()?, ..AtHand::default() };
+    let at_hand = AtHand {
+        roster: args
+            .roster
+            .map(|file| args.reading.read(&file))
+            .transpose()?,
+        ..AtHand::default()
+    };
     let mut loaded = context.load().await?;
     if let Some(stage) = args.done {
-        let facts = Facts { at_hand: &at_hand, ..loaded.facts() };
-        let edits = stage.attest(facts, args.test_user.as_deref(), &args.note.unwrap_or_default())?;
+        let facts = Facts {
+            at_hand: &at_hand,
+            ..loaded.facts()
+        };
+        let edits = stage.attest(
+            facts,
+            args.test_user.as_deref(),
+            &args.note.unwrap_or_default(),
+        )?;
         loaded.policy = context.session.decide(&loaded.account.id, &edits)?.into();
     }
-    let facts = Facts { at_hand: &at_hand, ..loaded.facts() };
+    let facts = Facts {
+        at_hand: &at_hand,
+        ..loaded.facts()
+    };
     let rows = MILESTONES.iter().map(|milestone| {
         let stage = milestone.id;
         json!({
@@ -46,9 +62,19 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             "checked": stage.evidence(facts).map(|evidence| evidence.text().to_owned()),
         })
     });
-    let next = MILESTONES.iter().find(|milestone| milestone.id.attestation(facts).is_none());
+    let next = MILESTONES
+        .iter()
+        .find(|milestone| milestone.id.attestation(facts).is_none());
     let next = next.into_iter().flat_map(|next| {
-        [format!("Next: {}", next.how), format!("Then: {} sso --done {}{}", context.program(), next.id, flags(next.id))]
+        [
+            format!("Next: {}", next.how),
+            format!(
+                "Then: {} sso --done {}{}",
+                context.program(),
+                next.id,
+                flags(next.id)
+            ),
+        ]
     });
     Answer::new(&["stage", "status", "title", "attested", "checked"], rows)
         .about(&loaded.account)

@@ -16,10 +16,14 @@ use crate::{
 
 /// Prints a result that is already safe to show.
 pub fn print(text: &str) -> Result<()> {
-    match io::stdout().lock().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::unfinished(format!("cannot write the output: {error}")))
-        }
+    match io::stdout()
+        .lock()
+        .write_all(text.as_bytes())
+        .and_then(|()| io::stdout().flush())
+    {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::unfinished(format!(
+            "cannot write the output: {error}"
+        ))),
         _ => Ok(()),
     }
 }
@@ -30,7 +34,11 @@ pub fn say(line: impl AsRef<str>) -> Result<()> {
 }
 
 fn to_stderr(text: &str) {
-    let erase = if io::stderr().is_terminal() { "\r\x1b[K" } else { "" };
+    let erase = if io::stderr().is_terminal() {
+        "\r\x1b[K"
+    } else {
+        ""
+    };
     write!(io::stderr(), "{erase}{text}").ok();
 }
 
@@ -47,7 +55,9 @@ pub fn ask(question: &str) -> Result<String> {
     to_stderr(&text::clean(question));
     let mut answer = String::new();
     match io::stdin().lock().read_line(&mut answer) {
-        Ok(0) | Err(_) => Err(Error::unfinished("no answer was given, so nothing was done")),
+        Ok(0) | Err(_) => Err(Error::unfinished(
+            "no answer was given, so nothing was done",
+        )),
         Ok(_) => Ok(answer.trim().to_owned()),
     }
 }
@@ -61,25 +71,38 @@ pub fn ask_masked(question: &str) -> Result<String> {
 pub async fn show_traffic(mut traffic: watch::Receiver<Traffic>) {
     let (live, mut drawn, mut announced) = (io::stderr().is_terminal(), false, None);
     loop {
-        let Traffic { done, total, waiting_until, .. } = *traffic.borrow_and_update();
+        let Traffic {
+            done,
+            total,
+            waiting_until,
+            ..
+        } = *traffic.borrow_and_update();
         let wait = waiting_until
             .map(|until| until.duration_since(Timestamp::now()).as_secs() + 1)
             .filter(|seconds| *seconds > 0);
         let line = match wait {
-            Some(seconds) => {
-                Some(format!("Fivetran asks for a pause: {}:{:02} left. Ctrl-C gives up.", seconds / 60, seconds % 60))
-            }
+            Some(seconds) => Some(format!(
+                "Fivetran asks for a pause: {}:{:02} left. Ctrl-C gives up.",
+                seconds / 60,
+                seconds % 60
+            )),
             None => (done < total).then(|| format!("Reading the account: {done} of {total}")),
         };
         match line {
             Some(line) if live => (drawn, ()) = (true, to_stderr(&line)),
-            Some(line) if wait.is_some() && std::mem::replace(&mut announced, waiting_until) != waiting_until => {
+            Some(line)
+                if wait.is_some()
+                    && std::mem::replace(&mut announced, waiting_until) != waiting_until =>
+            {
                 note(line)
             }
             None if std::mem::take(&mut drawn) => to_stderr(""),
             _ => {}
         }
-        if matches!(tokio::time::timeout(Duration::from_secs(1), traffic.changed()).await, Ok(Err(_))) {
+        if matches!(
+            tokio::time::timeout(Duration::from_secs(1), traffic.changed()).await,
+            Ok(Err(_))
+        ) {
             return;
         }
     }

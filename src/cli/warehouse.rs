@@ -57,10 +57,18 @@ pub struct Args {
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let name = context.session.name.clone();
     let said = if args.forget {
-        context.session.forget_warehouse().map(|()| format!("The profile {name} has no warehouse now."))?
+        context
+            .session
+            .forget_warehouse()
+            .map(|()| format!("The profile {name} has no warehouse now."))?
     } else if let Some(path) = &args.exports {
         context.session.use_exports(Some(path), None);
-        let found = context.session.usage(Effort::Fresh, None).await?.map(|usage| usage.coverage()).unwrap_or_default();
+        let found = context
+            .session
+            .usage(Effort::Fresh, None)
+            .await?
+            .map(|usage| usage.coverage())
+            .unwrap_or_default();
         context.session.forget_warehouse()?;
         context.session.keep_exports(path)?;
         format!("{found}. The profile {name} now reads these files.")
@@ -79,8 +87,9 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
 async fn settings(context: &mut Context, args: Args) -> Result<(Location, SecretString)> {
     let (loaded, _) = context.load_if_possible().await?;
     let connector = Location::connector(&loaded.account);
-    let guessed =
-        connector.and_then(|(_, destination)| Dialect::of(destination)).map(|_| Location::guess(&loaded.account));
+    let guessed = connector
+        .and_then(|(_, destination)| Dialect::of(destination))
+        .map(|_| Location::guess(&loaded.account));
     let known = [context.session.profile.warehouse.clone(), guessed]
         .into_iter()
         .flatten()
@@ -89,11 +98,21 @@ async fn settings(context: &mut Context, args: Args) -> Result<(Location, Secret
         Error::input("there is no Platform Connector in a supported warehouse to go by")
             .hint("Name the kind, as in: fivekeep warehouse snowflake")
     };
-    let kind = known.as_ref().map(|known| known.kind).or(args.kind).ok_or_else(unknown)?;
-    let mut location =
-        known.unwrap_or(Location { kind, schema: Location::guess(&loaded.account).schema, ..Location::default() });
+    let kind = known
+        .as_ref()
+        .map(|known| known.kind)
+        .or(args.kind)
+        .ok_or_else(unknown)?;
+    let mut location = known.unwrap_or(Location {
+        kind,
+        schema: Location::guess(&loaded.account).schema,
+        ..Location::default()
+    });
     let (asked, credential): (&[_], _) = match kind {
-        Dialect::Snowflake => (&["host", "database", "compute", "role"], "Programmatic access token"),
+        Dialect::Snowflake => (
+            &["host", "database", "compute", "role"],
+            "Programmatic access token",
+        ),
         Dialect::BigQuery => (&["database", "region"], "Access token"),
         Dialect::Databricks => (&["host", "database", "compute"], "Personal access token"),
         Dialect::Postgres | Dialect::Redshift => (&["host", "database", "user"], "Password"),
@@ -108,23 +127,49 @@ async fn settings(context: &mut Context, args: Args) -> Result<(Location, Secret
         ("role", args.role, &mut location.role),
         ("region", args.region, &mut location.region),
     ] {
-        let ask = flag.is_none() && terminal::is_interactive() && (name == "schema" || asked.contains(&name));
+        let ask = flag.is_none()
+            && terminal::is_interactive()
+            && (name == "schema" || asked.contains(&name));
         let answer = ask
-            .then(|| terminal::ask(&format!("{kind} {name} [{}]: ", value.as_deref().unwrap_or_default())))
+            .then(|| {
+                terminal::ask(&format!(
+                    "{kind} {name} [{}]: ",
+                    value.as_deref().unwrap_or_default()
+                ))
+            })
             .transpose()?;
-        *value = flag.or(answer).filter(|given| !given.is_empty()).or(value.take());
+        *value = flag
+            .or(answer)
+            .filter(|given| !given.is_empty())
+            .or(value.take());
     }
     location.schema = schema.unwrap_or_default();
-    (location.oauth, location.max_gib, location.command, location.keyring) =
-        (args.oauth, args.max_gib.or(location.max_gib), args.command, false);
+    (
+        location.oauth,
+        location.max_gib,
+        location.command,
+        location.keyring,
+    ) = (
+        args.oauth,
+        args.max_gib.or(location.max_gib),
+        args.command,
+        false,
+    );
     if let Some(secret) = context.session.warehouse_secret(&location).await? {
         return Ok((location, secret));
     }
-    keyring::probe().map_err(|error| error.hint(format!("Give --command, or set {SECRET_VARIABLE}.")))?;
+    keyring::probe()
+        .map_err(|error| error.hint(format!("Give --command, or set {SECRET_VARIABLE}.")))?;
     let secret = if terminal::is_interactive() {
         terminal::ask_masked(&format!("{credential}: "))?
     } else {
         login::standard_input()?
     };
-    Ok((Location { keyring: true, ..location }, secret.trim().into()))
+    Ok((
+        Location {
+            keyring: true,
+            ..location
+        },
+        secret.trim().into(),
+    ))
 }

@@ -30,12 +30,20 @@ impl Cents {
     /// Shares in proportion to `weights`. The cents left over go to the largest remainders.
     pub fn split(self, weights: &[u128]) -> Vec<Self> {
         let (total, amount) = (weights.iter().sum::<u128>().max(1), self.0.unsigned_abs());
-        let exact = weights.iter().map(|weight| amount.saturating_mul(*weight)).collect_vec();
+        let exact = weights
+            .iter()
+            .map(|weight| amount.saturating_mul(*weight))
+            .collect_vec();
         let mut shares = exact.iter().map(|exact| exact / total).collect_vec();
         let left = amount.saturating_sub(shares.iter().sum());
         let by_remainder = (0..shares.len()).sorted_by_key(|at| Reverse(exact[*at] % total));
-        by_remainder.take(left as usize).for_each(|at| shares[at] += 1);
-        shares.into_iter().map(|share| Self(share.cast_signed() * self.0.signum())).collect()
+        by_remainder
+            .take(left as usize)
+            .for_each(|at| shares[at] += 1);
+        shares
+            .into_iter()
+            .map(|share| Self(share.cast_signed() * self.0.signum()))
+            .collect()
     }
 
     /// What share of `whole` this is, in whole per cent.
@@ -67,7 +75,12 @@ impl Cents {
 impl fmt::Display for Cents {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (sign, cents) = (if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs());
-        write!(f, "{sign}${}.{:02}", text::thousands(cents / 100), cents % 100)
+        write!(
+            f,
+            "{sign}${}.{:02}",
+            text::thousands(cents / 100),
+            cents % 100
+        )
     }
 }
 

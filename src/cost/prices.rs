@@ -41,16 +41,28 @@ impl Curve {
         if !discount_percent.is_zero() {
             name += &format!(", less {}%", discount_percent.normalize());
         }
-        Self { table, discount_percent, name }
+        Self {
+            table,
+            discount_percent,
+            name,
+        }
     }
 
     fn dollars(&self, paid: u64) -> Decimal {
         let Table { base, bands } = &self.table;
-        let ends = bands.iter().skip(1).map(|(from, _)| *from).chain([u64::MAX]);
+        let ends = bands
+            .iter()
+            .skip(1)
+            .map(|(from, _)| *from)
+            .chain([u64::MAX]);
         let in_band = |((from, rate), end): (&(u64, Exact), u64)| {
             Decimal::from_i128_with_scale(paid.min(end).saturating_sub(*from).into(), 6) * rate.0
         };
-        if paid == 0 { Decimal::ZERO } else { base.0 + bands.iter().zip(ends).map(in_band).sum::<Decimal>() }
+        if paid == 0 {
+            Decimal::ZERO
+        } else {
+            base.0 + bands.iter().zip(ends).map(in_band).sum::<Decimal>()
+        }
     }
 
     pub fn list(&self, paid: u64) -> Cents {
@@ -59,7 +71,10 @@ impl Curve {
 
     /// After the discount.
     pub fn net(&self, paid: u64) -> Cents {
-        Cents::truncated(self.dollars(paid) * (Decimal::ONE_HUNDRED - self.discount_percent) / Decimal::ONE_HUNDRED)
+        Cents::truncated(
+            self.dollars(paid) * (Decimal::ONE_HUNDRED - self.discount_percent)
+                / Decimal::ONE_HUNDRED,
+        )
     }
 
     /// What a connection with `paid` rows would save without `part` of them: the cheapest rows go first.

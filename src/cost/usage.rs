@@ -23,7 +23,12 @@ impl Kind {
         match free_type.trim_ascii() {
             [] => Self::Unclassified,
             word if word.eq_ignore_ascii_case(b"PAID") => Self::Paid,
-            word if word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_- ".contains(byte)) => Self::Free,
+            word if word
+                .iter()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"_- ".contains(byte)) =>
+            {
+                Self::Free
+            }
             _ => Self::Unclassified,
         }
     }
@@ -39,7 +44,11 @@ pub struct Mar {
 impl Mar {
     pub fn new(kind: Kind, rows: u64) -> Self {
         let only = |wanted| if kind == wanted { rows } else { 0 };
-        Self { paid: only(Kind::Paid), free: only(Kind::Free), unclassified: only(Kind::Unclassified) }
+        Self {
+            paid: only(Kind::Paid),
+            free: only(Kind::Free),
+            unclassified: only(Kind::Unclassified),
+        }
     }
 }
 
@@ -89,7 +98,10 @@ impl Meter {
 
     /// The paid rows of the month's first `days` days.
     pub fn through(&self, days: usize) -> u64 {
-        self.days.iter().take(days).fold(0, |sum, rows| sum.saturating_add(*rows))
+        self.days
+            .iter()
+            .take(days)
+            .fold(0, |sum, rows| sum.saturating_add(*rows))
     }
 }
 
@@ -114,56 +126,104 @@ pub struct Usage {
 
 impl Usage {
     pub fn meter(&mut self, month: Month, stream: Stream) -> &mut Meter {
-        self.months.entry(month).or_default().meters.entry(stream).or_default()
+        self.months
+            .entry(month)
+            .or_default()
+            .meters
+            .entry(stream)
+            .or_default()
     }
 
     pub fn add_billed(&mut self, month: Month, destination: DestinationId, dollars: Decimal) {
-        let billed = self.months.entry(month).or_default().billed.entry(destination).or_default();
+        let billed = self
+            .months
+            .entry(month)
+            .or_default()
+            .billed
+            .entry(destination)
+            .or_default();
         *billed = billed.saturating_add(dollars);
     }
 
     pub fn saw(&mut self, day: Date) {
-        self.span = Some(self.span.map_or((day, day), |(first, last)| (first.min(day), last.max(day))));
+        self.span = Some(
+            self.span
+                .map_or((day, day), |(first, last)| (first.min(day), last.max(day))),
+        );
     }
 
     /// Whether there are rows from the month's first day on.
     pub fn has_start_of(&self, month: Month) -> bool {
-        let has_rows = self.months.get(&month).is_some_and(|found| !found.meters.is_empty());
-        has_rows && self.span.is_some_and(|(first, _)| first <= month.first_day())
+        let has_rows = self
+            .months
+            .get(&month)
+            .is_some_and(|found| !found.meters.is_empty());
+        has_rows
+            && self
+                .span
+                .is_some_and(|(first, _)| first <= month.first_day())
     }
 
     /// For the month in which the data ends early: how many of its days are there.
     pub fn days_so_far(&self, month: Month) -> Option<usize> {
         let (_, last) = self.span?;
-        (Month::of(last) == month && last < month.last_day()).then(|| last.day().unsigned_abs().into())
+        (Month::of(last) == month && last < month.last_day())
+            .then(|| last.day().unsigned_abs().into())
     }
 
     /// The latest month that is there from its first day to its last or, failing that, the latest.
     pub fn reference_month(&self) -> Option<Month> {
-        let measured =
-            || self.months.iter().rev().filter(|(_, found)| !found.meters.is_empty()).map(|(month, _)| *month);
-        measured().find(|month| self.has_start_of(*month) && self.days_so_far(*month).is_none()).or(measured().next())
+        let measured = || {
+            self.months
+                .iter()
+                .rev()
+                .filter(|(_, found)| !found.meters.is_empty())
+                .map(|(month, _)| *month)
+        };
+        measured()
+            .find(|month| self.has_start_of(*month) && self.days_so_far(*month).is_none())
+            .or(measured().next())
     }
 
     /// What a reader should know before trusting the totals.
     pub fn caveats(&self) -> Vec<String> {
-        let all: Mar = self.months.values().flat_map(|month| month.meters.values()).map(Meter::total).sum();
+        let all: Mar = self
+            .months
+            .values()
+            .flat_map(|month| month.meters.values())
+            .map(Meter::total)
+            .sum();
         let unclassified = (all.unclassified > 0).then(|| {
             format!(
                 "{} MAR have no readable free_type, and are counted as neither paid nor free",
                 text::thousands(all.unclassified)
             )
         });
-        let ends = self.months.keys().next().zip(self.months.keys().next_back());
-        let between = ends
-            .into_iter()
-            .flat_map(|(first, last)| (0..).map(|n| last.back(n)).take_while(move |month| month > first));
-        let missing: Vec<_> = between.filter(|month| !self.months.contains_key(month)).collect();
-        let missing = (!missing.is_empty()).then(|| {
-            format!("there is no data for {}, which is not the same as no usage", text::list(missing.iter().rev()))
+        let ends = self
+            .months
+            .keys()
+            .next()
+            .zip(self.months.keys().next_back());
+        let between = ends.into_iter().flat_map(|(first, last)| {
+            (0..)
+                .map(|n| last.back(n))
+                .take_while(move |month| month > first)
         });
-        let unmeasured: Vec<_> =
-            self.months.iter().filter(|(_, found)| found.meters.is_empty()).map(|(month, _)| month).collect();
+        let missing: Vec<_> = between
+            .filter(|month| !self.months.contains_key(month))
+            .collect();
+        let missing = (!missing.is_empty()).then(|| {
+            format!(
+                "there is no data for {}, which is not the same as no usage",
+                text::list(missing.iter().rev())
+            )
+        });
+        let unmeasured: Vec<_> = self
+            .months
+            .iter()
+            .filter(|(_, found)| found.meters.is_empty())
+            .map(|(month, _)| month)
+            .collect();
         let unmeasured = (!unmeasured.is_empty()).then(|| {
             format!(
                 "there is a bill and no MAR data for {}, so its MAR is unknown and not zero",
@@ -173,13 +233,24 @@ impl Usage {
         let late = self
             .span
             .filter(|(first, _)| first.day() > 1)
-            .map(|(first, _)| format!("the data begins on {first}, so that month may be incomplete"));
-        self.warnings.iter().cloned().chain(unclassified).chain(missing).chain(unmeasured).chain(late).collect()
+            .map(|(first, _)| {
+                format!("the data begins on {first}, so that month may be incomplete")
+            });
+        self.warnings
+            .iter()
+            .cloned()
+            .chain(unclassified)
+            .chain(missing)
+            .chain(unmeasured)
+            .chain(late)
+            .collect()
     }
 
     /// "2026-01-01 to 2026-12-19, from the export usage.csv".
     pub fn coverage(&self) -> String {
-        let span = self.span.map_or("no MAR rows".into(), |(first, last)| format!("{first} to {last}"));
+        let span = self.span.map_or("no MAR rows".into(), |(first, last)| {
+            format!("{first} to {last}")
+        });
         format!("{span}, from {}", self.origin)
     }
 }

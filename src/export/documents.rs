@@ -29,16 +29,38 @@ pub fn change_review(location: &Location) -> Result<String> {
 }
 
 pub fn cron(program: &Path, profile: &str, policy: &Path) -> Result<String> {
-    let text = |path: Option<&std::ffi::OsStr>| path.unwrap_or_default().to_string_lossy().into_owned();
+    let text =
+        |path: Option<&std::ffi::OsStr>| path.unwrap_or_default().to_string_lossy().into_owned();
     let folder = text(policy.parent().map(Path::as_os_str));
     render!("scheduled-check.cron", {"folder": folder, "program": text(Some(program.as_os_str())), "profile": profile, "policy": text(policy.file_name())})
 }
 
-pub fn rules(Facts { account, policy, now, .. }: Facts) -> Result<String> {
-    let names = |names: &[String]| if names.is_empty() { "(not decided)".into() } else { names.join(" or ") };
-    let in_force = policy.exceptions.iter().filter(|exception| exception.expires.0 >= text::day(now));
+pub fn rules(
+    Facts {
+        account,
+        policy,
+        now,
+        ..
+    }: Facts,
+) -> Result<String> {
+    let names = |names: &[String]| {
+        if names.is_empty() {
+            "(not decided)".into()
+        } else {
+            names.join(" or ")
+        }
+    };
+    let in_force = policy
+        .exceptions
+        .iter()
+        .filter(|exception| exception.expires.0 >= text::day(now));
     let exceptions = in_force
-        .map(|found| format!("{} ({}), until {}: {}", found.subject, found.check, found.expires, found.reason))
+        .map(|found| {
+            format!(
+                "{} ({}), until {}: {}",
+                found.subject, found.check, found.expires, found.reason
+            )
+        })
         .collect_vec();
     let limits = &policy.thresholds;
     render!("rules.md", {
@@ -50,23 +72,41 @@ pub fn rules(Facts { account, policy, now, .. }: Facts) -> Result<String> {
 }
 
 /// `remaining` is what the read at `checked` showed them to hold still.
-pub fn offboarding(run: &Run, leaver: &Leaver, remaining: &[String], checked: Timestamp) -> Result<String> {
+pub fn offboarding(
+    run: &Run,
+    leaver: &Leaver,
+    remaining: &[String],
+    checked: Timestamp,
+) -> Result<String> {
     let user = &leaver.user;
-    let theirs = run.plan.changes.iter().filter(|item| item.change.subject() == Object::User(user.id.clone()));
+    let theirs = run
+        .plan
+        .changes
+        .iter()
+        .filter(|item| item.change.subject() == Object::User(user.id.clone()));
     let changes = theirs.map(|item| match run.outcomes.get(&item.id) {
         Some((at, outcome)) => format!(
             "{}: {} at {}{}",
             item.summary,
             outcome.word(),
             text::moment(*at),
-            outcome.why().map(|why| format!(" ({why})")).unwrap_or_default()
+            outcome
+                .why()
+                .map(|why| format!(" ({why})"))
+                .unwrap_or_default()
         ),
         None => format!("{}: not made", item.summary),
     });
-    let tasks = run.live_tasks().filter(|(_, state)| state.task.concerns(user)).map(|(_, state)| {
-        let closed = state.closed.as_ref().map(|(at, grounds)| format!("Closed at {}: {grounds}.", text::moment(*at)));
-        json!({"what": state.task.what, "how": state.task.how, "closed": closed})
-    });
+    let tasks = run
+        .live_tasks()
+        .filter(|(_, state)| state.task.concerns(user))
+        .map(|(_, state)| {
+            let closed = state
+                .closed
+                .as_ref()
+                .map(|(at, grounds)| format!("Closed at {}: {grounds}.", text::moment(*at)));
+            json!({"what": state.task.what, "how": state.task.how, "closed": closed})
+        });
     render!("offboarding.md", {
         "email": user.email, "name": user.full_name(), "id": user.id, "last_login": user.logged_in_at.map_or("never".into(), text::moment),
         "verified": run.verified.get(&user.id).copied().filter(|_| remaining.is_empty()).map(text::moment),
@@ -81,7 +121,10 @@ pub fn offboarding(run: &Run, leaver: &Leaver, remaining: &[String], checked: Ti
 
 /// Everything that a run leaves to the identity provider, or `None` if that is nothing.
 pub fn idp_request(run: &Run) -> Result<Option<String>> {
-    let open = run.live_tasks().map(|(_, state)| state).filter(|state| state.task.for_idp && state.closed.is_none());
+    let open = run
+        .live_tasks()
+        .map(|(_, state)| state)
+        .filter(|state| state.task.for_idp && state.closed.is_none());
     let tasks = open.map(|state| &state.task).collect_vec();
     if tasks.is_empty() {
         return Ok(None);
@@ -98,7 +141,11 @@ pub struct Tally {
     pub after: usize,
 }
 
-pub fn pass_report(Facts { account, now, .. }: Facts, minutes: u64, rows: &[Tally]) -> Result<String> {
+pub fn pass_report(
+    Facts { account, now, .. }: Facts,
+    minutes: u64,
+    rows: &[Tally],
+) -> Result<String> {
     render!("pass.md", {"account": account.name, "now": text::moment(now), "minutes": minutes, "by": account.caller_name(), "rows": rows})
 }
 
@@ -107,25 +154,36 @@ pub fn access_review(account: &str, review: &SignOff) -> Result<String> {
 }
 
 /// The columns of a chargeback, and a row for each payer in each month.
-pub fn chargeback(facts: Facts, statements: &[Statement], by: Payer) -> ([&'static str; 7], Vec<[String; 7]>) {
+pub fn chargeback(
+    facts: Facts,
+    statements: &[Statement],
+    by: Payer,
+) -> ([&'static str; 7], Vec<[String; 7]>) {
     let rows = statements.iter().flat_map(|statement| {
-        cost::chargeback(statement, facts.account, facts.policy, by).into_iter().map(move |(payer, figures)| {
-            let Figures { mar, list, usd, .. } = figures;
-            [
-                statement.month.to_string(),
-                payer,
-                mar.paid.to_string(),
-                mar.free.to_string(),
-                list.plain(),
-                usd.plain(),
-                figures.basis(false).into(),
-            ]
-        })
+        cost::chargeback(statement, facts.account, facts.policy, by)
+            .into_iter()
+            .map(move |(payer, figures)| {
+                let Figures { mar, list, usd, .. } = figures;
+                [
+                    statement.month.to_string(),
+                    payer,
+                    mar.paid.to_string(),
+                    mar.free.to_string(),
+                    list.plain(),
+                    usd.plain(),
+                    figures.basis(false).into(),
+                ]
+            })
     });
     let payer = match by {
         Payer::Destination => "destination",
         Payer::Domain => "domain",
         Payer::CostCentre => "cost_centre",
     };
-    (["month", payer, "paid_mar", "free_mar", "list_usd", "usd", "basis"], rows.collect())
+    (
+        [
+            "month", payer, "paid_mar", "free_mar", "list_usd", "usd", "basis",
+        ],
+        rows.collect(),
+    )
 }

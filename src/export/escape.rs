@@ -6,20 +6,27 @@ use crate::text;
 
 pub fn markdown(text: &str) -> String {
     let text: Vec<char> = text::clean(text).chars().collect();
-    let in_word =
-        |at: usize| at > 0 && [at - 1, at + 1].iter().all(|near| text.get(*near).is_some_and(|c| c.is_alphanumeric()));
+    let in_word = |at: usize| {
+        at > 0
+            && [at - 1, at + 1]
+                .iter()
+                .all(|near| text.get(*near).is_some_and(|c| c.is_alphanumeric()))
+    };
     let active = |at: usize, c: char| {
         "\\`*[]<>|&~$".contains(c) || (c == '_' && !in_word(at)) || (at == 0 && "#+-=".contains(c))
     };
-    text.iter().enumerate().flat_map(|(at, c)| active(at, *c).then_some('\\').into_iter().chain([*c])).collect()
+    text.iter()
+        .enumerate()
+        .flat_map(|(at, c)| active(at, *c).then_some('\\').into_iter().chain([*c]))
+        .collect()
 }
 
 /// A cell that a spreadsheet will not run as a formula. Plain numbers stay numbers.
 fn csv_cell(text: &str) -> String {
     let text = text::clean(text);
-    let is_number = text
-        .strip_prefix('-')
-        .is_some_and(|rest| !rest.is_empty() && rest.chars().all(|c| c.is_ascii_digit() || c == '.'));
+    let is_number = text.strip_prefix('-').is_some_and(|rest| {
+        !rest.is_empty() && rest.chars().all(|c| c.is_ascii_digit() || c == '.')
+    });
     if text.trim_start().starts_with(['=', '+', '-', '@']) && !is_number {
         format!("'{text}")
     } else {
@@ -32,7 +39,11 @@ pub fn json(value: &impl Serialize) -> String {
     let text = serde_json::to_string_pretty(value).unwrap_or_default();
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
-        if c != '\n' && text::is_unsafe(c) { safe.push_str(&format!("\\u{:04x}", u32::from(c))) } else { safe.push(c) }
+        if c != '\n' && text::is_unsafe(c) {
+            safe.push_str(&format!("\\u{:04x}", u32::from(c)))
+        } else {
+            safe.push(c)
+        }
     }
     safe
 }
@@ -46,9 +57,13 @@ pub fn cron_word(text: &str) -> String {
 pub fn hcl(text: &str) -> String {
     let spell = |(at, c): (usize, char)| match c {
         '\\' | '"' => format!("\\{c}"),
-        '$' | '%' if text[at + 1..].starts_with('{') && !text[..at].ends_with(c) => format!("{c}{c}"),
+        '$' | '%' if text[at + 1..].starts_with('{') && !text[..at].ends_with(c) => {
+            format!("{c}{c}")
+        }
         // Doubling the sign goes wrong where the text already has two.
-        '$' | '%' if text[at..].trim_start_matches(c).starts_with('{') => format!("\\u{:04x}", u32::from(c)),
+        '$' | '%' if text[at..].trim_start_matches(c).starts_with('{') => {
+            format!("\\u{:04x}", u32::from(c))
+        }
         _ if text::is_unsafe(c) => format!("\\u{:04x}", u32::from(c)),
         _ => c.to_string(),
     };
@@ -57,22 +72,42 @@ pub fn hcl(text: &str) -> String {
 
 /// A line of a chat message that links nothing and pings nobody.
 pub fn chat(text: &str) -> String {
-    let text = text::clean(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace("](", "] (");
+    let text = text::clean(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace("](", "] (");
     let starts_word = |at: usize| !text[..at].ends_with(char::is_alphanumeric);
     text.char_indices()
-        .map(|(at, c)| if c == '@' && starts_word(at) { "@\u{200b}".into() } else { c.to_string() })
+        .map(|(at, c)| {
+            if c == '@' && starts_word(at) {
+                "@\u{200b}".into()
+            } else {
+                c.to_string()
+            }
+        })
         .collect()
 }
 
 /// A header and rows as CSV that a spreadsheet will not run.
-pub fn csv<R: IntoIterator<Item = impl AsRef<str>>>(rows: impl IntoIterator<Item = R>) -> crate::error::Result<String> {
-    let (mut writer, failed) = (csv::Writer::from_writer(Vec::new()), crate::error::Error::unfinished);
+pub fn csv<R: IntoIterator<Item = impl AsRef<str>>>(
+    rows: impl IntoIterator<Item = R>,
+) -> crate::error::Result<String> {
+    let (mut writer, failed) = (
+        csv::Writer::from_writer(Vec::new()),
+        crate::error::Error::unfinished,
+    );
     for row in rows {
         writer
             .write_record(row.into_iter().map(|cell| csv_cell(cell.as_ref())))
             .map_err(|error| failed(error.to_string()))?;
     }
-    Ok(String::from_utf8_lossy(&writer.into_inner().map_err(|error| failed(error.to_string()))?).into_owned())
+    Ok(String::from_utf8_lossy(
+        &writer
+            .into_inner()
+            .map_err(|error| failed(error.to_string()))?,
+    )
+    .into_owned())
 }
 
 #[cfg(test)]

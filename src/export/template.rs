@@ -29,9 +29,15 @@ pub fn fill(name: &str, source: &str, context: &Value) -> Result<String> {
         Some("md") => Ok(out.write_str(&escape::markdown(&value.to_string()))?),
         Some("tf") => Ok(out.write_str(&escape::hcl(&value.to_string()))?),
         Some("cron") => Ok(out.write_str(&escape::cron_word(&value.to_string()))?),
-        Some("html") => escape_formatter(out, state, &crate::text::clean(&value.to_string()).as_ref().into()),
+        Some("html") => escape_formatter(
+            out,
+            state,
+            &crate::text::clean(&value.to_string()).as_ref().into(),
+        ),
         // SQL arrives quoted by its dialect.
         _ => escape_formatter(out, state, value),
     });
-    environment.render_named_str(name, source, Serde(context)).map_err(failed)
+    environment
+        .render_named_str(name, source, Serde(context))
+        .map_err(failed)
 }

@@ -18,26 +18,47 @@ struct Labels(HashSet<String>);
 
 impl Labels {
     fn of(&mut self, name: &str) -> String {
-        let stem =
-            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).join("_").to_lowercase();
-        let stem = if stem.starts_with(|c: char| c.is_ascii_alphabetic()) { stem } else { format!("n_{stem}") };
+        let stem = name
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .join("_")
+            .to_lowercase();
+        let stem = if stem.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            stem
+        } else {
+            format!("n_{stem}")
+        };
         (1..)
-            .map(|n| if n == 1 { stem.clone() } else { format!("{stem}_{n}") })
+            .map(|n| {
+                if n == 1 {
+                    stem.clone()
+                } else {
+                    format!("{stem}_{n}")
+                }
+            })
             .find(|label| self.0.insert(label.clone()))
             .unwrap_or(stem)
     }
 }
 
 /// Each file's name and text. Roles keep the spelling that the API gave, so that a plan finds nothing to change.
-pub fn files(Facts { account, policy, .. }: Facts) -> Result<[(&'static str, String); 2]> {
-    let (mut group_labels, mut team_labels, rosters) = (Labels::default(), Labels::default(), account.rosters());
+pub fn files(
+    Facts {
+        account, policy, ..
+    }: Facts,
+) -> Result<[(&'static str, String); 2]> {
+    let (mut group_labels, mut team_labels, rosters) =
+        (Labels::default(), Labels::default(), account.rosters());
     let groups = account
         .destinations
         .values()
         .sorted_by_key(|group| &group.name)
         .map(|group| (group, group_labels.of(&group.name)))
         .collect_vec();
-    let label_of: HashMap<_, _> = groups.iter().map(|(group, label)| (&group.id, label)).collect();
+    let label_of: HashMap<_, _> = groups
+        .iter()
+        .map(|(group, label)| (&group.id, label))
+        .collect();
     let teams = account.teams.values().sorted_by_key(|team| &team.name).map(|team| {
         let member = |(scope, role): (&Scope, &Role)| match scope {
             Scope::Destination(id) => json!({"id": id, "group": label_of.get(id), "name": account.scope_name(scope), "role": role}),
@@ -60,6 +81,9 @@ pub fn files(Facts { account, policy, .. }: Facts) -> Result<[(&'static str, Str
     })?;
     Ok([
         ("fivekeep_baseline.tf", baseline),
-        ("fivekeep_provider.tf", include_str!("../../assets/templates/provider.tf").into()),
+        (
+            "fivekeep_provider.tf",
+            include_str!("../../assets/templates/provider.tf").into(),
+        ),
     ])
 }

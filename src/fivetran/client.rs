@@ -61,8 +61,13 @@ impl Traffic {
     /// Counts a request as it is sent, so that requests in flight cannot overshoot the reserve together.
     fn count(&mut self, others: u64) -> Ticket {
         self.sent += 1;
-        self.quota.iter_mut().for_each(|quota| quota.remaining = quota.remaining.saturating_sub(1));
-        Ticket { number: self.sent, left_alone: others == 0 }
+        self.quota
+            .iter_mut()
+            .for_each(|quota| quota.remaining = quota.remaining.saturating_sub(1));
+        Ticket {
+            number: self.sent,
+            left_alone: others == 0,
+        }
     }
 
     /// Takes in a reply's quota headers. They do not count the `others` still in flight, nor a request that overtook
@@ -109,7 +114,14 @@ struct Page<T> {
 }
 
 fn number(response: &reqwest::Response, name: &str) -> Option<u64> {
-    response.headers().get(name)?.to_str().ok()?.trim().parse().ok()
+    response
+        .headers()
+        .get(name)?
+        .to_str()
+        .ok()?
+        .trim()
+        .parse()
+        .ok()
 }
 
 fn from_now(seconds: u64) -> Timestamp {
@@ -123,8 +135,14 @@ impl Client {
             base.set_path("/v1");
         }
         let (slots, traffic) = (Semaphore::new(IN_FLIGHT), watch::Sender::default());
-        let shared =
-            Shared { http: http::client(&base, http::timeout())?, base, credentials, read_only, slots, traffic };
+        let shared = Shared {
+            http: http::client(&base, http::timeout())?,
+            base,
+            credentials,
+            read_only,
+            slots,
+            traffic,
+        };
         Ok(Self {
             shared: Arc::new(shared),
             stop: CancellationToken::new(),
@@ -158,7 +176,8 @@ impl Client {
     }
 
     pub(super) async fn get<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T, Failure> {
-        self.read(http::join(&self.shared.base, path).ok_or(Failure::BadId)?).await
+        self.read(http::join(&self.shared.base, path).ok_or(Failure::BadId)?)
+            .await
     }
 
     /// Every page of a list. Cursors are offsets, so an item can come twice: callers key them by id.
@@ -180,12 +199,16 @@ impl Client {
                 Some(_) => {}
             }
         }
-        Err(Failure::Garbled(format!("the list has more than {MAX_PAGES} pages")))
+        Err(Failure::Garbled(format!(
+            "the list has more than {MAX_PAGES} pages"
+        )))
     }
 
     async fn read<T: DeserializeOwned>(&self, url: Url) -> Result<T, Failure> {
-        let backoff =
-            ExponentialBuilder::new().with_min_delay(Duration::from_millis(150)).with_max_times(3).with_jitter();
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(150))
+            .with_max_times(3)
+            .with_jitter();
         let mut timeouts = 0;
         let worth_retrying = |failure: &Failure| match failure {
             Failure::Broken(Broken::TimedOut) => std::mem::replace(&mut timeouts, 1) == 0,
@@ -193,23 +216,44 @@ impl Client {
             Failure::Broken(_) => true,
             other => other.leaves_doubt(),
         };
-        let bytes = (|| self.send(Method::GET, &url, None)).retry(backoff).when(worth_retrying).await?;
+        let bytes = (|| self.send(Method::GET, &url, None))
+            .retry(backoff)
+            .when(worth_retrying)
+            .await?;
         let parsed = serde_json::from_slice::<Envelope<T>>(&bytes);
-        parsed.map(|envelope| envelope.data).map_err(|error| match error.is_data() {
-            true => Failure::Garbled(self.shared.credentials.scrub(&error.to_string())),
-            false => Failure::Garbled("it is not JSON; is a proxy or a login page in the way?".into()),
-        })
+        parsed
+            .map(|envelope| envelope.data)
+            .map_err(|error| match error.is_data() {
+                true => Failure::Garbled(self.shared.credentials.scrub(&error.to_string())),
+                false => Failure::Garbled(
+                    "it is not JSON; is a proxy or a login page in the way?".into(),
+                ),
+            })
     }
 
     /// Sends a write exactly once, apart from waiting out a 429, which means that it was not taken.
     pub async fn write(&self, request: &Request) -> Result<Receipt, Failure> {
         let url = http::join(&self.shared.base, &request.path).ok_or(Failure::BadId)?;
-        let bytes = self.send(request.method.clone(), &url, request.body.as_ref()).await?;
+        let bytes = self
+            .send(request.method.clone(), &url, request.body.as_ref())
+            .await?;
         Ok(Receipt::read(&bytes))
     }
 
-    async fn send(&self, method: Method, url: &Url, body: Option<&Value>) -> Result<Vec<u8>, Failure> {
-        let Shared { http: client, credentials, read_only, slots, traffic, .. } = &*self.shared;
+    async fn send(
+        &self,
+        method: Method,
+        url: &Url,
+        body: Option<&Value>,
+    ) -> Result<Vec<u8>, Failure> {
+        let Shared {
+            http: client,
+            credentials,
+            read_only,
+            slots,
+            traffic,
+            ..
+        } = &*self.shared;
         if *read_only && method != Method::GET {
             return Err(Failure::ReadOnly);
         }
@@ -220,62 +264,96 @@ impl Client {
             self.wait_out().await?;
             let mut ticket = None;
             traffic.send_modify(|traffic| {
-                let allowed = !self.keeps_reserve || traffic.quota.is_none_or(|quota| quota.spare() > 0);
+                let allowed =
+                    !self.keeps_reserve || traffic.quota.is_none_or(|quota| quota.spare() > 0);
                 ticket = allowed.then(|| traffic.count(others()));
             });
             let ticket = ticket.ok_or_else(|| Failure::Reserve(from_now(3_600)))?;
 
-            let mut authorization =
-                header::HeaderValue::try_from(format!("Basic {}", credentials.basic().expose_secret()))
-                    .map_err(|_| Failure::BadId)?;
+            let mut authorization = header::HeaderValue::try_from(format!(
+                "Basic {}",
+                credentials.basic().expose_secret()
+            ))
+            .map_err(|_| Failure::BadId)?;
             authorization.set_sensitive(true);
             let request = client
                 .request(method.clone(), url.clone())
                 .header(header::AUTHORIZATION, authorization)
                 .header(header::ACCEPT, "application/json");
-            let response =
-                body.into_iter().fold(request, reqwest::RequestBuilder::json).send().await.map_err(Broken::from)?;
+            let response = body
+                .into_iter()
+                .fold(request, reqwest::RequestBuilder::json)
+                .send()
+                .await
+                .map_err(Broken::from)?;
 
             let status = response.status().as_u16();
             if status == 429 {
                 limited_until = from_now(number(&response, "retry-after").unwrap_or(60));
                 // What is left after the wait is unknown until the next reply says.
                 traffic.send_modify(|traffic| {
-                    (traffic.quota, traffic.waiting_until) = (None, traffic.waiting_until.max(Some(limited_until)))
+                    (traffic.quota, traffic.waiting_until) =
+                        (None, traffic.waiting_until.max(Some(limited_until)))
                 });
                 continue;
             }
             if let Some((limit, remaining)) =
                 number(&response, "x-rate-limit").zip(number(&response, "x-rate-limit-remaining"))
             {
-                traffic.send_modify(|traffic| traffic.hear(ticket, Quota { limit, remaining }, others()));
+                traffic.send_modify(|traffic| {
+                    traffic.hear(ticket, Quota { limit, remaining }, others())
+                });
             }
             let bytes = http::body(response).await?;
-            return if (200..300).contains(&status) { Ok(bytes) } else { Err(self.refusal(status, &bytes)) };
+            return if (200..300).contains(&status) {
+                Ok(bytes)
+            } else {
+                Err(self.refusal(status, &bytes))
+            };
         }
         Err(Failure::Limited(limited_until))
     }
 
     /// Sits out a `Retry-After`, which applies to every request of the account.
     async fn wait_out(&self) -> Result<(), Failure> {
-        let Some(until) = self.shared.traffic.borrow().waiting_until else { return Ok(()) };
+        let Some(until) = self.shared.traffic.borrow().waiting_until else {
+            return Ok(());
+        };
         let wait = Duration::try_from(until.duration_since(Timestamp::now())).unwrap_or_default();
         if wait > self.patience {
             return Err(Failure::Limited(until));
         }
-        self.stop.run_until_cancelled(tokio::time::sleep(wait)).await.ok_or(Failure::Limited(until))?;
-        self.report(|traffic| traffic.waiting_until = traffic.waiting_until.filter(|latest| *latest > until));
+        self.stop
+            .run_until_cancelled(tokio::time::sleep(wait))
+            .await
+            .ok_or(Failure::Limited(until))?;
+        self.report(|traffic| {
+            traffic.waiting_until = traffic.waiting_until.filter(|latest| *latest > until)
+        });
         Ok(())
     }
 
     fn refusal(&self, status: u16, bytes: &[u8]) -> Failure {
         let reply: Value = serde_json::from_slice(bytes).unwrap_or_default();
         let field = |name| {
-            reply[name].as_str().map(|text| self.shared.credentials.scrub(text).chars().take(300).collect::<String>())
+            reply[name].as_str().map(|text| {
+                self.shared
+                    .credentials
+                    .scrub(text)
+                    .chars()
+                    .take(300)
+                    .collect::<String>()
+            })
         };
-        let message = field("message")
-            .or_else(|| (!reply.is_object()).then(|| "with something other than JSON; is a proxy in the way?".into()));
-        Failure::Answered { status, code: field("code").unwrap_or_default(), message: message.unwrap_or_default() }
+        let message = field("message").or_else(|| {
+            (!reply.is_object())
+                .then(|| "with something other than JSON; is a proxy in the way?".into())
+        });
+        Failure::Answered {
+            status,
+            code: field("code").unwrap_or_default(),
+            message: message.unwrap_or_default(),
+        }
     }
 }
 
@@ -284,12 +362,18 @@ mod tests {
     use super::*;
 
     fn left(remaining: u64) -> Quota {
-        Quota { limit: 500, remaining }
+        Quota {
+            limit: 500,
+            remaining,
+        }
     }
 
     #[test]
     fn an_overtaken_reply_does_not_give_quota_back() {
-        let mut traffic = Traffic { quota: Some(left(100)), ..Traffic::default() };
+        let mut traffic = Traffic {
+            quota: Some(left(100)),
+            ..Traffic::default()
+        };
         let slow = traffic.count(0);
         for remaining in [98, 97, 96] {
             let quick = traffic.count(1);
@@ -306,7 +390,10 @@ mod tests {
 
     #[test]
     fn a_lone_reply_shows_that_the_quota_has_refilled() {
-        let mut traffic = Traffic { quota: Some(left(60)), ..Traffic::default() };
+        let mut traffic = Traffic {
+            quota: Some(left(60)),
+            ..Traffic::default()
+        };
         let lone = traffic.count(0);
         traffic.hear(lone, left(499), 0);
         assert_eq!(traffic.quota, Some(left(499)));

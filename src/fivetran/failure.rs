@@ -7,7 +7,11 @@ use crate::{error::Error, http::Broken};
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Failure {
     #[error("Fivetran answered {status} {}", format!("{code} {message}").trim())]
-    Answered { status: u16, code: String, message: String },
+    Answered {
+        status: u16,
+        code: String,
+        message: String,
+    },
     #[error(transparent)]
     Broken(#[from] Broken),
     #[error("Fivetran's reply makes no sense: {0}")]
@@ -26,7 +30,11 @@ pub enum Failure {
 
 impl Failure {
     pub fn status(&self) -> Option<u16> {
-        if let Self::Answered { status, .. } = self { Some(*status) } else { None }
+        if let Self::Answered { status, .. } = self {
+            Some(*status)
+        } else {
+            None
+        }
     }
 
     /// Whether the thing asked for does not exist. A plain `NotFound` may only mean that the route is not served.

@@ -30,7 +30,10 @@ struct Queue {
 
 impl Queue {
     fn add(&mut self, parts: impl IntoIterator<Item = Part>) {
-        for part in parts.into_iter().filter(|part| self.seen.insert(part.clone())) {
+        for part in parts
+            .into_iter()
+            .filter(|part| self.seen.insert(part.clone()))
+        {
             *self.open.entry(part.source()).or_default() += 1;
             // Connection grants matter least to the first answers, and are the most numerous.
             if matches!(part, Part::ConnectionGrants(_)) {
@@ -54,7 +57,11 @@ impl Queue {
         loop {
             while let Some(part) = self.waiting.pop_front_if(|_| flying.len() < IN_FLIGHT) {
                 // Once the API is out of reach or quota, the rest fail alike without being sent.
-                let doomed = self.failures.last().map(|(_, failure)| failure.clone()).filter(Failure::is_general);
+                let doomed = self
+                    .failures
+                    .last()
+                    .map(|(_, failure)| failure.clone())
+                    .filter(Failure::is_general);
                 flying.push(async move {
                     let read = match doomed {
                         Some(failure) => Err(failure),
@@ -63,7 +70,9 @@ impl Queue {
                     (part, read)
                 });
             }
-            let Some((part, read)) = flying.next().await else { return deferred };
+            let Some((part, read)) = flying.next().await else {
+                return deferred;
+            };
             let source = part.source();
             match read.map(|patch| patch(account)) {
                 Ok(more) if defer => deferred.extend(more),
@@ -72,11 +81,17 @@ impl Queue {
             }
             self.done += 1;
             self.open.entry(source).and_modify(|open| *open -= 1);
-            if self.open.get(&source) == Some(&0) && !self.failures.iter().any(|(part, _)| part.source() == source) {
+            if self.open.get(&source) == Some(&0)
+                && !self
+                    .failures
+                    .iter()
+                    .any(|(part, _)| part.source() == source)
+            {
                 finished(account, source);
             }
             if defer || self.seen.contains(&Part::Identity) {
-                client.report(|traffic| (traffic.done, traffic.total) = (self.done, self.seen.len()));
+                client
+                    .report(|traffic| (traffic.done, traffic.total) = (self.done, self.seen.len()));
             }
         }
     }
@@ -84,7 +99,9 @@ impl Queue {
     fn note_failures(&self, account: &mut Account) {
         for (part, failure) in self.failures.iter().rev() {
             let reason = match (part, failure.status()) {
-                (Part::Keys, Some(401 | 403)) => "only an Account Administrator's own key can see them".into(),
+                (Part::Keys, Some(401 | 403)) => {
+                    "only an Account Administrator's own key can see them".into()
+                }
                 (Part::PersonalKeys, Some(404)) => "this account does not offer the list".into(),
                 (Part::Teams, Some(400 | 403)) => {
                     format!("{failure} (if the plan has no teams, set teams = false in the policy)")
@@ -98,10 +115,20 @@ impl Queue {
 
 /// Reads the account. What cannot be read becomes a gap; only a key or an API that does not work at all is an
 /// error. `show` gets the account each time it has grown.
-pub async fn load(client: &Client, scan: &Scan, show: impl Fn(&Account)) -> Result<Account, Failure> {
-    let gaps =
-        Source::iter().filter(|source| *source != Source::Schemas).map(|source| (source, Gap::Loading)).collect();
-    let mut account = Account { read_at: Timestamp::now(), gaps, ..Account::default() };
+pub async fn load(
+    client: &Client,
+    scan: &Scan,
+    show: impl Fn(&Account),
+) -> Result<Account, Failure> {
+    let gaps = Source::iter()
+        .filter(|source| *source != Source::Schemas)
+        .map(|source| (source, Gap::Loading))
+        .collect();
+    let mut account = Account {
+        read_at: Timestamp::now(),
+        gaps,
+        ..Account::default()
+    };
     // The quota refills over time, so what an earlier load saw must not stop this one.
     client.report(|traffic| traffic.quota = None);
 
@@ -118,22 +145,41 @@ pub async fn load(client: &Client, scan: &Scan, show: impl Fn(&Account)) -> Resu
         Part::Identity,
     ]);
     let details = queue.drain(client, &mut account, true, |_, _| {}).await;
-    let failed =
-        |wanted: Part| queue.failures.iter().find(|(part, _)| *part == wanted).map(|(_, failure)| failure.clone());
-    if let (Some(failure), Some(_), Some(_)) = (failed(Part::Users), failed(Part::Identity), failed(Part::Destinations))
-    {
+    let failed = |wanted: Part| {
+        queue
+            .failures
+            .iter()
+            .find(|(part, _)| *part == wanted)
+            .map(|(_, failure)| failure.clone())
+    };
+    if let (Some(failure), Some(_), Some(_)) = (
+        failed(Part::Users),
+        failed(Part::Identity),
+        failed(Part::Destinations),
+    ) {
         return Err(failure);
     }
     // An administrator may read everything, so refusing one can only mean that the plan has no teams.
-    let no_teams = scan.has_teams.map_or(account.caller_is_admin(), |has_teams| !has_teams);
-    if no_teams && failed(Part::Teams).is_some_and(|failure| matches!(failure.status(), Some(400 | 402..=404))) {
+    let no_teams = scan
+        .has_teams
+        .map_or(account.caller_is_admin(), |has_teams| !has_teams);
+    if no_teams
+        && failed(Part::Teams)
+            .is_some_and(|failure| matches!(failure.status(), Some(400 | 402..=404)))
+    {
         account.teams_refused = true;
         queue.failures.retain(|(part, _)| *part != Part::Teams);
     }
 
     queue.add(details);
-    queue.add(memberships(&mut account, scan, !queue.failures.iter().any(|(part, _)| *part == Part::Users)));
-    account.gaps.retain(|source, _| queue.open.get(source).is_some_and(|open| *open > 0));
+    queue.add(memberships(
+        &mut account,
+        scan,
+        !queue.failures.iter().any(|(part, _)| *part == Part::Users),
+    ));
+    account
+        .gaps
+        .retain(|source, _| queue.open.get(source).is_some_and(|open| *open > 0));
     queue.note_failures(&mut account);
     show(&account);
 
@@ -145,11 +191,19 @@ pub async fn load(client: &Client, scan: &Scan, show: impl Fn(&Account)) -> Resu
     };
     queue.drain(client, &mut account, false, finished).await;
     // Administrators through a team are known only now.
-    queue.add(account.admins().map(|user| Part::DestinationGrants(Holder::User(user.id.clone()))).collect::<Vec<_>>());
+    queue.add(
+        account
+            .admins()
+            .map(|user| Part::DestinationGrants(Holder::User(user.id.clone())))
+            .collect::<Vec<_>>(),
+    );
     queue.drain(client, &mut account, false, |_, _| {}).await;
     queue.note_failures(&mut account);
     if let Caller::User(id) = &account.caller {
-        account.users.entry(id.clone()).and_modify(|user| user.has_api_key = Some(true));
+        account
+            .users
+            .entry(id.clone())
+            .and_modify(|user| user.has_api_key = Some(true));
     }
     Ok(account)
 }
@@ -158,7 +212,8 @@ pub async fn load(client: &Client, scan: &Scan, show: impl Fn(&Account)) -> Resu
 fn memberships(account: &mut Account, scan: &Scan, users_known: bool) -> Vec<Part> {
     let mut parts = Vec::new();
     // Each destination's user list tells who may hold a direct grant, which pays when there are few destinations.
-    let shortcut = !account.destinations.is_empty() && account.destinations.len() * 3 < account.users.len();
+    let shortcut =
+        !account.destinations.is_empty() && account.destinations.len() * 3 < account.users.len();
     account.presumed_grantless = account.users.keys().cloned().collect();
     for user in account.users.values() {
         let holder = Holder::User(user.id.clone());
@@ -168,7 +223,13 @@ fn memberships(account: &mut Account, scan: &Scan, users_known: bool) -> Vec<Par
         );
         parts.push(Part::ConnectionGrants(holder));
     }
-    parts.extend(account.users.values().any(|user| user.has_api_key.is_none()).then_some(Part::PersonalKeys));
+    parts.extend(
+        account
+            .users
+            .values()
+            .any(|user| user.has_api_key.is_none())
+            .then_some(Part::PersonalKeys),
+    );
     for id in account.teams.keys() {
         parts.extend([
             Part::DestinationGrants(Holder::Team(id.clone())),
@@ -176,7 +237,14 @@ fn memberships(account: &mut Account, scan: &Scan, users_known: bool) -> Vec<Par
         ]);
         parts.extend(users_known.then(|| Part::Members(id.clone())));
     }
-    parts.extend(account.destinations.keys().filter(|_| shortcut).cloned().map(Part::Candidates));
+    parts.extend(
+        account
+            .destinations
+            .keys()
+            .filter(|_| shortcut)
+            .cloned()
+            .map(Part::Candidates),
+    );
     parts
 }
 
@@ -188,9 +256,17 @@ pub async fn refresh(
 ) -> Result<(), Failure> {
     let no_teams = account.teams_refused;
     let mut queue = Queue::default();
-    queue.add(parts.into_iter().filter(|part| !(no_teams && *part == Part::Teams)));
+    queue.add(
+        parts
+            .into_iter()
+            .filter(|part| !(no_teams && *part == Part::Teams)),
+    );
     queue.drain(client, account, false, |_, _| {}).await;
-    queue.failures.into_iter().next().map_or(Ok(()), |(_, failure)| Err(failure))
+    queue
+        .failures
+        .into_iter()
+        .next()
+        .map_or(Ok(()), |(_, failure)| Err(failure))
 }
 
 /// An account with nothing read but its id, its name and the caller: one request.

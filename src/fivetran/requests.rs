@@ -30,12 +30,19 @@ impl Receipt {
     pub(super) fn read(bytes: &[u8]) -> Self {
         let reply: Value = serde_json::from_slice(bytes).unwrap_or_default();
         let field = |name| reply["data"][name].as_str().filter(|text| !text.is_empty());
-        Self { secret: field("secret").map(|secret| Credentials::new(field("key").unwrap_or_default(), secret)) }
+        Self {
+            secret: field("secret")
+                .map(|secret| Credentials::new(field("key").unwrap_or_default(), secret)),
+        }
     }
 }
 
 fn request(method: Method, path: &[&str], body: impl Into<Option<Value>>) -> Request {
-    Request { method, path: path.iter().map(ToString::to_string).collect(), body: body.into() }
+    Request {
+        method,
+        path: path.iter().map(ToString::to_string).collect(),
+        body: body.into(),
+    }
 }
 
 fn period(expiry: Expiry) -> &'static str {
@@ -52,11 +59,15 @@ fn set_role(holder: &Holder, scope: &Scope, had_one: bool, role: Option<Role>) -
     let [kind, id] = holder_path(holder);
     // A membership is an item of a list, which belongs to the team when the scope is a team.
     let (list, item, id_field) = match (scope, &role) {
-        (Scope::Account, Some(role)) => return request(Method::PATCH, &[kind, id], json!({"role": role})),
+        (Scope::Account, Some(role)) => {
+            return request(Method::PATCH, &[kind, id], json!({"role": role}));
+        }
         (Scope::Account, None) => return request(Method::DELETE, &[kind, id, "role"], None),
         (Scope::Team(team), _) => (["teams", team.as_str(), kind], id, "user_id"),
         (Scope::Destination(destination), _) => ([kind, id, "groups"], destination.as_str(), "id"),
-        (Scope::Connection(connection), _) => ([kind, id, "connections"], connection.as_str(), "id"),
+        (Scope::Connection(connection), _) => {
+            ([kind, id, "connections"], connection.as_str(), "id")
+        }
     };
     let one = [list.as_slice(), &[item]].concat();
     match role {
@@ -69,42 +80,90 @@ fn set_role(holder: &Holder, scope: &Scope, had_one: bool, role: Option<Role>) -
 impl Request {
     pub fn of(change: &Change, roles: &Roles) -> Self {
         match change {
-            Change::Role { holder, scope, from, to } => {
-                set_role(holder, scope, from.is_some(), to.as_ref().map(|role| roles.writable(role)))
+            Change::Role {
+                holder,
+                scope,
+                from,
+                to,
+            } => set_role(
+                holder,
+                scope,
+                from.is_some(),
+                to.as_ref().map(|role| roles.writable(role)),
+            ),
+            Change::CreateTeam {
+                name, description, ..
+            } => request(
+                Method::POST,
+                &["teams"],
+                json!({"name": name, "description": description}),
+            ),
+            Change::DeleteTeam { team, .. } => {
+                request(Method::DELETE, &["teams", team.as_str()], None)
             }
-            Change::CreateTeam { name, description, .. } => {
-                request(Method::POST, &["teams"], json!({"name": name, "description": description}))
-            }
-            Change::DeleteTeam { team, .. } => request(Method::DELETE, &["teams", team.as_str()], None),
-            Change::InviteUser { email, given_name, family_name, .. } => request(
+            Change::InviteUser {
+                email,
+                given_name,
+                family_name,
+                ..
+            } => request(
                 Method::POST,
                 &["users"],
                 json!({"email": email, "given_name": given_name, "family_name": family_name}),
             ),
-            Change::DeleteUser { user, .. } => request(Method::DELETE, &["users", user.as_str()], None),
-            Change::CreateKey { name, rules, expiry, .. } => request(
+            Change::DeleteUser { user, .. } => {
+                request(Method::DELETE, &["users", user.as_str()], None)
+            }
+            Change::CreateKey {
+                name,
+                rules,
+                expiry,
+                ..
+            } => request(
                 Method::POST,
                 &["system-keys"],
                 json!({"name": name, "expiration_period": period(*expiry), "permissions": wire::permissions(rules)}),
             ),
-            Change::SetKeyRules { key, to, .. } => {
-                request(Method::PATCH, &["system-keys", key.as_str()], json!({"permissions": wire::permissions(to)}))
-            }
+            Change::SetKeyRules { key, to, .. } => request(
+                Method::PATCH,
+                &["system-keys", key.as_str()],
+                json!({"permissions": wire::permissions(to)}),
+            ),
             Change::RotateKey { key, expiry, .. } => request(
                 Method::POST,
                 &["system-keys", key.as_str(), "rotate"],
                 json!({"expiration_period": period(*expiry)}),
             ),
-            Change::DeleteKey { key, .. } => request(Method::DELETE, &["system-keys", key.as_str()], None),
-            Change::SetPaused { connection, paused } => {
-                request(Method::PATCH, &["connections", connection.as_str()], json!({"paused": paused}))
+            Change::DeleteKey { key, .. } => {
+                request(Method::DELETE, &["system-keys", key.as_str()], None)
             }
-            Change::SetTable { connection, schema, table, enabled } => request(
+            Change::SetPaused { connection, paused } => request(
                 Method::PATCH,
-                &["connections", connection.as_str(), "schemas", schema, "tables", table],
+                &["connections", connection.as_str()],
+                json!({"paused": paused}),
+            ),
+            Change::SetTable {
+                connection,
+                schema,
+                table,
+                enabled,
+            } => request(
+                Method::PATCH,
+                &[
+                    "connections",
+                    connection.as_str(),
+                    "schemas",
+                    schema,
+                    "tables",
+                    table,
+                ],
                 json!({"enabled": enabled}),
             ),
-            Change::CreatePlatformConnector { destination, schema, .. } => {
+            Change::CreatePlatformConnector {
+                destination,
+                schema,
+                ..
+            } => {
                 let config = json!({"schema": schema, "is_account_level_connector": true});
                 let body = json!({"group_id": destination, "service": PLATFORM_SERVICE, "paused": false, "destination_schema_names": "FIVETRAN_NAMING", "config": config});
                 request(Method::POST, &["connections"], body)
@@ -153,10 +212,14 @@ impl Part {
             Change::CreateTeam { .. } | Change::DeleteTeam { .. } => Self::Teams,
             Change::InviteUser { .. } | Change::DeleteUser { .. } => Self::Users,
             Change::CreateKey { .. } | Change::DeleteKey { .. } => Self::Keys,
-            Change::SetKeyRules { key, .. } | Change::RotateKey { key, .. } => Self::Key(key.clone()),
+            Change::SetKeyRules { key, .. } | Change::RotateKey { key, .. } => {
+                Self::Key(key.clone())
+            }
             Change::SetPaused { connection, .. } => Self::Connection(connection.clone()),
             Change::SetTable { connection, .. } => Self::Schema(connection.clone()),
-            Change::CreatePlatformConnector { .. } | Change::DeletePlatformConnector { .. } => Self::Connections,
+            Change::CreatePlatformConnector { .. } | Change::DeletePlatformConnector { .. } => {
+                Self::Connections
+            }
         }
     }
 
@@ -165,9 +228,11 @@ impl Part {
         match change {
             // The journal keeps what a deleted user held.
             Change::DeleteUser { user, .. } => Self::holdings(&Holder::User(user.clone())),
-            Change::DeleteTeam { team, .. } => {
-                [Self::holdings(&Holder::Team(team.clone())), vec![Self::Members(team.clone())]].concat()
-            }
+            Change::DeleteTeam { team, .. } => [
+                Self::holdings(&Holder::Team(team.clone())),
+                vec![Self::Members(team.clone())],
+            ]
+            .concat(),
             _ => vec![Self::showing(change)],
         }
     }

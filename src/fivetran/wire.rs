@@ -8,25 +8,33 @@ use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Value, json};
 
 use crate::account::{
-    self as domain, AccountId, Caller, ConnectionId, DestinationId, KeyId, Permit, Role, Scope, TeamId, Tier, UserId,
+    self as domain, AccountId, Caller, ConnectionId, DestinationId, KeyId, Permit, Role, Scope,
+    TeamId, Tier, UserId,
 };
 
 /// A time that cannot be read is an error: taken as "never", it would make an active person look dormant.
 fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
     let text = Option::<String>::deserialize(deserializer)?.filter(|text| !text.is_empty());
-    text.map(|text| text.parse().map_err(D::Error::custom)).transpose()
+    text.map(|text| text.parse().map_err(D::Error::custom))
+        .transpose()
 }
 
-fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     Ok(Option::<T>::deserialize(deserializer)?.unwrap_or_default())
 }
 
 fn present<T: for<'a> From<&'a str>>(text: Option<String>) -> Option<T> {
-    text.filter(|text| !text.is_empty()).map(|text| text.as_str().into())
+    text.filter(|text| !text.is_empty())
+        .map(|text| text.as_str().into())
 }
 
 fn account_role(role: Option<String>) -> domain::Grants {
-    present(role).map(|role| (Scope::Account, role)).into_iter().collect()
+    present(role)
+        .map(|role| (Scope::Account, role))
+        .into_iter()
+        .collect()
 }
 
 #[derive(Deserialize)]
@@ -97,7 +105,14 @@ pub struct Team {
 }
 
 impl From<Team> for domain::Team {
-    fn from(Team { id, name, description, role }: Team) -> Self {
+    fn from(
+        Team {
+            id,
+            name,
+            description,
+            role,
+        }: Team,
+    ) -> Self {
         Self {
             name: present(name).unwrap_or_else(|| id.to_string()),
             id,
@@ -168,7 +183,10 @@ pub struct Config {
 
 /// The first of some settings that holds text.
 pub fn setting(values: &[&Value]) -> Option<String> {
-    values.iter().find_map(|value| value.as_str().filter(|text| !text.is_empty())).map(Into::into)
+    values
+        .iter()
+        .find_map(|value| value.as_str().filter(|text| !text.is_empty()))
+        .map(Into::into)
 }
 
 impl Config {
@@ -212,7 +230,10 @@ struct PlatformConfig {
 
 impl From<Connection> for domain::Connection {
     fn from(wire: Connection) -> Self {
-        let flag = wire.config.map(|config| config.is_account_level_connector).filter(|flag| !flag.is_null());
+        let flag = wire
+            .config
+            .map(|config| config.is_account_level_connector)
+            .filter(|flag| !flag.is_null());
         Self {
             name: present(wire.schema).unwrap_or_else(|| wire.id.to_string()),
             id: wire.id,
@@ -252,17 +273,28 @@ struct Node {
 
 impl From<Schemas> for domain::Schema {
     fn from(wire: Schemas) -> Self {
-        let landed = |name: &String, node: &Node| node.name_in_destination.clone().unwrap_or_else(|| name.clone());
+        let landed = |name: &String, node: &Node| {
+            node.name_in_destination
+                .clone()
+                .unwrap_or_else(|| name.clone())
+        };
         let tables = wire.schemas.iter().flat_map(|(schema, parent)| {
-            parent.tables.iter().map(move |(name, table)| domain::Table {
-                schema: schema.clone(),
-                name: name.clone(),
-                lands_in: (landed(schema, parent), landed(name, table)),
-                enabled: parent.enabled != Some(false) && table.enabled != Some(false),
-                fixed: parent.enabled == Some(false) || table.enabled_patch_settings["allowed"] == false,
-            })
+            parent
+                .tables
+                .iter()
+                .map(move |(name, table)| domain::Table {
+                    schema: schema.clone(),
+                    name: name.clone(),
+                    lands_in: (landed(schema, parent), landed(name, table)),
+                    enabled: parent.enabled != Some(false) && table.enabled != Some(false),
+                    fixed: parent.enabled == Some(false)
+                        || table.enabled_patch_settings["allowed"] == false,
+                })
         });
-        Self { tables: tables.collect(), on_change: wire.schema_change_handling }
+        Self {
+            tables: tables.collect(),
+            on_change: wire.schema_change_handling,
+        }
     }
 }
 
@@ -285,7 +317,10 @@ impl From<ListedRole> for domain::ListedRole {
             "TEAM" => Some(Tier::Team),
             _ => None,
         };
-        let (custom, deprecated) = (role.is_custom == Some(true), role.is_deprecated == Some(true));
+        let (custom, deprecated) = (
+            role.is_custom == Some(true),
+            role.is_deprecated == Some(true),
+        );
         Self {
             tiers: role.scope.iter().filter_map(tier).collect(),
             name: role.name,
@@ -339,10 +374,15 @@ impl From<Key> for domain::Key {
         Self {
             name: present(key.name).unwrap_or_else(|| key.id.to_string()),
             id: key.id,
-            rules: key.permissions.map(|permissions| permissions.into_iter().map(rule).collect()),
+            rules: key
+                .permissions
+                .map(|permissions| permissions.into_iter().map(rule).collect()),
             created_at: key.created_at,
             updated_at: key.updated_at,
-            expires_at: key.expired_at.and_then(|text| text.parse().ok()).filter(near),
+            expires_at: key
+                .expired_at
+                .and_then(|text| text.parse().ok())
+                .filter(near),
             last_used_at: key.last_used_at,
         }
     }
@@ -372,8 +412,14 @@ pub struct Webhook {
 
 impl From<Webhook> for domain::Webhook {
     fn from(hook: Webhook) -> Self {
-        let host = hook.url.and_then(|url| Some(reqwest::Url::parse(&url).ok()?.host_str()?.to_owned()));
-        Self { id: hook.id, host: host.unwrap_or("an unknown host".into()), created_by: present(hook.created_by) }
+        let host = hook
+            .url
+            .and_then(|url| Some(reqwest::Url::parse(&url).ok()?.host_str()?.to_owned()));
+        Self {
+            id: hook.id,
+            host: host.unwrap_or("an unknown host".into()),
+            created_by: present(hook.created_by),
+        }
     }
 }
 

@@ -46,29 +46,45 @@ impl LakeConfig {
         LakeKind::of(service)?;
         let store = match (setting(&[&self.storage_provider]), service) {
             (_, "onelake") => Some("OneLake".into()),
-            (Some(provider), _) => Some(if provider == "AWS" { "S3".into() } else { provider }),
+            (Some(provider), _) => Some(if provider == "AWS" {
+                "S3".into()
+            } else {
+                provider
+            }),
             (None, "new_s3_datalake") => Some("S3".into()),
             (None, _) => (service == "adls").then(|| "ADLS".into()),
         };
-        let path = [&self.bucket, &self.storage_account_name, &self.container_name, &self.prefix_path];
+        let path = [
+            &self.bucket,
+            &self.storage_account_name,
+            &self.container_name,
+            &self.prefix_path,
+        ];
         let extras = [
             ("Glue", &self.should_maintain_tables_in_glue),
             ("Unity", &self.should_maintain_tables_in_databricks),
             ("BigLake", &self.should_maintain_tables_in_bqms),
             ("OneLake", &self.should_maintain_tables_in_one_lake),
         ];
-        let of_catalog =
-            |field: fn(&Catalog) -> &Value| setting(&[field(self.polaris_catalog_configuration.as_ref()?)]);
+        let of_catalog = |field: fn(&Catalog) -> &Value| {
+            setting(&[field(self.polaris_catalog_configuration.as_ref()?)])
+        };
         Some(Lake {
             store,
-            path: Some(path.iter().filter_map(|part| setting(&[part])).join("/")).filter(|path| !path.is_empty()),
+            path: Some(path.iter().filter_map(|part| setting(&[part])).join("/"))
+                .filter(|path| !path.is_empty()),
             endpoint: of_catalog(|catalog| &catalog.polaris_server_endpoint),
             catalog: of_catalog(|catalog| &catalog.polaris_catalog),
             reader_id: of_catalog(|catalog| &catalog.client_id),
-            extra_catalogs: extras.iter().filter(|(_, flag)| is_on(flag)).map(|(name, _)| (*name).into()).collect(),
+            extra_catalogs: extras
+                .iter()
+                .filter(|(_, flag)| is_on(flag))
+                .map(|(name, _)| (*name).into())
+                .collect(),
             retention: setting(&[&self.snapshot_retention_period])
                 .map(|period| period.to_lowercase().replace('_', " ")),
-            compute: (!self.is_dbt_compute_enabled.is_null()).then(|| is_on(&self.is_dbt_compute_enabled)),
+            compute: (!self.is_dbt_compute_enabled.is_null())
+                .then(|| is_on(&self.is_dbt_compute_enabled)),
         })
     }
 }

@@ -63,21 +63,36 @@ impl Rehearsal {
     }
 
     pub fn holds(&self) -> impl Iterator<Item = (ItemId, &Hold)> {
-        self.verdicts
-            .iter()
-            .filter_map(|(id, verdict)| if let Verdict::Held(hold) = verdict { Some((*id, hold)) } else { None })
+        self.verdicts.iter().filter_map(|(id, verdict)| {
+            if let Verdict::Held(hold) = verdict {
+                Some((*id, hold))
+            } else {
+                None
+            }
+        })
     }
 }
 
 impl Plan {
     /// The plan's own protections and the current policy's together.
     pub fn guards(&self, facts: Facts, waived: bool) -> Guards {
-        Guards::new(facts.account, Protections::of(facts.policy).and(&self.protections), waived)
+        Guards::new(
+            facts.account,
+            Protections::of(facts.policy).and(&self.protections),
+            waived,
+        )
     }
 }
 
 impl Course {
-    pub fn judge(&self, plan: &Plan, item: &Item, account: &Account, guards: &Guards, now: Timestamp) -> Verdict {
+    pub fn judge(
+        &self,
+        plan: &Plan,
+        item: &Item,
+        account: &Account,
+        guards: &Guards,
+        now: Timestamp,
+    ) -> Verdict {
         if let Some(need) = item.needs.difference(&self.settled).next() {
             return Verdict::Held(Hold::Needs(*need));
         }
@@ -92,16 +107,27 @@ impl Course {
             (Standing::Stale(why), _) => return stale(why),
             (Standing::Pending, _) => {}
         }
-        let mut grounds = item.needs.iter().filter_map(|id| Some((id, self.ids.resolve(&plan.item(*id)?.change))));
-        if let Some((id, _)) = grounds
-            .find(|(_, need)| matches!(need, Change::Role { .. }) && need.standing(account, now) != Standing::Done)
-        {
-            return stale(format!("change {id}, which it needs, has been reversed since"));
+        let mut grounds = item
+            .needs
+            .iter()
+            .filter_map(|id| Some((id, self.ids.resolve(&plan.item(*id)?.change))));
+        if let Some((id, _)) = grounds.find(|(_, need)| {
+            matches!(need, Change::Role { .. }) && need.standing(account, now) != Standing::Done
+        }) {
+            return stale(format!(
+                "change {id}, which it needs, has been reversed since"
+            ));
         }
-        if let Some(why) = item.premises.iter().find_map(|premise| premise.broken(account, &self.ids)) {
+        if let Some(why) = item
+            .premises
+            .iter()
+            .find_map(|premise| premise.broken(account, &self.ids))
+        {
             return stale(why);
         }
-        guards.refuse(&change, account, now).map_or(Verdict::Ready, Verdict::Held)
+        guards
+            .refuse(&change, account, now)
+            .map_or(Verdict::Ready, Verdict::Held)
     }
 
     /// Notes that a change is made. `created` is the id of what it created, if it did.
@@ -111,20 +137,37 @@ impl Course {
     }
 
     /// Plays the `chosen` changes through on a copy of the account.
-    pub fn rehearse(&self, plan: &Plan, chosen: &BTreeSet<ItemId>, facts: Facts, waived: bool) -> Rehearsal {
+    pub fn rehearse(
+        &self,
+        plan: &Plan,
+        chosen: &BTreeSet<ItemId>,
+        facts: Facts,
+        waived: bool,
+    ) -> Rehearsal {
         let guards = plan.guards(facts, waived);
-        let (mut course, mut after, mut verdicts) = (self.clone(), facts.account.clone(), BTreeMap::new());
-        for item in plan.changes.iter().filter(|item| chosen.contains(&item.id) && !self.settled.contains(&item.id)) {
+        let (mut course, mut after, mut verdicts) =
+            (self.clone(), facts.account.clone(), BTreeMap::new());
+        for item in plan
+            .changes
+            .iter()
+            .filter(|item| chosen.contains(&item.id) && !self.settled.contains(&item.id))
+        {
             let verdict = course.judge(plan, item, &after, &guards, facts.now);
             if verdict == Verdict::Ready {
-                course.ids.resolve(&item.change).project(&mut after, facts.now);
+                course
+                    .ids
+                    .resolve(&item.change)
+                    .project(&mut after, facts.now);
             }
             if !matches!(verdict, Verdict::Held(_)) {
                 course.settle(item, item.change.existing(&after));
             }
             verdicts.insert(item.id, verdict);
         }
-        Rehearsal { verdicts, diff: diff(facts.account, &after) }
+        Rehearsal {
+            verdicts,
+            diff: diff(facts.account, &after),
+        }
     }
 
     /// The account with everything that the plan creates, so that each change can be put into words.

@@ -13,7 +13,15 @@ use crate::{
 };
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::EnumIter, strum::EnumString, strum::VariantNames,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    strum::EnumIter,
+    strum::EnumString,
+    strum::VariantNames,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -35,7 +43,9 @@ impl Expiry {
             Self::SixMonths => 182,
             Self::Never => return None,
         };
-        start.checked_add(SignedDuration::from_hours(24 * days)).ok()
+        start
+            .checked_add(SignedDuration::from_hours(24 * days))
+            .ok()
     }
 }
 
@@ -91,10 +101,21 @@ impl Preset {
             .read
             .iter()
             .map(|resource| (resource, Permit::Read))
-            .chain(self.manage.iter().map(|resource| (resource, Permit::Manage)));
-        let rule = |(resource, permit): (&String, Permit)| match (only, Rule::new(resource, permit)) {
-            (Some(id), rule) if resource == "DESTINATION" => Rule { ids: [id.to_string()].into(), ..rule },
-            (Some(id), rule) => Rule { destinations: [id.clone()].into(), ..rule },
+            .chain(
+                self.manage
+                    .iter()
+                    .map(|resource| (resource, Permit::Manage)),
+            );
+        let rule = |(resource, permit): (&String, Permit)| match (only, Rule::new(resource, permit))
+        {
+            (Some(id), rule) if resource == "DESTINATION" => Rule {
+                ids: [id.to_string()].into(),
+                ..rule
+            },
+            (Some(id), rule) => Rule {
+                destinations: [id.clone()].into(),
+                ..rule
+            },
             (None, rule) => rule,
         };
         wanted.map(rule).collect()
@@ -103,7 +124,13 @@ impl Preset {
 
 /// The key's own rules, with nothing above `most`.
 pub fn capped(key: &Key, most: &Permit) -> Vec<Rule> {
-    key.rules().iter().map(|rule| Rule { permit: most.min(&rule.permit).clone(), ..rule.clone() }).collect()
+    key.rules()
+        .iter()
+        .map(|rule| Rule {
+            permit: most.min(&rule.permit).clone(),
+            ..rule.clone()
+        })
+        .collect()
 }
 
 /// All that has to be decided before a key is made.
@@ -118,30 +145,68 @@ pub struct NewKey {
 /// Whether Fivetran will take this name, and whether a lost reply could be settled by it.
 pub fn vet_name(account: &Account, name: &str) -> Result<()> {
     let word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    if name.is_empty() || !name.chars().all(word) || name.starts_with(|c: char| c.is_ascii_digit()) {
-        return Err(Error::input("a key's name is letters, digits and underscores, and does not start with a digit"));
+    if name.is_empty() || !name.chars().all(word) || name.starts_with(|c: char| c.is_ascii_digit())
+    {
+        return Err(Error::input(
+            "a key's name is letters, digits and underscores, and does not start with a digit",
+        ));
     }
-    if account.keys.values().any(|key| key.name.eq_ignore_ascii_case(name)) {
+    if account
+        .keys
+        .values()
+        .any(|key| key.name.eq_ignore_ascii_case(name))
+    {
         return Err(Error::input(format!("there is already a key named {name}")));
     }
     Ok(())
 }
 
 pub fn successor_name(account: &Account, key: &Key) -> String {
-    let stem = key.name.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix("_v").unwrap_or(&key.name);
-    super::free_name(|n| format!("{stem}_v{}", n + 1), |name| account.keys.values().any(|key| key.name == name))
+    let stem = key
+        .name
+        .trim_end_matches(|c: char| c.is_ascii_digit())
+        .strip_suffix("_v")
+        .unwrap_or(&key.name);
+    super::free_name(
+        |n| format!("{stem}_v{}", n + 1),
+        |name| account.keys.values().any(|key| key.name == name),
+    )
 }
 
-pub fn create(NewKey { name, rules, expiry, sink }: NewKey) -> Proposal {
+pub fn create(
+    NewKey {
+        name,
+        rules,
+        expiry,
+        sink,
+    }: NewKey,
+) -> Proposal {
     let title = format!("Create key {name}");
-    Proposal::new(title, vec![Change::CreateKey { key: format!("new:{name}").into(), name, rules, expiry, sink }])
+    Proposal::new(
+        title,
+        vec![Change::CreateKey {
+            key: format!("new:{name}").into(),
+            name,
+            rules,
+            expiry,
+            sink,
+        }],
+    )
 }
 
 pub fn set_rules(key: &Key, to: Vec<Rule>) -> Proposal {
-    let verb = if to.iter().all(|rule| rule.permit == Permit::None) { "Quarantine" } else { "Narrow" };
+    let verb = if to.iter().all(|rule| rule.permit == Permit::None) {
+        "Quarantine"
+    } else {
+        "Narrow"
+    };
     Proposal::new(
         format!("{verb} key {}", key.name),
-        vec![Change::SetKeyRules { key: key.id.clone(), from: key.rules().to_vec(), to }],
+        vec![Change::SetKeyRules {
+            key: key.id.clone(),
+            from: key.rules().to_vec(),
+            to,
+        }],
     )
 }
 
@@ -152,26 +217,42 @@ pub fn quarantine(key: &Key) -> Proposal {
 pub fn delete(key: &Key) -> Proposal {
     Proposal::new(
         format!("Delete key {}", key.name),
-        vec![Change::DeleteKey { key: key.id.clone(), name: key.name.clone() }],
+        vec![Change::DeleteKey {
+            key: key.id.clone(),
+            name: key.name.clone(),
+        }],
     )
 }
 
 fn user_of(policy: &Policy, key: &Key) -> (String, String) {
-    let KeyNote { system, stored_in, .. } = policy.key(key).cloned().unwrap_or_default();
-    let how = stored_in.map_or("Put the new secret where the old one is kept.".into(), |place| {
-        format!("The old secret is kept in {place}.")
-    });
-    (system.unwrap_or_else(|| format!("whatever uses {}", key.name)), how)
+    let KeyNote {
+        system, stored_in, ..
+    } = policy.key(key).cloned().unwrap_or_default();
+    let how = stored_in.map_or(
+        "Put the new secret where the old one is kept.".into(),
+        |place| format!("The old secret is kept in {place}."),
+    );
+    (
+        system.unwrap_or_else(|| format!("whatever uses {}", key.name)),
+        how,
+    )
 }
 
 pub fn rotate(policy: &Policy, key: &Key, expiry: Expiry, sink: Sink) -> Proposal {
     let (system, how) = user_of(policy, key);
-    let task = Task::new(format!("Give the new secret of {} to {system}", key.name), how);
+    let task = Task::new(
+        format!("Give the new secret of {} to {system}", key.name),
+        how,
+    );
     Proposal {
         tasks: vec![task],
         ..Proposal::new(
             format!("Rotate key {}", key.name),
-            vec![Change::RotateKey { key: key.id.clone(), expiry, sink }],
+            vec![Change::RotateKey {
+                key: key.id.clone(),
+                expiry,
+                sink,
+            }],
         )
     }
 }
@@ -181,8 +262,10 @@ pub fn replace(policy: &Policy, old: &Key, new: NewKey) -> Proposal {
     let (system, how) = user_of(policy, old);
     let switch = Task::new(format!("Switch {system} over to the key {}", new.name), how);
     let how = "Once its last use stops moving, quarantine it on the Keys tab, and delete it when nothing has broken.";
-    let retire =
-        Task { proof: Proof::Changes(delete(old).changes), ..Task::new(format!("Retire the key {}", old.name), how) };
+    let retire = Task {
+        proof: Proof::Changes(delete(old).changes),
+        ..Task::new(format!("Retire the key {}", old.name), how)
+    };
     Proposal {
         title: format!("Replace key {} with {}", old.name, new.name),
         tasks: vec![switch, retire],

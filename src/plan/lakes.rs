@@ -51,16 +51,27 @@ impl LakeSecret {
 
     /// The secrets that this lake has.
     pub fn of(lake: &Destination) -> impl Iterator<Item = Self> + use<> {
-        let has_compute = lake.lake.as_ref().is_none_or(|settings| settings.compute != Some(false));
-        [Self::WritePair, Self::ReadPair].into_iter().chain(has_compute.then_some(Self::ComputeTokens))
+        let has_compute = lake
+            .lake
+            .as_ref()
+            .is_none_or(|settings| settings.compute != Some(false));
+        [Self::WritePair, Self::ReadPair]
+            .into_iter()
+            .chain(has_compute.then_some(Self::ComputeTokens))
     }
 }
 
 fn steps(facts: Facts, lake: &Destination, secret: LakeSecret) -> String {
-    let (name, note) = (&lake.name, facts.policy.lake(lake).cloned().unwrap_or_default());
+    let (name, note) = (
+        &lake.name,
+        facts.policy.lake(lake).cloned().unwrap_or_default(),
+    );
     let (place, engines) = match secret {
         LakeSecret::WritePair => ("Write Credentials", note.write_engines),
-        LakeSecret::ReadPair => ("Catalog integration > Base configuration", note.read_engines),
+        LakeSecret::ReadPair => (
+            "Catalog integration > Base configuration",
+            note.read_engines,
+        ),
         LakeSecret::ComputeTokens => {
             return format!(
                 "In Fivetran: Destinations > {name} > Compute. If there are tokens, replace any that they could have made."
@@ -83,7 +94,9 @@ fn steps(facts: Facts, lake: &Destination, secret: LakeSecret) -> String {
 pub(super) fn tasks(facts: Facts, after: &Account, changes: &[Item]) -> Vec<Task> {
     let (before, mut tasks) = (facts.account, Vec::new());
     for lake in before.managed_lakes() {
-        let reach = |account: &Account, user: &User| account.reach(&account.users.get(&user.id)?.grants, &lake.id);
+        let reach = |account: &Account, user: &User| {
+            account.reach(&account.users.get(&user.id)?.grants, &lake.id)
+        };
         // Someone who never accepted their invitation has copied nothing.
         let moves = before
             .users
@@ -103,22 +116,38 @@ pub(super) fn tasks(facts: Facts, after: &Account, changes: &[Item]) -> Vec<Task
             let holders: BTreeSet<Object> = losers
                 .iter()
                 .flat_map(|user| {
-                    user.teams().map(|(team, _)| Object::Team(team.clone())).chain([Object::User(user.id.clone())])
+                    user.teams()
+                        .map(|(team, _)| Object::Team(team.clone()))
+                        .chain([Object::User(user.id.clone())])
                 })
                 .collect();
-            let bears_on_lake =
-                |scope: &Scope| *scope == Scope::Account || before.destination_of(scope) == Some(&lake.id);
+            let bears_on_lake = |scope: &Scope| {
+                *scope == Scope::Account || before.destination_of(scope) == Some(&lake.id)
+            };
             let takes_away = |change: &Change| match change {
-                Change::Role { scope: Scope::Team(team), to: None, .. } => {
-                    before.grants(&Holder::Team(team.clone())).is_some_and(|grants| grants.keys().any(bears_on_lake))
-                }
+                Change::Role {
+                    scope: Scope::Team(team),
+                    to: None,
+                    ..
+                } => before
+                    .grants(&Holder::Team(team.clone()))
+                    .is_some_and(|grants| grants.keys().any(bears_on_lake)),
                 Change::Role { scope, from, .. } => from.is_some() && bears_on_lake(scope),
                 other => matches!(other, Change::DeleteUser { .. }),
             };
-            let removals =
-                changes.iter().filter(|item| takes_away(&item.change) && holders.contains(&item.change.subject()));
-            let people = losers.iter().map(|user| user.email.clone()).sorted().collect_vec();
-            let verb = if secret == LakeSecret::ComputeTokens { "Replace" } else { "Regenerate" };
+            let removals = changes.iter().filter(|item| {
+                takes_away(&item.change) && holders.contains(&item.change.subject())
+            });
+            let people = losers
+                .iter()
+                .map(|user| user.email.clone())
+                .sorted()
+                .collect_vec();
+            let verb = if secret == LakeSecret::ComputeTokens {
+                "Replace"
+            } else {
+                "Regenerate"
+            };
             let how = format!(
                 "Only once the access of {} is removed, as they could have copied them. {}",
                 text::list(&people),
@@ -126,8 +155,15 @@ pub(super) fn tasks(facts: Facts, after: &Account, changes: &[Item]) -> Vec<Task
             );
             tasks.push(Task {
                 after: removals.map(|item| item.id).collect(),
-                exposure: Some(Exposure { lake: lake.id.clone(), secret, people }),
-                ..Task::new(format!("{verb} the {secret} of the lake {}", lake.name), how)
+                exposure: Some(Exposure {
+                    lake: lake.id.clone(),
+                    secret,
+                    people,
+                }),
+                ..Task::new(
+                    format!("{verb} the {secret} of the lake {}", lake.name),
+                    how,
+                )
             });
         }
     }

@@ -84,7 +84,10 @@ impl Plan {
 
     pub fn item(&self, id: ItemId) -> Option<&Item> {
         // Ids are positions unless the file was edited.
-        let at_position = self.changes.get((id as usize).wrapping_sub(1)).filter(|item| item.id == id);
+        let at_position = self
+            .changes
+            .get((id as usize).wrapping_sub(1))
+            .filter(|item| item.id == id);
         at_position.or_else(|| self.changes.iter().find(|item| item.id == id))
     }
 
@@ -94,23 +97,33 @@ impl Plan {
 
     /// Everyone whom it changes directly.
     pub fn users(&self) -> BTreeSet<UserId> {
-        let changed = self
-            .changes
-            .iter()
-            .filter_map(|item| if let Object::User(id) = item.change.subject() { Some(id) } else { None });
-        changed.chain(self.leavers.iter().map(|leaver| leaver.user.id.clone())).collect()
+        let changed = self.changes.iter().filter_map(|item| {
+            if let Object::User(id) = item.change.subject() {
+                Some(id)
+            } else {
+                None
+            }
+        });
+        changed
+            .chain(self.leavers.iter().map(|leaver| leaver.user.id.clone()))
+            .collect()
     }
 
     /// `skipped`, and every change that depends on one of them.
     pub fn with_dependants(&self, skipped: &BTreeSet<ItemId>) -> BTreeSet<ItemId> {
-        self.changes.iter().fold(skipped.clone(), |mut dropped, item| {
-            dropped.extend((!item.needs.is_disjoint(&dropped)).then_some(item.id));
-            dropped
-        })
+        self.changes
+            .iter()
+            .fold(skipped.clone(), |mut dropped, item| {
+                dropped.extend((!item.needs.is_disjoint(&dropped)).then_some(item.id));
+                dropped
+            })
     }
 }
 
 /// The first of `name(1)`, `name(2)`, … that is not taken.
 fn free_name(name: impl Fn(u32) -> String, taken: impl Fn(&str) -> bool) -> String {
-    (1..).map(name).find(|name| !taken(name)).unwrap_or_default()
+    (1..)
+        .map(name)
+        .find(|name| !taken(name))
+        .unwrap_or_default()
 }

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::{Change, Proposal, free_name};
 use crate::{
     account::{
-        ADMINISTRATOR, Account, DestinationId, Holder, Level, Path, Role, Roles, Scope, TEAM_MEMBER, Team, TeamId,
-        Tier, User, destination_grants,
+        ADMINISTRATOR, Account, DestinationId, Holder, Level, Path, Role, Roles, Scope,
+        TEAM_MEMBER, Team, TeamId, Tier, User, destination_grants,
     },
     checks::Facts,
     text,
@@ -30,10 +30,17 @@ impl<'a> Mover<'a> {
     pub fn new(facts: Facts<'a>) -> Self {
         let account = facts.account;
         let purpose = |team: &Team| {
-            team.grants.iter().map(|(scope, role)| (scope.clone(), account.roles.name(role).into())).collect_vec()
+            team.grants
+                .iter()
+                .map(|(scope, role)| (scope.clone(), account.roles.name(role).into()))
+                .collect_vec()
         };
-        let mut mover =
-            Self { account, has_teams: facts.policy.has_teams(account), teams: HashMap::new(), taken: HashSet::new() };
+        let mut mover = Self {
+            account,
+            has_teams: facts.policy.has_teams(account),
+            teams: HashMap::new(),
+            taken: HashSet::new(),
+        };
         for team in account.teams.values() {
             let purpose = purpose(team);
             if !mover.teams.contains_key(&purpose) || team.name == mover.name_for(&purpose) {
@@ -46,33 +53,51 @@ impl<'a> Mover<'a> {
 
     /// `finance-prod-edit`, or `finance-prod-netsuite-manage` for a team on connections.
     fn name_for(&self, purpose: &Purpose) -> String {
-        let Some((scope, role)) = purpose.first() else { return String::new() };
+        let Some((scope, role)) = purpose.first() else {
+            return String::new();
+        };
         let level = self
             .account
             .roles
             .standard(role)
             .and_then(|role| role.level)
             .map_or(role.to_string(), |level| level.to_string());
-        let more = if purpose.len() > 1 { format!("and {} more", purpose.len() - 1) } else { String::new() };
-        text::slug(&format!("{} {more} {level}", self.account.scope_name(scope)))
+        let more = if purpose.len() > 1 {
+            format!("and {} more", purpose.len() - 1)
+        } else {
+            String::new()
+        };
+        text::slug(&format!(
+            "{} {more} {level}",
+            self.account.scope_name(scope)
+        ))
     }
 
     /// A team of the right name that holds nothing yet, as an identity provider pushes it, and whose members
     /// would gain nothing by the role.
     fn waiting_team(&self, name: &str, purpose: &Purpose) -> Option<&'a Team> {
         let account = self.account;
-        let team = account.team_named(name).filter(|team| team.grants.is_empty())?;
-        let has = |user: &User, (scope, role): &(Scope, Role)| match (scope, account.roles.level(role)) {
-            (Scope::Destination(id), level) if level != Some(Level::Unknown) => {
-                account.reach(&user.grants, id).is_some_and(|reach| reach.known >= level)
-            }
-            _ => account
-                .paths(&user.grants)
-                .any(|path| path.scope == *scope && account.roles.same(Some(&path.role), Some(role))),
-        };
-        let claimed = self.teams.iter().any(|(other, (id, _))| !other.is_empty() && *id == team.id);
-        (!claimed && account.members(&team.id).all(|(user, _)| purpose.iter().all(|grant| has(user, grant))))
-            .then_some(team)
+        let team = account
+            .team_named(name)
+            .filter(|team| team.grants.is_empty())?;
+        let has =
+            |user: &User, (scope, role): &(Scope, Role)| match (scope, account.roles.level(role)) {
+                (Scope::Destination(id), level) if level != Some(Level::Unknown) => account
+                    .reach(&user.grants, id)
+                    .is_some_and(|reach| reach.known >= level),
+                _ => account.paths(&user.grants).any(|path| {
+                    path.scope == *scope && account.roles.same(Some(&path.role), Some(role))
+                }),
+            };
+        let claimed = self
+            .teams
+            .iter()
+            .any(|(other, (id, _))| !other.is_empty() && *id == team.id);
+        (!claimed
+            && account
+                .members(&team.id)
+                .all(|(user, _)| purpose.iter().all(|grant| has(user, grant))))
+        .then_some(team)
     }
 
     fn team_for(&mut self, purpose: Purpose) -> (TeamId, Vec<Change>) {
@@ -80,18 +105,30 @@ impl<'a> Mover<'a> {
             return found.clone();
         }
         let stem = self.name_for(&purpose);
-        let nth = |n| if n == 1 { stem.clone() } else { format!("{stem}-{n}") };
-        let name = free_name(nth, |name| self.taken.contains(name) && self.waiting_team(name, &purpose).is_none());
+        let nth = |n| {
+            if n == 1 {
+                stem.clone()
+            } else {
+                format!("{stem}-{n}")
+            }
+        };
+        let name = free_name(nth, |name| {
+            self.taken.contains(name) && self.waiting_team(name, &purpose).is_none()
+        });
         let (team, mut changes) = match self.waiting_team(&name, &purpose) {
             Some(team) => (team.id.clone(), Vec::new()),
             None => {
                 let team = TeamId::from(format!(
                     "new:{}",
-                    purpose.iter().map(|(scope, role)| format!("{}={role}", String::from(scope.clone()))).join(",")
+                    purpose
+                        .iter()
+                        .map(|(scope, role)| format!("{}={role}", String::from(scope.clone())))
+                        .join(",")
                 ));
-                let holds = text::list(
-                    purpose.iter().map(|(scope, role)| format!("{role} on {}", self.account.scope_name(scope))),
-                );
+                let holds =
+                    text::list(purpose.iter().map(|(scope, role)| {
+                        format!("{role} on {}", self.account.scope_name(scope))
+                    }));
                 (
                     team.clone(),
                     vec![Change::CreateTeam {
@@ -129,8 +166,15 @@ impl<'a> Mover<'a> {
 
     /// Gives someone a destination role through its team or, on a plan without teams, directly.
     fn give(&mut self, user: &User, destination: &DestinationId, role: &Role) -> Vec<Change> {
-        let (scope, role) = (Scope::Destination(destination.clone()), Role::from(self.account.roles.name(role)));
-        if self.has_teams { self.join(user, vec![(scope, role)]) } else { vec![self.set(user, scope, Some(role))] }
+        let (scope, role) = (
+            Scope::Destination(destination.clone()),
+            Role::from(self.account.roles.name(role)),
+        );
+        if self.has_teams {
+            self.join(user, vec![(scope, role)])
+        } else {
+            vec![self.set(user, scope, Some(role))]
+        }
     }
 
     fn set(&self, user: &User, scope: Scope, to: Option<Role>) -> Change {
@@ -141,12 +185,20 @@ impl<'a> Mover<'a> {
     fn covered(&self, user: &User, destination: &DestinationId, role: &Role) -> bool {
         let roles = &self.account.roles;
         let covers = |held: &Role| match (roles.level(held), roles.level(role)) {
-            (Some(Level::Unknown), _) | (_, Some(Level::Unknown)) => roles.same(Some(held), Some(role)),
+            (Some(Level::Unknown), _) | (_, Some(Level::Unknown)) => {
+                roles.same(Some(held), Some(role))
+            }
             (held, wanted) => held >= wanted,
         };
-        let mut teams =
-            user.teams().filter_map(|(id, _)| self.account.teams.get(id)).filter(|team| team.grants.len() == 1);
-        teams.any(|team| team.grants.get(&Scope::Destination(destination.clone())).is_some_and(covers))
+        let mut teams = user
+            .teams()
+            .filter_map(|(id, _)| self.account.teams.get(id))
+            .filter(|team| team.grants.len() == 1);
+        teams.any(|team| {
+            team.grants
+                .get(&Scope::Destination(destination.clone()))
+                .is_some_and(covers)
+        })
     }
 
     /// Replaces someone's direct destination roles with team memberships that give the same.
@@ -158,14 +210,25 @@ impl<'a> Mover<'a> {
             }
             revokes.push(self.set(user, Scope::Destination(destination.clone()), None));
         }
-        Proposal::new(format!("Move the direct roles of {} into teams", user.email), [changes, revokes].concat())
+        Proposal::new(
+            format!("Move the direct roles of {} into teams", user.email),
+            [changes, revokes].concat(),
+        )
     }
 
     /// Replaces someone's direct connection roles with a team on exactly those connections.
     pub fn connections_into_team(&mut self, user: &User) -> Proposal {
-        let held = user.grants.iter().filter(|(scope, _)| scope.tier() == Tier::Connection);
-        let purpose = held.map(|(scope, role)| (scope.clone(), self.account.roles.name(role).into())).collect_vec();
-        let revokes = purpose.iter().map(|(scope, _)| self.set(user, scope.clone(), None)).collect_vec();
+        let held = user
+            .grants
+            .iter()
+            .filter(|(scope, _)| scope.tier() == Tier::Connection);
+        let purpose = held
+            .map(|(scope, role)| (scope.clone(), self.account.roles.name(role).into()))
+            .collect_vec();
+        let revokes = purpose
+            .iter()
+            .map(|(scope, _)| self.set(user, scope.clone(), None))
+            .collect_vec();
         Proposal::new(
             format!("Move the connection roles of {} into a team", user.email),
             [self.join(user, purpose), revokes].concat(),
@@ -182,7 +245,8 @@ impl<'a> Mover<'a> {
                     let fresh = new
                         .into_iter()
                         .filter(|change| {
-                            matches!(change.subject(), crate::account::Object::User(_)) || !changes.contains(change)
+                            matches!(change.subject(), crate::account::Object::User(_))
+                                || !changes.contains(change)
                         })
                         .collect_vec();
                     changes.extend(fresh);
@@ -195,23 +259,37 @@ impl<'a> Mover<'a> {
                 None,
             ));
         }
-        Proposal::new(format!("Split team {} by destination", team.name), [changes, revokes].concat())
+        Proposal::new(
+            format!("Split team {} by destination", team.name),
+            [changes, revokes].concat(),
+        )
     }
 
     /// Takes the administrator role away, leaving Manage Destination where they hold a grant or made a connection.
     pub fn demote(&mut self, user: &User) -> Proposal {
         let account = self.account;
-        let granted = account.paths(&user.grants).filter_map(|path| account.destination_of(&path.scope).cloned());
-        let created =
-            account.connections.values().filter(|connection| connection.created_by.as_ref() == Some(&user.id));
-        let theirs: BTreeSet<_> = granted.chain(created.map(|connection| connection.destination.clone())).collect();
+        let granted = account
+            .paths(&user.grants)
+            .filter_map(|path| account.destination_of(&path.scope).cloned());
+        let created = account
+            .connections
+            .values()
+            .filter(|connection| connection.created_by.as_ref() == Some(&user.id));
+        let theirs: BTreeSet<_> = granted
+            .chain(created.map(|connection| connection.destination.clone()))
+            .collect();
         let changes = self.reshape(
             user,
             |path| account.roles.is(&path.role, ADMINISTRATOR),
             |id, _| theirs.contains(id).then_some(Level::Manage),
             None,
         );
-        let places = text::list(theirs.iter().map(|id| account.destination_name(id)).sorted());
+        let places = text::list(
+            theirs
+                .iter()
+                .map(|id| account.destination_name(id))
+                .sorted(),
+        );
         let leaving = if theirs.is_empty() {
             "they work in no destination".into()
         } else {
@@ -233,15 +311,18 @@ impl<'a> Mover<'a> {
         let exceeds = |path: &Path| {
             let level = account.roles.level(&path.role);
             match (&path.scope, account.destination_of(&path.scope)) {
-                (Scope::Account, _) => !may_keep(&path.role) || account.destinations.keys().any(|id| level > most(id)),
+                (Scope::Account, _) => {
+                    !may_keep(&path.role) || account.destinations.keys().any(|id| level > most(id))
+                }
                 (Scope::Connection(_), Some(id)) => {
                     most(id) < Some(Level::Edit) && level > most(id).map(|_| Level::View)
                 }
                 (_, id) => id.is_some_and(|id| level > most(id)),
             }
         };
-        let reviewer = Roles::giving(Tier::Account, Level::View)
-            .filter(|role| may_keep(role) && account.destinations.keys().all(|id| most(id).is_some()));
+        let reviewer = Roles::giving(Tier::Account, Level::View).filter(|role| {
+            may_keep(role) && account.destinations.keys().all(|id| most(id).is_some())
+        });
         self.reshape(user, exceeds, |id, had| had.min(most(id)), reviewer)
     }
 
@@ -275,7 +356,8 @@ impl<'a> Mover<'a> {
                 .collect(),
             ..user.clone()
         };
-        left.grants.extend(fallback.clone().map(|role| (Scope::Account, role)));
+        left.grants
+            .extend(fallback.clone().map(|role| (Scope::Account, role)));
 
         let remaining = account.reaches(&left.grants);
         let mut changes = Vec::new();
@@ -309,14 +391,27 @@ impl<'a> Mover<'a> {
 
 /// Empties a team and deletes it.
 pub fn delete_team(account: &Account, team: &Team) -> Proposal {
-    let revokes =
-        team.grants.keys().map(|scope| Change::role(account, Holder::Team(team.id.clone()), scope.clone(), None));
-    let leaves = account
-        .members(&team.id)
-        .map(|(user, _)| Change::role(account, Holder::User(user.id.clone()), Scope::Team(team.id.clone()), None));
-    let delete =
-        Change::DeleteTeam { team: team.id.clone(), name: team.name.clone(), description: team.description.clone() };
-    Proposal::new(format!("Delete team {}", team.name), revokes.chain(leaves).chain([delete]).collect())
+    let revokes = team
+        .grants
+        .keys()
+        .map(|scope| Change::role(account, Holder::Team(team.id.clone()), scope.clone(), None));
+    let leaves = account.members(&team.id).map(|(user, _)| {
+        Change::role(
+            account,
+            Holder::User(user.id.clone()),
+            Scope::Team(team.id.clone()),
+            None,
+        )
+    });
+    let delete = Change::DeleteTeam {
+        team: team.id.clone(),
+        name: team.name.clone(),
+        description: team.description.clone(),
+    };
+    Proposal::new(
+        format!("Delete team {}", team.name),
+        revokes.chain(leaves).chain([delete]).collect(),
+    )
 }
 
 /// Grants, changes or revokes one role.
@@ -326,6 +421,11 @@ pub fn set_role(account: &Account, holder: Holder, scope: Scope, to: Option<Role
 }
 
 pub fn promote(account: &Account, user: &User) -> Proposal {
-    set_role(account, Holder::User(user.id.clone()), Scope::Account, Some(ADMINISTRATOR.into()))
-        .because("The account needs another administrator")
+    set_role(
+        account,
+        Holder::User(user.id.clone()),
+        Scope::Account,
+        Some(ADMINISTRATOR.into()),
+    )
+    .because("The account needs another administrator")
 }

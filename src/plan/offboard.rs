@@ -30,7 +30,13 @@ pub struct Leaver {
 
 /// Everything that someone holds, in words: their own roles and memberships, each with what it brings.
 fn holdings(account: &Account, user: &User) -> Vec<String> {
-    let held = |(scope, role)| format!("{} on {}", account.roles.name(role), account.scope_name(scope));
+    let held = |(scope, role)| {
+        format!(
+            "{} on {}",
+            account.roles.name(role),
+            account.scope_name(scope)
+        )
+    };
     let line = |(scope, role): (&Scope, _)| match scope {
         Scope::Team(id) => {
             let brings = account
@@ -45,7 +51,11 @@ fn holdings(account: &Account, user: &User) -> Vec<String> {
                 brings.as_deref().unwrap_or("nothing")
             )
         }
-        _ => format!("{} on {}", account.roles.name(role), account.scope_name(scope)),
+        _ => format!(
+            "{} on {}",
+            account.roles.name(role),
+            account.scope_name(scope)
+        ),
     };
     user.grants.iter().map(line).collect()
 }
@@ -56,19 +66,31 @@ pub fn remaining_access(account: &Account, leaver: &Leaver, scim: bool) -> Vec<S
         return vec![format!("unknown: {why}")];
     }
     // Single sign-on can bring a deleted person back under a new id.
-    match account.users.get(&leaver.user.id).or_else(|| account.user_by_email(&leaver.user.email)) {
+    match account
+        .users
+        .get(&leaver.user.id)
+        .or_else(|| account.user_by_email(&leaver.user.email))
+    {
         None => Vec::new(),
         // An identity provider may suspend rather than delete. What it leaves in place is then its own to clear.
         Some(user)
-            if user.suspended && !user.grants.keys().any(|scope| account.destination_of(scope).is_some()) && scim =>
+            if user.suspended
+                && !user
+                    .grants
+                    .keys()
+                    .any(|scope| account.destination_of(scope).is_some())
+                && scim =>
         {
             // Nothing says that suspension stops a personal API key.
-            let held = holdings(account, user).into_iter().filter(|_| user.has_api_key != Some(false));
-            held.map(|held| format!("{held}, which an API key may use though they are suspended")).collect()
+            let held = holdings(account, user)
+                .into_iter()
+                .filter(|_| user.has_api_key != Some(false));
+            held.map(|held| format!("{held}, which an API key may use though they are suspended"))
+                .collect()
         }
         Some(user) => {
-            let login =
-                (leaver.removal == Removal::Delete).then(|| "a login: the user has not been deleted".to_owned());
+            let login = (leaver.removal == Removal::Delete)
+                .then(|| "a login: the user has not been deleted".to_owned());
             holdings(account, user).into_iter().chain(login).collect()
         }
     }
@@ -84,45 +106,78 @@ struct Estate<'a> {
 impl Estate<'_> {
     fn add(&mut self, thing: String, task: Task) {
         self.leaves.push(thing);
-        self.tasks.push(Task { leaver: Some(self.user.clone()), ..task });
+        self.tasks.push(Task {
+            leaver: Some(self.user.clone()),
+            ..task
+        });
     }
 }
 
 pub fn offboard(facts: Facts, user: &User, removal: Removal) -> Proposal {
-    let Facts { account, policy, .. } = facts;
-    let mut estate = Estate { user: &user.id, leaves: Vec::new(), tasks: Vec::new() };
+    let Facts {
+        account, policy, ..
+    } = facts;
+    let mut estate = Estate {
+        user: &user.id,
+        leaves: Vec::new(),
+        tasks: Vec::new(),
+    };
     keys(facts, user, removal, &mut estate);
     creations(facts, user, &mut estate);
     sole_charges(account, user, &mut estate);
     for lake in account.managed_lakes().filter(|_| !user.invited) {
         let reach = account.reach(&user.grants, &lake.id);
-        let secrets = text::list(LakeSecret::of(lake).filter(|secret| secret.is_lost(reach.as_ref(), None)));
+        let secrets =
+            text::list(LakeSecret::of(lake).filter(|secret| secret.is_lost(reach.as_ref(), None)));
         estate.leaves.extend(reach.map(|_| {
-            format!("The {secrets} of the lake {}, which they could have copied and which keep working", lake.name)
+            format!(
+                "The {secrets} of the lake {}, which they could have copied and which keep working",
+                lake.name
+            )
         }));
     }
     if !(policy.uses_scim() && removal == Removal::Delete) {
         let how = "In the identity provider, remove them from the Fivetran application and its groups. SAML recreates unknown users at login.";
         let task = Task {
             for_idp: true,
-            ..Task::new(format!("Unassign {} from Fivetran in the identity provider, if you use one", user.email), how)
+            ..Task::new(
+                format!(
+                    "Unassign {} from Fivetran in the identity provider, if you use one",
+                    user.email
+                ),
+                how,
+            )
         };
-        estate.add("Their place in the identity provider, which the API cannot see".into(), task);
+        estate.add(
+            "Their place in the identity provider, which the API cannot see".into(),
+            task,
+        );
     } else {
-        estate.leaves.push("Their place in the identity provider, which owns this user through SCIM".into());
+        estate
+            .leaves
+            .push("Their place in the identity provider, which owns this user through SCIM".into());
     }
 
     // Deleting takes the roles with it, so compiling drops these, unless the deletion has to wait for SCIM.
-    let revokes =
-        user.grants.keys().map(|scope| Change::role(account, Holder::User(user.id.clone()), scope.clone(), None));
-    let delete =
-        (removal == Removal::Delete).then(|| Change::DeleteUser { user: user.id.clone(), email: user.email.clone() });
+    let revokes = user
+        .grants
+        .keys()
+        .map(|scope| Change::role(account, Holder::User(user.id.clone()), scope.clone(), None));
+    let delete = (removal == Removal::Delete).then(|| Change::DeleteUser {
+        user: user.id.clone(),
+        email: user.email.clone(),
+    });
     let title = if delete.is_some() {
         format!("Offboard and delete {}", user.email)
     } else {
         format!("Remove all access from {}", user.email)
     };
-    let leaver = Leaver { user: user.clone(), removal, holds: holdings(account, user), leaves: estate.leaves };
+    let leaver = Leaver {
+        user: user.clone(),
+        removal,
+        holds: holdings(account, user),
+        leaves: estate.leaves,
+    };
     Proposal {
         tasks: estate.tasks,
         leaver: Some(leaver),
@@ -130,7 +185,17 @@ pub fn offboard(facts: Facts, user: &User, removal: Removal) -> Proposal {
     }
 }
 
-fn keys(Facts { account, policy, now, .. }: Facts, user: &User, removal: Removal, estate: &mut Estate) {
+fn keys(
+    Facts {
+        account,
+        policy,
+        now,
+        ..
+    }: Facts,
+    user: &User,
+    removal: Removal,
+    estate: &mut Estate,
+) {
     let email = &user.email;
     match (user.has_api_key, removal) {
         (Some(false), _) => {}
@@ -157,29 +222,46 @@ fn keys(Facts { account, policy, now, .. }: Facts, user: &User, removal: Removal
     }
 
     let owns = |key| {
-        policy.key(key).and_then(|note| note.owner.as_ref()).is_some_and(|owner| owner.eq_ignore_ascii_case(email))
+        policy
+            .key(key)
+            .and_then(|note| note.owner.as_ref())
+            .is_some_and(|owner| owner.eq_ignore_ascii_case(email))
     };
     let admin = account.is_admin(user);
     // A secret is shown only when it is made, so they cannot have seen one that is newer than their last login.
     let could_see = |key: &crate::account::Key| {
-        user.has_api_key != Some(false) || key.created_at.zip(user.logged_in_at).is_none_or(|(made, seen)| made <= seen)
+        user.has_api_key != Some(false)
+            || key
+                .created_at
+                .zip(user.logged_in_at)
+                .is_none_or(|(made, seen)| made <= seen)
     };
-    let seen = account
-        .keys
-        .values()
-        .filter(|key| !key.is_expired(now) && (owns(key) || (admin && !user.invited && could_see(key))));
+    let seen = account.keys.values().filter(|key| {
+        !key.is_expired(now) && (owns(key) || (admin && !user.invited && could_see(key)))
+    });
     let seen = seen.map(|key| &key.name).sorted().join(", ");
     let task = || {
         Task::new(
             format!("Rotate or replace the system keys that {email} could have seen"),
-            format!("On the Keys tab: {}.", if seen.is_empty() { "all of them" } else { &seen }),
+            format!(
+                "On the Keys tab: {}.",
+                if seen.is_empty() {
+                    "all of them"
+                } else {
+                    &seen
+                }
+            ),
         )
     };
     match account.missing(Source::Keys) {
-        Some(why) if admin => {
-            estate.add(format!("System keys that they could have seen as an administrator: unknown ({why})"), task())
-        }
-        _ if !seen.is_empty() => estate.add(format!("System keys whose secrets they could have seen: {seen}"), task()),
+        Some(why) if admin => estate.add(
+            format!("System keys that they could have seen as an administrator: unknown ({why})"),
+            task(),
+        ),
+        _ if !seen.is_empty() => estate.add(
+            format!("System keys whose secrets they could have seen: {seen}"),
+            task(),
+        ),
         _ => {}
     }
 }
@@ -187,23 +269,48 @@ fn keys(Facts { account, policy, now, .. }: Facts, user: &User, removal: Removal
 fn creations(facts: Facts, user: &User, estate: &mut Estate) {
     let account = facts.account;
     let theirs = |creator: &Option<UserId>| creator.as_ref() == Some(&user.id);
-    let connections =
-        account.connections.values().filter(|connection| theirs(&connection.created_by) && !connection.is_platform());
+    let connections = account
+        .connections
+        .values()
+        .filter(|connection| theirs(&connection.created_by) && !connection.is_platform());
     let streams = connections.map(Stream::of).collect_vec();
-    let connections = streams.iter().map(|stream| stream.name(account)).sorted().join(", ");
-    let statement = facts.ledger().filter(|_| !streams.is_empty()).and_then(|ledger| ledger.reference());
+    let connections = streams
+        .iter()
+        .map(|stream| stream.name(account))
+        .sorted()
+        .join(", ");
+    let statement = facts
+        .ledger()
+        .filter(|_| !streams.is_empty())
+        .and_then(|ledger| ledger.reference());
     let cost = statement.map(|statement| {
-        let figures: Figures =
-            streams.iter().filter_map(|stream| statement.connection(stream)).map(|line| line.figures).sum();
-        format!(". They cost {} ({}) in {}", figures.usd, figures.basis(true), statement.period())
+        let figures: Figures = streams
+            .iter()
+            .filter_map(|stream| statement.connection(stream))
+            .map(|line| line.figures)
+            .sum();
+        format!(
+            ". They cost {} ({}) in {}",
+            figures.usd,
+            figures.basis(true),
+            statement.period()
+        )
     });
     if !connections.is_empty() {
-        let how = format!("In Fivetran: Connections > the connection > Settings > Edit connection, for {connections}.");
+        let how = format!(
+            "In Fivetran: Connections > the connection > Settings > Edit connection, for {connections}."
+        );
         let thing = format!(
             "Connections they created, which keep running until the source revokes their login: {connections}{}",
             cost.unwrap_or_default()
         );
-        estate.add(thing, Task::new(format!("Re-authorise the connections that {} created", user.email), how));
+        estate.add(
+            thing,
+            Task::new(
+                format!("Re-authorise the connections that {} created", user.email),
+                how,
+            ),
+        );
     }
     let hooks = account
         .webhooks
@@ -212,36 +319,59 @@ fn creations(facts: Facts, user: &User, estate: &mut Estate) {
         .map(|hook| format!("{} to {}", hook.id, hook.host))
         .join(", ");
     if let Some(why) = account.missing(Source::Webhooks) {
-        estate.leaves.push(format!("Webhooks they created: unknown ({why})"));
+        estate
+            .leaves
+            .push(format!("Webhooks they created: unknown ({why})"));
     } else if !hooks.is_empty() {
         let how = format!(
             "They keep sending events: {hooks}. Delete any that you do not recognise, with DELETE /v1/webhooks/ID."
         );
         estate.add(
             format!("Webhooks they created: {hooks}"),
-            Task::new(format!("Check the webhooks that {} created", user.email), how),
+            Task::new(
+                format!("Check the webhooks that {} created", user.email),
+                how,
+            ),
         );
     }
 }
 
 fn sole_charges(account: &Account, user: &User, estate: &mut Estate) {
-    let others = || account.users.values().filter(|other| other.id != user.id && !other.suspended);
+    let others = || {
+        account
+            .users
+            .values()
+            .filter(|other| other.id != user.id && !other.suspended)
+    };
     let manages = |role| account.roles.is(role, TEAM_MANAGER);
-    let teams = user.teams().filter(|(_, role)| manages(role)).map(|(id, _)| Scope::Team(id.clone()));
-    let teams = teams.filter(|team| !others().any(|other| other.grants.get(team).is_some_and(manages)));
+    let teams = user
+        .teams()
+        .filter(|(_, role)| manages(role))
+        .map(|(id, _)| Scope::Team(id.clone()));
+    let teams =
+        teams.filter(|team| !others().any(|other| other.grants.get(team).is_some_and(manages)));
     let managed = |user: &User| {
         let paths = account.paths(&user.grants).filter(|path| {
-            matches!(path.scope, Scope::Destination(_)) && account.roles.level(&path.role) == Some(Level::Manage)
+            matches!(path.scope, Scope::Destination(_))
+                && account.roles.level(&path.role) == Some(Level::Manage)
         });
         paths.map(|path| path.scope).collect_vec()
     };
-    let destinations =
-        managed(user).into_iter().unique().filter(|scope| !others().any(|other| managed(other).contains(scope)));
-    for name in teams.chain(destinations).map(|scope| account.scope_name(&scope)) {
+    let destinations = managed(user)
+        .into_iter()
+        .unique()
+        .filter(|scope| !others().any(|other| managed(other).contains(scope)));
+    for name in teams
+        .chain(destinations)
+        .map(|scope| account.scope_name(&scope))
+    {
         let task = Task::new(
             format!("Name a new manager for {name}"),
             "Select it in fivekeep and grant the role, or leave it to the account's administrators.",
         );
-        estate.add(format!("Nobody else manages {name}, apart from the account's administrators"), task);
+        estate.add(
+            format!("Nobody else manages {name}, apart from the account's administrators"),
+            task,
+        );
     }
 }

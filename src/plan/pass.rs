@@ -45,19 +45,38 @@ impl Advice {
 /// The findings of one step, or with `None` those of no step. `facts` holds the account as earlier steps leave it.
 pub fn advise(facts: Facts, step: Option<u8>) -> Vec<Advice> {
     let mut adviser = Adviser::new(facts);
-    let findings = Check::all().filter(|check| check.about().step == step).flat_map(|check| facts.check(check));
-    let mut advice: Vec<_> = findings.map(|finding| Advice { remedies: adviser.remedies(&finding), finding }).collect();
+    let findings = Check::all()
+        .filter(|check| check.about().step == step)
+        .flat_map(|check| facts.check(check));
+    let mut advice: Vec<_> = findings
+        .map(|finding| Advice {
+            remedies: adviser.remedies(&finding),
+            finding,
+        })
+        .collect();
 
     // Taken together, the defaults must not run into a guard.
-    let guards = Guards::new(facts.account, Protections { scim: false, ..Protections::of(facts.policy) }, false);
+    let guards = Guards::new(
+        facts.account,
+        Protections {
+            scim: false,
+            ..Protections::of(facts.policy)
+        },
+        false,
+    );
     let mut trial: Option<Account> = None;
     for Advice { finding, remedies } in &mut advice {
         let is_admin = matches!(&finding.object, Object::User(id) if facts.account.users.get(id).is_some_and(|user| facts.account.is_admin(user)));
-        for remedy in remedies.iter_mut().filter(|remedy| is_admin && remedy.by_default) {
-            let Some(proposal) = remedy
-                .proposal()
-                .filter(|proposal| proposal.changes.iter().any(|change| change.may_remove_admin(facts.account)))
-            else {
+        for remedy in remedies
+            .iter_mut()
+            .filter(|remedy| is_admin && remedy.by_default)
+        {
+            let Some(proposal) = remedy.proposal().filter(|proposal| {
+                proposal
+                    .changes
+                    .iter()
+                    .any(|change| change.may_remove_admin(facts.account))
+            }) else {
                 continue;
             };
             let mut after = trial.as_ref().unwrap_or(facts.account).clone();
@@ -67,7 +86,10 @@ pub fn advise(facts: Facts, step: Option<u8>) -> Vec<Advice> {
                 refusal
             });
             match refusal {
-                Some(hold) => (remedy.by_default, remedy.caution) = (false, Some(format!("This would be {hold}."))),
+                Some(hold) => {
+                    (remedy.by_default, remedy.caution) =
+                        (false, Some(format!("This would be {hold}.")))
+                }
                 None => trial = Some(after),
             }
         }
@@ -77,7 +99,9 @@ pub fn advise(facts: Facts, step: Option<u8>) -> Vec<Advice> {
 
 /// The account as `step` sees it: after everything staged by hand or in an earlier step.
 pub fn view(facts: Facts, draft: &Draft, step: u8) -> Account {
-    draft.project(facts.account, facts.now, |proposal| proposal.step.is_none_or(|earlier| earlier < step))
+    draft.project(facts.account, facts.now, |proposal| {
+        proposal.step.is_none_or(|earlier| earlier < step)
+    })
 }
 
 /// The default proposals of some steps, each step seeing the account as the ones before it leave it.
@@ -88,19 +112,24 @@ pub fn defaults(facts: Facts, steps: &[u8]) -> (Draft, Vec<String>) {
         let advice = advise(facts.with(&account), Some(step));
         let mut proposals: Vec<Proposal> = Vec::new();
         for Advice { finding, remedies } in advice.iter().filter(|advice| advice.finding.counts()) {
-            let Some(remedy) = remedies.first() else { continue };
+            let Some(remedy) = remedies.first() else {
+                continue;
+            };
             proposals.extend(remedy.proposal().filter(|_| remedy.by_default).cloned());
-            let fate = if remedy.by_default { "" } else { " is left as it is" };
-            cautions.extend(
-                remedy
-                    .caution
-                    .as_ref()
-                    .map(|caution| format!("{} ({}){fate}: {caution}", finding.subject, finding.check)),
-            );
+            let fate = if remedy.by_default {
+                ""
+            } else {
+                " is left as it is"
+            };
+            cautions.extend(remedy.caution.as_ref().map(|caution| {
+                format!("{} ({}){fate}: {caution}", finding.subject, finding.check)
+            }));
         }
-        draft
-            .proposals
-            .extend(proposals.into_iter().filter(|proposal| proposal.stage(&mut account, facts.now).is_ok()));
+        draft.proposals.extend(
+            proposals
+                .into_iter()
+                .filter(|proposal| proposal.stage(&mut account, facts.now).is_ok()),
+        );
     }
     (draft, cautions)
 }

@@ -65,7 +65,10 @@ pub struct Place {
 
 impl Place {
     pub fn changed(&self) -> usize {
-        self.grants.iter().filter(|(news, _)| *news != News::None).count()
+        self.grants
+            .iter()
+            .filter(|(news, _)| *news != News::None)
+            .count()
     }
 }
 
@@ -86,13 +89,18 @@ impl Grant {
 
     pub fn revocation(&self, account: &Account) -> Proposal {
         let proposal = moves::set_role(account, self.holder.clone(), self.scope.clone(), None);
-        Proposal { answers: Some(self.key()), ..proposal.because("Revoked in the access review") }
+        Proposal {
+            answers: Some(self.key()),
+            ..proposal.because("Revoked in the access review")
+        }
     }
 }
 
 impl SignOff {
     pub fn revoked(&self) -> impl Iterator<Item = &Decision> {
-        self.decisions.iter().filter(|decision| decision.ruling == Ruling::Revoke)
+        self.decisions
+            .iter()
+            .filter(|decision| decision.ruling == Ruling::Revoke)
     }
 }
 
@@ -104,7 +112,11 @@ pub fn places(account: &Account, last: Option<&SignOff>) -> Vec<Place> {
         .map(|found| ((&found.grant.holder, &found.grant.scope), found))
         .collect();
     let grant = |holder: Holder, scope: &Scope, role: &Role| {
-        let grant = Grant { holder, scope: scope.clone(), role: account.roles.name(role).into() };
+        let grant = Grant {
+            holder,
+            scope: scope.clone(),
+            role: account.roles.name(role).into(),
+        };
         let news = match earlier.get(&(&grant.holder, scope)) {
             None if last.is_some() => News::New,
             Some(decision) if decision.grant.role != grant.role => News::OtherRole,
@@ -114,32 +126,58 @@ pub fn places(account: &Account, last: Option<&SignOff>) -> Vec<Place> {
         (news, grant)
     };
     let (rosters, mut places) = (account.rosters(), BTreeMap::<Object, Vec<_>>::new());
-    for (holder, grants) in account.holders().sorted_by_cached_key(|(holder, _)| account.holder_name(holder)) {
-        let place = |scope: &Scope| account.destination_of(scope).cloned().map_or(Object::Account, Object::Destination);
-        let own = grants.iter().filter(|(scope, _)| !matches!(scope, Scope::Team(_)));
+    for (holder, grants) in account
+        .holders()
+        .sorted_by_cached_key(|(holder, _)| account.holder_name(holder))
+    {
+        let place = |scope: &Scope| {
+            account
+                .destination_of(scope)
+                .cloned()
+                .map_or(Object::Account, Object::Destination)
+        };
+        let own = grants
+            .iter()
+            .filter(|(scope, _)| !matches!(scope, Scope::Team(_)));
         for (object, held) in own.into_group_map_by(|(scope, _)| place(scope)) {
             let listed = places.entry(object).or_default();
-            listed.extend(held.into_iter().map(|(scope, role)| grant(holder.clone(), scope, role)));
+            listed.extend(
+                held.into_iter()
+                    .map(|(scope, role)| grant(holder.clone(), scope, role)),
+            );
             if let Holder::Team(team) = &holder {
                 let (scope, members) = (
                     Scope::Team(team.clone()),
-                    rosters.get(team).into_iter().flatten().sorted_by_key(|user| &user.email),
+                    rosters
+                        .get(team)
+                        .into_iter()
+                        .flatten()
+                        .sorted_by_key(|user| &user.email),
                 );
-                listed.extend(
-                    members.filter_map(|user| {
-                        Some(grant(Holder::User(user.id.clone()), &scope, user.grants.get(&scope)?))
-                    }),
-                );
+                listed.extend(members.filter_map(|user| {
+                    Some(grant(
+                        Holder::User(user.id.clone()),
+                        &scope,
+                        user.grants.get(&scope)?,
+                    ))
+                }));
             }
         }
     }
     let places = places.into_iter().map(|(object, grants)| Place {
         object,
-        grants: grants.into_iter().sorted_by_key(|(news, _)| *news).collect(),
+        grants: grants
+            .into_iter()
+            .sorted_by_key(|(news, _)| *news)
+            .collect(),
     });
     places
         .sorted_by_cached_key(|place| {
-            (std::cmp::Reverse(place.changed()), place.object != Object::Account, account.name_of(&place.object))
+            (
+                std::cmp::Reverse(place.changed()),
+                place.object != Object::Account,
+                account.name_of(&place.object),
+            )
         })
         .collect()
 }

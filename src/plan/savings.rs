@@ -11,7 +11,10 @@ fn because(saving: Cents, period: &str) -> String {
 }
 
 pub fn pause(account: &Account, connection: &Connection, saving: Cents, period: &str) -> Proposal {
-    let change = Change::SetPaused { connection: connection.id.clone(), paused: true };
+    let change = Change::SetPaused {
+        connection: connection.id.clone(),
+        paused: true,
+    };
     Proposal::new(change.describe(account), vec![change]).because(because(saving, period))
 }
 
@@ -32,7 +35,9 @@ pub fn exclude(
             .filter(|table| table.lands_in.1.eq_ignore_ascii_case(&landed.name))
     };
     let exact: Vec<_> = tables()
-        .filter(|table| landed.schema.is_empty() || table.lands_in.0.eq_ignore_ascii_case(&landed.schema))
+        .filter(|table| {
+            landed.schema.is_empty() || table.lands_in.0.eq_ignore_ascii_case(&landed.schema)
+        })
         .collect();
     let (name, place) = (&landed.name, Stream::of(connection).name(account));
     match exact.as_slice() {
@@ -40,7 +45,9 @@ pub fn exclude(
             "The schema of {place} has no table that lands as {}.{name}. It may be a child of another table.",
             landed.schema
         )),
-        [_, _, ..] => Err(format!("Several tables of {place} land as {name}. Exclude the right one in Fivetran.")),
+        [_, _, ..] => Err(format!(
+            "Several tables of {place} land as {name}. Exclude the right one in Fivetran."
+        )),
         [table] if !table.enabled => Err(format!("{name} is already excluded.")),
         [table] if table.fixed => Err(format!("Fivetran does not let {name} be excluded.")),
         [table] => {
@@ -50,7 +57,8 @@ pub fn exclude(
                 table: table.name.clone(),
                 enabled: false,
             };
-            Ok(Proposal::new(change.describe(account), vec![change]).because(because(saving, period)))
+            Ok(Proposal::new(change.describe(account), vec![change])
+                .because(because(saving, period)))
         }
     }
 }

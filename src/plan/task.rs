@@ -53,7 +53,10 @@ impl Task {
     /// Whether it belongs in this person's offboarding record.
     pub fn concerns(&self, user: &User) -> bool {
         self.leaver.as_ref() == Some(&user.id)
-            || self.exposure.as_ref().is_some_and(|found| found.people.contains(&user.email))
+            || self
+                .exposure
+                .as_ref()
+                .is_some_and(|found| found.people.contains(&user.email))
     }
 
     /// Whether a fresh read of the account shows it done. Never true of a task that takes someone's word.
@@ -72,10 +75,16 @@ impl Task {
                     suspended || ids.resolve(change).standing(account, now) == Standing::Done
                 })
             }
-            Proof::NoPersonalKey(id) => account.users.get(id).is_none_or(|user| user.has_api_key == Some(false)),
+            Proof::NoPersonalKey(id) => account
+                .users
+                .get(id)
+                .is_none_or(|user| user.has_api_key == Some(false)),
             Proof::LogExport => {
                 account.has(Source::LogServices)
-                    && account.log_services.iter().any(|log| log.enabled && log.destination.is_none())
+                    && account
+                        .log_services
+                        .iter()
+                        .any(|log| log.enabled && log.destination.is_none())
             }
         }
     }

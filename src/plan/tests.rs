@@ -12,39 +12,72 @@ use crate::{
 const PLACES: [&str; 3] = ["prod", "dev", "lab"];
 
 fn grants() -> impl Strategy<Value = Vec<(String, &'static str)>> {
-    let account = option::weighted(0.3, select(&["Owner", "Account Analyst", "Read Only", "Account Billing"][..]));
-    let places = ["Manage Destination", "Destination Analyst", "Create Connection", "View Destination", "Custom"];
+    let account = option::weighted(
+        0.3,
+        select(&["Owner", "Account Analyst", "Read Only", "Account Billing"][..]),
+    );
+    let places = [
+        "Manage Destination",
+        "Destination Analyst",
+        "Create Connection",
+        "View Destination",
+        "Custom",
+    ];
     let connection = option::weighted(0.2, select(&["Manage Connection", "View Connection"][..]));
-    (account, vec(option::weighted(0.4, select(places.to_vec())), 3), connection).prop_map(
-        |(account, roles, connection)| {
-            let scopes = PLACES.iter().map(|place| format!("destination:{place}")).zip(roles);
-            let all = scopes.chain([("account".into(), account), ("connection:prod_crm".into(), connection)]);
-            all.filter_map(|(scope, role)| Some((scope, role?))).collect()
-        },
+    (
+        account,
+        vec(option::weighted(0.4, select(places.to_vec())), 3),
+        connection,
     )
+        .prop_map(|(account, roles, connection)| {
+            let scopes = PLACES
+                .iter()
+                .map(|place| format!("destination:{place}"))
+                .zip(roles);
+            let all = scopes.chain([
+                ("account".into(), account),
+                ("connection:prod_crm".into(), connection),
+            ]);
+            all.filter_map(|(scope, role)| Some((scope, role?)))
+                .collect()
+        })
 }
 
 fn account() -> impl Strategy<Value = Account> {
-    (vec((grants(), vec(prop::bool::weighted(0.3), 4)), 6), vec(grants(), 4)).prop_map(|(users, teams)| {
-        let mut account = sample::account();
-        account.add_destination("lab");
-        fn held<'a>(grants: &'a [(String, &'static str)]) -> Vec<(&'a str, &'static str)> {
-            grants.iter().map(|(scope, role)| (scope.as_str(), *role)).collect()
-        }
-        // Two of the teams have taken names that the pass would choose.
-        let names = ["prod-edit", "dev-view", "squad", "guild"];
-        names.iter().zip(&teams).for_each(|(name, grants)| _ = account.add_team(name, &held(grants)));
-        for (at, (grants, memberships)) in users.iter().enumerate() {
-            let teams = names.iter().zip(memberships).filter(|(_, is)| **is);
-            let teams = teams.map(|(name, _)| (Scope::Team(name.into()), "Team Member".into()));
-            account.add_user(&format!("p{at}"), &held(grants)).grants.extend(teams);
-        }
-        account
-    })
+    (
+        vec((grants(), vec(prop::bool::weighted(0.3), 4)), 6),
+        vec(grants(), 4),
+    )
+        .prop_map(|(users, teams)| {
+            let mut account = sample::account();
+            account.add_destination("lab");
+            fn held<'a>(grants: &'a [(String, &'static str)]) -> Vec<(&'a str, &'static str)> {
+                grants
+                    .iter()
+                    .map(|(scope, role)| (scope.as_str(), *role))
+                    .collect()
+            }
+            // Two of the teams have taken names that the pass would choose.
+            let names = ["prod-edit", "dev-view", "squad", "guild"];
+            names
+                .iter()
+                .zip(&teams)
+                .for_each(|(name, grants)| _ = account.add_team(name, &held(grants)));
+            for (at, (grants, memberships)) in users.iter().enumerate() {
+                let teams = names.iter().zip(memberships).filter(|(_, is)| **is);
+                let teams = teams.map(|(name, _)| (Scope::Team(name.into()), "Team Member".into()));
+                account
+                    .add_user(&format!("p{at}"), &held(grants))
+                    .grants
+                    .extend(teams);
+            }
+            account
+        })
 }
 
 fn policy() -> Policy {
-    Policy::parse("destinations.prod.environment = 'prod'\npeople.'p0@t.example'.job = 'analyst'").unwrap()
+    Policy::parse("destinations.prod.environment = 'prod'\npeople.'p0@t.example'.job = 'analyst'")
+        .unwrap()
 }
 
 /// The account after each change of a plan.
@@ -52,7 +85,12 @@ fn moments(account: &Account, plan: &Plan) -> Vec<Account> {
     let mut moments = vec![account.clone()];
     for item in &plan.changes {
         let mut next = moments.last().unwrap().clone();
-        assert_eq!(item.change.standing(&next, sample::now()), Standing::Pending, "{}", item.summary);
+        assert_eq!(
+            item.change.standing(&next, sample::now()),
+            Standing::Pending,
+            "{}",
+            item.summary
+        );
         item.change.project(&mut next, sample::now());
         moments.push(next);
     }
@@ -66,7 +104,9 @@ fn planned(facts: Facts, steps: &[u8]) -> Plan {
 }
 
 fn level(account: &Account, user: &UserId, place: &str) -> Option<Level> {
-    account.reach(&account.users.get(user)?.grants, &place.into())?.known
+    account
+        .reach(&account.users.get(user)?.grants, &place.into())?
+        .known
 }
 
 proptest! {
@@ -112,9 +152,28 @@ fn a_grant_and_its_revocation_cancel_out() {
     let (mut account, policy) = (sample::account(), Policy::default());
     account.add_user("ann", &[]);
     let set = |from: Option<&str>, to: Option<&str>| {
-        let (holder, scope) = (Holder::User("ann".into()), Scope::Destination("prod".into()));
-        Proposal::new("", vec![Change::Role { holder, scope, from: from.map(Into::into), to: to.map(Into::into) }])
+        let (holder, scope) = (
+            Holder::User("ann".into()),
+            Scope::Destination("prod".into()),
+        );
+        Proposal::new(
+            "",
+            vec![Change::Role {
+                holder,
+                scope,
+                from: from.map(Into::into),
+                to: to.map(Into::into),
+            }],
+        )
     };
-    let draft = Draft::of([set(None, Some("Edit Destination")), set(Some("Edit Destination"), None)]);
-    assert!(draft.compile(Facts::new(&account, &policy, sample::now()), "").0.is_empty());
+    let draft = Draft::of([
+        set(None, Some("Edit Destination")),
+        set(Some("Edit Destination"), None),
+    ]);
+    assert!(
+        draft
+            .compile(Facts::new(&account, &policy, sample::now()), "")
+            .0
+            .is_empty()
+    );
 }

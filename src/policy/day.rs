@@ -18,7 +18,10 @@ impl FromStr for Day {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        text.trim().parse().map(Self).map_err(|_| format!("\"{text}\" is not a date: write it as YYYY-MM-DD"))
+        text.trim()
+            .parse()
+            .map(Self)
+            .map_err(|_| format!("\"{text}\" is not a date: write it as YYYY-MM-DD"))
     }
 }
 

@@ -20,7 +20,11 @@ pub enum Setting {
 impl Setting {
     /// What was typed into a field, where nothing means "remove it".
     pub fn typed(text: &str) -> Self {
-        if text.trim().is_empty() { Self::Unset } else { Self::Text(text.trim().to_owned()) }
+        if text.trim().is_empty() {
+            Self::Unset
+        } else {
+            Self::Text(text.trim().to_owned())
+        }
     }
 
     fn value(&self) -> Option<Value> {
@@ -51,28 +55,48 @@ impl Edit {
     }
 
     pub fn attest(what: &str, by: &str, date: Day, note: &str) -> Vec<Self> {
-        let fields = [("by", Setting::typed(by)), ("date", Setting::Day(date)), ("note", Setting::typed(note))];
-        fields.into_iter().map(|(field, setting)| Self::set(&["attestations", what, field], setting)).collect()
+        let fields = [
+            ("by", Setting::typed(by)),
+            ("date", Setting::Day(date)),
+            ("note", Setting::typed(note)),
+        ];
+        fields
+            .into_iter()
+            .map(|(field, setting)| Self::set(&["attestations", what, field], setting))
+            .collect()
     }
 }
 
-const PREFACE: &str =
-    "# The rules and decisions of one Fivetran account, for fivekeep. It holds no secret: keep it in git.\n";
+const PREFACE: &str = "# The rules and decisions of one Fivetran account, for fivekeep. It holds no secret: keep it in git.\n";
 
 /// The policy's text after some edits, which is checked to be a valid policy.
 pub fn edited(source: &str, account: &AccountId, edits: &[Edit]) -> Result<(String, Policy)> {
     Policy::parse(source)?;
-    let start = if source.trim().is_empty() { format!("{PREFACE}version = {VERSION}\n") } else { source.to_owned() };
+    let start = if source.trim().is_empty() {
+        format!("{PREFACE}version = {VERSION}\n")
+    } else {
+        source.to_owned()
+    };
     let mut document: DocumentMut = start.parse().map_err(Error::input)?;
-    document.entry("version").or_insert(i64::from(VERSION).into());
+    document
+        .entry("version")
+        .or_insert(i64::from(VERSION).into());
     if !account.as_str().is_empty() {
         document.entry("account").or_insert(account.as_str().into());
     }
     for edit in edits {
         match edit {
             Edit::Set(path, setting) => set(document.as_table_mut(), path, setting),
-            Edit::Unexcept { check, subject } => remove_exception(exceptions(&mut document)?, check, subject),
-            Edit::Except(Exception { check, subject, reason, expires, by }) => {
+            Edit::Unexcept { check, subject } => {
+                remove_exception(exceptions(&mut document)?, check, subject)
+            }
+            Edit::Except(Exception {
+                check,
+                subject,
+                reason,
+                expires,
+                by,
+            }) => {
                 let mut table = Table::new();
                 let by = Setting::typed(by.as_deref().unwrap_or_default());
                 let fields = [
@@ -80,7 +104,10 @@ pub fn edited(source: &str, account: &AccountId, edits: &[Edit]) -> Result<(Stri
                     ("subject", Setting::typed(subject)),
                     ("reason", Setting::typed(reason)),
                 ];
-                for (field, setting) in fields.into_iter().chain([("expires", Setting::Day(*expires)), ("by", by)]) {
+                for (field, setting) in fields
+                    .into_iter()
+                    .chain([("expires", Setting::Day(*expires)), ("by", by)])
+                {
                     set(&mut table, &[field.to_owned()], &setting);
                 }
                 let list = exceptions(&mut document)?;
@@ -90,14 +117,25 @@ pub fn edited(source: &str, account: &AccountId, edits: &[Edit]) -> Result<(Stri
         }
     }
     let text = document.to_string();
-    let text = if source.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text };
+    let text = if source.contains("\r\n") {
+        text.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        text
+    };
     let policy = Policy::parse(&text)?;
     Ok((text, policy))
 }
 
 fn set(table: &mut dyn TableLike, path: &[String], setting: &Setting) {
-    let Some((name, rest)) = path.split_first() else { return };
-    let key = table.iter().map(|(key, _)| key).find(|key| key.eq_ignore_ascii_case(name)).unwrap_or(name).to_owned();
+    let Some((name, rest)) = path.split_first() else {
+        return;
+    };
+    let key = table
+        .iter()
+        .map(|(key, _)| key)
+        .find(|key| key.eq_ignore_ascii_case(name))
+        .unwrap_or(name)
+        .to_owned();
     match (setting.value(), table.get_mut(&key)) {
         (None, None) => {}
         (_, Some(item)) if !rest.is_empty() => {
@@ -125,14 +163,22 @@ fn set(table: &mut dyn TableLike, path: &[String], setting: &Setting) {
 fn exceptions(document: &mut DocumentMut) -> Result<&mut ArrayOfTables> {
     let item = document.entry("exceptions").or_insert(Item::None);
     if !item.is_array_of_tables() {
-        *item = Item::ArrayOfTables(std::mem::take(item).into_array_of_tables().unwrap_or_default());
+        *item = Item::ArrayOfTables(
+            std::mem::take(item)
+                .into_array_of_tables()
+                .unwrap_or_default(),
+        );
     }
-    item.as_array_of_tables_mut().ok_or_else(|| Error::input("`exceptions` is not a list of tables"))
+    item.as_array_of_tables_mut()
+        .ok_or_else(|| Error::input("`exceptions` is not a list of tables"))
 }
 
 fn remove_exception(list: &mut ArrayOfTables, check: &str, subject: &str) {
     let is = |table: &Table, field, wanted| {
-        table.get(field).and_then(Item::as_str).is_some_and(|text| text.eq_ignore_ascii_case(wanted))
+        table
+            .get(field)
+            .and_then(Item::as_str)
+            .is_some_and(|text| text.eq_ignore_ascii_case(wanted))
     };
     list.retain(|table| !(is(table, "check", check) && is(table, "subject", subject)));
 }
@@ -146,7 +192,10 @@ mod tests {
         let source = "# ours\nversion = 1\nscim = false # until March\n\n# the agency\n[people.\"Lee@t.example\"]\njob = \"analyst\"\n";
         let edits = [
             Edit::set(&["scim"], Setting::Flag(true)),
-            Edit::set(&["people", "lee@t.example", "job"], Setting::typed("contractor")),
+            Edit::set(
+                &["people", "lee@t.example", "job"],
+                Setting::typed("contractor"),
+            ),
         ];
         let (text, _) = edited(source, &"acct".into(), &edits).unwrap();
         assert_eq!(
@@ -168,16 +217,35 @@ mod tests {
             })
         };
         let hostile = "leave\"\nscim = true";
-        let (_, policy) = edited("exceptions = []", &"acct".into(), &[exception("old"), exception(hostile)]).unwrap();
-        assert_eq!(policy.exceptions.iter().map(|exception| exception.reason.as_str()).collect::<Vec<_>>(), [hostile]);
+        let (_, policy) = edited(
+            "exceptions = []",
+            &"acct".into(),
+            &[exception("old"), exception(hostile)],
+        )
+        .unwrap();
+        assert_eq!(
+            policy
+                .exceptions
+                .iter()
+                .map(|exception| exception.reason.as_str())
+                .collect::<Vec<_>>(),
+            [hostile]
+        );
         assert_eq!(policy.scim, None);
     }
 
     #[test]
     fn an_edit_that_would_break_the_policy_is_refused() {
         assert!(
-            edited("", &"acct".into(), &[Edit::set(&["people", "a@t.example", "job"], Setting::typed("wizard"))])
-                .is_err()
+            edited(
+                "",
+                &"acct".into(),
+                &[Edit::set(
+                    &["people", "a@t.example", "job"],
+                    Setting::typed("wizard")
+                )]
+            )
+            .is_err()
         );
     }
 }

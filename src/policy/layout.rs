@@ -20,15 +20,31 @@ pub enum Layout {
 impl Policy {
     /// A destination's domain: as recorded, or else its name without the words for an environment.
     pub fn domain(&self, destination: &Destination) -> String {
-        let recorded = self.destination(destination).and_then(|note| note.domain.as_deref());
-        let words = recorded.unwrap_or(&destination.name).split(|c: char| !c.is_alphanumeric());
-        words.filter(|word| !word.is_empty() && Environment::guess(word).is_none()).join("-").to_lowercase()
+        let recorded = self
+            .destination(destination)
+            .and_then(|note| note.domain.as_deref());
+        let words = recorded
+            .unwrap_or(&destination.name)
+            .split(|c: char| !c.is_alphanumeric());
+        words
+            .filter(|word| !word.is_empty() && Environment::guess(word).is_none())
+            .join("-")
+            .to_lowercase()
     }
 
     pub fn layout(&self, account: &Account) -> Layout {
-        let domains = account.destinations.values().map(|destination| self.domain(destination)).unique().count();
-        let environments =
-            account.destinations.keys().filter_map(|id| self.label(account, id).environment()).unique().count();
+        let domains = account
+            .destinations
+            .values()
+            .map(|destination| self.domain(destination))
+            .unique()
+            .count();
+        let environments = account
+            .destinations
+            .keys()
+            .filter_map(|id| self.label(account, id).environment())
+            .unique()
+            .count();
         match (account.destinations.len(), domains, environments) {
             (..=1, ..) => Layout::Single,
             (_, 1, _) => Layout::PerEnvironment,
@@ -46,12 +62,17 @@ mod tests {
     fn names_tell_the_layout() {
         let layout = |names: &[&str]| {
             let mut account = Account::default();
-            names.iter().for_each(|name| _ = account.add_destination(name));
+            names
+                .iter()
+                .for_each(|name| _ = account.add_destination(name));
             Policy::default().layout(&account)
         };
         assert_eq!(layout(&["warehouse"]), Layout::Single);
         assert_eq!(layout(&["dwh_prod", "DWH-dev"]), Layout::PerEnvironment);
         assert_eq!(layout(&["finance_prod", "sales"]), Layout::PerDomain);
-        assert_eq!(layout(&["finance_prod", "finance_dev", "sales_prod"]), Layout::PerDomainAndEnvironment);
+        assert_eq!(
+            layout(&["finance_prod", "finance_dev", "sales_prod"]),
+            Layout::PerDomainAndEnvironment
+        );
     }
 }

@@ -103,7 +103,9 @@ pub struct Rules {
 }
 
 fn listed(addresses: &[String], user: &User) -> bool {
-    addresses.iter().any(|address| address.trim().eq_ignore_ascii_case(&user.email))
+    addresses
+        .iter()
+        .any(|address| address.trim().eq_ignore_ascii_case(&user.email))
 }
 
 impl Policy {
@@ -113,33 +115,61 @@ impl Policy {
             version: Option<u64>,
         }
         let located = |error: toml::de::Error| {
-            let line = error
-                .span()
-                .map_or(1, |span| source.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
+            let line = error.span().map_or(1, |span| {
+                source
+                    .bytes()
+                    .take(span.start)
+                    .filter(|byte| *byte == b'\n')
+                    .count()
+                    + 1
+            });
             Error::input(format!("line {line}: {}", error.message().trim()))
         };
         let Versioned { version } = toml::from_str(source).map_err(located)?;
         Error::unless_readable(version.unwrap_or_default(), VERSION)?;
         let policy: Self = toml::from_str(source).map_err(located)?;
-        policy.validate().map_err(|(word, problem)| invalid(source, word, &problem))?;
+        policy
+            .validate()
+            .map_err(|(word, problem)| invalid(source, word, &problem))?;
         Ok(policy)
     }
 
     /// On failure: a word from the offending line, and the problem.
     fn validate(&self) -> Result<(), (&str, String)> {
-        let Thresholds { min_admins, max_admins, .. } = self.thresholds;
+        let Thresholds {
+            min_admins,
+            max_admins,
+            ..
+        } = self.thresholds;
         if min_admins == 0 || min_admins > max_admins {
-            return Err(("_admins", format!("min_admins ({min_admins}) must be from 1 to max_admins ({max_admins})")));
+            return Err((
+                "_admins",
+                format!("min_admins ({min_admins}) must be from 1 to max_admins ({max_admins})"),
+            ));
         }
-        if let Some(entry) = self.break_glass.iter().chain(&self.service_users).find(|entry| !entry.contains('@')) {
+        if let Some(entry) = self
+            .break_glass
+            .iter()
+            .chain(&self.service_users)
+            .find(|entry| !entry.contains('@'))
+        {
             return Err((entry, format!("\"{entry}\" is not an e-mail address")));
         }
         self.cost.validate()?;
         let jobs = self.jobs();
-        match self.people.iter().filter_map(|(_, note)| note.job.as_deref()).find(|job| !jobs.contains_key(job)) {
-            Some(job) => {
-                Err((job, format!("there is no job \"{job}\": use {}, or add [jobs.{job}]", text::list(jobs.keys()))))
-            }
+        match self
+            .people
+            .iter()
+            .filter_map(|(_, note)| note.job.as_deref())
+            .find(|job| !jobs.contains_key(job))
+        {
+            Some(job) => Err((
+                job,
+                format!(
+                    "there is no job \"{job}\": use {}, or add [jobs.{job}]",
+                    text::list(jobs.keys())
+                ),
+            )),
             None => Ok(()),
         }
     }
@@ -176,29 +206,41 @@ impl Policy {
 
     /// The administrators who could log in and act today: active, human, invitation accepted.
     pub fn working_admins<'a>(&'a self, account: &'a Account) -> impl Iterator<Item = &'a User> {
-        account.admins().filter(|user| user.can_log_in() && !self.is_service(user))
+        account
+            .admins()
+            .filter(|user| user.can_log_in() && !self.is_service(user))
     }
 
     pub fn destination(&self, destination: &Destination) -> Option<&PlaceNote> {
-        self.destinations.get(&destination.name).or_else(|| self.destinations.get(destination.id.as_str()))
+        self.destinations
+            .get(&destination.name)
+            .or_else(|| self.destinations.get(destination.id.as_str()))
     }
 
     pub fn connection(&self, account: &Account, connection: &Connection) -> Option<&PlaceNote> {
         self.connections.iter().next()?;
         let name = account.name_of(&Object::Connection(connection.id.clone()));
-        self.connections.get(&name).or_else(|| self.connections.get(connection.id.as_str()))
+        self.connections
+            .get(&name)
+            .or_else(|| self.connections.get(connection.id.as_str()))
     }
 
     pub fn key(&self, key: &Key) -> Option<&KeyNote> {
-        self.keys.get(&key.name).or_else(|| self.keys.get(key.id.as_str()))
+        self.keys
+            .get(&key.name)
+            .or_else(|| self.keys.get(key.id.as_str()))
     }
 
     pub fn lake(&self, destination: &Destination) -> Option<&LakeNote> {
-        self.lakes.get(&destination.name).or_else(|| self.lakes.get(destination.id.as_str()))
+        self.lakes
+            .get(&destination.name)
+            .or_else(|| self.lakes.get(destination.id.as_str()))
     }
 
     pub fn is_terraform(&self, name: &str) -> bool {
-        self.terraform.iter().any(|identity| identity.trim().eq_ignore_ascii_case(name))
+        self.terraform
+            .iter()
+            .any(|identity| identity.trim().eq_ignore_ascii_case(name))
     }
 
     pub fn job(&self, name: &str) -> Option<&Job> {
@@ -206,8 +248,13 @@ impl Policy {
     }
 
     pub fn label(&self, account: &Account, id: &DestinationId) -> Label {
-        let Some(destination) = account.destinations.get(id) else { return Label::Unlabelled };
-        match self.destination(destination).and_then(|note| note.environment) {
+        let Some(destination) = account.destinations.get(id) else {
+            return Label::Unlabelled;
+        };
+        match self
+            .destination(destination)
+            .and_then(|note| note.environment)
+        {
             Some(environment) => Label::Confirmed(environment),
             None => Environment::guess(&destination.name).map_or(Label::Unlabelled, Label::Guessed),
         }
@@ -219,7 +266,11 @@ impl Policy {
 
     /// The baseline in force: the default jobs, overlaid with the policy's own.
     pub fn jobs(&self) -> BTreeMap<&str, &Job> {
-        DEFAULT_JOBS.iter().chain(&self.jobs).map(|(name, job)| (name.as_str(), job)).collect()
+        DEFAULT_JOBS
+            .iter()
+            .chain(&self.jobs)
+            .map(|(name, job)| (name.as_str(), job))
+            .collect()
     }
 }
 
@@ -244,13 +295,22 @@ mod tests {
 
     #[test]
     fn mistakes_are_refused_with_their_line() {
-        assert!(refusal("version = 1\n\nbreakglass = []").starts_with("line 3: unknown field `breakglass`"));
+        assert!(
+            refusal("version = 1\n\nbreakglass = []")
+                .starts_with("line 3: unknown field `breakglass`")
+        );
         assert!(refusal("version = 1\nscim = \"yes\"").starts_with("line 2: invalid type"));
         assert!(
-            refusal("[people.\"a@t.example\"]\njob = \"wizard\"").starts_with("line 2: there is no job \"wizard\"")
+            refusal("[people.\"a@t.example\"]\njob = \"wizard\"")
+                .starts_with("line 2: there is no job \"wizard\"")
         );
-        assert!(refusal("[people.\"a@t.example\"]\nend_date = \"01/02/2026\"").contains("YYYY-MM-DD"));
-        assert!(refusal("\nbreak_glass = [\"dana\"]").starts_with("line 2: \"dana\" is not an e-mail address"));
+        assert!(
+            refusal("[people.\"a@t.example\"]\nend_date = \"01/02/2026\"").contains("YYYY-MM-DD")
+        );
+        assert!(
+            refusal("\nbreak_glass = [\"dana\"]")
+                .starts_with("line 2: \"dana\" is not an e-mail address")
+        );
         assert!(refusal("[thresholds]\nmin_admins = 0").starts_with("line 2: min_admins"));
     }
 
@@ -264,13 +324,26 @@ mod tests {
         let policy = Policy::parse("break_glass = ['BOSS@t.example']\n[people.'Me@T.example']\nend_date = 2026-01-02\n[people.'boss@t.example']\nend_date = '2026-01-02'").unwrap();
         let account = sample::account();
         assert!(policy.is_break_glass(account.user("boss")));
-        assert_eq!(policy.people.get("me@t.example").unwrap(), policy.people.get("boss@t.example").unwrap());
+        assert_eq!(
+            policy.people.get("me@t.example").unwrap(),
+            policy.people.get("boss@t.example").unwrap()
+        );
     }
 
     #[test]
     fn another_accounts_policy_is_refused() {
-        assert!(Policy::parse("account = 'other'").unwrap().ensure_for(&sample::account()).is_err());
-        assert!(Policy::parse("account = 'acct'").unwrap().ensure_for(&sample::account()).is_ok());
+        assert!(
+            Policy::parse("account = 'other'")
+                .unwrap()
+                .ensure_for(&sample::account())
+                .is_err()
+        );
+        assert!(
+            Policy::parse("account = 'acct'")
+                .unwrap()
+                .ensure_for(&sample::account())
+                .is_ok()
+        );
     }
 
     #[test]

@@ -19,7 +19,11 @@ impl<T> Default for ByName<T> {
 
 impl<T> ByName<T> {
     pub fn get(&self, name: &str) -> Option<&T> {
-        if self.0.is_empty() { None } else { self.0.get(&name.to_lowercase()) }
+        if self.0.is_empty() {
+            None
+        } else {
+            self.0.get(&name.to_lowercase())
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&String, &T)> {
@@ -32,14 +36,28 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for ByName<T> {
         let mut table = BTreeMap::new();
         for (name, note) in BTreeMap::<String, T>::deserialize(deserializer)? {
             if table.insert(name.trim().to_lowercase(), note).is_some() {
-                return Err(D::Error::custom(format!("\"{name}\" appears twice, in different letter case")));
+                return Err(D::Error::custom(format!(
+                    "\"{name}\" appears twice, in different letter case"
+                )));
             }
         }
         Ok(Self(table))
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, strum::Display, strum::EnumIter)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Environment {
@@ -54,13 +72,19 @@ impl Environment {
     /// What a name such as `finance_prod` suggests. A name that suggests two things suggests nothing.
     pub fn guess(name: &str) -> Option<Self> {
         let name = name.to_lowercase();
-        let mut hints = name.split(|c: char| !c.is_alphabetic()).filter_map(|word| match word {
-            "prod" | "production" | "prd" | "live" => Some(Self::Prod),
-            "staging" | "stage" | "stg" | "uat" | "qa" | "preprod" => Some(Self::Staging),
-            "dev" | "development" | "test" | "sandbox" | "scratch" | "nonprod" | "non" => Some(Self::Dev),
-            _ => None,
-        });
-        hints.next().filter(|first| hints.all(|other| other == *first))
+        let mut hints = name
+            .split(|c: char| !c.is_alphabetic())
+            .filter_map(|word| match word {
+                "prod" | "production" | "prd" | "live" => Some(Self::Prod),
+                "staging" | "stage" | "stg" | "uat" | "qa" | "preprod" => Some(Self::Staging),
+                "dev" | "development" | "test" | "sandbox" | "scratch" | "nonprod" | "non" => {
+                    Some(Self::Dev)
+                }
+                _ => None,
+            });
+        hints
+            .next()
+            .filter(|first| hints.all(|other| other == *first))
     }
 }
 
@@ -114,13 +138,19 @@ pub struct PlaceNote {
 impl PlaceNote {
     /// "owner dana, approved by omar on 2026-03-01, DATA-12", or nothing.
     pub fn approval(&self) -> Option<String> {
-        let date = self.approved.map(|day| format!(" on {day}")).unwrap_or_default();
+        let date = self
+            .approved
+            .map(|day| format!(" on {day}"))
+            .unwrap_or_default();
         let parts = [
             self.owner.as_ref().map(|owner| format!("owner {owner}")),
-            self.approver.as_ref().map(|approver| format!("approved by {approver}{date}")),
+            self.approver
+                .as_ref()
+                .map(|approver| format!("approved by {approver}{date}")),
             self.ticket.clone(),
         ];
-        Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty())
+        Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+            .filter(|text| !text.is_empty())
     }
 }
 
@@ -143,7 +173,12 @@ pub struct KeyNote {
 
 impl KeyNote {
     pub fn systems(&self) -> Vec<&str> {
-        self.system.iter().flat_map(|names| names.split(',')).map(str::trim).filter(|name| !name.is_empty()).collect()
+        self.system
+            .iter()
+            .flat_map(|names| names.split(','))
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+            .collect()
     }
 }
 
@@ -176,9 +211,11 @@ impl Job {
     pub fn limits(&self) -> String {
         let parts = [
             self.account_role.as_ref().map(ToString::to_string),
-            self.in_own_domain.map(|level| format!("{level} in their own domain")),
+            self.in_own_domain
+                .map(|level| format!("{level} in their own domain")),
             self.on_dev.map(|level| format!("{level} on dev")),
-            self.level.map(|level| format!("{level} on any destination")),
+            self.level
+                .map(|level| format!("{level} on any destination")),
             self.needs_end_date.then(|| "with an end date".to_owned()),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join("; ")

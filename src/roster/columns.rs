@@ -84,7 +84,14 @@ const END_DATE: &[&str] = &[
     "separationdate",
 ];
 const JOB: &[&str] = &["job", "jobtitle", "employeetitle", "position", "title"];
-const GROUP: &[&str] = &["groupname", "group", "groups", "groupemail", "team", "teams"];
+const GROUP: &[&str] = &[
+    "groupname",
+    "group",
+    "groups",
+    "groupemail",
+    "team",
+    "teams",
+];
 const KIND: &[&str] = &["objecttype", "membertype"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -121,24 +128,51 @@ pub struct Columns {
 
 /// A header without Google's `[Required]` and Okta's `user.`.
 fn plain(header: &str) -> String {
-    let header = header.split(['[', '(']).next().unwrap_or_default().to_lowercase();
-    text::squash(header.trim().trim_start_matches("user.").trim_start_matches("profile."))
+    let header = header
+        .split(['[', '('])
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    text::squash(
+        header
+            .trim()
+            .trim_start_matches("user.")
+            .trim_start_matches("profile."),
+    )
 }
 
 impl Layout {
     fn addresses(&self, headers: &[String]) -> Vec<usize> {
         let plain = headers.iter().map(|header| plain(header)).collect_vec();
         if let Some(named) = &self.email {
-            return headers.iter().positions(|header| text::squash(header) == text::squash(named)).collect();
+            return headers
+                .iter()
+                .positions(|header| text::squash(header) == text::squash(named))
+                .collect();
         }
-        let known = ADDRESS.iter().flat_map(|name| plain.iter().positions(move |header| header == name)).collect_vec();
-        let is_foreign = |at: usize| FOREIGN.iter().any(|word| text::squash(&headers[at]).contains(word));
-        let known = known.into_iter().filter(|at| !is_foreign(*at)).collect_vec();
-        let likely = (0..headers.len())
-            .filter(|at| plain[*at].contains("mail") && !headers[*at].contains('@') && !is_foreign(*at));
-        let likely = likely.filter(|at| headers[*at].split_whitespace().count() <= 3).collect_vec();
+        let known = ADDRESS
+            .iter()
+            .flat_map(|name| plain.iter().positions(move |header| header == name))
+            .collect_vec();
+        let is_foreign = |at: usize| {
+            FOREIGN
+                .iter()
+                .any(|word| text::squash(&headers[at]).contains(word))
+        };
+        let known = known
+            .into_iter()
+            .filter(|at| !is_foreign(*at))
+            .collect_vec();
+        let likely = (0..headers.len()).filter(|at| {
+            plain[*at].contains("mail") && !headers[*at].contains('@') && !is_foreign(*at)
+        });
+        let likely = likely
+            .filter(|at| headers[*at].split_whitespace().count() <= 3)
+            .collect_vec();
         // "Username" beside "Corporate e-mail" may be no address at all.
-        if known.iter().any(|at| plain[*at].contains("mail")) || (likely.len() > 1 && !known.is_empty()) {
+        if known.iter().any(|at| plain[*at].contains("mail"))
+            || (likely.len() > 1 && !known.is_empty())
+        {
             known
         } else {
             [likely, known].concat()
@@ -161,31 +195,51 @@ impl Layout {
         if addresses.iter().filter(|at| is_guess(at)).count() > 1
             || !addresses.iter().map(|at| plain(&headers[*at])).all_unique()
         {
-            return Err(ambiguous("the person's address", "--email-column", &addresses));
+            return Err(ambiguous(
+                "the person's address",
+                "--email-column",
+                &addresses,
+            ));
         }
         // With `ranked`, the names are in order of preference; otherwise two of them are one too many.
-        let find = |named: &Option<String>, names: &[&str], ranked: bool, what: &str, flag: &str| {
-            let found = match named {
-                Some(named) => {
-                    headers.iter().positions(|header| text::squash(header) == text::squash(named)).collect_vec()
+        let find =
+            |named: &Option<String>, names: &[&str], ranked: bool, what: &str, flag: &str| {
+                let found = match named {
+                    Some(named) => headers
+                        .iter()
+                        .positions(|header| text::squash(header) == text::squash(named))
+                        .collect_vec(),
+                    None => names
+                        .iter()
+                        .flat_map(|name| {
+                            headers
+                                .iter()
+                                .positions(move |header| plain(header) == *name)
+                        })
+                        .collect(),
+                };
+                match (found.as_slice(), named) {
+                    ([], Some(named)) => {
+                        Err(Error::input(format!("there is no column \"{named}\""))
+                            .hint(format!("The columns are: {}.", headers.join(", "))))
+                    }
+                    ([_, _, ..], _) if !ranked => Err(ambiguous(what, flag, &found)),
+                    _ => Ok(found.first().copied()),
                 }
-                None => names
-                    .iter()
-                    .flat_map(|name| headers.iter().positions(move |header| plain(header) == *name))
-                    .collect(),
             };
-            match (found.as_slice(), named) {
-                ([], Some(named)) => Err(Error::input(format!("there is no column \"{named}\""))
-                    .hint(format!("The columns are: {}.", headers.join(", ")))),
-                ([_, _, ..], _) if !ranked => Err(ambiguous(what, flag, &found)),
-                _ => Ok(found.first().copied()),
-            }
-        };
         let status = find(&self.status, STATUS, false, "the status", "--status-column")?;
         let truth = |at: usize| {
             let says = |words: &[&str]| words.iter().any(|word| plain(&headers[at]).contains(word));
-            let gone =
-                says(&["left", "leaver", "terminated", "suspended", "disabled", "inactive", "deactivated", "deleted"]);
+            let gone = says(&[
+                "left",
+                "leaver",
+                "terminated",
+                "suspended",
+                "disabled",
+                "inactive",
+                "deactivated",
+                "deleted",
+            ]);
             (gone || says(&["active", "enabled", "employed", "status"])).then_some(if gone {
                 Presence::Gone
             } else {
@@ -195,7 +249,13 @@ impl Layout {
         Ok(Columns {
             addresses,
             status: status.map(|at| (at, truth(at))),
-            end_date: find(&self.end_date, END_DATE, false, "the last day", "--end-date-column")?,
+            end_date: find(
+                &self.end_date,
+                END_DATE,
+                false,
+                "the last day",
+                "--end-date-column",
+            )?,
             job: find(&self.job, JOB, true, "the job", "--job-column")?,
             group: find(&self.group, GROUP, true, "the group", "--group-column")?,
             kind: find(&None, KIND, true, "", "")?,
@@ -205,8 +265,15 @@ impl Layout {
     /// What a status means, if it is known. `truth` is what "true" means in its column.
     pub fn presence(&self, status: &str, truth: Option<Presence>) -> Option<Presence> {
         let status = text::squash(status);
-        let told = |words: [&str; 4]| self.left.iter().any(|word| words.contains(&text::squash(word).as_str()));
-        let truth = match (told(["true", "yes", "y", "1"]), told(["false", "no", "n", "0"])) {
+        let told = |words: [&str; 4]| {
+            self.left
+                .iter()
+                .any(|word| words.contains(&text::squash(word).as_str()))
+        };
+        let truth = match (
+            told(["true", "yes", "y", "1"]),
+            told(["false", "no", "n", "0"]),
+        ) {
             (true, _) => Some(Presence::Gone),
             (_, true) => Some(Presence::Here),
             _ => truth,
@@ -214,15 +281,19 @@ impl Layout {
         match status.as_str() {
             _ if self.left.iter().any(|word| text::squash(word) == status) => Some(Presence::Gone),
             "true" | "yes" | "y" | "1" => truth,
-            "false" | "no" | "n" | "0" => {
-                truth.map(|truth| if truth == Presence::Here { Presence::Gone } else { Presence::Here })
-            }
-            "suspended" | "deprovisioned" | "deactivated" | "disabled" | "archived" | "deleted" | "inactive"
-            | "terminated" | "left" | "leaver" | "former" | "resigned" | "retired" | "departed" | "offboarded"
-            | "separated" => Some(Presence::Gone),
-            "" | "active" | "enabled" | "employed" | "current" | "staged" | "provisioned" | "recovery"
-            | "passwordexpired" | "passwordreset" | "lockedout" | "pending" | "pendinguseraction" | "onleave"
-            | "leave" | "leaveofabsence" => Some(Presence::Here),
+            "false" | "no" | "n" | "0" => truth.map(|truth| {
+                if truth == Presence::Here {
+                    Presence::Gone
+                } else {
+                    Presence::Here
+                }
+            }),
+            "suspended" | "deprovisioned" | "deactivated" | "disabled" | "archived" | "deleted"
+            | "inactive" | "terminated" | "left" | "leaver" | "former" | "resigned" | "retired"
+            | "departed" | "offboarded" | "separated" => Some(Presence::Gone),
+            "" | "active" | "enabled" | "employed" | "current" | "staged" | "provisioned"
+            | "recovery" | "passwordexpired" | "passwordreset" | "lockedout" | "pending"
+            | "pendinguseraction" | "onleave" | "leave" | "leaveofabsence" => Some(Presence::Here),
             _ => None,
         }
     }
@@ -233,30 +304,59 @@ mod tests {
     use super::*;
 
     fn addresses(header: &str) -> Result<Vec<usize>> {
-        Layout::default().columns(&header.split(',').map(String::from).collect_vec()).map(|columns| columns.addresses)
+        Layout::default()
+            .columns(&header.split(',').map(String::from).collect_vec())
+            .map(|columns| columns.addresses)
     }
 
     #[test]
     fn only_the_persons_own_address_is_taken() {
-        assert_eq!(addresses("Manager Email,Recovery Email,Email Address [Required]").unwrap(), [2]);
-        assert_eq!(addresses("Group Email [Required],Member Email").unwrap(), [1]);
-        assert_eq!(addresses("userPrincipalName,mailNickname,mail").unwrap(), [2, 0]);
-        assert_eq!(addresses("manager.email,user.login,user.secondEmail").unwrap(), [1]);
+        assert_eq!(
+            addresses("Manager Email,Recovery Email,Email Address [Required]").unwrap(),
+            [2]
+        );
+        assert_eq!(
+            addresses("Group Email [Required],Member Email").unwrap(),
+            [1]
+        );
+        assert_eq!(
+            addresses("userPrincipalName,mailNickname,mail").unwrap(),
+            [2, 0]
+        );
+        assert_eq!(
+            addresses("manager.email,user.login,user.secondEmail").unwrap(),
+            [1]
+        );
         assert_eq!(addresses("Email (manager),Corporate e-mail").unwrap(), [1]);
     }
 
     #[test]
     fn an_ambiguous_header_names_the_columns() {
-        assert!(addresses("Email 1,Email 2").unwrap_err().message.contains("\"Email 1\" and \"Email 2\""));
-        assert!(addresses("Email,Status,Active").unwrap_err().full().contains("--status-column"));
+        assert!(
+            addresses("Email 1,Email 2")
+                .unwrap_err()
+                .message
+                .contains("\"Email 1\" and \"Email 2\"")
+        );
+        assert!(
+            addresses("Email,Status,Active")
+                .unwrap_err()
+                .full()
+                .contains("--status-column")
+        );
     }
 
     #[test]
     fn addresses_are_read_however_they_are_dressed() {
-        for cell in
-            ["Lee_M@Agency.example", "Lee <lee_m@agency.example>", "lee_m_agency.example#EXT#@acme.onmicrosoft.example"]
-        {
-            assert_eq!(crate::roster::address(cell).unwrap(), "lee_m@agency.example");
+        for cell in [
+            "Lee_M@Agency.example",
+            "Lee <lee_m@agency.example>",
+            "lee_m_agency.example#EXT#@acme.onmicrosoft.example",
+        ] {
+            assert_eq!(
+                crate::roster::address(cell).unwrap(),
+                "lee_m@agency.example"
+            );
         }
         assert_eq!(crate::roster::address("a@x.example, b@x.example"), None);
     }

@@ -34,12 +34,22 @@ pub struct Roster {
 /// The address in a cell, however it is dressed: `Name <a@b>`, `mailto:`, or a guest's `a_b#EXT#@tenant`.
 pub fn address(cell: &str) -> Option<String> {
     let cell = cell.to_lowercase();
-    let bare = cell.rsplit('<').next()?.trim_end_matches('>').trim().trim_start_matches("mailto:");
+    let bare = cell
+        .rsplit('<')
+        .next()?
+        .trim_end_matches('>')
+        .trim()
+        .trim_start_matches("mailto:");
     let address = match bare.split_once("#ext#@") {
-        Some((guest, _)) => guest.rsplit_once('_').map(|(name, domain)| format!("{name}@{domain}"))?,
+        Some((guest, _)) => guest
+            .rsplit_once('_')
+            .map(|(name, domain)| format!("{name}@{domain}"))?,
         None => bare.to_owned(),
     };
     let (name, domain) = address.split_once('@')?;
-    (!name.is_empty() && !domain.is_empty() && !domain.contains('@') && !address.contains(char::is_whitespace))
-        .then_some(address)
+    (!name.is_empty()
+        && !domain.is_empty()
+        && !domain.contains('@')
+        && !address.contains(char::is_whitespace))
+    .then_some(address)
 }

@@ -89,7 +89,11 @@ fn lock(inner: &Mutex<Inner>) -> MutexGuard<'_, Inner> {
 impl Sandbox {
     /// With `file`, the world in it replaces `world`, and every write is saved there.
     pub fn start(world: World, file: Option<PathBuf>) -> io::Result<Self> {
-        let mut inner = Inner { world, file: file.map(|path| (path, None)), ..Inner::default() };
+        let mut inner = Inner {
+            world,
+            file: file.map(|path| (path, None)),
+            ..Inner::default()
+        };
         if !inner.reload() || inner.world.catch_up(Timestamp::now()) {
             inner.save()?;
         }
@@ -97,11 +101,24 @@ impl Sandbox {
         let listener = std::net::TcpListener::bind("127.0.0.1:0")?;
         listener.set_nonblocking(true)?;
         let url = format!("http://{}/v1", listener.local_addr()?);
-        let (router, stop) = (Router::new().fallback(serve).with_state(inner.clone()), CancellationToken::new());
-        let (runtime, stopped) = (tokio::runtime::Builder::new_current_thread().enable_all().build()?, stop.clone());
-        let server = async move { axum::serve(tokio::net::TcpListener::from_std(listener)?, router).await };
+        let (router, stop) = (
+            Router::new().fallback(serve).with_state(inner.clone()),
+            CancellationToken::new(),
+        );
+        let (runtime, stopped) = (
+            tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()?,
+            stop.clone(),
+        );
+        let server =
+            async move { axum::serve(tokio::net::TcpListener::from_std(listener)?, router).await };
         std::thread::spawn(move || runtime.block_on(stopped.run_until_cancelled(server)));
-        Ok(Self { url, inner, _running: stop.drop_guard() })
+        Ok(Self {
+            url,
+            inner,
+            _running: stop.drop_guard(),
+        })
     }
 
     pub fn state(&self) -> MutexGuard<'_, Inner> {
@@ -112,17 +129,25 @@ impl Sandbox {
 impl Inner {
     /// Picks up what another process saved. False if there is nothing usable to pick up.
     fn reload(&mut self) -> bool {
-        let Some((path, known)) = &mut self.file else { return false };
-        let Ok(modified) = path.metadata().and_then(|found| found.modified()) else { return false };
+        let Some((path, known)) = &mut self.file else {
+            return false;
+        };
+        let Ok(modified) = path.metadata().and_then(|found| found.modified()) else {
+            return false;
+        };
         if known.replace(modified) == Some(modified) {
             return true;
         }
-        let saved = std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let saved = std::fs::read(path)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
         saved.map(|world| self.world = world).is_some()
     }
 
     fn save(&mut self) -> io::Result<()> {
-        let Some((path, known)) = &mut self.file else { return Ok(()) };
+        let Some((path, known)) = &mut self.file else {
+            return Ok(());
+        };
         let mut world = self.world.clone();
         world.habits.quota_used = 0;
         crate::store::files::write(path, serde_json::to_vec(&world)?).map_err(io::Error::other)?;
@@ -131,7 +156,10 @@ impl Inner {
     }
 
     fn strike(&mut self, writing: bool) -> Option<Fault> {
-        let fault = self.fault.as_mut().filter(|fault| fault.on_write == writing)?;
+        let fault = self
+            .fault
+            .as_mut()
+            .filter(|fault| fault.on_write == writing)?;
         match fault.skip.checked_sub(1) {
             Some(left) => fault.skip = left,
             None => return self.fault.take(),
@@ -151,12 +179,17 @@ impl Inner {
             return self.world.catalog(rest, seen);
         }
         let writing = seen.method != "GET";
-        let reply = self.world.admit(login, writing, &path).and_then(|who| match writing {
-            true => self.world.write(&who, &seen.method, &path, &seen.body),
-            false => self.world.get(&who, &path, &seen.query),
-        });
+        let reply = self
+            .world
+            .admit(login, writing, &path)
+            .and_then(|who| match writing {
+                true => self.world.write(&who, &seen.method, &path, &seen.body),
+                false => self.world.get(&who, &path, &seen.query),
+            });
         if writing && reply.is_ok() {
-            self.watcher.iter_mut().for_each(|watcher| watcher(&mut self.world, seen));
+            self.watcher
+                .iter_mut()
+                .for_each(|watcher| watcher(&mut self.world, seen));
             if let Err(error) = self.save() {
                 return refusal(500, "InternalError", &error.to_string());
             }
@@ -166,8 +199,12 @@ impl Inner {
 }
 
 fn form(body: &[u8]) -> Value {
-    let uri = Uri::try_from([b"/?", body].concat()).ok().filter(|_| !body.is_empty());
-    uri.and_then(|uri| Query::<Value>::try_from_uri(&uri).ok()).map(|Query(fields)| fields).unwrap_or_default()
+    let uri = Uri::try_from([b"/?", body].concat())
+        .ok()
+        .filter(|_| !body.is_empty());
+    uri.and_then(|uri| Query::<Value>::try_from_uri(&uri).ok())
+        .map(|Query(fields)| fields)
+        .unwrap_or_default()
 }
 
 async fn serve(
@@ -187,10 +224,19 @@ async fn serve(
     if latency > 0 {
         tokio::time::sleep(Duration::from_millis(latency)).await;
     }
-    let basic = headers.get("authorization").and_then(|value| value.to_str().ok()?.strip_prefix("Basic "));
-    let login =
-        basic.and_then(|encoded| String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()).unwrap_or_default();
-    let origin = format!("http://{}", headers.get("host").and_then(|host| host.to_str().ok()).unwrap_or_default());
+    let basic = headers
+        .get("authorization")
+        .and_then(|value| value.to_str().ok()?.strip_prefix("Basic "));
+    let login = basic
+        .and_then(|encoded| String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok())
+        .unwrap_or_default();
+    let origin = format!(
+        "http://{}",
+        headers
+            .get("host")
+            .and_then(|host| host.to_str().ok())
+            .unwrap_or_default()
+    );
     let seen = Seen {
         method: method.to_string(),
         path: uri.path().to_owned(),
@@ -205,24 +251,42 @@ async fn serve(
         inner.reload();
         inner.world.habits.quota_used += 1;
         let (quota, used) = (inner.world.habits.quota, inner.world.habits.quota_used);
-        let spent = Fault { mishap: Mishap::RateLimit(3_600), on_write: false, skip: 0, after_effect: false };
-        let fault = inner.strike(method != Method::GET).or((used > quota).then_some(spent));
-        let reply = fault.is_none_or(|fault| fault.after_effect).then(|| inner.answer(&login, &seen));
+        let spent = Fault {
+            mishap: Mishap::RateLimit(3_600),
+            on_write: false,
+            skip: 0,
+            after_effect: false,
+        };
+        let fault = inner
+            .strike(method != Method::GET)
+            .or((used > quota).then_some(spent));
+        let reply = fault
+            .is_none_or(|fault| fault.after_effect)
+            .then(|| inner.answer(&login, &seen));
         inner.seen.push(seen);
-        (fault.map(|fault| fault.mishap), reply.unwrap_or_default(), quota, quota.saturating_sub(used))
+        (
+            fault.map(|fault| fault.mishap),
+            reply.unwrap_or_default(),
+            quota,
+            quota.saturating_sub(used),
+        )
     };
     let (mut wait, mut reply) = (None, reply);
     match mishap {
         None => {}
         Some(Mishap::Stall) => std::future::pending().await,
         Some(Mishap::Drop) => {
-            return Body::from_stream(futures::stream::iter([Err::<Bytes, _>(io::Error::other("dropped"))]))
-                .into_response();
+            return Body::from_stream(futures::stream::iter([Err::<Bytes, _>(io::Error::other(
+                "dropped",
+            ))]))
+            .into_response();
         }
         Some(Mishap::ServerError) => reply = refusal(500, "InternalError", "Something went wrong"),
         Some(Mishap::RateLimit(seconds)) => {
-            (wait, reply) =
-                (Some([("retry-after", seconds.to_string())]), refusal(429, "TooManyRequests", "Rate limit exceeded"))
+            (wait, reply) = (
+                Some([("retry-after", seconds.to_string())]),
+                refusal(429, "TooManyRequests", "Rate limit exceeded"),
+            )
         }
     }
     let headers = [
@@ -230,6 +294,16 @@ async fn serve(
         ("x-rate-limit", quota.to_string()),
         ("x-rate-limit-remaining", left.to_string()),
     ];
-    let body = if reply.1.is_null() { String::new() } else { reply.1.to_string().replace("{sandbox}", &origin) };
-    (StatusCode::from_u16(reply.0).unwrap_or_default(), wait, headers, body).into_response()
+    let body = if reply.1.is_null() {
+        String::new()
+    } else {
+        reply.1.to_string().replace("{sandbox}", &origin)
+    };
+    (
+        StatusCode::from_u16(reply.0).unwrap_or_default(),
+        wait,
+        headers,
+        body,
+    )
+        .into_response()
 }

@@ -104,10 +104,16 @@ impl World {
             lake_pairs: story.lake_pairs,
             ..Self::default()
         };
-        world.logins.insert(format!("{KEY}:{SECRET}"), format!("u_{}", story.caller));
+        world
+            .logins
+            .insert(format!("{KEY}:{SECRET}"), format!("u_{}", story.caller));
 
-        let standard: Vec<Vec<String>> = crate::asset::table(include_str!("../../assets/demo/roles.toml"), "roles");
-        let custom = story.custom_roles.into_iter().map(|(name, scope)| (vec![name, scope], true));
+        let standard: Vec<Vec<String>> =
+            crate::asset::table(include_str!("../../assets/demo/roles.toml"), "roles");
+        let custom = story
+            .custom_roles
+            .into_iter()
+            .map(|(name, scope)| (vec![name, scope], true));
         for (role, is_custom) in standard.into_iter().map(|role| (role, false)).chain(custom) {
             let (name, scope, replacement) = (role.first(), role.get(1), role.get(2));
             world.push("roles", json!({"name": name, "scope": [scope], "is_custom": is_custom, "is_deprecated": replacement.is_some(), "replacement_role_name": replacement}));
@@ -131,8 +137,14 @@ impl World {
                 );
             }
         }
-        story.destinations.iter().for_each(|(name, destination)| world.add_destination(name, destination));
-        story.keys.iter().for_each(|(name, key)| world.add_key(name, key));
+        story
+            .destinations
+            .iter()
+            .for_each(|(name, destination)| world.add_destination(name, destination));
+        story
+            .keys
+            .iter()
+            .for_each(|(name, key)| world.add_key(name, key));
         for (url, creator) in story.webhooks {
             let id = world.new_id("hook");
             world.push("webhooks", json!({"id": id, "type": "account", "url": url, "events": ["sync_end"], "active": true, "secret": "******", "created_by": format!("u_{creator}")}));
@@ -142,7 +154,10 @@ impl World {
 
     /// Fivetran writes times with 0, 3 or 6 fractional digits.
     fn ago(&self, days: i64, digits: usize) -> String {
-        format!("{:.digits$}", self.told_at - SignedDuration::from_hours(24 * days) - SignedDuration::from_mins(20))
+        format!(
+            "{:.digits$}",
+            self.told_at - SignedDuration::from_hours(24 * days) - SignedDuration::from_mins(20)
+        )
     }
 
     fn add_user(&mut self, short: &str, user: &Holder, domain: &str) {
@@ -157,7 +172,8 @@ impl World {
             "logged_in_at": user.login.map(|days| self.ago(days, 3)), "created_at": self.ago(user.added.unwrap_or(500), 6),
         });
         self.push("users", record);
-        self.logins.extend(is("key").then(|| (format!("key_{short}:secret_of_{short}"), id.clone())));
+        self.logins
+            .extend(is("key").then(|| (format!("key_{short}:secret_of_{short}"), id.clone())));
         self.add_grants(&format!("users/{id}"), user);
     }
 
@@ -168,26 +184,40 @@ impl World {
             } else {
                 ("groups", format!("g_{place}"))
             };
-            self.push(&format!("{route}/{list}"), json!({"id": id, "role": role, "created_at": self.ago(200, 6)}));
+            self.push(
+                &format!("{route}/{list}"),
+                json!({"id": id, "role": role, "created_at": self.ago(200, 6)}),
+            );
         }
     }
 
     fn add_destination(&mut self, name: &str, destination: &Destination) {
         let group = format!("g_{name}");
-        self.push("groups", json!({"id": group, "name": name, "created_at": self.ago(600, 6)}));
+        self.push(
+            "groups",
+            json!({"id": group, "name": name, "created_at": self.ago(600, 6)}),
+        );
         if let Some(service) = &destination.service {
             let mut config = destination.config.clone();
             config.insert("password".into(), "******".into());
             self.push("destinations", json!({"id": group, "group_id": group, "service": service, "setup_status": "connected", "config": config}));
         }
-        for (schema, connection) in
-            destination.connections.iter().filter(|(_, connection)| connection.deleted.is_none())
+        for (schema, connection) in destination
+            .connections
+            .iter()
+            .filter(|(_, connection)| connection.deleted.is_none())
         {
-            let (id, service) = (format!("c_{name}_{schema}"), connection.service.as_ref().unwrap_or(schema));
-            let creator = connection
-                .by
-                .as_ref()
-                .map(|user| if user.starts_with('_') { user.clone() } else { format!("u_{user}") });
+            let (id, service) = (
+                format!("c_{name}_{schema}"),
+                connection.service.as_ref().unwrap_or(schema),
+            );
+            let creator = connection.by.as_ref().map(|user| {
+                if user.starts_with('_') {
+                    user.clone()
+                } else {
+                    format!("u_{user}")
+                }
+            });
             let config = if service == "fivetran_log" {
                 json!({"is_account_level_connector": connection.account_level})
             } else {
@@ -215,8 +245,14 @@ impl World {
     fn add_key(&mut self, name: &str, key: &Key) {
         let permission = |rule: &String| {
             let words: Vec<_> = rule.split(' ').collect();
-            let field = if words.first() == Some(&"DESTINATION") { "ids" } else { "group_ids" };
-            let filter = words.get(2).map(|destination| json!({field: [format!("g_{destination}")]}));
+            let field = if words.first() == Some(&"DESTINATION") {
+                "ids"
+            } else {
+                "group_ids"
+            };
+            let filter = words
+                .get(2)
+                .map(|destination| json!({field: [format!("g_{destination}")]}));
             json!({"resource_type": words.first(), "access_level": words.get(1), "resource_filter": filter})
         };
         let record = json!({

@@ -89,7 +89,10 @@ impl World {
     }
 
     pub fn find_mut(&mut self, route: &str, id: &str) -> Option<&mut Value> {
-        self.lists.get_mut(route)?.iter_mut().find(|item| is(item, id))
+        self.lists
+            .get_mut(route)?
+            .iter_mut()
+            .find(|item| is(item, id))
     }
 
     /// The item, or the 404 that Fivetran gives for a missing one of its kind.
@@ -102,7 +105,8 @@ impl World {
             "connections" => "NotFound_Connection",
             _ => "NotFound",
         };
-        self.find(route, id).ok_or_else(|| refusal(404, code, &format!("Cannot find entity with id '{id}'")))
+        self.find(route, id)
+            .ok_or_else(|| refusal(404, code, &format!("Cannot find entity with id '{id}'")))
     }
 
     pub fn remove(&mut self, route: &str, id: &str) {
@@ -124,9 +128,14 @@ impl World {
     }
 
     pub fn is_admin(&self, user: &str) -> bool {
-        let administers = |holder: &Value| matches!(text(holder, "role"), "Account Administrator" | "Owner");
-        let through =
-            |team: &Value| administers(team) && self.find(&format!("teams/{}/users", text(team, "id")), user).is_some();
+        let administers =
+            |holder: &Value| matches!(text(holder, "role"), "Account Administrator" | "Owner");
+        let through = |team: &Value| {
+            administers(team)
+                && self
+                    .find(&format!("teams/{}/users", text(team, "id")), user)
+                    .is_some()
+        };
         self.find("users", user).is_some_and(administers) || self.list("teams").iter().any(through)
     }
 
@@ -142,10 +151,23 @@ impl World {
             return false;
         }
         self.told_at += gap;
-        for (name, value) in self.lists.values_mut().flatten().filter_map(Value::as_object_mut).flatten() {
-            let time = value.as_str().filter(|_| name.ends_with("_at")).and_then(|time| time.parse::<Timestamp>().ok());
+        for (name, value) in self
+            .lists
+            .values_mut()
+            .flatten()
+            .filter_map(Value::as_object_mut)
+            .flatten()
+        {
+            let time = value
+                .as_str()
+                .filter(|_| name.ends_with("_at"))
+                .and_then(|time| time.parse::<Timestamp>().ok());
             if let Some(later) = time.and_then(|time| time.checked_add(gap).ok()) {
-                *value = json!(if name == "expired_at" { later } else { later.min(now) });
+                *value = json!(if name == "expired_at" {
+                    later
+                } else {
+                    later.min(now)
+                });
             }
         }
         true

@@ -15,7 +15,10 @@ fn invalid(message: &str) -> Reply {
 
 /// Many writes answer without `data`.
 fn done() -> Reply {
-    (200, json!({"code": "Success", "message": "Operation performed."}))
+    (
+        200,
+        json!({"code": "Success", "message": "Operation performed."}),
+    )
 }
 
 fn deadline(body: &Value) -> Option<Timestamp> {
@@ -31,13 +34,22 @@ fn deadline(body: &Value) -> Option<Timestamp> {
 
 impl World {
     fn role(&self, body: &Value, scope: &str) -> Result<Value, Reply> {
-        let fits = self.list("roles").iter().any(|role| role["name"] == body["role"] && role["scope"][0] == scope);
-        if fits { Ok(body["role"].clone()) } else { Err(invalid(&format!("Role {} is not valid here", body["role"]))) }
+        let fits = self
+            .list("roles")
+            .iter()
+            .any(|role| role["name"] == body["role"] && role["scope"][0] == scope);
+        if fits {
+            Ok(body["role"].clone())
+        } else {
+            Err(invalid(&format!("Role {} is not valid here", body["role"])))
+        }
     }
 
     fn set(&mut self, route: &str, id: &str, fields: Value) -> Result<Reply, Reply> {
         self.need(route, id)?;
-        if let (Some(Value::Object(item)), Value::Object(fields)) = (self.find_mut(route, id), fields) {
+        if let (Some(Value::Object(item)), Value::Object(fields)) =
+            (self.find_mut(route, id), fields)
+        {
             item.extend(fields);
         }
         Ok(done())
@@ -49,19 +61,33 @@ impl World {
         success(201, item)
     }
 
-    pub(super) fn write(&mut self, who: &Who, method: &str, path: &[&str], body: &Value) -> Result<Reply, Reply> {
+    pub(super) fn write(
+        &mut self,
+        who: &Who,
+        method: &str,
+        path: &[&str],
+        body: &Value,
+    ) -> Result<Reply, Reply> {
         let owned_by_idp = matches!(
             *path,
-            ["users" | "teams"] | ["users" | "teams", _] | ["users" | "teams", _, "role" | "users", ..]
+            ["users" | "teams"]
+                | ["users" | "teams", _]
+                | ["users" | "teams", _, "role" | "users", ..]
         );
         if self.habits.scim && owned_by_idp {
             return Err(invalid("This is managed by your identity provider"));
         }
-        if matches!((who, path), (Who::User(own), ["users", id] | ["users", id, "role"]) if own == id) {
+        if matches!((who, path), (Who::User(own), ["users", id] | ["users", id, "role"]) if own == id)
+        {
             return Err(invalid("You cannot change your own role"));
         }
         match (method, path) {
-            ("POST", ["users"]) if self.list("users").iter().any(|user| user["email"] == body["email"]) => {
+            ("POST", ["users"])
+                if self
+                    .list("users")
+                    .iter()
+                    .any(|user| user["email"] == body["email"]) =>
+            {
                 Err(invalid("The user already exists"))
             }
             ("POST", ["users"]) => {
@@ -77,23 +103,39 @@ impl World {
             ("PATCH", [kind @ ("users" | "teams"), id]) => {
                 self.set(kind, id, json!({"role": self.role(body, "ACCOUNT")?}))
             }
-            ("DELETE", [kind @ ("users" | "teams"), id, "role"]) => {
-                self.set(kind, id, json!({"role": if *kind == "teams" { json!("") } else { Value::Null }}))
-            }
+            ("DELETE", [kind @ ("users" | "teams"), id, "role"]) => self.set(
+                kind,
+                id,
+                json!({"role": if *kind == "teams" { json!("") } else { Value::Null }}),
+            ),
             ("DELETE", ["users", id])
                 if self.is_admin(id)
-                    && !self.list("users").iter().any(|user| user["id"] != *id && self.is_admin(text(user, "id"))) =>
+                    && !self
+                        .list("users")
+                        .iter()
+                        .any(|user| user["id"] != *id && self.is_admin(text(user, "id"))) =>
             {
                 Err(invalid("The last administrator cannot be deleted"))
             }
-            ("DELETE", [kind @ ("users" | "teams" | "connections" | "system-keys"), id]) => {
+            (
+                "DELETE",
+                [
+                    kind @ ("users" | "teams" | "connections" | "system-keys"),
+                    id,
+                ],
+            ) => {
                 self.need(kind, id)?;
                 self.delete(kind, id);
                 Ok(done())
             }
             (
                 _,
-                [kind @ ("users" | "teams"), id, list @ ("groups" | "connections"), rest @ ..]
+                [
+                    kind @ ("users" | "teams"),
+                    id,
+                    list @ ("groups" | "connections"),
+                    rest @ ..,
+                ]
                 | [kind @ "teams", id, list @ "users", rest @ ..],
             ) => {
                 self.need(kind, id)?;
@@ -129,7 +171,9 @@ impl World {
                 self.push(route, item.clone());
                 Ok(success(201, item))
             }
-            ("PATCH", [target]) => self.set(route, target, json!({"role": self.role(body, scope)?})),
+            ("PATCH", [target]) => {
+                self.set(route, target, json!({"role": self.role(body, scope)?}))
+            }
             ("DELETE", [target]) => {
                 self.need(route, target)?;
                 self.remove(route, target);
@@ -142,7 +186,11 @@ impl World {
     fn system_key(&mut self, method: &str, rest: &[&str], body: &Value) -> Result<Reply, Reply> {
         let now = Timestamp::now();
         match (method, rest) {
-            ("POST", []) if !text(body, "name").chars().all(|c| c.is_ascii_alphanumeric() || c == '_') => {
+            ("POST", [])
+                if !text(body, "name")
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || c == '_') =>
+            {
                 Err(invalid("The name is not valid"))
             }
             ("POST", []) => {
@@ -150,13 +198,18 @@ impl World {
                 let item = json!({"name": body["name"], "permissions": body["permissions"], "key": key, "secret": secret, "updated_at": now, "expired_at": deadline(body)});
                 Ok(self.create("system-keys", "key", item))
             }
-            ("PATCH", [id]) => {
-                self.set("system-keys", id, json!({"permissions": body["permissions"], "updated_at": now}))
-            }
+            ("PATCH", [id]) => self.set(
+                "system-keys",
+                id,
+                json!({"permissions": body["permissions"], "updated_at": now}),
+            ),
             ("POST", [id, "rotate"]) => {
                 let (secret, rotations) = (
                     self.new_id("newsecret"),
-                    self.need("system-keys", id)?["rotations"].as_u64().unwrap_or_default() + 1,
+                    self.need("system-keys", id)?["rotations"]
+                        .as_u64()
+                        .unwrap_or_default()
+                        + 1,
                 );
                 self.set(
                     "system-keys",
@@ -169,16 +222,35 @@ impl World {
         }
     }
 
-    fn connection(&mut self, who: &Who, method: &str, rest: &[&str], body: &Value) -> Result<Reply, Reply> {
+    fn connection(
+        &mut self,
+        who: &Who,
+        method: &str,
+        rest: &[&str],
+        body: &Value,
+    ) -> Result<Reply, Reply> {
         match (method, rest) {
             ("POST", []) => {
-                let (group, schema) =
-                    (self.need("groups", text(body, "group_id"))?["id"].clone(), &body["config"]["schema"]);
-                if self.list("connections").iter().any(|other| other["group_id"] == group && other["schema"] == *schema)
+                let (group, schema) = (
+                    self.need("groups", text(body, "group_id"))?["id"].clone(),
+                    &body["config"]["schema"],
+                );
+                if self
+                    .list("connections")
+                    .iter()
+                    .any(|other| other["group_id"] == group && other["schema"] == *schema)
                 {
-                    return Err(refusal(409, "Conflict", "A connection with this schema already exists"));
+                    return Err(refusal(
+                        409,
+                        "Conflict",
+                        "A connection with this schema already exists",
+                    ));
                 }
-                let creator = if let Who::User(id) = who { Some(id) } else { None };
+                let creator = if let Who::User(id) = who {
+                    Some(id)
+                } else {
+                    None
+                };
                 let item = json!({
                     "group_id": group, "service": body["service"], "schema": schema, "config": body["config"], "connected_by": creator,
                     "paused": body["paused"] == true, "succeeded_at": null, "status": {"setup_state": "connected"},
@@ -186,9 +258,11 @@ impl World {
                 Ok(self.create("connections", "connection", item))
             }
             // A resumed connection syncs at once.
-            ("PATCH", [id]) if body["paused"] == false => {
-                self.set("connections", id, json!({"paused": false, "succeeded_at": Timestamp::now()}))
-            }
+            ("PATCH", [id]) if body["paused"] == false => self.set(
+                "connections",
+                id,
+                json!({"paused": false, "succeeded_at": Timestamp::now()}),
+            ),
             ("PATCH", [id]) => self.set("connections", id, json!({"paused": body["paused"]})),
             ("PATCH", [id, "schemas", schema, "tables", table]) => {
                 let found = self

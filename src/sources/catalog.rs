@@ -95,20 +95,37 @@ struct StorageCredential {
 }
 
 fn vended(prefix: Option<String>, properties: &Properties) -> Option<Vended> {
-    let find =
-        |start: &str| properties.as_ref()?.iter().find(|(name, _)| name.starts_with(start)).map(|(_, value)| value);
+    let find = |start: &str| {
+        properties
+            .as_ref()?
+            .iter()
+            .find(|(name, _)| name.starts_with(start))
+            .map(|(_, value)| value)
+    };
     let stores = [
         ("S3", "s3.access-key-id", "s3.session-token-expires-at-ms"),
         ("ADLS", "adls.sas-token", "adls.sas-token-expires-at-ms"),
         ("GCS", "gcs.oauth2.token", "gcs.oauth2.token-expires-at"),
     ];
-    let (store, _, expiry) =
-        stores.into_iter().find(|(_, credential, expiry)| find(credential).or(find(expiry)).is_some())?;
-    let milliseconds = find(expiry).and_then(|value| value.as_i64().or_else(|| value.as_str()?.parse().ok()));
+    let (store, _, expiry) = stores
+        .into_iter()
+        .find(|(_, credential, expiry)| find(credential).or(find(expiry)).is_some())?;
+    let milliseconds =
+        find(expiry).and_then(|value| value.as_i64().or_else(|| value.as_str()?.parse().ok()));
     let signature = find("adls.sas-token.").and_then(Value::as_str);
-    let letters = signature.and_then(|signature| signature.split(['?', '&']).find_map(|part| part.strip_prefix("sp=")));
-    let expires_at = milliseconds.and_then(|milliseconds| Timestamp::from_millisecond(milliseconds).ok());
-    Some(Vended { store, prefix, expires_at, can_write: letters.map(|letters| letters.contains(['w', 'a', 'd'])) })
+    let letters = signature.and_then(|signature| {
+        signature
+            .split(['?', '&'])
+            .find_map(|part| part.strip_prefix("sp="))
+    });
+    let expires_at =
+        milliseconds.and_then(|milliseconds| Timestamp::from_millisecond(milliseconds).ok());
+    Some(Vended {
+        store,
+        prefix,
+        expires_at,
+        can_write: letters.map(|letters| letters.contains(['w', 'a', 'd'])),
+    })
 }
 
 /// A reply's own words never go into an error: they could repeat a secret, a token or a vended credential.
@@ -152,22 +169,29 @@ impl Catalog {
             ("scope", "PRINCIPAL_ROLE:ALL"),
         ];
         let (status, reply) = match fetch(self.client.post(url).form(&form)).await {
-            Ok((status, bytes)) => (status, serde_json::from_slice::<Value>(&bytes).unwrap_or_default()),
+            Ok((status, bytes)) => (
+                status,
+                serde_json::from_slice::<Value>(&bytes).unwrap_or_default(),
+            ),
             Err(broken) => return Admission::Unclear(broken.to_string()),
         };
-        match (status, reply["access_token"].as_str(), reply["error"].as_str()) {
+        match (
+            status,
+            reply["access_token"].as_str(),
+            reply["error"].as_str(),
+        ) {
             (200, Some(token), _) => {
                 self.token = token.into();
                 Admission::Accepted
             }
             // Only OAuth's own refusal counts. A bare 401 could come from a proxy.
             (400 | 401, _, Some("unauthorized_client" | "invalid_client")) => Admission::Refused,
-            (.., Some("invalid_scope")) => {
-                Admission::Unclear("the scope was refused, which says nothing about the secret".into())
-            }
-            (300..400, ..) => {
-                Admission::Unclear(format!("the token route answered {status}, and redirects are not followed"))
-            }
+            (.., Some("invalid_scope")) => Admission::Unclear(
+                "the scope was refused, which says nothing about the secret".into(),
+            ),
+            (300..400, ..) => Admission::Unclear(format!(
+                "the token route answered {status}, and redirects are not followed"
+            )),
             _ => Admission::Unclear(format!(
                 "the token route answered {status}, with neither a token nor a refusal of the pair"
             )),
@@ -181,10 +205,13 @@ impl Catalog {
         dress: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Result<T, String> {
         let url = url.ok_or_else(|| format!("{step}: a name cannot be part of a URL"))?;
-        match fetch(dress(self.client.get(url).bearer_auth(self.token.expose_secret()))).await {
-            Ok((200, bytes)) => {
-                serde_json::from_slice(&bytes).map_err(|_| format!("{step}: the reply is not what the protocol says"))
-            }
+        match fetch(dress(
+            self.client.get(url).bearer_auth(self.token.expose_secret()),
+        ))
+        .await
+        {
+            Ok((200, bytes)) => serde_json::from_slice(&bytes)
+                .map_err(|_| format!("{step}: the reply is not what the protocol says")),
             Ok((status, _)) => Err(format!("{step}: the catalog answered {status}")),
             Err(broken) => Err(format!("{step}: {broken}")),
         }
@@ -201,9 +228,18 @@ impl Catalog {
         let (mut pages, mut tokens, mut token) = (Vec::new(), HashSet::new(), String::new());
         while *budget > 0 && tokens.insert(token.clone()) {
             *budget -= 1;
-            let query = [("pageToken", Some(token.as_str())), ("pageSize", Some("100")), ("parent", parent.as_deref())];
-            let query: Vec<_> = query.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-            let page: Page = self.get(step, url.clone(), |request| request.query(&query)).await?;
+            let query = [
+                ("pageToken", Some(token.as_str())),
+                ("pageSize", Some("100")),
+                ("parent", parent.as_deref()),
+            ];
+            let query: Vec<_> = query
+                .into_iter()
+                .filter_map(|(name, value)| Some((name, value?)))
+                .collect();
+            let page: Page = self
+                .get(step, url.clone(), |request| request.query(&query))
+                .await?;
             token = page.next_page_token.clone().unwrap_or_default();
             pages.push(page);
         }
@@ -219,19 +255,40 @@ impl Catalog {
 
     async fn walk(&self, vend: bool, survey: &mut Survey) -> Result<(), String> {
         let url = http::join(&self.endpoint, ["v1", "config"]);
-        let Config { overrides, defaults } =
-            self.get("config", url, |request| request.query(&[("warehouse", &self.name)])).await?;
-        let prefix = overrides["prefix"].as_str().or(defaults["prefix"].as_str()).unwrap_or_default();
+        let Config {
+            overrides,
+            defaults,
+        } = self
+            .get("config", url, |request| {
+                request.query(&[("warehouse", &self.name)])
+            })
+            .await?;
+        let prefix = overrides["prefix"]
+            .as_str()
+            .or(defaults["prefix"].as_str())
+            .unwrap_or_default();
         let prefix = prefix
             .split('/')
             .filter(|part| !part.is_empty())
-            .map(|part| percent_encoding::percent_decode_str(part).decode_utf8_lossy().into_owned());
-        let root = http::join(&self.endpoint, ["v1".into()].into_iter().chain(prefix).chain(["namespaces".into()]));
+            .map(|part| {
+                percent_encoding::percent_decode_str(part)
+                    .decode_utf8_lossy()
+                    .into_owned()
+            });
+        let root = http::join(
+            &self.endpoint,
+            ["v1".into()]
+                .into_iter()
+                .chain(prefix)
+                .chain(["namespaces".into()]),
+        );
         let inside = |namespace: &[String], rest: &[&str]| {
             // Levels are joined by a control character, which `join` refuses in a name.
             http::join(root.as_ref()?, namespace)?;
             let mut url = root.clone()?;
-            url.path_segments_mut().ok()?.push(&namespace.join("\u{1f}"));
+            url.path_segments_mut()
+                .ok()?
+                .push(&namespace.join("\u{1f}"));
             http::join(&url, rest)
         };
 
@@ -240,15 +297,31 @@ impl Catalog {
         while let Some(namespace) = queue.pop_front_if(|_| budget > 0) {
             if !namespace.is_empty() {
                 // One closed namespace says nothing about the others.
-                let pages = self.pages("listing tables", inside(&namespace, &["tables"]), None, &mut budget).await;
+                let pages = self
+                    .pages(
+                        "listing tables",
+                        inside(&namespace, &["tables"]),
+                        None,
+                        &mut budget,
+                    )
+                    .await;
                 let pages = pages.map_err(|why| refusal = Some(why)).unwrap_or_default();
-                let names: std::collections::BTreeSet<_> =
-                    pages.into_iter().flat_map(|page| page.identifiers).flatten().map(|table| table.name).collect();
+                let names: std::collections::BTreeSet<_> = pages
+                    .into_iter()
+                    .flat_map(|page| page.identifiers)
+                    .flatten()
+                    .map(|table| table.name)
+                    .collect();
                 survey.tables += names.len();
-                first = first.or(names.into_iter().next().map(|name| (namespace.clone(), name)));
+                first = first.or(names
+                    .into_iter()
+                    .next()
+                    .map(|name| (namespace.clone(), name)));
             }
             let parent = (!namespace.is_empty()).then(|| namespace.join("\u{1f}"));
-            let pages = self.pages("listing namespaces", root.clone(), parent, &mut budget).await;
+            let pages = self
+                .pages("listing namespaces", root.clone(), parent, &mut budget)
+                .await;
             let children = pages
                 .map_err(|why| refusal = Some(why))
                 .unwrap_or_default()
@@ -261,13 +334,27 @@ impl Catalog {
 
         if let Some((namespace, name)) = first {
             let dress = |request: RequestBuilder| {
-                if vend { request.header("X-Iceberg-Access-Delegation", "vended-credentials") } else { request }
+                if vend {
+                    request.header("X-Iceberg-Access-Delegation", "vended-credentials")
+                } else {
+                    request
+                }
             };
-            let Loaded { config, storage_credentials } =
-                self.get("loading a table", inside(&namespace, &["tables", &name]), dress).await?;
+            let Loaded {
+                config,
+                storage_credentials,
+            } = self
+                .get(
+                    "loading a table",
+                    inside(&namespace, &["tables", &name]),
+                    dress,
+                )
+                .await?;
             survey.loaded = Some(format!("{}.{name}", namespace.join(".")));
-            let listed =
-                storage_credentials.into_iter().flatten().filter_map(|found| vended(found.prefix, &found.config));
+            let listed = storage_credentials
+                .into_iter()
+                .flatten()
+                .filter_map(|found| vended(found.prefix, &found.config));
             survey.vended = listed.collect();
             if survey.vended.is_empty() {
                 survey.vended.extend(vended(None, &config));

@@ -39,7 +39,14 @@ impl Dialect {
 
     /// The first characters of some text.
     pub fn left(self, expression: &str, length: usize) -> String {
-        format!("{}({expression}, 1, {length})", if self == Self::Redshift { "SUBSTRING" } else { "SUBSTR" })
+        format!(
+            "{}({expression}, 1, {length})",
+            if self == Self::Redshift {
+                "SUBSTRING"
+            } else {
+                "SUBSTR"
+            }
+        )
     }
 
     pub fn days_ago(self, days: u32) -> String {
@@ -61,7 +68,12 @@ impl Location {
             .filter(|found| found.is_platform())
             .filter_map(|found| Some((found, account.destinations.get(&found.destination)?)));
         placed.max_by_key(|(found, destination)| {
-            (found.account_level, Dialect::of(destination).is_some(), !found.paused, found.succeeded_at)
+            (
+                found.account_level,
+                Dialect::of(destination).is_some(),
+                !found.paused,
+                found.succeeded_at,
+            )
         })
     }
 
@@ -70,17 +82,24 @@ impl Location {
         match Self::connector(account) {
             Some((found, destination)) => Self {
                 kind: Dialect::of(destination).unwrap_or_default(),
-                host: destination.site.host.as_ref().map(|host| match destination.site.port {
-                    Some(port) if port != 443 => format!("{host}:{port}"),
-                    _ => host.clone(),
-                }),
+                host: destination
+                    .site
+                    .host
+                    .as_ref()
+                    .map(|host| match destination.site.port {
+                        Some(port) if port != 443 => format!("{host}:{port}"),
+                        _ => host.clone(),
+                    }),
                 database: destination.site.database.clone(),
                 schema: found.name.clone(),
                 compute: destination.site.compute.clone(),
                 region: destination.site.location.clone(),
                 ..Self::default()
             },
-            None => Self { schema: "fivetran_metadata".into(), ..Self::default() },
+            None => Self {
+                schema: "fivetran_metadata".into(),
+                ..Self::default()
+            },
         }
     }
 
@@ -89,14 +108,20 @@ impl Location {
         format!(
             "{} {}{}",
             self.kind,
-            self.database.as_ref().map(|database| format!("{database}.")).unwrap_or_default(),
+            self.database
+                .as_ref()
+                .map(|database| format!("{database}."))
+                .unwrap_or_default(),
             self.schema
         )
     }
 
     /// A table's full name. The schema is always there: a bare `user` is the login name on PostgreSQL.
     pub fn table(&self, name: &str) -> String {
-        let database = self.database.as_deref().filter(|_| !matches!(self.kind, Dialect::Postgres | Dialect::Redshift));
+        let database = self
+            .database
+            .as_deref()
+            .filter(|_| !matches!(self.kind, Dialect::Postgres | Dialect::Redshift));
         database
             .into_iter()
             .chain([self.schema.as_str(), name])

@@ -46,9 +46,16 @@ pub enum Export {
 impl Content {
     /// One telling column is enough, so that a file that lacks another gets an error that names it.
     fn of(headers: &[String]) -> Option<Self> {
-        let headers =
-            headers.iter().map(|header| text::squash(header)).filter(|header| !header.is_empty()).collect_vec();
-        let has = |names: &[&str]| names.iter().any(|name| headers.iter().any(|header| header == name));
+        let headers = headers
+            .iter()
+            .map(|header| text::squash(header))
+            .filter(|header| !header.is_empty())
+            .collect_vec();
+        let has = |names: &[&str]| {
+            names
+                .iter()
+                .any(|name| headers.iter().any(|header| header == name))
+        };
         Some(match () {
             () if headers.len() < 2 => return None,
             () if has(&["incrementalrows", "measureddate"]) => Self::Mar,
@@ -56,7 +63,9 @@ impl Content {
             () if has(&["measuredmonth"]) => Self::Bill,
             () if has(&["messageevent", "messagedata"]) => Self::Log,
             () if has(&["capturedat", "primaryresourcetype"]) => Self::Audit,
-            () if has(&["connectionid", "connectorid", "id"]) && has(&["connectionname", "connectorname"]) => {
+            () if has(&["connectionid", "connectorid", "id"])
+                && has(&["connectionname", "connectorname"]) =>
+            {
                 Self::Connections
             }
             () if has(&["id"]) && has(&["email"]) => Self::Users,
@@ -67,8 +76,11 @@ impl Content {
 
 fn identify(path: PathBuf) -> Result<Export> {
     if let Some(table) = Table::open(&path, &|row| Content::of(row).is_some())? {
-        return Ok(Content::of(&table.headers)
-            .map_or(Export::Unknown(path), |content| Export::Table(content, Box::new(table))));
+        return Ok(
+            Content::of(&table.headers).map_or(Export::Unknown(path), |content| {
+                Export::Table(content, Box::new(table))
+            }),
+        );
     }
     let start = BufReader::new(open_text(&path)?.take(4096))
         .fill_buf()
@@ -76,17 +88,32 @@ fn identify(path: PathBuf) -> Result<Export> {
         .trim_ascii()
         .first()
         .copied();
-    Ok(if start == Some(b'{') { Export::Lines(path) } else { Export::Unknown(path) })
+    Ok(if start == Some(b'{') {
+        Export::Lines(path)
+    } else {
+        Export::Unknown(path)
+    })
 }
 
 /// Unloads put their parts into folders, beside markers that start with a dot or an underscore.
 fn walk(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<()> {
-    let entries: Vec<_> = folder.read_dir().and_then(Iterator::collect).map_err(|error| cannot_read(folder, error))?;
-    let visible = entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with(['.', '_', '~']));
+    let entries: Vec<_> = folder
+        .read_dir()
+        .and_then(Iterator::collect)
+        .map_err(|error| cannot_read(folder, error))?;
+    let visible = entries.iter().filter(|entry| {
+        !entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(['.', '_', '~'])
+    });
     for path in visible.map(std::fs::DirEntry::path).sorted() {
         match path.is_dir() {
             _ if found.len() >= MOST_FILES || depth > 8 => {
-                return Err(cannot_read(folder, "it has more than 10,000 files or 8 levels"));
+                return Err(cannot_read(
+                    folder,
+                    "it has more than 10,000 files or 8 levels",
+                ));
             }
             true => walk(&path, depth + 1, found)?,
             false => found.extend(path.is_file().then_some(path)),
@@ -108,7 +135,13 @@ impl Exports {
     }
 
     pub fn describe(&self) -> String {
-        format!("the export {}", self.path.file_name().unwrap_or(self.path.as_os_str()).display())
+        format!(
+            "the export {}",
+            self.path
+                .file_name()
+                .unwrap_or(self.path.as_os_str())
+                .display()
+        )
     }
 
     pub fn none_has(&self, what: &str) -> Error {
@@ -117,5 +150,8 @@ impl Exports {
 }
 
 pub fn unread(path: &Path) -> String {
-    format!("{} was not read: it has no header of a table that fivekeep knows", path.display())
+    format!(
+        "{} was not read: it has no header of a table that fivekeep knows",
+        path.display()
+    )
 }

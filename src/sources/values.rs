@@ -16,27 +16,46 @@ pub fn excerpt(cell: &str) -> String {
 }
 
 /// `fraction` says whether a lone separator before exactly three digits is a decimal mark, if that can be known.
-fn number(cell: &str, fraction: impl Fn(char, &str) -> Option<bool>) -> Result<Decimal, &'static str> {
+fn number(
+    cell: &str,
+    fraction: impl Fn(char, &str) -> Option<bool>,
+) -> Result<Decimal, &'static str> {
     const NO_NUMBER: &str = "is not a number";
-    let cell: String =
-        cell.trim_start_matches('\'').chars().map(|c| if c.is_whitespace() || c == '’' { '\'' } else { c }).collect();
+    let cell: String = cell
+        .trim_start_matches('\'')
+        .chars()
+        .map(|c| {
+            if c.is_whitespace() || c == '’' {
+                '\''
+            } else {
+                c
+            }
+        })
+        .collect();
     if cell.contains(['e', 'E']) {
         return Decimal::from_scientific(&cell.replace(',', ".")).map_err(|_| NO_NUMBER);
     }
-    let (whole, part) =
-        match cell.rfind(['.', ',']).map(|at| (&cell[..at], char::from(cell.as_bytes()[at]), &cell[at + 1..])) {
-            None => (cell.as_str(), ""),
-            Some((head, mark, _)) if head.contains(mark) => (cell.as_str(), ""),
-            Some((head, _, tail)) if tail.len() != 3 || head.len() > 3 || head.starts_with('0') || head.is_empty() => {
-                (head, tail)
-            }
-            Some((head, mark, tail)) => match fraction(mark, tail)
-                .ok_or("could have a thousands separator or decimals; export plain numbers")?
-            {
-                true => (head, tail),
-                false => (cell.as_str(), ""),
-            },
-        };
+    let (whole, part) = match cell.rfind(['.', ',']).map(|at| {
+        (
+            &cell[..at],
+            char::from(cell.as_bytes()[at]),
+            &cell[at + 1..],
+        )
+    }) {
+        None => (cell.as_str(), ""),
+        Some((head, mark, _)) if head.contains(mark) => (cell.as_str(), ""),
+        Some((head, _, tail))
+            if tail.len() != 3 || head.len() > 3 || head.starts_with('0') || head.is_empty() =>
+        {
+            (head, tail)
+        }
+        Some((head, mark, tail)) => match fraction(mark, tail)
+            .ok_or("could have a thousands separator or decimals; export plain numbers")?
+        {
+            true => (head, tail),
+            false => (cell.as_str(), ""),
+        },
+    };
     let groups = whole.split(['.', ',', '\'']).collect_vec();
     // Indian grouping has twos before its last three.
     let grouped = groups.len() == 1
@@ -46,7 +65,9 @@ fn number(cell: &str, fraction: impl Fn(char, &str) -> Option<bool>) -> Result<D
     if !grouped || digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
         return Err(NO_NUMBER);
     }
-    format!("0{}.{part}0", groups.concat()).parse().map_err(|_| "is too large")
+    format!("0{}.{part}0", groups.concat())
+        .parse()
+        .map_err(|_| "is too large")
 }
 
 /// A count of rows. `continental` is for a file with semicolons.
@@ -61,17 +82,32 @@ pub fn whole_number(cell: &str, continental: bool) -> Result<u64, &'static str> 
     if cell.contains(['e', 'E']) {
         return Err("was rounded by a spreadsheet; format the column as a plain number");
     }
-    let whole = Some(value).filter(Decimal::is_integer).ok_or("is not a whole number")?;
-    u64::try_from(whole).ok().filter(|rows| *rows < 10u64.pow(15)).ok_or("is too large")
+    let whole = Some(value)
+        .filter(Decimal::is_integer)
+        .ok_or("is not a whole number")?;
+    u64::try_from(whole)
+        .ok()
+        .filter(|rows| *rows < 10u64.pow(15))
+        .ok_or("is too large")
 }
 
 pub fn money(cell: &str, continental: bool) -> Result<Decimal, &'static str> {
-    let cell = cell.replace("USD", "").replace("US$", "").replace('$', "").replace('−', "-");
-    let negative = cell.contains(['-', '(']) && !cell.contains(['e', 'E']) || cell.trim().starts_with('-');
-    let value = number(cell.trim_matches(|c: char| c.is_whitespace() || "+-()".contains(c)), |mark, _| {
-        (!continental).then_some(mark == '.')
-    })?;
-    if value > Decimal::from(10u64.pow(12)) { Err("is too large") } else { Ok(if negative { -value } else { value }) }
+    let cell = cell
+        .replace("USD", "")
+        .replace("US$", "")
+        .replace('$', "")
+        .replace('−', "-");
+    let negative =
+        cell.contains(['-', '(']) && !cell.contains(['e', 'E']) || cell.trim().starts_with('-');
+    let value = number(
+        cell.trim_matches(|c: char| c.is_whitespace() || "+-()".contains(c)),
+        |mark, _| (!continental).then_some(mark == '.'),
+    )?;
+    if value > Decimal::from(10u64.pow(12)) {
+        Err("is too large")
+    } else {
+        Ok(if negative { -value } else { value })
+    }
 }
 
 /// How to read 03/04/2026.
@@ -85,7 +121,11 @@ pub enum DayOrder {
 impl DayOrder {
     /// The order that a date proves, if it can only be read one way.
     pub fn shown_by(cell: &str) -> Option<Self> {
-        match cell.split(['/', '-', '.']).map(str::parse::<u8>).next_tuple()? {
+        match cell
+            .split(['/', '-', '.'])
+            .map(str::parse::<u8>)
+            .next_tuple()?
+        {
             (Ok(13..=31), Ok(1..=12)) => Some(Self::DayFirst),
             (Ok(1..=12), Ok(13..=31)) => Some(Self::MonthFirst),
             _ => None,
@@ -118,16 +158,30 @@ fn month_named(word: &str) -> Option<i8> {
         "november",
         "december",
     ];
-    names.iter().position(|name| word.len() >= 3 && name.starts_with(&word.to_lowercase())).map(|at| at as i8 + 1)
+    names
+        .iter()
+        .position(|name| word.len() >= 3 && name.starts_with(&word.to_lowercase()))
+        .map(|at| at as i8 + 1)
 }
 
-fn calendar_day(text: &str, order: impl FnOnce() -> Option<DayOrder>) -> Result<Date, &'static str> {
+fn calendar_day(
+    text: &str,
+    order: impl FnOnce() -> Option<DayOrder>,
+) -> Result<Date, &'static str> {
     let is_weekday = |word: &&str| {
-        ["mon", "tue", "wed", "thu", "fri", "sat", "sun"].iter().any(|day| word.to_lowercase().starts_with(day))
+        ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+            .iter()
+            .any(|day| word.to_lowercase().starts_with(day))
     };
-    let words =
-        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty() && !is_weekday(word)).collect_vec();
-    let numeric = |word: &str| word.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse::<i16>().ok();
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty() && !is_weekday(word))
+        .collect_vec();
+    let numeric = |word: &str| {
+        word.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h'])
+            .parse::<i16>()
+            .ok()
+    };
     let build = |year: &str, month: Option<i8>, day: &str| {
         let year = numeric(year)
             .filter(|_| matches!(year.len(), 2 | 4))
@@ -148,8 +202,8 @@ fn calendar_day(text: &str, order: impl FnOnce() -> Option<DayOrder>) -> Result<
         [month, day, year] if month_named(month).is_some() => build(year, month_named(month), day),
         [day, month, year] if month_named(month).is_some() => build(year, month_named(month), day),
         [first, second, year] if numeric(first).and(numeric(second)).is_some() => {
-            let evident =
-                DayOrder::shown_by(text).or((text.contains('.') || first == second).then_some(DayOrder::DayFirst));
+            let evident = DayOrder::shown_by(text)
+                .or((text.contains('.') || first == second).then_some(DayOrder::DayFirst));
             // What was said, or what the file shows elsewhere, must hold for every row, or the file mixes the two.
             match order()
                 .filter(|_| !text.contains('.'))
@@ -166,39 +220,68 @@ fn calendar_day(text: &str, order: impl FnOnce() -> Option<DayOrder>) -> Result<
 }
 
 fn clock_and_offset(text: &str) -> Option<(Time, Offset)> {
-    let end = text.find(|c: char| !(c.is_ascii_digit() || ":.,".contains(c))).unwrap_or(text.len());
+    let end = text
+        .find(|c: char| !(c.is_ascii_digit() || ":.,".contains(c)))
+        .unwrap_or(text.len());
     let (clock, rest) = (&text[..end], text[end..].trim().to_uppercase());
-    let mut clock: Time = if clock.find(':') == Some(1) { format!("0{clock}").parse() } else { clock.parse() }.ok()?;
+    let mut clock: Time = if clock.find(':') == Some(1) {
+        format!("0{clock}").parse()
+    } else {
+        clock.parse()
+    }
+    .ok()?;
     let zone = match rest.split_at_checked(2) {
         Some((half @ ("AM" | "PM"), zone)) => {
-            clock = clock.with().hour(clock.hour() % 12 + if half == "PM" { 12 } else { 0 }).build().ok()?;
+            clock = clock
+                .with()
+                .hour(clock.hour() % 12 + if half == "PM" { 12 } else { 0 })
+                .build()
+                .ok()?;
             zone.trim()
         }
         _ => &rest,
     };
-    let zone = zone.replace("UTC", "").replace("GMT", "").replace([':', 'Z', ' '], "");
+    let zone = zone
+        .replace("UTC", "")
+        .replace("GMT", "")
+        .replace([':', 'Z', ' '], "");
     let minutes = match zone.len() {
         0 => 0,
-        3 | 5 if zone.starts_with(['+', '-']) => {
-            format!("{zone:0<5}").parse::<i32>().map(|hhmm| hhmm / 100 * 60 + hhmm % 100).ok()?
-        }
+        3 | 5 if zone.starts_with(['+', '-']) => format!("{zone:0<5}")
+            .parse::<i32>()
+            .map(|hhmm| hhmm / 100 * 60 + hhmm % 100)
+            .ok()?,
         _ => return None,
     };
     Some((clock, Offset::from_seconds(minutes * 60).ok()?))
 }
 
 impl Written {
-    pub fn parse(cell: &str, order: impl FnOnce() -> Option<DayOrder>) -> Result<Self, &'static str> {
+    pub fn parse(
+        cell: &str,
+        order: impl FnOnce() -> Option<DayOrder>,
+    ) -> Result<Self, &'static str> {
         let (day, (clock, offset)) = match cell.find(':') {
             None => (cell, (Time::midnight(), Offset::UTC)),
             Some(colon) => {
-                let start = cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len();
-                (cell[..start].trim_end_matches(['T', 't']), clock_and_offset(&cell[start..]).ok_or(NO_DATE)?)
+                let start = cell[..colon]
+                    .trim_end_matches(|c: char| c.is_ascii_digit())
+                    .len();
+                (
+                    cell[..start].trim_end_matches(['T', 't']),
+                    clock_and_offset(&cell[start..]).ok_or(NO_DATE)?,
+                )
             }
         };
         let day = calendar_day(day, order)?;
         // The last day of the calendar is a common "never", and is beyond the last instant.
-        Ok(Self { day, clock, instant: offset.to_timestamp(day.to_datetime(clock)).unwrap_or(Timestamp::MAX) })
+        Ok(Self {
+            day,
+            clock,
+            instant: offset
+                .to_timestamp(day.to_datetime(clock))
+                .unwrap_or(Timestamp::MAX),
+        })
     }
 
     pub fn instant(self) -> Timestamp {
@@ -207,7 +290,11 @@ impl Written {
 
     /// A date spelled as midnight is that date in any zone. Another time of day is UTC midnight seen from elsewhere.
     pub fn day(self) -> Date {
-        if self.clock == Time::midnight() { self.day } else { text::day(self.instant) }
+        if self.clock == Time::midnight() {
+            self.day
+        } else {
+            text::day(self.instant)
+        }
     }
 }
 
@@ -231,23 +318,47 @@ mod tests {
             assert_eq!(whole_number(cell, false), Ok(1_234_567), "{cell}");
         }
         assert_eq!(
-            [whole_number("1.234", false), whole_number("5,000", false), whole_number("5.000", true)],
+            [
+                whole_number("1.234", false),
+                whole_number("5,000", false),
+                whole_number("5.000", true)
+            ],
             [Ok(1_234), Ok(5_000), Ok(5_000)]
         );
-        for cell in ["5.000", "1.5", "12,34", "-1", "1.23457E+06", "many", "1,2,3", "."] {
+        for cell in [
+            "5.000",
+            "1.5",
+            "12,34",
+            "-1",
+            "1.23457E+06",
+            "many",
+            "1,2,3",
+            ".",
+        ] {
             assert!(whole_number(cell, false).is_err(), "{cell}");
         }
     }
 
     #[test]
     fn money_keeps_every_digit() {
-        let read = |cell, continental| money(cell, continental).map(|value| value.normalize().to_string());
-        for (cell, continental) in
-            [("1234.56", false), ("$1,234.56", false), ("1.234,56", true), ("1 234,56 USD", true), ("1.23456e3", false)]
-        {
+        let read =
+            |cell, continental| money(cell, continental).map(|value| value.normalize().to_string());
+        for (cell, continental) in [
+            ("1234.56", false),
+            ("$1,234.56", false),
+            ("1.234,56", true),
+            ("1 234,56 USD", true),
+            ("1.23456e3", false),
+        ] {
             assert_eq!(read(cell, continental).unwrap(), "1234.56", "{cell}");
         }
-        assert_eq!([read("(12.50)", false).unwrap(), read("12.345", false).unwrap()], ["-12.5", "12.345"]);
+        assert_eq!(
+            [
+                read("(12.50)", false).unwrap(),
+                read("12.345", false).unwrap()
+            ],
+            ["-12.5", "12.345"]
+        );
         assert!(read("12,345", true).is_err());
     }
 
@@ -270,19 +381,33 @@ mod tests {
             "2026-02-01 00:00:00 UTC",
         ];
         for cell in spellings {
-            assert_eq!(Written::parse(cell, || None).map(Written::day), Ok(date(2026, 2, 1)), "{cell}");
+            assert_eq!(
+                Written::parse(cell, || None).map(Written::day),
+                Ok(date(2026, 2, 1)),
+                "{cell}"
+            );
         }
-        assert!(Written::parse("01/02/2026", || None).unwrap_err().contains("--dates"));
+        assert!(
+            Written::parse("01/02/2026", || None)
+                .unwrap_err()
+                .contains("--dates")
+        );
         assert!(Written::parse("02/13/2026", || Some(DayOrder::DayFirst)).is_err());
     }
 
     #[test]
     fn times_become_utc() {
-        for cell in
-            ["2026-02-01 13:30:00.00+00", "2026-02-01T19:00:00+05:30", "2/1/2026 1:30 PM", "2026-02-01 10:00:00 -0330"]
-        {
+        for cell in [
+            "2026-02-01 13:30:00.00+00",
+            "2026-02-01T19:00:00+05:30",
+            "2/1/2026 1:30 PM",
+            "2026-02-01 10:00:00 -0330",
+        ] {
             assert_eq!(
-                Written::parse(cell, || Some(DayOrder::MonthFirst)).unwrap().instant().to_string(),
+                Written::parse(cell, || Some(DayOrder::MonthFirst))
+                    .unwrap()
+                    .instant()
+                    .to_string(),
                 "2026-02-01T13:30:00Z",
                 "{cell}"
             );

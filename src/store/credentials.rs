@@ -24,7 +24,11 @@ pub const OTHER_SOURCES: &str = "Set FIVETRAN_API_KEY and FIVETRAN_API_SECRET, o
 
 /// A short digest, to tell two things apart without keeping either.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(bytes)
+        .iter()
+        .take(16)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// Replaces each secret in a message from outside.
@@ -32,18 +36,30 @@ pub fn scrub(message: &str, secrets: &[&str]) -> String {
     secrets
         .iter()
         .filter(|secret| secret.len() > 3)
-        .fold(message.to_owned(), |message, secret| message.replace(secret, "[hidden]"))
+        .fold(message.to_owned(), |message, secret| {
+            message.replace(secret, "[hidden]")
+        })
 }
 
 impl Credentials {
     pub fn new(key: &str, secret: &str) -> Self {
-        Self { key: key.trim().into(), secret: secret.trim().into() }
+        Self {
+            key: key.trim().into(),
+            secret: secret.trim().into(),
+        }
     }
 
     /// Reads `key:secret`, the two on a line each, or the Base64 form that Fivetran's dashboard shows.
     pub fn parse(text: &str) -> Option<Self> {
-        let decoded = BASE64_STANDARD.decode(text.trim()).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        let (key, secret) = decoded.as_deref().unwrap_or(text).trim().split_once([':', '\n'])?;
+        let decoded = BASE64_STANDARD
+            .decode(text.trim())
+            .ok()
+            .and_then(|bytes| String::from_utf8(bytes).ok());
+        let (key, secret) = decoded
+            .as_deref()
+            .unwrap_or(text)
+            .trim()
+            .split_once([':', '\n'])?;
         (!key.trim().is_empty() && !secret.trim().is_empty()).then(|| Self::new(key, secret))
     }
 
@@ -52,7 +68,12 @@ impl Credentials {
     }
 
     pub fn pair(&self) -> SecretString {
-        format!("{}:{}", self.key.expose_secret(), self.secret.expose_secret()).into()
+        format!(
+            "{}:{}",
+            self.key.expose_secret(),
+            self.secret.expose_secret()
+        )
+        .into()
     }
 
     pub fn basic(&self) -> SecretString {
@@ -65,22 +86,37 @@ impl Credentials {
     }
 
     pub fn scrub(&self, message: &str) -> String {
-        scrub(message, &[self.basic().expose_secret(), self.secret.expose_secret(), self.key.expose_secret()])
+        scrub(
+            message,
+            &[
+                self.basic().expose_secret(),
+                self.secret.expose_secret(),
+                self.key.expose_secret(),
+            ],
+        )
     }
 
     /// The credentials in the environment, with the names of their variables.
     pub fn from_env() -> Result<Option<(Self, String)>> {
-        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-        for (key_name, secret_name) in
-            [("FIVETRAN_API_KEY", "FIVETRAN_API_SECRET"), ("FIVETRAN_APIKEY", "FIVETRAN_APISECRET")]
-        {
-            let half =
-                |set, unset| Error::input(format!("{set} is set, but {unset} is not")).hint("Set both, or neither.");
+        let variable = |name| {
+            std::env::var(name)
+                .ok()
+                .filter(|value| !value.trim().is_empty())
+        };
+        for (key_name, secret_name) in [
+            ("FIVETRAN_API_KEY", "FIVETRAN_API_SECRET"),
+            ("FIVETRAN_APIKEY", "FIVETRAN_APISECRET"),
+        ] {
+            let half = |set, unset| {
+                Error::input(format!("{set} is set, but {unset} is not"))
+                    .hint("Set both, or neither.")
+            };
             return match (variable(key_name), variable(secret_name)) {
                 (None, None) => continue,
-                (Some(key), Some(secret)) => {
-                    Ok(Some((Self::new(&key, &secret), format!("{key_name} and {secret_name}"))))
-                }
+                (Some(key), Some(secret)) => Ok(Some((
+                    Self::new(&key, &secret),
+                    format!("{key_name} and {secret_name}"),
+                ))),
                 (Some(both), None) => Self::parse(&both)
                     .map(|found| Some((found, key_name.into())))
                     .ok_or_else(|| half(key_name, secret_name)),
@@ -101,19 +137,31 @@ impl Credentials {
             return Ok(Some(found));
         }
         if let Some(command) = &profile.command {
-            return Ok(Some((Self::from_command(command)?, format!("the command `{command}`"))));
+            return Ok(Some((
+                Self::from_command(command)?,
+                format!("the command `{command}`"),
+            )));
         }
-        let stored =
-            if profile.keyring { Slot::profile(name).read().map_err(|error| error.hint(OTHER_SOURCES))? } else { None };
-        Ok(stored.and_then(|pair| Self::parse(pair.expose_secret())).map(|found| (found, "the keyring".into())))
+        let stored = if profile.keyring {
+            Slot::profile(name)
+                .read()
+                .map_err(|error| error.hint(OTHER_SOURCES))?
+        } else {
+            None
+        };
+        Ok(stored
+            .and_then(|pair| Self::parse(pair.expose_secret()))
+            .map(|found| (found, "the keyring".into())))
     }
 }
 
 /// A command line split as a shell would split it. No shell runs it.
 pub fn command(line: &str) -> Result<Command> {
-    let words =
-        shell_words::split(line).map_err(|error| Error::input(format!("cannot read the command `{line}`: {error}")))?;
-    let (program, arguments) = words.split_first().ok_or_else(|| Error::input("the command is empty"))?;
+    let words = shell_words::split(line)
+        .map_err(|error| Error::input(format!("cannot read the command `{line}`: {error}")))?;
+    let (program, arguments) = words
+        .split_first()
+        .ok_or_else(|| Error::input("the command is empty"))?;
     let mut command = Command::new(program);
     command.args(arguments);
     Ok(command)
@@ -121,7 +169,10 @@ pub fn command(line: &str) -> Result<Command> {
 
 /// What a command prints. It keeps the terminal, since a password manager may have to ask for something.
 pub fn fetch(line: &str) -> Result<SecretString> {
-    let output = command(line)?.stdin(Stdio::inherit()).stderr(Stdio::inherit()).output();
+    let output = command(line)?
+        .stdin(Stdio::inherit())
+        .stderr(Stdio::inherit())
+        .output();
     let output = output.map_err(|error| Error::input(format!("cannot run `{line}`: {error}")))?;
     if !output.status.success() {
         return Err(Error::input(format!("`{line}` failed ({})", output.status)));
@@ -132,46 +183,73 @@ pub fn fetch(line: &str) -> Result<SecretString> {
 /// Gives `key:secret` to a command on its standard input.
 pub async fn pipe(line: &str, credentials: &Credentials) -> Result<()> {
     let mut command = tokio::process::Command::from(command(line)?);
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).kill_on_drop(true);
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .kill_on_drop(true);
     let run = async {
         let mut child = command.spawn()?;
         let sent = match child.stdin.take() {
-            Some(mut input) => input.write_all(credentials.pair().expose_secret().as_bytes()).await,
+            Some(mut input) => {
+                input
+                    .write_all(credentials.pair().expose_secret().as_bytes())
+                    .await
+            }
             None => Ok(()),
         };
         let output = child.wait_with_output().await?;
-        if output.status.success() { sent.map(|()| output) } else { Ok(output) }
+        if output.status.success() {
+            sent.map(|()| output)
+        } else {
+            Ok(output)
+        }
     };
     let why = match tokio::time::timeout(Duration::from_secs(60), run).await {
         Ok(Ok(output)) if output.status.success() => return Ok(()),
         Ok(Ok(output)) => format!(
             "{} {}",
             output.status,
-            credentials.scrub(&String::from_utf8_lossy(&output.stderr)).lines().last().unwrap_or_default()
+            credentials
+                .scrub(&String::from_utf8_lossy(&output.stderr))
+                .lines()
+                .last()
+                .unwrap_or_default()
         ),
         Ok(Err(error)) => error.to_string(),
         Err(_) => "it did not finish within a minute".into(),
     };
-    Err(Error::unfinished(format!("`{line}` failed: {}", why.trim())))
+    Err(Error::unfinished(format!(
+        "`{line}` failed: {}",
+        why.trim()
+    )))
 }
 
 /// What a command prints, without giving it the terminal, which the console may be using.
 pub async fn fetch_quietly(line: &str) -> Result<SecretString> {
     let mut command = tokio::process::Command::from(command(line)?);
-    let output =
-        tokio::time::timeout(Duration::from_secs(60), command.stdin(Stdio::null()).kill_on_drop(true).output()).await;
-    let output = output.map_err(|_| Error::unfinished(format!("`{line}` did not finish within a minute")))?;
+    let output = tokio::time::timeout(
+        Duration::from_secs(60),
+        command.stdin(Stdio::null()).kill_on_drop(true).output(),
+    )
+    .await;
+    let output = output
+        .map_err(|_| Error::unfinished(format!("`{line}` did not finish within a minute")))?;
     match output.map_err(|error| Error::input(format!("cannot run `{line}`: {error}")))? {
-        output if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).trim().into()),
-        output => {
-            Err(Error::input(format!("`{line}` failed ({})", output.status)).hint("Run it by itself to see why."))
+        output if output.status.success() => {
+            Ok(String::from_utf8_lossy(&output.stdout).trim().into())
         }
+        output => Err(Error::input(format!("`{line}` failed ({})", output.status))
+            .hint("Run it by itself to see why.")),
     }
 }
 
 /// A secret from the environment. An empty variable is none.
 pub fn variable(name: &str) -> Option<SecretString> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty()).map(|value| value.trim().into())
+    std::env::var(name)
+        .ok()
+        .filter(|value| !value.trim().is_empty())
+        .map(|value| value.trim().into())
 }
 
 #[cfg(test)]
@@ -180,8 +258,17 @@ mod tests {
 
     #[test]
     fn every_spelling_of_a_pair_reads_alike() {
-        for text in ["key1:s3cret", " key1:s3cret\r\n", "key1\r\ns3cret\r\n", "a2V5MTpzM2NyZXQ="] {
-            assert_eq!(Credentials::parse(text).unwrap().pair().expose_secret(), "key1:s3cret", "{text:?}");
+        for text in [
+            "key1:s3cret",
+            " key1:s3cret\r\n",
+            "key1\r\ns3cret\r\n",
+            "a2V5MTpzM2NyZXQ=",
+        ] {
+            assert_eq!(
+                Credentials::parse(text).unwrap().pair().expose_secret(),
+                "key1:s3cret",
+                "{text:?}"
+            );
         }
         assert!(Credentials::parse("key1").is_none());
     }
@@ -190,6 +277,9 @@ mod tests {
     fn neither_debug_output_nor_an_echo_shows_the_secret() {
         let credentials = Credentials::new("key1", "s3cret");
         assert!(!format!("{credentials:?}").contains("s3cret"));
-        assert_eq!(credentials.scrub("bad a2V5MTpzM2NyZXQ= (key1:s3cret)"), "bad [hidden] ([hidden]:[hidden])");
+        assert_eq!(
+            credentials.scrub("bad a2V5MTpzM2NyZXQ= (key1:s3cret)"),
+            "bad [hidden] ([hidden]:[hidden])"
+        );
     }
 }

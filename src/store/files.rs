@@ -29,7 +29,10 @@ pub fn read(path: &Path) -> Result<Option<String>> {
         other => other.map_err(|error| cannot_read(path, error))?,
     };
     let mut text = String::new();
-    DecodeReaderBytes::new(file).take(MAX_BYTES).read_to_string(&mut text).map_err(|error| cannot_read(path, error))?;
+    DecodeReaderBytes::new(file)
+        .take(MAX_BYTES)
+        .read_to_string(&mut text)
+        .map_err(|error| cannot_read(path, error))?;
     if text.len() as u64 == MAX_BYTES {
         return Err(cannot_read(path, "it is larger than 512 MiB"));
     }
@@ -41,14 +44,20 @@ pub fn private_folder(path: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(|error| cannot_write(path, error))
+    builder
+        .recursive(true)
+        .create(path)
+        .map_err(|error| cannot_write(path, error))
 }
 
 /// Replaces a file in one step, so that a crash leaves either the old or the new.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     // A link, as dotfile managers make them, stays a link.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = target
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     private_folder(folder)?;
     let attempt = || -> io::Result<()> {
         let existing = fs::metadata(&target).ok();
@@ -68,9 +77,18 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-    removed
-        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(cannot_write(path, error)) })
+    let removed = if path.is_dir() {
+        fs::remove_dir_all(path)
+    } else {
+        fs::remove_file(path)
+    };
+    removed.or_else(|error| {
+        if error.kind() == io::ErrorKind::NotFound {
+            Ok(())
+        } else {
+            Err(cannot_write(path, error))
+        }
+    })
 }
 
 /// A stored value with its format version beside its own fields.
@@ -82,8 +100,8 @@ pub struct Versioned<'a, T> {
 }
 
 pub fn write_json<T: Serialize>(path: &Path, version: u32, value: &T) -> Result<()> {
-    let text =
-        serde_json::to_string_pretty(&Versioned { version, value }).map_err(|error| cannot_write(path, error))?;
+    let text = serde_json::to_string_pretty(&Versioned { version, value })
+        .map_err(|error| cannot_write(path, error))?;
     write(path, text + "\n")
 }
 
@@ -93,19 +111,30 @@ pub fn parse_json<T: DeserializeOwned>(text: &str, supported: u32) -> Result<T> 
     struct Header {
         version: u64,
     }
-    Error::unless_readable(serde_json::from_str::<Header>(text).map_err(Error::input)?.version, supported)?;
+    Error::unless_readable(
+        serde_json::from_str::<Header>(text)
+            .map_err(Error::input)?
+            .version,
+        supported,
+    )?;
     serde_json::from_str(text).map_err(Error::input)
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path, supported: u32) -> Result<Option<T>> {
-    read(path)?.map(|text| parse_json(&text, supported).map_err(|error| error.about(path.display()))).transpose()
+    read(path)?
+        .map(|text| parse_json(&text, supported).map_err(|error| error.about(path.display())))
+        .transpose()
 }
 
 /// What is in a folder, in order. Nothing, if there is no such folder.
 pub fn list(folder: &Path) -> Result<Vec<std::path::PathBuf>> {
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        other => other.and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()),
+        other => other.and_then(|entries| {
+            entries
+                .map(|entry| Ok(entry?.path()))
+                .collect::<io::Result<Vec<_>>>()
+        }),
     };
     let mut paths = entries.map_err(|error| cannot_read(folder, error))?;
     paths.sort();

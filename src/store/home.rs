@@ -31,17 +31,29 @@ fn component(name: &str) -> String {
 impl Home {
     /// `FIVEKEEP_HOME`, or the platform's usual folders.
     pub fn locate() -> Result<Self> {
-        if let Some(folder) = std::env::var_os("FIVEKEEP_HOME").filter(|folder| !folder.is_empty()) {
+        if let Some(folder) = std::env::var_os("FIVEKEEP_HOME").filter(|folder| !folder.is_empty())
+        {
             return Ok(Self::at(Path::new(&folder)));
         }
-        let app = AppStrategyArgs { app_name: "fivekeep".into(), ..AppStrategyArgs::default() };
+        let app = AppStrategyArgs {
+            app_name: "fivekeep".into(),
+            ..AppStrategyArgs::default()
+        };
         let usual = etcetera::choose_app_strategy(app)
             .map_err(|error| Error::input(error).hint("Set FIVEKEEP_HOME to a folder."))?;
-        Ok(Self { config: usual.config_dir(), data: usual.data_dir(), cache: usual.cache_dir() })
+        Ok(Self {
+            config: usual.config_dir(),
+            data: usual.data_dir(),
+            cache: usual.cache_dir(),
+        })
     }
 
     pub fn at(folder: &Path) -> Self {
-        Self { config: folder.into(), data: folder.into(), cache: folder.join("cache") }
+        Self {
+            config: folder.into(),
+            data: folder.into(),
+            cache: folder.join("cache"),
+        }
     }
 
     /// The folder that holds everything of the demo, and nothing else.
@@ -54,7 +66,9 @@ impl Home {
     }
 
     pub fn cache(&self, profile: &str, what: &str) -> PathBuf {
-        self.cache.join(component(profile)).join(format!("{what}.json"))
+        self.cache
+            .join(component(profile))
+            .join(format!("{what}.json"))
     }
 
     /// The journal, progress and records of one account, which all its profiles share.

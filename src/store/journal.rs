@@ -55,7 +55,8 @@ struct Line {
 /// What tells one plan from another, so that applying the same file again continues its run.
 pub fn digest(plan: &Plan) -> String {
     credentials::digest(
-        serde_json::to_vec(&(&plan.account, plan.made_at, &plan.changes, &plan.tasks)).unwrap_or_default(),
+        serde_json::to_vec(&(&plan.account, plan.made_at, &plan.changes, &plan.tasks))
+            .unwrap_or_default(),
     )
 }
 
@@ -81,17 +82,24 @@ impl History {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             other => other.map_err(|error| files::cannot_read(path, error))?,
         };
-        let intact = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
+        let intact = bytes
+            .iter()
+            .rposition(|byte| *byte == b'\n')
+            .map_or(0, |last| last + 1);
         let mut history = Self::default();
-        for (index, line) in
-            String::from_utf8_lossy(&bytes[..intact]).lines().enumerate().filter(|(_, line)| !line.trim().is_empty())
+        for (index, line) in String::from_utf8_lossy(&bytes[..intact])
+            .lines()
+            .enumerate()
+            .filter(|(_, line)| !line.trim().is_empty())
         {
             let located = |error: Error| {
-                let hint = error
-                    .hint
-                    .clone()
-                    .unwrap_or("Restore the journal from a backup, or move it aside to start a new one.".into());
-                error.about(format!("{}, line {}", path.display(), index + 1)).hint(hint)
+                let hint = error.hint.clone().unwrap_or(
+                    "Restore the journal from a backup, or move it aside to start a new one."
+                        .into(),
+                );
+                error
+                    .about(format!("{}, line {}", path.display(), index + 1))
+                    .hint(hint)
             };
             history.add(files::parse_json(line, VERSION).map_err(located)?);
         }
@@ -105,12 +113,31 @@ impl History {
     /// The run that applying this plan continues. A plan that was undone starts a new one.
     pub fn run_of(&self, plan: &Plan) -> Option<&Run> {
         let digest = digest(plan);
-        self.runs.iter().rfind(|run| run.digest == digest).filter(|run| run.undone_by.is_none())
+        self.runs
+            .iter()
+            .rfind(|run| run.digest == digest)
+            .filter(|run| run.undone_by.is_none())
     }
 
-    fn add(&mut self, Line { at, run: number, by, entry, .. }: Line) {
+    fn add(
+        &mut self,
+        Line {
+            at,
+            run: number,
+            by,
+            entry,
+            ..
+        }: Line,
+    ) {
         if let Entry::Begun(plan) = entry {
-            let tasks = plan.tasks.iter().map(|task| TaskState { task: task.clone(), closed: None }).collect();
+            let tasks = plan
+                .tasks
+                .iter()
+                .map(|task| TaskState {
+                    task: task.clone(),
+                    closed: None,
+                })
+                .collect();
             return self.runs.push(Run {
                 number,
                 digest: digest(&plan),
@@ -128,10 +155,18 @@ impl History {
                 undone_by: None,
             });
         }
-        let Some(run) = self.runs.iter_mut().rfind(|run| run.number == number) else { return };
+        let Some(run) = self.runs.iter_mut().rfind(|run| run.number == number) else {
+            return;
+        };
         match entry {
             Entry::Begun(_) => {}
-            Entry::Confirmed(Signoff { changes, approver, ticket, waiver, policy }) => {
+            Entry::Confirmed(Signoff {
+                changes,
+                approver,
+                ticket,
+                waiver,
+                policy,
+            }) => {
                 let old = std::mem::take(&mut run.signoff);
                 let changes = &changes | &old.changes;
                 run.signoff = Signoff {
@@ -145,10 +180,16 @@ impl History {
             }
             Entry::Intent(intent) => {
                 run.outcomes.remove(&intent.item);
-                run.intents.retain(|(_, earlier)| earlier.item != intent.item);
+                run.intents
+                    .retain(|(_, earlier)| earlier.item != intent.item);
                 run.intents.push((at, *intent));
             }
-            Entry::Outcome { item, outcome, created, .. } => {
+            Entry::Outcome {
+                item,
+                outcome,
+                created,
+                ..
+            } => {
                 if let Some(item) = run.plan.item(item).filter(|_| outcome.is_settled()) {
                     run.course.settle(item, created);
                 }
@@ -156,7 +197,11 @@ impl History {
             }
             Entry::Ended { differences } => {
                 (run.ended, run.differences) = (true, differences);
-                if let Some(undone) = run.plan.undoes.filter(|_| run.plan.ids().is_subset(&run.course.settled)) {
+                if let Some(undone) = run
+                    .plan
+                    .undoes
+                    .filter(|_| run.plan.ids().is_subset(&run.course.settled))
+                {
                     for run in &mut self.runs {
                         // To undo an undo puts the first run back in force.
                         run.undone_by = if run.number == undone {
@@ -168,9 +213,12 @@ impl History {
                 }
             }
             Entry::TaskAdded(task) => run.tasks.push(TaskState { task, closed: None }),
-            Entry::TaskClosed { task, grounds } => {
-                run.tasks.iter_mut().skip(task).take(1).for_each(|state| state.closed = Some((at, grounds.clone())))
-            }
+            Entry::TaskClosed { task, grounds } => run
+                .tasks
+                .iter_mut()
+                .skip(task)
+                .take(1)
+                .for_each(|state| state.closed = Some((at, grounds.clone()))),
             Entry::Verified(user) => drop(run.verified.entry(user).or_insert(at)),
         }
     }
@@ -192,22 +240,47 @@ impl Journal {
         let failed = |error| files::cannot_write(&path, error);
         let lock = File::create(folder.join("lock")).map_err(failed)?;
         lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::unfinished("another fivekeep is changing this account")
-                .hint("Wait for it to finish, then try again."),
+            TryLockError::WouldBlock => {
+                Error::unfinished("another fivekeep is changing this account")
+                    .hint("Wait for it to finish, then try again.")
+            }
             TryLockError::Error(error) => failed(error),
         })?;
         let (history, intact) = History::parse(&path)?;
-        let mut file = File::options().create(true).write(true).truncate(false).open(&path).map_err(failed)?;
-        file.set_len(intact).and_then(|()| io::Seek::seek(&mut file, io::SeekFrom::End(0))).map_err(failed)?;
+        let mut file = File::options()
+            .create(true)
+            .write(true)
+            .truncate(false)
+            .open(&path)
+            .map_err(failed)?;
+        file.set_len(intact)
+            .and_then(|()| io::Seek::seek(&mut file, io::SeekFrom::End(0)))
+            .map_err(failed)?;
         // A new file is durable only once its folder is. Not every system can sync a folder.
-        File::open(&folder).and_then(|folder| folder.sync_all()).ok();
-        Ok(Self { history, by, path, file, _lock: lock })
+        File::open(&folder)
+            .and_then(|folder| folder.sync_all())
+            .ok();
+        Ok(Self {
+            history,
+            by,
+            path,
+            file,
+            _lock: lock,
+        })
     }
 
     /// Returns once the entry is on the disk.
     pub fn append(&mut self, run: u32, entry: Entry) -> Result<()> {
-        let line = Line { version: VERSION, at: Timestamp::now(), run, by: self.by.clone(), entry };
-        let text = serde_json::to_string(&line).map_err(|error| files::cannot_write(&self.path, error))? + "\n";
+        let line = Line {
+            version: VERSION,
+            at: Timestamp::now(),
+            run,
+            by: self.by.clone(),
+            entry,
+        };
+        let text = serde_json::to_string(&line)
+            .map_err(|error| files::cannot_write(&self.path, error))?
+            + "\n";
         self.file
             .write_all(text.as_bytes())
             .and_then(|()| self.file.sync_data())
@@ -221,14 +294,21 @@ impl Journal {
         if let Some(run) = self.history.run_of(plan) {
             return Ok(run.number);
         }
-        let number = self.history.runs.iter().map(|run| run.number).max().unwrap_or_default() + 1;
+        let number = self
+            .history
+            .runs
+            .iter()
+            .map(|run| run.number)
+            .max()
+            .unwrap_or_default()
+            + 1;
         self.append(number, Entry::Begun(Box::new(plan.clone())))?;
         Ok(number)
     }
 
     pub fn run(&self, number: u32) -> Result<&Run> {
-        self.history
-            .run(number)
-            .ok_or_else(|| Error::input(format!("there is no run {number}")).hint("`fivekeep history` lists them."))
+        self.history.run(number).ok_or_else(|| {
+            Error::input(format!("there is no run {number}")).hint("`fivekeep history` lists them.")
+        })
     }
 }

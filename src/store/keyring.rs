@@ -16,18 +16,29 @@ const UNLOCK: Duration = Duration::from_secs(60);
 #[derive(Clone, Debug)]
 pub struct Slot(pub String);
 
-fn within<T: Send + 'static>(limit: Duration, work: impl FnOnce() -> Result<T, String> + Send + 'static) -> Result<T> {
+fn within<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> Result<T, String> + Send + 'static,
+) -> Result<T> {
     let (sender, receiver) = mpsc::channel();
     // A plain thread, because a runtime would wait for a stuck one when it shuts down.
     thread::spawn(move || sender.send(work()));
-    let outcome = receiver
-        .recv_timeout(limit)
-        .unwrap_or_else(|_| Err(format!("it did not answer within {} seconds", limit.as_secs())));
+    let outcome = receiver.recv_timeout(limit).unwrap_or_else(|_| {
+        Err(format!(
+            "it did not answer within {} seconds",
+            limit.as_secs()
+        ))
+    });
     outcome.map_err(|why| Error::unfinished(format!("the keyring is not available: {why}")))
 }
 
 pub fn probe() -> Result<()> {
-    within(MOMENT, || Entry::store_status().as_ref().map_err(|error| root_cause(error)).copied())
+    within(MOMENT, || {
+        Entry::store_status()
+            .as_ref()
+            .map_err(|error| root_cause(error))
+            .copied()
+    })
 }
 
 impl Slot {
@@ -49,9 +60,11 @@ impl Slot {
     ) -> Result<Option<T>> {
         probe()?;
         let name = self.0.clone();
-        within(UNLOCK, move || match Entry::new("fivekeep", &name).and_then(work) {
-            Err(keyring::Error::NoEntry) => Ok(None),
-            other => other.map(Some).map_err(|error| error.to_string()),
+        within(UNLOCK, move || {
+            match Entry::new("fivekeep", &name).and_then(work) {
+                Err(keyring::Error::NoEntry) => Ok(None),
+                other => other.map(Some).map_err(|error| error.to_string()),
+            }
         })
     }
 
@@ -65,7 +78,9 @@ impl Slot {
         self.with(move |entry| entry.set_password(copy.expose_secret()))?;
         match self.read()? {
             Some(stored) if stored.expose_secret() == secret.expose_secret() => Ok(()),
-            _ => Err(Error::unfinished("the keyring took the secret but did not give it back")),
+            _ => Err(Error::unfinished(
+                "the keyring took the secret but did not give it back",
+            )),
         }
     }
 

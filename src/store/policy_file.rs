@@ -22,7 +22,10 @@ impl PolicyFile {
         match files::read(&self.path)? {
             Some(text) => parse(&text).map_err(|error| error.about(self.path.display())),
             None if self.required => {
-                let error = Error::input(format!("there is no policy file at {}", self.path.display()));
+                let error = Error::input(format!(
+                    "there is no policy file at {}",
+                    self.path.display()
+                ));
                 Err(error
                     .hint("Put it back, name another with --policy, or create an empty file there to start afresh."))
             }
@@ -33,8 +36,8 @@ impl PolicyFile {
     /// Reads the file again first, so that what someone typed into it meanwhile is kept.
     pub fn edit(&self, account: &AccountId, edits: &[Edit]) -> Result<Policy> {
         let before = files::read(&self.path)?.unwrap_or_default();
-        let (text, policy) =
-            policy::edited(&before, account, edits).map_err(|error| error.about(self.path.display()))?;
+        let (text, policy) = policy::edited(&before, account, edits)
+            .map_err(|error| error.about(self.path.display()))?;
         files::write(&self.path, text)?;
         Ok(policy)
     }
@@ -45,16 +48,26 @@ impl PolicyFile {
 
     /// How a review names it.
     pub fn describe(&self) -> String {
-        if self.path.exists() { self.path.display().to_string() } else { format!("none (no {})", self.path.display()) }
+        if self.path.exists() {
+            self.path.display().to_string()
+        } else {
+            format!("none (no {})", self.path.display())
+        }
     }
 }
 
 fn parse(text: &str) -> Result<Policy> {
     let policy = Policy::parse(text)?;
-    match policy.exceptions.iter().find(|exception| exception.check.parse::<Check>().is_err()) {
-        Some(exception) => {
-            Err(policy::invalid(text, &exception.check, &format!("there is no check \"{}\"", exception.check)))
-        }
+    match policy
+        .exceptions
+        .iter()
+        .find(|exception| exception.check.parse::<Check>().is_err())
+    {
+        Some(exception) => Err(policy::invalid(
+            text,
+            &exception.check,
+            &format!("there is no check \"{}\"", exception.check),
+        )),
         None => Ok(policy),
     }
 }

@@ -37,7 +37,11 @@ impl Profiles {
         let path = home.profiles();
         let text = files::read(&path)?.unwrap_or_default();
         let broken = |error: toml::de::Error| Error::input(format!("{}: {error}", path.display()));
-        let version = text.parse::<toml::Table>().map_err(broken)?.get("version").and_then(toml::Value::as_integer);
+        let version = text
+            .parse::<toml::Table>()
+            .map_err(broken)?
+            .get("version")
+            .and_then(toml::Value::as_integer);
         Error::unless_readable(version.unwrap_or_default().unsigned_abs(), VERSION)
             .map_err(|error| error.about(path.display()))?;
         toml::from_str(&text).map_err(broken)
@@ -52,7 +56,10 @@ impl Profiles {
         all.default.get_or_insert_with(|| name.to_owned());
         all.version = VERSION;
         let path = home.profiles();
-        files::write(&path, toml::to_string(&all).map_err(|error| files::cannot_write(&path, error))?)?;
+        files::write(
+            &path,
+            toml::to_string(&all).map_err(|error| files::cannot_write(&path, error))?,
+        )?;
         Ok(profile)
     }
 }

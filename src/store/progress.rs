@@ -30,7 +30,10 @@ pub struct Progress {
 
 impl Progress {
     pub fn read(home: &Home, account: &AccountId) -> Result<Self> {
-        Ok(files::read_json(&home.account(account).join("progress.json"), VERSION)?.unwrap_or_default())
+        Ok(
+            files::read_json(&home.account(account).join("progress.json"), VERSION)?
+                .unwrap_or_default(),
+        )
     }
 
     pub fn write(&self, home: &Home, account: &AccountId) -> Result<()> {

@@ -26,8 +26,18 @@ pub enum Seen {
 impl Seen {
     pub fn of(change: &Change, account: &Account) -> Self {
         let seen = match (change, change.subject()) {
-            (Change::Role { holder, scope, .. }, _) => account.role_of(holder, scope).cloned().map(Self::Role),
-            (Change::SetTable { connection, schema, table, .. }, _) => {
+            (Change::Role { holder, scope, .. }, _) => {
+                account.role_of(holder, scope).cloned().map(Self::Role)
+            }
+            (
+                Change::SetTable {
+                    connection,
+                    schema,
+                    table,
+                    ..
+                },
+                _,
+            ) => {
                 let mut tables = account
                     .connections
                     .get(connection)
@@ -41,9 +51,12 @@ impl Seen {
             (_, Object::User(id)) => account.users.get(&id).cloned().map(Self::User),
             (_, Object::Team(id)) => account.teams.get(&id).cloned().map(Self::Team),
             (_, Object::Key(id)) => account.keys.get(&id).cloned().map(Self::Key),
-            (_, Object::Connection(id)) => {
-                account.connections.get(&id).map(|found| Self::Connection(Connection { schema: None, ..found.clone() }))
-            }
+            (_, Object::Connection(id)) => account.connections.get(&id).map(|found| {
+                Self::Connection(Connection {
+                    schema: None,
+                    ..found.clone()
+                })
+            }),
             _ => None,
         };
         seen.unwrap_or(Self::Nothing)
@@ -104,7 +117,9 @@ impl Outcome {
         match self {
             Self::Made | Self::AlreadySo => None,
             Self::SecretLost => Some("the reply was lost, and the new secret with it"),
-            Self::Unconfirmed => Some("Fivetran accepted it, but reading back does not show it yet"),
+            Self::Unconfirmed => {
+                Some("Fivetran accepted it, but reading back does not show it yet")
+            }
             Self::Held(why) | Self::Failed(why) | Self::InDoubt(why) => Some(why),
         }
     }
@@ -168,13 +183,21 @@ impl Run {
     /// Writes that were sent and may or may not have taken effect.
     pub fn in_doubt(&self) -> impl Iterator<Item = &Intent> {
         let doubtful = |intent: &&Intent| {
-            matches!(self.outcome(intent.item), None | Some(Outcome::InDoubt(_) | Outcome::Unconfirmed))
+            matches!(
+                self.outcome(intent.item),
+                None | Some(Outcome::InDoubt(_) | Outcome::Unconfirmed)
+            )
         };
-        self.intents.iter().map(|(_, intent)| intent).filter(doubtful)
+        self.intents
+            .iter()
+            .map(|(_, intent)| intent)
+            .filter(doubtful)
     }
 
     pub fn written(&self) -> impl Iterator<Item = &(Timestamp, Intent)> {
-        self.intents.iter().filter(|(_, intent)| self.outcome(intent.item).is_some_and(Outcome::is_written))
+        self.intents
+            .iter()
+            .filter(|(_, intent)| self.outcome(intent.item).is_some_and(Outcome::is_written))
     }
 
     /// Confirmed changes that are not made.
@@ -185,7 +208,10 @@ impl Run {
     /// Whether trying again could get further. Changes that were held back need a new plan instead.
     pub fn is_interrupted(&self) -> bool {
         let retry = |item: &ItemId| {
-            matches!(self.outcome(*item), Some(Outcome::Failed(_) | Outcome::InDoubt(_) | Outcome::Unconfirmed))
+            matches!(
+                self.outcome(*item),
+                Some(Outcome::Failed(_) | Outcome::InDoubt(_) | Outcome::Unconfirmed)
+            )
         };
         self.undone_by.is_none() && (!self.ended || self.left().iter().any(retry))
     }
@@ -203,14 +229,25 @@ impl Run {
     /// The tasks that apply, with their positions: not those whose changes were never made.
     pub fn live_tasks(&self) -> impl Iterator<Item = (usize, &TaskState)> {
         let applies = |state: &TaskState| {
-            let mut made = state.task.after.iter().filter(|item| self.course.settled.contains(item));
+            let mut made = state
+                .task
+                .after
+                .iter()
+                .filter(|item| self.course.settled.contains(item));
             match self.undone_by {
                 None => state.task.after.is_empty() || made.next().is_some(),
                 // What an undo could not take back still needs its tasks.
-                Some(_) => made.any(|item| self.plan.item(*item).is_some_and(|item| item.change.loss().is_some())),
+                Some(_) => made.any(|item| {
+                    self.plan
+                        .item(*item)
+                        .is_some_and(|item| item.change.loss().is_some())
+                }),
             }
         };
-        self.tasks.iter().enumerate().filter(move |(_, state)| applies(state))
+        self.tasks
+            .iter()
+            .enumerate()
+            .filter(move |(_, state)| applies(state))
     }
 
     /// The people whose removal was confirmed.

@@ -65,19 +65,32 @@ impl Trial<'_> {
     }
 
     /// The file, its other sightings, and this pair's.
-    fn take(&self, home: &Home, account: &AccountId) -> Result<(PathBuf, Stored, Option<Sighting>)> {
+    fn take(
+        &self,
+        home: &Home,
+        account: &AccountId,
+    ) -> Result<(PathBuf, Stored, Option<Sighting>)> {
         let path = home.account(account).join("lake-secrets.json");
         let mut stored: Stored = files::read_json(&path, VERSION)?.unwrap_or_default();
-        let own = stored.accepted.iter().position(|seen| seen.lake == *self.lake && seen.hash == self.hash(&seen.salt));
+        let own = stored
+            .accepted
+            .iter()
+            .position(|seen| seen.lake == *self.lake && seen.hash == self.hash(&seen.salt));
         let own = own.map(|at| stored.accepted.remove(at));
         Ok((path, stored, own))
     }
 
     pub fn accepted(&self, home: &Home, account: &AccountId, acceptance: Acceptance) -> Result<()> {
         let ((path, mut stored, _), mut salt) = (self.take(home, account)?, [0; 16]);
-        rand::fill(&mut salt).map_err(|_| Error::unfinished("the system gives no random numbers"))?;
+        rand::fill(&mut salt)
+            .map_err(|_| Error::unfinished("the system gives no random numbers"))?;
         let salt = BASE64_STANDARD.encode(salt);
-        stored.accepted.push(Sighting { lake: self.lake.clone(), hash: self.hash(&salt), salt, acceptance });
+        stored.accepted.push(Sighting {
+            lake: self.lake.clone(),
+            hash: self.hash(&salt),
+            salt,
+            acceptance,
+        });
         files::write_json(&path, VERSION, &stored)
     }
 

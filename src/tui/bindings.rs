@@ -5,8 +5,8 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::{
     actions::{
-        self, activity, cost, grants, harden, history, keys, lakes, navigate, notes, offboard, recertify, review,
-        roster,
+        self, activity, cost, grants, harden, history, keys, lakes, navigate, notes, offboard,
+        recertify, review, roster,
     },
     content::Target,
     fetch::Fetch,
@@ -27,8 +27,20 @@ pub struct Binding {
     pub run: fn(&mut State),
 }
 
-const fn key(keys: &'static [&'static str], label: &'static str, help: &'static str, run: fn(&mut State)) -> Binding {
-    Binding { keys, label, help, pages: &[], blocked: |_| None, run }
+const fn key(
+    keys: &'static [&'static str],
+    label: &'static str,
+    help: &'static str,
+    run: fn(&mut State),
+) -> Binding {
+    Binding {
+        keys,
+        label,
+        help,
+        pages: &[],
+        blocked: |_| None,
+        run,
+    }
 }
 
 impl Binding {
@@ -41,8 +53,15 @@ impl Binding {
     }
 }
 
-const LOOK: &[Page] =
-    &[Page::Destinations, Page::Users, Page::Teams, Page::Roles, Page::Keys, Page::Connections, Page::Matrix];
+const LOOK: &[Page] = &[
+    Page::Destinations,
+    Page::Users,
+    Page::Teams,
+    Page::Roles,
+    Page::Keys,
+    Page::Connections,
+    Page::Matrix,
+];
 const COST: &[Page] = &[Page::Cost];
 const ACTIVITY: &[Page] = &[Page::Activity];
 const MATRIX: &[Page] = &[Page::Matrix];
@@ -145,10 +164,15 @@ pub fn pinned(state: &State) -> Blocked {
 pub fn key_name(key: KeyEvent) -> String {
     let name = match key.code {
         KeyCode::Char(' ') => "space",
-        KeyCode::Char(c) if key.modifiers.contains(KeyModifiers::CONTROL) => return format!("ctrl-{c}"),
+        KeyCode::Char(c) if key.modifiers.contains(KeyModifiers::CONTROL) => {
+            return format!("ctrl-{c}");
+        }
         KeyCode::Char(c) if key.modifiers.contains(KeyModifiers::ALT) => return format!("alt-{c}"),
         KeyCode::Char(c) => return c.to_string(),
-        code => NAMED.iter().find(|(_, named)| *named == code).map_or("", |(name, _)| name),
+        code => NAMED
+            .iter()
+            .find(|(_, named)| *named == code)
+            .map_or("", |(name, _)| name),
     };
     name.to_owned()
 }
@@ -174,7 +198,8 @@ pub const NAMED: &[(&str, KeyCode)] = &[
 pub fn of(page: Page) -> impl Iterator<Item = &'static Binding> {
     let mut taken = std::collections::HashSet::new();
     BINDINGS.iter().filter(move |binding| {
-        (binding.pages.is_empty() || binding.pages.contains(&page)) && taken.insert(binding.keys.first())
+        (binding.pages.is_empty() || binding.pages.contains(&page))
+            && taken.insert(binding.keys.first())
     })
 }
 
@@ -187,9 +212,14 @@ pub fn run(state: &mut State, binding: &Binding) {
 
 pub fn dispatch(state: &mut State, name: &str) {
     let binding = BINDINGS.iter().find(|binding| {
-        binding.keys.contains(&name) && (binding.pages.is_empty() || binding.pages.contains(&state.page))
+        binding.keys.contains(&name)
+            && (binding.pages.is_empty() || binding.pages.contains(&state.page))
     });
-    match (binding, TABS.iter().find(|(digit, _)| name.chars().eq([*digit])), pinned(state)) {
+    match (
+        binding,
+        TABS.iter().find(|(digit, _)| name.chars().eq([*digit])),
+        pinned(state),
+    ) {
         (Some(binding), ..) => run(state, binding),
         (_, Some(_), Some(why)) => state.warn(why),
         (_, Some((_, page)), None) => navigate::tab(state, *page),
@@ -203,7 +233,11 @@ pub fn reference() -> String {
     let mut groups: Vec<&[Page]> = BINDINGS.iter().map(|binding| binding.pages).collect();
     groups.sort_by_key(|pages| (!pages.is_empty(), std::cmp::Reverse(pages.len())));
     for pages in itertools::Itertools::unique(groups.into_iter()) {
-        let title = if pages.is_empty() { "Everywhere".into() } else { itertools::join(pages, ", ") };
+        let title = if pages.is_empty() {
+            "Everywhere".into()
+        } else {
+            itertools::join(pages, ", ")
+        };
         text += &format!("\n### {title}\n\n| Key | What it does |\n|---|---|\n");
         for binding in BINDINGS.iter().filter(|binding| binding.pages == pages) {
             text += &format!("| `{}` | {} |\n", binding.keys.join("` `"), binding.help);

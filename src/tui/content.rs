@@ -96,7 +96,11 @@ pub struct Piece {
 pub fn plain(text: impl Into<String>) -> Piece {
     let text = text.into();
     Piece {
-        text: if text.contains(text::is_unsafe) { text::clean(&text).into_owned() } else { text },
+        text: if text.contains(text::is_unsafe) {
+            text::clean(&text).into_owned()
+        } else {
+            text
+        },
         ..Piece::default()
     }
 }
@@ -106,11 +110,17 @@ pub fn dim(text: impl Into<String>) -> Piece {
 }
 
 pub fn toned(text: impl Into<String>, tone: impl Into<Tone>) -> Piece {
-    Piece { tone: tone.into(), ..plain(text) }
+    Piece {
+        tone: tone.into(),
+        ..plain(text)
+    }
 }
 
 pub fn link(text: impl Into<String>, target: impl Into<Target>) -> Piece {
-    Piece { link: Some(target.into()), ..plain(text) }
+    Piece {
+        link: Some(target.into()),
+        ..plain(text)
+    }
 }
 
 pub fn number(n: usize) -> Piece {
@@ -119,7 +129,10 @@ pub fn number(n: usize) -> Piece {
 
 impl Piece {
     pub fn ranked(self, rank: i64) -> Self {
-        Self { rank: Some(rank), ..self }
+        Self {
+            rank: Some(rank),
+            ..self
+        }
     }
 
     pub fn width(&self) -> usize {
@@ -141,25 +154,45 @@ pub struct Line {
 }
 
 impl Line {
-    pub fn new(columns: impl IntoIterator<Item = Piece>, text: impl IntoIterator<Item = Piece>) -> Self {
-        Self { columns: columns.into_iter().collect(), text: text.into_iter().collect(), ..Self::default() }
+    pub fn new(
+        columns: impl IntoIterator<Item = Piece>,
+        text: impl IntoIterator<Item = Piece>,
+    ) -> Self {
+        Self {
+            columns: columns.into_iter().collect(),
+            text: text.into_iter().collect(),
+            ..Self::default()
+        }
     }
 
     /// A row of a table.
-    pub fn row(columns: impl IntoIterator<Item = Piece>, text: impl IntoIterator<Item = Piece>) -> Self {
-        Self { tabular: true, ..Self::new(columns, text) }
+    pub fn row(
+        columns: impl IntoIterator<Item = Piece>,
+        text: impl IntoIterator<Item = Piece>,
+    ) -> Self {
+        Self {
+            tabular: true,
+            ..Self::new(columns, text)
+        }
     }
 
     pub fn about(self, subject: impl Into<Target>) -> Self {
-        Self { subject: Some(subject.into()), ..self }
+        Self {
+            subject: Some(subject.into()),
+            ..self
+        }
     }
 
     pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
-        self.columns.iter().chain(&self.text).chain(self.below.iter().flatten())
+        self.columns
+            .iter()
+            .chain(&self.text)
+            .chain(self.below.iter().flatten())
     }
 
     pub fn links(&self) -> impl Iterator<Item = (&str, &Target)> {
-        self.pieces().filter_map(|piece| Some((piece.text.trim(), piece.link.as_ref()?)))
+        self.pieces()
+            .filter_map(|piece| Some((piece.text.trim(), piece.link.as_ref()?)))
     }
 
     pub fn is_blank(&self) -> bool {
@@ -208,11 +241,18 @@ impl Sheet {
     /// Lines whose columns are padded to a common width. Numbers are set to the right.
     pub fn table(&mut self, lines: impl IntoIterator<Item = Line>) {
         let start = self.lines.len();
-        self.lines.extend(lines.into_iter().take(if self.preview { Self::PREVIEW_ROWS } else { usize::MAX }));
+        self.lines.extend(lines.into_iter().take(if self.preview {
+            Self::PREVIEW_ROWS
+        } else {
+            usize::MAX
+        }));
         let mut widths: Vec<usize> = Vec::new();
         for line in &self.lines[start..] {
             widths.resize(widths.len().max(line.columns.len()), 0);
-            widths.iter_mut().zip(&line.columns).for_each(|(width, piece)| *width = piece.width().min(40).max(*width));
+            widths
+                .iter_mut()
+                .zip(&line.columns)
+                .for_each(|(width, piece)| *width = piece.width().min(40).max(*width));
         }
         for (piece, width) in self.lines[start..]
             .iter_mut()
@@ -238,14 +278,26 @@ impl Sheet {
         }
     }
 
-    pub fn bullets(&mut self, heading: impl Into<String>, items: impl IntoIterator<Item = impl Into<String>>) {
-        self.section(heading, items.into_iter().map(|item| Line::new([dim("·")], [plain(item)])));
+    pub fn bullets(
+        &mut self,
+        heading: impl Into<String>,
+        items: impl IntoIterator<Item = impl Into<String>>,
+    ) {
+        self.section(
+            heading,
+            items
+                .into_iter()
+                .map(|item| Line::new([dim("·")], [plain(item)])),
+        );
     }
 
     /// Labelled values. Those without a value are left out.
     pub fn fields<'a>(&mut self, fields: impl IntoIterator<Item = (&'a str, Option<String>)>) {
         self.table(fields.into_iter().filter_map(|(label, value)| {
-            Some(Line::new([dim(label)], [plain(value.filter(|value| !value.is_empty())?)]))
+            Some(Line::new(
+                [dim(label)],
+                [plain(value.filter(|value| !value.is_empty())?)],
+            ))
         }));
     }
 }
@@ -258,7 +310,10 @@ pub struct Row {
 
 impl Row {
     pub fn new(id: impl Into<Target>, cells: impl IntoIterator<Item = Piece>) -> Self {
-        Self { id: id.into(), cells: cells.into_iter().collect() }
+        Self {
+            id: id.into(),
+            cells: cells.into_iter().collect(),
+        }
     }
 }
 
@@ -276,18 +331,25 @@ pub struct Listing {
 impl Listing {
     pub fn new(columns: &[&str], rows: impl IntoIterator<Item = Row>) -> Self {
         Self {
-            columns: columns.iter().map(|name| text::clean(name).into_owned()).collect(),
+            columns: columns
+                .iter()
+                .map(|name| text::clean(name).into_owned())
+                .collect(),
             rows: rows.into_iter().collect(),
             ..Self::default()
         }
     }
 
     pub fn by_name(mut self) -> Self {
-        self.rows.sort_by_cached_key(|row| row.cells.first().map(|cell| cell.text.to_lowercase()));
+        self.rows
+            .sort_by_cached_key(|row| row.cells.first().map(|cell| cell.text.to_lowercase()));
         self
     }
 
     pub fn when_empty(self, text: impl Into<String>) -> Self {
-        Self { when_empty: text.into(), ..self }
+        Self {
+            when_empty: text.into(),
+            ..self
+        }
     }
 }

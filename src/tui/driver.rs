@@ -51,9 +51,18 @@ impl Driver {
     /// Starts with the cached account, if there is one, and begins to read the real one.
     pub fn new(session: Session, size: Size, colour: bool) -> Result<Self> {
         let options = &session.options;
-        let setup = Setup { read_only: options.read_only, offline: options.offline, demo: options.demo, colour };
+        let setup = Setup {
+            read_only: options.read_only,
+            offline: options.offline,
+            demo: options.demo,
+            colour,
+        };
         let policy = session.policy_file.read()?;
-        let cached = if options.offline { Some(session.cached_or_refuse()?) } else { session.cached() };
+        let cached = if options.offline {
+            Some(session.cached_or_refuse()?)
+        } else {
+            session.cached()
+        };
         let (sender, events) = mpsc::unbounded_channel();
         let traffic = session.client.as_ref().map(|client| client.traffic());
         let mut driver = Self {
@@ -76,7 +85,11 @@ impl Driver {
             None => Event::Tick,
             Some(account) => {
                 let history = driver.session.history(&account.id)?;
-                Event::Cached(bundle(&driver.session, driver.session.with_policy(account, policy)?, history)?)
+                Event::Cached(bundle(
+                    &driver.session,
+                    driver.session.with_policy(account, policy)?,
+                    history,
+                )?)
             }
         };
         driver.handle(first);
@@ -109,10 +122,17 @@ impl Driver {
                     continue;
                 }
                 Effect::Fetch(ticket, what) => {
-                    let (mut session, sender, loaded) = (session.clone(), self.sender.clone(), state.loaded.clone());
-                    state.sources.exports.iter().for_each(|(path, dates)| session.use_exports(Some(path), *dates));
+                    let (mut session, sender, loaded) =
+                        (session.clone(), self.sender.clone(), state.loaded.clone());
+                    state
+                        .sources
+                        .exports
+                        .iter()
+                        .for_each(|(path, dates)| session.use_exports(Some(path), *dates));
                     tokio::spawn(async move {
-                        sender.send(Event::Fetched(ticket, fetch(session, what, loaded).await)).ok()
+                        sender
+                            .send(Event::Fetched(ticket, fetch(session, what, loaded).await))
+                            .ok()
                     });
                     continue;
                 }
@@ -127,17 +147,22 @@ impl Driver {
                 {
                     continue;
                 }
-                Effect::SaveProgress => state.progress.write(&session.home, &state.account().id).map(|()| Event::Tick),
+                Effect::SaveProgress => state
+                    .progress
+                    .write(&session.home, &state.account().id)
+                    .map(|()| Event::Tick),
                 Effect::Decide(edits) => session
                     .decide(&state.account().id, &edits)
                     .map(|policy| Event::Decided(Box::new(policy), Vec::new())),
                 Effect::Save(document) => session
                     .save(state.projected(), document, None)
                     .map(|(paths, policy)| Event::Decided(Box::new(policy), paths)),
-                Effect::SavePassReport => session.save_pass_report(state.facts(), &state.progress).map(Event::Saved),
-                Effect::SaveChargeback(statement, payer) => {
-                    session.save_chargeback(state.facts(), *statement, payer).map(Event::Saved)
-                }
+                Effect::SavePassReport => session
+                    .save_pass_report(state.facts(), &state.progress)
+                    .map(Event::Saved),
+                Effect::SaveChargeback(statement, payer) => session
+                    .save_chargeback(state.facts(), *statement, payer)
+                    .map(Event::Saved),
                 Effect::SignOff(review) => session
                     .sign_off(state.account(), &review)
                     .map(|(paths, policy)| Event::Signed(review, Box::new(policy), paths)),
@@ -146,19 +171,33 @@ impl Driver {
                     continue;
                 }
             };
-            effects.extend(update(&mut self.state, outcome.unwrap_or_else(Event::Failed), Timestamp::now()));
+            effects.extend(update(
+                &mut self.state,
+                outcome.unwrap_or_else(Event::Failed),
+                Timestamp::now(),
+            ));
         }
         for_terminal
     }
 
     fn spawn(&mut self, ticket: u64, job: Job) {
         self.stop = CancellationToken::new();
-        let (mut session, sender, loaded) = (self.session.clone(), self.sender.clone(), self.state.loaded.clone());
-        session.client.iter_mut().for_each(|client| client.stop = self.stop.clone());
+        let (mut session, sender, loaded) = (
+            self.session.clone(),
+            self.sender.clone(),
+            self.state.loaded.clone(),
+        );
+        session
+            .client
+            .iter_mut()
+            .for_each(|client| client.stop = self.stop.clone());
         tokio::spawn(async move {
             // Nobody is listening once the console has closed.
             let tell = |event| drop(sender.send(event));
-            tell(Event::Finished(ticket, work(&session, job, loaded, ticket, &tell).await));
+            tell(Event::Finished(
+                ticket,
+                work(&session, job, loaded, ticket, &tell).await,
+            ));
         });
     }
 }
@@ -180,8 +219,11 @@ async fn work(
 ) -> Result<Finished> {
     let review = match job {
         Job::Load => {
-            let mut loaded =
-                session.read([].into(), |account| tell(Event::Partial(ticket, Box::new(account.clone())))).await?;
+            let mut loaded = session
+                .read([].into(), |account| {
+                    tell(Event::Partial(ticket, Box::new(account.clone())))
+                })
+                .await?;
             // Another fivekeep may hold the journal. Its tasks can wait for the next read.
             let history = session
                 .follow_up(&mut loaded, None)
@@ -191,13 +233,19 @@ async fn work(
             return bundle(session, loaded, history).map(Finished::Loaded);
         }
         Job::Deepen(users) => {
-            session.deepen(&mut loaded, &users.into_iter().collect()).await?;
+            session
+                .deepen(&mut loaded, &users.into_iter().collect())
+                .await?;
             let history = session.history(&loaded.account.id)?;
             return bundle(session, loaded, history).map(Finished::Loaded);
         }
         Job::Exclude(stream, _) => {
-            let connection = Stream::index(&loaded.account).get(&stream).map(|connection| connection.id.clone());
-            session.read_schemas(&mut loaded, connection.into_iter().collect()).await?;
+            let connection = Stream::index(&loaded.account)
+                .get(&stream)
+                .map(|connection| connection.id.clone());
+            session
+                .read_schemas(&mut loaded, connection.into_iter().collect())
+                .await?;
             let history = session.history(&loaded.account.id)?;
             return bundle(session, loaded, history).map(Finished::Loaded);
         }
@@ -207,14 +255,32 @@ async fn work(
             return bundle(session, loaded, history).map(Finished::Loaded);
         }
         Job::Apply(review, order) => {
-            let report = session.apply(&review, order, |update| tell(Event::Applying(update))).await?;
-            return Ok(Finished::Applied(Box::new(report), session.history(&review.plan.account)?));
+            let report = session
+                .apply(&review, order, |update| tell(Event::Applying(update)))
+                .await?;
+            return Ok(Finished::Applied(
+                Box::new(report),
+                session.history(&review.plan.account)?,
+            ));
         }
         Job::Review(draft) => {
-            let changed = draft.proposals.iter().flat_map(|proposal| &proposal.changes).map(|change| change.subject());
-            let focus =
-                changed.filter_map(|object| if let Object::User(id) = object { Some(id) } else { None }).collect();
-            session.propose(&title(&draft), focus, |_| Ok((draft.clone(), Vec::new()))).await
+            let changed = draft
+                .proposals
+                .iter()
+                .flat_map(|proposal| &proposal.changes)
+                .map(|change| change.subject());
+            let focus = changed
+                .filter_map(|object| {
+                    if let Object::User(id) = object {
+                        Some(id)
+                    } else {
+                        None
+                    }
+                })
+                .collect();
+            session
+                .propose(&title(&draft), focus, |_| Ok((draft.clone(), Vec::new())))
+                .await
         }
         Job::Resume(plan) => session.review(*plan).await,
         Job::Undo(run) => session.plan_undo(Some(run), true).await,
@@ -225,9 +291,9 @@ async fn work(
 async fn fetch(mut session: Session, what: Fetch, loaded: Loaded) -> Result<Fetched> {
     Ok(match what {
         Fetch::Usage(effort) => Fetched::Usage(session.usage_at_hand(effort).await),
-        Fetch::Timeline(filter, effort) => {
-            Fetched::Timeline(Box::new(session.timeline(loaded.account, filter, effort).await?))
-        }
+        Fetch::Timeline(filter, effort) => Fetched::Timeline(Box::new(
+            session.timeline(loaded.account, filter, effort).await?,
+        )),
         Fetch::Roster(path, layout, dates) => {
             Fetched::Roster(aside(move || read_roster(&expanded(path), &layout, dates)).await?)
         }
@@ -252,14 +318,28 @@ async fn fetch(mut session: Session, what: Fetch, loaded: Loaded) -> Result<Fetc
                 return Ok(Fetched::Stranger(catalog.host().into(), trial));
             }
             let verdict = session
-                .check_lake(Some((&loaded, &trial.lake)), catalog, &trial.pair, trial.stated, trial.vend)
+                .check_lake(
+                    Some((&loaded, &trial.lake)),
+                    catalog,
+                    &trial.pair,
+                    trial.stated,
+                    trial.vend,
+                )
                 .await?;
-            Fetched::Lake(Box::new((verdict, session.policy_file.read()?, session.history(&account.id)?)))
+            Fetched::Lake(Box::new((
+                verdict,
+                session.policy_file.read()?,
+                session.history(&account.id)?,
+            )))
         }
     })
 }
 
 /// No shell has seen a path that was typed into a form.
 fn expanded(path: std::path::PathBuf) -> std::path::PathBuf {
-    path.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest)).unwrap_or(path)
+    path.strip_prefix("~")
+        .ok()
+        .zip(std::env::home_dir())
+        .map(|(rest, home)| home.join(rest))
+        .unwrap_or(path)
 }

@@ -45,7 +45,11 @@ pub struct LakeTrial {
 
 pub enum Fetched {
     Usage(Option<Result<Arc<Usage>, String>>),
-    Exports(PathBuf, Option<DayOrder>, Option<Result<Arc<Usage>, String>>),
+    Exports(
+        PathBuf,
+        Option<DayOrder>,
+        Option<Result<Arc<Usage>, String>>,
+    ),
     Timeline(Box<Timeline>),
     Roster(Roster),
     /// Nothing was sent: the catalog is on this host, which is not Fivetran's.
@@ -75,8 +79,11 @@ pub struct Sources {
 impl State {
     pub fn fetch(&mut self, fetch: Fetch) {
         self.sources.tickets += 1;
-        self.sources.pending.insert(Kind::from(&fetch), self.sources.tickets);
-        self.effects.push(Effect::Fetch(self.sources.tickets, fetch));
+        self.sources
+            .pending
+            .insert(Kind::from(&fetch), self.sources.tickets);
+        self.effects
+            .push(Effect::Fetch(self.sources.tickets, fetch));
         self.outdate();
     }
 
@@ -89,7 +96,8 @@ impl State {
 pub fn catch_up(state: &mut State) {
     match state.page {
         Page::Cost
-            if !state.is_fetching(Kind::Usage) && !std::mem::replace(&mut state.sources.usage_is_recent, true) =>
+            if !state.is_fetching(Kind::Usage)
+                && !std::mem::replace(&mut state.sources.usage_is_recent, true) =>
         {
             state.fetch(Fetch::Usage(Effort::Recent));
         }
@@ -104,14 +112,22 @@ pub fn catch_up(state: &mut State) {
 }
 
 pub fn arrived(state: &mut State, ticket: u64, result: Result<Fetched>) {
-    let Some((kind, _)) = state.sources.pending.extract_if(|_, latest| *latest == ticket).next() else { return };
+    let Some((kind, _)) = state
+        .sources
+        .pending
+        .extract_if(|_, latest| *latest == ticket)
+        .next()
+    else {
+        return;
+    };
     match result {
         Ok(Fetched::Usage(usage)) => state.at_hand.usage = usage,
         Ok(Fetched::Exports(path, dates, usage)) => {
             state.say(format!("Reading from {}.", path.display()));
             state.at_hand.usage = usage;
             let sources = &mut state.sources;
-            (sources.any, sources.exports, sources.month, sources.asked) = (true, Some((path, dates)), None, None);
+            (sources.any, sources.exports, sources.month, sources.asked) =
+                (true, Some((path, dates)), None, None);
         }
         Ok(Fetched::Timeline(timeline)) => {
             state.sources.events = timeline.events(&state.sources.filter);
@@ -132,5 +148,9 @@ pub fn arrived(state: &mut State, ticket: u64, result: Result<Fetched>) {
         }
         Err(error) => state.open(Dialog::error("That did not work", &error)),
     }
-    if kind == Kind::Timeline { state.outdate() } else { state.reckon() }
+    if kind == Kind::Timeline {
+        state.outdate()
+    } else {
+        state.reckon()
+    }
 }

@@ -33,14 +33,28 @@ impl Headless {
         read_only: bool,
         (width, height): (u16, u16),
     ) -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::unfinished)?;
-        let options = Options { policy: Some(folder.join("fivekeep.toml")), read_only, ..Options::default() };
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(Error::unfinished)?;
+        let options = Options {
+            policy: Some(folder.join("fivekeep.toml")),
+            read_only,
+            ..Options::default()
+        };
         let mut session = Session::open(Home::at(folder), options)?;
         session.policy_file.required = false;
         session.connect(url, Credentials::new(key, secret), "the test".into())?;
-        let driver = runtime.block_on(async { Driver::new(session, Size::new(width, height), true) })?;
+        let driver =
+            runtime.block_on(async { Driver::new(session, Size::new(width, height), true) })?;
         let Ok(screen) = Terminal::new(TestBackend::new(width, height));
-        Ok(Self { driver, screen, runtime, clipboard: None, has_quit: false })
+        Ok(Self {
+            driver,
+            screen,
+            runtime,
+            clipboard: None,
+            has_quit: false,
+        })
     }
 
     pub fn key_reference() -> String {
@@ -51,7 +65,10 @@ impl Headless {
     pub fn check_and_plan(&self) -> (usize, usize) {
         let facts = self.driver.state.facts();
         let (draft, _) = pass::defaults(facts, &pass::numbers().collect_vec());
-        (facts.findings().len(), draft.compile(facts, "").0.changes.len())
+        (
+            facts.findings().len(),
+            draft.compile(facts, "").0.changes.len(),
+        )
     }
 
     fn handle(&mut self, event: Event) {
@@ -77,8 +94,15 @@ impl Headless {
 
     /// A key by the name that the key reference gives it.
     pub fn key(&mut self, name: &str) -> &mut Self {
-        let named = bindings::NAMED.iter().find(|(known, _)| *known == name).map(|(_, code)| *code);
-        let modifiers = if name.starts_with("ctrl-") { KeyModifiers::CONTROL } else { KeyModifiers::NONE };
+        let named = bindings::NAMED
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, code)| *code);
+        let modifiers = if name.starts_with("ctrl-") {
+            KeyModifiers::CONTROL
+        } else {
+            KeyModifiers::NONE
+        };
         self.send(input::Event::Key(KeyEvent::new(
             named.unwrap_or(KeyCode::Char(name.chars().last().unwrap_or(' '))),
             modifiers,
@@ -87,11 +111,14 @@ impl Headless {
 
     /// Presses the keys named, with spaces between them, waiting for idle after each.
     pub fn press(&mut self, keys: &str) -> &mut Self {
-        keys.split_whitespace().fold(self, |console, name| console.key(name).idle())
+        keys.split_whitespace()
+            .fold(self, |console, name| console.key(name).idle())
     }
 
     pub fn write(&mut self, text: &str) -> &mut Self {
-        text.chars().fold(self, |console, c| console.send(input::Event::Key(KeyCode::Char(c).into())))
+        text.chars().fold(self, |console, c| {
+            console.send(input::Event::Key(KeyCode::Char(c).into()))
+        })
     }
 
     pub fn idle(&mut self) -> &mut Self {
@@ -102,7 +129,8 @@ impl Headless {
     pub fn until(&mut self, done: impl Fn(&str) -> bool) -> &mut Self {
         while self.driver.state.job.is_some() || !self.driver.state.sources.pending.is_empty() {
             let event = self.runtime.block_on(self.driver.next());
-            let quiet = matches!(&event, Event::Traffic(traffic) if traffic.waiting_until.is_none());
+            let quiet =
+                matches!(&event, Event::Traffic(traffic) if traffic.waiting_until.is_none());
             self.handle(event);
             if !quiet && done(&self.screen()) {
                 break;
@@ -122,6 +150,11 @@ impl Headless {
                 .filter(|symbol| std::mem::replace(&mut covered, symbol.width()) < 2);
             shown.collect::<String>().trim_end().to_owned()
         };
-        frame.buffer.content.chunks(usize::from(frame.area.width).max(1)).map(row).join("\n")
+        frame
+            .buffer
+            .content
+            .chunks(usize::from(frame.area.width).max(1))
+            .map(row)
+            .join("\n")
     }
 }

@@ -33,7 +33,10 @@ impl FromIterator<(String, String)> for Options {
     fn from_iter<I: IntoIterator<Item = (String, String)>>(entries: I) -> Self {
         let entries: Vec<_> = entries.into_iter().collect();
         Self {
-            haystack: entries.iter().map(|(label, note)| format!("{label} {note}").to_lowercase()).collect(),
+            haystack: entries
+                .iter()
+                .map(|(label, note)| format!("{label} {note}").to_lowercase())
+                .collect(),
             entries,
         }
     }
@@ -83,8 +86,13 @@ impl Picker {
         items: impl IntoIterator<Item = (String, String, T)>,
         then: impl Fn(&mut State, T) + 'static,
     ) -> Self {
-        let then = move |state: &mut State, chosen: Vec<T>| chosen.into_iter().for_each(|value| then(state, value));
-        Self { marked: None, ..Self::several(title, items, |_| false, then) }
+        let then = move |state: &mut State, chosen: Vec<T>| {
+            chosen.into_iter().for_each(|value| then(state, value))
+        };
+        Self {
+            marked: None,
+            ..Self::several(title, items, |_| false, then)
+        }
     }
 
     pub fn several<T: Clone + 'static>(
@@ -93,22 +101,42 @@ impl Picker {
         preset: impl Fn(&T) -> bool,
         then: impl Fn(&mut State, Vec<T>) + 'static,
     ) -> Self {
-        let (entries, values): (Vec<_>, Vec<T>) =
-            items.into_iter().map(|(label, note, value)| ((label, note), value)).unzip();
-        let marked = Some((0..values.len()).filter(|at| preset(&values[*at])).collect());
+        let (entries, values): (Vec<_>, Vec<T>) = items
+            .into_iter()
+            .map(|(label, note, value)| ((label, note), value))
+            .unzip();
+        let marked = Some(
+            (0..values.len())
+                .filter(|at| preset(&values[*at]))
+                .collect(),
+        );
         let then = move |state: &mut State, chosen: Vec<usize>| {
-            then(state, chosen.into_iter().filter_map(|at| values.get(at).cloned()).collect())
+            then(
+                state,
+                chosen
+                    .into_iter()
+                    .filter_map(|at| values.get(at).cloned())
+                    .collect(),
+            )
         };
-        Self { marked, ..Self::over(title, Rc::new(entries.into_iter().collect()), then) }
+        Self {
+            marked,
+            ..Self::over(title, Rc::new(entries.into_iter().collect()), then)
+        }
     }
 
     pub fn intro(self, intro: impl Into<String>) -> Self {
-        Self { intro: intro.into(), ..self }
+        Self {
+            intro: intro.into(),
+            ..self
+        }
     }
 
     /// Marks or unmarks the entry under the cursor, and clears the filter for the next one.
     fn toggle(&mut self) {
-        let (Some(marked), Some(&at)) = (&mut self.marked, self.visible.get(self.cursor)) else { return };
+        let (Some(marked), Some(&at)) = (&mut self.marked, self.visible.get(self.cursor)) else {
+            return;
+        };
         if !marked.remove(&at) {
             marked.insert(at);
         }
@@ -118,7 +146,8 @@ impl Picker {
     }
 
     fn refilter(&mut self) {
-        (self.visible, self.cursor) = (search::rank(self.filter.value(), &self.options.haystack), 0);
+        (self.visible, self.cursor) =
+            (search::rank(self.filter.value(), &self.options.haystack), 0);
     }
 }
 
@@ -159,7 +188,10 @@ impl Form {
         then: impl Fn(&mut State, [&str; N]) -> Result<(), String> + 'static,
     ) -> Self {
         let then = move |state: &mut State, values: &[String]| {
-            then(state, std::array::from_fn(|at| values.get(at).map_or("", |value| value.trim())))
+            then(
+                state,
+                std::array::from_fn(|at| values.get(at).map_or("", |value| value.trim())),
+            )
         };
         Self {
             sheet: sheet(title, intro),
@@ -201,7 +233,13 @@ impl Dialog {
     }
 
     pub fn of(sheet: Sheet) -> Self {
-        Self { sheet, scroll: Cell::new(0), choices: Vec::new(), confirms: false, insists: false }
+        Self {
+            sheet,
+            scroll: Cell::new(0),
+            choices: Vec::new(),
+            confirms: false,
+            insists: false,
+        }
     }
 
     pub fn error(title: &str, error: &Error) -> Self {
@@ -211,8 +249,17 @@ impl Dialog {
         dialog
     }
 
-    pub fn choice(mut self, key: &'static str, label: impl Into<String>, then: impl Fn(&mut State) + 'static) -> Self {
-        self.choices.push(Choice { key, label: label.into(), then: Rc::new(then) });
+    pub fn choice(
+        mut self,
+        key: &'static str,
+        label: impl Into<String>,
+        then: impl Fn(&mut State) + 'static,
+    ) -> Self {
+        self.choices.push(Choice {
+            key,
+            label: label.into(),
+            then: Rc::new(then),
+        });
         self
     }
 }
@@ -235,11 +282,15 @@ impl From<Dialog> for Overlay {
     }
 }
 
-pub const TOO_SMALL: &str = "This does not fit on the screen, so it cannot be confirmed. Enlarge the window.";
+pub const TOO_SMALL: &str =
+    "This does not fit on the screen, so it cannot be confirmed. Enlarge the window.";
 
 /// Pasted text is only ever text: it goes into an input, and its line breaks press nothing.
 pub fn paste_into(input: &mut Input, text: &str) {
-    text::clean(text.trim()).chars().take(2_000).for_each(|c| _ = input.handle(InputRequest::InsertChar(c)));
+    text::clean(text.trim())
+        .chars()
+        .take(2_000)
+        .for_each(|c| _ = input.handle(InputRequest::InsertChar(c)));
 }
 
 impl Overlay {
@@ -249,9 +300,12 @@ impl Overlay {
                 paste_into(&mut picker.filter, text);
                 picker.refilter();
             }
-            Self::Form(form) => {
-                form.fields.iter_mut().skip(form.at).take(1).for_each(|field| paste_into(&mut field.input, text))
-            }
+            Self::Form(form) => form
+                .fields
+                .iter_mut()
+                .skip(form.at)
+                .take(1)
+                .for_each(|field| paste_into(&mut field.input, text)),
             Self::Dialog(_) => {}
         }
     }
@@ -260,7 +314,9 @@ impl Overlay {
         match self {
             Self::Picker(picker) => picker.cursor = step(picker.cursor, by, picker.visible.len()),
             Self::Form(form) => form.at = step(form.at, by, form.fields.len()),
-            Self::Dialog(dialog) => dialog.scroll.set(dialog.scroll.get().saturating_add_signed(by)),
+            Self::Dialog(dialog) => dialog
+                .scroll
+                .set(dialog.scroll.get().saturating_add_signed(by)),
         }
     }
 
@@ -287,14 +343,22 @@ impl Overlay {
                 }
             }
             (Self::Picker(picker), _) => {
-                if picker.filter.handle_event(&Event::Key(key)).is_some_and(|changed| changed.value) {
+                if picker
+                    .filter
+                    .handle_event(&Event::Key(key))
+                    .is_some_and(|changed| changed.value)
+                {
                     picker.refilter();
                 }
             }
             (Self::Form(form), "enter") if form.at + 1 < form.fields.len() => form.at += 1,
             (Self::Form(form), "enter") if form.confirms && !fits => state.warn(TOO_SMALL),
             (Self::Form(form), "enter") => {
-                let values: Vec<_> = form.fields.iter().map(|field| field.input.value().to_owned()).collect();
+                let values: Vec<_> = form
+                    .fields
+                    .iter()
+                    .map(|field| field.input.value().to_owned())
+                    .collect();
                 form.error = Some((form.then)(state, &values).err()?);
             }
             (Self::Form(form), _) => form
@@ -303,19 +367,22 @@ impl Overlay {
                 .skip(form.at)
                 .take(1)
                 .for_each(|field| _ = field.input.handle_event(&Event::Key(key))),
-            (Self::Dialog(dialog), name) => match dialog.choices.iter().find(|choice| choice.key == name) {
-                Some(_) if dialog.confirms && !fits => state.warn(TOO_SMALL),
-                Some(choice) => {
-                    (choice.then)(state);
-                    return None;
+            (Self::Dialog(dialog), name) => {
+                match dialog.choices.iter().find(|choice| choice.key == name) {
+                    Some(_) if dialog.confirms && !fits => state.warn(TOO_SMALL),
+                    Some(choice) => {
+                        (choice.then)(state);
+                        return None;
+                    }
+                    None if !dialog.insists
+                        && (matches!(name, "q" | "n")
+                            || (name == "enter" && dialog.choices.is_empty())) =>
+                    {
+                        return None;
+                    }
+                    None => {}
                 }
-                None if !dialog.insists
-                    && (matches!(name, "q" | "n") || (name == "enter" && dialog.choices.is_empty())) =>
-                {
-                    return None;
-                }
-                None => {}
-            },
+            }
         }
         Some(self)
     }

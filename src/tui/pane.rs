@@ -31,7 +31,9 @@ pub struct Pane {
 
 impl Pane {
     pub fn row(&self) -> Option<&Row> {
-        self.visible.get(self.cursor).and_then(|at| self.listing.rows.get(*at))
+        self.visible
+            .get(self.cursor)
+            .and_then(|at| self.listing.rows.get(*at))
     }
 
     pub fn selected(&self) -> Option<&Target> {
@@ -51,9 +53,24 @@ impl Pane {
                 .unwrap_or_default()
         };
         self.widths = (0..listing.columns.len()).map(width).collect();
-        self.haystack =
-            listing.rows.iter().map(|row| row.cells.iter().map(|cell| &cell.text).join(" ").to_lowercase()).collect();
-        self.marks = listing.rows.iter().map(|row| &row.id).filter(|id| self.marks.contains(id)).cloned().collect();
+        self.haystack = listing
+            .rows
+            .iter()
+            .map(|row| {
+                row.cells
+                    .iter()
+                    .map(|cell| &cell.text)
+                    .join(" ")
+                    .to_lowercase()
+            })
+            .collect();
+        self.marks = listing
+            .rows
+            .iter()
+            .map(|row| &row.id)
+            .filter(|id| self.marks.contains(id))
+            .cloned()
+            .collect();
         (self.listing, self.current) = (listing, true);
         self.arrange(selected.as_ref());
     }
@@ -80,7 +97,9 @@ impl Pane {
     }
 
     fn position(&self, target: &Target) -> Option<usize> {
-        self.visible.iter().position(|at| self.listing.rows[*at].id == *target)
+        self.visible
+            .iter()
+            .position(|at| self.listing.rows[*at].id == *target)
     }
 
     /// Moves to a row, lifting the filter if that hides it.

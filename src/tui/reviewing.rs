@@ -81,14 +81,18 @@ impl Reviewing {
 
     pub fn rehearse(&mut self) {
         let plan = &self.review.plan;
-        self.rehearsal =
-            self.review.rehearse(&(&plan.ids() - &plan.with_dependants(&self.skipped)), self.signing.waiver.is_some());
+        self.rehearsal = self.review.rehearse(
+            &(&plan.ids() - &plan.with_dependants(&self.skipped)),
+            self.signing.waiver.is_some(),
+        );
     }
 
     pub fn stand(&self, id: ItemId) -> Stand {
         match (self.outcomes.get(&id), self.rehearsal.verdicts.get(&id)) {
             (Some(outcome), _) => Stand::Finished(outcome.clone()),
-            _ if matches!(self.phase, Phase::Applying(Some(working)) if working == id) => Stand::Working,
+            _ if matches!(self.phase, Phase::Applying(Some(working)) if working == id) => {
+                Stand::Working
+            }
             _ if self.review.course.settled.contains(&id) => Stand::Earlier,
             _ if self.skipped.contains(&id) => Stand::Skipped,
             (_, None) => Stand::Dropped,
@@ -100,12 +104,20 @@ impl Reviewing {
     }
 
     pub fn with_stand(&self, wanted: Stand) -> impl Iterator<Item = ItemId> {
-        self.review.plan.changes.iter().map(|item| item.id).filter(move |id| self.stand(*id) == wanted)
+        self.review
+            .plan
+            .changes
+            .iter()
+            .map(|item| item.id)
+            .filter(move |id| self.stand(*id) == wanted)
     }
 
     /// `None` while any change is undecided. Held changes go along, so that the journal says why they were held.
     pub fn order(&self) -> Option<Order> {
         let decided = self.with_stand(Stand::Undecided).next().is_none();
-        decided.then(|| Order { changes: self.rehearsal.verdicts.keys().copied().collect(), ..self.signing.clone() })
+        decided.then(|| Order {
+            changes: self.rehearsal.verdicts.keys().copied().collect(),
+            ..self.signing.clone()
+        })
     }
 }

@@ -8,7 +8,11 @@ use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
 const SCORED: usize = 400;
 
 fn is_subsequence(word: &str, text: &str) -> bool {
-    word.chars().try_fold(text, |rest, wanted| rest.split_once(wanted).map(|(_, rest)| rest)).is_some()
+    word.chars()
+        .try_fold(text, |rest, wanted| {
+            rest.split_once(wanted).map(|(_, rest)| rest)
+        })
+        .is_some()
 }
 
 /// The positions of the lower-case `texts` that match every word of `query`, best first. While any text holds the
@@ -16,18 +20,30 @@ fn is_subsequence(word: &str, text: &str) -> bool {
 pub fn rank(query: &str, texts: &[String]) -> Vec<usize> {
     let query = query.to_lowercase();
     let words: Vec<_> = query.split_whitespace().collect();
-    let Some(first) = words.first() else { return (0..texts.len()).collect() };
+    let Some(first) = words.first() else {
+        return (0..texts.len()).collect();
+    };
     let matching = |test: fn(&str, &str) -> bool| -> Vec<usize> {
-        (0..texts.len()).filter(|at| words.iter().all(|word| test(word, &texts[*at]))).collect()
+        (0..texts.len())
+            .filter(|at| words.iter().all(|word| test(word, &texts[*at])))
+            .collect()
     };
     let mut found = Some(matching(|word, text| text.contains(word)))
         .filter(|found| !found.is_empty())
         .unwrap_or_else(|| matching(is_subsequence));
 
     found.sort_by_cached_key(|at| texts[*at].find(first).unwrap_or(usize::MAX));
-    let (matcher, best) = (SkimMatcherV2::default().respect_case(), found.len().min(SCORED));
+    let (matcher, best) = (
+        SkimMatcherV2::default().respect_case(),
+        found.len().min(SCORED),
+    );
     found[..best].sort_by_cached_key(|at| {
-        Reverse(words.iter().filter_map(|word| matcher.fuzzy_match(&texts[*at], word)).sum::<i64>())
+        Reverse(
+            words
+                .iter()
+                .filter_map(|word| matcher.fuzzy_match(&texts[*at], word))
+                .sum::<i64>(),
+        )
     });
     found
 }

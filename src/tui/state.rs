@@ -247,23 +247,38 @@ impl State {
     }
 
     pub fn facts(&self) -> Facts<'_> {
-        Facts { at_hand: &self.at_hand, ..self.loaded.facts_at(self.now) }
+        Facts {
+            at_hand: &self.at_hand,
+            ..self.loaded.facts_at(self.now)
+        }
     }
 
     /// Every month's cost, oldest first.
     pub fn statements(&self) -> &[Statement] {
-        self.derived
-            .statements
-            .get_or_init(|| self.facts().ledger().map(|ledger| ledger.statements()).unwrap_or_default())
+        self.derived.statements.get_or_init(|| {
+            self.facts()
+                .ledger()
+                .map(|ledger| ledger.statements())
+                .unwrap_or_default()
+        })
     }
 
     pub fn statement(&self, month: Option<Month>) -> Option<&Statement> {
-        self.statements().iter().rfind(|statement| month.is_none_or(|month| month == statement.month))
+        self.statements()
+            .iter()
+            .rfind(|statement| month.is_none_or(|month| month == statement.month))
     }
 
     /// The latest whole month, by which a cost or a saving is judged.
     pub fn usual_month(&self) -> Option<&Statement> {
-        self.statement(self.at_hand.usage.as_ref()?.as_ref().ok()?.reference_month())
+        self.statement(
+            self.at_hand
+                .usage
+                .as_ref()?
+                .as_ref()
+                .ok()?
+                .reference_month(),
+        )
     }
 
     pub fn census(&self) -> &HashMap<crate::account::DestinationId, crate::account::Census> {
@@ -271,7 +286,9 @@ impl State {
     }
 
     pub fn places_to_review(&self) -> &[recertify::Place] {
-        self.derived.review.get_or_init(|| recertify::places(self.account(), self.reviews.last()))
+        self.derived
+            .review
+            .get_or_init(|| recertify::places(self.account(), self.reviews.last()))
     }
 
     /// The facts once everything staged is applied.
@@ -280,19 +297,29 @@ impl State {
     }
 
     pub fn findings(&self, object: &Object) -> &[Finding] {
-        let all = self
-            .derived
-            .findings
-            .get_or_init(|| self.facts().findings().into_iter().into_group_map_by(|finding| finding.object.clone()));
+        let all = self.derived.findings.get_or_init(|| {
+            self.facts()
+                .findings()
+                .into_iter()
+                .into_group_map_by(|finding| finding.object.clone())
+        });
         all.get(object).map(Vec::as_slice).unwrap_or_default()
     }
 
     pub fn advice(&self, step: u8) -> &[Advice] {
         let compute = || match step {
             0 => pass::advise(self.facts(), None),
-            _ => pass::advise(self.facts().with(&pass::view(self.facts(), &self.progress.staged, step)), Some(step)),
+            _ => pass::advise(
+                self.facts()
+                    .with(&pass::view(self.facts(), &self.progress.staged, step)),
+                Some(step),
+            ),
         };
-        self.derived.advice.get(usize::from(step)).map(|cell| cell.get_or_init(compute).as_slice()).unwrap_or_default()
+        self.derived
+            .advice
+            .get(usize::from(step))
+            .map(|cell| cell.get_or_init(compute).as_slice())
+            .unwrap_or_default()
     }
 
     /// To be called when the account or the policy has changed.
@@ -304,17 +331,31 @@ impl State {
 
     /// To be called when the proposals of `step` have changed, which later steps see. By hand is step 0.
     fn restage(&mut self, step: u8) {
-        self.derived.advice.iter_mut().skip(usize::from(step) + 1).for_each(|cell| drop(cell.take()));
+        self.derived
+            .advice
+            .iter_mut()
+            .skip(usize::from(step) + 1)
+            .for_each(|cell| drop(cell.take()));
         let (facts, draft) = (self.facts(), &self.progress.staged);
         self.staging = match draft.proposals.is_empty() {
-            true => Staging { projected: self.loaded.account.clone(), ..Staging::default() },
+            true => Staging {
+                projected: self.loaded.account.clone(),
+                ..Staging::default()
+            },
             false => {
                 let (plan, _) = draft.compile(facts, "");
                 let changed = plan.changes.iter().flat_map(|item| item.change.mentions());
-                let shifted = plan.access_diff.iter().flat_map(|shift| [shift.who.clone(), shift.place.clone()]);
+                let shifted = plan
+                    .access_diff
+                    .iter()
+                    .flat_map(|shift| [shift.who.clone(), shift.place.clone()]);
                 let touched = changed
                     .chain(shifted)
-                    .chain(plan.leavers.iter().map(|leaver| Object::User(leaver.user.id.clone())))
+                    .chain(
+                        plan.leavers
+                            .iter()
+                            .map(|leaver| Object::User(leaver.user.id.clone())),
+                    )
                     .collect();
                 Staging {
                     touched,
@@ -328,19 +369,29 @@ impl State {
 
     /// Has every page rebuilt when it is next shown.
     pub fn outdate(&mut self) {
-        self.panes.values_mut().for_each(|pane| pane.current = false);
+        self.panes
+            .values_mut()
+            .for_each(|pane| pane.current = false);
     }
 
     pub fn stage(&mut self, proposals: impl IntoIterator<Item = Proposal>) {
         let proposals = proposals.into_iter().collect_vec();
-        let Some(step) = proposals.iter().map(|proposal| proposal.step.unwrap_or_default()).min() else { return };
+        let Some(step) = proposals
+            .iter()
+            .map(|proposal| proposal.step.unwrap_or_default())
+            .min()
+        else {
+            return;
+        };
         let what = if let [only] = proposals.as_slice() {
             only.title.clone()
         } else {
             crate::text::count(proposals.len(), "fix")
         };
         self.toast = Some(toned(format!("Staged: {what}"), Tone::Staged));
-        proposals.into_iter().for_each(|proposal| self.progress.staged.add(proposal));
+        proposals
+            .into_iter()
+            .for_each(|proposal| self.progress.staged.add(proposal));
         self.pane_mut().marks.clear();
         self.restage(step);
         self.effects.push(Effect::SaveProgress);
@@ -348,10 +399,17 @@ impl State {
 
     /// Gives how many proposals went.
     pub fn unstage(&mut self, unwanted: impl Fn(usize, &Proposal) -> bool) -> usize {
-        let all = std::mem::take(&mut self.progress.staged.proposals).into_iter().enumerate();
-        let (gone, kept): (Vec<_>, Vec<_>) = all.partition(|(position, proposal)| unwanted(*position, proposal));
+        let all = std::mem::take(&mut self.progress.staged.proposals)
+            .into_iter()
+            .enumerate();
+        let (gone, kept): (Vec<_>, Vec<_>) =
+            all.partition(|(position, proposal)| unwanted(*position, proposal));
         self.progress.staged = Draft::of(kept.into_iter().map(|(_, proposal)| proposal));
-        if let Some(step) = gone.iter().map(|(_, proposal)| proposal.step.unwrap_or_default()).min() {
+        if let Some(step) = gone
+            .iter()
+            .map(|(_, proposal)| proposal.step.unwrap_or_default())
+            .min()
+        {
             self.restage(step);
             self.effects.push(Effect::SaveProgress);
         }
@@ -360,7 +418,11 @@ impl State {
 
     /// The proposal staged in answer to a finding.
     pub fn staged_for(&self, key: &str) -> Option<&Proposal> {
-        self.progress.staged.proposals.iter().find(|proposal| proposal.answers.as_deref() == Some(key))
+        self.progress
+            .staged
+            .proposals
+            .iter()
+            .find(|proposal| proposal.answers.as_deref() == Some(key))
     }
 
     pub fn start(&mut self, job: Job) {
@@ -395,14 +457,19 @@ impl State {
 
     /// The line under the cursor, when the detail has the focus.
     pub fn current_line(&self) -> Option<&Line> {
-        self.sheet.lines.get(self.line).filter(|_| self.focus == Focus::Detail)
+        self.sheet
+            .lines
+            .get(self.line)
+            .filter(|_| self.focus == Focus::Detail)
     }
 
     /// What a key acts on: the line under the cursor if it stands for something, else the selected row.
     pub fn subject(&self) -> Option<&Target> {
-        let line = self
-            .current_line()
-            .and_then(|line| line.subject.as_ref().or(line.links().next().map(|(_, target)| target)));
+        let line = self.current_line().and_then(|line| {
+            line.subject
+                .as_ref()
+                .or(line.links().next().map(|(_, target)| target))
+        });
         line.or(self.pane().selected())
     }
 
@@ -413,12 +480,23 @@ impl State {
             let listing = views::listing(self);
             self.pane_mut().fill(listing);
         }
-        let wanted = (self.page, self.pane().selected().cloned(), self.focus != Focus::Detail);
+        let wanted = (
+            self.page,
+            self.pane().selected().cloned(),
+            self.focus != Focus::Detail,
+        );
         if !rebuilt && self.sheet_of.as_ref() == Some(&wanted) {
             return;
         }
-        let same_row = self.sheet_of.as_ref().is_some_and(|(page, row, _)| (page, row) == (&wanted.0, &wanted.1));
-        let subject = self.sheet.lines.get(self.line).and_then(|line| line.subject.clone());
+        let same_row = self
+            .sheet_of
+            .as_ref()
+            .is_some_and(|(page, row, _)| (page, row) == (&wanted.0, &wanted.1));
+        let subject = self
+            .sheet
+            .lines
+            .get(self.line)
+            .and_then(|line| line.subject.clone());
         self.sheet = views::sheet(self, wanted.1.as_ref(), wanted.2);
         self.sheet_of = Some(wanted);
         if same_row {
@@ -428,9 +506,16 @@ impl State {
                 .iter()
                 .positions(|line| subject.is_some() && line.subject == subject)
                 .min_by_key(|at| at.abs_diff(self.line));
-            self.line = moved.unwrap_or(self.line).min(self.sheet.lines.len().saturating_sub(1));
+            self.line = moved
+                .unwrap_or(self.line)
+                .min(self.sheet.lines.len().saturating_sub(1));
         } else {
-            self.line = self.sheet.lines.iter().position(Line::is_actionable).unwrap_or_default();
+            self.line = self
+                .sheet
+                .lines
+                .iter()
+                .position(Line::is_actionable)
+                .unwrap_or_default();
             self.sheet_top.set(0);
         }
     }
@@ -462,7 +547,15 @@ impl State {
 
     /// False if there is nowhere to go back to.
     pub fn back(&mut self) -> bool {
-        let Some(Place { page, row, focus, line }) = self.trail.pop() else { return false };
+        let Some(Place {
+            page,
+            row,
+            focus,
+            line,
+        }) = self.trail.pop()
+        else {
+            return false;
+        };
         self.arrive(page, row.as_ref(), focus);
         self.line = line.min(self.sheet.lines.len().saturating_sub(1));
         true

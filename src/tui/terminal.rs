@@ -6,8 +6,8 @@ use crossterm::{
     clipboard::CopyToClipboard,
     cursor,
     event::{
-        self as input, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
-        EventStream, MouseEventKind,
+        self as input, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste,
+        EnableMouseCapture, EventStream, MouseEventKind,
     },
     execute,
     terminal::{self, EnterAlternateScreen, LeaveAlternateScreen},
@@ -28,19 +28,34 @@ use crate::{
 
 fn take_over(mouse: bool) -> io::Result<()> {
     terminal::enable_raw_mode()?;
-    execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste, terminal::Clear(terminal::ClearType::All))?;
+    execute!(
+        stdout(),
+        EnterAlternateScreen,
+        EnableBracketedPaste,
+        terminal::Clear(terminal::ClearType::All)
+    )?;
     capture_mouse(mouse)
 }
 
 fn capture_mouse(on: bool) -> io::Result<()> {
-    if on { execute!(stdout(), EnableMouseCapture) } else { execute!(stdout(), DisableMouseCapture) }
+    if on {
+        execute!(stdout(), EnableMouseCapture)
+    } else {
+        execute!(stdout(), DisableMouseCapture)
+    }
 }
 
 /// Each step is tried whatever became of the others: the terminal may already be gone.
 fn give_back() {
     if terminal::is_raw_mode_enabled().unwrap_or(true) {
         capture_mouse(false).ok();
-        execute!(stdout(), DisableBracketedPaste, LeaveAlternateScreen, cursor::Show).ok();
+        execute!(
+            stdout(),
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            cursor::Show
+        )
+        .ok();
         terminal::disable_raw_mode().ok();
     }
 }
@@ -55,7 +70,12 @@ fn termination() -> io::Result<impl Future<Output = ()>> {
         signal(SignalKind::interrupt())?,
         signal(SignalKind::quit())?,
     ];
-    Ok(async move { drop(futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))).await) })
+    Ok(async move {
+        drop(
+            futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv())))
+                .await,
+        )
+    })
 }
 
 #[cfg(not(unix))]
@@ -89,9 +109,8 @@ pub async fn run(session: Session, mouse: bool) -> Result<()> {
     give_back();
     match (outcome.map_err(failed)?, driver.state.is_applying()) {
         (true, _) => Ok(()),
-        (false, true) => {
-            Err(Error::unfinished("ended by the system during a run").hint("Open the console again to resume it."))
-        }
+        (false, true) => Err(Error::unfinished("ended by the system during a run")
+            .hint("Open the console again to resume it.")),
         (false, false) => Err(Error::unfinished("ended by the system")),
     }
 }
@@ -105,7 +124,10 @@ async fn converse(driver: &mut Driver) -> io::Result<bool> {
     let mut changed = true;
     loop {
         if changed {
-            driver.state.size = screen.draw(|frame| draw(frame, &driver.state))?.area.as_size();
+            driver.state.size = screen
+                .draw(|frame| draw(frame, &driver.state))?
+                .area
+                .as_size();
         }
         let tick = next_tick(&driver.state);
         let event = tokio::select! {

@@ -4,7 +4,9 @@ use super::fetch::{self, Fetched};
 use crate::plan::recertify::SignOff;
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use crossterm::event::{self as input, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    self as input, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind,
+};
 use jiff::Timestamp;
 use ratatui::layout::{Position, Size};
 use tui_input::backend::crossterm::EventHandler;
@@ -63,7 +65,9 @@ const AWAY_SECONDS: i64 = 10 * 60;
 
 pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
     if clock_runs(state) {
-        state.progress.seconds_spent += (now.as_second() - state.now.as_second()).clamp(0, 120).unsigned_abs();
+        state.progress.seconds_spent += (now.as_second() - state.now.as_second())
+            .clamp(0, 120)
+            .unsigned_abs();
     }
     state.now = now;
     match event {
@@ -84,8 +88,16 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
             state.loaded.policy = Arc::new(*policy);
             state.reckon();
             let names = text::list(saved.iter().map(|path| path.display()));
-            state.say(if saved.is_empty() { "Recorded in the policy file.".into() } else { format!("Saved {names}") });
-            if teams_answered && !state.account().is_complete() && state.job.is_none() && !state.setup.offline {
+            state.say(if saved.is_empty() {
+                "Recorded in the policy file.".into()
+            } else {
+                format!("Saved {names}")
+            });
+            if teams_answered
+                && !state.account().is_complete()
+                && state.job.is_none()
+                && !state.setup.offline
+            {
                 state.start(Job::Load);
             }
         }
@@ -98,10 +110,17 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
             if state.page == Page::Recertify && !state.back() {
                 state.show(Page::Destinations);
             }
-            let next = if state.staging.plan.is_some() { " Press p to apply what is staged." } else { "" };
+            let next = if state.staging.plan.is_some() {
+                " Press p to apply what is staged."
+            } else {
+                ""
+            };
             state.open(Dialog::new(
                 "The review is signed off",
-                &format!("Its record is {}.{next}", text::list(saved.iter().map(|path| path.display()))),
+                &format!(
+                    "Its record is {}.{next}",
+                    text::list(saved.iter().map(|path| path.display()))
+                ),
             ));
             return effects;
         }
@@ -124,7 +143,11 @@ fn clock_runs(state: &State) -> bool {
 
 /// When the screen next changes by itself. While idle that is never.
 pub fn next_tick(state: &State) -> Option<Duration> {
-    let waiting = state.job.is_some() && state.traffic.waiting_until.is_some_and(|until| until > state.now);
+    let waiting = state.job.is_some()
+        && state
+            .traffic
+            .waiting_until
+            .is_some_and(|until| until > state.now);
     if waiting {
         Some(Duration::from_secs(1))
     } else {
@@ -132,7 +155,15 @@ pub fn next_tick(state: &State) -> Option<Duration> {
     }
 }
 
-fn take(state: &mut State, Bundle { loaded, history, progress, reviews }: Bundle) {
+fn take(
+    state: &mut State,
+    Bundle {
+        loaded,
+        history,
+        progress,
+        reviews,
+    }: Bundle,
+) {
     // What is in memory is newer than the file, unless this is the first sight of this account.
     if state.progress == Progress::default() || state.account().id != loaded.account.id {
         state.progress = progress;
@@ -150,7 +181,9 @@ fn finished(state: &mut State, result: Result<Finished>) {
             take(state, *bundle);
             match job {
                 Job::Deepen(users) => offboard::present(state, &users),
-                Job::Exclude(stream, table) => super::actions::cost::exclude(state, &stream, &table),
+                Job::Exclude(stream, table) => {
+                    super::actions::cost::exclude(state, &stream, &table)
+                }
                 Job::CloseTask { id, .. } => state.say(format!("Task {id} is closed.")),
                 _ if first => review::offer_to_resume(state),
                 _ => state.say("Read afresh."),
@@ -159,8 +192,11 @@ fn finished(state: &mut State, result: Result<Finished>) {
         (Ok(Finished::Reviewed(found)), job) => review::begin(state, *found, &job),
         (Ok(Finished::Applied(report, history)), _) => review::ended(state, *report, history),
         (Err(error), Job::Load) => {
-            let dialog = Dialog::error("The account could not be read", &error)
-                .choice("r", "try again", |state| state.start(Job::Load));
+            let dialog = Dialog::error("The account could not be read", &error).choice(
+                "r",
+                "try again",
+                |state| state.start(Job::Load),
+            );
             state.open(dialog);
             state.trouble = Some(error);
             state.outdate();
@@ -220,7 +256,12 @@ fn on_key(state: &mut State, key: KeyEvent) {
         (Focus::Filter, "down" | "ctrl-n") => navigate::scroll(state, 1),
         (Focus::Filter, "up" | "ctrl-p") => navigate::scroll(state, -1),
         (Focus::Filter, _) => {
-            if state.pane_mut().filter.handle_event(&input::Event::Key(key)).is_some_and(|changed| changed.value) {
+            if state
+                .pane_mut()
+                .filter
+                .handle_event(&input::Event::Key(key))
+                .is_some_and(|changed| changed.value)
+            {
                 refilter(state);
             }
         }
@@ -250,7 +291,11 @@ fn on_mouse(state: &mut State, mouse: MouseEvent) {
         }
         (Some(overlay), _) => overlay.scroll(by),
         (None, Some(hit)) if by != 0 => {
-            state.focus = if matches!(hit, Hit::Line(_) | Hit::Detail) { Focus::Detail } else { Focus::List };
+            state.focus = if matches!(hit, Hit::Line(_) | Hit::Detail) {
+                Focus::Detail
+            } else {
+                Focus::List
+            };
             state.settle();
             navigate::scroll(state, by);
         }

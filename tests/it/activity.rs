@@ -11,7 +11,9 @@ pub const CHANGES: [&str; 4] = [
 
 #[test]
 fn changes_are_named_with_old_and_new_values_and_noise_is_left_out() {
-    let out = Stage::small().json(&format!("activity --from {}", fixture("platform"))).exits(0);
+    let out = Stage::small()
+        .json(&format!("activity --from {}", fixture("platform")))
+        .exits(0);
     assert_eq!(fields(&out, "time event actor connection"), CHANGES);
     out.says("host: a → b")
         .says("Account Reviewer → Account Administrator")
@@ -30,12 +32,20 @@ fn each_filter_narrows_it() {
         ("--event user", "edit_user"),
     ] {
         assert_eq!(
-            fields(&stage.json(&format!("activity --from {} {filter}", fixture("platform"))), "event"),
+            fields(
+                &stage.json(&format!("activity --from {} {filter}", fixture("platform"))),
+                "event"
+            ),
             [event],
             "{filter}"
         );
     }
-    let later = stage.json(&format!("activity --from {} --since 2026-03-01", fixture("platform"))).exits(0);
+    let later = stage
+        .json(&format!(
+            "activity --from {} --since 2026-03-01",
+            fixture("platform")
+        ))
+        .exits(0);
     assert!(
         later.rows().is_empty() && !later.json()["warnings"].as_array().unwrap().is_empty(),
         "no data is not no changes"
@@ -46,18 +56,30 @@ fn each_filter_narrows_it() {
 fn a_log_services_lines_are_read_without_a_key_and_a_broken_one_is_reported() {
     let stage = Stage::small().without_key();
     let line = r#"{"event":"pause_connector","created":"2026-02-14T09:15:00.120Z","connection_id":"c_1","connection_name":"crm","data":{"actor":"ann@s.example"}}"#;
-    stage.write("log.jsonl.gz", gzip(format!("{line}\n\n{{\"event\":\"sync_end\",\"crea\n")));
-    let out = stage.json("activity --from log.jsonl.gz").exits(0).says("log.jsonl.gz, line 3");
-    assert_eq!(fields(&out, "event actor connection"), ["pause_connector ann@s.example crm"]);
+    stage.write(
+        "log.jsonl.gz",
+        gzip(format!("{line}\n\n{{\"event\":\"sync_end\",\"crea\n")),
+    );
+    let out = stage
+        .json("activity --from log.jsonl.gz")
+        .exits(0)
+        .says("log.jsonl.gz, line 3");
+    assert_eq!(
+        fields(&out, "event actor connection"),
+        ["pause_connector ann@s.example crm"]
+    );
 }
 
 #[test]
 fn fivekeeps_own_writes_join_the_timeline() {
     let stage = Stage::small();
-    stage.run("offboard bob@s.example --keep-user --yes").exits(0);
+    stage
+        .run("offboard bob@s.example --keep-user --yes")
+        .exits(0);
     let out = stage.json("activity").exits(0);
     assert_eq!(fields(&out, "actor source"), ["me@s.example journal"]);
-    out.says("Remove bob@s.example from team readers").says("only fivekeep's own changes");
+    out.says("Remove bob@s.example from team readers")
+        .says("only fivekeep's own changes");
 }
 
 #[test]
@@ -70,7 +92,10 @@ fn the_tab_filters_and_is_reached_from_a_person_or_a_connection() {
         .press("i")
         .answer(fixture_path("platform").to_str().unwrap())
         .press("enter");
-    console.shows("log covers 2026-02-01").shows("delete_connector").lacks("sync_end");
+    console
+        .shows("log covers 2026-02-01")
+        .shows("delete_connector")
+        .lacks("sync_end");
     console
         .press("F")
         .answer("2026-02-15")
@@ -87,7 +112,12 @@ fn the_tab_filters_and_is_reached_from_a_person_or_a_connection() {
         .lacks("edit_connector")
         .press("esc")
         .shows("Reaches");
-    console.press("C /").answer("shop").press("L").shows("edit_connector").lacks("pause_connector");
+    console
+        .press("C /")
+        .answer("shop")
+        .press("L")
+        .shows("edit_connector")
+        .lacks("pause_connector");
 }
 
 #[test]

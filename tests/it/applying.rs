@@ -15,7 +15,10 @@ fn planned(steps: &str) -> Stage {
 }
 
 fn grant(world: &mut World, route: &str, id: &str, role: &str) {
-    world.push(route, json!({if route.ends_with("users") { "user_id" } else { "id" }: id, "role": role}));
+    world.push(
+        route,
+        json!({if route.ends_with("users") { "user_id" } else { "id" }: id, "role": role}),
+    );
 }
 
 #[test]
@@ -25,11 +28,20 @@ fn each_write_is_journalled_before_it_is_sent() {
     let journal = stage.read("accounts/small/journal.jsonl");
     let last: Value = serde_json::from_str(journal.lines().last().unwrap()).unwrap();
     let intent = &last["entry"]["intent"];
-    assert_eq!((&last["by"], &intent["request"]), (&json!("me@s.example"), &json!("DELETE /v1/users/u_gone")));
-    assert_eq!(intent["before"]["user"]["grants"]["destination:g_prod"], "Manage Destination");
+    assert_eq!(
+        (&last["by"], &intent["request"]),
+        (&json!("me@s.example"), &json!("DELETE /v1/users/u_gone"))
+    );
+    assert_eq!(
+        intent["before"]["user"]["grants"]["destination:g_prod"],
+        "Manage Destination"
+    );
     assert_eq!(stage.json("history").rows()[0]["status"], "unfinished");
 
-    stage.write("accounts/small/journal.jsonl", journal + "{\"version\":1,\"at\":\"20");
+    stage.write(
+        "accounts/small/journal.jsonl",
+        journal + "{\"version\":1,\"at\":\"20",
+    );
     stage.apply().exits(0).says("continues run 1");
     assert_eq!(stage.json("history 1").exits(0).rows()[0]["result"], "done");
 }
@@ -38,7 +50,10 @@ fn each_write_is_journalled_before_it_is_sent() {
 fn two_processes_cannot_apply_at_once() {
     let stage = planned("--step 1");
     let mut first = stage.hang_at(0, false);
-    stage.run("key quarantine spare --yes").exits(3).says("another fivekeep is changing this account");
+    stage
+        .run("key quarantine spare --yes")
+        .exits(3)
+        .says("another fivekeep is changing this account");
     first.kill().unwrap();
     first.wait().unwrap();
     stage.run("key quarantine spare --yes").exits(0);
@@ -52,9 +67,16 @@ fn ctrl_c_stops_between_writes_and_says_what_is_left() {
     let child = stage.spawn("apply plan.json --yes");
     crate::harness::eventually(|| stage.sandbox.state().fault.is_none());
     assert!(
-        std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
     );
-    Out::from(child.wait_with_output().unwrap()).exits(3).says("2 changes done, 6 left").says("apply plan.json again");
+    Out::from(child.wait_with_output().unwrap())
+        .exits(3)
+        .says("2 changes done, 6 left")
+        .says("apply plan.json again");
     stage.apply().exits(0).says("8 changes done");
 }
 
@@ -62,15 +84,26 @@ fn ctrl_c_stops_between_writes_and_says_what_is_left() {
 fn a_plan_belongs_to_one_account() {
     let other = Stage::new(&SMALL.replace("id = \"small\"", "id = \"other\""));
     other.write("plan.json", planned("--step 1").read("plan.json"));
-    other.apply().exits(2).says("this plan is for Small Co (small)");
+    other
+        .apply()
+        .exits(2)
+        .says("this plan is for Small Co (small)");
     assert_eq!(other.writes(), [""; 0]);
 }
 
 #[test]
 fn a_dormant_user_who_came_back_is_held_and_the_rest_goes_on() {
     let stage = planned("--step 1 --step 6");
-    stage.sandbox.state().world.find_mut("users", "u_gone").unwrap()["logged_in_at"] = json!(jiff::Timestamp::now());
-    stage.apply().exits(3).says("has logged in since the plan was made");
+    stage
+        .sandbox
+        .state()
+        .world
+        .find_mut("users", "u_gone")
+        .unwrap()["logged_in_at"] = json!(jiff::Timestamp::now());
+    stage
+        .apply()
+        .exits(3)
+        .says("has logged in since the plan was made");
     assert_eq!(stage.writes(), ["POST /v1/connections"]);
 }
 
@@ -81,17 +114,34 @@ fn a_colleagues_edit_during_the_run_holds_back_what_rests_on_it() {
     let colleagues: [(&str, Edit, &str); 3] = [
         (
             "/teams",
-            |world, _| world.find_mut("users/u_ann/groups", "g_prod").unwrap()["role"] = "View Destination".into(),
+            |world, _| {
+                world.find_mut("users/u_ann/groups", "g_prod").unwrap()["role"] =
+                    "View Destination".into()
+            },
             "no longer holds Edit Destination on prod",
         ),
         (
             "/groups",
-            |world, team| grant(world, &format!("teams/{team}/groups"), "g_dev", "Manage Destination"),
+            |world, team| {
+                grant(
+                    world,
+                    &format!("teams/{team}/groups"),
+                    "g_dev",
+                    "Manage Destination",
+                )
+            },
             "has gained Manage Destination on dev",
         ),
         (
             "/teams",
-            |world, team| grant(world, &format!("teams/{team}/users"), "u_bob", "Team Member"),
+            |world, team| {
+                grant(
+                    world,
+                    &format!("teams/{team}/users"),
+                    "u_bob",
+                    "Team Member",
+                )
+            },
             "has new members: bob@s.example",
         ),
     ];
@@ -99,7 +149,11 @@ fn a_colleagues_edit_during_the_run_holds_back_what_rests_on_it() {
         let stage = planned("--step 4");
         let mut struck = false;
         stage.sandbox.state().watcher = Some(Box::new(move |world, seen| {
-            let team = world.list("teams").iter().find(|team| team["name"] == "prod-edit").cloned();
+            let team = world
+                .list("teams")
+                .iter()
+                .find(|team| team["name"] == "prod-edit")
+                .cloned();
             if let Some(team) = team.filter(|_| !struck && seen.path.ends_with(after)) {
                 struck = true;
                 edit(world, team["id"].as_str().unwrap());
@@ -108,15 +162,24 @@ fn a_colleagues_edit_during_the_run_holds_back_what_rests_on_it() {
         assert_eq!(stage.apply().code, 3, "{why}");
         stage.run("history 1").says(why);
         let writes = stage.writes();
-        assert!(!writes.contains(&"DELETE /v1/users/u_ann/groups/g_prod".into()), "{why}");
-        assert!(writes.contains(&"DELETE /v1/users/u_gone/groups/g_prod".into()), "{why}");
+        assert!(
+            !writes.contains(&"DELETE /v1/users/u_ann/groups/g_prod".into()),
+            "{why}"
+        );
+        assert!(
+            writes.contains(&"DELETE /v1/users/u_gone/groups/g_prod".into()),
+            "{why}"
+        );
     }
 }
 
 #[test]
 fn administrators_are_counted_again_before_each_demotion() {
-    let stage = Stage::new(&SMALL.replace("[users]", "[users]\ncy = { role = \"Owner\", login = 5 }"));
-    stage.run("offboard ann@s.example cy@s.example --keep-user -o plan.json").exits(0);
+    let stage =
+        Stage::new(&SMALL.replace("[users]", "[users]\ncy = { role = \"Owner\", login = 5 }"));
+    stage
+        .run("offboard ann@s.example cy@s.example --keep-user -o plan.json")
+        .exits(0);
     stage.sandbox.state().watcher = Some(Box::new(|world, _| world.delete("users", "u_boss")));
     stage.apply().exits(3).says("the minimum is 2");
     assert!(stage.world().is_admin("u_cy"));
@@ -133,7 +196,13 @@ fn an_edited_plan_cannot_slip_past_the_guards() {
         {"kind": "role", "holder": {"team": "t_readers"}, "scope": "destination:g_prod", "from": "View Destination", "to": null},
         {"kind": "delete-team", "team": "t_readers", "name": "readers", "description": ""},
     ]));
-    stage.apply().exits(3).says("whose key").says("the minimum is 2").says("belongs to ann@").says("break-glass");
+    stage
+        .apply()
+        .exits(3)
+        .says("whose key")
+        .says("the minimum is 2")
+        .says("belongs to ann@")
+        .says("break-glass");
     assert_eq!(stage.writes(), [""; 0]);
 }
 
@@ -146,7 +215,10 @@ fn a_difference_from_the_review_is_reported() {
             grant(world, "users/u_ann/groups", "g_dev", "Manage Destination");
         }
     }));
-    stage.apply().exits(1).says("ann@s.example on dev: the review showed none, and Fivetran has manage");
+    stage
+        .apply()
+        .exits(1)
+        .says("ann@s.example on dev: the review showed none, and Fivetran has manage");
 }
 
 #[test]
@@ -163,11 +235,22 @@ fn the_estimate_of_requests_is_not_below_the_truth() {
     let start = requests(&stage);
     let refusal = stage.apply().exits(3).stderr;
     let load = requests(&stage) - start;
-    let estimate: u64 = refusal.split("takes about ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    let estimate: u64 = refusal
+        .split("takes about ")
+        .nth(1)
+        .unwrap()
+        .split(' ')
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap();
     let stage = stage.habits(|habits| habits.quota = 20_000);
     stage.apply().exits(0);
     let used = requests(&stage) - start - 2 * load;
-    assert!(used <= estimate && estimate <= used * 2, "used {used}, estimated {estimate}");
+    assert!(
+        used <= estimate && estimate <= used * 2,
+        "used {used}, estimated {estimate}"
+    );
 }
 
 #[test]
@@ -187,11 +270,20 @@ fn a_resumed_run_is_undone_whole_and_can_be_applied_anew() {
 #[test]
 fn undo_leaves_alone_what_a_colleague_did() {
     let stage = Stage::small();
-    stage.run("offboard gone@s.example --keep-user -o plan.json").exits(0);
-    stage.sandbox.state().world.remove("users/u_gone/groups", "g_prod");
+    stage
+        .run("offboard gone@s.example --keep-user -o plan.json")
+        .exits(0);
+    stage
+        .sandbox
+        .state()
+        .world
+        .remove("users/u_gone/groups", "g_prod");
     stage.apply().exits(0).says("already so");
     stage.run("undo --yes").exits(0);
-    assert_eq!(oracle::access(&stage.world())[&("gone@s.example".into(), "prod".into())], 1);
+    assert_eq!(
+        oracle::access(&stage.world())[&("gone@s.example".into(), "prod".into())],
+        1
+    );
 }
 
 #[test]
@@ -199,7 +291,13 @@ fn a_deleted_user_cannot_come_back_but_can_be_invited_with_their_grants() {
     let stage = planned("--step 1");
     let before = oracle::picture(&stage.world());
     stage.apply().exits(0);
-    stage.run("undo -o undo.json").exits(0).says("do not come back").says("--reinvite");
-    stage.run("undo 1 --reinvite --yes --allow-irreversible").exits(0);
+    stage
+        .run("undo -o undo.json")
+        .exits(0)
+        .says("do not come back")
+        .says("--reinvite");
+    stage
+        .run("undo 1 --reinvite --yes --allow-irreversible")
+        .exits(0);
     assert_eq!(oracle::picture(&stage.world()), before);
 }

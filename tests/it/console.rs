@@ -14,7 +14,12 @@ pub fn steady(console: &mut Headless) -> String {
     let body = screen.lines().skip(1).collect::<Vec<_>>().join("\n");
     let mut chars: Vec<char> = body.chars().collect();
     for at in 0..chars.len().saturating_sub(9) {
-        if chars[at..at + 10].iter().collect::<String>().parse::<jiff::civil::Date>().is_ok() {
+        if chars[at..at + 10]
+            .iter()
+            .collect::<String>()
+            .parse::<jiff::civil::Date>()
+            .is_ok()
+        {
             chars.splice(at..at + 10, "YYYY-MM-DD".chars());
         }
     }
@@ -42,7 +47,11 @@ fn each_tab_at_80_by_24() {
 fn names_are_links_and_esc_returns() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console.go_to("readers").shows("2 members").press("enter").shows("Who can reach it: 5 people, 3 keys");
+    console
+        .go_to("readers")
+        .shows("2 members")
+        .press("enter")
+        .shows("Who can reach it: 5 people, 3 keys");
     console
         .press("esc")
         .shows("2 members")
@@ -51,7 +60,11 @@ fn names_are_links_and_esc_returns() {
         .shows("team readers: View Destination");
     console.press("2 / ").answer("ann").press("y");
     assert_eq!(console.clipboard.as_deref(), Some("ann@s.example"));
-    console.press("?").write("offb").shows("Offboard this person").press("esc q");
+    console
+        .press("?")
+        .write("offb")
+        .shows("Offboard this person")
+        .press("esc q");
     assert!(console.has_quit);
 }
 
@@ -67,8 +80,14 @@ fn the_mouse_selects_and_pasted_text_presses_nothing() {
             modifiers: KeyModifiers::NONE,
         })
     };
-    console.send(click(20, 1)).send(click(4, 5)).shows("Bob Team");
-    console.send(Event::Paste("odpaAy\nq".into())).shows("Pasted text is not taken as keys").lacks("staged");
+    console
+        .send(click(20, 1))
+        .send(click(4, 5))
+        .shows("Bob Team");
+    console
+        .send(Event::Paste("odpaAy\nq".into()))
+        .shows("Pasted text is not taken as keys")
+        .lacks("staged");
     assert!(!console.has_quit);
 }
 
@@ -77,7 +96,11 @@ fn the_cached_account_shows_before_any_reply_and_cannot_be_staged_on() {
     let stage = Stage::small();
     stage.console();
     let mut console = stage.open(false, (80, 24));
-    console.shows("cached").shows("Who can reach it").key("a").shows("wait until the account has been read");
+    console
+        .shows("cached")
+        .shows("Who can reach it")
+        .key("a")
+        .shows("wait until the account has been read");
     console.idle().lacks("cached");
 }
 
@@ -97,9 +120,25 @@ fn a_pause_counts_down_and_can_be_given_up() {
 fn changes_are_staged_reviewed_confirmed_and_only_then_written() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console.press("3 n").answer("dev-edit").answer("").press("a").answer("dev destination").answer("Edit Destination");
-    console.press("t").answer("bob").go_to("ann@").press("c").answer("View Dest");
-    console.go_to("spare").press("D").shows("5 staged").press("p").shows("+ bob@s.example none → edit on dev");
+    console
+        .press("3 n")
+        .answer("dev-edit")
+        .answer("")
+        .press("a")
+        .answer("dev destination")
+        .answer("Edit Destination");
+    console
+        .press("t")
+        .answer("bob")
+        .go_to("ann@")
+        .press("c")
+        .answer("View Dest");
+    console
+        .go_to("spare")
+        .press("D")
+        .shows("5 staged")
+        .press("p")
+        .shows("+ bob@s.example none → edit on dev");
     insta::assert_snapshot!(
         steady(&mut console)
             .replace(stage.folder.path().to_str().unwrap(), "")
@@ -108,26 +147,52 @@ fn changes_are_staged_reviewed_confirmed_and_only_then_written() {
             .collect::<Vec<_>>()
             .join("\n")
     );
-    console.press("A").shows("confirm or skip every change first");
-    console.press("a").shows("Delete key spare").press("y").answer("yes").shows("That is not the name").press("esc n");
+    console
+        .press("A")
+        .shows("confirm or skip every change first");
+    console
+        .press("a")
+        .shows("Delete key spare")
+        .press("y")
+        .answer("yes")
+        .shows("That is not the name")
+        .press("esc n");
     assert_eq!(stage.writes(), [""; 0]);
     console.press("A y").shows("4 changes done");
 
     let access = oracle::access(&stage.world());
     assert_eq!(
-        (access[&("bob@s.example".into(), "dev".into())], access[&("ann@s.example".into(), "prod".into())]),
+        (
+            access[&("bob@s.example".into(), "dev".into())],
+            access[&("ann@s.example".into(), "prod".into())]
+        ),
         (3, 1)
     );
     assert!(stage.world().find("system-keys", "k_spare").is_some());
-    console.press("esc H").shows("run 1").press("u").confirm_and_apply().shows("4 changes done");
-    assert_eq!(oracle::picture(&stage.world()), oracle::picture(&Stage::small().world()));
+    console
+        .press("esc H")
+        .shows("run 1")
+        .press("u")
+        .confirm_and_apply()
+        .shows("4 changes done");
+    assert_eq!(
+        oracle::picture(&stage.world()),
+        oracle::picture(&Stage::small().world())
+    );
 }
 
 #[test]
 fn skipping_a_change_drops_those_that_need_it() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console.press("3 n").answer("dev-edit").answer("").press("t").answer("bob").press("p j n").shows("dropped");
+    console
+        .press("3 n")
+        .answer("dev-edit")
+        .answer("")
+        .press("t")
+        .answer("bob")
+        .press("p j n")
+        .shows("dropped");
     console.press("A").shows("nothing is confirmed");
 }
 
@@ -135,12 +200,29 @@ fn skipping_a_change_drops_those_that_need_it() {
 fn the_guards_and_read_only_hold() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console.go_to("me@s").press("o").shows("cannot be offboarded").press("esc");
-    console.go_to("boss@").press("o d p").shows("the minimum is 2").press("w enter").answer("bob").confirm_and_apply();
-    assert_eq!(stage.writes(), ["PATCH /v1/users/u_bob", "DELETE /v1/users/u_boss"]);
+    console
+        .go_to("me@s")
+        .press("o")
+        .shows("cannot be offboarded")
+        .press("esc");
+    console
+        .go_to("boss@")
+        .press("o d p")
+        .shows("the minimum is 2")
+        .press("w enter")
+        .answer("bob")
+        .confirm_and_apply();
+    assert_eq!(
+        stage.writes(),
+        ["PATCH /v1/users/u_bob", "DELETE /v1/users/u_boss"]
+    );
 
     let mut console = stage.open(true, (80, 24));
-    console.idle().go_to("gone@").press("o r p a A").shows("not with --read-only");
+    console
+        .idle()
+        .go_to("gone@")
+        .press("o r p a A")
+        .shows("not with --read-only");
     assert_eq!(stage.writes().len(), 2);
 }
 
@@ -148,9 +230,16 @@ fn the_guards_and_read_only_hold() {
 fn a_confirmation_that_does_not_fit_cannot_be_accepted() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console.go_to("gone@").press("o r p a A").send(Event::Resize(24, 7)).press("y");
+    console
+        .go_to("gone@")
+        .press("o r p a A")
+        .send(Event::Resize(24, 7))
+        .press("y");
     assert_eq!(stage.writes(), [""; 0]);
-    console.send(Event::Resize(80, 24)).press("y").shows("2 changes done");
+    console
+        .send(Event::Resize(80, 24))
+        .press("y")
+        .shows("2 changes done");
 }
 
 #[test]
@@ -164,7 +253,12 @@ fn the_pass_goes_from_questions_to_applied_and_survives_quitting() {
         .shows("[x] breakglass@acme.example")
         .press("enter enter");
     insta::assert_snapshot!(steady(&mut console));
-    console.press("d").answer("still under contract").answer("").shows("declined until").press("a n a n q");
+    console
+        .press("d")
+        .answer("still under contract")
+        .answer("")
+        .shows("declined until")
+        .press("a n a n q");
 
     let mut console = stage.console();
     console
@@ -175,9 +269,14 @@ fn the_pass_goes_from_questions_to_applied_and_survives_quitting() {
         .answer("dbt Cloud")
         .answer("")
         .answer("");
-    console.press("n a n a a n a n enter enter enter enter enter n").shows("Press p to review them");
+    console
+        .press("n a n a a n a n enter enter enter enter enter n")
+        .shows("Press p to review them");
     assert_eq!(stage.writes(), [""; 0]);
-    console.press("p").confirm_and_apply().shows("exactly as the review showed");
+    console
+        .press("p")
+        .confirm_and_apply()
+        .shows("exactly as the review showed");
 
     assert_eq!(stage.json("plan -o again.json").rows().len(), 0);
     let policy = stage.read("fivekeep.toml");
@@ -201,14 +300,26 @@ fn the_pass_goes_from_questions_to_applied_and_survives_quitting() {
 fn the_pass_completes_with_scim_and_without_teams() {
     let stage = Stage::small().habits(|habits| habits.scim = true);
     let mut console = stage.console();
-    console.press("8 enter").answer("yes").press("enter enter enter a n n n a esc esc").shows("waiting");
-    console.press("p").confirm_and_apply().shows("Hand this to the identity provider");
+    console
+        .press("8 enter")
+        .answer("yes")
+        .press("enter enter enter a n n n a esc esc")
+        .shows("waiting");
+    console
+        .press("p")
+        .confirm_and_apply()
+        .shows("Hand this to the identity provider");
     assert_eq!(stage.writes(), ["DELETE /v1/users/u_gone/groups/g_prod"]);
 
     let stage = Stage::small().refusing("teams", 403);
     let mut console = stage.console();
-    console.press("8 enter enter enter enter enter a n n n").shows("Teams are not available on this plan");
-    console.press("p").confirm_and_apply().shows("exactly as the review showed");
+    console
+        .press("8 enter enter enter enter enter a n n n")
+        .shows("Teams are not available on this plan");
+    console
+        .press("p")
+        .confirm_and_apply()
+        .shows("exactly as the review showed");
 }
 
 #[test]
@@ -217,8 +328,14 @@ fn one_key_offboards_the_contractor() {
     let mut console = stage.console();
     console.go_to("lee@").press("o");
     insta::assert_snapshot!(steady(&mut console));
-    console.press("d p").confirm_and_apply().shows("lee@agency.example has no access, verified by reading back");
-    console.press("esc H j d").answer("done by phone").shows("is closed");
+    console
+        .press("d p")
+        .confirm_and_apply()
+        .shows("lee@agency.example has no access, verified by reading back");
+    console
+        .press("esc H j d")
+        .answer("done by phone")
+        .shows("is closed");
 }
 
 #[test]
@@ -226,7 +343,11 @@ fn an_unfinished_run_is_offered_at_the_start() {
     let stage = Stage::small();
     stage.run("plan --step 4 -o plan.json").exits(0);
     stage.kill_at(2, true);
-    stage.console().shows("An unfinished run").press("r A y").shows("8 changes done");
+    stage
+        .console()
+        .shows("An unfinished run")
+        .press("r A y")
+        .shows("8 changes done");
     assert_eq!(stage.writes().len(), 8);
 }
 
@@ -234,7 +355,16 @@ fn an_unfinished_run_is_offered_at_the_start() {
 fn a_new_secret_stays_on_screen_until_it_is_stored() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console.go_to("airflow").press("m").answer("rotate").press("enter enter p").confirm_and_apply();
-    console.press("esc enter q").shows("key_airflow:newsecret_").press("S").lacks("newsecret_");
+    console
+        .go_to("airflow")
+        .press("m")
+        .answer("rotate")
+        .press("enter enter p")
+        .confirm_and_apply();
+    console
+        .press("esc enter q")
+        .shows("key_airflow:newsecret_")
+        .press("S")
+        .lacks("newsecret_");
     assert!(!stage.all_files().contains("newsecret_"));
 }

@@ -21,14 +21,19 @@ fn is_current(page: &str, text: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(project(page), text).unwrap();
     }
-    assert!(read(page) == text, "{page} is out of date: run UPDATE_DOCS=1 cargo test docs::");
+    assert!(
+        read(page) == text,
+        "{page} is out of date: run UPDATE_DOCS=1 cargo test docs::"
+    );
 }
 
 fn describe(command: &clap::Command, name: &str, page: &mut String) {
     write!(page, "\n### {name}\n\n{}.\n", command.get_about().unwrap()).unwrap();
     let is_root = !name.contains(' ');
-    let arguments: Vec<_> =
-        command.get_arguments().filter(|arg| arg.is_global_set() == is_root && arg.get_id() != "help").collect();
+    let arguments: Vec<_> = command
+        .get_arguments()
+        .filter(|arg| arg.is_global_set() == is_root && arg.get_id() != "help")
+        .collect();
     if !arguments.is_empty() {
         page.push_str("\n| Argument | Meaning |\n|---|---|\n");
     }
@@ -39,19 +44,33 @@ fn describe(command: &clap::Command, name: &str, page: &mut String) {
             .map(|value| format!("`{}`", value.get_name()))
             .collect::<Vec<_>>()
             .join(", ");
-        let shown =
-            argument.get_action().takes_values() && !argument.is_hide_possible_values_set() && !values.is_empty();
-        let default = argument.get_default_values().first().filter(|_| argument.get_action().takes_values());
+        let shown = argument.get_action().takes_values()
+            && !argument.is_hide_possible_values_set()
+            && !values.is_empty();
+        let default = argument
+            .get_default_values()
+            .first()
+            .filter(|_| argument.get_action().takes_values());
         let parts = [
             argument.get_help().map(ToString::to_string),
             shown.then(|| format!("One of {values}")),
             default.map(|value| format!("Default: `{}`", value.display())),
         ];
-        let short = argument.get_short().map(|short| format!("`-{short}`, ")).unwrap_or_default();
-        writeln!(page, "| {short}`{argument}` | {} |", parts.into_iter().flatten().collect::<Vec<_>>().join(". "))
-            .unwrap();
+        let short = argument
+            .get_short()
+            .map(|short| format!("`-{short}`, "))
+            .unwrap_or_default();
+        writeln!(
+            page,
+            "| {short}`{argument}` | {} |",
+            parts.into_iter().flatten().collect::<Vec<_>>().join(". ")
+        )
+        .unwrap();
     }
-    for inner in command.get_subcommands().filter(|inner| inner.get_name() != "help") {
+    for inner in command
+        .get_subcommands()
+        .filter(|inner| inner.get_name() != "help")
+    {
         describe(inner, &format!("{name} {}", inner.get_name()), page);
     }
 }
@@ -75,7 +94,15 @@ fn the_page_of_checks_says_what_explain_says() {
         "# Checks\n\nA test makes this page from `fivekeep explain`. The limits are set in the [policy](policy.md).\n"
             .to_owned();
     for row in stage.json("explain").exits(0).rows() {
-        write!(page, "\n## {}", stage.run(&format!("explain {}", row["check"])).exits(0).stdout).unwrap();
+        write!(
+            page,
+            "\n## {}",
+            stage
+                .run(&format!("explain {}", row["check"]))
+                .exits(0)
+                .stdout
+        )
+        .unwrap();
     }
     is_current("docs/checks.md", &page);
 }
@@ -84,48 +111,100 @@ fn the_page_of_checks_says_what_explain_says() {
 fn the_example_policy_is_valid() {
     let page = read("docs/policy.md");
     let stage = Stage::demo().policy(page.split("```").nth(1).unwrap().trim_start_matches("toml"));
-    assert_eq!(stage.json("list keys").exits(0).row("name", "airflow_prod")["system"], "Airflow");
+    assert_eq!(
+        stage.json("list keys").exits(0).row("name", "airflow_prod")["system"],
+        "Airflow"
+    );
 }
 
 #[test]
 fn completions_and_the_man_page_know_the_commands() {
     let stage = Stage::small().without_key();
-    for command in ["completions bash", "completions zsh", "completions fish", "man"] {
+    for command in [
+        "completions bash",
+        "completions zsh",
+        "completions fish",
+        "man",
+    ] {
         stage.run(command).exits(0).says("offboard");
     }
     stage.run("man -o pages").exits(0);
-    assert!(stage.read("pages/fivekeep-offboard.1").contains("keep\\-user"));
+    assert!(
+        stage
+            .read("pages/fivekeep-offboard.1")
+            .contains("keep\\-user")
+    );
 }
 
 /// The code of a module, without its tests.
 fn code(path: &Path) -> String {
     match path.read_dir() {
         Ok(entries) => entries.map(|entry| code(&entry.unwrap().path())).collect(),
-        Err(_) if ["tests", "sample"].iter().any(|name| path.file_stem().unwrap() == *name) => String::new(),
-        Err(_) => {
-            std::fs::read_to_string(path).unwrap_or_default().split("#[cfg(test)]\nmod tests {").next().unwrap().into()
+        Err(_)
+            if ["tests", "sample"]
+                .iter()
+                .any(|name| path.file_stem().unwrap() == *name) =>
+        {
+            String::new()
         }
+        Err(_) => std::fs::read_to_string(path)
+            .unwrap_or_default()
+            .split("#[cfg(test)]\nmod tests {")
+            .next()
+            .unwrap()
+            .into(),
     }
 }
 
 #[test]
 fn imports_run_one_way_and_pure_modules_do_no_io() {
     let page = read("docs/architecture.md");
-    let rows = page.lines().filter_map(|line| Some((line.split('|').nth(1)?.trim(), line.split('|').nth(2)?)));
+    let rows = page
+        .lines()
+        .filter_map(|line| Some((line.split('|').nth(1)?.trim(), line.split('|').nth(2)?)));
     let layers = rows
         .take_while(|(layer, _)| *layer != "Command")
-        .flat_map(|(layer, names)| names.split('`').skip(1).step_by(2).map(move |name| (layer, name)));
+        .flat_map(|(layer, names)| {
+            names
+                .split('`')
+                .skip(1)
+                .step_by(2)
+                .map(move |name| (layer, name))
+        });
     let layers: Vec<_> = layers.collect();
-    assert_eq!(layers.len(), read("src/lib.rs").lines().filter(|line| line.starts_with("mod ")).count());
+    assert_eq!(
+        layers.len(),
+        read("src/lib.rs")
+            .lines()
+            .filter(|line| line.starts_with("mod "))
+            .count()
+    );
     for (at, (layer, name)) in layers.iter().enumerate() {
-        let code = code(&project(&format!("src/{name}"))) + &code(&project(&format!("src/{name}.rs")));
-        let later =
-            layers[at + 1..].iter().flat_map(|(_, later)| [format!("crate::{later}::"), format!("\n    {later}::")]);
-        let imports: String = code.split("use crate::{").skip(1).map(|rest| rest.split(';').next().unwrap()).collect();
+        let code =
+            code(&project(&format!("src/{name}"))) + &code(&project(&format!("src/{name}.rs")));
+        let later = layers[at + 1..]
+            .iter()
+            .flat_map(|(_, later)| [format!("crate::{later}::"), format!("\n    {later}::")]);
+        let imports: String = code
+            .split("use crate::{")
+            .skip(1)
+            .map(|rest| rest.split(';').next().unwrap())
+            .collect();
         for path in later {
-            assert!(!if path.starts_with("crate") { &code } else { &imports }.contains(&path), "{name} imports {path}");
+            assert!(
+                !if path.starts_with("crate") {
+                    &code
+                } else {
+                    &imports
+                }
+                .contains(&path),
+                "{name} imports {path}"
+            );
         }
-        for word in ["tokio", "reqwest", "ratatui", "std::fs", "::now()"].into_iter().filter(|_| *layer == "pure") {
+        for word in ["tokio", "reqwest", "ratatui", "std::fs", "::now()"]
+            .into_iter()
+            .filter(|_| *layer == "pure")
+        {
             assert!(!code.contains(word), "{name} uses {word}");
         }
     }

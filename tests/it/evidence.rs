@@ -11,11 +11,21 @@ const HOSTILE: &str = "<script>x</script> | ${var.x} %{if} \"q\" \\ [a](b) <!cha
 
 fn loosen(stage: &Stage) {
     let world = &mut stage.sandbox.state().world;
-    world.push("teams/t_old/groups", json!({"id": "g_dev", "role": "Edit Destination"}));
-    world.push("teams/t_old/users", json!({"user_id": "u_bob", "role": "Team Member"}));
-    world.push("users/u_gone/groups", json!({"id": "g_dev", "role": "View Destination"}));
+    world.push(
+        "teams/t_old/groups",
+        json!({"id": "g_dev", "role": "Edit Destination"}),
+    );
+    world.push(
+        "teams/t_old/users",
+        json!({"user_id": "u_bob", "role": "Team Member"}),
+    );
+    world.push(
+        "users/u_gone/groups",
+        json!({"id": "g_dev", "role": "View Destination"}),
+    );
     world.find_mut("users", "u_ann").unwrap()["role"] = json!("Account Administrator");
-    world.find_mut("system-keys", "k_audit").unwrap()["permissions"][1]["access_level"] = json!("MANAGE");
+    world.find_mut("system-keys", "k_audit").unwrap()["permissions"][1]["access_level"] =
+        json!("MANAGE");
     world.schemas.get_mut("c_prod_crm").unwrap()["schema_change_handling"] = json!("ALLOW_ALL");
     for (name, by) in [("by_hand", "u_bob"), ("by_code", "k_airflow")] {
         world.push(
@@ -32,17 +42,30 @@ fn an_unchanged_account_gives_the_same_bytes_whoever_logs_in() {
     {
         let world = &mut stage.sandbox.state().world;
         world.find_mut("users", "u_bob").unwrap()["logged_in_at"] = json!("2026-01-01T00:00:00Z");
-        world.find_mut("system-keys", "k_spare").unwrap()["last_used_at"] = json!("2026-01-01T00:00:00Z");
-        world.find_mut("connections", "c_prod_crm").unwrap()["succeeded_at"] = json!("2026-01-01T00:00:00Z");
+        world.find_mut("system-keys", "k_spare").unwrap()["last_used_at"] =
+            json!("2026-01-01T00:00:00Z");
+        world.find_mut("connections", "c_prod_crm").unwrap()["succeeded_at"] =
+            json!("2026-01-01T00:00:00Z");
         world.lists.values_mut().for_each(|list| list.reverse());
     }
     stage.run("snapshot b").exits(0);
     for file in ["account.json", "access.txt"] {
-        assert_eq!(stage.read(&format!("a/{file}")), stage.read(&format!("b/{file}")));
+        assert_eq!(
+            stage.read(&format!("a/{file}")),
+            stage.read(&format!("b/{file}"))
+        );
     }
     assert_ne!(stage.read("a/logins.json"), stage.read("b/logins.json"));
     assert_eq!(stage.run("diff a").exits(0).stderr, "");
-    assert_eq!(stage.without_key().run("diff a b").exits(0).says("No differences").stderr, "");
+    assert_eq!(
+        stage
+            .without_key()
+            .run("diff a b")
+            .exits(0)
+            .says("No differences")
+            .stderr,
+        ""
+    );
 }
 
 #[test]
@@ -62,11 +85,13 @@ fn a_poorer_read_never_replaces_a_snapshot() {
 fn a_diff_speaks_of_access_and_drift_names_each_loosening() {
     let stage = Stage::small().policy("terraform = ['airflow']");
     stage.run("snapshot a --schemas").exits(0);
-    let drift =
-        "check --baseline a --schemas --only drift-connection,drift-direct-grant,drift-admin,drift-key,drift-schema";
+    let drift = "check --baseline a --schemas --only drift-connection,drift-direct-grant,drift-admin,drift-key,drift-schema";
     assert!(stage.json(drift).exits(0).rows().is_empty());
     loosen(&stage);
-    stage.run("diff a").exits(1).says("gained edit on dev through team old");
+    stage
+        .run("diff a")
+        .exits(1)
+        .says("gained edit on dev through team old");
     let mut found = fields(&stage.json(drift).exits(1), "check subject");
     found.sort();
     assert_eq!(
@@ -86,7 +111,14 @@ fn a_diff_speaks_of_access_and_drift_names_each_loosening() {
             .unwrap()
             .contains(&json!("drift-schema"))
     );
-    assert!(!stage.sandbox.state().seen.iter().any(|seen| seen.path.ends_with("schemas")));
+    assert!(
+        !stage
+            .sandbox
+            .state()
+            .seen
+            .iter()
+            .any(|seen| seen.path.ends_with("schemas"))
+    );
 }
 
 #[test]
@@ -94,7 +126,9 @@ fn a_read_only_key_checks_drift_and_says_that_keys_were_not_checked() {
     let stage = Stage::small();
     stage.run("snapshot a").exits(0);
     let stage = stage.using_key("audit");
-    let out = stage.json("--read-only check --baseline a --only drift-admin,drift-key").exits(0);
+    let out = stage
+        .json("--read-only check --baseline a --only drift-admin,drift-key")
+        .exits(0);
     assert_eq!(
         (fields(&out, "check status"), &out.json()["complete"]),
         (vec!["drift-key unknown".into()], &json!(true))
@@ -105,14 +139,29 @@ fn a_read_only_key_checks_drift_and_says_that_keys_were_not_checked() {
 fn a_finding_is_posted_once_and_again_only_if_the_post_failed() {
     let mut statuses = [500].into_iter();
     let hook = Mock::new(move |_| reply(statuses.next().unwrap_or(200), json!("ok")));
-    let stage = Stage::small().with_env("FIVEKEEP_WEBHOOK_URL", &format!("{}/services/S3CRET", hook.url));
-    stage.sandbox.state().world.find_mut("teams", "t_old").unwrap()["name"] = json!(HOSTILE);
-    let check = || stage.run("check --only empty-team --notify").never_says("S3CRET");
+    let stage = Stage::small().with_env(
+        "FIVEKEEP_WEBHOOK_URL",
+        &format!("{}/services/S3CRET", hook.url),
+    );
+    stage
+        .sandbox
+        .state()
+        .world
+        .find_mut("teams", "t_old")
+        .unwrap()["name"] = json!(HOSTILE);
+    let check = || {
+        stage
+            .run("check --only empty-team --notify")
+            .never_says("S3CRET")
+    };
     check().exits(3).says("500");
     check().exits(1).says("Posted 1 new finding");
     check().exits(1).says("Posted 0");
     let text = hook.seen()[1].body["text"].as_str().unwrap().to_owned();
-    assert!(hook.seen().len() == 2 && text.contains("&lt;!channel&gt;") && !text.contains('<'), "{text}");
+    assert!(
+        hook.seen().len() == 2 && text.contains("&lt;!channel&gt;") && !text.contains('<'),
+        "{text}"
+    );
     assert!(!stage.all_files().contains("S3CRET"));
 }
 
@@ -120,29 +169,58 @@ fn a_finding_is_posted_once_and_again_only_if_the_post_failed() {
 fn the_report_holds_the_period_and_what_could_not_be_read_and_its_evidence_sums_up() {
     let stage = Stage::small().refusing("webhooks", 403);
     stage.run("snapshot before").exits(0);
-    stage.run(&format!("warehouse --exports {}", fixture("platform"))).exits(0);
-    stage.run("offboard gone@s.example --keep-user --yes --ticket HR-9").exits(0);
-    stage.run("report -o r.html --since 2026-01-01 --baseline before --evidence proof").exits(0);
+    stage
+        .run(&format!("warehouse --exports {}", fixture("platform")))
+        .exits(0);
+    stage
+        .run("offboard gone@s.example --keep-user --yes --ticket HR-9")
+        .exits(0);
+    stage
+        .run("report -o r.html --since 2026-01-01 --baseline before --evidence proof")
+        .exits(0);
     let page = stage.read("r.html");
-    for text in ["HR-9", "gone@s.example", "airflow", "class=\"chart\"", "$248.68", "webhooks", "dormant-user"] {
+    for text in [
+        "HR-9",
+        "gone@s.example",
+        "airflow",
+        "class=\"chart\"",
+        "$248.68",
+        "webhooks",
+        "dormant-user",
+    ] {
         assert!(page.contains(text), "{text}");
     }
-    assert!(!page.contains("src=") && !page.contains("<link"), "it is self-contained");
+    assert!(
+        !page.contains("src=") && !page.contains("<link"),
+        "it is self-contained"
+    );
     let sums = stage.read("proof/SHA256SUMS");
     assert!(
-        ["snapshot/account.json", "baseline/account.json", "journal", "records/", "r.html"]
-            .iter()
-            .all(|name| sums.contains(name)),
+        [
+            "snapshot/account.json",
+            "baseline/account.json",
+            "journal",
+            "records/",
+            "r.html"
+        ]
+        .iter()
+        .all(|name| sums.contains(name)),
         "{sums}"
     );
-    stage.run("report -o old.md --since 2020-01-01 --until 2020-12-31").exits(0);
+    stage
+        .run("report -o old.md --since 2020-01-01 --until 2020-12-31")
+        .exits(0);
     assert!(!stage.read("old.md").contains("HR-9"));
     stage.run("report -o r.pdf").exits(2);
 }
 
 fn hostile() -> Stage {
     let stage = Stage::demo();
-    for (list, id) in [("teams", "t_agency"), ("groups", "g_finance_dev"), ("system-keys", "k_terraform")] {
+    for (list, id) in [
+        ("teams", "t_agency"),
+        ("groups", "g_finance_dev"),
+        ("system-keys", "k_terraform"),
+    ] {
         stage.sandbox.state().world.find_mut(list, id).unwrap()["name"] = json!(HOSTILE);
     }
     stage.sandbox.state().world.name = HOSTILE.into();
@@ -152,23 +230,45 @@ fn hostile() -> Stage {
 #[test]
 fn names_stay_text_in_every_file() {
     let stage = hostile();
-    for command in ["report -o r.html", "report -o r.md", "terraform -o tf", "snapshot s"] {
+    for command in [
+        "report -o r.html",
+        "report -o r.md",
+        "terraform -o tf",
+        "snapshot s",
+    ] {
         stage.run(command).exits(0);
     }
     let [html, markdown, hcl, text] =
         ["r.html", "r.md", "tf/fivekeep_baseline.tf", "s/access.txt"].map(|file| stage.read(file));
-    assert!([&html, &markdown, &hcl, &text].iter().all(|file| !file.contains('\u{1b}')));
+    assert!(
+        [&html, &markdown, &hcl, &text]
+            .iter()
+            .all(|file| !file.contains('\u{1b}'))
+    );
     assert!(html.contains("&lt;script&gt;") && !html.contains("<script"));
-    assert!(!markdown.contains("<script>") && !markdown.contains("[a](b)") && !markdown.contains("> | $"));
-    assert!(hcl.contains(r#"$${var.x} %%{if} \"q\" \\"#) && !hcl.contains(" ${var"), "{hcl}");
+    assert!(
+        !markdown.contains("<script>")
+            && !markdown.contains("[a](b)")
+            && !markdown.contains("> | $")
+    );
+    assert!(
+        hcl.contains(r#"$${var.x} %%{if} \"q\" \\"#) && !hcl.contains(" ${var"),
+        "{hcl}"
+    );
 }
 
 #[test]
 fn terraform_imports_everything_and_leaves_members_to_scim() {
     let stage = Stage::small();
-    stage.run("terraform -o tf").exits(0).says("not been planned");
+    stage
+        .run("terraform -o tf")
+        .exits(0)
+        .says("not been planned");
     let baseline = stage.read("tf/fivekeep_baseline.tf");
-    assert_eq!(baseline.matches("\nresource ").count(), baseline.matches("\nimport {").count());
+    assert_eq!(
+        baseline.matches("\nresource ").count(),
+        baseline.matches("\nimport {").count()
+    );
     assert!(baseline.contains("fivetran_team_user_membership") && baseline.contains("u_bob"));
     let stage = stage.policy("scim = true");
     stage.run("terraform -o tf").exits(0);
@@ -181,9 +281,15 @@ fn tools_accept_the_generated_files() {
     let stage = hostile();
     stage.run("terraform -o tf").exits(0);
     stage.run("write scheduled-check").exits(0);
-    for command in [["tofu", "fmt", "-check", "-diff", "tf"].as_slice(), &["actionlint", "fivetran-check.yml"]] {
-        let out =
-            std::process::Command::new(command[0]).args(&command[1..]).current_dir(stage.path("")).output().unwrap();
+    for command in [
+        ["tofu", "fmt", "-check", "-diff", "tf"].as_slice(),
+        &["actionlint", "fivetran-check.yml"],
+    ] {
+        let out = std::process::Command::new(command[0])
+            .args(&command[1..])
+            .current_dir(stage.path(""))
+            .output()
+            .unwrap();
         crate::harness::Out::from(out).exits(0);
     }
 }
@@ -193,7 +299,10 @@ fn teams_that_were_there_are_not_taken_for_a_plan_without_teams() {
     let stage = Stage::small();
     stage.run("snapshot a").exits(0);
     let stage = stage.refusing("teams", 403);
-    stage.run("offboard bob@s.example --keep-user --yes").exits(3).never_says("has no access");
+    stage
+        .run("offboard bob@s.example --keep-user --yes")
+        .exits(3)
+        .never_says("has no access");
     std::fs::remove_dir_all(stage.path("cache")).unwrap();
     for command in ["snapshot a", "diff a", "check --baseline a"] {
         stage.run(command).exits(3).says("has teams");
@@ -204,21 +313,33 @@ fn teams_that_were_there_are_not_taken_for_a_plan_without_teams() {
 fn drift_is_not_invented_or_silently_left_unchecked() {
     let stage = Stage::small().policy("terraform = ['airflow']");
     stage.run("snapshot a --schemas").exits(0);
-    let barred =
-        json!({"resource_type": "CONNECTOR", "access_level": "NONE", "resource_filter": {"group_ids": ["g_prod"]}});
-    stage.sandbox.state().world.find_mut("system-keys", "k_spare").unwrap()["permissions"]
+    let barred = json!({"resource_type": "CONNECTOR", "access_level": "NONE", "resource_filter": {"group_ids": ["g_prod"]}});
+    stage
+        .sandbox
+        .state()
+        .world
+        .find_mut("system-keys", "k_spare")
+        .unwrap()["permissions"]
         .as_array_mut()
         .unwrap()
         .push(barred);
     stage.run("check --baseline a --only drift-key").exits(0);
-    stage.run("check --baseline a --only drift-schema").exits(2).says("--schemas");
-    stage.run("diff a").says("schema change policies were not compared");
+    stage
+        .run("check --baseline a --only drift-schema")
+        .exits(2)
+        .says("--schemas");
+    stage
+        .run("diff a")
+        .says("schema change policies were not compared");
     for (name, by) in [("by_code", "k_airflow"), ("by_whom", "k_newer")] {
         stage.sandbox.state().world.push(
             "connections",
             json!({"id": name, "group_id": "g_dev", "service": "jira", "schema": name, "connected_by": by}),
         );
     }
-    let out = stage.using_key("audit").json("check --baseline a --only drift-connection").exits(0);
+    let out = stage
+        .using_key("audit")
+        .json("check --baseline a --only drift-connection")
+        .exits(0);
     assert_eq!(fields(&out, "subject status"), ["dev/by_whom unknown"]);
 }

@@ -33,42 +33,72 @@ fn at_every_write(strike: impl Fn(&Stage, usize) + Sync) {
     plan_every_kind(&clean);
     let before = oracle::access(&clean.world());
     clean.apply().exits(0);
-    let (writes, end, after) = (clean.writes(), oracle::picture(&clean.world()), oracle::access(&clean.world()));
+    let (writes, end, after) = (
+        clean.writes(),
+        oracle::picture(&clean.world()),
+        oracle::access(&clean.world()),
+    );
     let plan = clean.read("plan.json");
-    let kinds: std::collections::BTreeSet<_> = serde_json::from_str::<Value>(&plan).unwrap()["changes"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|item| item["change"]["kind"].to_string())
-        .collect();
+    let kinds: std::collections::BTreeSet<_> =
+        serde_json::from_str::<Value>(&plan).unwrap()["changes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| item["change"]["kind"].to_string())
+            .collect();
     assert_eq!(kinds.len(), 13, "{kinds:?}");
 
     let case = |write: usize| {
         let (stage, moments) = (Stage::small(), Arc::new(Mutex::new(Vec::new())));
         stage.write("plan.json", &plan);
         // The plan saw the last login of the account that it was made on.
-        stage.sandbox.state().world.find_mut("users", "u_gone").unwrap()["logged_in_at"] =
-            json!("2020-01-01T00:00:00Z");
+        stage
+            .sandbox
+            .state()
+            .world
+            .find_mut("users", "u_gone")
+            .unwrap()["logged_in_at"] = json!("2020-01-01T00:00:00Z");
         let record = moments.clone();
-        stage.sandbox.state().watcher =
-            Some(Box::new(move |world, _| record.lock().unwrap().push(oracle::access(world))));
+        stage.sandbox.state().watcher = Some(Box::new(move |world, _| {
+            record.lock().unwrap().push(oracle::access(world))
+        }));
         strike(&stage, write);
         let mut resumed = stage.apply();
         if resumed.all().contains("in doubt") {
             resumed = stage.apply();
         }
         if resumed.code != 0 {
-            assert!(writes[write].contains("POST /v1/system-keys"), "{}: {}", writes[write], resumed.all());
+            assert!(
+                writes[write].contains("POST /v1/system-keys"),
+                "{}: {}",
+                writes[write],
+                resumed.all()
+            );
             resumed = resumed.exits(3).says("secret lost");
         }
         assert!(stage.sandbox.state().fault.is_none());
-        assert_eq!(oracle::picture(&stage.world()), end, "{}: {}", writes[write], resumed.all());
+        assert_eq!(
+            oracle::picture(&stage.world()),
+            end,
+            "{}: {}",
+            writes[write],
+            resumed.all()
+        );
         let moments = moments.lock().unwrap();
-        assert_eq!(moments.len(), writes.len(), "{} took effect twice", writes[write]);
+        assert_eq!(
+            moments.len(),
+            writes.len(),
+            "{} took effect twice",
+            writes[write]
+        );
         for now in moments.iter() {
             for place in before.keys().chain(after.keys()).chain(now.keys()) {
-                let [was, is, will] = [&before, now, &after].map(|access| access.get(place).copied().unwrap_or(0));
-                assert!(was.min(will) <= is && is <= was.max(will), "{place:?} had {is}, from {was} to {will}");
+                let [was, is, will] =
+                    [&before, now, &after].map(|access| access.get(place).copied().unwrap_or(0));
+                assert!(
+                    was.min(will) <= is && is <= was.max(will),
+                    "{place:?} had {is}, from {was} to {will}"
+                );
             }
         }
     };

@@ -7,7 +7,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use fivekeep::testing::{DEMO_POLICY, DEMO_STORY, Fault, Habits, Headless, KEY, Mishap, SECRET, Sandbox, World};
+use fivekeep::testing::{
+    DEMO_POLICY, DEMO_STORY, Fault, Habits, Headless, KEY, Mishap, SECRET, Sandbox, World,
+};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -31,9 +33,16 @@ pub struct Out {
 impl From<Output> for Out {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        let out =
-            Self { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) };
-        assert!(!out.stderr.contains("panicked") && !out.all().contains(SECRET), "{}", out.all());
+        let out = Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        };
+        assert!(
+            !out.stderr.contains("panicked") && !out.all().contains(SECRET),
+            "{}",
+            out.all()
+        );
         out
     }
 }
@@ -74,8 +83,17 @@ impl Out {
     /// The one row whose `field` is `value`.
     #[track_caller]
     pub fn row(&self, field: &str, value: &str) -> Value {
-        let mut rows: Vec<_> = self.rows().into_iter().filter(|row| row[field] == value).collect();
-        assert_eq!(rows.len(), 1, "rows with {field} = {value} in {}", self.stdout);
+        let mut rows: Vec<_> = self
+            .rows()
+            .into_iter()
+            .filter(|row| row[field] == value)
+            .collect();
+        assert_eq!(
+            rows.len(),
+            1,
+            "rows with {field} = {value} in {}",
+            self.stdout
+        );
         rows.remove(0)
     }
 }
@@ -85,17 +103,31 @@ impl Out {
 pub fn eventually(mut happened: impl FnMut() -> bool) {
     let start = Instant::now();
     while !happened() {
-        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
+        assert!(
+            start.elapsed() < Duration::from_secs(120),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
 
 impl Stage {
     pub fn new(story: &str) -> Self {
-        let sandbox = Sandbox::start(World::from_story(story, Timestamp::now()).unwrap(), None).unwrap();
-        let env = [("FIVETRAN_API_URL", &*sandbox.url), ("FIVETRAN_API_KEY", KEY), ("FIVETRAN_API_SECRET", SECRET)];
-        let env = env.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        Self { sandbox, folder: TempDir::new().unwrap(), env }
+        let sandbox =
+            Sandbox::start(World::from_story(story, Timestamp::now()).unwrap(), None).unwrap();
+        let env = [
+            ("FIVETRAN_API_URL", &*sandbox.url),
+            ("FIVETRAN_API_KEY", KEY),
+            ("FIVETRAN_API_SECRET", SECRET),
+        ];
+        let env = env
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .into();
+        Self {
+            sandbox,
+            folder: TempDir::new().unwrap(),
+            env,
+        }
     }
 
     pub fn small() -> Self {
@@ -126,7 +158,8 @@ impl Stage {
     }
 
     pub fn without_key(self) -> Self {
-        self.with_env("FIVETRAN_API_KEY", "").with_env("FIVETRAN_API_SECRET", "")
+        self.with_env("FIVETRAN_API_KEY", "")
+            .with_env("FIVETRAN_API_SECRET", "")
     }
 
     /// With the credentials of one of the story's system keys, or of a user who has a key.
@@ -164,16 +197,28 @@ impl Stage {
     /// All that the binary is given. With no session bus and an empty runtime folder, no keyring can be found.
     pub fn environment(&self) -> Vec<(String, String)> {
         let home = self.folder.path().to_str().unwrap();
-        let own = ["FIVEKEEP_HOME", "HOME", "XDG_RUNTIME_DIR"].map(|name| (name.to_owned(), home.to_owned()));
-        let kept = std::env::vars().filter(|(name, _)| ["PATH", "SYSTEMROOT"].contains(&&*name.to_uppercase()));
-        own.into_iter().chain(kept).chain(self.env.clone()).collect()
+        let own = ["FIVEKEEP_HOME", "HOME", "XDG_RUNTIME_DIR"]
+            .map(|name| (name.to_owned(), home.to_owned()));
+        let kept = std::env::vars()
+            .filter(|(name, _)| ["PATH", "SYSTEMROOT"].contains(&&*name.to_uppercase()));
+        own.into_iter()
+            .chain(kept)
+            .chain(self.env.clone())
+            .collect()
     }
 
     pub fn spawn(&self, line: &str) -> Child {
         let mut command = Command::new(BINARY);
-        command.args(shell_words::split(line).unwrap()).current_dir(self.folder.path());
+        command
+            .args(shell_words::split(line).unwrap())
+            .current_dir(self.folder.path());
         command.env_clear().envs(self.environment());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
     }
 
     pub fn run(&self, line: &str) -> Out {
@@ -220,15 +265,27 @@ impl Stage {
     pub fn writes(&self) -> Vec<String> {
         let state = self.sandbox.state();
         let writes = state.seen.iter().filter(|seen| seen.method != "GET");
-        writes.map(|seen| format!("{} {}", seen.method, seen.path)).collect()
+        writes
+            .map(|seen| format!("{} {}", seen.method, seen.path))
+            .collect()
     }
 
     pub fn strike_write(&self, skip: usize, mishap: Mishap, after_effect: bool) {
-        self.sandbox.state().fault = Some(Fault { mishap, on_write: true, skip, after_effect });
+        self.sandbox.state().fault = Some(Fault {
+            mishap,
+            on_write: true,
+            skip,
+            after_effect,
+        });
     }
 
     pub fn strike_read(&self, skip: usize, mishap: Mishap) {
-        self.sandbox.state().fault = Some(Fault { mishap, on_write: false, skip, after_effect: false });
+        self.sandbox.state().fault = Some(Fault {
+            mishap,
+            on_write: false,
+            skip,
+            after_effect: false,
+        });
     }
 
     /// Starts applying `plan.json`, and returns once a write hangs.
@@ -246,7 +303,14 @@ impl Stage {
     }
 
     pub fn open(&self, read_only: bool, size: (u16, u16)) -> Headless {
-        Headless::open(self.folder.path(), &self.sandbox.url, (KEY, SECRET), read_only, size).unwrap()
+        Headless::open(
+            self.folder.path(),
+            &self.sandbox.url,
+            (KEY, SECRET),
+            read_only,
+            size,
+        )
+        .unwrap()
     }
 
     /// The console at 80x24, with the account read.
@@ -271,7 +335,11 @@ pub trait Look {
 }
 
 fn flowed(screen: &str) -> String {
-    screen.replace(['│', '▶'], " ").split_whitespace().collect::<Vec<_>>().join(" ")
+    screen
+        .replace(['│', '▶'], " ")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 impl Look for Headless {
@@ -304,8 +372,13 @@ impl Look for Headless {
         }
         while self.screen().contains(" y confirm ") {
             let screen = flowed(&self.press("y").screen());
-            let name = screen.split_once("Type ").and_then(|(_, rest)| rest.split_once(" to confirm"));
-            self.answer(name.unwrap_or_else(|| panic!("no name is asked for in:\n{screen}")).0);
+            let name = screen
+                .split_once("Type ")
+                .and_then(|(_, rest)| rest.split_once(" to confirm"));
+            self.answer(
+                name.unwrap_or_else(|| panic!("no name is asked for in:\n{screen}"))
+                    .0,
+            );
         }
         self.press("A").shows("y apply").press("y")
     }
@@ -317,13 +390,24 @@ pub fn fixture(name: &str) -> String {
 }
 
 pub fn fixture_path(name: &str) -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures", name].iter().collect()
+    [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures", name]
+        .iter()
+        .collect()
 }
 
 /// Some fields of each row, joined by spaces.
 pub fn fields(out: &Out, names: &str) -> Vec<String> {
     let cell = |value: &Value| value.as_str().map_or(value.to_string(), String::from);
-    out.rows().iter().map(|row| names.split(' ').map(|name| cell(&row[name])).collect::<Vec<_>>().join(" ")).collect()
+    out.rows()
+        .iter()
+        .map(|row| {
+            names
+                .split(' ')
+                .map(|name| cell(&row[name]))
+                .collect::<Vec<_>>()
+                .join(" ")
+        })
+        .collect()
 }
 
 pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {

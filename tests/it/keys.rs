@@ -7,18 +7,34 @@ use crate::{harness::Stage, oracle};
 #[test]
 fn an_audit_key_can_run_the_checks_and_nothing_more() {
     let stage = Stage::small();
-    let out = stage.run("key create ci --preset audit --yes").exits(0).says("shown this once");
-    let pair = out.stdout.split("once: ").nth(1).unwrap().lines().next().unwrap().to_owned();
+    let out = stage
+        .run("key create ci --preset audit --yes")
+        .exits(0)
+        .says("shown this once");
+    let pair = out
+        .stdout
+        .split("once: ")
+        .nth(1)
+        .unwrap()
+        .lines()
+        .next()
+        .unwrap()
+        .to_owned();
     let stage = stage.without_key().with_env("FIVETRAN_API_KEY", &pair);
     assert_eq!(stage.json("check").exits(1).json()["complete"], true);
-    stage.run("offboard gone@s.example --keep-user --yes").exits(3).says("403");
+    stage
+        .run("offboard gone@s.example --keep-user --yes")
+        .exits(3)
+        .says("403");
 }
 
 #[test]
 fn narrowing_and_quarantine_can_be_undone() {
     let stage = Stage::small();
     let before = oracle::picture(&stage.world());
-    stage.run("key narrow spare --preset orchestrator --destination dev --yes").exits(0);
+    stage
+        .run("key narrow spare --preset orchestrator --destination dev --yes")
+        .exits(0);
     stage.run("who prod").never_says("spare");
     assert_eq!(stage.json("who dev").row("name", "spare")["level"], "edit");
     stage.run("key quarantine spare --yes").exits(0);
@@ -31,23 +47,54 @@ fn narrowing_and_quarantine_can_be_undone() {
 #[test]
 fn a_replaced_key_works_until_it_is_retired() {
     let stage = Stage::small();
-    stage.run("key replace airflow --yes").exits(0).says("airflow_v2").says("Retire the key airflow");
-    assert_eq!(stage.json("who prod").row("name", "airflow")["level"], "edit");
-    stage.run("key delete airflow --yes --allow-irreversible").exits(0);
-    stage.run("tasks").exits(0).never_says("Retire").says("Switch");
+    stage
+        .run("key replace airflow --yes")
+        .exits(0)
+        .says("airflow_v2")
+        .says("Retire the key airflow");
+    assert_eq!(
+        stage.json("who prod").row("name", "airflow")["level"],
+        "edit"
+    );
+    stage
+        .run("key delete airflow --yes --allow-irreversible")
+        .exits(0);
+    stage
+        .run("tasks")
+        .exits(0)
+        .never_says("Retire")
+        .says("Switch");
 }
 
 #[cfg(unix)]
 #[test]
 fn a_secret_goes_to_a_command_and_is_shown_if_that_fails() {
     let stage = Stage::small();
-    let rotate = |sink: &str| stage.run(&format!("key rotate airflow --yes --allow-irreversible {sink}"));
-    rotate("--to-command 'tee secret.txt'").exits(0).never_says("newsecret_");
-    assert!(stage.read("secret.txt").starts_with("key_airflow:newsecret_"));
-    rotate("--to-command false").says("`false` failed").says("key_airflow:newsecret_");
+    let rotate = |sink: &str| {
+        stage.run(&format!(
+            "key rotate airflow --yes --allow-irreversible {sink}"
+        ))
+    };
+    rotate("--to-command 'tee secret.txt'")
+        .exits(0)
+        .never_says("newsecret_");
+    assert!(
+        stage
+            .read("secret.txt")
+            .starts_with("key_airflow:newsecret_")
+    );
+    rotate("--to-command false")
+        .says("`false` failed")
+        .says("key_airflow:newsecret_");
     #[cfg(target_os = "linux")]
-    rotate("--to-keyring").says("keyring is not available").says("key_airflow:newsecret_");
-    assert!(!stage.read("accounts/small/journal.jsonl").contains("newsecret_"));
+    rotate("--to-keyring")
+        .says("keyring is not available")
+        .says("key_airflow:newsecret_");
+    assert!(
+        !stage
+            .read("accounts/small/journal.jsonl")
+            .contains("newsecret_")
+    );
 }
 
 #[test]
@@ -55,7 +102,11 @@ fn a_lost_reply_loses_the_secret_and_never_rotates_twice() {
     let stage = Stage::small();
     stage.run("key rotate airflow -o plan.json").exits(0);
     stage.strike_write(0, Mishap::Drop, true);
-    stage.apply().exits(3).says("secret lost").says("Rotate the key airflow again");
+    stage
+        .apply()
+        .exits(3)
+        .says("secret lost")
+        .says("Rotate the key airflow again");
     stage.apply();
     assert_eq!(stage.writes(), ["POST /v1/system-keys/k_airflow/rotate"]);
     stage.run("tasks").says("its new secret was lost");
@@ -65,6 +116,9 @@ fn a_lost_reply_loses_the_secret_and_never_rotates_twice() {
 fn a_create_that_timed_out_is_read_back_and_not_repeated() {
     let stage = Stage::small().with_env("FIVEKEEP_TIMEOUT", "3");
     stage.strike_write(0, Mishap::Stall, true);
-    stage.run("key create ci --preset audit --yes").exits(3).says("secret lost");
+    stage
+        .run("key create ci --preset audit --yes")
+        .exits(3)
+        .says("secret lost");
     assert_eq!(stage.writes(), ["POST /v1/system-keys"]);
 }

@@ -14,30 +14,57 @@ use crate::{
 
 fn refused_by(answer: impl FnMut(&Seen) -> Response + Send + 'static, cause: &str) {
     let server = Mock::new(answer);
-    Stage::small().with_env("FIVETRAN_API_URL", &format!("{}/v1", server.url)).run("list users").exits(3).says(cause);
+    Stage::small()
+        .with_env("FIVETRAN_API_URL", &format!("{}/v1", server.url))
+        .run("list users")
+        .exits(3)
+        .says(cause);
 }
 
 #[test]
 fn a_cursor_that_repeats_or_never_ends_is_given_up() {
-    let page = |cursor: String| reply(200, json!({"code": "Success", "data": {"items": [], "next_cursor": cursor}}));
+    let page = |cursor: String| {
+        reply(
+            200,
+            json!({"code": "Success", "data": {"items": [], "next_cursor": cursor}}),
+        )
+    };
     refused_by(move |_| page("same".into()), "cursor");
     refused_by(
-        move |seen| page(format!("{}", seen.query.get("cursor").map_or(0, |last| last.parse::<u32>().unwrap() + 1))),
+        move |seen| {
+            page(format!(
+                "{}",
+                seen.query
+                    .get("cursor")
+                    .map_or(0, |last| last.parse::<u32>().unwrap() + 1)
+            ))
+        },
         "500 pages",
     );
 }
 
 #[test]
 fn a_proxys_page_is_named_and_not_printed() {
-    refused_by(|_| axum::response::Html("<html>Sign in to the network</html>").into_response(), "proxy");
+    refused_by(
+        |_| axum::response::Html("<html>Sign in to the network</html>").into_response(),
+        "proxy",
+    );
 }
 
 #[test]
 fn a_reply_that_unpacks_without_end_is_refused() {
     let packed = gzip(vec![b' '; 129 << 20]);
-    let server = Mock::new(move |_| ([("content-encoding", "gzip")], packed.clone()).into_response());
-    let line = format!("lake check --trust-host 127.0.0.1 --endpoint {} --catalog c", server.url);
-    Stage::small().without_key().pipe(&line, "id:secret").exits(3).says("128 MiB");
+    let server =
+        Mock::new(move |_| ([("content-encoding", "gzip")], packed.clone()).into_response());
+    let line = format!(
+        "lake check --trust-host 127.0.0.1 --endpoint {} --catalog c",
+        server.url
+    );
+    Stage::small()
+        .without_key()
+        .pipe(&line, "id:secret")
+        .exits(3)
+        .says("128 MiB");
 }
 
 #[test]
@@ -57,7 +84,13 @@ fn a_line_without_end_is_refused() {
 
 /// Arbitrary bytes, or a good file with some of its bytes overwritten, or cut short.
 fn damaged(good: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
-    let strokes = vec((0..good.len(), prop_oneof![any::<u8>(), select(b",;\"\n\t-0{[".as_slice())]), 1..6);
+    let strokes = vec(
+        (
+            0..good.len(),
+            prop_oneof![any::<u8>(), select(b",;\"\n\t-0{[".as_slice())],
+        ),
+        1..6,
+    );
     let struck = (strokes, 0..good.len() * 4).prop_map(move |(strokes, length)| {
         let mut bytes = good.clone();
         strokes.into_iter().for_each(|(at, byte)| bytes[at] = byte);
@@ -70,7 +103,9 @@ fn damaged(good: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
 #[test]
 fn no_bytes_make_a_reader_panic() {
     let stage = Stage::small();
-    stage.run("offboard bob@s.example --keep-user -o plan.json").exits(0);
+    stage
+        .run("offboard bob@s.example --keep-user -o plan.json")
+        .exits(0);
     stage.run("snapshot good").exits(0);
     let [mar, log, audit, roster, workbook, policy] = [
         "platform/incremental_mar.csv",
@@ -89,13 +124,18 @@ fn no_bytes_make_a_reader_panic() {
         (
             "in.jsonl",
             "activity --from in.jsonl",
-            br#"{"event":"edit_user","created":"2026-02-14T09:15:00Z","data":{"actor":"a"}}"#.into(),
+            br#"{"event":"edit_user","created":"2026-02-14T09:15:00Z","data":{"actor":"a"}}"#
+                .into(),
         ),
         ("in.csv", "roster in.csv", roster),
         ("in.xlsx", "roster in.xlsx", workbook),
         ("in.toml", "check --policy in.toml", policy),
         ("in.json", "apply in.json", stage.read("plan.json").into()),
-        ("good/account.json", "diff good", stage.read("good/account.json").into()),
+        (
+            "good/account.json",
+            "diff good",
+            stage.read("good/account.json").into(),
+        ),
     ];
     for (file, command, good) in readers {
         proptest!(seeded(24), |(bytes in damaged(good.clone()))| {
@@ -153,7 +193,9 @@ proptest! {
 #[test]
 fn every_page_draws_at_every_small_size() {
     let stage = Stage::demo();
-    stage.run(&format!("warehouse --exports {}", fixture("platform"))).exits(0);
+    stage
+        .run(&format!("warehouse --exports {}", fixture("platform")))
+        .exits(0);
     let mut console = stage.console();
     for keys in [
         "1",
@@ -173,11 +215,16 @@ fn every_page_draws_at_every_small_size() {
         "?",
     ] {
         console.send(Event::Resize(80, 24)).press(keys);
-        for (width, height) in
-            [1, 2, 3, 5, 9, 30].into_iter().flat_map(|width| [1, 2, 3, 4, 6, 21].map(|height| (width, height)))
+        for (width, height) in [1, 2, 3, 5, 9, 30]
+            .into_iter()
+            .flat_map(|width| [1, 2, 3, 4, 6, 21].map(|height| (width, height)))
         {
             assert_eq!(
-                console.send(Event::Resize(width, height)).screen().split('\n').count(),
+                console
+                    .send(Event::Resize(width, height))
+                    .screen()
+                    .split('\n')
+                    .count(),
                 usize::from(height),
                 "{keys}"
             );

@@ -10,15 +10,27 @@ fn who_agrees_with_an_independent_count_on_every_destination() {
     let stage = Stage::demo();
     let (world, mut compared) = (stage.world(), 0);
     let access = oracle::access(&world);
-    for name in world.list("groups").iter().map(|group| group["name"].as_str().unwrap()) {
+    for name in world
+        .list("groups")
+        .iter()
+        .map(|group| group["name"].as_str().unwrap())
+    {
         let rows = stage.json(&format!("who {name}")).exits(0).rows();
         for ((email, _), power) in access.iter().filter(|((_, place), _)| place == name) {
             let row = rows.iter().find(|row| row["name"] == **email).unwrap();
-            assert!(row["level"] == oracle::LEVELS[usize::from(*power)] || row["level"] == "unknown", "{row}");
+            assert!(
+                row["level"] == oracle::LEVELS[usize::from(*power)] || row["level"] == "unknown",
+                "{row}"
+            );
             compared += 1;
         }
-        let levelled = rows.iter().filter(|row| row["kind"] == "user" && row["level"] != "connections");
-        assert_eq!(levelled.count(), access.keys().filter(|(_, place)| place == name).count());
+        let levelled = rows
+            .iter()
+            .filter(|row| row["kind"] == "user" && row["level"] != "connections");
+        assert_eq!(
+            levelled.count(),
+            access.keys().filter(|(_, place)| place == name).count()
+        );
     }
     assert!(compared > 100);
     assert!(stage.sandbox.state().most_in_flight <= 16);
@@ -33,16 +45,38 @@ fn who_gives_paths_keys_connection_roles_and_unknowns() {
     let path = &who.row("name", "ines@acme.example")["paths"][0];
     assert_eq!(
         (&path["role"], &path["scope"], &path["team"]),
-        (&json!("Account Administrator"), &json!("account"), &json!("platform-admin"))
+        (
+            &json!("Account Administrator"),
+            &json!("account"),
+            &json!("platform-admin")
+        )
     );
-    assert_eq!(who.row("name", "lee@agency.example")["paths"][0]["team"], json!(null));
+    assert_eq!(
+        who.row("name", "lee@agency.example")["paths"][0]["team"],
+        json!(null)
+    );
     assert_eq!(who.row("name", "airflow_prod")["level"], "edit");
-    assert_eq!(who.row("name", "arjun@acme.example")["notes"], json!(["manages 2 connections"]));
+    assert_eq!(
+        who.row("name", "arjun@acme.example")["notes"],
+        json!(["manages 2 connections"])
+    );
     let who = stage.json("who product_prod");
     assert_eq!(who.row("name", "xin@acme.example")["level"], "unknown");
-    assert_eq!(who.row("name", "lee@agency.example")["level"], "connections");
-    stage.run("who product_prod --connection jira").exits(0).never_says("lee@");
-    assert_eq!(stage.json("access LEE@agency").exits(0).row("destination", "marketing_dev")["level"], "manage");
+    assert_eq!(
+        who.row("name", "lee@agency.example")["level"],
+        "connections"
+    );
+    stage
+        .run("who product_prod --connection jira")
+        .exits(0)
+        .never_says("lee@");
+    assert_eq!(
+        stage
+            .json("access LEE@agency")
+            .exits(0)
+            .row("destination", "marketing_dev")["level"],
+        "manage"
+    );
 }
 
 #[test]
@@ -60,9 +94,22 @@ fn the_three_formats_hold_the_same_rows() {
     ] {
         let rows = stage.json(command).exits(0).rows().len();
         assert!(rows > 1, "{command}");
-        assert_eq!(stage.run(&format!("--format csv {command}")).stdout.lines().count(), rows + 1, "{command}");
         assert_eq!(
-            stage.run(command).stdout.lines().take_while(|line| !line.is_empty()).count(),
+            stage
+                .run(&format!("--format csv {command}"))
+                .stdout
+                .lines()
+                .count(),
+            rows + 1,
+            "{command}"
+        );
+        assert_eq!(
+            stage
+                .run(command)
+                .stdout
+                .lines()
+                .take_while(|line| !line.is_empty())
+                .count(),
             rows + 1,
             "{command}"
         );
@@ -72,7 +119,14 @@ fn the_three_formats_hold_the_same_rows() {
 #[test]
 fn every_list_is_paged() {
     let whole = Stage::small().json("who prod").rows();
-    assert_eq!(Stage::small().habits(|habits| habits.page_size = 1).json("who prod").exits(0).rows(), whole);
+    assert_eq!(
+        Stage::small()
+            .habits(|habits| habits.page_size = 1)
+            .json("who prod")
+            .exits(0)
+            .rows(),
+        whole
+    );
 }
 
 #[test]
@@ -88,38 +142,75 @@ fn a_failed_read_is_retried_and_a_pause_is_waited_out() {
 
 #[test]
 fn what_cannot_be_read_is_unknown_and_never_nobody() {
-    let partial =
-        Stage::small().refusing("teams/*/users", 403).json("who prod").exits(3).says("could not read team members");
+    let partial = Stage::small()
+        .refusing("teams/*/users", 403)
+        .json("who prod")
+        .exits(3)
+        .says("could not read team members");
     assert_eq!(partial.json()["complete"], false);
     assert_eq!(partial.row("name", "ann@s.example")["level"], "edit");
 
     let narrow = Stage::small().using_key("audit");
-    narrow.run("who prod").exits(0).says("an unknown number of keys").says("only an Account Administrator's own key");
-    assert_eq!(narrow.json("check").row("check", "key-unowned")["status"], "unknown");
+    narrow
+        .run("who prod")
+        .exits(0)
+        .says("an unknown number of keys")
+        .says("only an Account Administrator's own key");
+    assert_eq!(
+        narrow.json("check").row("check", "key-unowned")["status"],
+        "unknown"
+    );
 }
 
 #[test]
 fn a_tenth_of_the_quota_is_left_alone() {
     let stage = Stage::demo().habits(|habits| (habits.quota, habits.quota_used) = (500, 400));
-    stage.run("who finance_prod").exits(3).says("a tenth of the hourly quota");
+    stage
+        .run("who finance_prod")
+        .exits(3)
+        .says("a tenth of the hourly quota");
     assert!(stage.world().habits.quota_used <= 450);
 }
 
 #[test]
 fn offline_answers_from_the_cache_with_no_request() {
     let stage = Stage::small();
-    stage.run("--offline who prod").exits(3).says("nothing is cached");
+    stage
+        .run("--offline who prod")
+        .exits(3)
+        .says("nothing is cached");
     let fresh = stage.json("who prod").rows();
     stage.sandbox.state().seen.clear();
-    assert_eq!(stage.json("--offline who prod").exits(0).says("From the cache").rows(), fresh);
+    assert_eq!(
+        stage
+            .json("--offline who prod")
+            .exits(0)
+            .says("From the cache")
+            .rows(),
+        fresh
+    );
     assert_eq!(stage.sandbox.state().seen.len(), 0);
 }
 
 #[test]
 fn the_demo_keeps_its_changes_until_reset_and_leaves_everything_else_alone() {
     let stage = Stage::small().policy("scim = true");
-    stage.run("--demo offboard lee@agency.example --yes --allow-irreversible").exits(0);
-    stage.run("--demo who finance_prod").exits(0).never_says("lee@");
-    stage.run("--demo-reset who finance_prod").exits(0).says("lee@agency.example");
-    assert_eq!((stage.read("fivekeep.toml").as_str(), stage.sandbox.state().seen.len()), ("scim = true", 0));
+    stage
+        .run("--demo offboard lee@agency.example --yes --allow-irreversible")
+        .exits(0);
+    stage
+        .run("--demo who finance_prod")
+        .exits(0)
+        .never_says("lee@");
+    stage
+        .run("--demo-reset who finance_prod")
+        .exits(0)
+        .says("lee@agency.example");
+    assert_eq!(
+        (
+            stage.read("fivekeep.toml").as_str(),
+            stage.sandbox.state().seen.len()
+        ),
+        ("scim = true", 0)
+    );
 }

@@ -5,8 +5,13 @@ use crate::{harness::Stage, oracle};
 #[test]
 fn the_contractor_goes_and_a_record_stays() {
     let stage = Stage::demo();
-    stage.run("offboard LEE@agency.example --yes").exits(2).says("--allow-irreversible");
-    let out = stage.run("offboard LEE@agency.example --yes --allow-irreversible --ticket SEC-7").exits(0);
+    stage
+        .run("offboard LEE@agency.example --yes")
+        .exits(2)
+        .says("--allow-irreversible");
+    let out = stage
+        .run("offboard LEE@agency.example --yes --allow-irreversible --ticket SEC-7")
+        .exits(0);
     out.says("has no access, verified by reading back");
     assert_eq!(stage.writes(), ["DELETE /v1/users/u_lee"]);
     let record = stage.read("accounts/acme_demo/records/run-1-offboarding-1-lee-agency-example.md");
@@ -20,23 +25,45 @@ fn the_contractor_goes_and_a_record_stays() {
         "Edit Destination on finance_prod",
         "erified",
     ];
-    expected.iter().for_each(|part| assert!(record.contains(part), "no {part} in {record}"));
+    expected
+        .iter()
+        .for_each(|part| assert!(record.contains(part), "no {part} in {record}"));
 
-    let task = stage.json("tasks").rows().into_iter().find(|row| row["closes"] == "by-word").unwrap();
-    stage.run(&format!("tasks --done {}", task["id"])).exits(0).never_says(task["what"].as_str().unwrap());
+    let task = stage
+        .json("tasks")
+        .rows()
+        .into_iter()
+        .find(|row| row["closes"] == "by-word")
+        .unwrap();
+    stage
+        .run(&format!("tasks --done {}", task["id"]))
+        .exits(0)
+        .never_says(task["what"].as_str().unwrap());
 }
 
 #[test]
 fn an_administrator_leaves_system_keys_to_rotate() {
-    Stage::demo().run("offboard grace@acme.example -o plan.json").exits(0).says("could have seen").says("temp_key_2");
+    Stage::demo()
+        .run("offboard grace@acme.example -o plan.json")
+        .exits(0)
+        .says("could have seen")
+        .says("temp_key_2");
 }
 
 #[test]
 fn keeping_the_user_removes_all_access_and_can_be_undone() {
     for stage in [Stage::small(), Stage::small().refusing("teams", 400)] {
         let before = oracle::picture(&stage.world());
-        stage.run("offboard ann@s.example --keep-user --yes").exits(0);
-        assert!(oracle::picture(&stage.world()).iter().filter(|line| line.contains("ann@")).count() == 1);
+        stage
+            .run("offboard ann@s.example --keep-user --yes")
+            .exits(0);
+        assert!(
+            oracle::picture(&stage.world())
+                .iter()
+                .filter(|line| line.contains("ann@"))
+                .count()
+                == 1
+        );
         stage.run("undo --yes").exits(0);
         assert_eq!(oracle::picture(&stage.world()), before);
     }
@@ -44,36 +71,63 @@ fn keeping_the_user_removes_all_access_and_can_be_undone() {
 
 #[test]
 fn with_scim_a_leaver_still_has_access_until_a_read_back_shows_none() {
-    let stage = Stage::small().habits(|habits| habits.scim = true).policy("scim = true");
-    stage.run("offboard gone@s.example --yes").exits(3).says("still has access");
+    let stage = Stage::small()
+        .habits(|habits| habits.scim = true)
+        .policy("scim = true");
+    stage
+        .run("offboard gone@s.example --yes")
+        .exits(3)
+        .says("still has access");
     stage.run("tasks").exits(3).says("still has access");
-    let task = stage.json("tasks").row("what", "Delete user gone@s.example");
-    stage.run(&format!("tasks --done {}", task["id"])).exits(2).says("closes by itself");
+    let task = stage
+        .json("tasks")
+        .row("what", "Delete user gone@s.example");
+    stage
+        .run(&format!("tasks --done {}", task["id"]))
+        .exits(2)
+        .says("closes by itself");
     stage.sandbox.state().world.delete("users", "u_gone");
     stage.run("tasks").exits(0).never_says("still has access");
 }
 
 #[test]
 fn the_caller_a_break_glass_user_and_the_minimum_are_guarded() {
-    let offboard = |stage: &Stage, rest: &str| stage.run(&format!("offboard --yes --allow-irreversible {rest}"));
+    let offboard = |stage: &Stage, rest: &str| {
+        stage.run(&format!("offboard --yes --allow-irreversible {rest}"))
+    };
     let stage = Stage::small();
-    offboard(&stage, "me@s.example").exits(2).says("whose key fivekeep is using");
-    offboard(&stage, "boss@s.example").exits(2).says("the minimum is 2").says("--successor");
+    offboard(&stage, "me@s.example")
+        .exits(2)
+        .says("whose key fivekeep is using");
+    offboard(&stage, "boss@s.example")
+        .exits(2)
+        .says("the minimum is 2")
+        .says("--successor");
     assert_eq!(stage.writes(), [""; 0]);
     offboard(&stage, "boss@s.example --successor bob@s.example").exits(0);
-    assert_eq!(stage.writes(), ["PATCH /v1/users/u_bob", "DELETE /v1/users/u_boss"]);
+    assert_eq!(
+        stage.writes(),
+        ["PATCH /v1/users/u_bob", "DELETE /v1/users/u_boss"]
+    );
     offboard(&stage, "bob@s.example --allow-few-admins 'closing down'").exits(0);
     assert_eq!(stage.json("history").rows()[1]["waiver"], "closing down");
 
     let stage = Stage::small().policy("break_glass = ['boss@s.example']");
-    offboard(&stage, "boss@s.example --allow-few-admins why").exits(2).says("a break-glass user");
+    offboard(&stage, "boss@s.example --allow-few-admins why")
+        .exits(2)
+        .says("a break-glass user");
 }
 
 #[test]
 fn nothing_is_written_read_only_or_on_half_an_account() {
     let stage = Stage::small();
-    stage.run("--read-only offboard gone@s.example -o plan.json").exits(0);
-    stage.run("--read-only apply plan.json --yes --allow-irreversible").exits(2).says("--read-only");
+    stage
+        .run("--read-only offboard gone@s.example -o plan.json")
+        .exits(0);
+    stage
+        .run("--read-only apply plan.json --yes --allow-irreversible")
+        .exits(2)
+        .says("--read-only");
     let stage = stage.refusing("teams/*/users", 403);
     stage.apply().exits(3).says("the guards cannot judge");
     assert_eq!(stage.writes(), [""; 0]);

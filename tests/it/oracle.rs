@@ -30,19 +30,41 @@ pub const LEVELS: [&str; 5] = ["none", "view", "create", "edit", "manage"];
 pub fn access(world: &World) -> BTreeMap<(String, String), u8> {
     let mut access = BTreeMap::new();
     for user in world.list("users") {
-        let is_in =
-            |team: &&Value| world.find(&format!("teams/{}/users", text(team, "id")), text(user, "id")).is_some();
-        let holders: Vec<_> =
-            world.list("teams").iter().filter(is_in).map(|team| ("teams", team)).chain([("users", user)]).collect();
+        let is_in = |team: &&Value| {
+            world
+                .find(
+                    &format!("teams/{}/users", text(team, "id")),
+                    text(user, "id"),
+                )
+                .is_some()
+        };
+        let holders: Vec<_> = world
+            .list("teams")
+            .iter()
+            .filter(is_in)
+            .map(|team| ("teams", team))
+            .chain([("users", user)])
+            .collect();
         for group in world.list("groups") {
             let roles = holders.iter().flat_map(|(kind, holder)| {
                 world
-                    .find(&format!("{kind}/{}/groups", text(holder, "id")), text(group, "id"))
+                    .find(
+                        &format!("{kind}/{}/groups", text(holder, "id")),
+                        text(group, "id"),
+                    )
                     .into_iter()
                     .chain([*holder])
             });
-            let power = roles.map(|grant| meaning(text(grant, "role")).1).max().filter(|power| *power > 0);
-            access.extend(power.map(|power| ((text(user, "email").into(), text(group, "name").into()), power)));
+            let power = roles
+                .map(|grant| meaning(text(grant, "role")).1)
+                .max()
+                .filter(|power| *power > 0);
+            access.extend(power.map(|power| {
+                (
+                    (text(user, "email").into(), text(group, "name").into()),
+                    power,
+                )
+            }));
         }
     }
     access
@@ -50,22 +72,43 @@ pub fn access(world: &World) -> BTreeMap<(String, String), u8> {
 
 /// Everything that matters about a world as sorted lines, with names for ids. A twin shows as a repeated line.
 pub fn picture(world: &World) -> Vec<String> {
-    let named = ["users", "teams", "groups", "connections", "system-keys"].iter().flat_map(|route| world.list(route));
+    let named = ["users", "teams", "groups", "connections", "system-keys"]
+        .iter()
+        .flat_map(|route| world.list(route));
     let names: BTreeMap<_, _> = named
-        .map(|item| (text(item, "id"), ["email", "name", "schema"].map(|field| text(item, field)).concat()))
+        .map(|item| {
+            (
+                text(item, "id"),
+                ["email", "name", "schema"]
+                    .map(|field| text(item, field))
+                    .concat(),
+            )
+        })
         .collect();
     let name = |id: &str| names.get(id).cloned().unwrap_or(id.to_owned());
-    let mut lines: Vec<_> = world.schemas.iter().map(|(id, schemas)| format!("{} {schemas}", name(id))).collect();
+    let mut lines: Vec<_> = world
+        .schemas
+        .iter()
+        .map(|(id, schemas)| format!("{} {schemas}", name(id)))
+        .collect();
     for (route, items) in &world.lists {
         let route: Vec<_> = route.split('/').map(name).collect();
         lines.extend(items.iter().map(|item| {
             let rules = item["permissions"].as_array().into_iter().flatten();
             let rules: Vec<_> = rules
-                .map(|rule| format!("{} {} {}", rule["resource_type"], rule["access_level"], rule["resource_filter"]))
+                .map(|rule| {
+                    format!(
+                        "{} {} {}",
+                        rule["resource_type"], rule["access_level"], rule["resource_filter"]
+                    )
+                })
                 .collect();
             let id = name(&[text(item, "id"), text(item, "user_id")].concat());
             let role = meaning(text(item, "role")).0;
-            format!("{route:?} {id} {role} paused={} rotations={} {rules:?}", item["paused"], item["rotations"])
+            format!(
+                "{route:?} {id} {role} paused={} rotations={} {rules:?}",
+                item["paused"], item["rotations"]
+            )
         }));
     }
     lines.sort();

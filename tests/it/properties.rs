@@ -17,13 +17,37 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 
 /// The fields of a user or a team.
 fn holder() -> impl Strategy<Value = String> {
-    let account =
-        option::weighted(0.4, select(&["Owner", "Account Administrator", "Account Analyst", "Read Only"][..]));
-    let role =
-        option::of(select(&["Manage Destination", "Destination Analyst", "Create Connection", "View Destination"][..]));
+    let account = option::weighted(
+        0.4,
+        select(
+            &[
+                "Owner",
+                "Account Administrator",
+                "Account Analyst",
+                "Read Only",
+            ][..],
+        ),
+    );
+    let role = option::of(select(
+        &[
+            "Manage Destination",
+            "Destination Analyst",
+            "Create Connection",
+            "View Destination",
+        ][..],
+    ));
     (account, vec(role, 3)).prop_map(|(account, roles)| {
-        let on = roles.iter().enumerate().filter_map(|(at, role)| Some(format!("d{at} = '{}'", (*role)?))).join(", ");
-        format!("{}on = {{ {on} }}", account.map(|role| format!("role = '{role}', ")).unwrap_or_default())
+        let on = roles
+            .iter()
+            .enumerate()
+            .filter_map(|(at, role)| Some(format!("d{at} = '{}'", (*role)?)))
+            .join(", ");
+        format!(
+            "{}on = {{ {on} }}",
+            account
+                .map(|role| format!("role = '{role}', "))
+                .unwrap_or_default()
+        )
     })
 }
 
@@ -41,8 +65,7 @@ fn story() -> impl Strategy<Value = String> {
     })
 }
 
-const POLICY: &str =
-    "destinations.d0.environment = 'prod'\npeople = { 'p0@r.example'.job = 'analyst', 'p4@r.example'.job = 'analyst' }";
+const POLICY: &str = "destinations.d0.environment = 'prod'\npeople = { 'p0@r.example'.job = 'analyst', 'p4@r.example'.job = 'analyst' }";
 
 proptest! {
     #![proptest_config(seeded(12))]

@@ -18,13 +18,25 @@ struct Pty {
 
 impl Pty {
     fn start(stage: &Stage, program: &str, arguments: &[&str]) -> Self {
-        let pair = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows: 24,
+                cols: 80,
+                ..PtySize::default()
+            })
+            .unwrap();
         let mut command = CommandBuilder::new(program);
         command.args(arguments);
         command.cwd(stage.folder.path());
         command.env_clear();
-        stage.environment().iter().for_each(|(name, value)| command.env(name, value));
-        let (child, bytes) = (pair.slave.spawn_command(command).unwrap(), Arc::new(Mutex::new(Vec::new())));
+        stage
+            .environment()
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
+        let (child, bytes) = (
+            pair.slave.spawn_command(command).unwrap(),
+            Arc::new(Mutex::new(Vec::new())),
+        );
         let (mut reader, sink) = (pair.master.try_clone_reader().unwrap(), bytes.clone());
         std::thread::spawn(move || {
             let mut buffer = [0; 8192];
@@ -32,7 +44,12 @@ impl Pty {
                 sink.lock().unwrap().extend(&buffer[..length]);
             }
         });
-        Self { child, keys: pair.master.take_writer().unwrap(), bytes, master: pair.master }
+        Self {
+            child,
+            keys: pair.master.take_writer().unwrap(),
+            bytes,
+            master: pair.master,
+        }
     }
 
     fn terminal(&self) -> vt100::Parser {
@@ -57,10 +74,15 @@ impl Pty {
 
     #[track_caller]
     fn is_given_back(&self) {
-        eventually(|| !self.terminal().screen().alternate_screen() && !self.terminal().screen().hide_cursor());
+        eventually(|| {
+            !self.terminal().screen().alternate_screen() && !self.terminal().screen().hide_cursor()
+        });
         let terminal = self.terminal();
         assert!(!terminal.screen().bracketed_paste());
-        assert_eq!(terminal.screen().mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+        assert_eq!(
+            terminal.screen().mouse_protocol_mode(),
+            vt100::MouseProtocolMode::None
+        );
     }
 }
 
@@ -77,8 +99,13 @@ impl Drop for Pty {
 fn from_the_first_run_to_an_applied_plan() {
     let stage = Stage::small().without_key();
     let mut pty = Pty::start(&stage, BINARY, &[]);
-    pty.send("", "look around a demo account").send("d\r", "just read").send(":lee@\r", "Lee Marsh");
-    pty.send("o", "leaves behind").send("d", "staged").send("p", "Access diff").send("jy", "Type lee@agency.example");
+    pty.send("", "look around a demo account")
+        .send("d\r", "just read")
+        .send(":lee@\r", "Lee Marsh");
+    pty.send("o", "leaves behind")
+        .send("d", "staged")
+        .send("p", "Access diff")
+        .send("jy", "Type lee@agency.example");
     pty.send("lee@agency.example\r", "Every change is decided")
         .send("A", "cannot be undone")
         .send("y", "1 change done");
@@ -90,7 +117,11 @@ fn from_the_first_run_to_an_applied_plan() {
 #[test]
 fn a_command_asks_about_each_change() {
     let stage = Stage::small();
-    let mut pty = Pty::start(&stage, BINARY, &["offboard", "ann@s.example", "--keep-user"]);
+    let mut pty = Pty::start(
+        &stage,
+        BINARY,
+        &["offboard", "ann@s.example", "--keep-user"],
+    );
     pty.send("", "q quit")
         .send("y\r", "2. Revoke Manage")
         .send("n\r", "Apply 1 change")
@@ -105,7 +136,13 @@ fn a_signal_gives_the_terminal_back() {
     let mut pty = Pty::start(&stage, BINARY, &[]);
     pty.send("", "just read");
     let kill = format!("kill -TERM {}", pty.child.process_id().unwrap());
-    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &kill])
+            .status()
+            .unwrap()
+            .success()
+    );
     pty.ends_cleanly(3);
 }
 
@@ -113,7 +150,10 @@ fn a_signal_gives_the_terminal_back() {
 fn ctrl_z_suspends_to_the_shell_and_fg_returns() {
     let stage = Stage::small().with_env("PS1", "ready$ ");
     let mut pty = Pty::start(&stage, "sh", &["-i"]);
-    pty.send("", "ready$").send(&format!("'{BINARY}'\r"), "just read").send("\x1a", "Stopped").is_given_back();
+    pty.send("", "ready$")
+        .send(&format!("'{BINARY}'\r"), "just read")
+        .send("\x1a", "Stopped")
+        .is_given_back();
     pty.send("fg\r", "Who can reach it")
         .send("2", "ann@s.example")
         .send("q", "Stopped")
@@ -128,7 +168,10 @@ fn no_color_sends_no_colour_and_keeps_the_selection_visible() {
         pty.send("", "just read").send("j", "prod · PostgreSQL");
         let terminal = pty.terminal();
         assert!(terminal.screen().cell(5, 3).unwrap().inverse());
-        assert_eq!(terminal.screen().mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+        assert_eq!(
+            terminal.screen().mouse_protocol_mode(),
+            vt100::MouseProtocolMode::None
+        );
         pty.send("q", "").ends_cleanly(0);
         let text = String::from_utf8_lossy(&pty.bytes.lock().unwrap()).into_owned();
         let codes = text.split("\x1b[").filter_map(|rest| {

@@ -7,7 +7,9 @@ use jiff::{Timestamp, civil::Date};
 use serde::Serialize;
 
 use super::template::render;
-use crate::{account::Difference, checks::Facts, error::Result, plan::recertify::SignOff, store::Run, text};
+use crate::{
+    account::Difference, checks::Facts, error::Result, plan::recertify::SignOff, store::Run, text,
+};
 
 /// All that a report is made from. The period bounds runs, reviews and cost; access is as it is now.
 pub struct Dossier<'a> {
@@ -38,7 +40,11 @@ struct Section {
 enum Block {
     Text(String),
     Heading(String),
-    Table { class: &'static str, head: Vec<String>, rows: Vec<Vec<String>> },
+    Table {
+        class: &'static str,
+        head: Vec<String>,
+        rows: Vec<Vec<String>>,
+    },
     Chart(Vec<Bar>),
 }
 
@@ -51,12 +57,20 @@ struct Bar {
 }
 
 /// A table, or a sentence if it has no rows.
-fn table<const N: usize>(head: [&str; N], rows: impl IntoIterator<Item = [String; N]>, none: &str) -> Block {
+fn table<const N: usize>(
+    head: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+    none: &str,
+) -> Block {
     let rows: Vec<_> = rows.into_iter().map(Vec::from).collect();
     if rows.is_empty() {
         Block::Text(none.into())
     } else {
-        Block::Table { class: "list", head: head.map(String::from).into(), rows }
+        Block::Table {
+            class: "list",
+            head: head.map(String::from).into(),
+            rows,
+        }
     }
 }
 
@@ -78,7 +92,10 @@ impl Dossier<'_> {
             ("Access matrix", access::matrix(self.facts)),
             ("System keys", access::keys(self.facts)),
             ("Managed data lakes", access::lakes(self.facts)),
-            ("Findings and exceptions", records::findings(self.facts, &findings)),
+            (
+                "Findings and exceptions",
+                records::findings(self.facts, &findings),
+            ),
             ("Approvals", records::approvals(self.facts)),
             ("Access reviews", records::reviews(self)),
             ("Attestations", records::attestations(self.facts)),
@@ -97,7 +114,15 @@ impl Dossier<'_> {
             ("Access as of", text::moment(account.read_at)),
             ("Read as", account.caller_name()),
             ("Policy", self.policy_name.clone()),
-            ("Made with", concat!("fivekeep ", env!("CARGO_PKG_VERSION"), ", which is not a Fivetran product").into()),
+            (
+                "Made with",
+                concat!(
+                    "fivekeep ",
+                    env!("CARGO_PKG_VERSION"),
+                    ", which is not a Fivetran product"
+                )
+                .into(),
+            ),
         ];
         let (name, partial) = (text::clean(&account.name), account.why_partial());
         match medium {

@@ -38,7 +38,13 @@ fn accepted((status, body): Reply) -> Result<Value, Trouble> {
 impl BigQuery {
     pub fn new(location: &Location, token: &SecretString) -> Result<Self> {
         Ok(Self {
-            rest: Rest::new(location.host.as_deref().unwrap_or("bigquery.googleapis.com"), token.clone())?,
+            rest: Rest::new(
+                location
+                    .host
+                    .as_deref()
+                    .unwrap_or("bigquery.googleapis.com"),
+                token.clone(),
+            )?,
             project: needed(&location.database, "--database, the project")?.to_owned(),
             region: location.region.clone(),
             max_bytes: u64::from(location.max_gib.unwrap_or(DEFAULT_MAX_GIB)) << 30,
@@ -46,15 +52,26 @@ impl BigQuery {
     }
 
     pub async fn query(&self, sql: &str) -> Result<Rows, Trouble> {
-        let mut request =
-            json!({"query": sql, "useLegacySql": false, "maximumBytesBilled": self.max_bytes.to_string()});
-        self.region.iter().for_each(|region| request["location"] = region.as_str().into());
-        let (client, url) =
-            (&self.rest.client, self.rest.url(&["bigquery", "v2", "projects", &self.project, "queries"])?);
-        let mut body = accepted(self.rest.send(|| client.post(url.clone()).json(&request)).await?)?;
+        let mut request = json!({"query": sql, "useLegacySql": false, "maximumBytesBilled": self.max_bytes.to_string()});
+        self.region
+            .iter()
+            .for_each(|region| request["location"] = region.as_str().into());
+        let (client, url) = (
+            &self.rest.client,
+            self.rest
+                .url(&["bigquery", "v2", "projects", &self.project, "queries"])?,
+        );
+        let mut body = accepted(
+            self.rest
+                .send(|| client.post(url.clone()).json(&request))
+                .await?,
+        )?;
         let (job, region) = (
             cell(&body["jobReference"]["jobId"]),
-            body["jobReference"]["location"].as_str().map(String::from).or(self.region.clone()),
+            body["jobReference"]["location"]
+                .as_str()
+                .map(String::from)
+                .or(self.region.clone()),
         );
 
         let (mut rows, mut tokens, mut polls) = (Rows::default(), HashSet::new(), 0);
@@ -69,7 +86,10 @@ impl BigQuery {
                         .map(|field| (cell(&field["name"]), cell(&field["type"])))
                         .collect();
                 }
-                rows.extend(items(&body["rows"]).map(|row| items(&row["f"]).map(|field| cell(&field["v"])).collect()))?;
+                rows.extend(
+                    items(&body["rows"])
+                        .map(|row| items(&row["f"]).map(|field| cell(&field["v"])).collect()),
+                )?;
                 match token {
                     None => return rows.whole(cell(&body["totalRows"]).parse().ok()),
                     Some(token) if !tokens.insert(token.to_owned()) => {
@@ -82,8 +102,14 @@ impl BigQuery {
                 .into_iter()
                 .filter_map(|(name, value)| Some((name, value?)))
                 .collect();
-            let url = self.rest.url(&["bigquery", "v2", "projects", &self.project, "queries", &job])?;
-            body = accepted(self.rest.send(|| client.get(url.clone()).query(&query)).await?)?;
+            let url =
+                self.rest
+                    .url(&["bigquery", "v2", "projects", &self.project, "queries", &job])?;
+            body = accepted(
+                self.rest
+                    .send(|| client.get(url.clone()).query(&query))
+                    .await?,
+            )?;
         }
     }
 }

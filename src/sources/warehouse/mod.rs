@@ -35,7 +35,10 @@ impl Rows {
     /// Refuses a result that has another number of rows than the warehouse announced.
     fn whole(self, announced: Option<u64>) -> Result<Self, Trouble> {
         match announced.filter(|rows| *rows != self.rows.len() as u64) {
-            Some(rows) => Err(Trouble::other(format!("the result has {} of its {rows} rows", self.rows.len()))),
+            Some(rows) => Err(Trouble::other(format!(
+                "the result has {} of its {rows} rows",
+                self.rows.len()
+            ))),
             None => Ok(self),
         }
     }
@@ -77,9 +80,10 @@ pub struct Warehouse {
 }
 
 fn needed<'a>(setting: &'a Option<String>, flag: &str) -> Result<&'a str> {
-    setting
-        .as_deref()
-        .ok_or_else(|| Error::input(format!("this warehouse needs {flag}")).hint("Give it to `fivekeep warehouse`."))
+    setting.as_deref().ok_or_else(|| {
+        Error::input(format!("this warehouse needs {flag}"))
+            .hint("Give it to `fivekeep warehouse`.")
+    })
 }
 
 /// One of the Platform Connector's tables, with the columns that it turned out to have.
@@ -92,29 +96,45 @@ struct Found {
 impl Found {
     /// The quoted column with the first of these names that the table has, and its type.
     fn typed(&self, names: &[&str]) -> Option<(String, &str)> {
-        let (name, kind) =
-            names.iter().find_map(|wanted| self.columns.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)))?;
+        let (name, kind) = names.iter().find_map(|wanted| {
+            self.columns
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+        })?;
         Some((self.dialect.quote(name), kind))
     }
 
     fn require(&self, names: &[&str]) -> Result<String> {
         let column = self.typed(names).map(|(column, _)| column);
-        column.ok_or_else(|| Error::unfinished(format!("{} has no column {}", self.name, names.join(" or "))))
+        column.ok_or_else(|| {
+            Error::unfinished(format!(
+                "{} has no column {}",
+                self.name,
+                names.join(" or ")
+            ))
+        })
     }
 
     /// As text, the first of these columns that is there and is not empty in the row.
     fn text(&self, names: &[&str]) -> String {
-        let present = names.iter().filter_map(|name| self.typed(&[name])).map(|(column, kind)| match self.dialect {
-            Dialect::BigQuery if kind == "JSON" => format!("TO_JSON_STRING({column})"),
-            _ => self.dialect.as_text(&column),
-        });
+        let present = names
+            .iter()
+            .filter_map(|name| self.typed(&[name]))
+            .map(|(column, kind)| match self.dialect {
+                Dialect::BigQuery if kind == "JSON" => format!("TO_JSON_STRING({column})"),
+                _ => self.dialect.as_text(&column),
+            });
         let present: Vec<_> = present.collect();
         match present.as_slice() {
             [] => self.dialect.as_text("NULL"),
             [only] => only.clone(),
             several => format!(
                 "COALESCE({})",
-                several.iter().map(|column| format!("NULLIF({column}, '')")).collect::<Vec<_>>().join(", ")
+                several
+                    .iter()
+                    .map(|column| format!("NULLIF({column}, '')"))
+                    .collect::<Vec<_>>()
+                    .join(", ")
             ),
         }
     }
@@ -125,12 +145,18 @@ impl Warehouse {
         let engine = match location.kind {
             Dialect::Snowflake => Engine::Snowflake(snowflake::Snowflake::new(location, &secret)?),
             Dialect::BigQuery => Engine::BigQuery(bigquery::BigQuery::new(location, &secret)?),
-            Dialect::Databricks => Engine::Databricks(databricks::Databricks::new(location, &secret)?),
+            Dialect::Databricks => {
+                Engine::Databricks(databricks::Databricks::new(location, &secret)?)
+            }
             Dialect::Postgres | Dialect::Redshift => {
                 Engine::Postgres(postgres::Postgres::connect(location, &secret).await?)
             }
         };
-        Ok(Self { location: location.clone(), secret, engine })
+        Ok(Self {
+            location: location.clone(),
+            secret,
+            engine,
+        })
     }
 
     async fn attempt(&self, sql: &str) -> Result<Rows, Trouble> {
@@ -149,10 +175,17 @@ impl Warehouse {
 
     fn error(&self, trouble: Trouble) -> Error {
         let error = match trouble {
-            Trouble::Statement(message) => Error { exit: Exit::Unfinished, message, hint: None },
+            Trouble::Statement(message) => Error {
+                exit: Exit::Unfinished,
+                message,
+                hint: None,
+            },
             Trouble::Other(error) => error,
         };
-        let message: String = scrub(&error.message, &[self.secret.expose_secret()]).chars().take(400).collect();
+        let message: String = scrub(&error.message, &[self.secret.expose_secret()])
+            .chars()
+            .take(400)
+            .collect();
         Error { message, ..error }.about(self.location.kind)
     }
 
@@ -165,15 +198,22 @@ impl Warehouse {
             .rows
             .into_iter()
             .map(<[String; N]>::try_from);
-        rows.collect::<Result<_, _>>().map_err(|_| self.error(Trouble::other("a row has the wrong number of cells")))
+        rows.collect::<Result<_, _>>()
+            .map_err(|_| self.error(Trouble::other("a row has the wrong number of cells")))
     }
 
     /// Any table may be missing. The inner error says why this one cannot be read.
     async fn discover(&self, table: &str) -> Result<Result<Found>> {
         let name = self.location.table(table);
         match self.attempt(&format!("SELECT * FROM {name} LIMIT 0")).await {
-            Ok(Rows { columns, .. }) => Ok(Ok(Found { dialect: self.location.kind, name, columns })),
-            Err(refusal @ Trouble::Statement(_)) => Ok(Err(self.error(refusal).about(format!("cannot read {table}")))),
+            Ok(Rows { columns, .. }) => Ok(Ok(Found {
+                dialect: self.location.kind,
+                name,
+                columns,
+            })),
+            Err(refusal @ Trouble::Statement(_)) => Ok(Err(self
+                .error(refusal)
+                .about(format!("cannot read {table}")))),
             Err(trouble) => Err(self.error(trouble)),
         }
     }
@@ -188,9 +228,9 @@ impl Warehouse {
             }
         }
         match (readable.is_empty(), missing.first()) {
-            (true, Some((_, error))) => {
-                Err(error.clone().hint("Check the database and the schema, and that this login may read them."))
-            }
+            (true, Some((_, error))) => Err(error
+                .clone()
+                .hint("Check the database and the schema, and that this login may read them.")),
             (_, None) => Ok(format!("{} can be read", text::list(readable))),
             _ => Ok(format!(
                 "{} can be read; not {}",

@@ -26,17 +26,31 @@ pub struct Snowflake {
 /// A token signed with the user's private key, good for just under the hour that Snowflake allows.
 fn key_pair_token(host: &str, user: &str, pem: &str) -> Option<SecretString> {
     let key = EncodingKey::from_rsa_pem(pem.as_bytes()).ok()?;
-    let public = KeyPair::from_der(key.as_bytes()).ok()?.public_key().as_der().ok()?;
+    let public = KeyPair::from_der(key.as_bytes())
+        .ok()?
+        .public_key()
+        .as_der()
+        .ok()?;
     let account = host.rsplit("://").next()?.split('.').next()?;
-    let (subject, now) = (format!("{account}.{user}").to_uppercase(), jiff::Timestamp::now().as_second());
-    let issuer = format!("{subject}.SHA256:{}", BASE64_STANDARD.encode(Sha256::digest(public.as_ref())));
+    let (subject, now) = (
+        format!("{account}.{user}").to_uppercase(),
+        jiff::Timestamp::now().as_second(),
+    );
+    let issuer = format!(
+        "{subject}.SHA256:{}",
+        BASE64_STANDARD.encode(Sha256::digest(public.as_ref()))
+    );
     let claims = json!({"iss": issuer, "sub": subject, "iat": now, "exp": now + 59 * 60});
-    jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &key).ok().map(Into::into)
+    jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &key)
+        .ok()
+        .map(Into::into)
 }
 
 /// The API takes these names exactly as they are stored: in upper case, unless they were made in quotes.
 fn stored(name: &str) -> String {
-    name.strip_prefix('"').and_then(|name| name.strip_suffix('"')).map_or(name.to_uppercase(), String::from)
+    name.strip_prefix('"')
+        .and_then(|name| name.strip_suffix('"'))
+        .map_or(name.to_uppercase(), String::from)
 }
 
 impl Snowflake {
@@ -46,17 +60,34 @@ impl Snowflake {
             pem if pem.contains("PRIVATE KEY-----") => {
                 let token = key_pair_token(host, needed(&location.user, "--user")?, pem);
                 (
-                    token.ok_or_else(|| Error::input("the private key is not an unencrypted RSA key in PEM"))?,
+                    token.ok_or_else(|| {
+                        Error::input("the private key is not an unencrypted RSA key in PEM")
+                    })?,
                     "KEYPAIR_JWT",
                 )
             }
-            _ => (secret.clone(), if location.oauth { "OAUTH" } else { "PROGRAMMATIC_ACCESS_TOKEN" }),
+            _ => (
+                secret.clone(),
+                if location.oauth {
+                    "OAUTH"
+                } else {
+                    "PROGRAMMATIC_ACCESS_TOKEN"
+                },
+            ),
         };
-        Ok(Self { rest: Rest::new(host, token)?, token_type, location: location.clone() })
+        Ok(Self {
+            rest: Rest::new(host, token)?,
+            token_type,
+            location: location.clone(),
+        })
     }
 
     async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Reply, Trouble> {
-        match self.rest.send(|| request().header("X-Snowflake-Authorization-Token-Type", self.token_type)).await? {
+        match self
+            .rest
+            .send(|| request().header("X-Snowflake-Authorization-Token-Type", self.token_type))
+            .await?
+        {
             reply @ (200 | 202, _) => Ok(reply),
             (422, body) => Err(Trouble::Statement(cell(&body["message"]))),
             (status, body) => Err(unexpected(status, &body["message"])),
@@ -70,12 +101,27 @@ impl Snowflake {
             "timestamp_ltz_output_format": zoned, "timestamp_ntz_output_format": "YYYY-MM-DD HH24:MI:SS.FF3",
         });
         let mut statement = json!({"statement": sql, "timeout": super::PATIENCE.as_secs(), "parameters": parameters});
-        let Location { database, compute, role, .. } = &self.location;
-        for (field, name) in [("database", database), ("warehouse", compute), ("role", role)] {
-            name.iter().for_each(|name| statement[field] = stored(name).into());
+        let Location {
+            database,
+            compute,
+            role,
+            ..
+        } = &self.location;
+        for (field, name) in [
+            ("database", database),
+            ("warehouse", compute),
+            ("role", role),
+        ] {
+            name.iter()
+                .for_each(|name| statement[field] = stored(name).into());
         }
-        let (client, url) = (&self.rest.client, self.rest.url(&["api", "v2", "statements"])?);
-        let (mut status, mut body) = self.send(|| client.post(url.clone()).json(&statement)).await?;
+        let (client, url) = (
+            &self.rest.client,
+            self.rest.url(&["api", "v2", "statements"])?,
+        );
+        let (mut status, mut body) = self
+            .send(|| client.post(url.clone()).json(&statement))
+            .await?;
         let handle = cell(&body["statementHandle"]);
         let result = || self.rest.url(&["api", "v2", "statements", &handle]);
         for polls in 0.. {
@@ -88,12 +134,20 @@ impl Snowflake {
         }
 
         let about = &body["resultSetMetaData"];
-        let columns = items(&about["rowType"]).map(|column| (cell(&column["name"]), cell(&column["type"]))).collect();
-        let mut rows = Rows { columns, rows: grid(&body["data"]).collect() };
+        let columns = items(&about["rowType"])
+            .map(|column| (cell(&column["name"]), cell(&column["type"])))
+            .collect();
+        let mut rows = Rows {
+            columns,
+            rows: grid(&body["data"]).collect(),
+        };
         for partition in 1..items(&about["partitionInfo"]).count() {
             let url = result()?;
             rows.extend(grid(
-                &self.send(|| client.get(url.clone()).query(&[("partition", partition)])).await?.1["data"],
+                &self
+                    .send(|| client.get(url.clone()).query(&[("partition", partition)]))
+                    .await?
+                    .1["data"],
             ))?;
         }
         rows.whole(about["numRows"].as_u64())

@@ -14,12 +14,20 @@ use crate::{
 };
 
 fn run(state: &State) -> Option<&Run> {
-    if let Some(Target::Run(number)) = state.pane().selected() { state.history.run(*number) } else { None }
+    if let Some(Target::Run(number)) = state.pane().selected() {
+        state.history.run(*number)
+    } else {
+        None
+    }
 }
 
 fn task(state: &State) -> Option<OpenTask> {
-    let Some(Target::Task(id)) = state.subject() else { return None };
-    open_tasks(&state.history.runs).into_iter().find(|open| open.id == *id)
+    let Some(Target::Task(id)) = state.subject() else {
+        return None;
+    };
+    open_tasks(&state.history.runs)
+        .into_iter()
+        .find(|open| open.id == *id)
 }
 
 pub fn cannot_undo(state: &State) -> Blocked {
@@ -38,7 +46,9 @@ pub fn undo(state: &mut State) {
 }
 
 pub fn cannot_resume(state: &State) -> Blocked {
-    (!run(state).is_some_and(Run::is_interrupted)).then_some("select an unfinished run").or(cannot_read(state))
+    (!run(state).is_some_and(Run::is_interrupted))
+        .then_some("select an unfinished run")
+        .or(cannot_read(state))
 }
 
 pub fn resume(state: &mut State) {
@@ -58,10 +68,23 @@ pub fn cannot_close(state: &State) -> Blocked {
 }
 
 pub fn close_task(state: &mut State) {
-    let Some(OpenTask { id, task, .. }) = task(state) else { return };
-    let intro = format!("{}.\nThe journal will keep your word for it, with the date.", task.what);
-    state.open(Form::new("Close the task", &intro, [field("Note", "", "optional")], move |state, [note]| {
-        state.start(Job::CloseTask { id: id.clone(), note: note.to_owned() });
-        Ok(())
-    }));
+    let Some(OpenTask { id, task, .. }) = task(state) else {
+        return;
+    };
+    let intro = format!(
+        "{}.\nThe journal will keep your word for it, with the date.",
+        task.what
+    );
+    state.open(Form::new(
+        "Close the task",
+        &intro,
+        [field("Note", "", "optional")],
+        move |state, [note]| {
+            state.start(Job::CloseTask {
+                id: id.clone(),
+                note: note.to_owned(),
+            });
+            Ok(())
+        },
+    ));
 }

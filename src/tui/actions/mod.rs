@@ -27,7 +27,10 @@ use crate::account::{Account, Object, User, UserId};
 pub fn cannot_read(state: &State) -> Blocked {
     match () {
         () if state.setup.offline => Some("not with --offline"),
-        () => state.job.is_some().then_some("wait for Fivetran to answer, or press esc"),
+        () => state
+            .job
+            .is_some()
+            .then_some("wait for Fivetran to answer, or press esc"),
     }
 }
 
@@ -43,15 +46,25 @@ pub fn cannot_stage(state: &State) -> Blocked {
 
 /// The objects that a key acts on: the marked rows, else what is under the cursor.
 pub fn objects(state: &State) -> Vec<Object> {
-    let marked = state.pane().marks.iter().filter(|_| state.focus != Focus::Detail).collect_vec();
+    let marked = state
+        .pane()
+        .marks
+        .iter()
+        .filter(|_| state.focus != Focus::Detail)
+        .collect_vec();
     let object = |target: &Target| match target {
         Target::Object(object) => Some(object.clone()),
-        Target::Access(user, _) if state.page != super::state::Page::Users => Some(Object::User(user.clone())),
+        Target::Access(user, _) if state.page != super::state::Page::Users => {
+            Some(Object::User(user.clone()))
+        }
         Target::Access(_, destination) => Some(Object::Destination(destination.clone())),
-        Target::Grant(..) => state
-            .current_line()?
-            .links()
-            .find_map(|(_, target)| if let Target::Object(object) = target { Some(object.clone()) } else { None }),
+        Target::Grant(..) => state.current_line()?.links().find_map(|(_, target)| {
+            if let Target::Object(object) = target {
+                Some(object.clone())
+            } else {
+                None
+            }
+        }),
         _ => None,
     };
     if marked.is_empty() {
@@ -63,17 +76,31 @@ pub fn objects(state: &State) -> Vec<Object> {
 
 /// The selected row's object.
 pub fn selected(state: &State) -> Option<&Object> {
-    if let Some(Target::Object(object)) = state.pane().selected() { Some(object) } else { None }
+    if let Some(Target::Object(object)) = state.pane().selected() {
+        Some(object)
+    } else {
+        None
+    }
 }
 
 /// What `pick` makes of the objects acted on or, if that is nothing, of the selected row.
 pub fn chosen<T>(state: &State, pick: impl Fn(&Object) -> Option<T>) -> Vec<T> {
     let found = objects(state).iter().filter_map(&pick).collect_vec();
-    if found.is_empty() { selected(state).and_then(pick).into_iter().collect() } else { found }
+    if found.is_empty() {
+        selected(state).and_then(pick).into_iter().collect()
+    } else {
+        found
+    }
 }
 
 pub fn users(state: &State) -> Vec<UserId> {
-    chosen(state, |object| if let Object::User(id) = object { Some(id.clone()) } else { None })
+    chosen(state, |object| {
+        if let Object::User(id) = object {
+            Some(id.clone())
+        } else {
+            None
+        }
+    })
 }
 
 /// People as a picker's entries.
@@ -85,7 +112,10 @@ pub fn people<'a>(users: impl Iterator<Item = &'a User>) -> Vec<(String, String,
 }
 
 pub fn emails(account: &Account, users: &[UserId]) -> Vec<String> {
-    users.iter().map(|id| account.name_of(&Object::User(id.clone()))).collect()
+    users
+        .iter()
+        .map(|id| account.name_of(&Object::User(id.clone())))
+        .collect()
 }
 
 /// An entry that is its own label.

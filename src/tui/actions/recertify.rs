@@ -23,31 +23,62 @@ pub fn open(state: &mut State) {
 }
 
 fn place(state: &State) -> Option<&Place> {
-    let Target::Place(object) = state.pane().selected()? else { return None };
-    state.places_to_review().iter().find(|place| place.object == *object)
+    let Target::Place(object) = state.pane().selected()? else {
+        return None;
+    };
+    state
+        .places_to_review()
+        .iter()
+        .find(|place| place.object == *object)
 }
 
 fn grant(state: &State) -> Option<&Grant> {
-    let Target::Grant(holder, scope) = state.current_line()?.subject.as_ref()? else { return None };
-    place(state)?.grants.iter().map(|(_, grant)| grant).find(|grant| grant.holder == *holder && grant.scope == *scope)
+    let Target::Grant(holder, scope) = state.current_line()?.subject.as_ref()? else {
+        return None;
+    };
+    place(state)?
+        .grants
+        .iter()
+        .map(|(_, grant)| grant)
+        .find(|grant| grant.holder == *holder && grant.scope == *scope)
 }
 
 pub fn no_place(state: &State) -> Blocked {
-    place(state).is_none().then_some("select a place").or_else(|| cannot_stage(state))
+    place(state)
+        .is_none()
+        .then_some("select a place")
+        .or_else(|| cannot_stage(state))
 }
 
 pub fn no_grant(state: &State) -> Blocked {
-    grant(state).is_none().then_some("open a place, and put the cursor on a grant").or_else(|| cannot_stage(state))
+    grant(state)
+        .is_none()
+        .then_some("open a place, and put the cursor on a grant")
+        .or_else(|| cannot_stage(state))
 }
 
 fn rule(state: &mut State, grants: Vec<Grant>, ruling: Ruling) {
     let keys: HashSet<_> = grants.iter().map(Grant::key).collect();
-    state.progress.decisions.retain(|decision| !keys.contains(&decision.grant.key()));
-    let decisions = grants.iter().map(|grant| grant.decided(state.account(), ruling)).collect_vec();
+    state
+        .progress
+        .decisions
+        .retain(|decision| !keys.contains(&decision.grant.key()));
+    let decisions = grants
+        .iter()
+        .map(|grant| grant.decided(state.account(), ruling))
+        .collect_vec();
     state.progress.decisions.extend(decisions);
-    state.unstage(|_, proposal| proposal.answers.as_ref().is_some_and(|key| keys.contains(key)));
-    let revocations =
-        grants.iter().filter(|_| ruling == Ruling::Revoke).map(|grant| grant.revocation(state.account())).collect_vec();
+    state.unstage(|_, proposal| {
+        proposal
+            .answers
+            .as_ref()
+            .is_some_and(|key| keys.contains(key))
+    });
+    let revocations = grants
+        .iter()
+        .filter(|_| ruling == Ruling::Revoke)
+        .map(|grant| grant.revocation(state.account()))
+        .collect_vec();
     state.stage(revocations);
     state.effects.push(Effect::SaveProgress);
     state.outdate();
@@ -55,13 +86,23 @@ fn rule(state: &mut State, grants: Vec<Grant>, ruling: Ruling) {
 
 pub fn decide(state: &mut State, ruling: Ruling) {
     let account = state.account();
-    let guards = Guards::new(account, Protections { scim: false, ..Protections::of(&state.loaded.policy) }, true);
+    let guards = Guards::new(
+        account,
+        Protections {
+            scim: false,
+            ..Protections::of(&state.loaded.policy)
+        },
+        true,
+    );
     let changes = grant(state)
         .filter(|_| ruling == Ruling::Revoke)
         .into_iter()
         .flat_map(|grant| grant.revocation(account).changes)
         .collect_vec();
-    if let Some(hold) = changes.iter().find_map(|change| guards.refuse(change, account, state.now)) {
+    if let Some(hold) = changes
+        .iter()
+        .find_map(|change| guards.refuse(change, account, state.now))
+    {
         return state.warn(format!("That would be {hold}."));
     }
     rule(state, grant(state).cloned().into_iter().collect(), ruling);
@@ -101,7 +142,10 @@ pub fn cannot_sign(state: &State) -> Blocked {
 }
 
 pub fn sign(state: &mut State) {
-    let fields = [field("Reviewer", state.account().caller_name(), ""), field("Note", "", "such as a ticket")];
+    let fields = [
+        field("Reviewer", state.account().caller_name(), ""),
+        field("Note", "", "such as a ticket"),
+    ];
     state.open(Form::new(
         "Sign off the access review",
         "This records the reviewer, the date and every decision.",
@@ -111,13 +155,15 @@ pub fn sign(state: &mut State) {
                 return Err("Name the reviewer.".into());
             }
             // A revocation that has been applied is no longer among the grants, and still belongs in the record.
-            let held: HashSet<_> =
-                state.places_to_review().iter().flat_map(|place| &place.grants).map(|(_, grant)| grant).collect();
-            let decisions = state
-                .progress
-                .decisions
+            let held: HashSet<_> = state
+                .places_to_review()
                 .iter()
-                .filter(|decision| decision.ruling == Ruling::Revoke || held.contains(&decision.grant));
+                .flat_map(|place| &place.grants)
+                .map(|(_, grant)| grant)
+                .collect();
+            let decisions = state.progress.decisions.iter().filter(|decision| {
+                decision.ruling == Ruling::Revoke || held.contains(&decision.grant)
+            });
             let review = SignOff {
                 reviewer: reviewer.into(),
                 signed_at: state.now,

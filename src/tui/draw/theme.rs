@@ -29,7 +29,10 @@ impl Theme {
             Tone::Staged => (Some(Color::Magenta), Modifier::empty()),
         };
         // Under NO_COLOR crossterm would turn a colour into a reset, which also erases reverse video.
-        Style { fg: colour.filter(|_| self.colour), ..Style::new().add_modifier(modifier) }
+        Style {
+            fg: colour.filter(|_| self.colour),
+            ..Style::new().add_modifier(modifier)
+        }
     }
 
     pub fn span(self, piece: &Piece) -> Span<'static> {
@@ -42,18 +45,32 @@ impl Theme {
 
     /// One even bar, whatever the colours under it.
     pub fn selection(self) -> Style {
-        Style { fg: self.colour.then_some(Color::Reset), ..Style::new().reversed().not_dim() }
+        Style {
+            fg: self.colour.then_some(Color::Reset),
+            ..Style::new().reversed().not_dim()
+        }
     }
 
     pub fn frame(self, title: &str, focused: bool, width: u16) -> Block<'static> {
         let title = if title.is_empty() {
             String::new()
         } else {
-            format!(" {} ", super::wrap::clip(title, usize::from(width).saturating_sub(4)))
+            format!(
+                " {} ",
+                super::wrap::clip(title, usize::from(width).saturating_sub(4))
+            )
         };
-        let border = if focused { self.style(Tone::Heading).not_bold() } else { self.style(Tone::Dim) };
-        let title =
-            self.text(title, if focused { Tone::Heading } else { Tone::Strong }).patch_style(Style::new().not_dim());
-        Block::bordered().border_type(BorderType::Rounded).border_style(border).title(title)
+        let border = if focused {
+            self.style(Tone::Heading).not_bold()
+        } else {
+            self.style(Tone::Dim)
+        };
+        let title = self
+            .text(title, if focused { Tone::Heading } else { Tone::Strong })
+            .patch_style(Style::new().not_dim());
+        Block::bordered()
+            .border_type(BorderType::Rounded)
+            .border_style(border)
+            .title(title)
     }
 }

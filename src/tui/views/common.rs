@@ -3,7 +3,10 @@
 use itertools::Itertools;
 
 use crate::{
-    account::{Account, Direction, Holder, Object, Path, Principal, Reach, Role, Scope, Shift, Source, condense},
+    account::{
+        Account, Direction, Holder, Object, Path, Principal, Reach, Role, Scope, Shift, Source,
+        condense,
+    },
     checks::{Finding, Status},
     plan::Leaver,
     tui::{
@@ -14,7 +17,11 @@ use crate::{
 
 pub fn named(account: &Account, object: impl Into<Object>) -> Piece {
     let object = object.into();
-    if object == Object::Account { plain("the account") } else { link(account.name_of(&object), object) }
+    if object == Object::Account {
+        plain("the account")
+    } else {
+        link(account.name_of(&object), object)
+    }
 }
 
 pub fn role(account: &Account, role: &Role) -> Piece {
@@ -24,11 +31,25 @@ pub fn role(account: &Account, role: &Role) -> Piece {
 
 /// The cell that shows `*` for a staged change and `!N` for open findings.
 pub fn flags(state: &State, object: &Object) -> Piece {
-    let open = state.findings(object).iter().filter(|finding| finding.counts()).collect_vec();
-    let count = if open.is_empty() { String::new() } else { format!("!{}", open.len()) };
+    let open = state
+        .findings(object)
+        .iter()
+        .filter(|finding| finding.counts())
+        .collect_vec();
+    let count = if open.is_empty() {
+        String::new()
+    } else {
+        format!("!{}", open.len())
+    };
     let piece = match state.staging.touched.contains(object) {
         true => toned(format!("*{count}"), Tone::Staged),
-        false => toned(count, open.iter().map(|finding| finding.severity).max().map_or(Tone::Plain, Into::into)),
+        false => toned(
+            count,
+            open.iter()
+                .map(|finding| finding.severity)
+                .max()
+                .map_or(Tone::Plain, Into::into),
+        ),
     };
     piece.ranked(open.len() as i64)
 }
@@ -37,8 +58,12 @@ pub fn flags(state: &State, object: &Object) -> Piece {
 pub fn emptiness(state: &State, source: Source, none: &str) -> String {
     match (&state.trouble, state.account().missing(source)) {
         (_, Some(why)) => format!("Unknown: {why}."),
-        (Some(error), _) if state.account().users.is_empty() => format!("{}\n\nPress r to try again.", error.full()),
-        _ if state.account().users.is_empty() && state.job.is_some() => "Reading the account…".into(),
+        (Some(error), _) if state.account().users.is_empty() => {
+            format!("{}\n\nPress r to try again.", error.full())
+        }
+        _ if state.account().users.is_empty() && state.job.is_some() => {
+            "Reading the account…".into()
+        }
         _ => none.into(),
     }
 }
@@ -48,29 +73,56 @@ pub fn paths(account: &Account, paths: &[Path], of_key: bool) -> Vec<Piece> {
         let mut pieces = match &path.team {
             _ if of_key => vec![plain(path.role.as_str())],
             Some(team) => {
-                vec![dim("team "), named(account, Object::Team(team.clone())), dim(": "), role(account, &path.role)]
+                vec![
+                    dim("team "),
+                    named(account, Object::Team(team.clone())),
+                    dim(": "),
+                    role(account, &path.role),
+                ]
             }
             None if path.scope == Scope::Account => vec![role(account, &path.role)],
             None => vec![dim("direct: "), role(account, &path.role)],
         };
-        if let Some(connection) =
-            if let Scope::Connection(id) = &path.scope { account.connections.get(id) } else { None }
-        {
-            pieces.extend([dim(" on "), link(&connection.name, Object::Connection(connection.id.clone()))]);
+        if let Some(connection) = if let Scope::Connection(id) = &path.scope {
+            account.connections.get(id)
+        } else {
+            None
+        } {
+            pieces.extend([
+                dim(" on "),
+                link(&connection.name, Object::Connection(connection.id.clone())),
+            ]);
         }
         pieces
     };
-    Itertools::intersperse(paths.iter().map(path), vec![dim(", ")]).flatten().collect()
+    Itertools::intersperse(paths.iter().map(path), vec![dim(", ")])
+        .flatten()
+        .collect()
 }
 
 /// A line of an access table: the level, a name, what stands out, and the paths.
-pub fn reach_line(account: &Account, reach: &Reach, name: Piece, marks: Vec<String>, of_key: bool) -> Line {
-    let extras =
-        reach.summary().split("; ").skip(1).map(|extra| toned(format!("{extra} · "), Tone::Warn)).collect_vec();
-    let marks = marks.into_iter().map(|mark| toned(format!(" · {mark}"), Tone::Warn));
+pub fn reach_line(
+    account: &Account,
+    reach: &Reach,
+    name: Piece,
+    marks: Vec<String>,
+    of_key: bool,
+) -> Line {
+    let extras = reach
+        .summary()
+        .split("; ")
+        .skip(1)
+        .map(|extra| toned(format!("{extra} · "), Tone::Warn))
+        .collect_vec();
+    let marks = marks
+        .into_iter()
+        .map(|mark| toned(format!(" · {mark}"), Tone::Warn));
     Line::row(
         [toned(reach.level().to_string(), reach.level()), name],
-        extras.into_iter().chain(paths(account, &reach.paths, of_key)).chain(marks),
+        extras
+            .into_iter()
+            .chain(paths(account, &reach.paths, of_key))
+            .chain(marks),
     )
 }
 
@@ -83,18 +135,39 @@ pub fn who(
 ) {
     let (account, policy) = (state.account(), &state.loaded.policy);
     let found = account.who(destination, only);
-    let keys = found.iter().filter(|(who, _)| matches!(who, Principal::Key(_))).count();
-    let keys_found = if account.has(Source::Keys) { crate::text::count(keys, "key") } else { "keys unknown".into() };
-    sheet.heading(format!("Who can reach it: {}, {keys_found}", crate::text::count(found.len() - keys, "person")));
+    let keys = found
+        .iter()
+        .filter(|(who, _)| matches!(who, Principal::Key(_)))
+        .count();
+    let keys_found = if account.has(Source::Keys) {
+        crate::text::count(keys, "key")
+    } else {
+        "keys unknown".into()
+    };
+    sheet.heading(format!(
+        "Who can reach it: {}, {keys_found}",
+        crate::text::count(found.len() - keys, "person")
+    ));
     sheet.table(found.iter().map(|(who, reach)| match who {
         Principal::User(user) => {
             let idle = user.idle_days(state.now).filter(|days| {
-                *days >= policy.thresholds.dormant_days.into() && !policy.is_service(user) && !user.invited
+                *days >= policy.thresholds.dormant_days.into()
+                    && !policy.is_service(user)
+                    && !user.invited
             });
-            let marks =
-                user.marks().into_iter().map(String::from).chain(idle.map(|days| format!("no login for {days} d")));
-            reach_line(account, reach, link(&user.email, who.object()), marks.collect(), false)
-                .about(Target::Access(user.id.clone(), destination.clone()))
+            let marks = user
+                .marks()
+                .into_iter()
+                .map(String::from)
+                .chain(idle.map(|days| format!("no login for {days} d")));
+            reach_line(
+                account,
+                reach,
+                link(&user.email, who.object()),
+                marks.collect(),
+                false,
+            )
+            .about(Target::Access(user.id.clone(), destination.clone()))
         }
         Principal::Key(key) => reach_line(
             account,
@@ -104,16 +177,24 @@ pub fn who(
             true,
         ),
     }));
-    account.missing(Source::Keys).iter().for_each(|why| sheet.push(toned(format!("Unknown: {why}."), Tone::Warn)));
-    sheet.push(dim("This is access in Fivetran. Grants inside the warehouse are not covered."));
+    account
+        .missing(Source::Keys)
+        .iter()
+        .for_each(|why| sheet.push(toned(format!("Unknown: {why}."), Tone::Warn)));
+    sheet.push(dim(
+        "This is access in Fivetran. Grants inside the warehouse are not covered.",
+    ));
 }
 
 /// The roles that a user or a team holds in its own name.
 pub fn grants(sheet: &mut Sheet, account: &Account, heading: &str, holder: &Holder) {
     let held = account.grants(holder).into_iter().flatten();
     let line = |(scope, held): (&Scope, &Role)| {
-        Line::row([dim(scope.tier().to_string()), named(account, scope)], [role(account, held)])
-            .about(Target::Grant(holder.clone(), scope.clone()))
+        Line::row(
+            [dim(scope.tier().to_string()), named(account, scope)],
+            [role(account, held)],
+        )
+        .about(Target::Grant(holder.clone(), scope.clone()))
     };
     sheet.section(heading, held.map(line));
 }
@@ -125,29 +206,62 @@ pub fn shifts(shifts: &[Shift]) -> Vec<Line> {
             Direction::Loses => Tone::Bad,
             Direction::Changes => Tone::Staged,
         };
-        let text = [toned(format!("{} → {}", shift.before, shift.after), tone), dim(" on "), plain(shift.place_name)];
-        let lake = shift.lake.map(|lake| toned(format!(" ({lake})"), Tone::Warn));
-        Line::new([toned(shift.direction.sign(), tone), plain(shift.name)], text.into_iter().chain(lake))
+        let text = [
+            toned(format!("{} → {}", shift.before, shift.after), tone),
+            dim(" on "),
+            plain(shift.place_name),
+        ];
+        let lake = shift
+            .lake
+            .map(|lake| toned(format!(" ({lake})"), Tone::Warn));
+        Line::new(
+            [toned(shift.direction.sign(), tone), plain(shift.name)],
+            text.into_iter().chain(lake),
+        )
     };
     condense(shifts).into_iter().map(line).collect()
 }
 
 /// What comes before an object's own detail: that the answer is partial, and what is staged for it.
 pub fn caveats(sheet: &mut Sheet, state: &State, object: &Object) {
-    state.account().why_partial().iter().for_each(|why| sheet.push(toned(format!("Partial: {why}."), Tone::Warn)));
-    let Some(plan) = state.staging.plan.as_ref().filter(|_| state.staging.touched.contains(object)) else { return };
-    let changes = plan.changes.iter().filter(|item| item.change.mentions().contains(object)).map(|item| &item.summary);
+    state
+        .account()
+        .why_partial()
+        .iter()
+        .for_each(|why| sheet.push(toned(format!("Partial: {why}."), Tone::Warn)));
+    let Some(plan) = state
+        .staging
+        .plan
+        .as_ref()
+        .filter(|_| state.staging.touched.contains(object))
+    else {
+        return;
+    };
+    let changes = plan
+        .changes
+        .iter()
+        .filter(|item| item.change.mentions().contains(object))
+        .map(|item| &item.summary);
     let tasks = plan
         .tasks
         .iter()
-        .filter(|task| task.for_idp && task.leaver.clone().map(Object::User).as_ref() == Some(object))
+        .filter(|task| {
+            task.for_idp && task.leaver.clone().map(Object::User).as_ref() == Some(object)
+        })
         .map(|task| &task.what);
     sheet.heading("Staged, not yet applied");
     sheet.table(
-        changes.chain(tasks).map(|summary| Line::new([toned("*", Tone::Staged)], [toned(summary, Tone::Staged)])),
+        changes
+            .chain(tasks)
+            .map(|summary| Line::new([toned("*", Tone::Staged)], [toned(summary, Tone::Staged)])),
     );
     sheet.table(shifts(
-        &plan.access_diff.iter().filter(|shift| shift.who == *object || shift.place == *object).cloned().collect_vec(),
+        &plan
+            .access_diff
+            .iter()
+            .filter(|shift| shift.who == *object || shift.place == *object)
+            .cloned()
+            .collect_vec(),
     ));
     sheet.gap();
 }
@@ -162,18 +276,32 @@ pub fn severity(finding: &Finding) -> Piece {
 
 pub fn findings(sheet: &mut Sheet, state: &State, object: &Object) {
     let line = |finding: &Finding| {
-        Line::new([severity(finding)], [plain(&finding.message), dim(format!(" ({})", finding.check))])
-            .about(Target::Finding(finding.key()))
+        Line::new(
+            [severity(finding)],
+            [
+                plain(&finding.message),
+                dim(format!(" ({})", finding.check)),
+            ],
+        )
+        .about(Target::Finding(finding.key()))
     };
     sheet.section("Findings", state.findings(object).iter().map(line));
 }
 
 pub fn leaver(sheet: &mut Sheet, leaver: &Leaver) {
-    let nothing = leaver.holds.is_empty().then(|| "No role and no team".to_owned());
-    sheet.bullets(format!("{} holds", leaver.user.email), leaver.holds.iter().cloned().chain(nothing));
+    let nothing = leaver
+        .holds
+        .is_empty()
+        .then(|| "No role and no team".to_owned());
+    sheet.bullets(
+        format!("{} holds", leaver.user.email),
+        leaver.holds.iter().cloned().chain(nothing),
+    );
     sheet.bullets("and leaves behind", &leaver.leaves);
 }
 
 pub fn warnings(sheet: &mut Sheet, warnings: impl IntoIterator<Item = String>) {
-    warnings.into_iter().for_each(|warning| sheet.push(toned(warning, Tone::Warn)));
+    warnings
+        .into_iter()
+        .for_each(|warning| sheet.push(toned(warning, Tone::Warn)));
 }

@@ -12,7 +12,14 @@ use crate::{
 
 pub fn health(connection: &Connection, state: &State) -> Piece {
     let health = connection.health(state.now);
-    toned(health.to_string(), if matches!(health, Health::Syncing | Health::Pending) { Tone::Dim } else { Tone::Warn })
+    toned(
+        health.to_string(),
+        if matches!(health, Health::Syncing | Health::Pending) {
+            Tone::Dim
+        } else {
+            Tone::Warn
+        },
+    )
 }
 
 pub fn creator(account: &Account, connection: &Connection) -> Piece {
@@ -37,35 +44,59 @@ pub fn listing(state: &State) -> Listing {
         ];
         Row::new(object, cells)
     });
-    Listing::new(&["name", "!", "state", "creator", "service"], rows).by_name().when_empty(common::emptiness(
-        state,
-        Source::Connections,
-        "This account has no connection yet.",
-    ))
+    Listing::new(&["name", "!", "state", "creator", "service"], rows)
+        .by_name()
+        .when_empty(common::emptiness(
+            state,
+            Source::Connections,
+            "This account has no connection yet.",
+        ))
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, id: &ConnectionId) {
     let account = state.account();
-    let Some(connection) = account.connections.get(id) else { return };
-    sheet.titled(format!("{} · {} · {}", connection.name, connection.service, connection.health(state.now)));
-    let created = connection.created_at.map(|then| dim(format!(" on {}", text::day(then))));
-    let approval = state.loaded.policy.connection(account, connection).and_then(|note| note.approval());
+    let Some(connection) = account.connections.get(id) else {
+        return;
+    };
+    sheet.titled(format!(
+        "{} · {} · {}",
+        connection.name,
+        connection.service,
+        connection.health(state.now)
+    ));
+    let created = connection
+        .created_at
+        .map(|then| dim(format!(" on {}", text::day(then))));
+    let approval = state
+        .loaded
+        .policy
+        .connection(account, connection)
+        .and_then(|note| note.approval());
     sheet.table(
         [
             Line::new(
                 [dim("destination")],
-                [common::named(account, Object::Destination(connection.destination.clone()))],
+                [common::named(
+                    account,
+                    Object::Destination(connection.destination.clone()),
+                )],
             ),
-            Line::new([dim("created by")], [creator(account, connection)].into_iter().chain(created)),
+            Line::new(
+                [dim("created by")],
+                [creator(account, connection)].into_iter().chain(created),
+            ),
             Line::new(
                 [dim("last sync")],
                 [plain(
-                    connection
-                        .succeeded_at
-                        .map_or("never".into(), |then| format!("{} ago", text::age(then, state.now))),
+                    connection.succeeded_at.map_or("never".into(), |then| {
+                        format!("{} ago", text::age(then, state.now))
+                    }),
                 )],
             ),
-            Line::new([dim("approval")], [approval.map_or(dim("none recorded; e records one"), plain)]),
+            Line::new(
+                [dim("approval")],
+                [approval.map_or(dim("none recorded; e records one"), plain)],
+            ),
         ]
         .into_iter()
         .chain(

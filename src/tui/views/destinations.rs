@@ -15,11 +15,23 @@ use crate::{
 pub fn listing(state: &State) -> Listing {
     let (account, census) = (state.account(), state.census());
     let rows = account.destinations.values().map(|destination| {
-        let (object, count) =
-            (Object::Destination(destination.id.clone()), census.get(&destination.id).copied().unwrap_or_default());
+        let (object, count) = (
+            Object::Destination(destination.id.clone()),
+            census.get(&destination.id).copied().unwrap_or_default(),
+        );
         // A count from half an account must not pass for the whole.
-        let people = |n| if account.is_complete() { number(n) } else { plain(format!("{n}+")).ranked(n as i64) };
-        let label = dim(state.loaded.policy.label(account, &destination.id).to_string());
+        let people = |n| {
+            if account.is_complete() {
+                number(n)
+            } else {
+                plain(format!("{n}+")).ranked(n as i64)
+            }
+        };
+        let label = dim(state
+            .loaded
+            .policy
+            .label(account, &destination.id)
+            .to_string());
         let cells = [
             plain(&destination.name),
             common::flags(state, &object),
@@ -32,15 +44,31 @@ pub fn listing(state: &State) -> Listing {
         Row::new(object, cells)
     });
     let none = "This account has no destination yet. Create one in Fivetran, then press r.";
-    Listing::new(&["name", "!", "people", "env", "can change", "connections", "type"], rows)
-        .by_name()
-        .when_empty(common::emptiness(state, Source::Destinations, none))
+    Listing::new(
+        &[
+            "name",
+            "!",
+            "people",
+            "env",
+            "can change",
+            "connections",
+            "type",
+        ],
+        rows,
+    )
+    .by_name()
+    .when_empty(common::emptiness(state, Source::Destinations, none))
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, id: &DestinationId) {
     let (account, policy) = (state.account(), &state.loaded.policy);
-    let Some(destination) = account.destinations.get(id) else { return };
-    let inside = account.connections_in(id).sorted_by_key(|connection| &connection.name).collect_vec();
+    let Some(destination) = account.destinations.get(id) else {
+        return;
+    };
+    let inside = account
+        .connections_in(id)
+        .sorted_by_key(|connection| &connection.name)
+        .collect_vec();
     let title = [
         destination.name.clone(),
         destination.service_name().into(),
@@ -61,7 +89,9 @@ pub fn fill(sheet: &mut Sheet, state: &State, id: &DestinationId) {
         let name = link(&connection.name, Object::Connection(connection.id.clone()));
         Line::row(
             [name, connections::health(connection, state)],
-            [dim("by "), connections::creator(account, connection)].into_iter().chain(approval),
+            [dim("by "), connections::creator(account, connection)]
+                .into_iter()
+                .chain(approval),
         )
     };
     sheet.section("Connections, and who created them", inside.iter().map(line));
@@ -69,11 +99,15 @@ pub fn fill(sheet: &mut Sheet, state: &State, id: &DestinationId) {
 
     let note = policy.destination(destination).cloned().unwrap_or_default();
     sheet.heading("About");
-    let radius = state.census().get(id).map(|census| Line::new([dim("blast radius")], [plain(census.blast_radius())]));
+    let radius = state
+        .census()
+        .get(id)
+        .map(|census| Line::new([dim("blast radius")], [plain(census.blast_radius())]));
     let cost = super::cost::usual(state, id, None).map(|cost| Line::new([dim("cost")], [cost]));
-    sheet.table(
-        radius.into_iter().chain(cost).chain([Line::new([dim("layout")], [plain(policy.layout(account).to_string())])]),
-    );
+    sheet.table(radius.into_iter().chain(cost).chain([Line::new(
+        [dim("layout")],
+        [plain(policy.layout(account).to_string())],
+    )]));
     sheet.fields([
         ("id", Some(id.to_string())),
         ("database", destination.database()),

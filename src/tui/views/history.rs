@@ -51,9 +51,18 @@ pub fn listing(state: &State) -> Listing {
 
 pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
     match row {
-        Target::Run(number) => state.history.run(*number).iter().for_each(|found| run(sheet, found)),
+        Target::Run(number) => state
+            .history
+            .run(*number)
+            .iter()
+            .for_each(|found| run(sheet, found)),
         Target::Task(id) => {
-            let Some(open) = open_tasks(&state.history.runs).into_iter().find(|open| open.id == *id) else { return };
+            let Some(open) = open_tasks(&state.history.runs)
+                .into_iter()
+                .find(|open| open.id == *id)
+            else {
+                return;
+            };
             sheet.titled(format!("Task {id}"));
             sheet.push(toned(&open.task.what, Tone::Strong));
             sheet.text(&open.task.how);
@@ -72,33 +81,56 @@ fn run(sheet: &mut Sheet, run: &Run) {
     sheet.titled(format!("Run {} · {}", run.number, run.plan.title));
     let signoff = run.signoff.clone();
     sheet.fields([
-        ("by", Some(format!("{} at {}", run.by, text::moment(run.began_at)))),
+        (
+            "by",
+            Some(format!("{} at {}", run.by, text::moment(run.began_at))),
+        ),
         ("approver", signoff.approver),
         ("ticket", signoff.ticket),
         ("minimum waived", signoff.waiver),
         ("undone by", run.undone_by.map(|undo| format!("run {undo}"))),
     ]);
     sheet.bullets("Differences from the review", &run.differences);
-    let leavers = run.leavers().map(|leaver| match run.verified.get(&leaver.user.id) {
-        Some(at) => Line::new(
-            [plain(&leaver.user.email)],
-            [toned(format!("no access, verified at {}", text::moment(*at)), Tone::Good)],
-        ),
-        None => Line::new([plain(&leaver.user.email)], [toned("still has access", Tone::Bad)])
+    let leavers = run
+        .leavers()
+        .map(|leaver| match run.verified.get(&leaver.user.id) {
+            Some(at) => Line::new(
+                [plain(&leaver.user.email)],
+                [toned(
+                    format!("no access, verified at {}", text::moment(*at)),
+                    Tone::Good,
+                )],
+            ),
+            None => Line::new(
+                [plain(&leaver.user.email)],
+                [toned("still has access", Tone::Bad)],
+            )
             .about(Object::User(leaver.user.id.clone())),
-    });
+        });
     sheet.section("Offboarded", leavers);
     let changes = run.plan.changes.iter().map(|item| {
-        let why =
-            run.outcome(item.id).and_then(|outcome| outcome.why()).map(|why| toned(format!(" ({why})"), Tone::Warn));
-        let tone = if run.course.settled.contains(&item.id) { Tone::Good } else { Tone::Warn };
-        Line::new([toned(run.result(item.id), tone)], [plain(&item.summary)].into_iter().chain(why))
+        let why = run
+            .outcome(item.id)
+            .and_then(|outcome| outcome.why())
+            .map(|why| toned(format!(" ({why})"), Tone::Warn));
+        let tone = if run.course.settled.contains(&item.id) {
+            Tone::Good
+        } else {
+            Tone::Warn
+        };
+        Line::new(
+            [toned(run.result(item.id), tone)],
+            [plain(&item.summary)].into_iter().chain(why),
+        )
     });
     sheet.section("Changes", changes);
     let tasks = run.live_tasks().map(|(_, state)| match &state.closed {
         Some((at, grounds)) => Line::new(
             [toned("closed", Tone::Good)],
-            [plain(&state.task.what), dim(format!(" ({}, {grounds})", text::day(*at)))],
+            [
+                plain(&state.task.what),
+                dim(format!(" ({}, {grounds})", text::day(*at))),
+            ],
         ),
         None => Line::new([toned("open", Tone::Warn)], [plain(&state.task.what)]),
     });

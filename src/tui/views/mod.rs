@@ -47,11 +47,17 @@ pub fn listing(state: &State) -> Listing {
 }
 
 pub fn sheet(state: &State, row: Option<&Target>, preview: bool) -> Sheet {
-    let mut sheet = Sheet { preview, ..Sheet::default() };
+    let mut sheet = Sheet {
+        preview,
+        ..Sheet::default()
+    };
     match (state.page, row) {
-        (_, None) if state.pane().listing.rows.is_empty() => {
-            state.pane().listing.when_empty.lines().for_each(|line| sheet.text(line))
-        }
+        (_, None) if state.pane().listing.rows.is_empty() => state
+            .pane()
+            .listing
+            .when_empty
+            .lines()
+            .for_each(|line| sheet.text(line)),
         (_, None) => sheet.text("Nothing matches. Esc clears the filter."),
         (Page::Cost, Some(row)) => cost::fill(&mut sheet, state, row),
         (Page::Activity, Some(row)) => activity::fill(&mut sheet, state, row),

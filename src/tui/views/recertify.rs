@@ -14,42 +14,91 @@ use crate::{
 };
 
 pub fn rulings(state: &State) -> HashMap<&Grant, Ruling> {
-    state.progress.decisions.iter().map(|decision| (&decision.grant, decision.ruling)).collect()
+    state
+        .progress
+        .decisions
+        .iter()
+        .map(|decision| (&decision.grant, decision.ruling))
+        .collect()
 }
 
 /// How many grants have no ruling yet. A membership that gives access in several places counts once.
 pub fn undecided(state: &State) -> usize {
     let rulings = rulings(state);
-    let all = state.places_to_review().iter().flat_map(|place| &place.grants).map(|(_, grant)| grant);
-    all.filter(|grant| !rulings.contains_key(grant)).collect::<std::collections::HashSet<_>>().len()
+    let all = state
+        .places_to_review()
+        .iter()
+        .flat_map(|place| &place.grants)
+        .map(|(_, grant)| grant);
+    all.filter(|grant| !rulings.contains_key(grant))
+        .collect::<std::collections::HashSet<_>>()
+        .len()
 }
 
 fn name(state: &State, place: &Object) -> String {
-    if *place == Object::Account { "the whole account".into() } else { state.account().name_of(place) }
+    if *place == Object::Account {
+        "the whole account".into()
+    } else {
+        state.account().name_of(place)
+    }
 }
 
 pub fn listing(state: &State) -> Listing {
     let rulings = rulings(state);
     let row = |place: &Place| {
-        let left = place.grants.iter().filter(|(_, grant)| !rulings.contains_key(grant)).count();
-        let left = if left == 0 { toned("done", Tone::Good).ranked(0) } else { number(left) };
+        let left = place
+            .grants
+            .iter()
+            .filter(|(_, grant)| !rulings.contains_key(grant))
+            .count();
+        let left = if left == 0 {
+            toned("done", Tone::Good).ranked(0)
+        } else {
+            number(left)
+        };
         Row::new(
             Target::Place(place.object.clone()),
-            [plain(name(state, &place.object)), left, number(place.changed()), number(place.grants.len())],
+            [
+                plain(name(state, &place.object)),
+                left,
+                number(place.changed()),
+                number(place.grants.len()),
+            ],
         )
     };
-    let rows =
-        state.places_to_review().iter().map(row).chain([Row::new(Target::Finish, [toned("Sign off", Tone::Strong)])]);
+    let rows = state
+        .places_to_review()
+        .iter()
+        .map(row)
+        .chain([Row::new(Target::Finish, [toned("Sign off", Tone::Strong)])]);
     Listing::new(&["place", "to do", "changed", "grants"], rows)
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
     let (account, rulings) = (state.account(), rulings(state));
-    common::warnings(sheet, account.why_partial().map(|why| format!("Partial: {why}.")));
-    let last = state.reviews.last().map(|last| format!("{} by {}", text::day(last.signed_at), last.reviewer));
-    let Some(place) = state.places_to_review().iter().find(|place| *row == Target::Place(place.object.clone())) else {
+    common::warnings(
+        sheet,
+        account.why_partial().map(|why| format!("Partial: {why}.")),
+    );
+    let last = state
+        .reviews
+        .last()
+        .map(|last| format!("{} by {}", text::day(last.signed_at), last.reviewer));
+    let Some(place) = state
+        .places_to_review()
+        .iter()
+        .find(|place| *row == Target::Place(place.object.clone()))
+    else {
         sheet.titled("Sign off");
-        let count = |wanted| Some(rulings.values().filter(|ruling| **ruling == wanted).count().to_string());
+        let count = |wanted| {
+            Some(
+                rulings
+                    .values()
+                    .filter(|ruling| **ruling == wanted)
+                    .count()
+                    .to_string(),
+            )
+        };
         sheet.fields([
             ("kept", count(Ruling::Keep)),
             ("revoked", count(Ruling::Revoke)),
@@ -63,7 +112,9 @@ pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
     sheet.titled(format!(
         "{} · {}",
         name(state, &place.object),
-        last.map_or("first review".into(), |last| format!("last reviewed {last}"))
+        last.map_or("first review".into(), |last| format!(
+            "last reviewed {last}"
+        ))
     ));
     sheet.table(place.grants.iter().map(|(news, grant)| {
         let ruling = match rulings.get(grant) {
@@ -74,7 +125,11 @@ pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
         let what = match &grant.scope {
             Scope::Team(_) => vec![dim("in team "), common::named(account, &grant.scope)],
             Scope::Connection(_) => {
-                vec![common::role(account, &grant.role), dim(" on "), common::named(account, &grant.scope)]
+                vec![
+                    common::role(account, &grant.role),
+                    dim(" on "),
+                    common::named(account, &grant.scope),
+                ]
             }
             _ => vec![common::role(account, &grant.role)],
         };
@@ -88,7 +143,10 @@ pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
             .map(|worries| toned(format!(" · {worries}"), Tone::Warn));
         let news = (*news != News::None).then(|| toned(format!("{news} · "), Tone::Staged));
         Line::row(
-            [ruling, link(account.holder_name(&grant.holder), &grant.holder)],
+            [
+                ruling,
+                link(account.holder_name(&grant.holder), &grant.holder),
+            ],
             news.into_iter().chain(what).chain(worries),
         )
         .about(Target::Grant(grant.holder.clone(), grant.scope.clone()))

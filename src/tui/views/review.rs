@@ -28,12 +28,21 @@ fn status(reviewing: &Reviewing, stand: &Stand) -> Piece {
         Stand::AlreadySo => dim("already so"),
         Stand::Earlier => dim("done"),
         Stand::Working => toned("writing…", Tone::Staged),
-        Stand::Finished(outcome) => toned(outcome.word(), if outcome.why().is_none() { Tone::Good } else { Tone::Bad }),
+        Stand::Finished(outcome) => toned(
+            outcome.word(),
+            if outcome.why().is_none() {
+                Tone::Good
+            } else {
+                Tone::Bad
+            },
+        ),
     }
 }
 
 pub fn listing(state: &State) -> Listing {
-    let Some(reviewing) = &state.reviewing else { return Listing::default() };
+    let Some(reviewing) = &state.reviewing else {
+        return Listing::default();
+    };
     let review = &reviewing.review;
     let overview = match &reviewing.phase {
         Phase::Deciding => match reviewing.with_stand(Stand::Undecided).count() {
@@ -41,12 +50,23 @@ pub fn listing(state: &State) -> Listing {
             n => format!("The whole plan and its access diff; {n} to decide"),
         },
         Phase::Applying(_) => {
-            format!("Applying: {} of {}", reviewing.outcomes.len(), reviewing.rehearsal.verdicts.len())
+            format!(
+                "Applying: {} of {}",
+                reviewing.outcomes.len(),
+                reviewing.rehearsal.verdicts.len()
+            )
         }
         Phase::Done(_) => "The report".into(),
     };
     let changes = review.plan.changes.iter().map(|item| {
-        let sentence = toned(review.sentence(item), if item.change.loss().is_some() { Tone::Bad } else { Tone::Plain });
+        let sentence = toned(
+            review.sentence(item),
+            if item.change.loss().is_some() {
+                Tone::Bad
+            } else {
+                Tone::Plain
+            },
+        );
         Row::new(
             Target::Change(item.id),
             [
@@ -56,24 +76,40 @@ pub fn listing(state: &State) -> Listing {
             ],
         )
     });
-    let rows =
-        [Row::new(Target::Overview, [plain(""), plain(""), toned(overview, Tone::Strong)])].into_iter().chain(changes);
-    Listing { flexible: 2, ..Listing::new(&["#", "decision ", "change"], rows) }
+    let rows = [Row::new(
+        Target::Overview,
+        [plain(""), plain(""), toned(overview, Tone::Strong)],
+    )]
+    .into_iter()
+    .chain(changes);
+    Listing {
+        flexible: 2,
+        ..Listing::new(&["#", "decision ", "change"], rows)
+    }
 }
 
 /// What must be on the screen for a change to be confirmed.
 pub fn stakes(sheet: &mut Sheet, card: &Card) {
     sheet.push(toned(&card.sentence, Tone::Strong));
-    card.loss.iter().for_each(|loss| sheet.push(toned(format!("This cannot be undone: {loss}."), Tone::Bad)));
-    card.stops.iter().for_each(|stops| sheet.push(toned(format!("This stops data: {stops}."), Tone::Warn)));
+    card.loss
+        .iter()
+        .for_each(|loss| sheet.push(toned(format!("This cannot be undone: {loss}."), Tone::Bad)));
+    card.stops
+        .iter()
+        .for_each(|stops| sheet.push(toned(format!("This stops data: {stops}."), Tone::Warn)));
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
-    let Some(reviewing) = &state.reviewing else { return };
+    let Some(reviewing) = &state.reviewing else {
+        return;
+    };
     match (row, &reviewing.phase) {
-        (Target::Change(id), _) => {
-            reviewing.review.plan.item(*id).iter().for_each(|item| change(sheet, reviewing, item))
-        }
+        (Target::Change(id), _) => reviewing
+            .review
+            .plan
+            .item(*id)
+            .iter()
+            .for_each(|item| change(sheet, reviewing, item)),
         (_, Phase::Done(found)) => report(sheet, state, reviewing, found),
         _ => overview(sheet, reviewing),
     }
@@ -81,20 +117,35 @@ pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
 
 fn change(sheet: &mut Sheet, reviewing: &Reviewing, item: &Item) {
     let (review, card) = (&reviewing.review, reviewing.review.card(item));
-    sheet.titled(format!("Change {} of {}", item.id, review.plan.changes.len()));
+    sheet.titled(format!(
+        "Change {} of {}",
+        item.id,
+        review.plan.changes.len()
+    ));
     stakes(sheet, &card);
     match reviewing.stand(item.id) {
-        Stand::Held(hold @ Hold::TooFewAdmins(_)) => {
-            sheet.push(toned(format!("It is {hold}. Press w for the ways round it."), Tone::Bad))
-        }
+        Stand::Held(hold @ Hold::TooFewAdmins(_)) => sheet.push(toned(
+            format!("It is {hold}. Press w for the ways round it."),
+            Tone::Bad,
+        )),
         Stand::Held(hold) => sheet.push(toned(format!("Held back: {hold}."), Tone::Bad)),
-        Stand::Finished(outcome) => {
-            outcome.why().iter().for_each(|why| sheet.push(toned(format!("{}: {why}.", outcome.word()), Tone::Bad)))
-        }
+        Stand::Finished(outcome) => outcome
+            .why()
+            .iter()
+            .for_each(|why| sheet.push(toned(format!("{}: {why}.", outcome.word()), Tone::Bad))),
         _ => {}
     }
-    let needs = (!item.needs.is_empty())
-        .then(|| format!("{} {}", if item.needs.len() == 1 { "change" } else { "changes" }, text::list(&item.needs)));
+    let needs = (!item.needs.is_empty()).then(|| {
+        format!(
+            "{} {}",
+            if item.needs.len() == 1 {
+                "change"
+            } else {
+                "changes"
+            },
+            text::list(&item.needs)
+        )
+    });
     sheet.fields([
         ("why", Some(item.why.clone())),
         ("request", Some(card.request)),
@@ -104,26 +155,51 @@ fn change(sheet: &mut Sheet, reviewing: &Reviewing, item: &Item) {
 
     let account = &review.loaded.account;
     let concerns = |who: &Object| match (&item.change, who) {
-        (Change::Role { holder: Holder::Team(team), .. }, Object::User(id)) => {
-            let joins = |item: &Item| item.change.mentions() == [who.clone(), Object::Team(team.clone())];
-            account.users.get(id).is_some_and(|user| user.teams().any(|(id, _)| id == team))
+        (
+            Change::Role {
+                holder: Holder::Team(team),
+                ..
+            },
+            Object::User(id),
+        ) => {
+            let joins =
+                |item: &Item| item.change.mentions() == [who.clone(), Object::Team(team.clone())];
+            account
+                .users
+                .get(id)
+                .is_some_and(|user| user.teams().any(|(id, _)| id == team))
                 || review.plan.changes.iter().any(joins)
         }
         (change, _) => change.subject() == *who,
     };
-    let theirs = reviewing.rehearsal.diff.iter().filter(|shift| concerns(&shift.who)).cloned().collect_vec();
+    let theirs = reviewing
+        .rehearsal
+        .diff
+        .iter()
+        .filter(|shift| concerns(&shift.who))
+        .cloned()
+        .collect_vec();
     if theirs.is_empty() && matches!(item.change, Change::Role { .. }) {
-        sheet.push(toned("Over the whole plan, the access of those concerned does not change.", Tone::Good));
+        sheet.push(toned(
+            "Over the whole plan, the access of those concerned does not change.",
+            Tone::Good,
+        ));
     }
     sheet.section("Their access, over the whole plan", common::shifts(&theirs));
 }
 
 fn overview(sheet: &mut Sheet, reviewing: &Reviewing) {
     let (review, plan) = (&reviewing.review, &reviewing.review.plan);
-    sheet.titled(review.resumes.map_or(plan.title.clone(), |run| format!("Resuming run {run}: {}", plan.title)));
+    sheet.titled(review.resumes.map_or(plan.title.clone(), |run| {
+        format!("Resuming run {run}: {}", plan.title)
+    }));
     let advice = match (reviewing.order(), &reviewing.phase) {
-        (_, Phase::Applying(_)) => "Each change is re-checked, written and read back. Esc stops between writes.",
-        _ if plan.is_empty() && plan.undoes.is_none() => "There is nothing to change. Esc goes back.",
+        (_, Phase::Applying(_)) => {
+            "Each change is re-checked, written and read back. Esc stops between writes."
+        }
+        _ if plan.is_empty() && plan.undoes.is_none() => {
+            "There is nothing to change. Esc goes back."
+        }
         (None, _) => "Move down and press y or n on each change, or a for all the safe ones.",
         (Some(order), _) if order.changes.is_empty() && !plan.changes.is_empty() => {
             "Nothing is confirmed. Esc goes back, and U unstages."
@@ -131,10 +207,14 @@ fn overview(sheet: &mut Sheet, reviewing: &Reviewing) {
         (Some(_), _) => "Every change is decided. Press A to apply, or esc to go back.",
     };
     sheet.push(toned(advice, Tone::Strong));
-    let objection = reviewing.review.objection_to_request(reviewing.signing.waiver.is_some());
+    let objection = reviewing
+        .review
+        .objection_to_request(reviewing.signing.waiver.is_some());
     objection.iter().for_each(|hold| {
         sheet.push(toned(
-            format!("Name a successor first. The request to the identity provider would be {hold}."),
+            format!(
+                "Name a successor first. The request to the identity provider would be {hold}."
+            ),
             Tone::Bad,
         ))
     });
@@ -145,14 +225,23 @@ fn overview(sheet: &mut Sheet, reviewing: &Reviewing) {
         ("ticket", signing.ticket.clone()),
         ("minimum waived", signing.waiver.clone()),
     ]);
-    let holds = reviewing.rehearsal.holds().filter(|(_, hold)| !matches!(hold, Hold::Needs(_)));
+    let holds = reviewing
+        .rehearsal
+        .holds()
+        .filter(|(_, hold)| !matches!(hold, Hold::Needs(_)));
     sheet.section(
         "Held back",
         holds.map(|(id, hold)| {
-            Line::new([link(id.to_string(), Target::Change(id))], [toned(hold.to_string(), Tone::Bad)])
+            Line::new(
+                [link(id.to_string(), Target::Change(id))],
+                [toned(hold.to_string(), Tone::Bad)],
+            )
         }),
     );
-    sheet.bullets("Left out, as the account has changed", review.outdated.iter().map(|(_, why)| why));
+    sheet.bullets(
+        "Left out, as the account has changed",
+        review.outdated.iter().map(|(_, why)| why),
+    );
     sheet.bullets("Note", &review.notes);
 
     sheet.heading("Access diff");
@@ -160,41 +249,88 @@ fn overview(sheet: &mut Sheet, reviewing: &Reviewing) {
         sheet.push(toned("Nobody's access changes.", Tone::Good));
     }
     sheet.table(common::shifts(&reviewing.rehearsal.diff));
-    sheet.bullets("Manual tasks, kept under History (H)", plan.tasks.iter().map(|task| &task.what));
+    sheet.bullets(
+        "Manual tasks, kept under History (H)",
+        plan.tasks.iter().map(|task| &task.what),
+    );
     sheet.bullets("Waiting for the identity provider", &plan.waiting);
-    plan.leavers.iter().for_each(|leaver| common::leaver(sheet, leaver));
+    plan.leavers
+        .iter()
+        .for_each(|leaver| common::leaver(sheet, leaver));
 }
 
 fn report(sheet: &mut Sheet, state: &State, reviewing: &Reviewing, report: &Report) {
-    sheet.titled(format!("Run {}: {}", report.run, reviewing.review.plan.title));
-    sheet.push(toned(report.summary(), if report.exit() == Exit::Done { Tone::Good } else { Tone::Warn }));
+    sheet.titled(format!(
+        "Run {}: {}",
+        report.run, reviewing.review.plan.title
+    ));
+    sheet.push(toned(
+        report.summary(),
+        if report.exit() == Exit::Done {
+            Tone::Good
+        } else {
+            Tone::Warn
+        },
+    ));
     sheet.push(dim(if report.stopped.is_some() {
         "Esc goes back. Under History (H), R resumes the run and u undoes it."
-    } else if reviewing.review.plan.changes.iter().any(|item| item.change.loss().is_some()) {
+    } else if reviewing
+        .review
+        .plan
+        .changes
+        .iter()
+        .any(|item| item.change.loss().is_some())
+    {
         "Esc goes back. Under History (H), u shows what of this run can be undone."
     } else {
         "Esc goes back. Under History (H), u undoes the run."
     }));
-    let trouble = report
-        .outcomes
-        .iter()
-        .filter_map(|(id, outcome)| Some((*id, outcome.as_ref()?.word(), outcome.as_ref()?.why()?)));
+    let trouble = report.outcomes.iter().filter_map(|(id, outcome)| {
+        Some((*id, outcome.as_ref()?.word(), outcome.as_ref()?.why()?))
+    });
     sheet.section(
         "Needs attention",
         trouble.map(|(id, word, why)| {
-            Line::new([link(id.to_string(), Target::Change(id)), toned(word, Tone::Bad)], [plain(why)])
+            Line::new(
+                [
+                    link(id.to_string(), Target::Change(id)),
+                    toned(word, Tone::Bad),
+                ],
+                [plain(why)],
+            )
         }),
     );
     sheet.bullets("Differences from the review", &report.differences);
     let request = report.idp_request.iter().map(|path| path.to_string_lossy());
-    sheet.bullets("Hand this to the identity provider's administrator", request);
+    sheet.bullets(
+        "Hand this to the identity provider's administrator",
+        request,
+    );
     let departures = report.departures.iter().map(|departure| {
-        let status = toned(departure.status(), if departure.remaining.is_empty() { Tone::Good } else { Tone::Bad });
-        Line { below: vec![vec![dim(departure.record.to_string_lossy())]], ..Line::new([dim("·")], [status]) }
+        let status = toned(
+            departure.status(),
+            if departure.remaining.is_empty() {
+                Tone::Good
+            } else {
+                Tone::Bad
+            },
+        );
+        Line {
+            below: vec![vec![dim(departure.record.to_string_lossy())]],
+            ..Line::new([dim("·")], [status])
+        }
     });
     sheet.section("Offboarded, with a record each", departures);
     if reviewing.of_pass {
-        harden::before_and_after(sheet, state, state.facts(), "Open findings: before the pass → now");
+        harden::before_and_after(
+            sheet,
+            state,
+            state.facts(),
+            "Open findings: before the pass → now",
+        );
     }
-    sheet.bullets("Manual tasks, kept under History (H)", report.tasks.iter().map(|open| &open.task.what));
+    sheet.bullets(
+        "Manual tasks, kept under History (H)",
+        report.tasks.iter().map(|open| &open.task.what),
+    );
 }

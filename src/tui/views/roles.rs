@@ -20,7 +20,10 @@ use crate::{
 pub fn listing(state: &State) -> Listing {
     let (account, held) = (state.account(), state.account().role_holders());
     let rows = account.roles.all().into_iter().map(|(role, tiers)| {
-        let level = account.roles.level(&role).map_or(plain(""), |level| toned(level.to_string(), level));
+        let level = account
+            .roles
+            .level(&role)
+            .map_or(plain(""), |level| toned(level.to_string(), level));
         Row::new(
             Object::Role(role.clone()),
             [
@@ -33,9 +36,27 @@ pub fn listing(state: &State) -> Listing {
     });
     let jobs = state.loaded.policy.jobs().into_keys().map(|job| {
         let holders = job_holders(state, job);
-        let over = holders.iter().filter(|(_, excess)| excess.is_some()).count();
-        let over = toned(if over == 0 { String::new() } else { format!("{over} over") }, Tone::Warn);
-        Row::new(Target::Job(job.into()), [plain(format!("job {job}")), number(holders.len()), over, dim("baseline")])
+        let over = holders
+            .iter()
+            .filter(|(_, excess)| excess.is_some())
+            .count();
+        let over = toned(
+            if over == 0 {
+                String::new()
+            } else {
+                format!("{over} over")
+            },
+            Tone::Warn,
+        );
+        Row::new(
+            Target::Job(job.into()),
+            [
+                plain(format!("job {job}")),
+                number(holders.len()),
+                over,
+                dim("baseline"),
+            ],
+        )
     });
     Listing::new(&["role", "held", "level", "scope"], rows.chain(jobs))
 }
@@ -48,22 +69,35 @@ fn job_holders<'a>(state: &'a State, job: &str) -> Vec<(&'a User, Option<&'a Fin
             .iter()
             .find(|finding| finding.check == Check::JobExceeded && finding.counts())
     };
-    let holders = state.account().users.values().filter(|user| state.loaded.policy.job_of(user) == Some(job));
-    holders.map(|user| (user, excess(user))).sorted_by_key(|(user, excess)| (excess.is_none(), &user.email)).collect()
+    let holders = state
+        .account()
+        .users
+        .values()
+        .filter(|user| state.loaded.policy.job_of(user) == Some(job));
+    holders
+        .map(|user| (user, excess(user)))
+        .sorted_by_key(|(user, excess)| (excess.is_none(), &user.email))
+        .collect()
 }
 
 pub fn job(sheet: &mut Sheet, state: &State, name: &str) {
     sheet.titled(format!("{name} · job in the baseline"));
     sheet.heading("Allows at most");
-    sheet.text(state.loaded.policy.job(name).map(Job::limits).unwrap_or_default());
+    sheet.text(
+        state
+            .loaded
+            .policy
+            .job(name)
+            .map(Job::limits)
+            .unwrap_or_default(),
+    );
     let holders = job_holders(state, name);
     sheet.heading(format!("Held by {}", text::count(holders.len(), "person")));
     sheet.table(holders.into_iter().map(|(user, excess)| {
         let name = link(&user.email, Object::User(user.id.clone()));
         match excess {
-            Some(finding) => {
-                Line::new([name], [toned(&finding.message, Tone::Warn)]).about(Target::Finding(finding.key()))
-            }
+            Some(finding) => Line::new([name], [toned(&finding.message, Tone::Warn)])
+                .about(Target::Finding(finding.key())),
             None => Line::row([name], [dim("within it")]),
         }
     }));
@@ -76,15 +110,27 @@ pub fn job(sheet: &mut Sheet, state: &State, name: &str) {
 pub fn fill(sheet: &mut Sheet, state: &State, role: &Role) {
     let account = state.account();
     let standard = account.roles.standard(role);
-    sheet.titled(format!("{role} · {}", standard.map_or("custom role".into(), |found| format!("{} role", found.tier))));
-    account
-        .missing(Source::Roles)
-        .iter()
-        .for_each(|why| sheet.push(toned(format!("Custom roles may be missing: {why}."), Tone::Warn)));
+    sheet.titled(format!(
+        "{role} · {}",
+        standard.map_or("custom role".into(), |found| format!("{} role", found.tier))
+    ));
+    account.missing(Source::Roles).iter().for_each(|why| {
+        sheet.push(toned(
+            format!("Custom roles may be missing: {why}."),
+            Tone::Warn,
+        ))
+    });
     sheet.heading("Allows");
     sheet.text(account.roles.allows(role));
-    let described = account.roles.listed(role).filter(|listed| listed.custom).map(|listed| listed.description.clone());
-    sheet.fields([("described as", described), ("older names", standard.map(|found| found.older.join(", ")))]);
+    let described = account
+        .roles
+        .listed(role)
+        .filter(|listed| listed.custom)
+        .map(|listed| listed.description.clone());
+    sheet.fields([
+        ("described as", described),
+        ("older names", standard.map(|found| found.older.join(", "))),
+    ]);
 
     let held = account.holders().flat_map(|(holder, grants)| {
         grants
@@ -98,12 +144,27 @@ pub fn fill(sheet: &mut Sheet, state: &State, role: &Role) {
     sheet.table(
         holders
             .into_iter()
-            .sorted_by_cached_key(|(holder, _)| (matches!(holder, Holder::User(_)), account.holder_name(holder)))
+            .sorted_by_cached_key(|(holder, _)| {
+                (
+                    matches!(holder, Holder::User(_)),
+                    account.holder_name(holder),
+                )
+            })
             .map(|(holder, scope)| {
-                let members = if let Holder::Team(team) = &holder { rosters.get(team) } else { None };
-                let members = members
-                    .map(|members| dim(format!(" · for {}", text::list(members.iter().map(|user| &user.email)))));
-                let text = [dim("on "), common::named(account, scope)].into_iter().chain(members);
+                let members = if let Holder::Team(team) = &holder {
+                    rosters.get(team)
+                } else {
+                    None
+                };
+                let members = members.map(|members| {
+                    dim(format!(
+                        " · for {}",
+                        text::list(members.iter().map(|user| &user.email))
+                    ))
+                });
+                let text = [dim("on "), common::named(account, scope)]
+                    .into_iter()
+                    .chain(members);
                 Line::row([link(account.holder_name(&holder), &holder)], text)
                     .about(Target::Grant(holder, scope.clone()))
             }),

@@ -15,13 +15,21 @@ use crate::{
 pub fn listing(state: &State) -> Listing {
     let (account, rosters) = (state.account(), state.account().rosters());
     // A team that is only staged is listed too, so that it can be given roles and members.
-    let staged = state.staging.projected.teams.values().filter(|team| !account.teams.contains_key(&team.id));
+    let staged = state
+        .staging
+        .projected
+        .teams
+        .values()
+        .filter(|team| !account.teams.contains_key(&team.id));
     let rows = account.teams.values().chain(staged).map(|team| {
         let object = Object::Team(team.id.clone());
         let holds = text::list(team.grants.iter().map(|(scope, role)| {
             format!(
                 "{} on {}",
-                account.roles.level(role).map_or(role.to_string(), |level| level.to_string()),
+                account
+                    .roles
+                    .level(role)
+                    .map_or(role.to_string(), |level| level.to_string()),
                 account.scope_name(scope)
             )
         }));
@@ -40,30 +48,53 @@ pub fn listing(state: &State) -> Listing {
     } else {
         "Teams are not available on this plan."
     };
-    Listing::new(&["name", "!", "members", "holds"], rows).by_name().when_empty(common::emptiness(
-        state,
-        Source::Teams,
-        none,
-    ))
+    Listing::new(&["name", "!", "members", "holds"], rows)
+        .by_name()
+        .when_empty(common::emptiness(state, Source::Teams, none))
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, id: &TeamId) {
     let account = state.account();
-    let Some(team) = account.teams.get(id).or(state.staging.projected.teams.get(id)) else { return };
-    sheet.titled([&team.name, &team.description].iter().filter(|part| !part.is_empty()).join(" · "));
+    let Some(team) = account
+        .teams
+        .get(id)
+        .or(state.staging.projected.teams.get(id))
+    else {
+        return;
+    };
+    sheet.titled(
+        [&team.name, &team.description]
+            .iter()
+            .filter(|part| !part.is_empty())
+            .join(" · "),
+    );
     common::grants(sheet, account, "Holds", &Holder::Team(id.clone()));
-    if account.is_complete() && account.teams.get(id).is_none_or(|team| team.grants.is_empty()) {
+    if account.is_complete()
+        && account
+            .teams
+            .get(id)
+            .is_none_or(|team| team.grants.is_empty())
+    {
         sheet.push(dim("It holds no role. Press a to grant one."));
     }
-    let members = account.members(id).sorted_by_key(|(user, role)| (*role, &user.email)).collect_vec();
+    let members = account
+        .members(id)
+        .sorted_by_key(|(user, role)| (*role, &user.email))
+        .collect_vec();
     sheet.heading(text::count(members.len(), "member"));
     sheet.table(members.iter().map(|(user, role)| {
-        let marks = user.marks().into_iter().map(|mark| toned(format!(" · {mark}"), Tone::Warn));
+        let marks = user
+            .marks()
+            .into_iter()
+            .map(|mark| toned(format!(" · {mark}"), Tone::Warn));
         let line = Line::row(
             [common::named(account, Object::User(user.id.clone()))],
             [common::role(account, role)].into_iter().chain(marks),
         );
-        line.about(Target::Grant(Holder::User(user.id.clone()), Scope::Team(id.clone())))
+        line.about(Target::Grant(
+            Holder::User(user.id.clone()),
+            Scope::Team(id.clone()),
+        ))
     }));
     common::findings(sheet, state, &Object::Team(id.clone()));
 }
