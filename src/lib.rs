@@ -42,6 +42,7 @@ pub use cli::run;
 pub mod testing {
     pub use crate::{
         cli::grammar,
+        fivetran::Mode,
         sandbox::{
             DEMO_POLICY, DEMO_STORY, Fault, Habits, KEY, Mishap, SECRET, Sandbox, Seen, World,
         },

@@ -1,5 +1,6 @@
 //! Reading an account, and working with a large one.
 
+use fivekeep::testing::Mode;
 use std::io::Read;
 use std::{fmt::Write, path::Path, process::Stdio, time::Duration};
 
@@ -77,7 +78,7 @@ fn account(
 }
 
 fn open(folder: &Path, url: &str) -> Headless {
-    Headless::open(folder, url, (KEY, SECRET), false, (160, 45)).unwrap()
+    Headless::open(folder, url, (KEY, SECRET), Mode::ReadWrite, (160, 45)).unwrap()
 }
 
 pub fn inventory() {

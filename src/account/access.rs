@@ -134,7 +134,7 @@ impl<'a> Principal<'a> {
 
 /// How many can get into one destination: its blast radius.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Census {
+pub struct AccessCounts {
     pub people: usize,
     /// People who can, or through a custom role might, change connections.
     pub changers: usize,
@@ -142,7 +142,7 @@ pub struct Census {
     pub connections: usize,
 }
 
-impl Census {
+impl AccessCounts {
     /// "9 people and 2 teams can change 7 connections".
     pub fn blast_radius(self) -> String {
         let [people, teams, connections] = [
@@ -300,16 +300,16 @@ impl Account {
         all
     }
 
-    pub fn census(&self) -> HashMap<DestinationId, Census> {
-        let mut census: HashMap<DestinationId, Census> = self
+    pub fn access_counts(&self) -> HashMap<DestinationId, AccessCounts> {
+        let mut census: HashMap<DestinationId, AccessCounts> = self
             .destinations
             .keys()
-            .map(|id| (id.clone(), Census::default()))
+            .map(|id| (id.clone(), AccessCounts::default()))
             .collect();
         let changes =
             |reach: &Reach| usize::from(reach.can_change() || reach.level() == Level::Unknown);
         // Account roles are counted once and added everywhere, which keeps this linear in the grants.
-        let mut everywhere = Census::default();
+        let mut everywhere = AccessCounts::default();
         let holders = self
             .users
             .values()
@@ -320,7 +320,7 @@ impl Account {
             let (present, changing) = elsewhere
                 .as_ref()
                 .map_or((0, 0), |reach| (1, changes(reach)));
-            let add = |entry: &mut Census, present: usize, changing: usize| {
+            let add = |entry: &mut AccessCounts, present: usize, changing: usize| {
                 entry.people += present * person;
                 entry.changers += changing * person;
                 entry.changing_teams += changing * (1 - person);

@@ -17,7 +17,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-pub use access::{Census, Path, Principal, Reach};
+pub use access::{AccessCounts, Path, Principal, Reach};
 pub use diff::{Direction, Shift, condense, diff, key_diff, user_diff};
 pub use differences::{Difference, differences};
 pub use find::Typed;
@@ -105,7 +105,7 @@ impl Account {
     }
 
     /// The members of every team, in one pass.
-    pub fn rosters(&self) -> HashMap<&TeamId, Vec<&User>> {
+    pub fn members_by_team(&self) -> HashMap<&TeamId, Vec<&User>> {
         self.users
             .values()
             .flat_map(|user| user.teams().map(move |(team, _)| (team, user)))

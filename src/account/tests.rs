@@ -1,4 +1,4 @@
-use super::access::Census;
+use super::access::AccessCounts;
 use super::{sample::*, *};
 
 fn summary(account: &Account, user: &str, destination: &str) -> Option<String> {
@@ -192,8 +192,8 @@ fn the_census_agrees_with_who() {
     account.add_user("bob", &[("connection:prod_crm", "View Connection")]);
     assert_eq!(account.who(&"prod".into(), None).len(), 4);
     assert_eq!(
-        account.census()[&"prod".into()],
-        Census {
+        account.access_counts()[&"prod".into()],
+        AccessCounts {
             people: 4,
             changers: 3,
             changing_teams: 1,
@@ -201,8 +201,8 @@ fn the_census_agrees_with_who() {
         }
     );
     assert_eq!(
-        account.census()[&"dev".into()],
-        Census {
+        account.access_counts()[&"dev".into()],
+        AccessCounts {
             people: 3,
             changers: 2,
             changing_teams: 0,

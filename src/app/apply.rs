@@ -14,9 +14,11 @@ use crate::{
     account::{Account, Holder},
     error::{Error, Exit, Result},
     fivetran::{self, Client, Failure, Part, Request},
-    plan::{Change, Course, Guards, Hold, Item, ItemId, Plan, Sink, Task, Verdict},
+    plan::{
+        Change, ChangeId, Guards, Hold, Plan, PlanProgress, PlannedChange, Sink, Task, Verdict,
+    },
     store::{
-        Intent, Outcome, Seen, Signoff,
+        Confirmation, Intent, Observed, Outcome,
         credentials::{self, Credentials},
         journal::{Entry, Journal},
         keyring::Slot,
@@ -31,7 +33,7 @@ const PAUSE: Duration = Duration::from_millis(250);
 /// What was confirmed.
 #[derive(Clone, Debug, Default)]
 pub struct Order {
-    pub changes: BTreeSet<ItemId>,
+    pub changes: BTreeSet<ChangeId>,
     pub approver: Option<String>,
     pub ticket: Option<String>,
     /// The reason for going below the minimum of administrators.
@@ -49,8 +51,8 @@ pub struct NewSecret {
 
 #[derive(Clone, Debug)]
 pub enum Update {
-    Working(ItemId),
-    Finished(ItemId, Outcome),
+    Working(ChangeId),
+    Finished(ChangeId, Outcome),
     Secret(NewSecret),
 }
 
@@ -58,7 +60,7 @@ pub enum Update {
 pub struct Report {
     pub run: u32,
     /// Every change confirmed in this run. `None` is one that was not reached.
-    pub outcomes: BTreeMap<ItemId, Option<Outcome>>,
+    pub outcomes: BTreeMap<ChangeId, Option<Outcome>>,
     /// Why the run stopped early, or could not be verified.
     pub stopped: Option<String>,
     /// Whether this attempt lost a secret.
@@ -112,20 +114,20 @@ impl Report {
 }
 
 /// The reads that a change rests on. Guards need more for the few changes that concern them.
-fn grounds(plan: &Plan, course: &Course, item: &Item) -> BTreeSet<Part> {
+fn grounds(plan: &Plan, progress: &PlanProgress, item: &PlannedChange) -> BTreeSet<Part> {
     let needs = item
         .needs
         .iter()
         .filter_map(|id| plan.item(*id))
-        .map(|need| course.ids.resolve(&need.change));
+        .map(|need| progress.ids.resolve(&need.change));
     let replacements = needs
         .filter(|need| matches!(need, Change::Role { .. }))
         .map(|need| Part::showing(&need));
     let premises = item
         .premises
         .iter()
-        .flat_map(|premise| Part::behind(premise, &course.ids));
-    Part::under(&course.ids.resolve(&item.change))
+        .flat_map(|premise| Part::behind(premise, &progress.ids));
+    Part::under(&progress.ids.resolve(&item.change))
         .into_iter()
         .chain(replacements)
         .chain(premises)
@@ -134,7 +136,7 @@ fn grounds(plan: &Plan, course: &Course, item: &Item) -> BTreeSet<Part> {
 
 impl Review {
     /// About how many requests these changes take, with their checks and read-backs.
-    pub fn requests(&self, changes: impl Iterator<Item = ItemId>) -> u64 {
+    pub fn requests(&self, changes: impl Iterator<Item = ChangeId>) -> u64 {
         let account = &self.loaded.account;
         let head_count = 2 + account
             .teams
@@ -143,12 +145,12 @@ impl Review {
             .count();
         let items: Vec<_> = changes.filter_map(|id| self.plan.item(id)).collect();
         let each = items.iter().map(|item| {
-            grounds(&self.plan, &self.course, item).len()
+            grounds(&self.plan, &self.progress, item).len()
                 + 2
                 + head_count * usize::from(item.change.may_remove_admin(account))
         });
         let earlier = self
-            .course
+            .progress
             .settled
             .iter()
             .filter_map(|id| self.plan.item(*id));
@@ -216,7 +218,7 @@ impl Session {
         } = order;
         journal.append(
             run,
-            Entry::Confirmed(Signoff {
+            Entry::Confirmed(Confirmation {
                 changes: changes.clone(),
                 approver,
                 ticket,
@@ -225,14 +227,14 @@ impl Session {
             }),
         )?;
 
-        let course = journal.run(run)?.course.clone();
+        let progress = journal.run(run)?.progress.clone();
         // What an earlier attempt made is verified along with the rest.
         let earlier = plan
             .changes
             .iter()
-            .filter(|item| unfinished && course.settled.contains(&item.id));
+            .filter(|item| unfinished && progress.settled.contains(&item.id));
         let made = earlier
-            .map(|item| course.ids.resolve(&item.change))
+            .map(|item| progress.ids.resolve(&item.change))
             .collect();
         let mut runner = Runner {
             client,
@@ -240,7 +242,7 @@ impl Session {
             run,
             review,
             guards,
-            course,
+            progress,
             account: (**before).clone(),
             made,
             secret_lost: false,
@@ -274,10 +276,10 @@ impl Session {
         let (departures, idp_request) = self.follow_up_run(&mut journal, run, &loaded)?;
         let state = journal.run(run)?;
         let outcomes = state
-            .signoff
+            .confirmation
             .changes
             .iter()
-            .filter(|id| changes.contains(id) || state.course.settled.contains(id))
+            .filter(|id| changes.contains(id) || state.progress.settled.contains(id))
             .map(|id| (*id, state.outcome(*id).cloned()))
             .collect();
         let tasks = open_tasks(std::slice::from_ref(state));
@@ -319,7 +321,7 @@ struct Runner<'a> {
     run: u32,
     review: &'a Review,
     guards: Guards,
-    course: Course,
+    progress: PlanProgress,
     /// Kept current by every read.
     account: Account,
     /// The changes settled in this attempt, with real ids.
@@ -332,8 +334,8 @@ impl Runner<'_> {
     /// Goes through the plan, then verifies it and gives the differences.
     async fn walk(
         &mut self,
-        chosen: &BTreeSet<ItemId>,
-        holds: &BTreeMap<ItemId, Hold>,
+        chosen: &BTreeSet<ChangeId>,
+        holds: &BTreeMap<ChangeId, Hold>,
     ) -> Result<Vec<String>, Halt> {
         let plan = &self.review.plan;
         let unconfirmed = self.settle_doubts().await?;
@@ -342,7 +344,7 @@ impl Runner<'_> {
             .iter()
             .filter(|item| chosen.contains(&item.id) && !unconfirmed.contains(&item.id))
         {
-            if self.course.settled.contains(&item.id) {
+            if self.progress.settled.contains(&item.id) {
                 continue;
             }
             if self.client.stop.is_cancelled() {
@@ -382,7 +384,7 @@ impl Runner<'_> {
 
     /// Finds out what became of the writes that an earlier attempt sent and never heard of again. Gives those that
     /// must not be sent again although they do not show.
-    async fn settle_doubts(&mut self) -> Result<BTreeSet<ItemId>, Halt> {
+    async fn settle_doubts(&mut self) -> Result<BTreeSet<ChangeId>, Halt> {
         let run = self.journal.run(self.run)?;
         let doubts: Vec<_> = run
             .in_doubt()
@@ -402,7 +404,7 @@ impl Runner<'_> {
             match verify::landed(&intent, &self.account, Timestamp::now()) {
                 Some(outcome) => self.record(item, outcome)?,
                 None if accepted && intent.change.creates().is_some() => {
-                    drop(unconfirmed.insert(item.id))
+                    unconfirmed.insert(item.id);
                 }
                 None => self.record(
                     item,
@@ -413,13 +415,13 @@ impl Runner<'_> {
         Ok(unconfirmed)
     }
 
-    async fn judge(&mut self, item: &Item) -> Result<Verdict, Failure> {
+    async fn judge(&mut self, item: &PlannedChange) -> Result<Verdict, Failure> {
         let plan = &self.review.plan;
-        if let Some(need) = item.needs.difference(&self.course.settled).next() {
+        if let Some(need) = item.needs.difference(&self.progress.settled).next() {
             return Ok(Verdict::Held(Hold::Needs(*need)));
         }
-        self.refresh(grounds(plan, &self.course, item)).await?;
-        let change = self.course.ids.resolve(&item.change);
+        self.refresh(grounds(plan, &self.progress, item)).await?;
+        let change = self.progress.ids.resolve(&item.change);
         if let (
             Change::Role {
                 holder: Holder::Team(team),
@@ -444,11 +446,11 @@ impl Runner<'_> {
             self.refresh(teams).await?;
         }
         Ok(self
-            .course
+            .progress
             .judge(plan, item, &self.account, &self.guards, Timestamp::now()))
     }
 
-    async fn attempt(&mut self, item: &Item) -> Result<(), Halt> {
+    async fn attempt(&mut self, item: &PlannedChange) -> Result<(), Halt> {
         let mut earlier: Option<Intent> = None;
         for send in 1..=SENDS {
             let verdict = match self.judge(item).await {
@@ -478,9 +480,12 @@ impl Runner<'_> {
                 Verdict::Ready => {}
             }
 
-            let change = self.course.ids.resolve(&item.change);
+            let change = self.progress.ids.resolve(&item.change);
             let request = Request::of(&change, &self.account.roles);
-            let (summary, before) = (self.review.sentence(item), Seen::of(&change, &self.account));
+            let (summary, before) = (
+                self.review.sentence(item),
+                Observed::of(&change, &self.account),
+            );
             let intent = Intent {
                 item: item.id,
                 summary,
@@ -521,7 +526,7 @@ impl Runner<'_> {
     /// Fivetran said no. A 409 or a 404 may only mean that a colleague got there first.
     async fn refused(
         &mut self,
-        item: &Item,
+        item: &PlannedChange,
         intent: &Intent,
         failure: Failure,
     ) -> Result<(), Halt> {
@@ -547,7 +552,7 @@ impl Runner<'_> {
     /// Fivetran said yes. That counts once it has been read back.
     async fn confirm(
         &mut self,
-        item: &Item,
+        item: &PlannedChange,
         intent: &Intent,
         secret: Option<Credentials>,
     ) -> Result<(), Halt> {
@@ -596,15 +601,15 @@ impl Runner<'_> {
         }
     }
 
-    fn record(&mut self, item: &Item, outcome: Outcome) -> Result<()> {
+    fn record(&mut self, item: &PlannedChange, outcome: Outcome) -> Result<()> {
         let created = item
             .change
             .existing(&self.account)
             .filter(|_| outcome.is_settled());
         if outcome.is_settled() {
-            self.course.settle(item, created.clone());
+            self.progress.settle(item, created.clone());
         }
-        let change = self.course.ids.resolve(&item.change);
+        let change = self.progress.ids.resolve(&item.change);
         if outcome == Outcome::SecretLost {
             self.secret_lost = true;
             let what = format!(
@@ -619,7 +624,7 @@ impl Runner<'_> {
                 )),
             )?;
         }
-        let after = Box::new(Seen::of(&change, &self.account));
+        let after = Box::new(Observed::of(&change, &self.account));
         self.journal.append(
             self.run,
             Entry::Outcome {

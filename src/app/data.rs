@@ -1,6 +1,6 @@
 //! Usage and activity, from wherever the profile keeps the Platform Connector's tables.
 
-use crate::checks::AtHand;
+use crate::checks::CheckInputs;
 use std::{path::Path, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
@@ -24,14 +24,14 @@ const RECENT: SignedDuration = SignedDuration::from_hours(12);
 
 /// When a warehouse may be woken, which costs its owner money. Files are always read afresh.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Effort {
+pub enum Freshness {
     Cached,
     Recent,
     Fresh,
 }
 
 /// Runs slow file work where it holds nothing else up.
-pub async fn aside<T: Send + 'static>(
+pub async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     tokio::task::spawn_blocking(work)
@@ -107,7 +107,7 @@ impl Session {
             (_, Some(command)) => credentials::fetch_quietly(command).await.map(Some),
             _ if location.keyring => {
                 let slot = Slot::warehouse(&self.name);
-                aside(move || slot.read()).await
+                run_blocking(move || slot.read()).await
             }
             _ => Ok(None),
         }
@@ -171,22 +171,24 @@ impl Session {
         &self,
         (what, question): (&str, String),
         location: &Location,
-        effort: Effort,
+        freshness: Freshness,
         query: impl AsyncFnOnce(Warehouse) -> Result<T>,
     ) -> Result<Option<T>> {
         let (path, owner) = (
             self.home.cache(&self.name, what),
             credentials::digest(format!("{location:?} {question}")),
         );
-        let effort = if self.options.offline {
-            Effort::Cached
+        let freshness = if self.options.offline {
+            Freshness::Cached
         } else {
-            effort
+            freshness
         };
         let cached = cache::read::<(Timestamp, T)>(&path, Some(&owner));
-        match (effort, cached) {
-            (Effort::Cached, cached) => Ok(cached.map(|(_, value)| value)),
-            (Effort::Recent, Some((at, value))) if Timestamp::now().duration_since(at) < RECENT => {
+        match (freshness, cached) {
+            (Freshness::Cached, cached) => Ok(cached.map(|(_, value)| value)),
+            (Freshness::Recent, Some((at, value)))
+                if Timestamp::now().duration_since(at) < RECENT =>
+            {
                 Ok(Some(value))
             }
             _ => {
@@ -198,25 +200,32 @@ impl Session {
     }
 
     /// `None` if there is no source, or nothing cached where only that would do. `earliest` is a month that is needed.
-    pub async fn usage(&self, effort: Effort, earliest: Option<Month>) -> Result<Option<Usage>> {
+    pub async fn usage(
+        &self,
+        freshness: Freshness,
+        earliest: Option<Month>,
+    ) -> Result<Option<Usage>> {
         match (self.profile.warehouse.clone(), self.exports()) {
             (Some(location), _) => {
                 self.cached_query(
                     ("usage", String::new()),
                     &location,
-                    effort,
+                    freshness,
                     async move |warehouse: Warehouse| warehouse.usage(earliest).await,
                 )
                 .await
             }
-            (None, Some(exports)) => aside(move || exports.usage()).await.map(Some),
+            (None, Some(exports)) => run_blocking(move || exports.usage()).await.map(Some),
             (None, None) => Ok(None),
         }
     }
 
     /// The usage as the checks take it, for which a failure is an unknown and not the end.
-    pub async fn usage_at_hand(&self, effort: Effort) -> Option<Result<Arc<Usage>, String>> {
-        self.usage(effort, None)
+    pub async fn usage_for_checks(
+        &self,
+        freshness: Freshness,
+    ) -> Option<Result<Arc<Usage>, String>> {
+        self.usage(freshness, None)
             .await
             .map(|usage| usage.map(Arc::new))
             .map_err(|error| error.full().trim_end_matches('.').to_owned())
@@ -224,12 +233,16 @@ impl Session {
     }
 
     /// What the checks can use beyond the account and the policy, without being given a file.
-    pub async fn at_hand(&self, account: &Account, effort: Effort) -> Result<AtHand> {
+    pub async fn check_inputs(
+        &self,
+        account: &Account,
+        freshness: Freshness,
+    ) -> Result<CheckInputs> {
         let lake_losses = super::lake_losses(&self.history(&account.id)?.runs);
-        Ok(AtHand {
-            usage: self.usage_at_hand(effort).await,
+        Ok(CheckInputs {
+            usage: self.usage_for_checks(freshness).await,
             lake_losses,
-            ..AtHand::default()
+            ..CheckInputs::default()
         })
     }
 
@@ -238,7 +251,7 @@ impl Session {
         &self,
         account: Arc<Account>,
         filter: Filter,
-        effort: Effort,
+        freshness: Freshness,
     ) -> Result<Timeline> {
         let (names, wanted) = (account.clone(), filter.clone());
         let logs = match (self.profile.warehouse.clone(), self.exports()) {
@@ -254,7 +267,7 @@ impl Session {
                     .cached_query(
                         question,
                         &location,
-                        effort,
+                        freshness,
                         async move |warehouse: Warehouse| warehouse.activity(&names, &period).await,
                     )
                     .await?;
@@ -263,7 +276,9 @@ impl Session {
                         .hint("Run it once without --offline.")
                 })?
             }
-            (None, Some(exports)) => aside(move || exports.activity(&names, &wanted)).await?,
+            (None, Some(exports)) => {
+                run_blocking(move || exports.activity(&names, &wanted)).await?
+            }
             (None, None) => Timeline::new(String::new(), Timestamp::now()),
         };
         self.with_journal(logs, &account, &filter)

@@ -69,7 +69,7 @@ impl Session {
                 .await
             }
             (None, Some(_)) => self
-                .usage(super::Effort::Fresh, None)
+                .usage(super::Freshness::Fresh, None)
                 .await
                 .map(|usage| usage.map(|usage| usage.coverage()).unwrap_or_default()),
             (None, None) => {

@@ -128,7 +128,7 @@ impl Session {
         let (account, mut saved) = (facts.account, Vec::new());
         for (name, reading) in [
             ("snapshot", Some(account)),
-            ("baseline", facts.at_hand.baseline.as_deref()),
+            ("baseline", facts.inputs.baseline.as_deref()),
         ] {
             saved.extend(
                 reading

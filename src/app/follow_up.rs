@@ -4,7 +4,7 @@ use super::lakes::{is_still_leaving, still_exposed};
 use super::verify;
 use crate::{
     account::Object,
-    store::{Intent, Seen},
+    store::{Intent, Observed},
 };
 use std::{collections::BTreeSet, path::PathBuf};
 
@@ -89,7 +89,7 @@ impl Session {
         let landed = run.in_doubt().filter(removes).filter_map(|intent| {
             let (outcome, after) = (
                 verify::landed(intent, account, now)?,
-                Box::new(Seen::of(&intent.change, account)),
+                Box::new(Observed::of(&intent.change, account)),
             );
             Some(Entry::Outcome {
                 item: intent.item,

@@ -1,5 +1,6 @@
 //! Trying a pair against a lake's catalog, and what that proves about its rotation.
 
+use crate::sources::catalog::Vending;
 use crate::store::sightings::Acceptance;
 use jiff::Timestamp;
 use std::collections::BTreeSet;
@@ -193,7 +194,7 @@ impl Session {
         mut catalog: Catalog,
         pair: &Credentials,
         stated: Option<LakeSecret>,
-        vend: bool,
+        vend: Vending,
     ) -> Result<LakeVerdict> {
         let admission = catalog.log_in(pair).await;
         let (accepted, now) = (admission == Admission::Accepted, Timestamp::now());
@@ -244,7 +245,7 @@ impl Session {
             closed_tasks,
             remarks,
         };
-        if vend
+        if vend == Vending::Ask
             && verdict
                 .survey
                 .as_ref()

@@ -14,7 +14,7 @@ mod undo;
 mod verify;
 
 pub use apply::{NewSecret, Order, Report, Update};
-pub use data::{Effort, NO_SOURCE, SECRET_VARIABLE, aside};
+pub use data::{Freshness, NO_SOURCE, SECRET_VARIABLE, run_blocking};
 pub use doctor::Diagnosis;
 pub use documents::tallies;
 pub use follow_up::{Departure, OpenTask, open_tasks};

@@ -11,7 +11,7 @@ use crate::{
     checks::Facts,
     error::{Error, Result},
     fivetran::Request,
-    plan::{Course, Draft, Guards, Item, ItemId, Plan, Rehearsal},
+    plan::{ChangeId, Draft, Guards, Plan, PlanProgress, PlannedChange, Rehearsal},
     store::journal::History,
 };
 
@@ -22,7 +22,7 @@ pub struct Review {
     /// The policy file in force, in words.
     pub policy_name: String,
     /// How far earlier attempts got.
-    pub course: Course,
+    pub progress: PlanProgress,
     /// The run that applying would continue.
     pub resumes: Option<u32>,
     /// Proposals left out because the account has moved on: their positions in the draft, and why.
@@ -65,21 +65,21 @@ impl Review {
             return Err(Error::input(message).hint("Choose the right account with --profile."));
         }
         let run = history.run_of(&plan);
-        let mut course = run.map(|run| run.course.clone()).unwrap_or_default();
+        let mut progress = run.map(|run| run.progress.clone()).unwrap_or_default();
         for intent in run.iter().flat_map(|run| run.in_doubt()) {
             if let Some(item) = plan
                 .item(intent.item)
                 .filter(|_| verify::landed(intent, account, now).is_some())
             {
-                course.settle(item, intent.change.existing(account));
+                progress.settle(item, intent.change.existing(account));
             }
         }
-        let (names, resumes) = (course.names(&plan, account), run.map(|run| run.number));
+        let (names, resumes) = (progress.names(&plan, account), run.map(|run| run.number));
         Ok(Self {
             plan,
             loaded,
             policy_name,
-            course,
+            progress,
             resumes,
             outdated: Vec::new(),
             notes: Vec::new(),
@@ -89,15 +89,15 @@ impl Review {
     }
 
     /// The changes that no earlier attempt has made.
-    pub fn pending(&self) -> impl Iterator<Item = &Item> {
+    pub fn pending(&self) -> impl Iterator<Item = &PlannedChange> {
         self.plan
             .changes
             .iter()
-            .filter(|item| !self.course.settled.contains(&item.id))
+            .filter(|item| !self.progress.settled.contains(&item.id))
     }
 
-    pub fn rehearse(&self, chosen: &BTreeSet<ItemId>, waived: bool) -> Rehearsal {
-        self.course
+    pub fn rehearse(&self, chosen: &BTreeSet<ChangeId>, waived: bool) -> Rehearsal {
+        self.progress
             .rehearse(&self.plan, chosen, self.loaded.facts_at(self.now), waived)
     }
 
@@ -135,19 +135,22 @@ impl Review {
         })
     }
 
-    pub fn sentence(&self, item: &Item) -> String {
-        self.course.ids.resolve(&item.change).describe(&self.names)
+    pub fn sentence(&self, item: &PlannedChange) -> String {
+        self.progress
+            .ids
+            .resolve(&item.change)
+            .describe(&self.names)
     }
 
-    pub fn name_to_type(&self, item: &Item) -> Option<String> {
-        self.course
+    pub fn name_to_type(&self, item: &PlannedChange) -> Option<String> {
+        self.progress
             .ids
             .resolve(&item.change)
             .name_to_type(&self.names, &self.loaded.policy)
     }
 
-    pub fn card(&self, item: &Item) -> Card {
-        let change = self.course.ids.resolve(&item.change);
+    pub fn card(&self, item: &PlannedChange) -> Card {
+        let change = self.progress.ids.resolve(&item.change);
         // A stand-in id means nothing to a reader, so the request names what it stands for.
         let stand_ins = change
             .mentions()

@@ -8,7 +8,7 @@ use crate::{
     account::{Account, AccountId, ConnectionId, Gap, Holder, Source, UserId},
     checks::Facts,
     error::{Error, Result},
-    fivetran::{self, Client, DEFAULT_URL, Failure, Part, Scan},
+    fivetran::{self, Client, DEFAULT_URL, Failure, Mode, Part, Scan},
     policy::{Edit, Policy},
     sources::DayOrder,
     store::{
@@ -98,7 +98,12 @@ impl Session {
     }
 
     pub fn connect(&mut self, url: &str, credentials: Credentials, origin: String) -> Result<()> {
-        self.client = Some(Client::new(url, credentials, self.options.read_only)?);
+        let mode = if self.options.read_only {
+            Mode::ReadOnly
+        } else {
+            Mode::ReadWrite
+        };
+        self.client = Some(Client::new(url, credentials, mode)?);
         self.origin = origin;
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     account::{Holder, Object},
-    plan::Standing,
+    plan::ChangeStatus,
 };
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ use crate::{
         Change,
         undo::{Written, reverse},
     },
-    store::{Run, Seen, journal::History},
+    store::{Observed, Run, journal::History},
 };
 
 fn choose(history: &History, number: Option<u32>, reinvite: bool) -> Result<&Run> {
@@ -65,7 +65,7 @@ fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
         .iter()
         .map(|(_, intent)| intent)
         .filter(|intent| {
-            doubtful.contains(&intent.item) || run.course.settled.contains(&intent.item)
+            doubtful.contains(&intent.item) || run.progress.settled.contains(&intent.item)
         });
     let ours = made.filter(|intent| {
         doubtful.contains(&intent.item)
@@ -74,7 +74,7 @@ fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
                 .is_some_and(|outcome| outcome.is_written())
     });
     let written = ours.map(|intent| {
-        let mut ids = run.course.ids.clone();
+        let mut ids = run.progress.ids.clone();
         ids.learn(
             &intent.change,
             intent
@@ -88,10 +88,10 @@ fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
             .iter()
             .filter(|later| later.number > run.number && later.plan.undoes.is_some());
         let change = later.fold(ids.resolve(&intent.change), |change, later| {
-            later.course.ids.resolve(&change)
+            later.progress.ids.resolve(&change)
         });
         let deleted = match (&change, &intent.before) {
-            (Change::DeleteUser { .. }, Seen::User(user)) => Some(user.clone()),
+            (Change::DeleteUser { .. }, Observed::User(user)) => Some(user.clone()),
             _ => None,
         };
         Written {
@@ -107,7 +107,7 @@ fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
 /// offboarded, or has lost the role that replaced it.
 fn still_reversible(history: &History, run: &Run, facts: Facts) -> (Vec<Written>, Vec<Written>) {
     let (writes, standing) = (writes(history, run, facts), |change: &Change| {
-        change.standing(facts.account, facts.now)
+        change.status(facts.account, facts.now)
     });
     let later = history
         .runs
@@ -127,7 +127,7 @@ fn still_reversible(history: &History, run: &Run, facts: Facts) -> (Vec<Written>
         )
     });
     let overtaken: BTreeSet<_> = given
-        .filter(|change| standing(change) != Standing::Done)
+        .filter(|change| standing(change) != ChangeStatus::Done)
         .map(Change::subject)
         .chain(leavers)
         .collect();
@@ -135,7 +135,7 @@ fn still_reversible(history: &History, run: &Run, facts: Facts) -> (Vec<Written>
         let gives_back = matches!(change, Change::Role { from: Some(_), .. })
             && change
                 .inverse()
-                .is_some_and(|inverse| standing(&inverse) == Standing::Pending);
+                .is_some_and(|inverse| standing(&inverse) == ChangeStatus::Pending);
         !(gives_back && overtaken.contains(&change.subject()))
     })
 }

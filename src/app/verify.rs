@@ -7,14 +7,14 @@ use jiff::Timestamp;
 use crate::{
     account::{Account, Holder, Object, diff},
     fivetran::Part,
-    plan::{Change, Expiry, Leaver, Removal, Standing},
-    store::{Intent, Outcome, Seen},
+    plan::{Change, ChangeStatus, Expiry, Leaver, Removal},
+    store::{Intent, Observed, Outcome},
 };
 
 /// The outcome of a write whose reply was lost, if `account` shows that it took effect.
 pub fn landed(intent: &Intent, account: &Account, now: Timestamp) -> Option<Outcome> {
     let took_effect = match (&intent.change, &intent.before) {
-        (Change::RotateKey { key, expiry, .. }, Seen::Key(before)) => {
+        (Change::RotateKey { key, expiry, .. }, Observed::Key(before)) => {
             account.keys.get(key).is_some_and(|after| {
                 // A rotation from no expiry to no expiry need leave no trace. It must never be repeated, so it counts.
                 let invisible = *expiry == Expiry::Never && before.expires_at.is_none();
@@ -23,7 +23,7 @@ pub fn landed(intent: &Intent, account: &Account, now: Timestamp) -> Option<Outc
                     || after.updated_at != before.updated_at
             })
         }
-        (change, _) => change.standing(account, now) == Standing::Done,
+        (change, _) => change.status(account, now) == ChangeStatus::Done,
     };
     took_effect.then(|| {
         if intent.change.sink().is_some() {
@@ -87,8 +87,8 @@ pub fn differences(
     });
     let lasting = changes
         .iter()
-        .filter(|change| change.standing(&expected, now) == Standing::Done);
-    let reversed = lasting.filter(|change| change.standing(actual, now) != Standing::Done);
+        .filter(|change| change.status(&expected, now) == ChangeStatus::Done);
+    let reversed = lasting.filter(|change| change.status(actual, now) != ChangeStatus::Done);
     access
         .chain(reversed.map(|change| format!("no longer so: {}", change.describe(&expected))))
         .collect()

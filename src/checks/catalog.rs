@@ -5,6 +5,7 @@ use std::{collections::HashMap, sync::LazyLock};
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
+use super::Step;
 use crate::account::Source;
 
 /// A check's id. These are part of the contract: add, never rename.
@@ -124,7 +125,7 @@ pub enum Input {
 pub struct About {
     pub asks: Option<Input>,
     /// The step of the hardening pass that shows it, if any does.
-    pub step: Option<u8>,
+    pub step: Option<Step>,
     pub severity: Severity,
     #[serde(default)]
     pub needs: Vec<Source>,

@@ -1,5 +1,6 @@
 //! Where the money goes.
 
+use crate::cost::Extent;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -186,7 +187,7 @@ pub fn over_budget(probe: &Probe, ledger: &Ledger) -> Vec<Finding> {
             let message = format!(
                 "{} ({}) in {}, against a budget of {budget}",
                 figures.usd,
-                figures.basis(false),
+                figures.basis(Extent::WholeDestinations),
                 statement.period()
             );
             return Some(probe.found(object, message));

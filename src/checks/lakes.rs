@@ -53,11 +53,11 @@ pub fn exposed(probe: &Probe) -> Vec<Finding> {
     let Probe {
         account,
         policy,
-        at_hand,
+        inputs,
         ..
     } = *probe;
     let today = text::day(probe.now);
-    let comparison = at_hand
+    let comparison = inputs
         .roster
         .as_ref()
         .map(|roster| roster.compare(account, policy, today));
@@ -67,7 +67,7 @@ pub fn exposed(probe: &Probe) -> Vec<Finding> {
             note.regenerated
                 .is_none_or(|regenerated| regenerated.0 <= day)
         };
-        let removed = at_hand
+        let removed = inputs
             .lake_losses
             .iter()
             .filter(|loss| loss.lake == lake.id && since(loss.day))
@@ -91,7 +91,7 @@ pub fn exposed(probe: &Probe) -> Vec<Finding> {
             (ended || listed || suspended).then(|| user.email.clone())
         });
         // When they lost it is not known, only that it was after the last login that the baseline saw.
-        let baseline = at_hand
+        let baseline = inputs
             .baseline
             .iter()
             .filter(|_| account.is_complete())

@@ -13,6 +13,7 @@ mod people;
 mod records;
 mod roster;
 mod rules;
+mod step;
 mod teams;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,7 @@ use jiff::Timestamp;
 pub use jobs::Allowance;
 pub use records::ACCESS_REVIEW;
 use serde::{Deserialize, Serialize};
+pub use step::Step;
 
 use crate::{
     account::{Account, DestinationId, Object},
@@ -44,7 +46,7 @@ pub struct LakeLoss {
 
 /// What is known besides the account and its policy. A check that asks for something that is not here does not run.
 #[derive(Clone, Debug, Default)]
-pub struct AtHand {
+pub struct CheckInputs {
     /// An error is a source that is set up and could not be read.
     pub usage: Option<Result<Arc<Usage>, String>>,
     pub roster: Option<Arc<Roster>>,
@@ -52,7 +54,7 @@ pub struct AtHand {
     pub lake_losses: Vec<LakeLoss>,
 }
 
-impl AtHand {
+impl CheckInputs {
     pub fn has(&self, input: Input) -> bool {
         match input {
             Input::Usage => self.usage.is_some(),
@@ -62,7 +64,7 @@ impl AtHand {
     }
 }
 
-static NOTHING: AtHand = AtHand {
+static NOTHING: CheckInputs = CheckInputs {
     usage: None,
     roster: None,
     baseline: None,
@@ -75,7 +77,7 @@ pub struct Facts<'a> {
     pub account: &'a Account,
     pub policy: &'a Policy,
     pub now: Timestamp,
-    pub at_hand: &'a AtHand,
+    pub inputs: &'a CheckInputs,
 }
 
 #[derive(
@@ -98,7 +100,10 @@ pub struct Finding {
     pub severity: Severity,
     pub status: Status,
     pub message: String,
+    /// The exception that covers it.
     pub exception: Option<Exception>,
+    /// For `exception-expired`: the exception that has run out.
+    pub expired_exception: Option<Exception>,
 }
 
 impl Finding {
@@ -137,7 +142,7 @@ struct Probe<'a> {
     account: &'a Account,
     policy: &'a Policy,
     now: Timestamp,
-    at_hand: &'a AtHand,
+    inputs: &'a CheckInputs,
 }
 
 impl Probe<'_> {
@@ -146,7 +151,7 @@ impl Probe<'_> {
             account: self.account,
             policy: self.policy,
             now: self.now,
-            at_hand: self.at_hand,
+            inputs: self.inputs,
         }
     }
 
@@ -156,7 +161,7 @@ impl Probe<'_> {
     }
 
     fn with_usage(&self, check: fn(&Probe, &Ledger) -> Vec<Finding>) -> Vec<Finding> {
-        match (&self.at_hand.usage, self.facts().ledger()) {
+        match (&self.inputs.usage, self.facts().ledger()) {
             (_, Some(ledger)) if ledger.usage.span.is_some() => check(self, &ledger),
             (Some(Err(why)), _) => vec![self.unchecked(why)],
             (_, ledger) => ledger
@@ -177,7 +182,7 @@ impl Probe<'_> {
     }
 
     fn with_baseline(&self, check: fn(&Probe, &Account) -> Vec<Finding>) -> Vec<Finding> {
-        self.at_hand
+        self.inputs
             .baseline
             .as_ref()
             .map(|baseline| check(self, baseline))
@@ -194,6 +199,7 @@ impl Probe<'_> {
             status: Status::Open,
             message: message.into(),
             exception: None,
+            expired_exception: None,
         }
     }
 
@@ -275,21 +281,21 @@ impl<'a> Facts<'a> {
             account,
             policy,
             now,
-            at_hand: &NOTHING,
+            inputs: &NOTHING,
         }
     }
 
     /// The usage, at the policy's prices.
     pub fn ledger(self) -> Option<Ledger<'a>> {
         Some(Ledger {
-            usage: self.at_hand.usage.as_ref()?.as_ref().ok()?,
+            usage: self.inputs.usage.as_ref()?.as_ref().ok()?,
             curve: Curve::new(&self.policy.cost, None),
         })
     }
 
     pub fn comparison(self) -> Option<crate::roster::Comparison<'a>> {
         Some(
-            self.at_hand
+            self.inputs
                 .roster
                 .as_ref()?
                 .compare(self.account, self.policy, text::day(self.now)),
@@ -309,7 +315,7 @@ impl<'a> Facts<'a> {
         let input = check
             .about()
             .asks
-            .filter(|input| !self.at_hand.has(*input))
+            .filter(|input| !self.inputs.has(*input))
             .map(|input| input.to_string());
         input.or(match check {
             Check::DriftSchema
@@ -334,9 +340,9 @@ impl<'a> Facts<'a> {
             account,
             policy,
             now,
-            at_hand,
+            inputs,
         } = self;
-        if check.about().asks.is_some_and(|input| !at_hand.has(input)) {
+        if check.about().asks.is_some_and(|input| !inputs.has(input)) {
             return Vec::new();
         }
         let probe = Probe {
@@ -344,7 +350,7 @@ impl<'a> Facts<'a> {
             account,
             policy,
             now,
-            at_hand,
+            inputs,
         };
         let missing = |sources: &[_]| sources.iter().find_map(|source| account.missing(*source));
         if let Some(why) = missing(&check.about().needs) {

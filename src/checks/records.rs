@@ -99,21 +99,22 @@ pub fn orphans(probe: &Probe) -> Vec<Finding> {
 }
 
 pub fn expired_exceptions(probe: &Probe) -> Vec<Finding> {
-    let expired = probe
-        .policy
-        .exceptions
-        .iter()
-        .filter(|exception| exception.expires.0 < text::day(probe.now));
-    let findings = expired.map(|found| {
-        probe.found_named(
-            &format!("{} ({})", found.subject, found.check),
-            format!(
-                "the exception ran out on {}: {}",
-                found.expires, found.reason
-            ),
-        )
-    });
-    findings.collect()
+    let mut findings = Vec::new();
+    for exception in &probe.policy.exceptions {
+        if exception.expires.0 >= text::day(probe.now) {
+            continue;
+        }
+        let subject = format!("{} ({})", exception.subject, exception.check);
+        let message = format!(
+            "the exception ran out on {}: {}",
+            exception.expires, exception.reason
+        );
+        findings.push(Finding {
+            expired_exception: Some(exception.clone()),
+            ..probe.found_named(&subject, message)
+        });
+    }
+    findings
 }
 
 pub fn overdue_review(probe: &Probe) -> Vec<Finding> {

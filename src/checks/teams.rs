@@ -63,7 +63,7 @@ pub fn spanning(probe: &Probe) -> Vec<Finding> {
 }
 
 pub fn empty(probe: &Probe) -> Vec<Finding> {
-    let rosters = probe.account.rosters();
+    let rosters = probe.account.members_by_team();
     let findings = probe
         .account
         .teams

@@ -99,8 +99,8 @@ impl Case {
         self.policy = self.policy.replace(old, new);
     }
 
-    fn at_hand(&self) -> AtHand {
-        AtHand {
+    fn check_inputs(&self) -> CheckInputs {
+        CheckInputs {
             usage: Some(Ok(usage(&self.usage).into())),
             roster: Some(
                 Roster {
@@ -114,10 +114,10 @@ impl Case {
         }
     }
 
-    fn findings(&self, check: Check, at_hand: &AtHand) -> Vec<(Status, String)> {
+    fn findings(&self, check: Check, inputs: &CheckInputs) -> Vec<(Status, String)> {
         let policy = Policy::parse(&self.policy).unwrap();
         let found = Facts {
-            at_hand,
+            inputs,
             ..Facts::new(&self.account, &policy, now())
         }
         .check(check);
@@ -192,7 +192,7 @@ impl Case {
 fn no_check_fires_on_a_tidy_account() {
     let case = Case::tidy();
     for check in Check::all() {
-        assert_eq!(case.findings(check, &case.at_hand()), [], "{check}");
+        assert_eq!(case.findings(check, &case.check_inputs()), [], "{check}");
     }
 }
 
@@ -201,7 +201,7 @@ fn each_check_fires_on_its_problem_and_names_it() {
     for check in Check::all() {
         let (case, subject) = Case::spoilt(check);
         assert_eq!(
-            case.findings(check, &case.at_hand()),
+            case.findings(check, &case.check_inputs()),
             [(Status::Open, subject.into())],
             "{check}"
         );
@@ -216,7 +216,7 @@ fn no_check_passes_when_a_source_of_its_data_is_missing() {
             case.account
                 .gaps
                 .insert(*source, Gap::Failed("refused".into()));
-            let found = case.findings(check, &case.at_hand());
+            let found = case.findings(check, &case.check_inputs());
             assert!(
                 found.iter().any(|(status, _)| *status == Status::Unknown),
                 "{check} without {source}: {found:?}"
@@ -233,7 +233,7 @@ fn a_check_of_the_policy_alone_answers_with_nothing_read() {
             .map(|source| (source, Gap::Failed("refused".into())))
             .collect();
         assert_eq!(
-            case.findings(check, &AtHand::default())[0].0,
+            case.findings(check, &CheckInputs::default())[0].0,
             Status::Open,
             "{check}"
         );
@@ -242,13 +242,13 @@ fn a_check_of_the_policy_alone_answers_with_nothing_read() {
 
 #[test]
 fn a_check_is_not_run_without_its_file_and_is_unknown_if_the_usage_failed() {
-    let failed = AtHand {
+    let failed = CheckInputs {
         usage: Some(Err("the warehouse is asleep".into())),
-        ..AtHand::default()
+        ..CheckInputs::default()
     };
     for check in Check::all().filter(|check| check.about().asks.is_some()) {
         let (case, _) = Case::spoilt(check);
-        assert_eq!(case.findings(check, &AtHand::default()), [], "{check}");
+        assert_eq!(case.findings(check, &CheckInputs::default()), [], "{check}");
         let unknown =
             (check.about().asks == Some(Input::Usage)).then(|| (Status::Unknown, "Test".into()));
         assert_eq!(
@@ -273,7 +273,7 @@ fn an_exception_holds_through_its_last_day() {
             ),
         );
         assert_eq!(
-            case.findings(Check::EmptyTeam, &AtHand::default()),
+            case.findings(Check::EmptyTeam, &CheckInputs::default()),
             [(status, subject.into())]
         );
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{args::Dates, connect::Context, output::Answer};
 use crate::{
     activity::Filter,
-    app::{Effort, NO_SOURCE},
+    app::{Freshness, NO_SOURCE},
     error::{Error, Exit, Result},
     text,
 };
@@ -70,7 +70,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     }
     let timeline = context
         .session
-        .timeline(loaded.account, filter.clone(), Effort::Fresh)
+        .timeline(loaded.account, filter.clone(), Freshness::Fresh)
         .await?;
     let (events, names) = (timeline.events(&filter), &timeline.names);
     let rows = events.iter().map(|event| {

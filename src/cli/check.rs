@@ -14,8 +14,8 @@ use super::{
     terminal,
 };
 use crate::{
-    app::Effort,
-    checks::{AtHand, Check, Facts, Severity, Status},
+    app::Freshness,
+    checks::{Check, CheckInputs, Facts, Severity, Status},
     error::{Error, Exit, Result},
     export::snapshot,
     http,
@@ -104,16 +104,16 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             context.session.read_schemas(&mut loaded, known).await?;
         }
     }
-    let at_hand = AtHand {
+    let inputs = CheckInputs {
         roster,
         baseline,
         ..context
             .session
-            .at_hand(&loaded.account, Effort::Recent)
+            .check_inputs(&loaded.account, Freshness::Recent)
             .await?
     };
     let facts = Facts {
-        at_hand: &at_hand,
+        inputs: &inputs,
         ..loaded.facts()
     };
     let lacking = |check: &Check| Some((*check, facts.lacks(*check)?));
@@ -162,7 +162,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let exit = Answer::new(&["severity", "status", "check", "subject", "message"], rows)
         .about(&loaded.account)
         .warn(
-            at_hand
+            inputs
                 .roster
                 .iter()
                 .flat_map(|roster| roster.warnings.clone()),

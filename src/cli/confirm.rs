@@ -7,7 +7,7 @@ use crate::{
     account::{Shift, condense},
     app::{Order, Review},
     error::{Error, Result},
-    plan::{Hold, Item, ItemId, Verdict},
+    plan::{ChangeId, Hold, PlannedChange, Verdict},
     text,
 };
 
@@ -132,7 +132,7 @@ pub fn confirm(review: &Review, consent: Consent) -> Result<Option<Order>> {
     if let Some(run) = review.resumes {
         note(format!(
             "This continues run {run}, which has made {} of {}.",
-            review.course.settled.len(),
+            review.progress.settled.len(),
             text::count(review.plan.changes.len(), "change")
         ));
     }
@@ -208,7 +208,7 @@ pub fn confirm(review: &Review, consent: Consent) -> Result<Option<Order>> {
 }
 
 /// The changes that are skipped, with those that depend on them. `None` if the person quits.
-fn ask_each(review: &Review, ready: &[&Item]) -> Result<Option<BTreeSet<ItemId>>> {
+fn ask_each(review: &Review, ready: &[&PlannedChange]) -> Result<Option<BTreeSet<ChangeId>>> {
     let (mut dropped, mut all_reversible) = (BTreeSet::new(), false);
     for item in ready {
         let card = review.card(item);

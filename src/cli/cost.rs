@@ -1,5 +1,6 @@
 //! `cost`.
 
+use crate::cost::Extent;
 use std::{collections::HashMap, path::PathBuf};
 
 use itertools::Itertools;
@@ -14,7 +15,7 @@ use super::{
 };
 use crate::{
     account::Connection,
-    app::{Effort, NO_SOURCE},
+    app::{Freshness, NO_SOURCE},
     checks::Facts,
     cost::{self, Curve, Figures, Ledger, Month, Payer, Statement, Stream},
     error::{Error, Exit, Result},
@@ -80,7 +81,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         || Error::unfinished("no usage is cached").hint("Run it once without --offline.");
     let usage = context
         .session
-        .usage(Effort::Fresh, args.month)
+        .usage(Freshness::Fresh, args.month)
         .await?
         .ok_or_else(uncached)?;
     let (loaded, unnamed) = context.load_if_possible().await?;
@@ -116,9 +117,9 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         }
         None => lines(loaded.facts(), &ledger, &statements, args.by),
     };
-    let totals = statements
-        .iter()
-        .map(|Statement { month, figures, .. }| row(json!({"month": month}), figures, false));
+    let totals = statements.iter().map(|Statement { month, figures, .. }| {
+        row(json!({"month": month}), figures, Extent::WholeDestinations)
+    });
     let prices = format!("Estimates are at {}.", ledger.curve.name);
     let read = format!(
         "{}; read {} ago.",
@@ -144,15 +145,15 @@ fn total(statement: &Statement) -> String {
         statement.period(),
         text::thousands(figures.mar.paid),
         figures.usd,
-        figures.basis(false)
+        figures.basis(Extent::WholeDestinations)
     )
 }
 
 /// Adds the fields that every row has to those of `subject`.
-fn row(subject: Value, figures: &Figures, within: bool) -> Value {
+fn row(subject: Value, figures: &Figures, extent: Extent) -> Value {
     let sums = json!({
         "paid_mar": figures.mar.paid, "free_mar": figures.mar.free, "unclassified_mar": figures.mar.unclassified,
-        "list_usd": figures.list.plain(), "usd": figures.usd.plain(), "basis": figures.basis(within),
+        "list_usd": figures.list.plain(), "usd": figures.usd.plain(), "basis": figures.basis(extent),
         "billed_usd": figures.billed.map(|cents| cents.plain()), "month_end_usd": figures.month_end.map(|cents| cents.plain()),
         "paid_mar_before": figures.before, "trend": figures.trend_text(),
     });
@@ -185,7 +186,7 @@ fn lines(
     }) {
         let place = json!({"month": month, "destination_id": destination.id, "destination": account.destination_name(&destination.id)});
         if by == Grain::Destination {
-            rows.push(row(place, &destination.figures, false));
+            rows.push(row(place, &destination.figures, Extent::WholeDestinations));
             continue;
         }
         for line in &destination.connections {
@@ -201,13 +202,13 @@ fn lines(
                 rows.push(row(
                     merged(about, &json!({"saving_usd": line.saving.plain()})),
                     &line.figures,
-                    true,
+                    Extent::PartOfDestination,
                 ));
                 continue;
             }
             rows.extend(ledger.tables(month, line).iter().map(|table| {
                 let named = json!({"schema": table.table.schema, "table": table.table.name, "saving_usd": table.saving.plain()});
-                row(merged(about.clone(), &named), &table.figures, true)
+                row(merged(about.clone(), &named), &table.figures, Extent::PartOfDestination)
             }));
         }
     }

@@ -40,7 +40,7 @@ pub async fn runs(context: &mut Context, args: Args) -> Result<Exit> {
         json!({
             "run": run.number, "time": text::rfc3339(run.began_at), "by": run.by, "title": run.plan.title, "status": run.status(),
             "written": run.written().count(), "left": run.left().len(), "undoes": run.plan.undoes, "undone_by": run.undone_by,
-            "approver": run.signoff.approver, "ticket": run.signoff.ticket, "waiver": run.signoff.waiver, "differences": run.differences,
+            "approver": run.confirmation.approver, "ticket": run.confirmation.ticket, "waiver": run.confirmation.waiver, "differences": run.differences,
         })
     });
     let none = history
@@ -79,9 +79,9 @@ fn changes(run: &Run) -> Answer {
         .footer([head])
         .footer(
             [
-                ("Approver", &run.signoff.approver),
-                ("Ticket", &run.signoff.ticket),
-                ("Waiver", &run.signoff.waiver),
+                ("Approver", &run.confirmation.approver),
+                ("Ticket", &run.confirmation.ticket),
+                ("Waiver", &run.confirmation.waiver),
             ]
             .into_iter()
             .filter_map(|(label, value)| Some(format!("{label}: {}", value.as_ref()?))),

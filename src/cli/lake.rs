@@ -1,6 +1,7 @@
 //! `lake list` and `lake check`.
 
 use crate::plan::LakeSecret;
+use crate::sources::catalog::Vending;
 use itertools::Itertools;
 use jiff::Timestamp;
 use secrecy::ExposeSecret;
@@ -228,7 +229,11 @@ async fn check(context: &mut Context, args: CheckArgs) -> Result<Exit> {
             catalog,
             &pair(args.client_id)?,
             stated,
-            args.vend,
+            if args.vend {
+                Vending::Ask
+            } else {
+                Vending::Skip
+            },
         )
         .await?;
     let rows = verdict

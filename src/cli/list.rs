@@ -63,7 +63,7 @@ fn users(
 
 fn teams(Facts { account, .. }: Facts) -> Answer {
     let (rosters, known) = (
-        account.rosters(),
+        account.members_by_team(),
         account.has(Source::Members) && account.has(Source::Users),
     );
     let rows = account.teams.values().sorted_by_key(|team| &team.name).map(|team| {
@@ -83,7 +83,7 @@ fn destinations(
         account, policy, ..
     }: Facts,
 ) -> Answer {
-    let (census, layout) = (account.census(), policy.layout(account));
+    let (census, layout) = (account.access_counts(), policy.layout(account));
     let rows = account.destinations.values().sorted_by_key(|destination| &destination.name).map(|destination| {
         let count = census.get(&destination.id).copied().unwrap_or_default();
         let note = policy.destination(destination).cloned().unwrap_or_default();

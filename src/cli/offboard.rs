@@ -1,7 +1,7 @@
 //! `offboard`.
 
 use crate::plan::Plan;
-use crate::{app::Effort, checks::AtHand};
+use crate::{app::Freshness, checks::CheckInputs};
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -36,13 +36,13 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     } else {
         Removal::Delete
     };
-    let at_hand = AtHand {
-        usage: context.session.usage_at_hand(Effort::Cached).await,
-        ..AtHand::default()
+    let inputs = CheckInputs {
+        usage: context.session.usage_for_checks(Freshness::Cached).await,
+        ..CheckInputs::default()
     };
     let planner = |facts: Facts| {
         let facts = Facts {
-            at_hand: &at_hand,
+            inputs: &inputs,
             ..facts
         };
         let find = |name: &String| facts.account.find_user(name, Typed::Whole);

@@ -7,11 +7,11 @@ use jiff::{Timestamp, ToSpan, civil::Date};
 use super::{connect::Context, output::Answer, roster::Reading, terminal};
 use crate::{
     account::differences,
-    app::Effort,
-    checks::{AtHand, Facts},
+    app::Freshness,
+    checks::{CheckInputs, Facts},
     error::{Error, Exit, Result},
     export::{
-        report::{Dossier, Medium},
+        report::{AuditReport, Medium},
         snapshot, terraform,
     },
     store::{files, reviews},
@@ -93,16 +93,16 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
         .iter()
         .zip(&baseline)
         .try_for_each(|(folder, baseline)| snapshot::ensure_same(folder, baseline, account))?;
-    let at_hand = AtHand {
+    let inputs = CheckInputs {
         roster,
         baseline,
-        ..session.at_hand(account, Effort::Recent).await?
+        ..session.check_inputs(account, Freshness::Recent).await?
     };
     let facts = Facts {
-        at_hand: &at_hand,
+        inputs: &inputs,
         ..loaded.facts()
     };
-    let dossier = Dossier {
+    let audit = AuditReport {
         facts,
         since,
         until,
@@ -114,13 +114,13 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
             .map_or("none".into(), |name| name.to_string_lossy().into()),
         runs: &session.history(&account.id)?.runs,
         reviews: &reviews::read(&session.home, &account.id)?,
-        differences: at_hand
+        differences: inputs
             .baseline
             .as_ref()
             .filter(|_| account.is_complete())
             .map(|baseline| differences(baseline, account)),
     };
-    files::write(&args.output, dossier.render(medium)?)?;
+    files::write(&args.output, audit.render(medium)?)?;
     let sums = args
         .evidence
         .map(|folder| session.save_evidence(&folder, facts, &args.output))

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{args::one_of, connect::Context, output::Answer, roster::Reading};
 use crate::{
-    checks::{AtHand, Facts},
+    checks::{CheckInputs, Facts},
     error::{Exit, Result},
     plan::sso::{MILESTONES, Stage},
 };
@@ -30,17 +30,17 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let at_hand = AtHand {
+    let inputs = CheckInputs {
         roster: args
             .roster
             .map(|file| args.reading.read(&file))
             .transpose()?,
-        ..AtHand::default()
+        ..CheckInputs::default()
     };
     let mut loaded = context.load().await?;
     if let Some(stage) = args.done {
         let facts = Facts {
-            at_hand: &at_hand,
+            inputs: &inputs,
             ..loaded.facts()
         };
         let edits = stage.attest(
@@ -51,7 +51,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         loaded.policy = context.session.decide(&loaded.account.id, &edits)?.into();
     }
     let facts = Facts {
-        at_hand: &at_hand,
+        inputs: &inputs,
         ..loaded.facts()
     };
     let rows = MILESTONES.iter().map(|milestone| {

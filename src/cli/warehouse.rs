@@ -6,7 +6,7 @@ use secrecy::SecretString;
 
 use super::{args::one_of, connect::Context, login, terminal};
 use crate::{
-    app::{Effort, SECRET_VARIABLE},
+    app::{Freshness, SECRET_VARIABLE},
     error::{Error, Exit, Result},
     store::{Dialect, Location, keyring},
 };
@@ -65,7 +65,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         context.session.use_exports(Some(path), None);
         let found = context
             .session
-            .usage(Effort::Fresh, None)
+            .usage(Freshness::Fresh, None)
             .await?
             .map(|usage| usage.coverage())
             .unwrap_or_default();

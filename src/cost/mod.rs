@@ -13,5 +13,5 @@ pub use chargeback::{Payer, chargeback, owner, recorded_owner};
 pub use money::Cents;
 pub use month::Month;
 pub use prices::Curve;
-pub use statement::{ConnectionCost, Figures, Ledger, Statement};
+pub use statement::{ConnectionCost, Extent, Figures, Ledger, Statement};
 pub use usage::{Kind, Mar, Meter, Stream, TableName, Usage};

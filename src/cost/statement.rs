@@ -40,12 +40,19 @@ impl Sum for Figures {
     }
 }
 
+/// What some figures are of. A bill is per destination, so anything inside one is only a share.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Extent {
+    WholeDestinations,
+    PartOfDestination,
+}
+
 impl Figures {
-    /// What the dollars are. A bill is per destination, so anything `within` one is only a share of it.
-    pub fn basis(&self, within: bool) -> &'static str {
+    /// What the dollars are.
+    pub fn basis(&self, extent: Extent) -> &'static str {
         match self.billed {
             None => "estimate",
-            Some(_) if within => "share of bill",
+            Some(_) if extent == Extent::PartOfDestination => "share of bill",
             Some(billed) if billed == self.usd => "billed",
             Some(_) => "partly billed",
         }

@@ -119,7 +119,7 @@ fn a_bill_is_split_by_list_cost_and_a_table_saves_less_than_its_share() {
         format!("{lines:?}"),
         r#"[("1358.00", "961.42"), ("54.50", "38.58"), ("0.00", "7.00")]"#
     );
-    assert_eq!(statement.figures.basis(false), "billed");
+    assert_eq!(statement.figures.basis(Extent::WholeDestinations), "billed");
     let table = &ledger.tables(statement.month, statement.connections().next().unwrap())[0];
     // $290 of the connection's $1,358 at list prices, and so that part of its $961.42.
     assert_eq!(

@@ -1,5 +1,6 @@
 //! The short documents of the pass and of offboarding.
 
+use crate::cost::Extent;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -10,7 +11,7 @@ use serde_json::json;
 use super::template::render;
 use crate::{
     account::Object,
-    checks::Facts,
+    checks::{Facts, Step},
     cost::{self, Figures, Payer, Statement},
     error::Result,
     plan::{Leaver, Removal, recertify::SignOff},
@@ -114,7 +115,7 @@ pub fn offboarding(
         "account": format!("{} ({})", run.plan.account_name, run.plan.account),
         "method": if leaver.removal == Removal::Delete { "the user is deleted" } else { "every role and team is removed, and the user is kept" },
         "run": run.number, "began": text::moment(run.began_at), "by": run.by,
-        "approver": run.signoff.approver, "ticket": run.signoff.ticket, "waiver": run.signoff.waiver,
+        "approver": run.confirmation.approver, "ticket": run.confirmation.ticket, "waiver": run.confirmation.waiver,
         "holds": leaver.holds, "leaves": leaver.leaves, "changes": changes.collect_vec(), "tasks": tasks.collect_vec(),
     })
 }
@@ -135,7 +136,7 @@ pub fn idp_request(run: &Run) -> Result<Option<String>> {
 /// One check's open findings before and after the pass.
 #[derive(Debug, Serialize)]
 pub struct Tally {
-    pub step: u8,
+    pub step: Step,
     pub title: &'static str,
     pub before: usize,
     pub after: usize,
@@ -171,7 +172,7 @@ pub fn chargeback(
                     mar.free.to_string(),
                     list.plain(),
                     usd.plain(),
-                    figures.basis(false).into(),
+                    figures.basis(Extent::WholeDestinations).into(),
                 ]
             })
     });

@@ -47,8 +47,11 @@ pub fn files(
         account, policy, ..
     }: Facts,
 ) -> Result<[(&'static str, String); 2]> {
-    let (mut group_labels, mut team_labels, rosters) =
-        (Labels::default(), Labels::default(), account.rosters());
+    let (mut group_labels, mut team_labels, rosters) = (
+        Labels::default(),
+        Labels::default(),
+        account.members_by_team(),
+    );
     let groups = account
         .destinations
         .values()

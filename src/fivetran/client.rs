@@ -128,8 +128,16 @@ fn from_now(seconds: u64) -> Timestamp {
     Timestamp::now() + SignedDuration::from_secs(seconds.min(86_400).cast_signed())
 }
 
+/// Whether a client may write at all.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Mode {
+    #[default]
+    ReadWrite,
+    ReadOnly,
+}
+
 impl Client {
-    pub fn new(url: &str, credentials: Credentials, read_only: bool) -> Result<Self> {
+    pub fn new(url: &str, credentials: Credentials, mode: Mode) -> Result<Self> {
         let mut base = http::secure_url(url, "the API address")?;
         if base.path() == "/" {
             base.set_path("/v1");
@@ -139,7 +147,7 @@ impl Client {
             http: http::client(&base, http::timeout())?,
             base,
             credentials,
-            read_only,
+            read_only: mode == Mode::ReadOnly,
             slots,
             traffic,
         };

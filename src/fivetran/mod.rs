@@ -9,7 +9,7 @@ mod survey;
 mod wire;
 mod wire_lake;
 
-pub use client::{Client, DEFAULT_URL, Traffic};
+pub use client::{Client, DEFAULT_URL, Mode, Traffic};
 pub use failure::Failure;
 pub use load::{Scan, identify, load, refresh};
 pub use parts::Part;

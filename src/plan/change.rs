@@ -91,7 +91,7 @@ pub enum Change {
 
 /// How a change stands against an account.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Standing {
+pub enum ChangeStatus {
     /// The account is as the change expects to find it.
     Pending,
     /// The account is as the change would leave it.
@@ -179,8 +179,8 @@ impl Change {
         }
     }
 
-    pub fn standing(&self, account: &Account, now: Timestamp) -> Standing {
-        use Standing::{Done, Pending, Stale};
+    pub fn status(&self, account: &Account, now: Timestamp) -> ChangeStatus {
+        use ChangeStatus::{Done, Pending, Stale};
         let gone = |object: &Object| {
             Stale(format!(
                 "{} is no longer in the account",

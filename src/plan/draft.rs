@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Change, Ids, Item, ItemId, Leaver, Plan, Premise, Proof, Protections, Standing, Task, order,
+    Change, ChangeId, ChangeStatus, Ids, Leaver, Plan, PlannedChange, Premise, Proof, Protections,
+    Task, order,
 };
 use crate::{
     account::{Account, Holder, Object, Scope, diff},
@@ -52,7 +53,7 @@ impl Proposal {
         );
         Self {
             answers: Some(finding.key()),
-            step: finding.check.about().step,
+            step: finding.check.about().step.map(u8::from),
             why,
             ..self
         }
@@ -71,24 +72,26 @@ impl Proposal {
         let grants = |change: &Change| matches!(change, Change::Role { from: None, .. });
         let mut made: Vec<&Change> = Vec::new();
         for change in &self.changes {
-            let stale = match change.standing(account, now) {
-                Standing::Pending => {
+            let stale = match change.status(account, now) {
+                ChangeStatus::Pending => {
                     change.project(account, now);
                     made.push(change);
                     continue;
                 }
-                Standing::Stale(why) => why,
-                Standing::Done if change.creates().is_some_and(|new| !account.contains(&new)) => {
+                ChangeStatus::Stale(why) => why,
+                ChangeStatus::Done
+                    if change.creates().is_some_and(|new| !account.contains(&new)) =>
+                {
                     "something of that name has been created since".into()
                 }
                 // What was to be replaced is gone, so its replacement would be a new grant.
-                Standing::Done
+                ChangeStatus::Done
                     if matches!(change, Change::Role { to: None, .. })
                         && made.iter().any(|made| grants(made)) =>
                 {
                     "a role that it replaces has been removed since".into()
                 }
-                Standing::Done => continue,
+                ChangeStatus::Done => continue,
             };
             made.iter()
                 .rev()
@@ -189,14 +192,17 @@ impl Draft {
                 .collect(),
             access_diff: Vec::new(),
         };
-        let mut ids: HashMap<usize, ItemId> = HashMap::new();
-        let mut ids_of: HashMap<*const Proposal, Vec<ItemId>> = HashMap::new();
+        let mut ids: HashMap<usize, ChangeId> = HashMap::new();
+        let mut ids_of: HashMap<*const Proposal, Vec<ChangeId>> = HashMap::new();
         for order::Slot {
             index,
             needs,
             premises,
-        } in order::arrange(&wanted, account, &after)
-        {
+        } in order::arrange(
+            &wanted.iter().map(|wanted| &wanted.change).collect_vec(),
+            account,
+            &after,
+        ) {
             let Wanted { change, by } = &wanted[index];
             let summary = change.describe(&names);
             if policy.uses_scim() && change.belongs_to_idp() {
@@ -227,7 +233,7 @@ impl Draft {
                 .map(|need| ids.get(need).copied())
                 .collect::<Option<BTreeSet<_>>>()
             {
-                let id = plan.changes.len() as ItemId + 1;
+                let id = plan.changes.len() as ChangeId + 1;
                 ids.insert(index, id);
                 by.iter()
                     .for_each(|proposal| ids_of.entry(*proposal).or_default().push(id));
@@ -243,7 +249,7 @@ impl Draft {
                         &proposal.why
                     }
                 });
-                plan.changes.push(Item {
+                plan.changes.push(PlannedChange {
                     id,
                     summary,
                     why: why.cloned().unwrap_or_default(),
@@ -354,7 +360,7 @@ fn merge<'a>(
         }
     }
     wanted.retain(|wanted| {
-        wanted.by.len() == 1 || wanted.change.standing(account, now) != Standing::Done
+        wanted.by.len() == 1 || wanted.change.status(account, now) != ChangeStatus::Done
     });
     wanted
 }
@@ -367,7 +373,7 @@ fn prune<'a>(
     after: &Account,
     scim: bool,
 ) -> Vec<Wanted<'a>> {
-    let rosters = after.rosters();
+    let rosters = after.members_by_team();
     let unused: HashSet<Object> = wanted
         .iter()
         .filter(|wanted| matches!(&wanted.change, Change::CreateTeam { team, .. } if !rosters.contains_key(team)))

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Item, Task};
+use super::{Change, PlannedChange, Task};
 use crate::{
     account::{Account, Destination, DestinationId, Holder, Object, Reach, Scope, User},
     checks::Facts,
@@ -91,7 +91,7 @@ fn steps(facts: Facts, lake: &Destination, secret: LakeSecret) -> String {
 }
 
 /// The tasks that going from `facts` to `after` calls for, each after those `changes` that take the access away.
-pub(super) fn tasks(facts: Facts, after: &Account, changes: &[Item]) -> Vec<Task> {
+pub(super) fn tasks(facts: Facts, after: &Account, changes: &[PlannedChange]) -> Vec<Task> {
     let (before, mut tasks) = (facts.account, Vec::new());
     for lake in before.managed_lakes() {
         let reach = |account: &Account, user: &User| {

@@ -1,10 +1,9 @@
 //! From wishes to an ordered list of writes.
 //!
 //! Planners make [`Proposal`]s. A [`Draft`] collects them, and compiles them against an account into a [`Plan`],
-//! working out what must come before what. A [`Course`] then walks the plan, in rehearsal and for real alike.
+//! working out what must come before what. A [`PlanProgress`] then walks the plan, in rehearsal and for real alike.
 
 mod change;
-mod course;
 mod draft;
 mod guards;
 pub mod keys;
@@ -14,6 +13,7 @@ mod offboard;
 mod order;
 pub mod pass;
 mod premise;
+mod progress;
 pub mod recertify;
 mod remedies;
 pub mod savings;
@@ -26,8 +26,7 @@ mod words;
 
 use std::collections::BTreeSet;
 
-pub use change::{Change, Ids, Standing};
-pub use course::{Course, Hold, Rehearsal, Verdict};
+pub use change::{Change, ChangeStatus, Ids};
 pub use draft::{Draft, Proposal};
 pub use guards::{Guards, Protections};
 use jiff::Timestamp;
@@ -35,6 +34,7 @@ pub use keys::{Expiry, Sink};
 pub use lakes::{Exposure, LakeSecret};
 pub use offboard::{Leaver, Removal, offboard, remaining_access};
 pub use premise::Premise;
+pub use progress::{Hold, PlanProgress, Rehearsal, Verdict};
 pub use remedies::{Action, Adviser, Document, Question, Remedy, platform_connector};
 use serde::{Deserialize, Serialize};
 pub use task::{Proof, Task};
@@ -42,17 +42,17 @@ pub use task::{Proof, Task};
 use crate::account::{AccountId, Object, Shift, UserId};
 
 /// A change's number in its plan, from 1.
-pub type ItemId = u32;
+pub type ChangeId = u32;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Item {
-    pub id: ItemId,
+pub struct PlannedChange {
+    pub id: ChangeId,
     /// For readers of the file and the journal. Review describes `change` afresh and never trusts this.
     pub summary: String,
     pub why: String,
     pub change: Change,
     /// Changes that must have been made, and read back, before this one.
-    pub needs: BTreeSet<ItemId>,
+    pub needs: BTreeSet<ChangeId>,
     pub premises: Vec<Premise>,
 }
 
@@ -66,7 +66,7 @@ pub struct Plan {
     pub protections: Protections,
     /// The run that this plan takes back.
     pub undoes: Option<u32>,
-    pub changes: Vec<Item>,
+    pub changes: Vec<PlannedChange>,
     pub tasks: Vec<Task>,
     /// Changes left out until the identity provider has done its part.
     pub waiting: Vec<String>,
@@ -82,7 +82,7 @@ impl Plan {
         self.changes.is_empty() && self.tasks.is_empty()
     }
 
-    pub fn item(&self, id: ItemId) -> Option<&Item> {
+    pub fn item(&self, id: ChangeId) -> Option<&PlannedChange> {
         // Ids are positions unless the file was edited.
         let at_position = self
             .changes
@@ -91,7 +91,7 @@ impl Plan {
         at_position.or_else(|| self.changes.iter().find(|item| item.id == id))
     }
 
-    pub fn ids(&self) -> BTreeSet<ItemId> {
+    pub fn ids(&self) -> BTreeSet<ChangeId> {
         self.changes.iter().map(|item| item.id).collect()
     }
 
@@ -110,7 +110,7 @@ impl Plan {
     }
 
     /// `skipped`, and every change that depends on one of them.
-    pub fn with_dependants(&self, skipped: &BTreeSet<ItemId>) -> BTreeSet<ItemId> {
+    pub fn with_dependants(&self, skipped: &BTreeSet<ChangeId>) -> BTreeSet<ChangeId> {
         self.changes
             .iter()
             .fold(skipped.clone(), |mut dropped, item| {

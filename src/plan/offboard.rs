@@ -1,5 +1,6 @@
 //! Removing a person: all they hold, all they leave behind, and what only a human can finish.
 
+use crate::cost::Extent;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -97,13 +98,13 @@ pub fn remaining_access(account: &Account, leaver: &Leaver, scim: bool) -> Vec<S
 }
 
 /// Collects what is left behind, each thing with the task that deals with it.
-struct Estate<'a> {
+struct LeftBehind<'a> {
     user: &'a UserId,
     leaves: Vec<String>,
     tasks: Vec<Task>,
 }
 
-impl Estate<'_> {
+impl LeftBehind<'_> {
     fn add(&mut self, thing: String, task: Task) {
         self.leaves.push(thing);
         self.tasks.push(Task {
@@ -117,19 +118,19 @@ pub fn offboard(facts: Facts, user: &User, removal: Removal) -> Proposal {
     let Facts {
         account, policy, ..
     } = facts;
-    let mut estate = Estate {
+    let mut left_behind = LeftBehind {
         user: &user.id,
         leaves: Vec::new(),
         tasks: Vec::new(),
     };
-    keys(facts, user, removal, &mut estate);
-    creations(facts, user, &mut estate);
-    sole_charges(account, user, &mut estate);
+    keys(facts, user, removal, &mut left_behind);
+    creations(facts, user, &mut left_behind);
+    sole_charges(account, user, &mut left_behind);
     for lake in account.managed_lakes().filter(|_| !user.invited) {
         let reach = account.reach(&user.grants, &lake.id);
         let secrets =
             text::list(LakeSecret::of(lake).filter(|secret| secret.is_lost(reach.as_ref(), None)));
-        estate.leaves.extend(reach.map(|_| {
+        left_behind.leaves.extend(reach.map(|_| {
             format!(
                 "The {secrets} of the lake {}, which they could have copied and which keep working",
                 lake.name
@@ -148,12 +149,12 @@ pub fn offboard(facts: Facts, user: &User, removal: Removal) -> Proposal {
                 how,
             )
         };
-        estate.add(
+        left_behind.add(
             "Their place in the identity provider, which the API cannot see".into(),
             task,
         );
     } else {
-        estate
+        left_behind
             .leaves
             .push("Their place in the identity provider, which owns this user through SCIM".into());
     }
@@ -176,10 +177,10 @@ pub fn offboard(facts: Facts, user: &User, removal: Removal) -> Proposal {
         user: user.clone(),
         removal,
         holds: holdings(account, user),
-        leaves: estate.leaves,
+        leaves: left_behind.leaves,
     };
     Proposal {
-        tasks: estate.tasks,
+        tasks: left_behind.tasks,
         leaver: Some(leaver),
         ..Proposal::new(title, revokes.chain(delete).collect()).because("Offboarding")
     }
@@ -194,22 +195,22 @@ fn keys(
     }: Facts,
     user: &User,
     removal: Removal,
-    estate: &mut Estate,
+    left_behind: &mut LeftBehind,
 ) {
     let email = &user.email;
     match (user.has_api_key, removal) {
         (Some(false), _) => {}
-        (None, _) => estate.leaves.push(
+        (None, _) => left_behind.leaves.push(
             "Perhaps a personal API key: this account does not say. Anything that uses one will stop working".into(),
         ),
-        (Some(true), Removal::Delete) => estate.add(
+        (Some(true), Removal::Delete) => left_behind.add(
             "A personal API key, which is deleted with them. Anything that uses it will stop working".into(),
             Task::new(
                 format!("Give a system key to whatever used the API key of {email}"),
                 "Create one on the Keys tab.",
             ),
         ),
-        (Some(true), Removal::KeepUser) => estate.add(
+        (Some(true), Removal::KeepUser) => left_behind.add(
             "A personal API key, which loses its power but works again with any new role".into(),
             Task {
                 proof: Proof::NoPersonalKey(user.id.clone()),
@@ -254,11 +255,11 @@ fn keys(
         )
     };
     match account.missing(Source::Keys) {
-        Some(why) if admin => estate.add(
+        Some(why) if admin => left_behind.add(
             format!("System keys that they could have seen as an administrator: unknown ({why})"),
             task(),
         ),
-        _ if !seen.is_empty() => estate.add(
+        _ if !seen.is_empty() => left_behind.add(
             format!("System keys whose secrets they could have seen: {seen}"),
             task(),
         ),
@@ -266,7 +267,7 @@ fn keys(
     }
 }
 
-fn creations(facts: Facts, user: &User, estate: &mut Estate) {
+fn creations(facts: Facts, user: &User, left_behind: &mut LeftBehind) {
     let account = facts.account;
     let theirs = |creator: &Option<UserId>| creator.as_ref() == Some(&user.id);
     let connections = account
@@ -292,7 +293,7 @@ fn creations(facts: Facts, user: &User, estate: &mut Estate) {
         format!(
             ". They cost {} ({}) in {}",
             figures.usd,
-            figures.basis(true),
+            figures.basis(Extent::PartOfDestination),
             statement.period()
         )
     });
@@ -304,7 +305,7 @@ fn creations(facts: Facts, user: &User, estate: &mut Estate) {
             "Connections they created, which keep running until the source revokes their login: {connections}{}",
             cost.unwrap_or_default()
         );
-        estate.add(
+        left_behind.add(
             thing,
             Task::new(
                 format!("Re-authorise the connections that {} created", user.email),
@@ -319,14 +320,14 @@ fn creations(facts: Facts, user: &User, estate: &mut Estate) {
         .map(|hook| format!("{} to {}", hook.id, hook.host))
         .join(", ");
     if let Some(why) = account.missing(Source::Webhooks) {
-        estate
+        left_behind
             .leaves
             .push(format!("Webhooks they created: unknown ({why})"));
     } else if !hooks.is_empty() {
         let how = format!(
             "They keep sending events: {hooks}. Delete any that you do not recognise, with DELETE /v1/webhooks/ID."
         );
-        estate.add(
+        left_behind.add(
             format!("Webhooks they created: {hooks}"),
             Task::new(
                 format!("Check the webhooks that {} created", user.email),
@@ -336,7 +337,7 @@ fn creations(facts: Facts, user: &User, estate: &mut Estate) {
     }
 }
 
-fn sole_charges(account: &Account, user: &User, estate: &mut Estate) {
+fn sole_charges(account: &Account, user: &User, left_behind: &mut LeftBehind) {
     let others = || {
         account
             .users
@@ -369,7 +370,7 @@ fn sole_charges(account: &Account, user: &User, estate: &mut Estate) {
             format!("Name a new manager for {name}"),
             "Select it in fivekeep and grant the role, or leave it to the account's administrators.",
         );
-        estate.add(
+        left_behind.add(
             format!("Nobody else manages {name}, apart from the account's administrators"),
             task,
         );

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use super::{Change, Premise, draft::Wanted};
+use super::{Change, Premise};
 use crate::account::{
     ADMINISTRATOR, Account, DestinationId, Holder, Object, Role, Scope, TEAM_MANAGER, TeamId, User,
     UserId,
@@ -167,14 +167,13 @@ fn people<'a>(holder: &'a Holder, rosters: &HashMap<&TeamId, Vec<&'a User>>) -> 
     }
 }
 
-pub fn arrange(wanted: &[Wanted], before: &Account, after: &Account) -> Vec<Slot> {
+pub fn arrange(changes: &[&Change], before: &Account, after: &Account) -> Vec<Slot> {
     let sides = Sides {
         before,
         after,
-        rosters_before: before.rosters(),
-        rosters_after: after.rosters(),
+        rosters_before: before.members_by_team(),
+        rosters_after: after.members_by_team(),
     };
-    let changes = wanted.iter().map(|wanted| &wanted.change).collect_vec();
     let phases = changes
         .iter()
         .map(|change| sides.phase(change))

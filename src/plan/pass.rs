@@ -46,7 +46,7 @@ impl Advice {
 pub fn advise(facts: Facts, step: Option<u8>) -> Vec<Advice> {
     let mut adviser = Adviser::new(facts);
     let findings = Check::all()
-        .filter(|check| check.about().step == step)
+        .filter(|check| check.about().step.map(u8::from) == step)
         .flat_map(|check| facts.check(check));
     let mut advice: Vec<_> = findings
         .map(|finding| Advice {

@@ -125,7 +125,7 @@ pub fn places(account: &Account, last: Option<&SignOff>) -> Vec<Place> {
         };
         (news, grant)
     };
-    let (rosters, mut places) = (account.rosters(), BTreeMap::<Object, Vec<_>>::new());
+    let (rosters, mut places) = (account.members_by_team(), BTreeMap::<Object, Vec<_>>::new());
     for (holder, grants) in account
         .holders()
         .sorted_by_cached_key(|(holder, _)| account.holder_name(holder))

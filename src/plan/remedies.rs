@@ -112,7 +112,7 @@ impl<'a> Adviser<'a> {
         Self {
             facts,
             mover: Mover::new(facts),
-            rosters: facts.account.rosters(),
+            rosters: facts.account.members_by_team(),
         }
     }
 
@@ -470,9 +470,7 @@ impl<'a> Adviser<'a> {
                 Question::AccessReview,
             )],
             (Check::ExceptionExpired, _) => {
-                let theirs = policy.exceptions.iter().filter(|found| {
-                    format!("{} ({})", found.subject, found.check) == finding.subject
-                });
+                let theirs = finding.expired_exception.iter();
                 vec![Remedy::new(
                     "Remove it",
                     Action::Decide(

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Ids, Standing};
+use super::{Change, ChangeStatus, Ids};
 use crate::account::{Account, Source, User, UserId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct Task {
     /// The step of the hardening pass that waits for it.
     pub step: Option<u8>,
     /// It only makes sense once these changes of its plan are made.
-    pub after: Vec<super::ItemId>,
+    pub after: Vec<super::ChangeId>,
     /// The lake secret that it replaces.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exposure: Option<super::Exposure>,
@@ -72,7 +72,7 @@ impl Task {
                     ids.learn(change, change.existing(account));
                     // An identity provider may answer an unassignment by suspending the user.
                     let suspended = matches!(change, Change::DeleteUser { user, .. } if account.users.get(user).is_some_and(|user| user.suspended));
-                    suspended || ids.resolve(change).standing(account, now) == Standing::Done
+                    suspended || ids.resolve(change).status(account, now) == ChangeStatus::Done
                 })
             }
             Proof::NoPersonalKey(id) => account

@@ -86,8 +86,8 @@ fn moments(account: &Account, plan: &Plan) -> Vec<Account> {
     for item in &plan.changes {
         let mut next = moments.last().unwrap().clone();
         assert_eq!(
-            item.change.standing(&next, sample::now()),
-            Standing::Pending,
+            item.change.status(&next, sample::now()),
+            ChangeStatus::Pending,
             "{}",
             item.summary
         );

@@ -211,7 +211,7 @@ impl Roster {
         if groups.is_empty() {
             return Vec::new();
         }
-        let (rosters, mut matches) = (account.rosters(), Vec::new());
+        let (rosters, mut matches) = (account.members_by_team(), Vec::new());
         for team in account.teams.values().sorted_by_key(|team| &team.name) {
             let (group, inside) = (
                 groups.remove(&team.name.to_lowercase()),

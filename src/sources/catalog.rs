@@ -134,6 +134,13 @@ async fn fetch(request: RequestBuilder) -> Result<(u16, Vec<u8>), Broken> {
     Ok((response.status().as_u16(), http::body(response).await?))
 }
 
+/// Whether to ask a catalog for storage credentials, which mints live ones.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Vending {
+    Ask,
+    Skip,
+}
+
 impl Catalog {
     pub fn new(endpoint: &str, name: &str) -> Result<Self> {
         let endpoint = http::secure_url(endpoint, "the catalog's endpoint")?;
@@ -246,14 +253,14 @@ impl Catalog {
         Ok(pages)
     }
 
-    /// Reads the config, walks the namespaces and loads one table. With `vend`, that mints live storage credentials.
-    pub async fn survey(&self, vend: bool) -> Survey {
+    /// Reads the config, walks the namespaces and loads one table.
+    pub async fn survey(&self, vend: Vending) -> Survey {
         let mut survey = Survey::default();
         survey.trouble = self.walk(vend, &mut survey).await.err();
         survey
     }
 
-    async fn walk(&self, vend: bool, survey: &mut Survey) -> Result<(), String> {
+    async fn walk(&self, vend: Vending, survey: &mut Survey) -> Result<(), String> {
         let url = http::join(&self.endpoint, ["v1", "config"]);
         let Config {
             overrides,
@@ -334,7 +341,7 @@ impl Catalog {
 
         if let Some((namespace, name)) = first {
             let dress = |request: RequestBuilder| {
-                if vend {
+                if vend == Vending::Ask {
                     request.header("X-Iceberg-Access-Delegation", "vended-credentials")
                 } else {
                     request

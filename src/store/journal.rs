@@ -10,11 +10,11 @@ use std::{
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Home, Intent, Outcome, Run, Seen, Signoff, TaskState, credentials, files};
+use super::{Confirmation, Home, Intent, Observed, Outcome, Run, TaskState, credentials, files};
 use crate::{
     account::{AccountId, UserId},
     error::{Error, Result},
-    plan::{Course, ItemId, Plan, Task},
+    plan::{ChangeId, Plan, PlanProgress, Task},
 };
 
 const VERSION: u32 = 1;
@@ -24,13 +24,13 @@ const VERSION: u32 = 1;
 pub enum Entry {
     Begun(Box<Plan>),
     /// Opens each attempt.
-    Confirmed(Signoff),
+    Confirmed(Confirmation),
     Intent(Box<Intent>),
     Outcome {
-        item: ItemId,
+        item: ChangeId,
         outcome: Outcome,
         created: Option<String>,
-        after: Box<Seen>,
+        after: Box<Observed>,
     },
     Ended {
         differences: Vec<String>,
@@ -144,10 +144,10 @@ impl History {
                 plan: *plan,
                 began_at: at,
                 by,
-                signoff: Signoff::default(),
+                confirmation: Confirmation::default(),
                 intents: Vec::new(),
                 outcomes: BTreeMap::new(),
-                course: Course::default(),
+                progress: PlanProgress::default(),
                 ended: false,
                 differences: Vec::new(),
                 tasks,
@@ -160,16 +160,16 @@ impl History {
         };
         match entry {
             Entry::Begun(_) => {}
-            Entry::Confirmed(Signoff {
+            Entry::Confirmed(Confirmation {
                 changes,
                 approver,
                 ticket,
                 waiver,
                 policy,
             }) => {
-                let old = std::mem::take(&mut run.signoff);
+                let old = std::mem::take(&mut run.confirmation);
                 let changes = &changes | &old.changes;
-                run.signoff = Signoff {
+                run.confirmation = Confirmation {
                     changes,
                     approver: approver.or(old.approver),
                     ticket: ticket.or(old.ticket),
@@ -191,7 +191,7 @@ impl History {
                 ..
             } => {
                 if let Some(item) = run.plan.item(item).filter(|_| outcome.is_settled()) {
-                    run.course.settle(item, created);
+                    run.progress.settle(item, created);
                 }
                 run.outcomes.insert(item, (at, outcome));
             }
@@ -200,7 +200,7 @@ impl History {
                 if let Some(undone) = run
                     .plan
                     .undoes
-                    .filter(|_| run.plan.ids().is_subset(&run.course.settled))
+                    .filter(|_| run.plan.ids().is_subset(&run.progress.settled))
                 {
                     for run in &mut self.runs {
                         // To undo an undo puts the first run back in force.

@@ -19,6 +19,6 @@ pub use home::Home;
 pub use policy_file::PolicyFile;
 pub use profiles::{Profile, Profiles};
 pub use progress::Progress;
-pub use run::{Intent, Outcome, Run, Seen, Signoff, TaskState};
+pub use run::{Confirmation, Intent, Observed, Outcome, Run, TaskState};
 
 pub use warehouse::{Dialect, Location};

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     account::{Account, Connection, Key, Object, Role, Team, User, UserId},
-    plan::{Change, Course, ItemId, Leaver, Plan, Task},
+    plan::{Change, ChangeId, Leaver, Plan, PlanProgress, Task},
 };
 
 /// The thing that a change is about, as it was read before or after the write.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Seen {
+pub enum Observed {
     Nothing,
     Role(Role),
     User(User),
@@ -23,7 +23,7 @@ pub enum Seen {
     TableEnabled(bool),
 }
 
-impl Seen {
+impl Observed {
     pub fn of(change: &Change, account: &Account) -> Self {
         let seen = match (change, change.subject()) {
             (Change::Role { holder, scope, .. }, _) => {
@@ -66,13 +66,13 @@ impl Seen {
 /// A write that is about to be sent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Intent {
-    pub item: ItemId,
+    pub item: ChangeId,
     pub summary: String,
     pub why: String,
     /// With real ids.
     pub change: Change,
     pub request: String,
-    pub before: Seen,
+    pub before: Observed,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -127,8 +127,8 @@ impl Outcome {
 
 /// What a person put their name to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Signoff {
-    pub changes: BTreeSet<ItemId>,
+pub struct Confirmation {
+    pub changes: BTreeSet<ChangeId>,
     pub approver: Option<String>,
     pub ticket: Option<String>,
     /// The reason for going below the minimum of administrators.
@@ -151,11 +151,11 @@ pub struct Run {
     pub began_at: Timestamp,
     pub by: String,
     /// The latest attempt's, with the changes of all attempts.
-    pub signoff: Signoff,
+    pub confirmation: Confirmation,
     /// The last write sent for each change, in the order of sending.
     pub intents: Vec<(Timestamp, Intent)>,
-    pub outcomes: BTreeMap<ItemId, (Timestamp, Outcome)>,
-    pub course: Course,
+    pub outcomes: BTreeMap<ChangeId, (Timestamp, Outcome)>,
+    pub progress: PlanProgress,
     /// The last attempt went through every change, rather than being killed or stopped.
     pub ended: bool,
     pub differences: Vec<String>,
@@ -166,16 +166,16 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn outcome(&self, item: ItemId) -> Option<&Outcome> {
+    pub fn outcome(&self, item: ChangeId) -> Option<&Outcome> {
         self.outcomes.get(&item).map(|(_, outcome)| outcome)
     }
 
     /// What became of a change, in a word or two.
-    pub fn result(&self, item: ItemId) -> &'static str {
+    pub fn result(&self, item: ChangeId) -> &'static str {
         match self.outcome(item) {
             Some(outcome) => outcome.word(),
             None if self.in_doubt().any(|intent| intent.item == item) => "in doubt",
-            None if self.signoff.changes.contains(&item) => "left",
+            None if self.confirmation.changes.contains(&item) => "left",
             None => "skipped",
         }
     }
@@ -201,13 +201,13 @@ impl Run {
     }
 
     /// Confirmed changes that are not made.
-    pub fn left(&self) -> BTreeSet<ItemId> {
-        &self.signoff.changes - &self.course.settled
+    pub fn left(&self) -> BTreeSet<ChangeId> {
+        &self.confirmation.changes - &self.progress.settled
     }
 
     /// Whether trying again could get further. Changes that were held back need a new plan instead.
     pub fn is_interrupted(&self) -> bool {
-        let retry = |item: &ItemId| {
+        let retry = |item: &ChangeId| {
             matches!(
                 self.outcome(*item),
                 Some(Outcome::Failed(_) | Outcome::InDoubt(_) | Outcome::Unconfirmed)
@@ -233,7 +233,7 @@ impl Run {
                 .task
                 .after
                 .iter()
-                .filter(|item| self.course.settled.contains(item));
+                .filter(|item| self.progress.settled.contains(item));
             match self.undone_by {
                 None => state.task.after.is_empty() || made.next().is_some(),
                 // What an undo could not take back still needs its tasks.
@@ -259,7 +259,8 @@ impl Run {
                 .iter()
                 .filter(|item| item.change.subject() == Object::User(leaver.user.id.clone()))
                 .peekable();
-            theirs.peek().is_none() || theirs.any(|item| self.signoff.changes.contains(&item.id))
+            theirs.peek().is_none()
+                || theirs.any(|item| self.confirmation.changes.contains(&item.id))
         })
     }
 }

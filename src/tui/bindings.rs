@@ -1,6 +1,6 @@
 //! The one table of keys. It drives dispatch, the footer, the help, the go-to commands and the key reference.
 
-use crate::{activity::Filter, app::Effort, plan::recertify::Ruling};
+use crate::{activity::Filter, app::Freshness, plan::recertify::Ruling};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::{
@@ -95,11 +95,11 @@ pub static BINDINGS: &[Binding] = &[
     key(&["]"], "later", "The month after", |state| cost::turn(state, 1)).on(COST).unless(cost::no_usage),
     key(&["x"], "switch off", "Stage pausing this connection, or excluding this table", cost::save).on(COST).unless(cost::cannot_save),
     key(&["w"], "chargeback", "Save the month's chargeback as CSV", cost::chargeback).on(COST).unless(cost::no_usage),
-    key(&["r"], "", "Read the usage again", |state| state.fetch(Fetch::Usage(Effort::Fresh))).on(COST),
+    key(&["r"], "", "Read the usage again", |state| state.fetch(Fetch::Usage(Freshness::Fresh))).on(COST),
 
     key(&["F"], "show only", "Filter by time, actor, connection, destination or event", activity::filter).on(ACTIVITY),
     key(&["x"], "show all", "Clear that filter", |state| activity::set(state, Filter::default())).on(ACTIVITY).unless(activity::unfiltered),
-    key(&["r"], "", "Read the logs again", |state| state.fetch(Fetch::Timeline(state.sources.filter.clone(), Effort::Fresh))).on(ACTIVITY),
+    key(&["r"], "", "Read the logs again", |state| state.fetch(Fetch::Timeline(state.sources.filter.clone(), Freshness::Fresh))).on(ACTIVITY),
 
     key(&["["], "left", "The destinations to the left", |state| navigate::slide(state, -1)).on(MATRIX),
     key(&["]"], "right", "The destinations to the right", |state| navigate::slide(state, 1)).on(MATRIX),

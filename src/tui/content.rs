@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::{
     account::{DestinationId, Holder, Level, Object, Scope, UserId},
     checks::Severity,
-    plan::ItemId,
+    plan::ChangeId,
     text,
 };
 
@@ -26,7 +26,7 @@ pub enum Target {
     Step(u8),
     Finish,
     Finding(String),
-    Change(ItemId),
+    Change(ChangeId),
     Run(u32),
     Task(String),
     /// What a destination costs.

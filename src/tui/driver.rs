@@ -3,7 +3,7 @@
 use super::fetch::{Fetch, Fetched};
 use crate::{
     activity::Filter,
-    app::{Effort, aside, catalog_of},
+    app::{Freshness, catalog_of, run_blocking},
     cost::Stream,
     error::Error,
     sources::read_roster,
@@ -79,7 +79,7 @@ impl Driver {
         }
         driver.state.sources.any = driver.session.has_data_source();
         if driver.state.sources.any {
-            driver.state.fetch(Fetch::Usage(Effort::Cached));
+            driver.state.fetch(Fetch::Usage(Freshness::Cached));
         }
         let first = match cached {
             None => Event::Tick,
@@ -290,21 +290,21 @@ async fn work(
 
 async fn fetch(mut session: Session, what: Fetch, loaded: Loaded) -> Result<Fetched> {
     Ok(match what {
-        Fetch::Usage(effort) => Fetched::Usage(session.usage_at_hand(effort).await),
-        Fetch::Timeline(filter, effort) => Fetched::Timeline(Box::new(
-            session.timeline(loaded.account, filter, effort).await?,
+        Fetch::Usage(freshness) => Fetched::Usage(session.usage_for_checks(freshness).await),
+        Fetch::Timeline(filter, freshness) => Fetched::Timeline(Box::new(
+            session.timeline(loaded.account, filter, freshness).await?,
         )),
-        Fetch::Roster(path, layout, dates) => {
-            Fetched::Roster(aside(move || read_roster(&expanded(path), &layout, dates)).await?)
-        }
+        Fetch::Roster(path, layout, dates) => Fetched::Roster(
+            run_blocking(move || read_roster(&expanded(path), &layout, dates)).await?,
+        ),
         Fetch::Exports(path, dates) => {
             let path = expanded(path);
             session.use_exports(Some(&path), dates);
-            let usage = session.usage_at_hand(Effort::Fresh).await;
+            let usage = session.usage_for_checks(Freshness::Fresh).await;
             // Files with only a log in them are a source too, for the Activity tab.
             if let Some(Err(why)) = &usage {
                 session
-                    .timeline(loaded.account, Filter::default(), Effort::Fresh)
+                    .timeline(loaded.account, Filter::default(), Freshness::Fresh)
                     .await
                     .map_err(|_| Error::input(why))?;
             }

@@ -1,6 +1,7 @@
 //! What the console reads from anywhere but Fivetran's API. A fetch runs beside the job, so that a slow warehouse
 //! never holds up a review.
 
+use crate::sources::catalog::Vending;
 use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
 use jiff::Timestamp;
@@ -13,7 +14,7 @@ use super::{
 use crate::{
     account::DestinationId,
     activity::{Event, Filter, Timeline},
-    app::{Effort, LakeVerdict},
+    app::{Freshness, LakeVerdict},
     cost::{Month, Usage},
     error::{Error, Result},
     policy::Policy,
@@ -25,10 +26,10 @@ use crate::{
 #[derive(Clone, Debug, strum::EnumDiscriminants)]
 #[strum_discriminants(name(Kind), derive(Hash))]
 pub enum Fetch {
-    Usage(Effort),
+    Usage(Freshness),
     /// Try these files, and keep them as the source if they read.
     Exports(PathBuf, Option<DayOrder>),
-    Timeline(Filter, Effort),
+    Timeline(Filter, Freshness),
     Roster(PathBuf, Layout, Option<DayOrder>),
     Lake(LakeTrial),
 }
@@ -38,7 +39,7 @@ pub struct LakeTrial {
     pub lake: DestinationId,
     pub pair: Credentials,
     pub stated: Option<crate::plan::LakeSecret>,
-    pub vend: bool,
+    pub vend: Vending,
     /// A host that is not Fivetran's, to which the user has agreed to send the secret.
     pub trusted: Option<String>,
 }
@@ -99,12 +100,12 @@ pub fn catch_up(state: &mut State) {
             if !state.is_fetching(Kind::Usage)
                 && !std::mem::replace(&mut state.sources.usage_is_recent, true) =>
         {
-            state.fetch(Fetch::Usage(Effort::Recent));
+            state.fetch(Fetch::Usage(Freshness::Recent));
         }
         Page::Activity if state.job.is_none() => {
             let wanted = (state.sources.filter.clone(), state.account().read_at);
             if state.sources.asked.replace(wanted.clone()) != Some(wanted.clone()) {
-                state.fetch(Fetch::Timeline(wanted.0, Effort::Recent));
+                state.fetch(Fetch::Timeline(wanted.0, Freshness::Recent));
             }
         }
         _ => {}
@@ -121,10 +122,10 @@ pub fn arrived(state: &mut State, ticket: u64, result: Result<Fetched>) {
         return;
     };
     match result {
-        Ok(Fetched::Usage(usage)) => state.at_hand.usage = usage,
+        Ok(Fetched::Usage(usage)) => state.inputs.usage = usage,
         Ok(Fetched::Exports(path, dates, usage)) => {
             state.say(format!("Reading from {}.", path.display()));
-            state.at_hand.usage = usage;
+            state.inputs.usage = usage;
             let sources = &mut state.sources;
             (sources.any, sources.exports, sources.month, sources.asked) =
                 (true, Some((path, dates)), None, None);
@@ -137,7 +138,7 @@ pub fn arrived(state: &mut State, ticket: u64, result: Result<Fetched>) {
             (state.sources.events, state.sources.timeline) = (Vec::new(), Some(Err(error)))
         }
         Ok(Fetched::Roster(found)) => {
-            state.at_hand.roster = Some(found.into());
+            state.inputs.roster = Some(found.into());
             roster::present(state);
         }
         Ok(Fetched::Stranger(host, trial)) => lakes::ask_about_host(state, host, trial),
@@ -151,6 +152,6 @@ pub fn arrived(state: &mut State, ticket: u64, result: Result<Fetched>) {
     if kind == Kind::Timeline {
         state.outdate()
     } else {
-        state.reckon()
+        state.recompute()
     }
 }

@@ -1,5 +1,6 @@
 //! The console without a terminal, for tests and benchmarks: press keys, wait for idle, look.
 
+use crate::fivetran::Mode;
 use crate::plan::pass;
 use std::path::Path;
 
@@ -30,7 +31,7 @@ impl Headless {
         folder: &Path,
         url: &str,
         (key, secret): (&str, &str),
-        read_only: bool,
+        mode: Mode,
         (width, height): (u16, u16),
     ) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread()
@@ -39,7 +40,7 @@ impl Headless {
             .map_err(Error::unfinished)?;
         let options = Options {
             policy: Some(folder.join("fivekeep.toml")),
-            read_only,
+            read_only: mode == Mode::ReadOnly,
             ..Options::default()
         };
         let mut session = Session::open(Home::at(folder), options)?;

@@ -7,13 +7,13 @@ use std::{
 
 use crate::{
     app::{Order, Report, Review},
-    plan::{Hold, ItemId, Rehearsal, Verdict},
+    plan::{ChangeId, Hold, Rehearsal, Verdict},
     store::Outcome,
 };
 
 pub enum Phase {
     Deciding,
-    Applying(Option<ItemId>),
+    Applying(Option<ChangeId>),
     Done(Box<Report>),
 }
 
@@ -41,11 +41,11 @@ pub struct Reviewing {
     pub of_pass: bool,
     pub phase: Phase,
     pub signing: Order,
-    pub outcomes: BTreeMap<ItemId, Outcome>,
+    pub outcomes: BTreeMap<ChangeId, Outcome>,
     /// Of everything that is not skipped.
     pub rehearsal: Rehearsal,
-    confirmed: BTreeSet<ItemId>,
-    skipped: BTreeSet<ItemId>,
+    confirmed: BTreeSet<ChangeId>,
+    skipped: BTreeSet<ChangeId>,
 }
 
 impl Reviewing {
@@ -65,7 +65,7 @@ impl Reviewing {
         }
     }
 
-    pub fn confirm(&mut self, ids: impl IntoIterator<Item = ItemId>) {
+    pub fn confirm(&mut self, ids: impl IntoIterator<Item = ChangeId>) {
         self.confirmed.extend(ids);
         if !self.skipped.is_disjoint(&self.confirmed) {
             self.skipped = &self.skipped - &self.confirmed;
@@ -73,7 +73,7 @@ impl Reviewing {
         }
     }
 
-    pub fn skip(&mut self, ids: impl IntoIterator<Item = ItemId>) {
+    pub fn skip(&mut self, ids: impl IntoIterator<Item = ChangeId>) {
         self.skipped.extend(ids);
         self.confirmed = &self.confirmed - &self.skipped;
         self.rehearse();
@@ -87,13 +87,13 @@ impl Reviewing {
         );
     }
 
-    pub fn stand(&self, id: ItemId) -> Stand {
+    pub fn stand(&self, id: ChangeId) -> Stand {
         match (self.outcomes.get(&id), self.rehearsal.verdicts.get(&id)) {
             (Some(outcome), _) => Stand::Finished(outcome.clone()),
             _ if matches!(self.phase, Phase::Applying(Some(working)) if working == id) => {
                 Stand::Working
             }
-            _ if self.review.course.settled.contains(&id) => Stand::Earlier,
+            _ if self.review.progress.settled.contains(&id) => Stand::Earlier,
             _ if self.skipped.contains(&id) => Stand::Skipped,
             (_, None) => Stand::Dropped,
             (_, Some(Verdict::Held(hold))) => Stand::Held(hold.clone()),
@@ -103,7 +103,7 @@ impl Reviewing {
         }
     }
 
-    pub fn with_stand(&self, wanted: Stand) -> impl Iterator<Item = ItemId> {
+    pub fn with_stand(&self, wanted: Stand) -> impl Iterator<Item = ChangeId> {
         self.review
             .plan
             .changes

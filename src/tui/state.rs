@@ -2,7 +2,7 @@
 
 use super::fetch::{Fetch, Sources};
 use crate::{
-    checks::AtHand,
+    checks::CheckInputs,
     cost::{Month, Payer, Statement, Stream, TableName},
     plan::recertify::{self, SignOff},
 };
@@ -157,7 +157,7 @@ pub struct Derived {
     /// By step; at 0, the findings of no step.
     advice: [OnceCell<Vec<Advice>>; 8],
     statements: OnceCell<Vec<Statement>>,
-    census: OnceCell<HashMap<crate::account::DestinationId, crate::account::Census>>,
+    census: OnceCell<HashMap<crate::account::DestinationId, crate::account::AccessCounts>>,
     review: OnceCell<Vec<recertify::Place>>,
     pub places: OnceCell<(Rc<Options>, Rc<Vec<Target>>)>,
 }
@@ -177,7 +177,7 @@ pub struct State {
     pub progress: Progress,
     /// The access reviews that were signed off, oldest first.
     pub reviews: Vec<SignOff>,
-    pub at_hand: AtHand,
+    pub inputs: CheckInputs,
     pub sources: Sources,
     /// The first destination that the matrix shows.
     pub matrix_column: usize,
@@ -218,7 +218,7 @@ impl State {
             history: History::default(),
             progress: Progress::default(),
             reviews: Vec::new(),
-            at_hand: AtHand::default(),
+            inputs: CheckInputs::default(),
             sources: Sources::default(),
             matrix_column: 0,
             staging: Staging::default(),
@@ -248,7 +248,7 @@ impl State {
 
     pub fn facts(&self) -> Facts<'_> {
         Facts {
-            at_hand: &self.at_hand,
+            inputs: &self.inputs,
             ..self.loaded.facts_at(self.now)
         }
     }
@@ -271,18 +271,15 @@ impl State {
 
     /// The latest whole month, by which a cost or a saving is judged.
     pub fn usual_month(&self) -> Option<&Statement> {
-        self.statement(
-            self.at_hand
-                .usage
-                .as_ref()?
-                .as_ref()
-                .ok()?
-                .reference_month(),
-        )
+        self.statement(self.inputs.usage.as_ref()?.as_ref().ok()?.reference_month())
     }
 
-    pub fn census(&self) -> &HashMap<crate::account::DestinationId, crate::account::Census> {
-        self.derived.census.get_or_init(|| self.account().census())
+    pub fn access_counts(
+        &self,
+    ) -> &HashMap<crate::account::DestinationId, crate::account::AccessCounts> {
+        self.derived
+            .census
+            .get_or_init(|| self.account().access_counts())
     }
 
     pub fn places_to_review(&self) -> &[recertify::Place] {
@@ -323,8 +320,8 @@ impl State {
     }
 
     /// To be called when the account or the policy has changed.
-    pub fn reckon(&mut self) {
-        self.at_hand.lake_losses = crate::app::lake_losses(&self.history.runs);
+    pub fn recompute(&mut self) {
+        self.inputs.lake_losses = crate::app::lake_losses(&self.history.runs);
         self.derived = Derived::default();
         self.restage(0);
     }

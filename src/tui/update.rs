@@ -78,7 +78,7 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
         // A whole account, even an old one, is worth more than part of a new one.
         Event::Partial(ticket, account) if ticket == state.ticket && !is_whole(state.account()) => {
             state.loaded.account = Arc::new(*account);
-            state.reckon();
+            state.recompute();
         }
         Event::Applying(update) => review::progressed(state, update),
         Event::Finished(ticket, result) if ticket == state.ticket => finished(state, result),
@@ -86,7 +86,7 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
         Event::Decided(policy, saved) => {
             let teams_answered = state.loaded.policy.teams != policy.teams;
             state.loaded.policy = Arc::new(*policy);
-            state.reckon();
+            state.recompute();
             let names = text::list(saved.iter().map(|path| path.display()));
             state.say(if saved.is_empty() {
                 "Recorded in the policy file.".into()
@@ -169,7 +169,7 @@ fn take(
         state.progress = progress;
     }
     (state.loaded, state.history, state.reviews) = (loaded, history, reviews);
-    state.reckon();
+    state.recompute();
 }
 
 fn finished(state: &mut State, result: Result<Finished>) {

@@ -1,5 +1,6 @@
 //! The journal, stale plans, edited plans, the lock, verification and undo.
 
+use crate::harness::When;
 use fivekeep::testing::{Mishap, World};
 use serde_json::{Value, json};
 
@@ -24,7 +25,7 @@ fn grant(world: &mut World, route: &str, id: &str, role: &str) {
 #[test]
 fn each_write_is_journalled_before_it_is_sent() {
     let stage = planned("--step 1");
-    stage.kill_at(0, false);
+    stage.kill_at(0, When::BeforeEffect);
     let journal = stage.read("accounts/small/journal.jsonl");
     let last: Value = serde_json::from_str(journal.lines().last().unwrap()).unwrap();
     let intent = &last["entry"]["intent"];
@@ -49,7 +50,7 @@ fn each_write_is_journalled_before_it_is_sent() {
 #[test]
 fn two_processes_cannot_apply_at_once() {
     let stage = planned("--step 1");
-    let mut first = stage.hang_at(0, false);
+    let mut first = stage.hang_at(0, When::BeforeEffect);
     stage
         .run("key quarantine spare --yes")
         .exits(3)
@@ -63,7 +64,7 @@ fn two_processes_cannot_apply_at_once() {
 #[test]
 fn ctrl_c_stops_between_writes_and_says_what_is_left() {
     let stage = planned("--step 4");
-    stage.strike_write(2, Mishap::RateLimit(100), false);
+    stage.strike_write(2, Mishap::RateLimit(100), When::BeforeEffect);
     let child = stage.spawn("apply plan.json --yes");
     crate::harness::eventually(|| stage.sandbox.state().fault.is_none());
     assert!(
@@ -257,7 +258,7 @@ fn the_estimate_of_requests_is_not_below_the_truth() {
 fn a_resumed_run_is_undone_whole_and_can_be_applied_anew() {
     let stage = planned("--step 4 --step 6");
     let before = oracle::picture(&stage.world());
-    stage.kill_at(3, true);
+    stage.kill_at(3, When::AfterEffect);
     stage.apply().exits(0);
     let after = oracle::picture(&stage.world());
     stage.run("undo --yes").exits(0);

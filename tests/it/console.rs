@@ -1,6 +1,8 @@
 //! The console, driven by keys: press, wait for idle, look.
 
+use crate::harness::When;
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use fivekeep::testing::Mode;
 use fivekeep::testing::{Headless, Mishap};
 
 use crate::{
@@ -95,7 +97,7 @@ fn the_mouse_selects_and_pasted_text_presses_nothing() {
 fn the_cached_account_shows_before_any_reply_and_cannot_be_staged_on() {
     let stage = Stage::small();
     stage.console();
-    let mut console = stage.open(false, (80, 24));
+    let mut console = stage.open(Mode::ReadWrite, (80, 24));
     console
         .shows("cached")
         .shows("Who can reach it")
@@ -108,7 +110,7 @@ fn the_cached_account_shows_before_any_reply_and_cannot_be_staged_on() {
 fn a_pause_counts_down_and_can_be_given_up() {
     let stage = Stage::small();
     stage.strike_read(0, Mishap::RateLimit(600));
-    let mut console = stage.open(false, (80, 24));
+    let mut console = stage.open(Mode::ReadWrite, (80, 24));
     console
         .until(|screen| screen.contains("asks for a pause"))
         .shows("Esc gives up")
@@ -217,7 +219,7 @@ fn the_guards_and_read_only_hold() {
         ["PATCH /v1/users/u_bob", "DELETE /v1/users/u_boss"]
     );
 
-    let mut console = stage.open(true, (80, 24));
+    let mut console = stage.open(Mode::ReadOnly, (80, 24));
     console
         .idle()
         .go_to("gone@")
@@ -342,7 +344,7 @@ fn one_key_offboards_the_contractor() {
 fn an_unfinished_run_is_offered_at_the_start() {
     let stage = Stage::small();
     stage.run("plan --step 4 -o plan.json").exits(0);
-    stage.kill_at(2, true);
+    stage.kill_at(2, When::AfterEffect);
     stage
         .console()
         .shows("An unfinished run")

@@ -1,5 +1,6 @@
 //! A plan with every kind of change meets every kind of fault at every write, and ends as a clean run does.
 
+use crate::harness::When;
 use std::sync::{Arc, Mutex};
 
 use fivekeep::testing::Mishap;
@@ -113,35 +114,41 @@ fn at_every_write(strike: impl Fn(&Stage, usize) + Sync) {
 
 #[test]
 fn killed_before_the_write() {
-    at_every_write(|stage, write| stage.kill_at(write, false));
+    at_every_write(|stage, write| stage.kill_at(write, When::BeforeEffect));
 }
 
 #[test]
 fn killed_after_the_write() {
-    at_every_write(|stage, write| stage.kill_at(write, true));
+    at_every_write(|stage, write| stage.kill_at(write, When::AfterEffect));
 }
 
 #[test]
 fn dropped_before_the_write() {
-    at_every_write(|stage, write| stage.strike_write(write, Mishap::Drop, false));
+    at_every_write(|stage, write| stage.strike_write(write, Mishap::Drop, When::BeforeEffect));
 }
 
 #[test]
 fn dropped_after_the_write() {
-    at_every_write(|stage, write| stage.strike_write(write, Mishap::Drop, true));
+    at_every_write(|stage, write| stage.strike_write(write, Mishap::Drop, When::AfterEffect));
 }
 
 #[test]
 fn a_500_before_the_write() {
-    at_every_write(|stage, write| stage.strike_write(write, Mishap::ServerError, false));
+    at_every_write(|stage, write| {
+        stage.strike_write(write, Mishap::ServerError, When::BeforeEffect)
+    });
 }
 
 #[test]
 fn a_500_after_the_write() {
-    at_every_write(|stage, write| stage.strike_write(write, Mishap::ServerError, true));
+    at_every_write(|stage, write| {
+        stage.strike_write(write, Mishap::ServerError, When::AfterEffect)
+    });
 }
 
 #[test]
 fn a_429() {
-    at_every_write(|stage, write| stage.strike_write(write, Mishap::RateLimit(0), false));
+    at_every_write(|stage, write| {
+        stage.strike_write(write, Mishap::RateLimit(0), When::BeforeEffect)
+    });
 }

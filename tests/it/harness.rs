@@ -1,5 +1,6 @@
 //! A sandbox, a folder and the binary, wired together.
 
+use fivekeep::testing::Mode;
 use std::{
     io::Write,
     path::PathBuf,
@@ -21,6 +22,13 @@ pub struct Stage {
     pub sandbox: Sandbox,
     pub folder: TempDir,
     pub env: Vec<(String, String)>,
+}
+
+/// Whether a write has taken effect by the time that its mishap strikes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum When {
+    BeforeEffect,
+    AfterEffect,
 }
 
 #[derive(Debug)]
@@ -270,12 +278,12 @@ impl Stage {
             .collect()
     }
 
-    pub fn strike_write(&self, skip: usize, mishap: Mishap, after_effect: bool) {
+    pub fn strike_write(&self, skip: usize, mishap: Mishap, when: When) {
         self.sandbox.state().fault = Some(Fault {
             mishap,
             on_write: true,
             skip,
-            after_effect,
+            after_effect: when == When::AfterEffect,
         });
     }
 
@@ -289,25 +297,25 @@ impl Stage {
     }
 
     /// Starts applying `plan.json`, and returns once a write hangs.
-    pub fn hang_at(&self, write: usize, after_effect: bool) -> Child {
-        self.strike_write(write, Mishap::Stall, after_effect);
+    pub fn hang_at(&self, write: usize, when: When) -> Child {
+        self.strike_write(write, Mishap::Stall, when);
         let child = self.spawn(APPLY);
         eventually(|| self.sandbox.state().fault.is_none());
         child
     }
 
-    pub fn kill_at(&self, write: usize, after_effect: bool) {
-        let mut child = self.hang_at(write, after_effect);
+    pub fn kill_at(&self, write: usize, when: When) {
+        let mut child = self.hang_at(write, when);
         child.kill().unwrap();
         child.wait().unwrap();
     }
 
-    pub fn open(&self, read_only: bool, size: (u16, u16)) -> Headless {
+    pub fn open(&self, mode: Mode, size: (u16, u16)) -> Headless {
         Headless::open(
             self.folder.path(),
             &self.sandbox.url,
             (KEY, SECRET),
-            read_only,
+            mode,
             size,
         )
         .unwrap()
@@ -315,7 +323,7 @@ impl Stage {
 
     /// The console at 80x24, with the account read.
     pub fn console(&self) -> Headless {
-        let mut console = self.open(false, (80, 24));
+        let mut console = self.open(Mode::ReadWrite, (80, 24));
         console.idle();
         console
     }

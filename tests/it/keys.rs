@@ -1,5 +1,6 @@
 //! System keys, and where their secrets go.
 
+use crate::harness::When;
 use fivekeep::testing::Mishap;
 
 use crate::{harness::Stage, oracle};
@@ -101,7 +102,7 @@ fn a_secret_goes_to_a_command_and_is_shown_if_that_fails() {
 fn a_lost_reply_loses_the_secret_and_never_rotates_twice() {
     let stage = Stage::small();
     stage.run("key rotate airflow -o plan.json").exits(0);
-    stage.strike_write(0, Mishap::Drop, true);
+    stage.strike_write(0, Mishap::Drop, When::AfterEffect);
     stage
         .apply()
         .exits(3)
@@ -115,7 +116,7 @@ fn a_lost_reply_loses_the_secret_and_never_rotates_twice() {
 #[test]
 fn a_create_that_timed_out_is_read_back_and_not_repeated() {
     let stage = Stage::small().with_env("FIVEKEEP_TIMEOUT", "3");
-    stage.strike_write(0, Mishap::Stall, true);
+    stage.strike_write(0, Mishap::Stall, When::AfterEffect);
     stage
         .run("key create ci --preset audit --yes")
         .exits(3)

@@ -1,5 +1,6 @@
 //! Lakes: the inventory, the tasks that follow a leaver, and trying a pair.
 
+use crate::harness::When;
 use axum::response::IntoResponse;
 use serde_json::json;
 
@@ -147,7 +148,11 @@ fn only_accepted_then_refused_closes_the_rotation_task() {
     );
     check(&stage, "").exits(0);
     regenerate(&stage);
-    stage.strike_write(0, fivekeep::testing::Mishap::ServerError, false);
+    stage.strike_write(
+        0,
+        fivekeep::testing::Mishap::ServerError,
+        When::BeforeEffect,
+    );
     check(&stage, "").exits(3).says("proves nothing");
     assert!(rotation_task(&stage).is_some());
 

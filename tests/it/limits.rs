@@ -2,6 +2,7 @@
 
 use axum::response::{IntoResponse, Response};
 use crossterm::event::{Event, MouseButton, MouseEvent, MouseEventKind};
+use fivekeep::testing::Mode;
 use fivekeep::testing::{Headless, KEY, Mishap, SECRET, Seen};
 use proptest::{collection::vec, prelude::*, sample::select};
 use serde_json::json;
@@ -173,7 +174,7 @@ proptest! {
         let stage = Stage::small();
         stage.sandbox.state().world.find_mut("teams", "t_old").unwrap()["name"] = json!("数据团队 e\u{301}\u{301} 👩‍👩‍👧");
         stage.run(&format!("warehouse --exports {}", fixture("platform"))).exits(0);
-        let mut console = Headless::open(stage.folder.path(), &stage.sandbox.url, (KEY, SECRET), false, (80, 24)).unwrap();
+        let mut console = Headless::open(stage.folder.path(), &stage.sandbox.url, (KEY, SECRET), Mode::ReadWrite, (80, 24)).unwrap();
         for input in inputs {
             let (asked, written) = (console.idle().screen().contains("y apply"), stage.writes().len());
             match input.clone() {

@@ -1,5 +1,6 @@
 //! Plans, resumptions and undos that meet an account on which something else has happened.
 
+use crate::harness::When;
 use fivekeep::testing::Mishap;
 use serde_json::json;
 
@@ -48,7 +49,7 @@ fn nor_does_the_undo_of_an_earlier_run() {
 fn a_creation_whose_reply_was_dropped_waits_for_the_next_attempt() {
     let stage = Stage::small();
     stage.run("plan --step 4 -o plan.json").exits(0);
-    stage.strike_write(0, Mishap::Drop, false);
+    stage.strike_write(0, Mishap::Drop, When::BeforeEffect);
     stage.apply().exits(3).says("in doubt");
     let creations = || {
         stage
@@ -63,7 +64,7 @@ fn a_creation_whose_reply_was_dropped_waits_for_the_next_attempt() {
 }
 
 fn killed_after_its_write(stage: &Stage, command: &str) {
-    stage.strike_write(0, Mishap::Stall, true);
+    stage.strike_write(0, Mishap::Stall, When::AfterEffect);
     let mut child = stage.spawn(command);
     crate::harness::eventually(|| stage.sandbox.state().fault.is_none());
     child.kill().unwrap();
@@ -90,7 +91,7 @@ fn a_resumed_run_verifies_what_it_made_before() {
     let stage = Stage::small();
     stage.run("plan --step 4 -o plan.json").exits(0);
     let changes = stage.read("plan.json").matches("\"needs\"").count();
-    stage.kill_at(changes - 1, false);
+    stage.kill_at(changes - 1, When::BeforeEffect);
     stage
         .sandbox
         .state()

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Block, Dossier, shown, table};
+use super::{AuditReport, Block, shown, table};
 use crate::{
     account::{Level, Reach, Source},
     checks::{Check, Facts, Finding, Severity, Status},
@@ -12,10 +12,10 @@ use crate::{
 /// As many destinations as fit across a printed page.
 const ACROSS: usize = 8;
 
-pub fn summary(dossier: &Dossier, findings: &[Finding]) -> Vec<Block> {
+pub fn summary(audit: &AuditReport, findings: &[Finding]) -> Vec<Block> {
     let Facts {
         account, policy, ..
-    } = dossier.facts;
+    } = audit.facts;
     let open = |severity| {
         findings
             .iter()
@@ -28,7 +28,7 @@ pub fn summary(dossier: &Dossier, findings: &[Finding]) -> Vec<Block> {
             .filter(|finding| finding.status == status)
             .count()
     };
-    let census = account.census();
+    let census = account.access_counts();
     let rows = account
         .destinations
         .values()
@@ -81,8 +81,8 @@ pub fn summary(dossier: &Dossier, findings: &[Finding]) -> Vec<Block> {
     ]
 }
 
-pub fn limits(dossier: &Dossier, findings: &[Finding]) -> Vec<Block> {
-    let facts = dossier.facts;
+pub fn limits(audit: &AuditReport, findings: &[Finding]) -> Vec<Block> {
+    let facts = audit.facts;
     let unknown = findings
         .iter()
         .filter(|finding| finding.status == Status::Unknown)
@@ -94,7 +94,7 @@ pub fn limits(dossier: &Dossier, findings: &[Finding]) -> Vec<Block> {
         });
     let unasked = Check::all()
         .filter_map(|check| check.about().asks)
-        .filter(|input| !facts.at_hand.has(*input))
+        .filter(|input| !facts.inputs.has(*input))
         .unique_by(ToString::to_string);
     let rows = facts
         .account

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// All that a report is made from. The period bounds runs, reviews and cost; access is as it is now.
-pub struct Dossier<'a> {
+pub struct AuditReport<'a> {
     pub facts: Facts<'a>,
     pub since: Date,
     pub until: Date,
@@ -78,7 +78,7 @@ fn shown(value: Option<impl ToString>) -> String {
     value.map_or("not recorded".into(), |value| value.to_string())
 }
 
-impl Dossier<'_> {
+impl AuditReport<'_> {
     fn covers(&self, time: Timestamp) -> bool {
         (self.since..=self.until).contains(&text::day(time))
     }

@@ -1,10 +1,11 @@
 //! The report's sections on what was found, decided, spent and changed.
 
+use crate::cost::Extent;
 use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::{Bar, Block, Dossier, shown, table};
+use super::{AuditReport, Bar, Block, shown, table};
 use crate::{
     account::{Object, condense},
     checks::{Facts, Finding, Status},
@@ -124,14 +125,14 @@ pub fn approvals(
     ]
 }
 
-pub fn reviews(dossier: &Dossier) -> Vec<Block> {
-    let reviews = dossier
+pub fn reviews(audit: &AuditReport) -> Vec<Block> {
+    let reviews = audit
         .reviews
         .iter()
-        .filter(|review| dossier.covers(review.signed_at))
+        .filter(|review| audit.covers(review.signed_at))
         .map(|review| {
             let revoked = review.revoked().map(|decision| {
-                let held = dossier
+                let held = audit
                     .facts
                     .account
                     .role_of(&decision.grant.holder, &decision.grant.scope)
@@ -182,9 +183,9 @@ pub fn attestations(facts: Facts) -> Vec<Block> {
     ]
 }
 
-pub fn cost(dossier: &Dossier) -> Vec<Block> {
-    let Some(ledger) = dossier.facts.ledger() else {
-        let why = dossier.facts.at_hand.usage.clone().and_then(Result::err);
+pub fn cost(audit: &AuditReport) -> Vec<Block> {
+    let Some(ledger) = audit.facts.ledger() else {
+        let why = audit.facts.inputs.usage.clone().and_then(Result::err);
         return vec![Block::Text(format!(
             "Unknown: {}.",
             why.as_deref()
@@ -194,9 +195,7 @@ pub fn cost(dossier: &Dossier) -> Vec<Block> {
     let statements = ledger
         .statements()
         .into_iter()
-        .filter(|found| {
-            (Month::of(dossier.since)..=Month::of(dossier.until)).contains(&found.month)
-        })
+        .filter(|found| (Month::of(audit.since)..=Month::of(audit.until)).contains(&found.month))
         .collect_vec();
     let most = statements
         .iter()
@@ -206,7 +205,11 @@ pub fn cost(dossier: &Dossier) -> Vec<Block> {
     let bars = statements.iter().map(|statement| {
         let figures = statement.figures;
         let (value, percent) = (
-            format!("{} ({})", figures.usd, figures.basis(false)),
+            format!(
+                "{} ({})",
+                figures.usd,
+                figures.basis(Extent::WholeDestinations)
+            ),
             figures.usd.percent_of(most).unwrap_or_default().max(0),
         );
         Bar {
@@ -223,7 +226,7 @@ pub fn cost(dossier: &Dossier) -> Vec<Block> {
         .into_group_map();
     let totals = lines.into_iter().map(|(id, parts)| {
         (
-            dossier.facts.account.destination_name(id),
+            audit.facts.account.destination_name(id),
             parts.into_iter().sum::<Figures>(),
         )
     });
@@ -238,7 +241,7 @@ pub fn cost(dossier: &Dossier) -> Vec<Block> {
                 text::thousands(figures.mar.paid),
                 text::thousands(figures.mar.free),
                 figures.usd.to_string(),
-                figures.basis(false).into(),
+                figures.basis(Extent::WholeDestinations).into(),
             ]
         });
     let source = format!(
@@ -267,11 +270,11 @@ pub fn cost(dossier: &Dossier) -> Vec<Block> {
 }
 
 fn run(run: &Run) -> Vec<Block> {
-    let signoff = &run.signoff;
+    let confirmation = &run.confirmation;
     let labelled = [
-        ("Approver", &signoff.approver),
-        ("Ticket", &signoff.ticket),
-        ("Administrator minimum waived", &signoff.waiver),
+        ("Approver", &confirmation.approver),
+        ("Ticket", &confirmation.ticket),
+        ("Administrator minimum waived", &confirmation.waiver),
     ];
     let facts = labelled
         .into_iter()
@@ -321,7 +324,7 @@ fn run(run: &Run) -> Vec<Block> {
         ),
     ];
     // The plan's diff is true of the run only if all of the plan was made.
-    if run.course.settled.len() == run.plan.changes.len() && !run.plan.changes.is_empty() {
+    if run.progress.settled.len() == run.plan.changes.len() && !run.plan.changes.is_empty() {
         let shifts = condense(&run.plan.access_diff)
             .into_iter()
             .map(|shift| [shift.name, shift.before, shift.after, shift.place_name]);
@@ -350,11 +353,10 @@ fn run(run: &Run) -> Vec<Block> {
     blocks
 }
 
-pub fn runs(dossier: &Dossier) -> Vec<Block> {
-    let is_inside = |run: &&Run| {
-        dossier.covers(run.began_at) || run.written().any(|(at, _)| dossier.covers(*at))
-    };
-    let blocks = dossier
+pub fn runs(audit: &AuditReport) -> Vec<Block> {
+    let is_inside =
+        |run: &&Run| audit.covers(run.began_at) || run.written().any(|(at, _)| audit.covers(*at));
+    let blocks = audit
         .runs
         .iter()
         .filter(is_inside)
@@ -367,7 +369,7 @@ pub fn runs(dossier: &Dossier) -> Vec<Block> {
     }
 }
 
-pub fn differences(dossier: &Dossier) -> Vec<Block> {
+pub fn differences(audit: &AuditReport) -> Vec<Block> {
     let rows = |all: &Vec<crate::account::Difference>| {
         table(
             ["Kind", "Subject", "Change"],
@@ -381,5 +383,5 @@ pub fn differences(dossier: &Dossier) -> Vec<Block> {
             "Nothing differs.",
         )
     };
-    dossier.differences.iter().map(rows).collect()
+    audit.differences.iter().map(rows).collect()
 }

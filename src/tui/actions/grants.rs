@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{cannot_stage, chosen, entry, keys, offboard, people, selected, users};
 use crate::{
     account::{Account, Holder, Object, Role, Scope, TEAM_MEMBER, TeamId, Tier, UserId},
-    plan::{self, Change, Proposal, Standing, moves},
+    plan::{self, Change, ChangeStatus, Proposal, moves},
     text,
     tui::{
         bindings::Blocked,
@@ -33,7 +33,7 @@ fn set(state: &mut State, holders: &[Holder], scope: &Scope, to: Option<&Role>) 
             proposal
                 .changes
                 .iter()
-                .all(|change| change.standing(account, state.now) == Standing::Pending)
+                .all(|change| change.status(account, state.now) == ChangeStatus::Pending)
         })
         .collect_vec();
     if effective.is_empty() {

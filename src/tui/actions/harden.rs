@@ -49,7 +49,7 @@ fn current(state: &State) -> Option<Advice> {
     };
     let check: Check = key.split(' ').next()?.parse().ok()?;
     state
-        .advice(check.about().step.unwrap_or_default())
+        .advice(check.about().step.map_or(0, u8::from))
         .iter()
         .find(|advice| advice.finding.key() == *key)
         .cloned()

@@ -2,6 +2,7 @@
 
 use super::{entry, notes};
 use crate::plan::LakeSecret;
+use crate::sources::catalog::Vending;
 use crate::{
     account::{Destination, DestinationId, Object},
     app::{DEMO_PAIR, LakeVerdict},
@@ -95,7 +96,11 @@ fn check(state: &mut State, lake: &DestinationId) {
                         LakeSecret::ReadPair
                     }
                 }),
-                vend: vend == "yes",
+                vend: if vend == "yes" {
+                    Vending::Ask
+                } else {
+                    Vending::Skip
+                },
                 trusted: None,
             }));
             state.say("Asking the catalog…");

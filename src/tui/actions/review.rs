@@ -8,7 +8,7 @@ use crate::{
     account::Direction,
     app::{NewSecret, Report, Review, Update},
     error::Error,
-    plan::{Hold, ItemId},
+    plan::{ChangeId, Hold},
     store::journal::History,
     text,
     tui::{
@@ -56,7 +56,7 @@ pub fn offer_to_resume(state: &mut State) {
     else {
         return;
     };
-    let (made, left) = (run.course.settled.len(), run.left().len());
+    let (made, left) = (run.progress.settled.len(), run.left().len());
     let text = format!(
         "Run {} ({}) stopped with {} made and {left} left.\nYou will see what is left before anything is written.",
         run.number,
@@ -73,7 +73,7 @@ pub fn offer_to_resume(state: &mut State) {
 
 pub fn begin(state: &mut State, review: Review, job: &Job) {
     state.loaded = review.loaded.clone();
-    state.reckon();
+    state.recompute();
     let of_draft = matches!(job, Job::Review(_));
     let of_pass = of_draft
         && state.progress.step.is_some()
@@ -101,9 +101,12 @@ pub fn begin(state: &mut State, review: Review, job: &Job) {
         .resumes
         .and_then(|number| state.history.run(number))
     {
-        reviewing.signing.waiver.clone_from(&run.signoff.waiver);
-        reviewing.skip(&run.plan.ids() - &run.signoff.changes);
-        reviewing.confirm(run.signoff.changes.clone());
+        reviewing
+            .signing
+            .waiver
+            .clone_from(&run.confirmation.waiver);
+        reviewing.skip(&run.plan.ids() - &run.confirmation.changes);
+        reviewing.confirm(run.confirmation.changes.clone());
     }
     state.reviewing = Some(reviewing);
     state.overlays.clear();
@@ -137,7 +140,7 @@ pub fn not_deciding(state: &State) -> Blocked {
     deciding(state).is_none().then_some("the review is over")
 }
 
-fn selected(state: &State) -> Option<ItemId> {
+fn selected(state: &State) -> Option<ChangeId> {
     if let Some(Target::Change(id)) = state.pane().selected() {
         Some(*id)
     } else {
@@ -220,7 +223,7 @@ pub fn skip(state: &mut State) {
     decide(state, |reviewing| reviewing.skip(id));
 }
 
-fn in_group(reviewing: &Reviewing) -> impl Iterator<Item = ItemId> {
+fn in_group(reviewing: &Reviewing) -> impl Iterator<Item = ChangeId> {
     let review = &reviewing.review;
     reviewing.with_stand(Stand::Undecided).filter(|id| {
         review
@@ -463,7 +466,7 @@ pub fn ended(state: &mut State, report: Report, history: History) {
             .extend(reviewing.of_pass.then_some(Effect::SavePassReport));
         reviewing.phase = Phase::Done(Box::new(report));
     }
-    state.reckon();
+    state.recompute();
     state.arrive(Page::Review, Some(&Target::Overview), Focus::List);
 }
 

@@ -51,7 +51,7 @@ pub fn import(state: &mut State) {
 }
 
 pub fn present(state: &mut State) {
-    let (Some(found), Some(roster)) = (state.facts().comparison(), &state.at_hand.roster) else {
+    let (Some(found), Some(roster)) = (state.facts().comparison(), &state.inputs.roster) else {
         return;
     };
     let mut sheet = Sheet::default();

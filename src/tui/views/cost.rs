@@ -1,5 +1,6 @@
 //! The Cost tab: destinations, their connections and those connections' tables, a month at a time.
 
+use crate::cost::Extent;
 use itertools::Itertools;
 
 use super::{common, connections};
@@ -71,7 +72,7 @@ pub fn bars(state: &State) -> Vec<(Month, Cents)> {
 pub fn listing(state: &State) -> Listing {
     let columns = ["name", "cost", "share", "trend", "paid MAR", "free MAR"];
     let Some(statement) = state.statement(state.sources.month) else {
-        return Listing::new(&columns, []).when_empty(match &state.at_hand.usage {
+        return Listing::new(&columns, []).when_empty(match &state.inputs.usage {
             _ if !state.sources.any => HOW_TO_GET_ONE.into(),
             _ if state.is_fetching(Kind::Usage) => "Reading the usage…".into(),
             Some(Err(why)) => {
@@ -138,7 +139,14 @@ pub fn listing(state: &State) -> Listing {
     )
 }
 
-fn summary(sheet: &mut Sheet, statement: &Statement, figures: &Figures, within: bool) {
+fn extent(row: &Target) -> Extent {
+    match row {
+        Target::Stream(_) => Extent::PartOfDestination,
+        _ => Extent::WholeDestinations,
+    }
+}
+
+fn summary(sheet: &mut Sheet, statement: &Statement, figures: &Figures, extent: Extent) {
     let against = if statement.days_so_far.is_some() {
         "the same days of the month before"
     } else {
@@ -147,7 +155,7 @@ fn summary(sheet: &mut Sheet, statement: &Statement, figures: &Figures, within: 
     sheet.fields([
         (
             "cost",
-            Some(format!("{} ({})", figures.usd, figures.basis(within))),
+            Some(format!("{} ({})", figures.usd, figures.basis(extent))),
         ),
         (
             "list price",
@@ -235,7 +243,7 @@ pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
     let Some(figures) = figures_of(statement, Some(row)) else {
         return;
     };
-    summary(sheet, statement, figures, matches!(row, Target::Stream(_)));
+    summary(sheet, statement, figures, extent(row));
     let name = match row {
         Target::Spend(id) => {
             let inside = statement
@@ -351,7 +359,7 @@ pub fn usual(
             "{} in {} ({})",
             figures.usd,
             statement.period(),
-            figures.basis(connection.is_some())
+            figures.basis(extent(&target))
         ),
         target,
     ))

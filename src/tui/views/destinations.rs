@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub fn listing(state: &State) -> Listing {
-    let (account, census) = (state.account(), state.census());
+    let (account, census) = (state.account(), state.access_counts());
     let rows = account.destinations.values().map(|destination| {
         let (object, count) = (
             Object::Destination(destination.id.clone()),
@@ -100,7 +100,7 @@ pub fn fill(sheet: &mut Sheet, state: &State, id: &DestinationId) {
     let note = policy.destination(destination).cloned().unwrap_or_default();
     sheet.heading("About");
     let radius = state
-        .census()
+        .access_counts()
         .get(id)
         .map(|census| Line::new([dim("blast radius")], [plain(census.blast_radius())]));
     let cost = super::cost::usual(state, id, None).map(|cost| Line::new([dim("cost")], [cost]));

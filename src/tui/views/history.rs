@@ -79,15 +79,15 @@ pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
 
 fn run(sheet: &mut Sheet, run: &Run) {
     sheet.titled(format!("Run {} · {}", run.number, run.plan.title));
-    let signoff = run.signoff.clone();
+    let confirmation = run.confirmation.clone();
     sheet.fields([
         (
             "by",
             Some(format!("{} at {}", run.by, text::moment(run.began_at))),
         ),
-        ("approver", signoff.approver),
-        ("ticket", signoff.ticket),
-        ("minimum waived", signoff.waiver),
+        ("approver", confirmation.approver),
+        ("ticket", confirmation.ticket),
+        ("minimum waived", confirmation.waiver),
         ("undone by", run.undone_by.map(|undo| format!("run {undo}"))),
     ]);
     sheet.bullets("Differences from the review", &run.differences);
@@ -113,7 +113,7 @@ fn run(sheet: &mut Sheet, run: &Run) {
             .outcome(item.id)
             .and_then(|outcome| outcome.why())
             .map(|why| toned(format!(" ({why})"), Tone::Warn));
-        let tone = if run.course.settled.contains(&item.id) {
+        let tone = if run.progress.settled.contains(&item.id) {
             Tone::Good
         } else {
             Tone::Warn

@@ -7,7 +7,7 @@ use crate::{
     account::{Holder, Object},
     app::{Card, Report},
     error::Exit,
-    plan::{Change, Hold, Item},
+    plan::{Change, Hold, PlannedChange},
     text,
     tui::{
         content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, plain, toned},
@@ -115,7 +115,7 @@ pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
     }
 }
 
-fn change(sheet: &mut Sheet, reviewing: &Reviewing, item: &Item) {
+fn change(sheet: &mut Sheet, reviewing: &Reviewing, item: &PlannedChange) {
     let (review, card) = (&reviewing.review, reviewing.review.card(item));
     sheet.titled(format!(
         "Change {} of {}",
@@ -162,8 +162,9 @@ fn change(sheet: &mut Sheet, reviewing: &Reviewing, item: &Item) {
             },
             Object::User(id),
         ) => {
-            let joins =
-                |item: &Item| item.change.mentions() == [who.clone(), Object::Team(team.clone())];
+            let joins = |item: &PlannedChange| {
+                item.change.mentions() == [who.clone(), Object::Team(team.clone())]
+            };
             account
                 .users
                 .get(id)

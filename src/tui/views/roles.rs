@@ -140,7 +140,7 @@ pub fn fill(sheet: &mut Sheet, state: &State, role: &Role) {
     });
     let holders = held.collect_vec();
     sheet.heading(format!("Held {}", text::count(holders.len(), "time")));
-    let rosters = std::cell::LazyCell::new(|| account.rosters());
+    let rosters = std::cell::LazyCell::new(|| account.members_by_team());
     sheet.table(
         holders
             .into_iter()

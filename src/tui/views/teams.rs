@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub fn listing(state: &State) -> Listing {
-    let (account, rosters) = (state.account(), state.account().rosters());
+    let (account, rosters) = (state.account(), state.account().members_by_team());
     // A team that is only staged is listed too, so that it can be given roles and members.
     let staged = state
         .staging

@@ -7,7 +7,7 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{Change, Guards, Ids, Item, ItemId, Plan, Protections, Standing};
+use super::{Change, ChangeId, ChangeStatus, Guards, Ids, Plan, PlannedChange, Protections};
 use crate::{
     account::{Account, Shift, diff},
     checks::Facts,
@@ -18,7 +18,7 @@ use crate::{
 pub enum Hold {
     /// What it rests on has changed.
     Stale(String),
-    Needs(ItemId),
+    Needs(ChangeId),
     Refused(String),
     /// Refused too, but a successor or an override can lift it.
     TooFewAdmins(String),
@@ -43,26 +43,26 @@ pub enum Verdict {
 
 /// How far a plan has got.
 #[derive(Clone, Debug, Default)]
-pub struct Course {
+pub struct PlanProgress {
     pub ids: Ids,
     /// The changes that are made and read back, or were found to be so already.
-    pub settled: BTreeSet<ItemId>,
+    pub settled: BTreeSet<ChangeId>,
 }
 
 /// What applying would do, worked out without writing.
 #[derive(Clone, Debug)]
 pub struct Rehearsal {
     /// For each chosen change that is not settled yet.
-    pub verdicts: BTreeMap<ItemId, Verdict>,
+    pub verdicts: BTreeMap<ChangeId, Verdict>,
     pub diff: Vec<Shift>,
 }
 
 impl Rehearsal {
-    pub fn is_ready(&self, id: ItemId) -> bool {
+    pub fn is_ready(&self, id: ChangeId) -> bool {
         self.verdicts.get(&id) == Some(&Verdict::Ready)
     }
 
-    pub fn holds(&self) -> impl Iterator<Item = (ItemId, &Hold)> {
+    pub fn holds(&self) -> impl Iterator<Item = (ChangeId, &Hold)> {
         self.verdicts.iter().filter_map(|(id, verdict)| {
             if let Verdict::Held(hold) = verdict {
                 Some((*id, hold))
@@ -84,11 +84,11 @@ impl Plan {
     }
 }
 
-impl Course {
+impl PlanProgress {
     pub fn judge(
         &self,
         plan: &Plan,
-        item: &Item,
+        item: &PlannedChange,
         account: &Account,
         guards: &Guards,
         now: Timestamp,
@@ -98,21 +98,21 @@ impl Course {
         }
         let change = self.ids.resolve(&item.change);
         let stale = |why| Verdict::Held(Hold::Stale(why));
-        match (change.standing(account, now), &change) {
+        match (change.status(account, now), &change) {
             // Its secret is not ours, so it cannot stand in for the key that was asked for.
-            (Standing::Done, Change::CreateKey { name, .. }) => {
+            (ChangeStatus::Done, Change::CreateKey { name, .. }) => {
                 return stale(format!("there is already a key named {name}"));
             }
-            (Standing::Done, _) => return Verdict::AlreadySo,
-            (Standing::Stale(why), _) => return stale(why),
-            (Standing::Pending, _) => {}
+            (ChangeStatus::Done, _) => return Verdict::AlreadySo,
+            (ChangeStatus::Stale(why), _) => return stale(why),
+            (ChangeStatus::Pending, _) => {}
         }
         let mut grounds = item
             .needs
             .iter()
             .filter_map(|id| Some((id, self.ids.resolve(&plan.item(*id)?.change))));
         if let Some((id, _)) = grounds.find(|(_, need)| {
-            matches!(need, Change::Role { .. }) && need.standing(account, now) != Standing::Done
+            matches!(need, Change::Role { .. }) && need.status(account, now) != ChangeStatus::Done
         }) {
             return stale(format!(
                 "change {id}, which it needs, has been reversed since"
@@ -131,7 +131,7 @@ impl Course {
     }
 
     /// Notes that a change is made. `created` is the id of what it created, if it did.
-    pub fn settle(&mut self, item: &Item, created: Option<String>) {
+    pub fn settle(&mut self, item: &PlannedChange, created: Option<String>) {
         self.ids.learn(&item.change, created);
         self.settled.insert(item.id);
     }
@@ -140,27 +140,27 @@ impl Course {
     pub fn rehearse(
         &self,
         plan: &Plan,
-        chosen: &BTreeSet<ItemId>,
+        chosen: &BTreeSet<ChangeId>,
         facts: Facts,
         waived: bool,
     ) -> Rehearsal {
         let guards = plan.guards(facts, waived);
-        let (mut course, mut after, mut verdicts) =
+        let (mut progress, mut after, mut verdicts) =
             (self.clone(), facts.account.clone(), BTreeMap::new());
         for item in plan
             .changes
             .iter()
             .filter(|item| chosen.contains(&item.id) && !self.settled.contains(&item.id))
         {
-            let verdict = course.judge(plan, item, &after, &guards, facts.now);
+            let verdict = progress.judge(plan, item, &after, &guards, facts.now);
             if verdict == Verdict::Ready {
-                course
+                progress
                     .ids
                     .resolve(&item.change)
                     .project(&mut after, facts.now);
             }
             if !matches!(verdict, Verdict::Held(_)) {
-                course.settle(item, item.change.existing(&after));
+                progress.settle(item, item.change.existing(&after));
             }
             verdicts.insert(item.id, verdict);
         }
