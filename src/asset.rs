@@ -9,8 +9,8 @@ use serde::de::DeserializeOwned;
 )]
 pub fn table<T: DeserializeOwned>(text: &str, key: &str) -> T {
     let mut file: toml::Table = text.parse().expect("a built-in asset is not TOML");
-    file.remove(key)
-        .expect("a built-in asset lacks its table")
+    let value = file.remove(key).expect("a built-in asset lacks its table");
+    value
         .try_into()
         .expect("a built-in asset has the wrong shape")
 }

@@ -17,7 +17,9 @@ pub enum Exit {
 #[error("{message}")]
 pub struct Error {
     pub exit: Exit,
+    /// What failed, and on what.
     pub message: String,
+    /// What to do next.
     pub hint: Option<String>,
 }
 
@@ -64,10 +66,11 @@ impl Error {
     }
 
     /// Refuses a stored file that a later release wrote.
-    pub fn unless_readable(found: u64, supported: u32) -> Result<()> {
-        if found > u64::from(supported) {
-            let message =
-                format!("it has format version {found}, and this fivekeep reads up to {supported}");
+    pub fn unless_readable(version: u64, supported: u32) -> Result<()> {
+        if version > u64::from(supported) {
+            let message = format!(
+                "it has format version {version}, and this fivekeep reads up to {supported}"
+            );
             return Err(Self::input(message).hint("Upgrade fivekeep. The file was left untouched."));
         }
         Ok(())
@@ -76,8 +79,9 @@ impl Error {
 
 /// The innermost cause of a library error, which is where the useful words are.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source())
-        .last()
-        .map(ToString::to_string)
-        .unwrap_or_default()
+    let mut cause = error;
+    while let Some(source) = cause.source() {
+        cause = source;
+    }
+    cause.to_string()
 }

@@ -16,36 +16,36 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return text.into();
     }
-    let stand_in = |c: char| {
-        if c.is_whitespace() {
+    let made_safe = |c: char| {
+        if !is_unsafe(c) {
+            c
+        } else if c.is_whitespace() {
             ' '
         } else {
             char::REPLACEMENT_CHARACTER
         }
     };
-    text.chars()
-        .map(|c| if is_unsafe(c) { stand_in(c) } else { c })
-        .collect()
+    text.chars().map(made_safe).collect()
 }
 
 /// "1 team", "2,400 teams".
 pub fn count(n: usize, noun: &str) -> String {
-    match (n, noun) {
-        (1, _) => format!("1 {noun}"),
-        (_, "person") => format!("{} people", thousands(n as u64)),
-        (_, "fix") => format!("{} fixes", thousands(n as u64)),
-        _ => format!("{} {noun}s", thousands(n as u64)),
+    if n == 1 {
+        return format!("1 {noun}");
+    }
+    let number = thousands(n as u64);
+    match noun {
+        "person" => format!("{number} people"),
+        "fix" => format!("{number} fixes"),
+        _ => format!("{number} {noun}s"),
     }
 }
 
+/// "1,234,567".
 pub fn thousands(n: impl Into<u128>) -> String {
-    n.into()
-        .to_string()
-        .as_bytes()
-        .rchunks(3)
-        .rev()
-        .map(String::from_utf8_lossy)
-        .join(",")
+    let digits = n.into().to_string();
+    let groups = digits.as_bytes().rchunks(3).rev();
+    groups.map(String::from_utf8_lossy).join(",")
 }
 
 /// "a, b and c", or "a, b, … and 12 more" when there are many.
@@ -57,9 +57,9 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
         .take(SHOWN)
         .map(|item| item.to_string())
         .collect_vec();
-    match items.count() {
-        0 => {}
-        more => names.push(format!("{more} more")),
+    let more = items.count();
+    if more > 0 {
+        names.push(format!("{more} more"));
     }
     match names.split_last() {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
@@ -80,6 +80,14 @@ pub fn days(then: Timestamp, now: Timestamp) -> i64 {
     (now.as_second() - then.as_second()).div_euclid(86_400)
 }
 
+/// "212 d ago", or "never".
+pub fn days_ago(then: Option<Timestamp>, now: Timestamp) -> String {
+    match then {
+        Some(then) => format!("{} d ago", days(then, now).max(0)),
+        None => "never".into(),
+    }
+}
+
 /// "under 1 min", "5 min", "3 h", "212 d".
 pub fn age(then: Timestamp, now: Timestamp) -> String {
     match now.as_second() - then.as_second() {
@@ -95,11 +103,13 @@ pub fn day(time: Timestamp) -> Date {
     TimeZone::UTC.to_datetime(time).date()
 }
 
+/// "2026-06-15 12:00:00 UTC".
 pub fn moment(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()
 }
 
-/// Only the letters and digits, in lower case, for matching headers and words however they are spelt.
+/// Only the letters and digits, in lower case, for matching headers and words however they are
+/// spelt.
 pub fn squash(text: &str) -> String {
     text.chars()
         .filter(|c| c.is_alphanumeric())
