@@ -16,115 +16,173 @@ pub enum Typed {
     Part,
 }
 
+/// How alike a name must be, from 0 to 1, to be suggested.
+const MIN_SIMILARITY: f64 = 0.8;
+const MAX_SUGGESTIONS: usize = 3;
+
+/// The kind of thing that is looked up.
+struct Kind {
+    noun: &'static str,
+    /// Its word in `fivekeep list`.
+    list: &'static str,
+    source: Source,
+}
+
+const DESTINATION: Kind = Kind {
+    noun: "destination",
+    list: "destinations",
+    source: Source::Destinations,
+};
+const CONNECTION: Kind = Kind {
+    noun: "connection",
+    list: "connections",
+    source: Source::Connections,
+};
+const USER: Kind = Kind {
+    noun: "user",
+    list: "users",
+    source: Source::Users,
+};
+const KEY: Kind = Kind {
+    noun: "system key",
+    list: "keys",
+    source: Source::Keys,
+};
+
+/// How well a query fits a candidate, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Id,
+    Name,
+    NameInAnotherCase,
+    PartOfName,
+}
+
+struct Candidate<'a, T> {
+    id: &'a str,
+    name: &'a str,
+    item: &'a T,
+}
+
+impl<T> Candidate<'_, T> {
+    fn fit(&self, query: &str, typed: Typed) -> Option<Fit> {
+        if self.id == query {
+            return Some(Fit::Id);
+        }
+        if self.name == query {
+            return Some(Fit::Name);
+        }
+        if self.name.to_lowercase() == query.to_lowercase() {
+            return Some(Fit::NameInAnotherCase);
+        }
+        (typed == Typed::Part && self.name_contains(query)).then_some(Fit::PartOfName)
+    }
+
+    fn name_contains(&self, query: &str) -> bool {
+        !query.is_empty() && self.name.to_lowercase().contains(&query.to_lowercase())
+    }
+
+    fn similarity(&self, query: &str) -> f64 {
+        if self.name_contains(query) {
+            return 1.0;
+        }
+        strsim::jaro_winkler(&self.name.to_lowercase(), &query.to_lowercase())
+    }
+}
+
 impl Account {
     pub fn find_destination(&self, query: &str) -> Result<&Destination> {
-        let all = self
-            .destinations
-            .values()
-            .map(|found| (found.id.as_str(), found.name.as_str(), found));
-        self.find("destination", Source::Destinations, all, query, Typed::Part)
+        let candidates = self.destinations.values().map(|destination| Candidate {
+            id: destination.id.as_str(),
+            name: &destination.name,
+            item: destination,
+        });
+        self.find(DESTINATION, candidates.collect(), query, Typed::Part)
     }
 
     pub fn find_connection(&self, destination: &DestinationId, query: &str) -> Result<&Connection> {
-        let all = self
+        let candidates = self
             .connections_in(destination)
-            .map(|found| (found.id.as_str(), found.name.as_str(), found));
-        self.find("connection", Source::Connections, all, query, Typed::Part)
+            .map(|connection| Candidate {
+                id: connection.id.as_str(),
+                name: &connection.name,
+                item: connection,
+            });
+        self.find(CONNECTION, candidates.collect(), query, Typed::Part)
     }
 
     pub fn find_user(&self, query: &str, typed: Typed) -> Result<&User> {
-        let all = self
-            .users
-            .values()
-            .map(|found| (found.id.as_str(), found.email.as_str(), found));
-        self.find("user", Source::Users, all, query, typed)
+        let candidates = self.users.values().map(|user| Candidate {
+            id: user.id.as_str(),
+            name: &user.email,
+            item: user,
+        });
+        self.find(USER, candidates.collect(), query, typed)
     }
 
     pub fn find_key(&self, query: &str) -> Result<&Key> {
-        let all = self
-            .keys
-            .values()
-            .map(|found| (found.id.as_str(), found.name.as_str(), found));
-        self.find("system key", Source::Keys, all, query, Typed::Whole)
+        let candidates = self.keys.values().map(|key| Candidate {
+            id: key.id.as_str(),
+            name: &key.name,
+            item: key,
+        });
+        self.find(KEY, candidates.collect(), query, Typed::Whole)
     }
 
+    /// The one candidate that fits better than all the others.
     fn find<'a, T>(
         &self,
-        kind: &str,
-        source: Source,
-        all: impl Iterator<Item = (&'a str, &'a str, &'a T)>,
+        kind: Kind,
+        candidates: Vec<Candidate<'a, T>>,
         query: &str,
         typed: Typed,
     ) -> Result<&'a T> {
         let query = query.trim();
-        let wanted = query.to_lowercase();
-        let all = all
-            .map(|(id, name, item)| (id, name, name.to_lowercase(), item))
-            .collect_vec();
-        let has_part = |name: &str| !wanted.is_empty() && name.contains(&wanted);
-        type Test<'t> = &'t dyn Fn(&str, &str, &str) -> bool;
-        let rounds: [Test; 4] = [
-            &|id, _, _| id == query,
-            &|_, name, _| name == query,
-            &|_, _, lower| lower == wanted,
-            &|_, _, lower| typed == Typed::Part && has_part(lower),
-        ];
-        for matches in rounds {
-            match all
+        let best = candidates
+            .iter()
+            .filter_map(|candidate| Some((candidate.fit(query, typed)?, candidate)))
+            .min_set_by_key(|(fit, _)| *fit);
+        if let [(_, only)] = best[..] {
+            return Ok(only.item);
+        }
+
+        let Kind { noun, list, source } = kind;
+        if !best.is_empty() {
+            let count = text::count(best.len(), noun);
+            let labels = best
                 .iter()
-                .filter(|(id, name, lower, _)| matches(id, name, lower))
-                .collect_vec()
-                .as_slice()
-            {
-                [] => {}
-                [(.., item)] => return Ok(item),
-                many => {
-                    let names = text::list(
-                        many.iter()
-                            .map(|(id, name, ..)| format!("{name} ({id})"))
-                            .sorted(),
-                    );
-                    let error = Error::input(format!(
-                        "\"{query}\" matches {}: {names}",
-                        text::count(many.len(), kind)
-                    ));
-                    return Err(error.hint("Give the whole name, or the id."));
-                }
-            }
+                .map(|(_, tied)| format!("{} ({})", tied.name, tied.id));
+            let names = text::list(labels.sorted());
+            let error = Error::input(format!("\"{query}\" matches {count}: {names}"));
+            return Err(error.hint("Give the whole name, or the id."));
         }
         if let Some(why) = self.missing(source) {
-            return Err(Error::unfinished(format!(
-                "cannot look up the {kind} \"{query}\": {why}"
-            )));
+            let message = format!("cannot look up the {noun} \"{query}\": {why}");
+            return Err(Error::unfinished(message));
         }
-        let score = |lower: &str| {
-            if has_part(lower) {
-                1.0
-            } else {
-                strsim::jaro_winkler(lower, &wanted)
-            }
+
+        let verb = match typed {
+            Typed::Whole => "is exactly",
+            Typed::Part => "matches",
         };
-        let near = all
-            .iter()
-            .map(|(_, name, lower, _)| (score(lower), *name))
-            .filter(|(score, _)| *score > 0.8);
-        let near = near
-            .sorted_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)))
-            .take(3)
-            .map(|(_, name)| name)
-            .join(" or ");
-        let how = if typed == Typed::Whole {
-            "is exactly"
+        let suggestions = similar_names(&candidates, query).join(" or ");
+        let hint = if suggestions.is_empty() {
+            format!("`fivekeep list {list}` shows them all.")
         } else {
-            "matches"
+            format!("Did you mean {suggestions}?")
         };
-        let error = Error::input(format!("no {kind} {how} \"{query}\""));
-        Err(match near.is_empty() {
-            true => error.hint(format!(
-                "`fivekeep list {}s` shows them all.",
-                kind.trim_start_matches("system ")
-            )),
-            false => error.hint(format!("Did you mean {near}?")),
-        })
+        Err(Error::input(format!("no {noun} {verb} \"{query}\"")).hint(hint))
     }
+}
+
+/// The few names that are most like the query, closest first.
+fn similar_names<'a, T>(candidates: &[Candidate<'a, T>], query: &str) -> Vec<&'a str> {
+    candidates
+        .iter()
+        .map(|candidate| (candidate.similarity(query), candidate.name))
+        .filter(|(similarity, _)| *similarity > MIN_SIMILARITY)
+        .sorted_by(|(a, a_name), (b, b_name)| b.total_cmp(a).then(a_name.cmp(b_name)))
+        .take(MAX_SUGGESTIONS)
+        .map(|(_, name)| name)
+        .collect()
 }

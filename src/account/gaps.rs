@@ -52,10 +52,20 @@ pub enum Source {
 impl Source {
     /// Without these, nobody can say who has access.
     pub fn is_essential(self) -> bool {
-        (Self::Users..=Self::ConnectionGrants).contains(&self)
+        matches!(
+            self,
+            Self::Users
+                | Self::Teams
+                | Self::Destinations
+                | Self::Connections
+                | Self::Members
+                | Self::DestinationGrants
+                | Self::ConnectionGrants
+        )
     }
 }
 
+/// Why a source is not there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Gap {
     Loading,
@@ -63,6 +73,7 @@ pub enum Gap {
 }
 
 impl Account {
+    /// Whether every essential source was read.
     pub fn is_complete(&self) -> bool {
         !self.gaps.keys().any(|source| source.is_essential())
     }
@@ -88,14 +99,15 @@ impl Account {
 
     /// Why the answer to "who has access" is partial.
     pub fn why_partial(&self) -> Option<String> {
-        self.gaps
-            .keys()
-            .find(|source| source.is_essential())
-            .and_then(|source| self.missing(*source))
+        let source = self.gaps.keys().find(|source| source.is_essential())?;
+        self.missing(*source)
     }
 
     pub fn caller_is_admin(&self) -> bool {
-        matches!(&self.caller, Caller::User(id) if self.users.get(id).is_some_and(|user| self.is_admin(user)))
+        let Caller::User(id) = &self.caller else {
+            return false;
+        };
+        self.users.get(id).is_some_and(|user| self.is_admin(user))
     }
 
     /// Everything a reader of an answer should know about its limits.
@@ -106,15 +118,14 @@ impl Account {
             .filter_map(|source| self.missing(*source))
             .collect();
         if self.is_complete() && !self.caller_is_admin() {
-            warnings.push(
-                "this is not an administrator's own key, so Fivetran may have left things out of its lists".into(),
-            );
+            let warning = "this is not an administrator's own key, \
+                so Fivetran may have left things out of its lists";
+            warnings.push(warning.into());
         }
         if self.teams_refused {
-            warnings.push(
-                "Fivetran refused to list teams, which is taken to mean that this plan has none"
-                    .into(),
-            );
+            let warning = "Fivetran refused to list teams, \
+                which is taken to mean that this plan has none";
+            warnings.push(warning.into());
         }
         warnings
     }

@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Tier;
 
-macro_rules! names {
+/// Declares a distinct, cheaply cloned string type for each name.
+macro_rules! string_types {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize)]
         #[serde(transparent)]
         pub struct $name(Arc<str>);
 
@@ -33,7 +35,7 @@ macro_rules! names {
     )*};
 }
 
-names!(
+string_types!(
     AccountId,
     UserId,
     TeamId,
@@ -41,7 +43,8 @@ names!(
     DestinationId,
     ConnectionId,
     KeyId,
-    /// A role as it is spelled on the wire. Compare two with [`super::Roles::same`], since each has older names.
+    /// A role as it is spelled on the wire. Compare two with [`super::Roles::same`], since each
+    /// has older names.
     Role
 );
 

@@ -1,11 +1,11 @@
-//! System keys, and what their rules let them reach.
+//! System keys, their rules, and which rule decides for an object.
 
 use std::{collections::BTreeSet, fmt};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, Connection, DestinationId, KeyId, Level, Object, Path, Reach, Scope};
+use super::{Account, Connection, DestinationId, KeyId, Object};
 use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,14 +39,24 @@ pub struct Rule {
     /// Fivetran's resource type, an open set.
     pub resource: String,
     pub permit: Permit,
+    /// The objects of that type to which the rule is limited.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub ids: BTreeSet<String>,
+    /// The destinations to whose contents the rule is limited.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub destinations: BTreeSet<DestinationId>,
 }
 
-const DESTINATION: &str = "DESTINATION";
-const CONNECTOR: &str = "CONNECTOR";
+pub(super) const DESTINATION: &str = "DESTINATION";
+pub(super) const CONNECTOR: &str = "CONNECTOR";
+
+/// How closely a rule aims at an object, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Specificity {
+    General,
+    NamesItsDestination,
+    NamesIt,
+}
 
 impl Rule {
     pub fn new(resource: &str, permit: Permit) -> Self {
@@ -58,6 +68,7 @@ impl Rule {
         }
     }
 
+    /// Whether it applies to every object of its type.
     pub fn is_general(&self) -> bool {
         self.ids.is_empty() && self.destinations.is_empty()
     }
@@ -74,10 +85,17 @@ impl Rule {
             && matches!(self.resource.as_str(), DESTINATION | CONNECTOR)
     }
 
-    /// Whether two lists of rules say the same, in any order. A general NONE is the same as no rule.
+    /// Whether two lists of rules say the same, in any order.
     pub fn same(a: &[Rule], b: &[Rule]) -> bool {
-        let effective = |rule: &&Rule| rule.permit != Permit::None || !rule.is_general();
-        a.iter().filter(effective).collect::<BTreeSet<_>>() == b.iter().filter(effective).collect()
+        Self::effective(a) == Self::effective(b)
+    }
+
+    /// Leaves out each general NONE, which is the same as no rule.
+    fn effective(rules: &[Rule]) -> BTreeSet<&Rule> {
+        rules
+            .iter()
+            .filter(|rule| rule.permit != Permit::None || !rule.is_general())
+            .collect()
     }
 
     /// The rule with the objects of its filter named.
@@ -85,15 +103,26 @@ impl Rule {
         if self.is_general() {
             return self.to_string();
         }
-        let named = self.ids.iter().map(|id| match self.resource.as_str() {
+        let by_id = self.ids.iter().map(|id| match self.resource.as_str() {
             CONNECTOR => Object::Connection(id.into()),
             _ => Object::Destination(id.into()),
         });
-        let objects = named.chain(self.destinations.iter().cloned().map(Object::Destination));
-        format!(
-            "{self} on {}",
-            text::list(objects.map(|object| account.name_of(&object)))
-        )
+        let destinations = self.destinations.iter().cloned().map(Object::Destination);
+        let names = by_id
+            .chain(destinations)
+            .map(|object| account.name_of(&object));
+        format!("{self} on {}", text::list(names))
+    }
+
+    /// `None` if the rule does not apply to the object.
+    fn specificity(&self, id: Option<&str>, destination: &DestinationId) -> Option<Specificity> {
+        if id.is_some_and(|id| self.ids.contains(id)) {
+            return Some(Specificity::NamesIt);
+        }
+        if self.destinations.contains(destination) {
+            return Some(Specificity::NamesItsDestination);
+        }
+        self.is_general().then_some(Specificity::General)
     }
 }
 
@@ -108,6 +137,13 @@ impl Key {
         self.rules.as_deref().unwrap_or_default()
     }
 
+    pub(super) fn rules_for(&self, resource: &str) -> impl Iterator<Item = &Rule> {
+        self.rules()
+            .iter()
+            .filter(move |rule| rule.resource == resource)
+    }
+
+    /// Whether its rules are known, and allow nothing.
     pub fn is_quarantined(&self) -> bool {
         self.rules
             .as_ref()
@@ -119,9 +155,7 @@ impl Key {
     }
 
     pub fn last_use(&self, now: Timestamp) -> String {
-        self.last_used_at.map_or("never".into(), |then| {
-            format!("{} d ago", text::days(then, now).max(0))
-        })
+        text::days_ago(self.last_used_at, now)
     }
 
     pub fn expiry(&self) -> String {
@@ -129,113 +163,42 @@ impl Key {
             .map_or("never".into(), |deadline| text::day(deadline).to_string())
     }
 
+    /// What sets this key apart from an ordinary working one.
     pub fn marks(&self, now: Timestamp) -> Vec<&'static str> {
-        let marks = [
-            (self.is_expired(now), "expired"),
-            (self.is_quarantined(), "quarantined"),
-            (
-                self.rules().iter().any(Rule::appoints),
-                "can appoint administrators",
-            ),
-            (self.rules.is_none(), "permissions unknown"),
-        ];
+        let mut marks = Vec::new();
+        if self.is_expired(now) {
+            marks.push("expired");
+        }
+        if self.is_quarantined() {
+            marks.push("quarantined");
+        }
+        if self.rules().iter().any(Rule::appoints) {
+            marks.push("can appoint administrators");
+        }
+        if self.rules.is_none() {
+            marks.push("permissions unknown");
+        }
         marks
-            .into_iter()
-            .filter_map(|(applies, mark)| applies.then_some(mark))
-            .collect()
     }
 
-    /// The rule that decides for one object: a rule naming it beats one naming its destination, which beats a
-    /// general one. Among equals the wider one is assumed.
-    fn deciding(
+    /// The most specific rule for one object. Among equals, the one that allows most is assumed.
+    pub(super) fn deciding_rule(
         &self,
         resource: &str,
         id: Option<&str>,
         destination: &DestinationId,
     ) -> Option<&Rule> {
-        let rank = |rule: &Rule| match () {
-            () if id.is_some_and(|id| rule.ids.contains(id)) => Some(2),
-            () if rule.destinations.contains(destination) => Some(1),
-            () => rule.is_general().then_some(0),
-        };
-        let rules = self.rules().iter().filter(|rule| rule.resource == resource);
-        rules
-            .filter_map(|rule| Some((rank(rule)?, rule)))
-            .max_by_key(|(rank, rule)| (*rank, &rule.permit))
+        self.rules_for(resource)
+            .filter_map(|rule| Some((rule.specificity(id, destination)?, rule)))
+            .max_by_key(|(specificity, rule)| (*specificity, &rule.permit))
             .map(|(_, rule)| rule)
     }
 
-    /// Whether a rule keeps the key out of one connection of a destination that it otherwise reaches.
+    /// Whether a rule keeps the key out of one connection of a destination that it otherwise
+    /// reaches.
     pub fn is_barred_from(&self, connection: &Connection) -> bool {
-        let rule = self.deciding(
-            CONNECTOR,
-            Some(connection.id.as_str()),
-            &connection.destination,
-        );
+        let id = connection.id.as_str();
+        let rule = self.deciding_rule(CONNECTOR, Some(id), &connection.destination);
         rule.is_none_or(|rule| rule.permit == Permit::None)
-    }
-}
-
-impl Account {
-    /// What a key can do in one destination.
-    pub fn key_reach(&self, key: &Key, destination: &DestinationId) -> Option<Reach> {
-        let mut reach = Reach::default();
-        if key.rules.is_none() {
-            reach.custom.insert("unreadable permissions".into());
-            return Some(reach);
-        }
-        let path = |rule: &Rule, scope| Path {
-            role: rule.to_string().into(),
-            scope,
-            team: None,
-        };
-        for (resource, id, most) in [
-            (DESTINATION, Some(destination.as_str()), Level::Manage),
-            (CONNECTOR, None, Level::Edit),
-        ] {
-            let Some(rule) = key.deciding(resource, id, destination) else {
-                continue;
-            };
-            let before = reach.known;
-            match rule.permit {
-                Permit::None => continue,
-                Permit::Read => reach.known = reach.known.max(Some(Level::View)),
-                Permit::Manage => reach.known = reach.known.max(Some(most)),
-                Permit::Other(_) => drop(reach.custom.insert(rule.to_string().into())),
-            }
-            let scope = if rule.is_general() {
-                Scope::Account
-            } else {
-                Scope::Destination(destination.clone())
-            };
-            // The path that gives the level comes first.
-            reach.paths.insert(
-                if reach.known > before {
-                    0
-                } else {
-                    reach.paths.len()
-                },
-                path(rule, scope),
-            );
-        }
-        for rule in key.rules().iter().filter(|rule| rule.resource == CONNECTOR) {
-            let level = match rule.permit {
-                Permit::None => continue,
-                Permit::Read => Level::View,
-                Permit::Manage => Level::Manage,
-                Permit::Other(_) => Level::Unknown,
-            };
-            let named = rule
-                .ids
-                .iter()
-                .filter_map(|id| self.connections.get(&id.into()));
-            for connection in named.filter(|connection| connection.destination == *destination) {
-                reach.raise_connection(&connection.id, level);
-                reach
-                    .paths
-                    .push(path(rule, Scope::Connection(connection.id.clone())));
-            }
-        }
-        reach.settled()
     }
 }

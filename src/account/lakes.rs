@@ -4,13 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{Account, Destination, DestinationId, Level, Principal, Reach};
 
-/// A lake's settings. They hold no secret, and nothing about the write pair: the API does not know it.
+/// A lake's settings. They hold no secret, and nothing about the write pair: the API does not
+/// know it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Lake {
     /// S3, ADLS, GCS or OneLake.
     pub store: Option<String>,
+    /// The bucket or container, and the prefix in it.
     pub path: Option<String>,
+    /// The address of its catalog service.
     pub endpoint: Option<String>,
     pub catalog: Option<String>,
     /// The client id of the read-only pair.
@@ -78,13 +81,12 @@ impl Account {
             .filter(|destination| destination.is_managed_lake())
     }
 
-    /// The people who can, or might, obtain a lake's write pair. No key can: it is only in the dashboard.
+    /// The people who can, or might, obtain a lake's write pair. No key can: it is only in the
+    /// dashboard.
     pub fn lake_writers(&self, lake: &DestinationId) -> Vec<(Principal<'_>, WritePower, Reach)> {
-        let people = self
-            .who(lake, None)
+        self.who(lake, None)
             .into_iter()
-            .filter(|(who, _)| matches!(who, Principal::User(_)));
-        people
+            .filter(|(who, _)| matches!(who, Principal::User(_)))
             .filter_map(|(who, reach)| Some((who, reach.write_power()?, reach)))
             .collect()
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{ConnectionId, DestinationId, Role, Scope, TeamId, UserId};
+use super::{ConnectionId, DestinationId, Lake, Role, Scope, TeamId, UserId};
 use crate::text;
 
 /// The roles that one user or team holds in its own name.
@@ -17,21 +17,22 @@ pub struct User {
     pub email: String,
     pub given_name: String,
     pub family_name: String,
+    /// They have not accepted their invitation yet.
     pub invited: bool,
     pub suspended: bool,
     pub service_account: bool,
     /// `None` when the account does not reveal it.
     pub has_api_key: Option<bool>,
     pub created_at: Option<Timestamp>,
+    /// The last login. `None` for someone who never logged in.
     pub logged_in_at: Option<Timestamp>,
     pub grants: Grants,
 }
 
 impl User {
     pub fn full_name(&self) -> String {
-        format!("{} {}", self.given_name, self.family_name)
-            .trim()
-            .to_owned()
+        let name = format!("{} {}", self.given_name, self.family_name);
+        name.trim().to_owned()
     }
 
     /// A person who could log in today: not suspended, not a service account, invitation accepted.
@@ -40,40 +41,38 @@ impl User {
     }
 
     pub fn teams(&self) -> impl Iterator<Item = (&TeamId, &Role)> {
-        self.grants.iter().filter_map(|(scope, role)| {
-            if let Scope::Team(id) = scope {
-                Some((id, role))
-            } else {
-                None
-            }
+        self.grants.iter().filter_map(|(scope, role)| match scope {
+            Scope::Team(id) => Some((id, role)),
+            _ => None,
         })
     }
 
     /// Days since the last login or, for someone who never logged in, since they were added.
     pub fn idle_days(&self, now: Timestamp) -> Option<i64> {
-        self.logged_in_at
-            .or(self.created_at)
-            .map(|then| text::days(then, now))
+        let since = self.logged_in_at.or(self.created_at)?;
+        Some(text::days(since, now))
     }
 
     pub fn last_login(&self, now: Timestamp) -> String {
-        self.logged_in_at.map_or("never".into(), |then| {
-            format!("{} d ago", text::days(then, now).max(0))
-        })
+        text::days_ago(self.logged_in_at, now)
     }
 
     /// What sets this user apart from an ordinary active person.
     pub fn marks(&self) -> Vec<&'static str> {
-        let marks = [
-            (self.suspended, "suspended"),
-            (self.invited, "invited"),
-            (self.service_account, "service account"),
-            (self.has_api_key == Some(true), "API key"),
-        ];
+        let mut marks = Vec::new();
+        if self.suspended {
+            marks.push("suspended");
+        }
+        if self.invited {
+            marks.push("invited");
+        }
+        if self.service_account {
+            marks.push("service account");
+        }
+        if self.has_api_key == Some(true) {
+            marks.push("API key");
+        }
         marks
-            .into_iter()
-            .filter_map(|(applies, mark)| applies.then_some(mark))
-            .collect()
     }
 }
 
@@ -87,12 +86,9 @@ pub struct Team {
 
 /// The destination roles among some grants.
 pub fn destination_grants(grants: &Grants) -> impl Iterator<Item = (&DestinationId, &Role)> {
-    grants.iter().filter_map(|(scope, role)| {
-        if let Scope::Destination(id) = scope {
-            Some((id, role))
-        } else {
-            None
-        }
+    grants.iter().filter_map(|(scope, role)| match scope {
+        Scope::Destination(id) => Some((id, role)),
+        _ => None,
     })
 }
 
@@ -105,7 +101,7 @@ pub struct Destination {
     pub created_at: Option<Timestamp>,
     pub site: Site,
     /// For a lake whose settings have been read.
-    pub lake: Option<super::Lake>,
+    pub lake: Option<Lake>,
 }
 
 /// Where a destination's data lands. Holds no credential.
@@ -123,14 +119,11 @@ pub struct Site {
 impl Destination {
     /// Equal for two destinations that write into one database.
     pub fn database(&self) -> Option<String> {
-        let Site { host, database, .. } = &self.site;
-        Some(
-            host.iter()
-                .chain([database.as_ref()?])
-                .map(|part| part.to_lowercase())
-                .collect::<Vec<_>>()
-                .join("/"),
-        )
+        let database = self.site.database.as_ref()?.to_lowercase();
+        match &self.site.host {
+            Some(host) => Some(format!("{}/{database}", host.to_lowercase())),
+            None => Some(database),
+        }
     }
 
     pub fn service_name(&self) -> &str {
@@ -147,6 +140,7 @@ impl Destination {
     }
 }
 
+/// The service of a Platform Connector.
 pub const PLATFORM_SERVICE: &str = "fivetran_log";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -160,8 +154,10 @@ pub struct Connection {
     /// May name a deleted user, or Fivetran itself.
     pub created_by: Option<UserId>,
     pub created_at: Option<Timestamp>,
+    /// The last successful sync.
     pub succeeded_at: Option<Timestamp>,
-    /// For a Platform Connector: whether it covers the whole account. `None` when that could not be read.
+    /// For a Platform Connector: whether it covers the whole account. `None` when that could not
+    /// be read.
     pub account_level: Option<bool>,
     /// Read only on request.
     pub schema: Option<Schema>,
@@ -174,11 +170,13 @@ pub struct Schema {
     pub tables: Vec<Table>,
 }
 
-/// A table under its names at the source, which writes use, and in the warehouse, which usage data uses.
+/// A table under its names at the source, which writes use, and in the warehouse, which usage data
+/// uses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table {
     pub schema: String,
     pub name: String,
+    /// Its schema and name in the warehouse.
     pub lands_in: (String, String),
     pub enabled: bool,
     /// Fivetran does not let it be switched.
@@ -204,13 +202,17 @@ impl Connection {
 
     pub fn health(&self, now: Timestamp) -> Health {
         // The slowest schedule is daily, so three days is two missed syncs.
-        let recent = |time: Option<Timestamp>| time.is_some_and(|time| text::days(time, now) < 3);
-        match () {
-            () if self.paused => Health::Paused,
-            () if self.broken => Health::Broken,
-            () if recent(self.succeeded_at) => Health::Syncing,
-            () if self.succeeded_at.is_none() && recent(self.created_at) => Health::Pending,
-            () => Health::Stale,
+        let is_recent = |time: Timestamp| text::days(time, now) < 3;
+        if self.paused {
+            return Health::Paused;
+        }
+        if self.broken {
+            return Health::Broken;
+        }
+        match self.succeeded_at {
+            Some(time) if is_recent(time) => Health::Syncing,
+            None if self.created_at.is_some_and(is_recent) => Health::Pending,
+            _ => Health::Stale,
         }
     }
 }

@@ -1,10 +1,12 @@
-//! What role names mean: the standard roles under all their spellings, and the account's custom ones.
+//! What role names mean: the standard roles under all their spellings, and the account's custom
+//! ones.
 
 use std::{collections::HashMap, sync::LazyLock};
 
 use serde::{Deserialize, Serialize};
 
 use super::Role;
+use crate::asset;
 
 pub const ADMINISTRATOR: &str = "Account Administrator";
 pub const BILLING: &str = "Account Billing";
@@ -12,14 +14,14 @@ pub const DESTINATION_CREATOR: &str = "Destination Creator";
 pub const TEAM_MANAGER: &str = "Team Manager";
 pub const TEAM_MEMBER: &str = "Team Member";
 
-/// How far someone reaches into a destination. `Unknown` sorts just under `Manage`: a custom role may give
-/// anything, so only `Manage` is certain to cover it.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
-)]
+/// How far someone reaches into a destination. `Unknown` sorts just under `Manage`: a custom role
+/// may give anything, so only `Manage` is certain to cover it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[derive(strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Level {
+    /// Only roles on single connections.
     Connections,
     View,
     Create,
@@ -29,10 +31,9 @@ pub enum Level {
 }
 
 /// The kind of scope at which a role is held.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[derive(strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Tier {
     Account,
@@ -45,24 +46,29 @@ pub enum Tier {
 #[derive(Debug, Deserialize)]
 pub struct Standard {
     pub name: String,
+    /// Earlier names, which the API may still use.
     #[serde(default)]
     pub older: Vec<String>,
     pub tier: Tier,
+    /// `None` for a role that reaches no destination.
     pub level: Option<Level>,
+    /// What it allows, in words.
     pub allows: String,
 }
 
 static STANDARD: LazyLock<Vec<Standard>> =
-    LazyLock::new(|| crate::asset::table(include_str!("../../assets/roles.toml"), "role"));
+    LazyLock::new(|| asset::table(include_str!("../../assets/roles.toml"), "role"));
 
+/// Each standard role under every name that it has had.
 static BY_NAME: LazyLock<HashMap<&str, &Standard>> = LazyLock::new(|| {
-    let names = |role: &'static Standard| {
-        role.older
-            .iter()
-            .chain([&role.name])
-            .map(move |name| (name.as_str(), role))
-    };
-    STANDARD.iter().flat_map(names).collect()
+    let mut by_name = HashMap::new();
+    for role in STANDARD.iter() {
+        for older_name in &role.older {
+            by_name.insert(older_name.as_str(), role);
+        }
+        by_name.insert(role.name.as_str(), role);
+    }
+    by_name
 });
 
 /// A role as the account lists it.
@@ -85,15 +91,12 @@ pub struct Roles {
 
 impl Roles {
     pub fn new(listed: Vec<ListedRole>) -> Self {
-        let shadows = |role: &&ListedRole| role.custom && BY_NAME.contains_key(role.name.as_str());
-        Self {
-            shadowed: listed
-                .iter()
-                .filter(shadows)
-                .map(|role| role.name.clone())
-                .collect(),
-            listed,
-        }
+        let shadowed = listed
+            .iter()
+            .filter(|role| role.custom && BY_NAME.contains_key(role.name.as_str()))
+            .map(|role| role.name.clone())
+            .collect();
+        Self { listed, shadowed }
     }
 
     /// In a fixed order, whatever order the API gave.
@@ -109,10 +112,10 @@ impl Roles {
 
     /// The standard role that this name stands for. `None` means that its power cannot be known.
     pub fn standard(&self, role: &Role) -> Option<&'static Standard> {
-        BY_NAME
-            .get(role.as_str())
-            .copied()
-            .filter(|_| !self.shadowed.contains(role))
+        if self.shadowed.contains(role) {
+            return None;
+        }
+        BY_NAME.get(role.as_str()).copied()
     }
 
     /// The role's current name.
@@ -121,33 +124,41 @@ impl Roles {
             .map_or(role.as_str(), |standard| &standard.name)
     }
 
-    pub fn is(&self, role: &Role, standard: &str) -> bool {
+    /// Whether `role` is a spelling of the standard role whose current name is `name`.
+    pub fn is(&self, role: &Role, name: &str) -> bool {
         self.standard(role)
-            .is_some_and(|found| found.name == standard)
+            .is_some_and(|standard| standard.name == name)
     }
 
     pub fn same(&self, a: Option<&Role>, b: Option<&Role>) -> bool {
         a.map(|role| self.name(role)) == b.map(|role| self.name(role))
     }
 
+    /// `None` for a role that reaches no destination.
     pub fn level(&self, role: &Role) -> Option<Level> {
-        self.standard(role)
-            .map_or(Some(Level::Unknown), |standard| standard.level)
+        match self.standard(role) {
+            Some(standard) => standard.level,
+            None => Some(Level::Unknown),
+        }
     }
 
     /// The spelling to write: one that the account lists and has not deprecated.
     pub fn writable(&self, role: &Role) -> Role {
         let current = Role::from(self.name(role));
-        let usable = || {
-            self.listed
-                .iter()
-                .filter(|listed| !listed.deprecated)
-                .map(|listed| &listed.name)
-        };
-        let spelling = usable()
-            .find(|name| **name == current)
-            .or_else(|| usable().find(|name| self.same(Some(name), Some(role))));
-        spelling.cloned().unwrap_or(current)
+        if self.usable_names().any(|name| *name == current) {
+            return current;
+        }
+        let older = self
+            .usable_names()
+            .find(|name| self.same(Some(name), Some(role)));
+        older.cloned().unwrap_or(current)
+    }
+
+    fn usable_names(&self) -> impl Iterator<Item = &Role> {
+        self.listed
+            .iter()
+            .filter(|role| !role.deprecated)
+            .map(|role| &role.name)
     }
 
     /// The standard role that gives exactly `level` at `tier`.
@@ -162,15 +173,14 @@ impl Roles {
     pub fn all(&self) -> Vec<(Role, Vec<Tier>)> {
         let standard = STANDARD
             .iter()
-            .map(|role| (Role::from(&role.name), vec![role.tier]));
+            .map(|role| (Role::from(&role.name), vec![role.tier]))
+            .filter(|(name, _)| !self.shadowed.contains(name));
         let own = self
             .listed
             .iter()
-            .filter(|role| self.standard(&role.name).is_none());
-        let standard = standard.filter(|(name, _)| !self.shadowed.contains(name));
-        standard
-            .chain(own.map(|role| (role.name.clone(), role.tiers.clone())))
-            .collect()
+            .filter(|role| self.standard(&role.name).is_none())
+            .map(|role| (role.name.clone(), role.tiers.clone()));
+        standard.chain(own).collect()
     }
 
     /// The roles that can be granted at a tier.
@@ -183,9 +193,9 @@ impl Roles {
     }
 
     pub fn allows(&self, role: &Role) -> &str {
-        self.standard(role).map_or(
-            "Unknown: the API does not reveal what a custom role allows.",
-            |role| &role.allows,
-        )
+        match self.standard(role) {
+            Some(standard) => &standard.allows,
+            None => "Unknown: the API does not reveal what a custom role allows.",
+        }
     }
 }

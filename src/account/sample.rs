@@ -1,4 +1,5 @@
-//! Small accounts for unit tests. A name is also the id, and a user's address is `NAME@t.example`.
+//! Small accounts for unit tests. A name is also the id, and a user's address is
+//! `NAME@t.example`.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -8,17 +9,20 @@ pub fn now() -> Timestamp {
     "2026-06-15T12:00:00Z".parse().unwrap()
 }
 
+/// So many days before [`now`].
 pub fn ago(days: i64) -> Option<Timestamp> {
     Some(now() - SignedDuration::from_hours(24 * days))
 }
 
+/// From pairs such as `("destination:prod", "Edit Destination")`.
 pub fn grants(held: &[(&str, &str)]) -> Grants {
     held.iter()
         .map(|(scope, role)| (Scope::try_from((*scope).to_owned()).unwrap(), role.into()))
         .collect()
 }
 
-/// Two administrators, `me` (the caller) and `boss`, and destinations `prod` and `dev` with a connection each.
+/// Two administrators, `me` (the caller) and `boss`, and destinations `prod` and `dev` with a
+/// connection each.
 pub fn account() -> Account {
     let mut account = Account {
         id: "acct".into(),

@@ -1,10 +1,10 @@
-use super::access::AccessCounts;
+//! Effective access, the access diff and look-ups, on small accounts.
+
 use super::{sample::*, *};
 
 fn summary(account: &Account, user: &str, destination: &str) -> Option<String> {
-    account
-        .reach(&account.user(user).grants, &destination.into())
-        .map(|reach| reach.summary())
+    let reach = account.reach(&account.user(user).grants, &destination.into())?;
+    Some(reach.summary())
 }
 
 fn shifts(before: &Account, after: &Account) -> Vec<String> {
@@ -104,6 +104,33 @@ fn a_custom_role_is_unknown_unless_manage_covers_it() {
 }
 
 #[test]
+fn qualifiers_are_what_follows_the_level_in_a_summary() {
+    let mut account = account();
+    account.add_user(
+        "ann",
+        &[
+            ("account", "Auditor"),
+            ("destination:prod", "View Destination"),
+            ("connection:prod_crm", "Manage Connection"),
+        ],
+    );
+    let in_prod = |user| {
+        account
+            .reach(&account.user(user).grants, &"prod".into())
+            .unwrap()
+    };
+    assert_eq!(
+        in_prod("ann").qualifiers(),
+        ["at least view", "manages 1 connection"]
+    );
+    assert_eq!(
+        in_prod("ann").summary(),
+        "unknown; at least view; manages 1 connection"
+    );
+    assert!(in_prod("boss").qualifiers().is_empty());
+}
+
+#[test]
 fn a_custom_role_with_a_standard_name_is_still_unknown() {
     let mut account = account();
     let listed = ListedRole {
@@ -120,17 +147,21 @@ fn a_custom_role_with_a_standard_name_is_still_unknown() {
 
 #[test]
 fn writes_use_a_spelling_that_the_account_lists() {
-    let listed = |name: &str, deprecated| ListedRole {
+    let listed = |name: &str| ListedRole {
         name: name.into(),
         description: String::new(),
         tiers: vec![],
         custom: false,
-        deprecated,
+        deprecated: false,
+    };
+    let deprecated = ListedRole {
+        deprecated: true,
+        ..listed("Connector Creator")
     };
     let roles = Roles::new(vec![
-        listed("Connector Creator", true),
-        listed("Connection Creator", false),
-        listed("View Destination", false),
+        deprecated,
+        listed("Connection Creator"),
+        listed("View Destination"),
     ]);
     assert_eq!(
         roles.writable(&"Create Connection".into()).as_str(),
@@ -145,33 +176,31 @@ fn writes_use_a_spelling_that_the_account_lists() {
 #[test]
 fn the_most_specific_key_rule_decides() {
     let mut account = account();
-    let barred = Rule {
+    let not_prod = Rule {
         destinations: ["prod".into()].into(),
         ..Rule::new("CONNECTOR", Permit::None)
     };
-    let one = Rule {
+    let one_connection = Rule {
         ids: ["prod_crm".to_owned()].into(),
         ..Rule::new("CONNECTOR", Permit::Manage)
     };
+    let one_destination = Rule {
+        ids: ["dev".to_owned()].into(),
+        ..Rule::new("DESTINATION", Permit::Manage)
+    };
     account.add_key(
         "most",
-        vec![Rule::new("CONNECTOR", Permit::Manage), barred.clone()],
+        vec![Rule::new("CONNECTOR", Permit::Manage), not_prod.clone()],
     );
-    account.add_key("one", vec![barred, one]);
-    account.add_key(
-        "dest",
-        vec![Rule {
-            ids: ["dev".to_owned()].into(),
-            ..Rule::new("DESTINATION", Permit::Manage)
-        }],
-    );
+    account.add_key("one", vec![not_prod, one_connection]);
+    account.add_key("dest", vec![one_destination]);
     account.add_key("unread", vec![]).rules = None;
     let keys = |destination: &str| -> Vec<String> {
-        let who = account
+        account
             .who(&destination.into(), None)
             .into_iter()
-            .filter(|(who, _)| matches!(who, Principal::Key(_)));
-        who.map(|(who, reach)| format!("{} {}", who.name(), reach.summary()))
+            .filter(|(who, _)| matches!(who, Principal::Key(_)))
+            .map(|(who, reach)| format!("{} {}", who.name(), reach.summary()))
             .collect()
     };
     assert_eq!(
@@ -182,7 +211,7 @@ fn the_most_specific_key_rule_decides() {
 }
 
 #[test]
-fn the_census_agrees_with_who() {
+fn the_counts_agree_with_who() {
     let mut account = account();
     account.add_team("eng", &[("destination:prod", "Edit Destination")]);
     account.add_user(
@@ -191,8 +220,9 @@ fn the_census_agrees_with_who() {
     );
     account.add_user("bob", &[("connection:prod_crm", "View Connection")]);
     assert_eq!(account.who(&"prod".into(), None).len(), 4);
+    let counts = account.access_counts();
     assert_eq!(
-        account.access_counts()[&"prod".into()],
+        counts[&"prod".into()],
         AccessCounts {
             people: 4,
             changers: 3,
@@ -201,7 +231,7 @@ fn the_census_agrees_with_who() {
         }
     );
     assert_eq!(
-        account.access_counts()[&"dev".into()],
+        counts[&"dev".into()],
         AccessCounts {
             people: 3,
             changers: 2,
@@ -271,24 +301,16 @@ fn lookups_explain_themselves() {
     account.add_destination("prod_eu");
     assert_eq!(account.find_destination("PROD").unwrap().name, "prod");
     assert_eq!(account.find_destination("eu").unwrap().name, "prod_eu");
+
+    let ambiguous = account.find_destination("pro").unwrap_err();
     assert!(
-        account
-            .find_destination("pro")
-            .unwrap_err()
+        ambiguous
             .message
             .contains("prod (prod) and prod_eu (prod_eu)")
     );
-    assert_eq!(
-        account.find_destination("prud").unwrap_err().hint.unwrap(),
-        "Did you mean prod?"
-    );
-    assert_eq!(
-        account
-            .find_user("bos@t", Typed::Whole)
-            .unwrap_err()
-            .hint
-            .unwrap(),
-        "Did you mean boss@t.example?"
-    );
+    let misspelt = account.find_destination("prud").unwrap_err();
+    assert_eq!(misspelt.hint.unwrap(), "Did you mean prod?");
+    let unfinished = account.find_user("bos@t", Typed::Whole).unwrap_err();
+    assert_eq!(unfinished.hint.unwrap(), "Did you mean boss@t.example?");
     assert!(account.find_user("boss@", Typed::Whole).is_err());
 }

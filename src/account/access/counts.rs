@@ -1,0 +1,82 @@
+//! How many people and teams get into each destination, counted for all destinations at once.
+
+use std::collections::HashMap;
+
+use super::Reach;
+use crate::{
+    account::{Account, DestinationId, Level},
+    text,
+};
+
+/// How many can get into one destination: its blast radius.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct AccessCounts {
+    /// People who reach it at any level.
+    pub people: usize,
+    /// People who can, or through a custom role might, change connections.
+    pub changers: usize,
+    /// Teams of which the same is true.
+    pub changing_teams: usize,
+    /// The connections in it.
+    pub connections: usize,
+}
+
+impl AccessCounts {
+    /// "9 people and 2 teams can change 7 connections".
+    pub fn blast_radius(self) -> String {
+        let people = text::count(self.changers, "person");
+        let teams = text::count(self.changing_teams, "team");
+        let connections = text::count(self.connections, "connection");
+        format!("{people} and {teams} can change {connections}")
+    }
+}
+
+fn might_change(reach: &Reach) -> bool {
+    reach.can_change() || reach.level() == Level::Unknown
+}
+
+impl Account {
+    pub fn access_counts(&self) -> HashMap<DestinationId, AccessCounts> {
+        let mut counts: HashMap<DestinationId, AccessCounts> = self
+            .destinations
+            .keys()
+            .map(|id| (id.clone(), AccessCounts::default()))
+            .collect();
+        // Account roles are counted once and added everywhere at the end, which keeps this linear
+        // in the grants. A destination itself counts only those whom that leaves out.
+        let mut everywhere = AccessCounts::default();
+
+        for user in self.users.values() {
+            let (specific, elsewhere) = self.spread(&user.grants);
+            let reaches_all = elsewhere.is_some();
+            let changes_all = elsewhere.as_ref().is_some_and(might_change);
+            everywhere.people += usize::from(reaches_all);
+            everywhere.changers += usize::from(changes_all);
+            for (id, reach) in specific {
+                let here = counts.entry(id).or_default();
+                here.people += usize::from(!reaches_all);
+                here.changers += usize::from(!changes_all && might_change(&reach));
+            }
+        }
+        for team in self.teams.values() {
+            let (specific, elsewhere) = self.spread(&team.grants);
+            let changes_all = elsewhere.as_ref().is_some_and(might_change);
+            everywhere.changing_teams += usize::from(changes_all);
+            for (id, reach) in specific {
+                let here = counts.entry(id).or_default();
+                here.changing_teams += usize::from(!changes_all && might_change(&reach));
+            }
+        }
+        for connection in self.connections.values() {
+            let here = counts.entry(connection.destination.clone()).or_default();
+            here.connections += 1;
+        }
+
+        for here in counts.values_mut() {
+            here.people += everywhere.people;
+            here.changers += everywhere.changers;
+            here.changing_teams += everywhere.changing_teams;
+        }
+        counts
+    }
+}
