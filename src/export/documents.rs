@@ -1,75 +1,85 @@
-//! The short documents of the pass and of offboarding.
+//! The short documents: those of the pass, of offboarding and of reviews, and the chargeback.
 
-use crate::cost::Extent;
 use std::path::Path;
 
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::template::render;
 use crate::{
-    account::Object,
+    account::{Object, User},
     checks::{Facts, Step},
-    cost::{self, Figures, Payer, Statement},
+    cost::{self, Extent, Payer, Statement},
     error::Result,
     plan::{Leaver, Removal, recertify::SignOff},
-    store::{Location, Run},
+    store::{Location, Run, TaskState},
     text,
 };
 
+/// The scheduled check, as a GitHub Actions workflow.
 pub const WORKFLOW: &str = include_str!("../../assets/templates/scheduled-check.yml");
 
+/// The query that shows who changed what in the last 30 days.
 pub fn change_review(location: &Location) -> Result<String> {
     let dialect = location.kind;
     render!("change-review.sql", {
-        "dialect": dialect, "log": location.table("log"), "user": location.table("user"),
-        "payload": dialect.as_text("l.message_data"), "since": dialect.days_ago(30),
+        "dialect": dialect,
+        "log": location.table("log"),
+        "user": location.table("user"),
+        "payload": dialect.as_text("l.message_data"),
+        "since": dialect.days_ago(30),
     })
 }
 
+/// The scheduled check, as a crontab entry.
 pub fn cron(program: &Path, profile: &str, policy: &Path) -> Result<String> {
-    let text =
-        |path: Option<&std::ffi::OsStr>| path.unwrap_or_default().to_string_lossy().into_owned();
-    let folder = text(policy.parent().map(Path::as_os_str));
-    render!("scheduled-check.cron", {"folder": folder, "program": text(Some(program.as_os_str())), "profile": profile, "policy": text(policy.file_name())})
+    let folder = policy.parent().unwrap_or(Path::new(""));
+    let file_name = policy.file_name().unwrap_or_default();
+    render!("scheduled-check.cron", {
+        "folder": folder.to_string_lossy(),
+        "program": program.to_string_lossy(),
+        "profile": profile,
+        "policy": file_name.to_string_lossy(),
+    })
 }
 
-pub fn rules(
-    Facts {
-        account,
-        policy,
-        now,
-        ..
-    }: Facts,
-) -> Result<String> {
-    let names = |names: &[String]| {
-        if names.is_empty() {
-            "(not decided)".into()
-        } else {
-            names.join(" or ")
-        }
-    };
-    let in_force = policy
-        .exceptions
-        .iter()
-        .filter(|exception| exception.expires.0 >= text::day(now));
-    let exceptions = in_force
-        .map(|found| {
-            format!(
+/// The policy in prose, for the people who work in the account.
+pub fn rules(facts: Facts) -> Result<String> {
+    let Facts {
+        account, policy, ..
+    } = facts;
+    let today = text::day(facts.now);
+    let mut exceptions = Vec::new();
+    for exception in &policy.exceptions {
+        if exception.expires.0 >= today {
+            exceptions.push(format!(
                 "{} ({}), until {}: {}",
-                found.subject, found.check, found.expires, found.reason
-            )
-        })
-        .collect_vec();
-    let limits = &policy.thresholds;
+                exception.subject, exception.check, exception.expires, exception.reason
+            ));
+        }
+    }
     render!("rules.md", {
-        "account": account.name, "today": text::day(now), "exceptions": exceptions,
-        "connections": names(&policy.rules.create_connections), "destinations": names(&policy.rules.create_destinations), "approvers": names(&policy.rules.approvers),
-        "min_admins": limits.min_admins, "max_admins": limits.max_admins, "dormant_days": limits.dormant_days,
-        "break_glass": policy.break_glass.join(" or "), "teams": policy.has_teams(account),
+        "account": account.name,
+        "today": today,
+        "exceptions": exceptions,
+        "connections": any_of(&policy.rules.create_connections),
+        "destinations": any_of(&policy.rules.create_destinations),
+        "approvers": any_of(&policy.rules.approvers),
+        "min_admins": policy.thresholds.min_admins,
+        "max_admins": policy.thresholds.max_admins,
+        "dormant_days": policy.thresholds.dormant_days,
+        "break_glass": policy.break_glass.join(" or "),
+        "teams": policy.has_teams(account),
     })
+}
+
+fn any_of(names: &[String]) -> String {
+    if names.is_empty() {
+        return "(not decided)".into();
+    }
+    names.join(" or ")
 }
 
 /// `remaining` is what the read at `checked` showed them to hold still.
@@ -80,57 +90,94 @@ pub fn offboarding(
     checked: Timestamp,
 ) -> Result<String> {
     let user = &leaver.user;
-    let theirs = run
-        .plan
-        .changes
-        .iter()
-        .filter(|item| item.change.subject() == Object::User(user.id.clone()));
-    let changes = theirs.map(|item| match run.outcomes.get(&item.id) {
-        Some((at, outcome)) => format!(
-            "{}: {} at {}{}",
-            item.summary,
-            outcome.word(),
-            text::moment(*at),
-            outcome
-                .why()
-                .map(|why| format!(" ({why})"))
-                .unwrap_or_default()
-        ),
-        None => format!("{}: not made", item.summary),
-    });
-    let tasks = run
-        .live_tasks()
-        .filter(|(_, state)| state.task.concerns(user))
-        .map(|(_, state)| {
-            let closed = state
-                .closed
-                .as_ref()
-                .map(|(at, grounds)| format!("Closed at {}: {grounds}.", text::moment(*at)));
-            json!({"what": state.task.what, "how": state.task.how, "closed": closed})
-        });
+    // An earlier read-back no longer counts once access has come back.
+    let verified_at = if remaining.is_empty() {
+        run.verified.get(&user.id).copied()
+    } else {
+        None
+    };
+    let method = if leaver.removal == Removal::Delete {
+        "the user is deleted"
+    } else {
+        "every role and team is removed, and the user is kept"
+    };
     render!("offboarding.md", {
-        "email": user.email, "name": user.full_name(), "id": user.id, "last_login": user.logged_in_at.map_or("never".into(), text::moment),
-        "verified": run.verified.get(&user.id).copied().filter(|_| remaining.is_empty()).map(text::moment),
-        "checked": text::moment(checked), "remaining": remaining,
+        "email": user.email,
+        "name": user.full_name(),
+        "id": user.id,
+        "last_login": user.logged_in_at.map_or("never".into(), text::moment),
+        "verified": verified_at.map(text::moment),
+        "checked": text::moment(checked),
+        "remaining": remaining,
         "account": format!("{} ({})", run.plan.account_name, run.plan.account),
-        "method": if leaver.removal == Removal::Delete { "the user is deleted" } else { "every role and team is removed, and the user is kept" },
-        "run": run.number, "began": text::moment(run.began_at), "by": run.by,
-        "approver": run.confirmation.approver, "ticket": run.confirmation.ticket, "waiver": run.confirmation.waiver,
-        "holds": leaver.holds, "leaves": leaver.leaves, "changes": changes.collect_vec(), "tasks": tasks.collect_vec(),
+        "method": method,
+        "run": run.number,
+        "began": text::moment(run.began_at),
+        "by": run.by,
+        "approver": run.confirmation.approver,
+        "ticket": run.confirmation.ticket,
+        "waiver": run.confirmation.waiver,
+        "holds": leaver.holds,
+        "leaves": leaver.leaves,
+        "changes": changes_to(user, run),
+        "tasks": tasks_about(user, run),
     })
+}
+
+/// A line for each of the run's changes to a user, with how it went.
+fn changes_to(user: &User, run: &Run) -> Vec<String> {
+    let subject = Object::User(user.id.clone());
+    let mut lines = Vec::new();
+    for item in &run.plan.changes {
+        if item.change.subject() != subject {
+            continue;
+        }
+        let Some((time, outcome)) = run.outcomes.get(&item.id) else {
+            lines.push(format!("{}: not made", item.summary));
+            continue;
+        };
+        let moment = text::moment(*time);
+        let mut line = format!("{}: {} at {moment}", item.summary, outcome.word());
+        if let Some(why) = outcome.why() {
+            line += &format!(" ({why})");
+        }
+        lines.push(line);
+    }
+    lines
+}
+
+fn tasks_about(user: &User, run: &Run) -> Vec<Value> {
+    let mut tasks = Vec::new();
+    for (_, TaskState { task, closed }) in run.live_tasks() {
+        if !task.concerns(user) {
+            continue;
+        }
+        let closing = closed
+            .as_ref()
+            .map(|(time, grounds)| format!("Closed at {}: {grounds}.", text::moment(*time)));
+        tasks.push(json!({"what": task.what, "how": task.how, "closed": closing}));
+    }
+    tasks
 }
 
 /// Everything that a run leaves to the identity provider, or `None` if that is nothing.
 pub fn idp_request(run: &Run) -> Result<Option<String>> {
-    let open = run
+    let tasks = run
         .live_tasks()
-        .map(|(_, state)| state)
-        .filter(|state| state.task.for_idp && state.closed.is_none());
-    let tasks = open.map(|state| &state.task).collect_vec();
+        .filter(|(_, state)| state.task.for_idp && state.closed.is_none())
+        .map(|(_, state)| &state.task)
+        .collect_vec();
     if tasks.is_empty() {
         return Ok(None);
     }
-    render!("idp-request.md", {"account": run.plan.account_name, "by": run.by, "today": text::day(run.began_at), "tasks": tasks, "waiting": run.plan.waiting}).map(Some)
+    let request = render!("idp-request.md", {
+        "account": run.plan.account_name,
+        "by": run.by,
+        "today": text::day(run.began_at),
+        "tasks": tasks,
+        "waiting": run.plan.waiting,
+    })?;
+    Ok(Some(request))
 }
 
 /// One check's open findings before and after the pass.
@@ -142,16 +189,23 @@ pub struct Tally {
     pub after: usize,
 }
 
-pub fn pass_report(
-    Facts { account, now, .. }: Facts,
-    minutes: u64,
-    rows: &[Tally],
-) -> Result<String> {
-    render!("pass.md", {"account": account.name, "now": text::moment(now), "minutes": minutes, "by": account.caller_name(), "rows": rows})
+pub fn pass_report(facts: Facts, minutes: u64, rows: &[Tally]) -> Result<String> {
+    render!("pass.md", {
+        "account": facts.account.name,
+        "now": text::moment(facts.now),
+        "minutes": minutes,
+        "by": facts.account.caller_name(),
+        "rows": rows,
+    })
 }
 
 pub fn access_review(account: &str, review: &SignOff) -> Result<String> {
-    render!("access-review.md", {"account": account, "signed": text::moment(review.signed_at), "revoked": review.revoked().count(), "review": review})
+    render!("access-review.md", {
+        "account": account,
+        "signed": text::moment(review.signed_at),
+        "revoked": review.revoked().count(),
+        "review": review,
+    })
 }
 
 /// The columns of a chargeback, and a row for each payer in each month.
@@ -160,31 +214,33 @@ pub fn chargeback(
     statements: &[Statement],
     by: Payer,
 ) -> ([&'static str; 7], Vec<[String; 7]>) {
-    let rows = statements.iter().flat_map(|statement| {
-        cost::chargeback(statement, facts.account, facts.policy, by)
-            .into_iter()
-            .map(move |(payer, figures)| {
-                let Figures { mar, list, usd, .. } = figures;
-                [
-                    statement.month.to_string(),
-                    payer,
-                    mar.paid.to_string(),
-                    mar.free.to_string(),
-                    list.plain(),
-                    usd.plain(),
-                    figures.basis(Extent::WholeDestinations).into(),
-                ]
-            })
-    });
-    let payer = match by {
+    let payer_column = match by {
         Payer::Destination => "destination",
         Payer::Domain => "domain",
         Payer::CostCentre => "cost_centre",
     };
-    (
-        [
-            "month", payer, "paid_mar", "free_mar", "list_usd", "usd", "basis",
-        ],
-        rows.collect(),
-    )
+    let columns = [
+        "month",
+        payer_column,
+        "paid_mar",
+        "free_mar",
+        "list_usd",
+        "usd",
+        "basis",
+    ];
+    let mut rows = Vec::new();
+    for statement in statements {
+        for (payer, figures) in cost::chargeback(statement, facts.account, facts.policy, by) {
+            rows.push([
+                statement.month.to_string(),
+                payer,
+                figures.mar.paid.to_string(),
+                figures.mar.free.to_string(),
+                figures.list.plain(),
+                figures.usd.plain(),
+                figures.basis(Extent::WholeDestinations).into(),
+            ]);
+        }
+    }
+    (columns, rows)
 }

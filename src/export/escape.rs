@@ -2,112 +2,126 @@
 
 use serde::Serialize;
 
-use crate::text;
+use crate::{
+    error::{Error, Result},
+    text,
+};
 
-pub fn markdown(text: &str) -> String {
-    let text: Vec<char> = text::clean(text).chars().collect();
-    let in_word = |at: usize| {
-        at > 0
-            && [at - 1, at + 1]
-                .iter()
-                .all(|near| text.get(*near).is_some_and(|c| c.is_alphanumeric()))
-    };
-    let active = |at: usize, c: char| {
-        "\\`*[]<>|&~$".contains(c) || (c == '_' && !in_word(at)) || (at == 0 && "#+-=".contains(c))
-    };
-    text.iter()
-        .enumerate()
-        .flat_map(|(at, c)| active(at, *c).then_some('\\').into_iter().chain([*c]))
-        .collect()
+/// One line in which nothing is markup.
+pub fn markdown(raw: &str) -> String {
+    let line = text::clean(raw);
+    let mut escaped = String::with_capacity(line.len());
+    for (offset, c) in line.char_indices() {
+        let is_markup = match c {
+            '\\' | '`' | '*' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '$' => true,
+            '#' | '+' | '-' | '=' => offset == 0,
+            // Inside a word, as in finance_prod, it starts no emphasis.
+            '_' => {
+                !line[..offset].ends_with(char::is_alphanumeric)
+                    || !line[offset + 1..].starts_with(char::is_alphanumeric)
+            }
+            _ => false,
+        };
+        if is_markup {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }
 
 /// A cell that a spreadsheet will not run as a formula. Plain numbers stay numbers.
-fn csv_cell(text: &str) -> String {
-    let text = text::clean(text);
-    let is_number = text.strip_prefix('-').is_some_and(|rest| {
-        !rest.is_empty() && rest.chars().all(|c| c.is_ascii_digit() || c == '.')
-    });
-    if text.trim_start().starts_with(['=', '+', '-', '@']) && !is_number {
-        format!("'{text}")
+fn csv_cell(raw: &str) -> String {
+    let cell = text::clean(raw);
+    if cell.trim_start().starts_with(['=', '+', '-', '@']) && !is_negative_number(&cell) {
+        format!("'{cell}")
     } else {
-        text.into_owned()
+        cell.into_owned()
     }
 }
 
-/// JSON that is also safe to print: serde leaves the eight-bit controls and direction marks as they are.
+fn is_negative_number(cell: &str) -> bool {
+    let Some(digits) = cell.strip_prefix('-') else {
+        return false;
+    };
+    !digits.is_empty() && digits.chars().all(|c| c.is_ascii_digit() || c == '.')
+}
+
+/// `\u001b`, as both JSON and HCL spell it.
+fn unicode_escape(c: char) -> String {
+    format!("\\u{:04x}", u32::from(c))
+}
+
+/// JSON that is also safe to print: serde leaves the eight-bit controls and direction marks as they
+/// are.
 pub fn json(value: &impl Serialize) -> String {
-    let text = serde_json::to_string_pretty(value).unwrap_or_default();
-    let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
+    let raw = serde_json::to_string_pretty(value).unwrap_or_default();
+    let mut escaped = String::with_capacity(raw.len());
+    for c in raw.chars() {
         if c != '\n' && text::is_unsafe(c) {
-            safe.push_str(&format!("\\u{:04x}", u32::from(c)))
+            escaped.push_str(&unicode_escape(c));
         } else {
-            safe.push(c)
+            escaped.push(c);
         }
     }
-    safe
+    escaped
 }
 
 /// One word of a crontab line, where `%` ends the command.
-pub fn cron_word(text: &str) -> String {
-    shell_words::quote(&text::clean(text)).replace('%', "\\%")
+pub fn cron_word(raw: &str) -> String {
+    shell_words::quote(&text::clean(raw)).replace('%', "\\%")
 }
 
 /// The inside of an HCL string, or of a comment, in which nothing is interpolated.
-pub fn hcl(text: &str) -> String {
-    let spell = |(at, c): (usize, char)| match c {
-        '\\' | '"' => format!("\\{c}"),
-        '$' | '%' if text[at + 1..].starts_with('{') && !text[..at].ends_with(c) => {
-            format!("{c}{c}")
+pub fn hcl(raw: &str) -> String {
+    let mut escaped = String::with_capacity(raw.len());
+    for (offset, c) in raw.char_indices() {
+        let before = &raw[..offset];
+        let after = &raw[offset + c.len_utf8()..];
+        match c {
+            '\\' | '"' => escaped.extend(['\\', c]),
+            '$' | '%' if after.starts_with('{') && !before.ends_with(c) => escaped.extend([c, c]),
+            // Doubling the sign goes wrong where the text already has two.
+            '$' | '%' if after.trim_start_matches(c).starts_with('{') => {
+                escaped.push_str(&unicode_escape(c));
+            }
+            _ if text::is_unsafe(c) => escaped.push_str(&unicode_escape(c)),
+            _ => escaped.push(c),
         }
-        // Doubling the sign goes wrong where the text already has two.
-        '$' | '%' if text[at..].trim_start_matches(c).starts_with('{') => {
-            format!("\\u{:04x}", u32::from(c))
-        }
-        _ if text::is_unsafe(c) => format!("\\u{:04x}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    text.char_indices().map(spell).collect()
+    }
+    escaped
 }
 
 /// A line of a chat message that links nothing and pings nobody.
-pub fn chat(text: &str) -> String {
-    let text = text::clean(text)
+pub fn chat(raw: &str) -> String {
+    const ZERO_WIDTH_SPACE: char = '\u{200b}';
+    let line = text::clean(raw)
         .replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")
         .replace("](", "] (");
-    let starts_word = |at: usize| !text[..at].ends_with(char::is_alphanumeric);
-    text.char_indices()
-        .map(|(at, c)| {
-            if c == '@' && starts_word(at) {
-                "@\u{200b}".into()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+    let mut escaped = String::with_capacity(line.len());
+    for (offset, c) in line.char_indices() {
+        escaped.push(c);
+        let starts_mention = c == '@' && !line[..offset].ends_with(char::is_alphanumeric);
+        if starts_mention {
+            escaped.push(ZERO_WIDTH_SPACE);
+        }
+    }
+    escaped
 }
 
 /// A header and rows as CSV that a spreadsheet will not run.
 pub fn csv<R: IntoIterator<Item = impl AsRef<str>>>(
     rows: impl IntoIterator<Item = R>,
-) -> crate::error::Result<String> {
-    let (mut writer, failed) = (
-        csv::Writer::from_writer(Vec::new()),
-        crate::error::Error::unfinished,
-    );
+) -> Result<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
     for row in rows {
-        writer
-            .write_record(row.into_iter().map(|cell| csv_cell(cell.as_ref())))
-            .map_err(|error| failed(error.to_string()))?;
+        let cells = row.into_iter().map(|cell| csv_cell(cell.as_ref()));
+        writer.write_record(cells).map_err(Error::unfinished)?;
     }
-    Ok(String::from_utf8_lossy(
-        &writer
-            .into_inner()
-            .map_err(|error| failed(error.to_string()))?,
-    )
-    .into_owned())
+    let bytes = writer.into_inner().map_err(Error::unfinished)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
-//! Files and messages for others to read. Each format has its own escaping, so that a name stays a name.
+//! Files and messages for others to read. Each format has its own escaping, so that a name stays a
+//! name.
 
 pub mod documents;
 mod escape;

@@ -1,5 +1,6 @@
 //! Posting findings to a Slack-compatible webhook. Its address is a secret, and is in no message.
 
+use itertools::Itertools;
 use reqwest::Url;
 use serde_json::json;
 
@@ -12,47 +13,38 @@ use crate::{
 };
 
 /// A longer message would be folded or cut by the chat.
-const MOST_LINES: usize = 25;
+const MAX_FINDINGS: usize = 25;
 
 pub async fn post(webhook: &Url, account: &str, findings: &[&Finding]) -> Result<()> {
-    let head = format!(
-        "fivekeep: {} in {account}",
-        text::count(findings.len(), "new finding")
-    );
-    let lines = findings.iter().take(MOST_LINES).map(|finding| {
-        format!(
-            "• {} · {} · {}: {}",
-            finding.severity, finding.check, finding.subject, finding.message
-        )
+    let message = json!({
+        "text": message_text(account, findings),
+        "mrkdwn": false,
+        "unfurl_links": false,
+        "unfurl_media": false,
     });
-    let rest = (findings.len() > MOST_LINES).then(|| {
-        format!(
-            "and {} more; fivekeep check lists them all",
-            findings.len() - MOST_LINES
-        )
-    });
-    let text = itertools::join(
-        [head]
-            .into_iter()
-            .chain(lines)
-            .chain(rest)
-            .map(|line| escape::chat(&line)),
-        "\n",
-    );
-    let message =
-        json!({"text": text, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false});
-    let sent = http::client(webhook, http::timeout())?
-        .post(webhook.clone())
-        .json(&message)
-        .send()
-        .await;
+    let client = http::client(webhook, http::timeout())?;
+    let sent = client.post(webhook.clone()).json(&message).send().await;
     let why = match sent.map(|response| response.status()) {
         Ok(status) if status.is_success() => return Ok(()),
         Ok(status) => format!("it answered {}", status.as_u16()),
         Err(error) => Broken::from(error).to_string(),
     };
-    Err(Error::unfinished(format!(
-        "the findings were not posted to the webhook: {why}"
-    ))
-    .hint("The next run will post them."))
+    let failure = format!("the findings were not posted to the webhook: {why}");
+    Err(Error::unfinished(failure).hint("The next run will post them."))
+}
+
+fn message_text(account: &str, findings: &[&Finding]) -> String {
+    let count = text::count(findings.len(), "new finding");
+    let mut lines = vec![format!("fivekeep: {count} in {account}")];
+    for finding in findings.iter().take(MAX_FINDINGS) {
+        lines.push(format!(
+            "• {} · {} · {}: {}",
+            finding.severity, finding.check, finding.subject, finding.message
+        ));
+    }
+    if findings.len() > MAX_FINDINGS {
+        let more = findings.len() - MAX_FINDINGS;
+        lines.push(format!("and {more} more; fivekeep check lists them all"));
+    }
+    lines.iter().map(|line| escape::chat(line)).join("\n")
 }

@@ -17,8 +17,9 @@ use crate::{
 };
 
 const VERSION: u32 = 1;
-const ACCOUNT: &str = "account.json";
-const LOGINS: &str = "logins.json";
+const ACCOUNT_FILE: &str = "account.json";
+const LOGINS_FILE: &str = "logins.json";
+const ACCESS_FILE: &str = "access.txt";
 
 /// What changes by use alone.
 #[derive(Default, Serialize, Deserialize)]
@@ -27,186 +28,177 @@ struct Logins {
     keys: BTreeMap<KeyId, Option<Timestamp>>,
 }
 
+impl Logins {
+    fn take_from(account: &mut Account) -> Self {
+        let mut logins = Self::default();
+        for user in account.users.values_mut() {
+            logins
+                .users
+                .insert(user.id.clone(), user.logged_in_at.take());
+        }
+        for key in account.keys.values_mut() {
+            logins.keys.insert(key.id.clone(), key.last_used_at.take());
+        }
+        logins
+    }
+
+    fn restore_to(&self, account: &mut Account) {
+        for user in account.users.values_mut() {
+            user.logged_in_at = self.users.get(&user.id).copied().flatten();
+        }
+        for key in account.keys.values_mut() {
+            key.last_used_at = self.keys.get(&key.id).copied().flatten();
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct AccountFile {
     account: Account,
 }
 
 /// Takes out all that depends on when, how or by whom the account was read.
-fn settled(account: &Account) -> (Account, Logins) {
-    let (read_at, caller, presumed_grantless) = (Timestamp::UNIX_EPOCH, Caller::Unknown, [].into());
-    let mut account = Account {
-        read_at,
-        caller,
-        presumed_grantless,
-        roles: account.roles.sorted(),
-        ..account.clone()
-    };
-    let users = account
-        .users
-        .values_mut()
-        .map(|user| (user.id.clone(), user.logged_in_at.take()))
-        .collect();
-    let keys = account
-        .keys
-        .values_mut()
-        .map(|key| (key.id.clone(), key.last_used_at.take()))
-        .collect();
-    account
-        .keys
-        .values_mut()
-        .flat_map(|key| &mut key.rules)
-        .for_each(|rules| rules.sort());
+fn normalise(account: &mut Account) {
+    account.read_at = Timestamp::UNIX_EPOCH;
+    account.caller = Caller::Unknown;
+    account.presumed_grantless.clear();
     for connection in account.connections.values_mut() {
-        (connection.succeeded_at, connection.broken) = (None, false);
-        connection
-            .schema
-            .iter_mut()
-            .for_each(|schema| schema.tables.clear());
+        connection.succeeded_at = None;
+        connection.broken = false;
+        if let Some(schema) = &mut connection.schema {
+            schema.tables.clear();
+        }
     }
-    account
-        .destinations
-        .values_mut()
-        .flat_map(|destination| &mut destination.lake)
-        .for_each(|lake| lake.endpoint = None);
-    account
-        .gaps
-        .values_mut()
-        .for_each(|gap| *gap = Gap::Failed("that failed when the snapshot was taken".into()));
+    for destination in account.destinations.values_mut() {
+        if let Some(lake) = &mut destination.lake {
+            lake.endpoint = None;
+        }
+    }
+    for gap in account.gaps.values_mut() {
+        *gap = Gap::Failed("that failed when the snapshot was taken".into());
+    }
+
+    // The API lists these in no fixed order.
+    account.roles = account.roles.sorted();
     account.webhooks.sort_by(|a, b| a.id.cmp(&b.id));
     account
         .log_services
         .sort_by(|a, b| a.destination.cmp(&b.destination));
-    (account, Logins { users, keys })
+    for key in account.keys.values_mut() {
+        if let Some(rules) = &mut key.rules {
+            rules.sort();
+        }
+    }
 }
 
 /// A line for each way into each destination, which reads well in a pull request.
-fn access(account: &Account) -> String {
+fn access_text(account: &Account) -> String {
+    let mut lines = vec![format!(
+        "# Who reaches each destination of {} ({}). Made from {ACCOUNT_FILE}.",
+        account.name, account.id
+    )];
+    for source in account.gaps.keys() {
+        lines.push(format!("# Not read: {source}"));
+    }
     let destinations = account
         .destinations
         .values()
         .sorted_by_key(|destination| (&destination.name, &destination.id));
-    let lines = destinations.flat_map(|destination| {
-        let who = account
-            .who(&destination.id, None)
-            .into_iter()
-            .sorted_by_key(|(who, _)| (who.name(), who.object()));
-        who.map(move |(who, reach)| {
-            let (kind, paths) = (
-                if matches!(who, Principal::Key(_)) {
-                    "key "
-                } else {
-                    ""
-                },
-                reach
-                    .paths
-                    .iter()
-                    .map(|path| account.describe_path(path))
-                    .join(", "),
-            );
-            format!(
-                "{}  {kind}{}  {}  ({paths})",
-                destination.name,
-                who.name(),
-                reach.summary()
-            )
-        })
-    });
-    let unread = account
-        .gaps
-        .keys()
-        .map(|source| format!("# Not read: {source}"));
-    let head = format!(
-        "# Who reaches each destination of {} ({}). Made from {ACCOUNT}.",
-        account.name, account.id
-    );
-    [head]
-        .into_iter()
-        .chain(unread)
-        .chain(lines)
-        .map(|line| format!("{}\n", text::clean(&line)))
+    for destination in destinations {
+        let mut everyone = account.who(&destination.id, None);
+        everyone.sort_by_key(|(who, _)| (who.name(), who.object()));
+        for (who, reach) in everyone {
+            let name = match who {
+                Principal::User(user) => user.email.clone(),
+                Principal::Key(key) => format!("key {}", key.name),
+            };
+            let level = reach.summary();
+            let paths = reach
+                .paths
+                .iter()
+                .map(|path| account.describe_path(path))
+                .join(", ");
+            lines.push(format!("{}  {name}  {level}  ({paths})", destination.name));
+        }
+    }
+    lines
+        .iter()
+        .map(|line| format!("{}\n", text::clean(line)))
         .collect()
 }
 
-fn find(folder: &Path) -> Result<Option<Account>> {
-    Ok(files::read_json::<Stored>(&folder.join(ACCOUNT), VERSION)?.map(|stored| stored.account))
+/// The account without its logins, or `None` if the folder has no snapshot.
+fn read_account(folder: &Path) -> Result<Option<Account>> {
+    let file: Option<AccountFile> = files::read_json(&folder.join(ACCOUNT_FILE), VERSION)?;
+    Ok(file.map(|file| file.account))
 }
 
 pub fn read(folder: &Path) -> Result<Account> {
-    let missing = || {
-        Error::input(format!("there is no snapshot in {}", folder.display()))
-            .hint("Take one with `fivekeep snapshot DIR`.")
+    let Some(mut account) = read_account(folder)? else {
+        let error = Error::input(format!("there is no snapshot in {}", folder.display()));
+        return Err(error.hint("Take one with `fivekeep snapshot DIR`."));
     };
-    let mut account = find(folder)?.ok_or_else(missing)?;
-    let logins: Logins = files::read_json(&folder.join(LOGINS), VERSION)?.unwrap_or_default();
-    account
-        .users
-        .values_mut()
-        .for_each(|user| user.logged_in_at = logins.users.get(&user.id).copied().flatten());
-    account
-        .keys
-        .values_mut()
-        .for_each(|key| key.last_used_at = logins.keys.get(&key.id).copied().flatten());
+    let logins: Logins = files::read_json(&folder.join(LOGINS_FILE), VERSION)?.unwrap_or_default();
+    logins.restore_to(&mut account);
     Ok(account)
 }
 
 /// Two readings can be compared only if they are of one account.
 pub fn ensure_same(folder: &Path, snapshot: &Account, other: &Account) -> Result<()> {
-    if other.teams_refused && !snapshot.teams.is_empty() && snapshot.id == other.id {
-        let error = Error::unfinished(format!(
-            "{} has teams, and Fivetran now refuses to list them",
-            folder.display()
-        ));
-        return Err(error.hint("If the plan no longer has teams, take a snapshot in a new folder."));
+    let folder = folder.display();
+    let is_same = snapshot.id == other.id;
+    if is_same && other.teams_refused && !snapshot.teams.is_empty() {
+        let message = format!("{folder} has teams, and Fivetran now refuses to list them");
+        let hint = "If the plan no longer has teams, take a snapshot in a new folder.";
+        return Err(Error::unfinished(message).hint(hint));
     }
-    if [snapshot, other]
-        .iter()
-        .any(|account| account.id.as_str().is_empty())
-        || snapshot.id == other.id
-    {
+    let cannot_tell = snapshot.id.as_str().is_empty() || other.id.as_str().is_empty();
+    if is_same || cannot_tell {
         return Ok(());
     }
     Err(Error::input(format!(
-        "{} is a snapshot of {} ({}), and not of {} ({})",
-        folder.display(),
-        snapshot.name,
-        snapshot.id,
-        other.name,
-        other.id
+        "{folder} is a snapshot of {} ({}), and not of {} ({})",
+        snapshot.name, snapshot.id, other.name, other.id
     )))
 }
 
-/// Never replaces a snapshot with one that knows less.
+/// Never replaces a snapshot with one that knows less. Returns the files that it wrote.
 pub fn write(folder: &Path, account: &Account) -> Result<Vec<PathBuf>> {
+    ensure_nothing_is_lost(folder, account)?;
+    let mut account = account.clone();
+    let logins = Logins::take_from(&mut account);
+    normalise(&mut account);
+
+    let access_path = folder.join(ACCESS_FILE);
+    let logins_path = folder.join(LOGINS_FILE);
+    let account_path = folder.join(ACCOUNT_FILE);
+    files::write(&access_path, access_text(&account))?;
+    files::write_json(&logins_path, VERSION, &logins)?;
+    files::write_json(&account_path, VERSION, &AccountFile { account })?;
+    Ok(vec![account_path, access_path, logins_path])
+}
+
+fn ensure_nothing_is_lost(folder: &Path, account: &Account) -> Result<()> {
     let untouched = format!("Nothing in {} was changed.", folder.display());
     if let Some(why) = account.why_partial() {
-        return Err(
-            Error::unfinished(format!("the account was not read whole: {why}")).hint(untouched),
-        );
+        let error = Error::unfinished(format!("the account was not read whole: {why}"));
+        return Err(error.hint(untouched));
     }
-    if let Some(old) = find(folder).map_err(|error| error.hint(&untouched))? {
-        ensure_same(folder, &old, account)?;
-        let mut lost = account.gaps.keys().filter(|source| {
-            old.has(**source) && (**source != Source::Schemas || old.has_schemas())
-        });
-        if let Some(why) = lost.next().and_then(|source| account.missing(*source)) {
-            return Err(
-                Error::unfinished(format!("the snapshot that is there knows more: {why}")).hint(
-                    format!("{untouched} Use a key that can read it, or another folder."),
-                ),
-            );
-        }
-        if old.has_schemas() && !account.has_schemas() && !account.connections.is_empty() {
-            return Err(
-                Error::input("the snapshot that is there has schema policies")
-                    .hint(format!("{untouched} Add --schemas.")),
-            );
+    let Some(old) = read_account(folder).map_err(|error| error.hint(&untouched))? else {
+        return Ok(());
+    };
+    ensure_same(folder, &old, account)?;
+    for &source in account.gaps.keys() {
+        let was_read = old.has(source) && (source != Source::Schemas || old.has_schemas());
+        if was_read && let Some(why) = account.missing(source) {
+            let error = Error::unfinished(format!("the snapshot that is there knows more: {why}"));
+            let hint = format!("{untouched} Use a key that can read it, or another folder.");
+            return Err(error.hint(hint));
         }
     }
-    let (account, logins) = settled(account);
-    let [text, times, whole] = ["access.txt", LOGINS, ACCOUNT].map(|name| folder.join(name));
-    files::write(&text, access(&account))?;
-    files::write_json(&times, VERSION, &logins)?;
-    files::write_json(&whole, VERSION, &Stored { account })?;
-    Ok(vec![whole, text, times])
+    if old.has_schemas() && !account.has_schemas() && !account.connections.is_empty() {
+        let error = Error::input("the snapshot that is there has schema policies");
+        return Err(error.hint(format!("{untouched} Add --schemas.")));
+    }
+    Ok(())
 }

@@ -1,20 +1,35 @@
 //! The auditor's report: one outline, written as a self-contained HTML page or as Markdown.
 
 mod access;
+mod block;
+mod changes;
+mod cost;
+mod overview;
 mod records;
 
 use jiff::{Timestamp, civil::Date};
 use serde::Serialize;
+use serde_json::json;
 
+use self::block::Block;
 use super::template::render;
 use crate::{
     account::Difference, checks::Facts, error::Result, plan::recertify::SignOff, store::Run, text,
 };
 
-/// All that a report is made from. The period bounds runs, reviews and cost; access is as it is now.
+const MADE_WITH: &str = concat!(
+    "fivekeep ",
+    env!("CARGO_PKG_VERSION"),
+    ", which is not a Fivetran product"
+);
+
+/// All that a report is made from. The period bounds runs, reviews and cost; access is as it is
+/// now.
 pub struct AuditReport<'a> {
     pub facts: Facts<'a>,
+    /// The first day of the period.
     pub since: Date,
+    /// Its last day.
     pub until: Date,
     pub policy_name: String,
     pub runs: &'a [Run],
@@ -35,103 +50,62 @@ struct Section {
     blocks: Vec<Block>,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Block {
-    Text(String),
-    Heading(String),
-    Table {
-        class: &'static str,
-        head: Vec<String>,
-        rows: Vec<Vec<String>>,
-    },
-    Chart(Vec<Bar>),
-}
-
-#[derive(Serialize)]
-struct Bar {
-    label: String,
-    value: String,
-    percent: i128,
-    estimated: bool,
-}
-
-/// A table, or a sentence if it has no rows.
-fn table<const N: usize>(
-    head: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
-    none: &str,
-) -> Block {
-    let rows: Vec<_> = rows.into_iter().map(Vec::from).collect();
-    if rows.is_empty() {
-        Block::Text(none.into())
-    } else {
-        Block::Table {
-            class: "list",
-            head: head.map(String::from).into(),
-            rows,
-        }
-    }
-}
-
-fn shown(value: Option<impl ToString>) -> String {
-    value.map_or("not recorded".into(), |value| value.to_string())
-}
-
 impl AuditReport<'_> {
     fn covers(&self, time: Timestamp) -> bool {
         (self.since..=self.until).contains(&text::day(time))
     }
 
     pub fn render(&self, medium: Medium) -> Result<String> {
-        let (account, findings) = (self.facts.account, self.facts.findings());
-        let sections = [
-            ("Summary", access::summary(self, &findings)),
-            ("What could not be read", access::limits(self, &findings)),
-            ("Administrators", access::administrators(self.facts)),
-            ("Access matrix", access::matrix(self.facts)),
-            ("System keys", access::keys(self.facts)),
-            ("Managed data lakes", access::lakes(self.facts)),
-            (
-                "Findings and exceptions",
-                records::findings(self.facts, &findings),
-            ),
-            ("Approvals", records::approvals(self.facts)),
-            ("Access reviews", records::reviews(self)),
-            ("Attestations", records::attestations(self.facts)),
-            ("Cost", records::cost(self)),
-            ("Changes made with fivekeep", records::runs(self)),
-            ("Changes since the baseline", records::differences(self)),
-        ];
-        let sections: Vec<_> = sections
-            .into_iter()
-            .filter(|(_, blocks)| !blocks.is_empty())
-            .map(|(title, blocks)| Section { title, blocks })
-            .collect();
-        let about = [
+        let account = self.facts.account;
+        let context = json!({
+            "account": text::clean(&account.name),
+            "partial": account.why_partial(),
+            "about": self.about(),
+            "sections": self.sections(),
+        });
+        match medium {
+            Medium::Html => render!("report.html", context),
+            Medium::Markdown => render!("report.md", context),
+        }
+    }
+
+    /// The labelled lines under the title.
+    fn about(&self) -> [(&'static str, String); 6] {
+        let account = self.facts.account;
+        [
             ("Account", format!("{} ({})", account.name, account.id)),
             ("Period", format!("{} to {}", self.since, self.until)),
             ("Access as of", text::moment(account.read_at)),
             ("Read as", account.caller_name()),
             ("Policy", self.policy_name.clone()),
-            (
-                "Made with",
-                concat!(
-                    "fivekeep ",
-                    env!("CARGO_PKG_VERSION"),
-                    ", which is not a Fivetran product"
-                )
-                .into(),
+            ("Made with", MADE_WITH.into()),
+        ]
+    }
+
+    /// The outline, without the sections that have nothing in them.
+    fn sections(&self) -> Vec<Section> {
+        let facts = self.facts;
+        let findings = facts.findings();
+        let section = |title, blocks| Section { title, blocks };
+        let mut sections = vec![
+            section("Summary", overview::summary(facts, &findings)),
+            section("What could not be read", overview::limits(facts, &findings)),
+            section("Administrators", access::administrators(facts)),
+            section("Access matrix", access::matrix(facts)),
+            section("System keys", access::keys(facts)),
+            section("Managed data lakes", access::lakes(facts)),
+            section(
+                "Findings and exceptions",
+                records::findings(facts, &findings),
             ),
+            section("Approvals", records::approvals(facts)),
+            section("Access reviews", records::reviews(self)),
+            section("Attestations", records::attestations(facts)),
+            section("Cost", cost::cost(self)),
+            section("Changes made with fivekeep", changes::runs(self)),
+            section("Changes since the baseline", changes::since_baseline(self)),
         ];
-        let (name, partial) = (text::clean(&account.name), account.why_partial());
-        match medium {
-            Medium::Html => {
-                render!("report.html", {"account": name, "partial": partial, "about": about, "sections": sections})
-            }
-            Medium::Markdown => {
-                render!("report.md", {"account": name, "partial": partial, "about": about, "sections": sections})
-            }
-        }
+        sections.retain(|section| !section.blocks.is_empty());
+        sections
     }
 }
