@@ -1,6 +1,5 @@
 //! What a change rests on besides its own starting point, re-read before it is written.
 
-use crate::account::Holder;
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
@@ -8,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Ids;
 use crate::{
-    account::{Account, Level, Role, Scope, TeamId, UserId},
+    account::{Account, Holder, Level, Role, Roles, Scope, Team, TeamId, UserId},
     text,
 };
 
@@ -32,7 +31,8 @@ pub enum Premise {
         team: TeamId,
         at_most: BTreeSet<UserId>,
     },
-    /// A role that this change replaces is still held. If not, to make the change would give back what someone took.
+    /// A role that this change replaces is still held. If not, to make the change would give back
+    /// what someone took.
     StillHolds {
         holder: Holder,
         scope: Scope,
@@ -51,62 +51,83 @@ impl Premise {
                 suspended,
             } => {
                 let user = account.users.get(user)?;
-                let news = [
-                    (user.logged_in_at > *logged_in_at, "has logged in"),
-                    (*invited && !user.invited, "has accepted the invitation"),
-                    (*suspended && !user.suspended, "has been reactivated"),
-                ];
-                news.iter()
-                    .find(|(happened, _)| *happened)
-                    .map(|(_, what)| format!("{} {what} since the plan was made", user.email))
+                let news = if user.logged_in_at > *logged_in_at {
+                    "has logged in"
+                } else if *invited && !user.invited {
+                    "has accepted the invitation"
+                } else if *suspended && !user.suspended {
+                    "has been reactivated"
+                } else {
+                    return None;
+                };
+                Some(format!("{} {news} since the plan was made", user.email))
             }
             Self::TeamHolds { team, at_most } => {
-                let (team, roles) = (account.teams.get(&ids.team(team))?, &account.roles);
-                let plain = |role| roles.level(role).filter(|level| *level != Level::Unknown);
-                let within = |role, limit| {
-                    roles.same(Some(role), Some(limit))
-                        || plain(role)
-                            .zip(plain(limit))
-                            .is_some_and(|(level, most)| level <= most)
-                };
-                let (scope, role) = team.grants.iter().find(|(scope, role)| {
-                    !at_most
-                        .iter()
-                        .any(|(at, limit)| at == *scope && within(role, limit))
-                })?;
-                Some(format!(
-                    "team {} has gained {} on {}",
-                    team.name,
-                    roles.name(role),
-                    account.scope_name(scope)
-                ))
+                let team = account.teams.get(&ids.team(team))?;
+                gained_role(account, team, at_most)
+            }
+            Self::TeamMembers { team, at_most } => {
+                let team = account.teams.get(&ids.team(team))?;
+                let expected = at_most.iter().map(|id| ids.user(id)).collect();
+                gained_members(account, team, &expected)
             }
             Self::StillHolds {
                 holder,
                 scope,
                 role,
-            } => (!account
-                .roles
-                .same(account.role_of(holder, scope), Some(role)))
-            .then(|| {
-                format!(
-                    "{} no longer holds {} on {}, which this replaces",
-                    account.holder_name(holder),
-                    account.roles.name(role),
-                    account.scope_name(scope)
-                )
-            }),
-            Self::TeamMembers { team, at_most } => {
-                let team = account.teams.get(&ids.team(team))?;
-                let expected: BTreeSet<_> = at_most.iter().map(|id| ids.user(id)).collect();
-                let new: Vec<_> = account
-                    .members(&team.id)
-                    .filter(|(user, _)| !expected.contains(&user.id))
-                    .map(|(user, _)| &user.email)
-                    .collect();
-                (!new.is_empty())
-                    .then(|| format!("team {} has new members: {}", team.name, text::list(new)))
-            }
+            } => lost_role(account, holder, scope, role),
         }
     }
+}
+
+fn gained_role(account: &Account, team: &Team, at_most: &[(Scope, Role)]) -> Option<String> {
+    for (scope, role) in &team.grants {
+        let is_expected = at_most.iter().any(|(limit_scope, limit)| {
+            limit_scope == scope && is_within(&account.roles, role, limit)
+        });
+        if !is_expected {
+            let gained = account.roles.name(role);
+            let place = account.scope_name(scope);
+            return Some(format!("team {} has gained {gained} on {place}", team.name));
+        }
+    }
+    None
+}
+
+/// Whether `role` is certain to give no more than `limit`.
+fn is_within(roles: &Roles, role: &Role, limit: &Role) -> bool {
+    if roles.same(Some(role), Some(limit)) {
+        return true;
+    }
+    let known_level = |role| roles.level(role).filter(|level| *level != Level::Unknown);
+    match (known_level(role), known_level(limit)) {
+        (Some(level), Some(most)) => level <= most,
+        _ => false,
+    }
+}
+
+fn gained_members(account: &Account, team: &Team, expected: &BTreeSet<UserId>) -> Option<String> {
+    let newcomers: Vec<_> = account
+        .members(&team.id)
+        .filter(|(user, _)| !expected.contains(&user.id))
+        .map(|(user, _)| &user.email)
+        .collect();
+    if newcomers.is_empty() {
+        return None;
+    }
+    let names = text::list(newcomers);
+    Some(format!("team {} has new members: {names}", team.name))
+}
+
+fn lost_role(account: &Account, holder: &Holder, scope: &Scope, role: &Role) -> Option<String> {
+    let held = account.role_of(holder, scope);
+    if account.roles.same(held, Some(role)) {
+        return None;
+    }
+    let who = account.holder_name(holder);
+    let lost = account.roles.name(role);
+    let place = account.scope_name(scope);
+    Some(format!(
+        "{who} no longer holds {lost} on {place}, which this replaces"
+    ))
 }

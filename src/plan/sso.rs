@@ -1,17 +1,21 @@
-//! The checklist for rolling out single sign-on and SCIM. The API shows none of these settings, so each milestone is
-//! a dated attestation, which is refused while something that can be checked speaks against it.
+//! The checklist for rolling out single sign-on and SCIM. The API shows none of these settings, so
+//! each milestone is a dated attestation, which is refused while something that can be checked
+//! speaks against it.
 
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
 use crate::{
+    account::TeamId,
+    asset,
     checks::Facts,
     error::{Error, Result},
     policy::{Attestation, Day, Edit, Setting},
     text,
 };
 
+/// The steps of the rollout, in order.
 #[derive(
     Clone,
     Copy,
@@ -40,12 +44,14 @@ pub enum Stage {
 pub struct Milestone {
     pub id: Stage,
     pub title: String,
+    /// What to do to reach it.
     pub how: String,
 }
 
 pub static MILESTONES: LazyLock<Vec<Milestone>> =
-    LazyLock::new(|| crate::asset::table(include_str!("../../assets/sso.toml"), "milestone"));
+    LazyLock::new(|| asset::table(include_str!("../../assets/sso.toml"), "milestone"));
 
+/// What the account shows about a stage, in words.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Evidence {
     Holds(String),
@@ -79,160 +85,142 @@ impl Stage {
 
     /// `done`, `broken` (attested, and no longer so), `next` or `later`.
     pub fn status(self, facts: Facts) -> &'static str {
-        match (self.attestation(facts), self.evidence(facts)) {
-            (Some(_), Some(Evidence::Fails(_))) => "broken",
-            (Some(_), _) => "done",
-            (None, _) if self.waits_for(facts).is_some() => "later",
-            (None, _) => "next",
+        let is_attested = self.attestation(facts).is_some();
+        if is_attested && matches!(self.evidence(facts), Some(Evidence::Fails(_))) {
+            "broken"
+        } else if is_attested {
+            "done"
+        } else if self.waits_for(facts).is_some() {
+            "later"
+        } else {
+            "next"
         }
     }
 
     /// What the account shows about it, if it shows anything.
     pub fn evidence(self, facts: Facts) -> Option<Evidence> {
-        let Facts {
-            account, policy, ..
-        } = facts;
-        let judge = |holds: bool, text: String| {
-            if holds {
-                Evidence::Holds(text)
-            } else {
-                Evidence::Fails(text)
-            }
+        let check = match self {
+            Self::Saml => check_two_admins,
+            Self::TestUser => check_test_user,
+            Self::Groups => check_groups,
+            Self::Scim => return None,
+            Self::SsoOnly => check_break_glass,
         };
-        let is_working_admin = |address: &str| {
-            policy
-                .working_admins(account)
-                .any(|admin| admin.email.eq_ignore_ascii_case(address.trim()))
-        };
-        Some(match (self, account.why_partial()) {
-            (Self::Scim, _) => return None,
-            (_, Some(why)) => Evidence::Lacks(why),
-            (Self::Saml, _) => {
-                let admins = policy.working_admins(account).count();
-                judge(
-                    admins >= 2,
-                    format!(
-                        "the account has {}, and needs two",
-                        text::count(admins, "working administrator")
-                    ),
-                )
-            }
-            (Self::TestUser, _) => {
-                match policy
-                    .sso_test_user
-                    .as_deref()
-                    .map(|address| (address, account.user_by_email(address.trim())))
-                {
-                    None => Evidence::Lacks("no test user is named".into()),
-                    Some((address, None)) => {
-                        Evidence::Fails(format!("{address} is not in the account"))
-                    }
-                    Some((address, Some(user))) if account.is_admin(user) => {
-                        Evidence::Fails(format!("{address} is an administrator"))
-                    }
-                    Some((address, Some(user)))
-                        if !user.can_log_in() || user.logged_in_at.is_none() =>
-                    {
-                        Evidence::Fails(format!("{address} has never signed in, or cannot"))
-                    }
-                    Some((address, _)) => {
-                        Evidence::Holds(format!("{address} has signed in, and is no administrator"))
-                    }
-                }
-            }
-            (Self::Groups, _) if account.teams.is_empty() => {
-                Evidence::Holds("there are no teams to map".into())
-            }
-            (Self::Groups, _) => {
-                match facts.comparison().filter(|found| !found.groups.is_empty()) {
-                    None => Evidence::Lacks("it takes a roster with groups in it".into()),
-                    Some(found) => {
-                        let matches = |team: &&crate::account::Team| {
-                            found.groups.iter().any(|pair| {
-                                pair.team.is_some_and(|own| own.id == team.id)
-                                    && pair.difference().is_none()
-                            })
-                        };
-                        match text::list(
-                            account
-                                .teams
-                                .values()
-                                .filter(|team| !matches(team))
-                                .map(|team| &team.name),
-                        ) {
-                            apart if apart.is_empty() => Evidence::Holds(format!(
-                                "each of {} matches its group",
-                                text::count(account.teams.len(), "team")
-                            )),
-                            apart => Evidence::Fails(format!(
-                                "no group has the name and the members of {apart}"
-                            )),
-                        }
-                    }
-                }
-            }
-            (Self::SsoOnly, _) => match policy
-                .break_glass
-                .iter()
-                .find(|address| !is_working_admin(address))
-            {
-                Some(address) => Evidence::Fails(format!(
-                    "the break-glass user {address} is not an active administrator"
-                )),
-                None if policy.break_glass.is_empty() => {
-                    Evidence::Fails("the policy names no break-glass user".into())
-                }
-                None => Evidence::Holds(format!(
-                    "break-glass, and an active administrator: {}",
-                    text::list(&policy.break_glass)
-                )),
-            },
-        })
+        if let Some(why) = facts.account.why_partial() {
+            return Some(Evidence::Lacks(why));
+        }
+        Some(check(facts))
     }
 
     /// The policy's edits for saying that it is done, with `test_user` named first if one is given.
     pub fn attest(self, facts: Facts, test_user: Option<&str>, note: &str) -> Result<Vec<Edit>> {
         let mut policy = facts.policy.clone();
-        policy.sso_test_user = test_user.map(Into::into).or(policy.sso_test_user);
+        if let Some(address) = test_user {
+            policy.sso_test_user = Some(address.into());
+        }
         let facts = Facts {
             policy: &policy,
             ..facts
         };
-        if let Some(earlier) = self.waits_for(facts) {
-            return Err(Error::input(format!(
-                "\"{}\" ({}) comes first",
-                earlier.title, earlier.id
-            ))
-            .hint("This order is the one that locks nobody out."));
+        let note = note.trim();
+
+        if let Some(Milestone { id, title, .. }) = self.waits_for(facts) {
+            let error = Error::input(format!("\"{title}\" ({id}) comes first"));
+            return Err(error.hint("This order is the one that locks nobody out."));
         }
-        let checked = match self.evidence(facts) {
-            Some(Evidence::Fails(why) | Evidence::Lacks(why)) => {
-                return Err(Error::input(format!("{self} cannot be attested: {why}")));
-            }
-            _ if self == Self::SsoOnly && note.trim().is_empty() => {
-                return Err(Error::input(
-                    "the note must say where the break-glass procedure is written down",
-                ));
-            }
-            holds => holds.map(|found| format!("checked: {}", found.text())),
-        };
-        let note = itertools::join(
-            Some(note.trim())
-                .filter(|note| !note.is_empty())
-                .into_iter()
-                .chain(checked.as_deref()),
-            "; ",
-        );
-        let mut edits = Edit::attest(
-            &self.attestation_name(),
-            &facts.account.caller_name(),
-            Day(text::day(facts.now)),
-            &note,
-        );
-        edits.extend(
-            test_user.map(|address| Edit::set(&["sso_test_user"], Setting::typed(address))),
-        );
-        edits.extend((self == Self::Scim).then(|| Edit::set(&["scim"], Setting::Flag(true))));
+        let evidence = self.evidence(facts);
+        if let Some(Evidence::Fails(why) | Evidence::Lacks(why)) = &evidence {
+            return Err(Error::input(format!("{self} cannot be attested: {why}")));
+        }
+        if self == Self::SsoOnly && note.is_empty() {
+            let message = "the note must say where the break-glass procedure is written down";
+            return Err(Error::input(message));
+        }
+
+        let mut remarks = Vec::new();
+        if !note.is_empty() {
+            remarks.push(note.to_owned());
+        }
+        if let Some(evidence) = evidence {
+            remarks.push(format!("checked: {}", evidence.text()));
+        }
+        let by = facts.account.caller_name();
+        let today = Day(text::day(facts.now));
+        let mut edits = Edit::attest(&self.attestation_name(), &by, today, &remarks.join("; "));
+        if let Some(address) = test_user {
+            edits.push(Edit::set(&["sso_test_user"], Setting::typed(address)));
+        }
+        if self == Self::Scim {
+            edits.push(Edit::set(&["scim"], Setting::Flag(true)));
+        }
         Ok(edits)
     }
+}
+
+fn check_two_admins(facts: Facts) -> Evidence {
+    let admins = facts.policy.working_admins(facts.account).count();
+    let counted = text::count(admins, "working administrator");
+    let words = format!("the account has {counted}, and needs two");
+    if admins >= 2 {
+        Evidence::Holds(words)
+    } else {
+        Evidence::Fails(words)
+    }
+}
+
+fn check_test_user(facts: Facts) -> Evidence {
+    let Some(address) = &facts.policy.sso_test_user else {
+        return Evidence::Lacks("no test user is named".into());
+    };
+    let Some(user) = facts.account.user_by_email(address.trim()) else {
+        return Evidence::Fails(format!("{address} is not in the account"));
+    };
+    if facts.account.is_admin(user) {
+        return Evidence::Fails(format!("{address} is an administrator"));
+    }
+    if !user.can_log_in() || user.logged_in_at.is_none() {
+        return Evidence::Fails(format!("{address} has never signed in, or cannot"));
+    }
+    Evidence::Holds(format!("{address} has signed in, and is no administrator"))
+}
+
+fn check_groups(facts: Facts) -> Evidence {
+    let teams = &facts.account.teams;
+    if teams.is_empty() {
+        return Evidence::Holds("there are no teams to map".into());
+    }
+    let groups = facts
+        .comparison()
+        .map_or(Vec::new(), |comparison| comparison.groups);
+    if groups.is_empty() {
+        return Evidence::Lacks("it takes a roster with groups in it".into());
+    }
+    let matched: Vec<&TeamId> = groups
+        .iter()
+        .filter(|group| group.difference().is_none())
+        .filter_map(|group| Some(&group.team?.id))
+        .collect();
+    let unmatched = teams.values().filter(|team| !matched.contains(&&team.id));
+    let names = text::list(unmatched.map(|team| &team.name));
+    if !names.is_empty() {
+        return Evidence::Fails(format!("no group has the name and the members of {names}"));
+    }
+    let counted = text::count(teams.len(), "team");
+    Evidence::Holds(format!("each of {counted} matches its group"))
+}
+
+fn check_break_glass(facts: Facts) -> Evidence {
+    let addresses = &facts.policy.break_glass;
+    if addresses.is_empty() {
+        return Evidence::Fails("the policy names no break-glass user".into());
+    }
+    for address in addresses {
+        let mut admins = facts.policy.working_admins(facts.account);
+        if !admins.any(|admin| admin.email.eq_ignore_ascii_case(address.trim())) {
+            let why = format!("the break-glass user {address} is not an active administrator");
+            return Evidence::Fails(why);
+        }
+    }
+    let names = text::list(addresses);
+    Evidence::Holds(format!("break-glass, and an active administrator: {names}"))
 }
