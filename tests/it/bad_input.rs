@@ -2,7 +2,7 @@
 
 use fivekeep::testing::{Mishap, SECRET};
 
-use crate::harness::{Look, Stage};
+use crate::harness::{Look, Out, Stage};
 
 #[test]
 fn a_wrong_key_is_bad_input() {
@@ -90,7 +90,8 @@ fn files_from_a_newer_release_are_refused_untouched() {
         let stage = Stage::small();
         stage.write(name, text);
         stage.run(command).exits(2).says("format version 2");
-        assert_eq!((stage.read(name).as_str(), stage.writes().len()), (text, 0));
+        assert_eq!(stage.read(name), text);
+        assert_eq!(stage.writes(), [""; 0]);
     }
 }
 
@@ -107,12 +108,11 @@ fn a_plan_never_overwrites_another_kind_of_file() {
 #[test]
 fn names_cannot_steer_a_terminal_or_a_spreadsheet() {
     let stage = Stage::small();
-    stage
-        .sandbox
-        .state()
-        .world
-        .find_mut("users", "u_ann")
-        .unwrap()["email"] = "=cmd|\u{1b}]0;x\u{7}\u{9b}2J@s.example".into();
+    let hostile = "=cmd|\u{1b}]0;x\u{7}\u{9b}2J@s.example";
+    {
+        let world = &mut stage.sandbox.state().world;
+        world.find_mut("users", "u_ann").unwrap()["email"] = hostile.into();
+    }
     for command in [
         "who prod",
         "--format json who prod",
@@ -158,7 +158,6 @@ fn a_closed_pipe_ends_quietly() {
     let stage = Stage::demo();
     let mut child = stage.spawn("--format json list users");
     drop(child.stdout.take());
-    crate::harness::Out::from(child.wait_with_output().unwrap())
-        .exits(0)
-        .never_says("error");
+    let output = child.wait_with_output().unwrap();
+    Out::from(output).exits(0).never_says("error");
 }

@@ -1,15 +1,46 @@
 //! Snapshots, drift, notifications, the report and the Terraform baseline.
 
-use serde_json::json;
+use std::process::Command;
+
+use serde_json::{Value, json};
 
 use crate::{
-    harness::{Stage, fields, fixture},
+    harness::{Out, Stage, fields, fixture},
     mock::{Mock, reply},
 };
 
 const HOSTILE: &str = "<script>x</script> | ${var.x} %{if} \"q\" \\ [a](b) <!channel>\n\u{1b}[2J";
 
+/// Sets one field of one item in the sandbox, as if someone had used the dashboard.
+fn set(stage: &Stage, list: &str, id: &str, field: &str, value: &str) {
+    stage.sandbox.state().world.find_mut(list, id).unwrap()[field] = json!(value);
+}
+
+fn add_connection_to_dev(stage: &Stage, name: &str, creator: &str) {
+    let connection = json!({
+        "id": name,
+        "group_id": "g_dev",
+        "service": "jira",
+        "schema": name,
+        "connected_by": creator,
+    });
+    stage.sandbox.state().world.push("connections", connection);
+}
+
+fn edit_key_rules(stage: &Stage, key: &str, edit: impl FnOnce(&mut Vec<Value>)) {
+    let world = &mut stage.sandbox.state().world;
+    let rules = &mut world.find_mut("system-keys", key).unwrap()["permissions"];
+    edit(rules.as_array_mut().unwrap());
+}
+
+/// One change of every kind that the drift checks look for.
 fn loosen(stage: &Stage) {
+    set(stage, "users", "u_ann", "role", "Account Administrator");
+    edit_key_rules(stage, "k_audit", |rules| {
+        rules[1]["access_level"] = json!("MANAGE");
+    });
+    add_connection_to_dev(stage, "by_hand", "u_bob");
+    add_connection_to_dev(stage, "by_code", "k_airflow");
     let world = &mut stage.sandbox.state().world;
     world.push(
         "teams/t_old/groups",
@@ -23,30 +54,19 @@ fn loosen(stage: &Stage) {
         "users/u_gone/groups",
         json!({"id": "g_dev", "role": "View Destination"}),
     );
-    world.find_mut("users", "u_ann").unwrap()["role"] = json!("Account Administrator");
-    world.find_mut("system-keys", "k_audit").unwrap()["permissions"][1]["access_level"] =
-        json!("MANAGE");
     world.schemas.get_mut("c_prod_crm").unwrap()["schema_change_handling"] = json!("ALLOW_ALL");
-    for (name, by) in [("by_hand", "u_bob"), ("by_code", "k_airflow")] {
-        world.push(
-            "connections",
-            json!({"id": name, "group_id": "g_dev", "service": "jira", "schema": name, "connected_by": by}),
-        );
-    }
 }
 
 #[test]
 fn an_unchanged_account_gives_the_same_bytes_whoever_logs_in() {
     let stage = Stage::small();
     stage.run("snapshot a").exits(0);
-    {
-        let world = &mut stage.sandbox.state().world;
-        world.find_mut("users", "u_bob").unwrap()["logged_in_at"] = json!("2026-01-01T00:00:00Z");
-        world.find_mut("system-keys", "k_spare").unwrap()["last_used_at"] =
-            json!("2026-01-01T00:00:00Z");
-        world.find_mut("connections", "c_prod_crm").unwrap()["succeeded_at"] =
-            json!("2026-01-01T00:00:00Z");
-        world.lists.values_mut().for_each(|list| list.reverse());
+    let time = "2026-01-01T00:00:00Z";
+    set(&stage, "users", "u_bob", "logged_in_at", time);
+    set(&stage, "system-keys", "k_spare", "last_used_at", time);
+    set(&stage, "connections", "c_prod_crm", "succeeded_at", time);
+    for list in stage.sandbox.state().world.lists.values_mut() {
+        list.reverse();
     }
     stage.run("snapshot b").exits(0);
     for file in ["account.json", "access.txt"] {
@@ -57,15 +77,8 @@ fn an_unchanged_account_gives_the_same_bytes_whoever_logs_in() {
     }
     assert_ne!(stage.read("a/logins.json"), stage.read("b/logins.json"));
     assert_eq!(stage.run("diff a").exits(0).stderr, "");
-    assert_eq!(
-        stage
-            .without_key()
-            .run("diff a b")
-            .exits(0)
-            .says("No differences")
-            .stderr,
-        ""
-    );
+    let without_key = stage.without_key().run("diff a b");
+    assert_eq!(without_key.exits(0).says("No differences").stderr, "");
 }
 
 #[test]
@@ -77,7 +90,8 @@ fn a_poorer_read_never_replaces_a_snapshot() {
     stage.run("snapshot a").exits(3);
     assert!(!stage.json("diff a").exits(3).stdout.contains("lost"));
     stage.run("terraform -o tf").exits(3);
-    assert!(stage.read("a/account.json") == whole && !stage.path("tf").exists());
+    assert_eq!(stage.read("a/account.json"), whole);
+    assert!(!stage.path("tf").exists());
     stage.run("diff nowhere").exits(2).says("nowhere");
 }
 
@@ -85,17 +99,18 @@ fn a_poorer_read_never_replaces_a_snapshot() {
 fn a_diff_speaks_of_access_and_drift_names_each_loosening() {
     let stage = Stage::small().policy("terraform = ['airflow']");
     stage.run("snapshot a --schemas").exits(0);
-    let drift = "check --baseline a --schemas --only drift-connection,drift-direct-grant,drift-admin,drift-key,drift-schema";
+    let drift = "check --baseline a --schemas \
+        --only drift-connection,drift-direct-grant,drift-admin,drift-key,drift-schema";
     assert!(stage.json(drift).exits(0).rows().is_empty());
     loosen(&stage);
     stage
         .run("diff a")
         .exits(1)
         .says("gained edit on dev through team old");
-    let mut found = fields(&stage.json(drift).exits(1), "check subject");
-    found.sort();
+    let mut findings = fields(&stage.json(drift).exits(1), "check subject");
+    findings.sort();
     assert_eq!(
-        found,
+        findings,
         [
             "drift-admin ann@s.example",
             "drift-connection dev/by_hand",
@@ -105,20 +120,11 @@ fn a_diff_speaks_of_access_and_drift_names_each_loosening() {
         ]
     );
     stage.sandbox.state().seen.clear();
-    assert!(
-        stage.json("check --baseline a").exits(1).json()["not_run"]
-            .as_array()
-            .unwrap()
-            .contains(&json!("drift-schema"))
-    );
-    assert!(
-        !stage
-            .sandbox
-            .state()
-            .seen
-            .iter()
-            .any(|seen| seen.path.ends_with("schemas"))
-    );
+    let without_schemas = stage.json("check --baseline a").exits(1).json();
+    let not_run = without_schemas["not_run"].as_array().unwrap();
+    assert!(not_run.contains(&json!("drift-schema")));
+    let requests = &stage.sandbox.state().seen;
+    assert!(!requests.iter().any(|seen| seen.path.ends_with("schemas")));
 }
 
 #[test]
@@ -129,26 +135,17 @@ fn a_read_only_key_checks_drift_and_says_that_keys_were_not_checked() {
     let out = stage
         .json("--read-only check --baseline a --only drift-admin,drift-key")
         .exits(0);
-    assert_eq!(
-        (fields(&out, "check status"), &out.json()["complete"]),
-        (vec!["drift-key unknown".into()], &json!(true))
-    );
+    assert_eq!(fields(&out, "check status"), ["drift-key unknown"]);
+    assert_eq!(out.json()["complete"], true);
 }
 
 #[test]
 fn a_finding_is_posted_once_and_again_only_if_the_post_failed() {
     let mut statuses = [500].into_iter();
     let hook = Mock::new(move |_| reply(statuses.next().unwrap_or(200), json!("ok")));
-    let stage = Stage::small().with_env(
-        "FIVEKEEP_WEBHOOK_URL",
-        &format!("{}/services/S3CRET", hook.url),
-    );
-    stage
-        .sandbox
-        .state()
-        .world
-        .find_mut("teams", "t_old")
-        .unwrap()["name"] = json!(HOSTILE);
+    let url = format!("{}/services/S3CRET", hook.url);
+    let stage = Stage::small().with_env("FIVEKEEP_WEBHOOK_URL", &url);
+    set(&stage, "teams", "t_old", "name", HOSTILE);
     let check = || {
         stage
             .run("check --only empty-team --notify")
@@ -157,11 +154,11 @@ fn a_finding_is_posted_once_and_again_only_if_the_post_failed() {
     check().exits(3).says("500");
     check().exits(1).says("Posted 1 new finding");
     check().exits(1).says("Posted 0");
-    let text = hook.seen()[1].body["text"].as_str().unwrap().to_owned();
-    assert!(
-        hook.seen().len() == 2 && text.contains("&lt;!channel&gt;") && !text.contains('<'),
-        "{text}"
-    );
+    let posts = hook.seen();
+    assert_eq!(posts.len(), 2);
+    let text = posts[1].body["text"].as_str().unwrap();
+    assert!(text.contains("&lt;!channel&gt;"), "{text}");
+    assert!(!text.contains('<'), "{text}");
     assert!(!stage.all_files().contains("S3CRET"));
 }
 
@@ -195,18 +192,15 @@ fn the_report_holds_the_period_and_what_could_not_be_read_and_its_evidence_sums_
         "it is self-contained"
     );
     let sums = stage.read("proof/SHA256SUMS");
-    assert!(
-        [
-            "snapshot/account.json",
-            "baseline/account.json",
-            "journal",
-            "records/",
-            "r.html"
-        ]
-        .iter()
-        .all(|name| sums.contains(name)),
-        "{sums}"
-    );
+    for name in [
+        "snapshot/account.json",
+        "baseline/account.json",
+        "journal",
+        "records/",
+        "r.html",
+    ] {
+        assert!(sums.contains(name), "no {name} in {sums}");
+    }
     stage
         .run("report -o old.md --since 2020-01-01 --until 2020-12-31")
         .exits(0);
@@ -214,15 +208,12 @@ fn the_report_holds_the_period_and_what_could_not_be_read_and_its_evidence_sums_
     stage.run("report -o r.pdf").exits(2);
 }
 
+/// The demo account, in which it and a team, a destination and a key have a hostile name.
 fn hostile() -> Stage {
     let stage = Stage::demo();
-    for (list, id) in [
-        ("teams", "t_agency"),
-        ("groups", "g_finance_dev"),
-        ("system-keys", "k_terraform"),
-    ] {
-        stage.sandbox.state().world.find_mut(list, id).unwrap()["name"] = json!(HOSTILE);
-    }
+    set(&stage, "teams", "t_agency", "name", HOSTILE);
+    set(&stage, "groups", "g_finance_dev", "name", HOSTILE);
+    set(&stage, "system-keys", "k_terraform", "name", HOSTILE);
     stage.sandbox.state().world.name = HOSTILE.into();
     stage
 }
@@ -238,23 +229,22 @@ fn names_stay_text_in_every_file() {
     ] {
         stage.run(command).exits(0);
     }
-    let [html, markdown, hcl, text] =
-        ["r.html", "r.md", "tf/fivekeep_baseline.tf", "s/access.txt"].map(|file| stage.read(file));
-    assert!(
-        [&html, &markdown, &hcl, &text]
-            .iter()
-            .all(|file| !file.contains('\u{1b}'))
-    );
-    assert!(html.contains("&lt;script&gt;") && !html.contains("<script"));
-    assert!(
-        !markdown.contains("<script>")
-            && !markdown.contains("[a](b)")
-            && !markdown.contains("> | $")
-    );
-    assert!(
-        hcl.contains(r#"$${var.x} %%{if} \"q\" \\"#) && !hcl.contains(" ${var"),
-        "{hcl}"
-    );
+    for file in ["r.html", "r.md", "tf/fivekeep_baseline.tf", "s/access.txt"] {
+        assert!(!stage.read(file).contains('\u{1b}'), "{file}");
+    }
+
+    let html = stage.read("r.html");
+    assert!(html.contains("&lt;script&gt;"));
+    assert!(!html.contains("<script"));
+
+    let markdown = stage.read("r.md");
+    for markup in ["<script>", "[a](b)", "> | $"] {
+        assert!(!markdown.contains(markup), "{markup}");
+    }
+
+    let hcl = stage.read("tf/fivekeep_baseline.tf");
+    assert!(hcl.contains(r#"$${var.x} %%{if} \"q\" \\"#), "{hcl}");
+    assert!(!hcl.contains(" ${var"), "{hcl}");
 }
 
 #[test]
@@ -281,17 +271,13 @@ fn tools_accept_the_generated_files() {
     let stage = hostile();
     stage.run("terraform -o tf").exits(0);
     stage.run("write scheduled-check").exits(0);
-    for command in [
-        ["tofu", "fmt", "-check", "-diff", "tf"].as_slice(),
-        &["actionlint", "fivetran-check.yml"],
-    ] {
-        let out = std::process::Command::new(command[0])
-            .args(&command[1..])
-            .current_dir(stage.path(""))
-            .output()
-            .unwrap();
-        crate::harness::Out::from(out).exits(0);
-    }
+    let run_tool = |program: &str, arguments: &[&str]| {
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(stage.path(""));
+        Out::from(command.output().unwrap())
+    };
+    run_tool("tofu", &["fmt", "-check", "-diff", "tf"]).exits(0);
+    run_tool("actionlint", &["fivetran-check.yml"]).exits(0);
 }
 
 #[test]
@@ -313,16 +299,12 @@ fn teams_that_were_there_are_not_taken_for_a_plan_without_teams() {
 fn drift_is_not_invented_or_silently_left_unchecked() {
     let stage = Stage::small().policy("terraform = ['airflow']");
     stage.run("snapshot a --schemas").exits(0);
-    let barred = json!({"resource_type": "CONNECTOR", "access_level": "NONE", "resource_filter": {"group_ids": ["g_prod"]}});
-    stage
-        .sandbox
-        .state()
-        .world
-        .find_mut("system-keys", "k_spare")
-        .unwrap()["permissions"]
-        .as_array_mut()
-        .unwrap()
-        .push(barred);
+    let barred = json!({
+        "resource_type": "CONNECTOR",
+        "access_level": "NONE",
+        "resource_filter": {"group_ids": ["g_prod"]},
+    });
+    edit_key_rules(&stage, "k_spare", |rules| rules.push(barred));
     stage.run("check --baseline a --only drift-key").exits(0);
     stage
         .run("check --baseline a --only drift-schema")
@@ -331,12 +313,8 @@ fn drift_is_not_invented_or_silently_left_unchecked() {
     stage
         .run("diff a")
         .says("schema change policies were not compared");
-    for (name, by) in [("by_code", "k_airflow"), ("by_whom", "k_newer")] {
-        stage.sandbox.state().world.push(
-            "connections",
-            json!({"id": name, "group_id": "g_dev", "service": "jira", "schema": name, "connected_by": by}),
-        );
-    }
+    add_connection_to_dev(&stage, "by_code", "k_airflow");
+    add_connection_to_dev(&stage, "by_whom", "k_newer");
     let out = stage
         .using_key("audit")
         .json("check --baseline a --only drift-connection")

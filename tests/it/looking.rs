@@ -8,29 +8,26 @@ use crate::{harness::Stage, oracle};
 #[test]
 fn who_agrees_with_an_independent_count_on_every_destination() {
     let stage = Stage::demo();
-    let (world, mut compared) = (stage.world(), 0);
+    let world = stage.world();
     let access = oracle::access(&world);
-    for name in world
-        .list("groups")
-        .iter()
-        .map(|group| group["name"].as_str().unwrap())
-    {
+    let mut compared = 0;
+    for group in world.list("groups") {
+        let name = group["name"].as_str().unwrap();
         let rows = stage.json(&format!("who {name}")).exits(0).rows();
-        for ((email, _), power) in access.iter().filter(|((_, place), _)| place == name) {
+        let expected: Vec<_> = access
+            .iter()
+            .filter(|((_, place), _)| place == name)
+            .collect();
+        for ((email, _), power) in &expected {
             let row = rows.iter().find(|row| row["name"] == **email).unwrap();
-            assert!(
-                row["level"] == oracle::LEVELS[usize::from(*power)] || row["level"] == "unknown",
-                "{row}"
-            );
-            compared += 1;
+            let level = oracle::LEVELS[usize::from(**power)];
+            assert!(row["level"] == level || row["level"] == "unknown", "{row}");
         }
-        let levelled = rows
+        let people_with_a_level = rows
             .iter()
             .filter(|row| row["kind"] == "user" && row["level"] != "connections");
-        assert_eq!(
-            levelled.count(),
-            access.keys().filter(|(_, place)| place == name).count()
-        );
+        assert_eq!(people_with_a_level.count(), expected.len());
+        compared += expected.len();
     }
     assert!(compared > 100);
     assert!(stage.sandbox.state().most_in_flight <= 16);
@@ -43,14 +40,9 @@ fn who_gives_paths_keys_connection_roles_and_unknowns() {
     let who = stage.json("who finance_p").exits(0);
     assert_eq!(who.json()["complete"], true);
     let path = &who.row("name", "ines@acme.example")["paths"][0];
-    assert_eq!(
-        (&path["role"], &path["scope"], &path["team"]),
-        (
-            &json!("Account Administrator"),
-            &json!("account"),
-            &json!("platform-admin")
-        )
-    );
+    assert_eq!(path["role"], "Account Administrator");
+    assert_eq!(path["scope"], "account");
+    assert_eq!(path["team"], "platform-admin");
     assert_eq!(
         who.row("name", "lee@agency.example")["paths"][0]["team"],
         json!(null)
@@ -70,11 +62,9 @@ fn who_gives_paths_keys_connection_roles_and_unknowns() {
         .run("who product_prod --connection jira")
         .exits(0)
         .never_says("lee@");
+    let access = stage.json("access LEE@agency").exits(0);
     assert_eq!(
-        stage
-            .json("access LEE@agency")
-            .exits(0)
-            .row("destination", "marketing_dev")["level"],
+        access.row("destination", "marketing_dev")["level"],
         "manage"
     );
 }
@@ -94,39 +84,22 @@ fn the_three_formats_hold_the_same_rows() {
     ] {
         let rows = stage.json(command).exits(0).rows().len();
         assert!(rows > 1, "{command}");
-        assert_eq!(
-            stage
-                .run(&format!("--format csv {command}"))
-                .stdout
-                .lines()
-                .count(),
-            rows + 1,
-            "{command}"
-        );
-        assert_eq!(
-            stage
-                .run(command)
-                .stdout
-                .lines()
-                .take_while(|line| !line.is_empty())
-                .count(),
-            rows + 1,
-            "{command}"
-        );
+        let with_header = rows + 1;
+
+        let csv = stage.run(&format!("--format csv {command}")).stdout;
+        assert_eq!(csv.lines().count(), with_header, "{command}");
+
+        let text = stage.run(command).stdout;
+        let table = text.lines().take_while(|line| !line.is_empty());
+        assert_eq!(table.count(), with_header, "{command}");
     }
 }
 
 #[test]
 fn every_list_is_paged() {
     let whole = Stage::small().json("who prod").rows();
-    assert_eq!(
-        Stage::small()
-            .habits(|habits| habits.page_size = 1)
-            .json("who prod")
-            .exits(0)
-            .rows(),
-        whole
-    );
+    let paged = Stage::small().habits(|habits| habits.page_size = 1);
+    assert_eq!(paged.json("who prod").exits(0).rows(), whole);
 }
 
 #[test]
@@ -164,7 +137,10 @@ fn what_cannot_be_read_is_unknown_and_never_nobody() {
 
 #[test]
 fn a_tenth_of_the_quota_is_left_alone() {
-    let stage = Stage::demo().habits(|habits| (habits.quota, habits.quota_used) = (500, 400));
+    let stage = Stage::demo().habits(|habits| {
+        habits.quota = 500;
+        habits.quota_used = 400;
+    });
     stage
         .run("who finance_prod")
         .exits(3)
@@ -181,14 +157,8 @@ fn offline_answers_from_the_cache_with_no_request() {
         .says("nothing is cached");
     let fresh = stage.json("who prod").rows();
     stage.sandbox.state().seen.clear();
-    assert_eq!(
-        stage
-            .json("--offline who prod")
-            .exits(0)
-            .says("From the cache")
-            .rows(),
-        fresh
-    );
+    let cached = stage.json("--offline who prod").exits(0);
+    assert_eq!(cached.says("From the cache").rows(), fresh);
     assert_eq!(stage.sandbox.state().seen.len(), 0);
 }
 
@@ -206,11 +176,6 @@ fn the_demo_keeps_its_changes_until_reset_and_leaves_everything_else_alone() {
         .run("--demo-reset who finance_prod")
         .exits(0)
         .says("lee@agency.example");
-    assert_eq!(
-        (
-            stage.read("fivekeep.toml").as_str(),
-            stage.sandbox.state().seen.len()
-        ),
-        ("scim = true", 0)
-    );
+    assert_eq!(stage.read("fivekeep.toml"), "scim = true");
+    assert_eq!(stage.sandbox.state().seen.len(), 0);
 }

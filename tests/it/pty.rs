@@ -2,7 +2,9 @@
 
 use std::{
     io::{Read, Write},
+    process::Command,
     sync::{Arc, Mutex},
+    thread,
 };
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
@@ -11,34 +13,33 @@ use crate::harness::{BINARY, Stage, eventually};
 
 struct Pty {
     child: Box<dyn Child + Send + Sync>,
-    keys: Box<dyn Write + Send>,
-    bytes: Arc<Mutex<Vec<u8>>>,
+    keyboard: Box<dyn Write + Send>,
+    /// All that the program has written so far.
+    output: Arc<Mutex<Vec<u8>>>,
     master: Box<dyn MasterPty + Send>,
 }
 
 impl Pty {
     fn start(stage: &Stage, program: &str, arguments: &[&str]) -> Self {
-        let pair = native_pty_system()
-            .openpty(PtySize {
-                rows: 24,
-                cols: 80,
-                ..PtySize::default()
-            })
-            .unwrap();
+        let size = PtySize {
+            rows: 24,
+            cols: 80,
+            ..PtySize::default()
+        };
+        let pair = native_pty_system().openpty(size).unwrap();
         let mut command = CommandBuilder::new(program);
         command.args(arguments);
         command.cwd(stage.folder.path());
         command.env_clear();
-        stage
-            .environment()
-            .iter()
-            .for_each(|(name, value)| command.env(name, value));
-        let (child, bytes) = (
-            pair.slave.spawn_command(command).unwrap(),
-            Arc::new(Mutex::new(Vec::new())),
-        );
-        let (mut reader, sink) = (pair.master.try_clone_reader().unwrap(), bytes.clone());
-        std::thread::spawn(move || {
+        for (name, value) in stage.environment() {
+            command.env(name, value);
+        }
+        let child = pair.slave.spawn_command(command).unwrap();
+
+        let output = Arc::new(Mutex::new(Vec::new()));
+        let sink = Arc::clone(&output);
+        let mut reader = pair.master.try_clone_reader().unwrap();
+        thread::spawn(move || {
             let mut buffer = [0; 8192];
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
                 sink.lock().unwrap().extend(&buffer[..length]);
@@ -46,24 +47,49 @@ impl Pty {
         });
         Self {
             child,
-            keys: pair.master.take_writer().unwrap(),
-            bytes,
+            keyboard: pair.master.take_writer().unwrap(),
+            output,
             master: pair.master,
         }
     }
 
     fn terminal(&self) -> vt100::Parser {
         let mut parser = vt100::Parser::default();
-        parser.process(&self.bytes.lock().unwrap());
+        parser.process(&self.output.lock().unwrap());
         parser
+    }
+
+    #[track_caller]
+    fn wait_for(&mut self, text: &str) -> &mut Self {
+        eventually(|| self.terminal().screen().contents().contains(text));
+        self
+    }
+
+    fn type_keys(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
     }
 
     /// Types, then waits for the screen to show something.
     #[track_caller]
-    fn send(&mut self, keys: &str, then: &str) -> &mut Self {
-        self.keys.write_all(keys.as_bytes()).unwrap();
-        eventually(|| self.terminal().screen().contents().contains(then));
-        self
+    fn send(&mut self, keys: &str, then_shows: &str) -> &mut Self {
+        self.type_keys(keys).wait_for(then_shows)
+    }
+
+    /// How many codes for a foreground or background colour the program has sent.
+    fn colour_codes(&self) -> usize {
+        let output = self.output.lock().unwrap();
+        let mut count = 0;
+        for sequence in String::from_utf8_lossy(&output).split("\x1b[") {
+            // A sequence that sets a style is numbers between semicolons, and then an `m`.
+            let Some((codes, _)) = sequence.split_once('m') else {
+                continue;
+            };
+            if codes.chars().all(|c| c.is_ascii_digit() || c == ';') {
+                count += codes.split(';').filter(|code| is_colour(code)).count();
+            }
+        }
+        count
     }
 
     #[track_caller]
@@ -72,10 +98,12 @@ impl Pty {
         self.is_given_back();
     }
 
+    /// Waits for the terminal to be as a shell expects it.
     #[track_caller]
     fn is_given_back(&self) {
         eventually(|| {
-            !self.terminal().screen().alternate_screen() && !self.terminal().screen().hide_cursor()
+            let terminal = self.terminal();
+            !terminal.screen().alternate_screen() && !terminal.screen().hide_cursor()
         });
         let terminal = self.terminal();
         assert!(!terminal.screen().bracketed_paste());
@@ -86,9 +114,13 @@ impl Pty {
     }
 }
 
+fn is_colour(code: &str) -> bool {
+    matches!(code.parse(), Ok(30..=38 | 40..=48 | 90..=107))
+}
+
 impl Drop for Pty {
     fn drop(&mut self) {
-        if std::thread::panicking() {
+        if thread::panicking() {
             eprintln!("{}", self.terminal().screen().contents());
             self.child.kill().ok();
         }
@@ -99,7 +131,7 @@ impl Drop for Pty {
 fn from_the_first_run_to_an_applied_plan() {
     let stage = Stage::small().without_key();
     let mut pty = Pty::start(&stage, BINARY, &[]);
-    pty.send("", "look around a demo account")
+    pty.wait_for("look around a demo account")
         .send("d\r", "just read")
         .send(":lee@\r", "Lee Marsh");
     pty.send("o", "leaves behind")
@@ -109,8 +141,9 @@ fn from_the_first_run_to_an_applied_plan() {
     pty.send("lee@agency.example\r", "Every change is decided")
         .send("A", "cannot be undone")
         .send("y", "1 change done");
-    pty.send("q", "").ends_cleanly(0);
-    assert!(format!("{:?}", pty.master.get_termios().unwrap().local_flags).contains("ICANON"));
+    pty.type_keys("q").ends_cleanly(0);
+    let flags = pty.master.get_termios().unwrap().local_flags;
+    assert!(format!("{flags:?}").contains("ICANON"), "raw mode is off");
     stage.run("--demo list users").exits(0).never_says("lee@");
 }
 
@@ -122,7 +155,7 @@ fn a_command_asks_about_each_change() {
         BINARY,
         &["offboard", "ann@s.example", "--keep-user"],
     );
-    pty.send("", "q quit")
+    pty.wait_for("q quit")
         .send("y\r", "2. Revoke Manage")
         .send("n\r", "Apply 1 change")
         .send("y\r", "still has access")
@@ -134,15 +167,10 @@ fn a_command_asks_about_each_change() {
 fn a_signal_gives_the_terminal_back() {
     let stage = Stage::small();
     let mut pty = Pty::start(&stage, BINARY, &[]);
-    pty.send("", "just read");
+    pty.wait_for("just read");
     let kill = format!("kill -TERM {}", pty.child.process_id().unwrap());
-    assert!(
-        std::process::Command::new("sh")
-            .args(["-c", &kill])
-            .status()
-            .unwrap()
-            .success()
-    );
+    let status = Command::new("sh").args(["-c", &kill]).status().unwrap();
+    assert!(status.success());
     pty.ends_cleanly(3);
 }
 
@@ -150,14 +178,14 @@ fn a_signal_gives_the_terminal_back() {
 fn ctrl_z_suspends_to_the_shell_and_fg_returns() {
     let stage = Stage::small().with_env("PS1", "ready$ ");
     let mut pty = Pty::start(&stage, "sh", &["-i"]);
-    pty.send("", "ready$")
+    pty.wait_for("ready$")
         .send(&format!("'{BINARY}'\r"), "just read")
         .send("\x1a", "Stopped")
         .is_given_back();
     pty.send("fg\r", "Who can reach it")
         .send("2", "ann@s.example")
         .send("q", "Stopped")
-        .send("exit 0\r", "")
+        .type_keys("exit 0\r")
         .ends_cleanly(0);
 }
 
@@ -165,24 +193,15 @@ fn ctrl_z_suspends_to_the_shell_and_fg_returns() {
 fn no_color_sends_no_colour_and_keeps_the_selection_visible() {
     let colours = |stage: Stage| {
         let mut pty = Pty::start(&stage, BINARY, &["--no-mouse"]);
-        pty.send("", "just read").send("j", "prod · PostgreSQL");
+        pty.wait_for("just read").send("j", "prod · PostgreSQL");
         let terminal = pty.terminal();
         assert!(terminal.screen().cell(5, 3).unwrap().inverse());
         assert_eq!(
             terminal.screen().mouse_protocol_mode(),
             vt100::MouseProtocolMode::None
         );
-        pty.send("q", "").ends_cleanly(0);
-        let text = String::from_utf8_lossy(&pty.bytes.lock().unwrap()).into_owned();
-        let codes = text.split("\x1b[").filter_map(|rest| {
-            rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
-                .starts_with('m')
-                .then(|| rest.split('m').next())?
-        });
-        codes
-            .flat_map(|code| code.split(';'))
-            .filter(|code| matches!(code.parse(), Ok(30..=38 | 40..=48 | 90..=107)))
-            .count()
+        pty.type_keys("q").ends_cleanly(0);
+        pty.colour_codes()
     };
     assert!(colours(Stage::small()) > 0);
     assert_eq!(colours(Stage::small().with_env("NO_COLOR", "1")), 0);
