@@ -18,7 +18,11 @@ pub enum Failure {
     Garbled(String),
     #[error("the account's API quota is used up until {}", .0.strftime("%H:%M:%S UTC"))]
     Limited(Timestamp),
-    #[error("stopped with a tenth of the hourly quota left for your pipelines; it refills within the hour, so try again by {}", .0.strftime("%H:%M UTC"))]
+    #[error(
+        "stopped with a tenth of the hourly quota left for your pipelines; \
+         it refills within the hour, so try again by {}",
+        .0.strftime("%H:%M UTC")
+    )]
     Reserve(Timestamp),
     #[error("stopped on request")]
     Stopped,
@@ -30,14 +34,14 @@ pub enum Failure {
 
 impl Failure {
     pub fn status(&self) -> Option<u16> {
-        if let Self::Answered { status, .. } = self {
-            Some(*status)
-        } else {
-            None
+        match self {
+            Self::Answered { status, .. } => Some(*status),
+            _ => None,
         }
     }
 
-    /// Whether the thing asked for does not exist. A plain `NotFound` may only mean that the route is not served.
+    /// Whether the thing asked for does not exist. A plain `NotFound` may only mean that the route
+    /// is not served.
     pub fn is_gone(&self) -> bool {
         matches!(self, Self::Answered { status: 404, code, .. } if code.starts_with("NotFound_"))
     }
@@ -67,12 +71,17 @@ impl Failure {
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Answered { status: 401, .. } => Error::input("Fivetran does not accept this API key and secret")
-                .hint("Check them with `fivekeep doctor`, or replace them with `fivekeep login`."),
+            Failure::Answered { status: 401, .. } => Error::input(
+                "Fivetran does not accept this API key and secret",
+            )
+            .hint("Check them with `fivekeep doctor`, or replace them with `fivekeep login`."),
             Failure::ReadOnly => Error::input(failure),
-            Failure::Broken(broken) => Error::unfinished(format!("Fivetran's API is out of reach: {broken}")).hint(
-                "Check the network, any proxy and FIVETRAN_API_URL. With --offline, fivekeep shows what it last read.",
-            ),
+            Failure::Broken(broken) => {
+                Error::unfinished(format!("Fivetran's API is out of reach: {broken}")).hint(
+                    "Check the network, any proxy and FIVETRAN_API_URL. \
+                     With --offline, fivekeep shows what it last read.",
+                )
+            }
             _ => Error::unfinished(failure),
         }
     }

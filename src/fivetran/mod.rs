@@ -2,17 +2,20 @@
 
 mod client;
 mod failure;
+mod fetch;
 mod load;
+mod merge;
 mod parts;
+mod queue;
 mod requests;
 mod survey;
+mod traffic;
 mod wire;
-mod wire_lake;
 
-pub use client::{Client, DEFAULT_URL, Mode, Traffic};
+pub use client::{Client, DEFAULT_URL, Mode};
 pub use failure::Failure;
 pub use load::{Scan, identify, load, refresh};
 pub use parts::Part;
 pub use requests::{Receipt, Request};
-
 pub use survey::survey;
+pub use traffic::Traffic;

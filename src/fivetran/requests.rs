@@ -1,20 +1,21 @@
-//! The one request that makes each change, and the reads that show whether it did.
+//! The one request that makes each change, and what matters of its reply.
 
 use std::fmt;
 
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Part, parts::holder_path, wire};
+use super::wire;
 use crate::{
-    account::{Holder, PLATFORM_SERVICE, Role, Roles, Scope},
-    plan::{Change, Expiry, Ids, Premise},
+    account::{DestinationId, Holder, PLATFORM_SERVICE, Role, Roles, Rule, Scope},
+    plan::{Change, Expiry},
     store::credentials::Credentials,
 };
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     pub(super) method: Method,
+    /// The segments after `/v1`, not yet escaped.
     pub(super) path: Vec<String>,
     pub(super) body: Option<Value>,
 }
@@ -30,50 +31,10 @@ impl Receipt {
     pub(super) fn read(bytes: &[u8]) -> Self {
         let reply: Value = serde_json::from_slice(bytes).unwrap_or_default();
         let field = |name| reply["data"][name].as_str().filter(|text| !text.is_empty());
+        let key = field("key").unwrap_or_default();
         Self {
-            secret: field("secret")
-                .map(|secret| Credentials::new(field("key").unwrap_or_default(), secret)),
+            secret: field("secret").map(|secret| Credentials::new(key, secret)),
         }
-    }
-}
-
-fn request(method: Method, path: &[&str], body: impl Into<Option<Value>>) -> Request {
-    Request {
-        method,
-        path: path.iter().map(ToString::to_string).collect(),
-        body: body.into(),
-    }
-}
-
-fn period(expiry: Expiry) -> &'static str {
-    match expiry {
-        Expiry::OneWeek => "ONE_WEEK",
-        Expiry::OneMonth => "ONE_MONTH",
-        Expiry::ThreeMonths => "THREE_MONTHS",
-        Expiry::SixMonths => "SIX_MONTHS",
-        Expiry::Never => "INFINITE",
-    }
-}
-
-fn set_role(holder: &Holder, scope: &Scope, had_one: bool, role: Option<Role>) -> Request {
-    let [kind, id] = holder_path(holder);
-    // A membership is an item of a list, which belongs to the team when the scope is a team.
-    let (list, item, id_field) = match (scope, &role) {
-        (Scope::Account, Some(role)) => {
-            return request(Method::PATCH, &[kind, id], json!({"role": role}));
-        }
-        (Scope::Account, None) => return request(Method::DELETE, &[kind, id, "role"], None),
-        (Scope::Team(team), _) => (["teams", team.as_str(), kind], id, "user_id"),
-        (Scope::Destination(destination), _) => ([kind, id, "groups"], destination.as_str(), "id"),
-        (Scope::Connection(connection), _) => {
-            ([kind, id, "connections"], connection.as_str(), "id")
-        }
-    };
-    let one = [list.as_slice(), &[item]].concat();
-    match role {
-        None => request(Method::DELETE, &one, None),
-        Some(role) if had_one => request(Method::PATCH, &one, json!({"role": role})),
-        Some(role) => request(Method::POST, &list, json!({id_field: item, "role": role})),
     }
 }
 
@@ -85,92 +46,69 @@ impl Request {
                 scope,
                 from,
                 to,
-            } => set_role(
-                holder,
-                scope,
-                from.is_some(),
-                to.as_ref().map(|role| roles.writable(role)),
-            ),
+            } => {
+                let to = to.as_ref().map(|role| roles.writable(role));
+                set_role(holder, scope, from.as_ref(), to.as_ref())
+            }
             Change::CreateTeam {
                 name, description, ..
-            } => request(
-                Method::POST,
+            } => post(
                 &["teams"],
                 json!({"name": name, "description": description}),
             ),
-            Change::DeleteTeam { team, .. } => {
-                request(Method::DELETE, &["teams", team.as_str()], None)
-            }
+            Change::DeleteTeam { team, .. } => delete(&["teams", team.as_str()]),
             Change::InviteUser {
                 email,
                 given_name,
                 family_name,
                 ..
-            } => request(
-                Method::POST,
-                &["users"],
-                json!({"email": email, "given_name": given_name, "family_name": family_name}),
-            ),
-            Change::DeleteUser { user, .. } => {
-                request(Method::DELETE, &["users", user.as_str()], None)
-            }
+            } => invite_user(email, given_name, family_name),
+            Change::DeleteUser { user, .. } => delete(&["users", user.as_str()]),
             Change::CreateKey {
                 name,
                 rules,
                 expiry,
                 ..
-            } => request(
-                Method::POST,
-                &["system-keys"],
-                json!({"name": name, "expiration_period": period(*expiry), "permissions": wire::permissions(rules)}),
-            ),
-            Change::SetKeyRules { key, to, .. } => request(
-                Method::PATCH,
-                &["system-keys", key.as_str()],
-                json!({"permissions": wire::permissions(to)}),
-            ),
-            Change::RotateKey { key, expiry, .. } => request(
-                Method::POST,
-                &["system-keys", key.as_str(), "rotate"],
-                json!({"expiration_period": period(*expiry)}),
-            ),
-            Change::DeleteKey { key, .. } => {
-                request(Method::DELETE, &["system-keys", key.as_str()], None)
+            } => create_key(name, rules, *expiry),
+            Change::SetKeyRules { key, to, .. } => {
+                let body = json!({"permissions": wire::permissions(to)});
+                patch(&["system-keys", key.as_str()], body)
             }
-            Change::SetPaused { connection, paused } => request(
-                Method::PATCH,
-                &["connections", connection.as_str()],
-                json!({"paused": paused}),
-            ),
+            Change::RotateKey { key, expiry, .. } => {
+                let body = json!({"expiration_period": expiration_period(*expiry)});
+                post(&["system-keys", key.as_str(), "rotate"], body)
+            }
+            Change::DeleteKey { key, .. } => delete(&["system-keys", key.as_str()]),
+            Change::SetPaused { connection, paused } => {
+                let body = json!({"paused": paused});
+                patch(&["connections", connection.as_str()], body)
+            }
             Change::SetTable {
                 connection,
                 schema,
                 table,
                 enabled,
-            } => request(
-                Method::PATCH,
-                &[
-                    "connections",
-                    connection.as_str(),
-                    "schemas",
-                    schema,
-                    "tables",
-                    table,
-                ],
-                json!({"enabled": enabled}),
-            ),
+            } => {
+                let id = connection.as_str();
+                let path = ["connections", id, "schemas", schema, "tables", table];
+                patch(&path, json!({"enabled": enabled}))
+            }
             Change::CreatePlatformConnector {
                 destination,
                 schema,
                 ..
-            } => {
-                let config = json!({"schema": schema, "is_account_level_connector": true});
-                let body = json!({"group_id": destination, "service": PLATFORM_SERVICE, "paused": false, "destination_schema_names": "FIVETRAN_NAMING", "config": config});
-                request(Method::POST, &["connections"], body)
-            }
+            } => create_platform_connector(destination, schema),
             Change::DeletePlatformConnector { connection, .. } => {
-                request(Method::DELETE, &["connections", connection.as_str()], None)
+                delete(&["connections", connection.as_str()])
             }
+        }
+    }
+
+    fn new(method: Method, path: &[&str], body: Option<Value>) -> Self {
+        Self {
+            method,
+            path: path.iter().map(ToString::to_string).collect(),
+            body,
         }
     }
 }
@@ -178,76 +116,85 @@ impl Request {
 impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} /v1/{}", self.method, self.path.join("/"))?;
-        self.body.iter().try_for_each(|body| write!(f, " {body}"))
+        if let Some(body) = &self.body {
+            write!(f, " {body}")?;
+        }
+        Ok(())
     }
 }
 
-impl Part {
-    /// Everything that a user or team holds in its own name, memberships aside.
-    pub fn holdings(holder: &Holder) -> Vec<Self> {
-        vec![
-            Self::account_role(holder),
-            Self::DestinationGrants(holder.clone()),
-            Self::ConnectionGrants(holder.clone()),
-        ]
-    }
+fn post(path: &[&str], body: Value) -> Request {
+    Request::new(Method::POST, path, Some(body))
+}
 
-    fn account_role(holder: &Holder) -> Self {
-        match holder {
-            Holder::User(id) => Self::User(id.clone()),
-            Holder::Team(id) => Self::Team(id.clone()),
-        }
-    }
+fn patch(path: &[&str], body: Value) -> Request {
+    Request::new(Method::PATCH, path, Some(body))
+}
 
-    /// The part that shows whether a change has been made. Lists are used where they can be, because a plain
-    /// `NotFound` for one membership could as well be a route that is not served.
-    pub fn showing(change: &Change) -> Self {
-        match change {
-            Change::Role { holder, scope, .. } => match scope {
-                Scope::Account => Self::account_role(holder),
-                Scope::Team(team) => Self::Members(team.clone()),
-                Scope::Destination(_) => Self::DestinationGrants(holder.clone()),
-                Scope::Connection(_) => Self::ConnectionGrants(holder.clone()),
-            },
-            Change::CreateTeam { .. } | Change::DeleteTeam { .. } => Self::Teams,
-            Change::InviteUser { .. } | Change::DeleteUser { .. } => Self::Users,
-            Change::CreateKey { .. } | Change::DeleteKey { .. } => Self::Keys,
-            Change::SetKeyRules { key, .. } | Change::RotateKey { key, .. } => {
-                Self::Key(key.clone())
-            }
-            Change::SetPaused { connection, .. } => Self::Connection(connection.clone()),
-            Change::SetTable { connection, .. } => Self::Schema(connection.clone()),
-            Change::CreatePlatformConnector { .. } | Change::DeletePlatformConnector { .. } => {
-                Self::Connections
-            }
-        }
-    }
+fn delete(path: &[&str]) -> Request {
+    Request::new(Method::DELETE, path, None)
+}
 
-    /// The parts that a change itself rests on.
-    pub fn under(change: &Change) -> Vec<Self> {
-        match change {
-            // The journal keeps what a deleted user held.
-            Change::DeleteUser { user, .. } => Self::holdings(&Holder::User(user.clone())),
-            Change::DeleteTeam { team, .. } => [
-                Self::holdings(&Holder::Team(team.clone())),
-                vec![Self::Members(team.clone())],
-            ]
-            .concat(),
-            _ => vec![Self::showing(change)],
-        }
+fn set_role(holder: &Holder, scope: &Scope, from: Option<&Role>, to: Option<&Role>) -> Request {
+    let [kind, id] = wire::holder_path(holder);
+    // A membership is an item of a list, which belongs to the team when the scope is a team.
+    let (list_path, item_id, id_field) = match scope {
+        Scope::Account => return set_account_role(holder, to),
+        Scope::Team(team) => (["teams", team.as_str(), kind], id, "user_id"),
+        Scope::Destination(destination) => ([kind, id, "groups"], destination.as_str(), "id"),
+        Scope::Connection(connection) => ([kind, id, "connections"], connection.as_str(), "id"),
+    };
+    let item_path = [list_path.as_slice(), &[item_id]].concat();
+    match to {
+        None => delete(&item_path),
+        Some(role) if from.is_some() => patch(&item_path, json!({"role": role})),
+        Some(role) => post(&list_path, json!({id_field: item_id, "role": role})),
     }
+}
 
-    pub fn behind(premise: &Premise, ids: &Ids) -> Vec<Self> {
-        match premise {
-            Premise::StillAway { user, .. } => vec![Self::User(user.clone())],
-            Premise::TeamHolds { team, .. } => Self::holdings(&Holder::Team(ids.team(team))),
-            Premise::TeamMembers { team, .. } => vec![Self::Members(ids.team(team))],
-            Premise::StillHolds { holder, scope, .. } => vec![Self::showing(&Change::Role {
-                holder: holder.clone(),
-                scope: scope.clone(),
-                from: None,
-                to: None,
-            })],
-        }
+fn set_account_role(holder: &Holder, role: Option<&Role>) -> Request {
+    let [kind, id] = wire::holder_path(holder);
+    match role {
+        Some(role) => patch(&[kind, id], json!({"role": role})),
+        None => delete(&[kind, id, "role"]),
+    }
+}
+
+fn invite_user(email: &str, given_name: &str, family_name: &str) -> Request {
+    let body = json!({
+        "email": email,
+        "given_name": given_name,
+        "family_name": family_name,
+    });
+    post(&["users"], body)
+}
+
+fn create_key(name: &str, rules: &[Rule], expiry: Expiry) -> Request {
+    let body = json!({
+        "name": name,
+        "expiration_period": expiration_period(expiry),
+        "permissions": wire::permissions(rules),
+    });
+    post(&["system-keys"], body)
+}
+
+fn create_platform_connector(destination: &DestinationId, schema: &str) -> Request {
+    let body = json!({
+        "group_id": destination,
+        "service": PLATFORM_SERVICE,
+        "paused": false,
+        "destination_schema_names": "FIVETRAN_NAMING",
+        "config": {"schema": schema, "is_account_level_connector": true},
+    });
+    post(&["connections"], body)
+}
+
+fn expiration_period(expiry: Expiry) -> &'static str {
+    match expiry {
+        Expiry::OneWeek => "ONE_WEEK",
+        Expiry::OneMonth => "ONE_MONTH",
+        Expiry::ThreeMonths => "THREE_MONTHS",
+        Expiry::SixMonths => "SIX_MONTHS",
+        Expiry::Never => "INFINITE",
     }
 }
