@@ -1,21 +1,27 @@
-//! A stateful stand-in for Fivetran on loopback, for `--demo`, tests and benchmarks. It keeps Fivetran's JSON and
-//! shares no logic with the rest of fivekeep, so that tests never compare the code with itself.
+//! A stateful stand-in for Fivetran on loopback, for `--demo`, tests and benchmarks. It keeps
+//! Fivetran's JSON and shares no logic with the rest of fivekeep, so that tests never compare the
+//! code with itself.
 
+mod auth;
 mod catalog;
 mod exports;
+mod faults;
+mod populate;
 mod reads;
+mod reply;
+mod request;
 mod server;
+mod state;
 mod story;
 mod world;
 mod writes;
 
 pub use exports::exports;
-pub use server::{Fault, Mishap, Sandbox, Seen};
+pub use faults::{Fault, Mishap};
+pub use request::Seen;
+pub use server::Sandbox;
+pub use story::{KEY, SECRET};
 pub use world::{Habits, World};
 
 pub const DEMO_STORY: &str = include_str!("../../assets/demo/account.toml");
 pub const DEMO_POLICY: &str = include_str!("../../assets/demo/fivekeep.toml");
-
-/// The API key of a story's caller.
-pub const KEY: &str = "sandbox_key";
-pub const SECRET: &str = "sandbox_secret_0123456789";

@@ -1,177 +1,118 @@
-//! Who may call what, and the sandbox's answers to GET.
-
-use std::collections::HashMap;
+//! The sandbox's answers to GET.
 
 use serde_json::{Value, json};
 
-use super::{
-    World,
-    world::{Reply, refusal, success, text},
-};
+use super::{Seen, World, auth::Caller, reply::Reply, world::text};
 
-pub enum Who {
-    User(String),
-    Key(Value),
-}
-
-fn without(item: &Value, fields: &[&str]) -> Value {
-    item.as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, _)| !fields.contains(&name.as_str()))
-        .map(|(name, value)| (name.clone(), value.clone()))
-        .collect()
-}
+/// What the list of system keys leaves out.
+const UNLISTED_KEY_FIELDS: [&str; 3] = ["secret", "permissions", "last_used_at"];
 
 impl World {
-    pub(super) fn admit(&self, login: &str, writing: bool, path: &[&str]) -> Result<Who, Reply> {
-        let is_key =
-            |key: &&Value| format!("{}:{}", text(key, "key"), text(key, "secret")) == login;
-        let who = self.logins.get(login).cloned().map(Who::User).or_else(|| {
-            self.list("system-keys")
-                .iter()
-                .find(is_key)
-                .cloned()
-                .map(Who::Key)
-        });
-        let who =
-            who.ok_or_else(|| refusal(401, "AuthFailed", "Invalid authorization credentials"))?;
+    pub(super) fn get(
+        &self,
+        caller: &Caller,
+        path: &[&str],
+        request: &Seen,
+    ) -> Result<Reply, Reply> {
+        let data = match *path {
+            ["account", "info"] => self.account_info(caller),
+            ["users"] => self.page(request, self.list("users"), |user| self.shown_user(user)),
+            ["users", "api-keys"] => return Err(Reply::no_such_route()),
+            ["users", id] => self.shown_user(self.require("users", id)?),
+            ["system-keys"] => {
+                let keys = self.list("system-keys");
+                self.page(request, keys, |key| without(key, &UNLISTED_KEY_FIELDS))
+            }
+            ["system-keys", id] => without(self.require("system-keys", id)?, &["secret"]),
+            [
+                kind @ ("teams" | "groups" | "destinations" | "connections" | "roles" | "webhooks"
+                | "external-logging"),
+            ] => self.page(request, self.list(kind), |item| without(item, &["config"])),
+            ["external-logging", "account"] => self.account_log_service()?,
+            [
+                kind @ ("teams" | "groups" | "destinations" | "connections"),
+                id,
+            ] => self.require(kind, id)?.clone(),
+            ["groups", id, "users"] => {
+                self.require("groups", id)?;
+                self.page(request, &self.group_users(id), Value::clone)
+            }
+            ["connections", id, "schemas"] => self.schema_config(id)?,
+            [kind @ ("users" | "teams"), id, "groups" | "connections"]
+            | [kind @ "teams", id, "users"] => {
+                self.require(kind, id)?;
+                self.page(request, self.list(&path.join("/")), Value::clone)
+            }
+            _ => return Err(Reply::no_such_route()),
+        };
+        Ok(Reply::success(200, data))
+    }
 
-        let covers = |route: &str| {
-            route.split('/').enumerate().all(|(at, part)| {
-                path.get(at)
-                    .is_some_and(|segment| part == "*" || part == *segment)
-            })
+    /// The page of a list that a request asks for, with each item as `show` gives it.
+    fn page(&self, request: &Seen, items: &[Value], show: impl Fn(&Value) -> Value) -> Value {
+        let number = |name: &str| -> Option<usize> {
+            let text = request.query.get(name)?;
+            text.trim_start_matches("skip_").parse().ok()
         };
-        if let Some((_, status)) = self.habits.refuse.iter().find(|(route, _)| covers(route)) {
-            return Err(refusal(
-                *status,
-                if *status == 404 {
-                    "NotFound"
-                } else {
-                    "Refused"
-                },
-                "This is not available",
-            ));
+        let start = number("cursor").unwrap_or(0);
+        let size = number("limit").unwrap_or(100).min(self.habits.page_size);
+        let end = start + size;
+        let shown: Vec<_> = items.iter().skip(start).take(size).map(show).collect();
+        let next_cursor = (end < items.len()).then(|| format!("skip_{end}"));
+        json!({"items": shown, "next_cursor": next_cursor})
+    }
+
+    fn account_info(&self, caller: &Caller) -> Value {
+        let mut info = json!({"account_id": self.id, "account_name": self.name});
+        match caller {
+            Caller::User(id) => info["user_id"] = json!(id),
+            Caller::Key(key) => info["system_key_id"] = key["id"].clone(),
         }
-        let resource = match path.first().copied().unwrap_or_default() {
-            "account" => "ACCOUNT",
-            "users" => "USER",
-            "teams" => "TEAM",
-            "roles" => "ROLES",
-            "webhooks" => "WEBHOOK",
-            "connections" => "CONNECTOR",
-            "system-keys" => "",
-            _ => "DESTINATION",
-        };
-        let permits = |rule: &Value| {
-            rule["resource_type"] == resource
-                && (rule["access_level"] == "MANAGE"
-                    || (rule["access_level"] == "READ" && !writing))
-        };
-        let allowed = match &who {
-            Who::User(id) => self.is_admin(id) || !(writing || resource.is_empty()),
-            Who::Key(key) => key["permissions"]
-                .as_array()
-                .is_some_and(|rules| rules.iter().any(permits)),
-        };
-        if allowed {
-            Ok(who)
-        } else {
-            Err(refusal(
-                403,
-                "Forbidden",
-                "You do not have permission for this",
-            ))
-        }
+        info
+    }
+
+    fn account_log_service(&self) -> Result<Value, Reply> {
+        let service = self.list("account-logging").first().cloned();
+        service.ok_or_else(|| Reply::refusal(404, "NotFound", "No log service"))
+    }
+
+    fn schema_config(&self, connection: &str) -> Result<Value, Reply> {
+        self.require("connections", connection)?;
+        let missing =
+            || Reply::refusal(404, "NotFound_SchemaConfig", "No schema has been captured");
+        self.schemas.get(connection).cloned().ok_or_else(missing)
     }
 
     fn shown_user(&self, user: &Value) -> Value {
         if !self.habits.tells_key_holders {
             return without(user, &["user_type"]);
         }
-        let mut user = user.clone();
-        user["has_api_key"] = self.logins.values().any(|id| user["id"] == **id).into();
-        user
+        let has_api_key = self.logins.values().any(|id| user["id"] == **id);
+        let mut shown = user.clone();
+        shown["has_api_key"] = has_api_key.into();
+        shown
     }
 
     /// Direct members with their role, and account-level users with an empty one.
     fn group_users(&self, group: &str) -> Vec<Value> {
-        let listed = |user: &Value| {
-            let direct = self
-                .find(&format!("users/{}/groups", text(user, "id")), group)
-                .map(|grant| grant["role"].clone());
-            let role = direct.or_else(|| (!text(user, "role").is_empty()).then(|| "".into()))?;
-            let mut user = self.shown_user(user);
-            user["role"] = role;
-            Some(user)
-        };
-        self.list("users").iter().filter_map(listed).collect()
-    }
-
-    pub(super) fn get(
-        &self,
-        who: &Who,
-        path: &[&str],
-        query: &HashMap<String, String>,
-    ) -> Result<Reply, Reply> {
-        let page = |items: &[Value], show: &dyn Fn(&Value) -> Value| {
-            let number = |name: &str| {
-                query
-                    .get(name)
-                    .and_then(|text| text.trim_start_matches("skip_").parse::<usize>().ok())
+        let mut listed = Vec::new();
+        for user in self.list("users") {
+            let grants = format!("users/{}/groups", text(user, "id"));
+            let role = match self.find(&grants, group) {
+                Some(grant) => grant["role"].clone(),
+                None if text(user, "role").is_empty() => continue,
+                None => json!(""),
             };
-            let (start, size) = (
-                number("cursor").unwrap_or(0),
-                number("limit").unwrap_or(100).min(self.habits.page_size),
-            );
-            let next = (start + size < items.len()).then(|| format!("skip_{}", start + size));
-            json!({"items": items.iter().skip(start).take(size).map(show).collect::<Vec<_>>(), "next_cursor": next})
-        };
-        let data = match *path {
-            ["account", "info"] => match who {
-                Who::User(id) => {
-                    json!({"account_id": self.id, "account_name": self.name, "user_id": id})
-                }
-                Who::Key(key) => {
-                    json!({"account_id": self.id, "account_name": self.name, "system_key_id": key["id"]})
-                }
-            },
-            ["users"] => page(self.list("users"), &|user| self.shown_user(user)),
-            ["users", "api-keys"] => return Err(refusal(404, "NotFound", "Not found")),
-            ["users", id] => self.shown_user(self.need("users", id)?),
-            ["system-keys"] => page(self.list("system-keys"), &|key| {
-                without(key, &["secret", "permissions", "last_used_at"])
-            }),
-            ["system-keys", id] => without(self.need("system-keys", id)?, &["secret"]),
-            [
-                kind @ ("teams" | "groups" | "destinations" | "connections" | "roles" | "webhooks"
-                | "external-logging"),
-            ] => page(self.list(kind), &|item| without(item, &["config"])),
-            ["external-logging", "account"] => self
-                .list("account-logging")
-                .first()
-                .cloned()
-                .ok_or_else(|| refusal(404, "NotFound", "No log service"))?,
-            [
-                kind @ ("teams" | "groups" | "destinations" | "connections"),
-                id,
-            ] => self.need(kind, id)?.clone(),
-            ["groups", id, "users"] => self
-                .need("groups", id)
-                .map(|_| page(&self.group_users(id), &Value::clone))?,
-            ["connections", id, "schemas"] => {
-                self.need("connections", id)?;
-                self.schemas.get(id).cloned().ok_or_else(|| {
-                    refusal(404, "NotFound_SchemaConfig", "No schema has been captured")
-                })?
-            }
-            [kind @ ("users" | "teams"), id, "groups" | "connections"]
-            | [kind @ "teams", id, "users"] => self
-                .need(kind, id)
-                .map(|_| page(self.list(&path.join("/")), &Value::clone))?,
-            _ => return Err(refusal(404, "NotFound", "Not found")),
-        };
-        Ok(success(200, data))
+            let mut shown = self.shown_user(user);
+            shown["role"] = role;
+            listed.push(shown);
+        }
+        listed
     }
+}
+
+fn without(item: &Value, hidden: &[&str]) -> Value {
+    let mut fields = item.as_object().cloned().unwrap_or_default();
+    fields.retain(|name, _| !hidden.contains(&name.as_str()));
+    Value::Object(fields)
 }

@@ -6,6 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::reply::Reply;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct World {
     pub id: String,
@@ -22,6 +24,7 @@ pub struct World {
     #[serde(default)]
     pub lake_pairs: BTreeMap<String, String>,
     pub habits: Habits,
+    /// The number in the latest id that was handed out.
     pub serial: u64,
 }
 
@@ -35,7 +38,9 @@ pub struct Habits {
     pub refuse: BTreeMap<String, u16>,
     /// Users carry `has_api_key` and `user_type`.
     pub tells_key_holders: bool,
+    /// The most items on a page, whatever limit is asked for.
     pub page_size: usize,
+    /// How many requests are answered before each gets a 429.
     pub quota: u64,
     pub quota_used: u64,
     pub latency_ms: u64,
@@ -55,24 +60,18 @@ impl Default for Habits {
     }
 }
 
-/// A status and a body.
-pub type Reply = (u16, Value);
-
-pub fn refusal(status: u16, code: &str, message: &str) -> Reply {
-    (status, json!({"code": code, "message": message}))
-}
-
-pub fn success(status: u16, data: Value) -> Reply {
-    (status, json!({"code": "Success", "data": data}))
-}
-
+/// A field of an object, or nothing if it holds no text.
 pub fn text<'a>(value: &'a Value, field: &str) -> &'a str {
     value[field].as_str().unwrap_or_default()
 }
 
 /// Whether a list item is the one with this id. Team members call theirs `user_id`.
-pub fn is(item: &Value, id: &str) -> bool {
+fn has_id(item: &Value, id: &str) -> bool {
     item["id"] == id || item["user_id"] == id
+}
+
+fn has_admin_role(holder: &Value) -> bool {
+    matches!(text(holder, "role"), "Account Administrator" | "Owner")
 }
 
 impl World {
@@ -85,18 +84,18 @@ impl World {
     }
 
     pub fn find(&self, route: &str, id: &str) -> Option<&Value> {
-        self.list(route).iter().find(|item| is(item, id))
+        self.list(route).iter().find(|item| has_id(item, id))
     }
 
     pub fn find_mut(&mut self, route: &str, id: &str) -> Option<&mut Value> {
         self.lists
             .get_mut(route)?
             .iter_mut()
-            .find(|item| is(item, id))
+            .find(|item| has_id(item, id))
     }
 
     /// The item, or the 404 that Fivetran gives for a missing one of its kind.
-    pub(super) fn need(&self, route: &str, id: &str) -> Result<&Value, Reply> {
+    pub(super) fn require(&self, route: &str, id: &str) -> Result<&Value, Reply> {
         let code = match route {
             "users" => "NotFound_User",
             "teams" => "NotFound_Team",
@@ -106,37 +105,40 @@ impl World {
             _ => "NotFound",
         };
         self.find(route, id)
-            .ok_or_else(|| refusal(404, code, &format!("Cannot find entity with id '{id}'")))
+            .ok_or_else(|| Reply::refusal(404, code, &format!("Cannot find entity with id '{id}'")))
     }
 
     pub fn remove(&mut self, route: &str, id: &str) {
-        self.lists
-            .iter_mut()
-            .filter(|(name, _)| *name == route)
-            .for_each(|(_, items)| items.retain(|item| !is(item, id)));
+        if let Some(items) = self.lists.get_mut(route) {
+            items.retain(|item| !has_id(item, id));
+        }
     }
 
     /// Deletes an object with its own lists and its place in everyone else's.
     pub fn delete(&mut self, kind: &str, id: &str) {
-        let own = format!("{kind}/{id}/");
-        self.lists.retain(|route, _| !route.starts_with(&own));
+        let own_routes = format!("{kind}/{id}/");
         self.lists
-            .iter_mut()
-            .filter(|(route, _)| route.ends_with(kind))
-            .for_each(|(_, items)| items.retain(|item| !is(item, id)));
+            .retain(|route, _| !route.starts_with(&own_routes));
+        for (route, items) in &mut self.lists {
+            if route.ends_with(kind) {
+                items.retain(|item| !has_id(item, id));
+            }
+        }
         self.logins.retain(|_, user| user != id);
     }
 
     pub fn is_admin(&self, user: &str) -> bool {
-        let administers =
-            |holder: &Value| matches!(text(holder, "role"), "Account Administrator" | "Owner");
-        let through = |team: &Value| {
-            administers(team)
-                && self
-                    .find(&format!("teams/{}/users", text(team, "id")), user)
-                    .is_some()
-        };
-        self.find("users", user).is_some_and(administers) || self.list("teams").iter().any(through)
+        if self.find("users", user).is_some_and(has_admin_role) {
+            return true;
+        }
+        self.list("teams")
+            .iter()
+            .any(|team| has_admin_role(team) && self.is_member(user, team))
+    }
+
+    fn is_member(&self, user: &str, team: &Value) -> bool {
+        let members = format!("teams/{}/users", text(team, "id"));
+        self.find(&members, user).is_some()
     }
 
     pub(super) fn new_id(&mut self, kind: &str) -> String {
@@ -144,32 +146,35 @@ impl World {
         format!("{kind}_{}", self.serial)
     }
 
-    /// Moves every date forward once the story is a week old, so that a demo left alone does not go dormant.
+    /// Moves every date forward once the story is a week old, so that a demo left alone does not go
+    /// dormant. Returns whether it did.
     pub(super) fn catch_up(&mut self, now: Timestamp) -> bool {
-        let gap = SignedDuration::from_hours(now.duration_since(self.told_at).as_hours() / 24 * 24);
-        if gap < SignedDuration::from_hours(7 * 24) {
+        let days = now.duration_since(self.told_at).as_hours() / 24;
+        if days < 7 {
             return false;
         }
+        let gap = SignedDuration::from_hours(24 * days);
         self.told_at += gap;
-        for (name, value) in self
-            .lists
-            .values_mut()
-            .flatten()
-            .filter_map(Value::as_object_mut)
-            .flatten()
-        {
-            let time = value
-                .as_str()
-                .filter(|_| name.ends_with("_at"))
-                .and_then(|time| time.parse::<Timestamp>().ok());
-            if let Some(later) = time.and_then(|time| time.checked_add(gap).ok()) {
-                *value = json!(if name == "expired_at" {
-                    later
-                } else {
-                    later.min(now)
-                });
+        let items = self.lists.values_mut().flatten();
+        for (name, value) in items.filter_map(Value::as_object_mut).flatten() {
+            if !name.ends_with("_at") {
+                continue;
             }
+            let Some(mut time) = time_after(value, gap) else {
+                continue;
+            };
+            // Only an expiry may lie in the future.
+            if name != "expired_at" {
+                time = time.min(now);
+            }
+            *value = json!(time);
         }
         true
     }
+}
+
+/// `None` if the value is not a time.
+fn time_after(value: &Value, gap: SignedDuration) -> Option<Timestamp> {
+    let time: Timestamp = value.as_str()?.parse().ok()?;
+    time.checked_add(gap).ok()
 }

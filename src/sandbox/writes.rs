@@ -3,25 +3,267 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::{
-    World,
-    reads::Who,
-    world::{Reply, refusal, success, text},
-};
+use super::{Seen, World, auth::Caller, reply::Reply, world::text};
 
-fn invalid(message: &str) -> Reply {
-    refusal(400, "InvalidInput", message)
+impl World {
+    pub(super) fn write(
+        &mut self,
+        caller: &Caller,
+        path: &[&str],
+        request: &Seen,
+    ) -> Result<Reply, Reply> {
+        if self.habits.scim && is_managed_by_scim(path) {
+            return Err(Reply::invalid("This is managed by your identity provider"));
+        }
+        if let Caller::User(own_id) = caller
+            && let ["users", id] | ["users", id, "role"] = path
+            && own_id == id
+        {
+            return Err(Reply::invalid("You cannot change your own role"));
+        }
+        if let [
+            kind @ ("users" | "teams"),
+            id,
+            list @ ("groups" | "connections"),
+            rest @ ..,
+        ]
+        | [kind @ "teams", id, list @ "users", rest @ ..] = path
+        {
+            self.require(kind, id)?;
+            return self.write_membership(&format!("{kind}/{id}/{list}"), list, rest, request);
+        }
+
+        let body = &request.body;
+        match (request.method.as_str(), path) {
+            ("POST", ["users"]) => self.invite_user(body),
+            ("POST", ["teams"]) => Ok(self.create_team(body)),
+            ("PATCH", [kind @ ("users" | "teams"), id]) => self.set_role(kind, id, "ACCOUNT", body),
+            ("DELETE", ["users", id, "role"]) => self.update("users", id, json!({"role": null})),
+            ("DELETE", ["teams", id, "role"]) => self.update("teams", id, json!({"role": ""})),
+            ("DELETE", ["users", id]) => self.delete_user(id),
+            ("DELETE", [kind @ ("teams" | "connections" | "system-keys"), id]) => {
+                self.delete_existing(kind, id)
+            }
+            ("POST", ["system-keys"]) => self.create_key(body),
+            ("PATCH", ["system-keys", id]) => self.set_permissions(id, body),
+            ("POST", ["system-keys", id, "rotate"]) => self.rotate_key(id, body),
+            ("POST", ["connections"]) => self.create_connection(caller, body),
+            ("PATCH", ["connections", id]) => self.set_paused(id, body),
+            ("PATCH", ["connections", id, "schemas", schema, "tables", table]) => {
+                let Some(config) = self.table_config(id, schema, table) else {
+                    return Err(Reply::refusal(404, "NotFound_Table", "No such table"));
+                };
+                config["enabled"] = body["enabled"].clone();
+                Ok(Reply::done())
+            }
+            _ => Err(Reply::no_such_route()),
+        }
+    }
+
+    /// `route` is a user's or a team's list, `list` its last segment, and `rest` what follows it.
+    fn write_membership(
+        &mut self,
+        route: &str,
+        list: &str,
+        rest: &[&str],
+        request: &Seen,
+    ) -> Result<Reply, Reply> {
+        let (scope, id_field) = match list {
+            "groups" => ("DESTINATION", "id"),
+            "connections" => ("CONNECTOR", "id"),
+            _ => ("TEAM", "user_id"),
+        };
+        let body = &request.body;
+        match (request.method.as_str(), rest) {
+            ("POST", []) => {
+                let target = text(body, id_field);
+                self.require(list, target)?;
+                if self.find(route, target).is_some() {
+                    return Err(Reply::conflict("The role is already assigned"));
+                }
+                let membership = json!({
+                    id_field: target,
+                    "role": self.valid_role(body, scope)?,
+                    "created_at": Timestamp::now(),
+                });
+                self.push(route, membership.clone());
+                Ok(Reply::success(201, membership))
+            }
+            ("PATCH", [target]) => self.set_role(route, target, scope, body),
+            ("DELETE", [target]) => {
+                self.require(route, target)?;
+                self.remove(route, target);
+                Ok(Reply::new(200, Value::Null))
+            }
+            _ => Err(Reply::no_such_route()),
+        }
+    }
+
+    fn create(&mut self, route: &str, id_prefix: &str, mut item: Value) -> Reply {
+        item["id"] = self.new_id(id_prefix).into();
+        item["created_at"] = json!(Timestamp::now());
+        self.push(route, item.clone());
+        Reply::success(201, item)
+    }
+
+    fn update(&mut self, route: &str, id: &str, fields: Value) -> Result<Reply, Reply> {
+        self.require(route, id)?;
+        if let Some(Value::Object(item)) = self.find_mut(route, id)
+            && let Value::Object(fields) = fields
+        {
+            item.extend(fields);
+        }
+        Ok(Reply::done())
+    }
+
+    fn delete_existing(&mut self, kind: &str, id: &str) -> Result<Reply, Reply> {
+        self.require(kind, id)?;
+        self.delete(kind, id);
+        Ok(Reply::done())
+    }
+
+    /// The role that a body asks for, if it is one of this scope.
+    fn valid_role(&self, body: &Value, scope: &str) -> Result<Value, Reply> {
+        let name = &body["role"];
+        let fits = |role: &Value| role["name"] == *name && role["scope"][0] == scope;
+        if !self.list("roles").iter().any(fits) {
+            return Err(Reply::invalid(&format!("Role {name} is not valid here")));
+        }
+        Ok(name.clone())
+    }
+
+    fn set_role(
+        &mut self,
+        route: &str,
+        id: &str,
+        scope: &str,
+        body: &Value,
+    ) -> Result<Reply, Reply> {
+        let role = self.valid_role(body, scope)?;
+        self.update(route, id, json!({"role": role}))
+    }
+
+    fn invite_user(&mut self, body: &Value) -> Result<Reply, Reply> {
+        let is_same = |user: &Value| user["email"] == body["email"];
+        if self.list("users").iter().any(is_same) {
+            return Err(Reply::invalid("The user already exists"));
+        }
+        let user = json!({
+            "email": body["email"],
+            "given_name": body["given_name"],
+            "family_name": body["family_name"],
+            "role": null,
+            "invited": true,
+            "active": true,
+        });
+        Ok(self.create("users", "user", user))
+    }
+
+    fn delete_user(&mut self, id: &str) -> Result<Reply, Reply> {
+        let is_other_admin = |user: &Value| user["id"] != id && self.is_admin(text(user, "id"));
+        if self.is_admin(id) && !self.list("users").iter().any(is_other_admin) {
+            return Err(Reply::invalid("The last administrator cannot be deleted"));
+        }
+        self.delete_existing("users", id)
+    }
+
+    /// Nothing stops two teams from sharing a name, so a blind retry would show.
+    fn create_team(&mut self, body: &Value) -> Reply {
+        let team = json!({
+            "name": body["name"],
+            "description": body["description"],
+            "role": "",
+        });
+        self.create("teams", "team", team)
+    }
+
+    fn create_key(&mut self, body: &Value) -> Result<Reply, Reply> {
+        let name = text(body, "name");
+        if !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            return Err(Reply::invalid("The name is not valid"));
+        }
+        let key = json!({
+            "name": body["name"],
+            "permissions": body["permissions"],
+            "key": self.new_id("apikey"),
+            "secret": self.new_id("newsecret"),
+            "updated_at": Timestamp::now(),
+            "expired_at": expiry(body),
+        });
+        Ok(self.create("system-keys", "key", key))
+    }
+
+    fn set_permissions(&mut self, id: &str, body: &Value) -> Result<Reply, Reply> {
+        let fields = json!({"permissions": body["permissions"], "updated_at": Timestamp::now()});
+        self.update("system-keys", id, fields)
+    }
+
+    fn rotate_key(&mut self, id: &str, body: &Value) -> Result<Reply, Reply> {
+        let secret = self.new_id("newsecret");
+        let key = self.require("system-keys", id)?;
+        let fields = json!({
+            "secret": secret,
+            "rotations": key["rotations"].as_u64().unwrap_or_default() + 1,
+            "updated_at": Timestamp::now(),
+            "expired_at": expiry(body),
+        });
+        self.update("system-keys", id, fields)?;
+        let rotated = self.require("system-keys", id)?;
+        Ok(Reply::success(200, rotated.clone()))
+    }
+
+    fn create_connection(&mut self, caller: &Caller, body: &Value) -> Result<Reply, Reply> {
+        let group = self.require("groups", text(body, "group_id"))?;
+        let schema = &body["config"]["schema"];
+        let clashes =
+            |other: &Value| other["group_id"] == group["id"] && other["schema"] == *schema;
+        if self.list("connections").iter().any(clashes) {
+            return Err(Reply::conflict(
+                "A connection with this schema already exists",
+            ));
+        }
+        let creator = match caller {
+            Caller::User(id) => Some(id),
+            Caller::Key(_) => None,
+        };
+        let connection = json!({
+            "group_id": group["id"],
+            "service": body["service"],
+            "schema": schema,
+            "config": body["config"],
+            "connected_by": creator,
+            "paused": body["paused"] == true,
+            "succeeded_at": null,
+            "status": {"setup_state": "connected"},
+        });
+        Ok(self.create("connections", "connection", connection))
+    }
+
+    fn set_paused(&mut self, id: &str, body: &Value) -> Result<Reply, Reply> {
+        let mut fields = json!({"paused": body["paused"]});
+        // A resumed connection syncs at once.
+        if body["paused"] == false {
+            fields["succeeded_at"] = json!(Timestamp::now());
+        }
+        self.update("connections", id, fields)
+    }
+
+    fn table_config(&mut self, connection: &str, schema: &str, table: &str) -> Option<&mut Value> {
+        let config = self.schemas.get_mut(connection)?;
+        let schema_config = config["schemas"].get_mut(schema)?;
+        schema_config["tables"].get_mut(table)
+    }
 }
 
-/// Many writes answer without `data`.
-fn done() -> Reply {
-    (
-        200,
-        json!({"code": "Success", "message": "Operation performed."}),
+fn is_managed_by_scim(path: &[&str]) -> bool {
+    matches!(
+        path,
+        ["users" | "teams"] | ["users" | "teams", _] | ["users" | "teams", _, "role" | "users", ..]
     )
 }
 
-fn deadline(body: &Value) -> Option<Timestamp> {
+/// When a key that is made or rotated now expires, if it ever does.
+fn expiry(body: &Value) -> Option<Timestamp> {
     let days = match text(body, "expiration_period") {
         "ONE_WEEK" => 7,
         "ONE_MONTH" => 30,
@@ -30,250 +272,4 @@ fn deadline(body: &Value) -> Option<Timestamp> {
         _ => return None,
     };
     Some(Timestamp::now() + SignedDuration::from_hours(24 * days))
-}
-
-impl World {
-    fn role(&self, body: &Value, scope: &str) -> Result<Value, Reply> {
-        let fits = self
-            .list("roles")
-            .iter()
-            .any(|role| role["name"] == body["role"] && role["scope"][0] == scope);
-        if fits {
-            Ok(body["role"].clone())
-        } else {
-            Err(invalid(&format!("Role {} is not valid here", body["role"])))
-        }
-    }
-
-    fn set(&mut self, route: &str, id: &str, fields: Value) -> Result<Reply, Reply> {
-        self.need(route, id)?;
-        if let (Some(Value::Object(item)), Value::Object(fields)) =
-            (self.find_mut(route, id), fields)
-        {
-            item.extend(fields);
-        }
-        Ok(done())
-    }
-
-    fn create(&mut self, route: &str, kind: &str, mut item: Value) -> Reply {
-        (item["id"], item["created_at"]) = (self.new_id(kind).into(), json!(Timestamp::now()));
-        self.push(route, item.clone());
-        success(201, item)
-    }
-
-    pub(super) fn write(
-        &mut self,
-        who: &Who,
-        method: &str,
-        path: &[&str],
-        body: &Value,
-    ) -> Result<Reply, Reply> {
-        let owned_by_idp = matches!(
-            *path,
-            ["users" | "teams"]
-                | ["users" | "teams", _]
-                | ["users" | "teams", _, "role" | "users", ..]
-        );
-        if self.habits.scim && owned_by_idp {
-            return Err(invalid("This is managed by your identity provider"));
-        }
-        if matches!((who, path), (Who::User(own), ["users", id] | ["users", id, "role"]) if own == id)
-        {
-            return Err(invalid("You cannot change your own role"));
-        }
-        match (method, path) {
-            ("POST", ["users"])
-                if self
-                    .list("users")
-                    .iter()
-                    .any(|user| user["email"] == body["email"]) =>
-            {
-                Err(invalid("The user already exists"))
-            }
-            ("POST", ["users"]) => {
-                let user = json!({"email": body["email"], "given_name": body["given_name"], "family_name": body["family_name"], "role": null, "invited": true, "active": true});
-                Ok(self.create("users", "user", user))
-            }
-            // Nothing stops two teams from sharing a name, so a blind retry would show.
-            ("POST", ["teams"]) => Ok(self.create(
-                "teams",
-                "team",
-                json!({"name": body["name"], "description": body["description"], "role": ""}),
-            )),
-            ("PATCH", [kind @ ("users" | "teams"), id]) => {
-                self.set(kind, id, json!({"role": self.role(body, "ACCOUNT")?}))
-            }
-            ("DELETE", [kind @ ("users" | "teams"), id, "role"]) => self.set(
-                kind,
-                id,
-                json!({"role": if *kind == "teams" { json!("") } else { Value::Null }}),
-            ),
-            ("DELETE", ["users", id])
-                if self.is_admin(id)
-                    && !self
-                        .list("users")
-                        .iter()
-                        .any(|user| user["id"] != *id && self.is_admin(text(user, "id"))) =>
-            {
-                Err(invalid("The last administrator cannot be deleted"))
-            }
-            (
-                "DELETE",
-                [
-                    kind @ ("users" | "teams" | "connections" | "system-keys"),
-                    id,
-                ],
-            ) => {
-                self.need(kind, id)?;
-                self.delete(kind, id);
-                Ok(done())
-            }
-            (
-                _,
-                [
-                    kind @ ("users" | "teams"),
-                    id,
-                    list @ ("groups" | "connections"),
-                    rest @ ..,
-                ]
-                | [kind @ "teams", id, list @ "users", rest @ ..],
-            ) => {
-                self.need(kind, id)?;
-                self.membership(method, &format!("{kind}/{id}/{list}"), list, rest, body)
-            }
-            (_, ["system-keys", rest @ ..]) => self.system_key(method, rest, body),
-            (_, ["connections", rest @ ..]) => self.connection(who, method, rest, body),
-            _ => Err(refusal(404, "NotFound", "Not found")),
-        }
-    }
-
-    fn membership(
-        &mut self,
-        method: &str,
-        route: &str,
-        list: &str,
-        rest: &[&str],
-        body: &Value,
-    ) -> Result<Reply, Reply> {
-        let (scope, id_field) = match list {
-            "groups" => ("DESTINATION", "id"),
-            "connections" => ("CONNECTOR", "id"),
-            _ => ("TEAM", "user_id"),
-        };
-        match (method, rest) {
-            ("POST", []) => {
-                let target = text(body, id_field);
-                self.need(list, target)?;
-                if self.find(route, target).is_some() {
-                    return Err(refusal(409, "Conflict", "The role is already assigned"));
-                }
-                let item = json!({id_field: target, "role": self.role(body, scope)?, "created_at": Timestamp::now()});
-                self.push(route, item.clone());
-                Ok(success(201, item))
-            }
-            ("PATCH", [target]) => {
-                self.set(route, target, json!({"role": self.role(body, scope)?}))
-            }
-            ("DELETE", [target]) => {
-                self.need(route, target)?;
-                self.remove(route, target);
-                Ok((200, Value::Null))
-            }
-            _ => Err(refusal(404, "NotFound", "Not found")),
-        }
-    }
-
-    fn system_key(&mut self, method: &str, rest: &[&str], body: &Value) -> Result<Reply, Reply> {
-        let now = Timestamp::now();
-        match (method, rest) {
-            ("POST", [])
-                if !text(body, "name")
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || c == '_') =>
-            {
-                Err(invalid("The name is not valid"))
-            }
-            ("POST", []) => {
-                let (key, secret) = (self.new_id("apikey"), self.new_id("newsecret"));
-                let item = json!({"name": body["name"], "permissions": body["permissions"], "key": key, "secret": secret, "updated_at": now, "expired_at": deadline(body)});
-                Ok(self.create("system-keys", "key", item))
-            }
-            ("PATCH", [id]) => self.set(
-                "system-keys",
-                id,
-                json!({"permissions": body["permissions"], "updated_at": now}),
-            ),
-            ("POST", [id, "rotate"]) => {
-                let (secret, rotations) = (
-                    self.new_id("newsecret"),
-                    self.need("system-keys", id)?["rotations"]
-                        .as_u64()
-                        .unwrap_or_default()
-                        + 1,
-                );
-                self.set(
-                    "system-keys",
-                    id,
-                    json!({"secret": secret, "rotations": rotations, "updated_at": now, "expired_at": deadline(body)}),
-                )?;
-                Ok(success(200, self.need("system-keys", id)?.clone()))
-            }
-            _ => Err(refusal(404, "NotFound", "Not found")),
-        }
-    }
-
-    fn connection(
-        &mut self,
-        who: &Who,
-        method: &str,
-        rest: &[&str],
-        body: &Value,
-    ) -> Result<Reply, Reply> {
-        match (method, rest) {
-            ("POST", []) => {
-                let (group, schema) = (
-                    self.need("groups", text(body, "group_id"))?["id"].clone(),
-                    &body["config"]["schema"],
-                );
-                if self
-                    .list("connections")
-                    .iter()
-                    .any(|other| other["group_id"] == group && other["schema"] == *schema)
-                {
-                    return Err(refusal(
-                        409,
-                        "Conflict",
-                        "A connection with this schema already exists",
-                    ));
-                }
-                let creator = if let Who::User(id) = who {
-                    Some(id)
-                } else {
-                    None
-                };
-                let item = json!({
-                    "group_id": group, "service": body["service"], "schema": schema, "config": body["config"], "connected_by": creator,
-                    "paused": body["paused"] == true, "succeeded_at": null, "status": {"setup_state": "connected"},
-                });
-                Ok(self.create("connections", "connection", item))
-            }
-            // A resumed connection syncs at once.
-            ("PATCH", [id]) if body["paused"] == false => self.set(
-                "connections",
-                id,
-                json!({"paused": false, "succeeded_at": Timestamp::now()}),
-            ),
-            ("PATCH", [id]) => self.set("connections", id, json!({"paused": body["paused"]})),
-            ("PATCH", [id, "schemas", schema, "tables", table]) => {
-                let found = self
-                    .schemas
-                    .get_mut(*id)
-                    .and_then(|config| config["schemas"].get_mut(schema)?["tables"].get_mut(table));
-                found.ok_or_else(|| refusal(404, "NotFound_Table", "No such table"))?["enabled"] =
-                    body["enabled"].clone();
-                Ok(done())
-            }
-            _ => Err(refusal(404, "NotFound", "Not found")),
-        }
-    }
 }

@@ -1,0 +1,24 @@
+//! The ways in which a test can make a request go wrong.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mishap {
+    /// The connection breaks.
+    Drop,
+    ServerError,
+    /// A 429 with this `Retry-After`.
+    RateLimit(u64),
+    /// No answer ever comes.
+    Stall,
+}
+
+/// A mishap for one request to come.
+#[derive(Clone, Copy, Debug)]
+pub struct Fault {
+    pub mishap: Mishap,
+    /// It strikes a write, and not a read.
+    pub on_write: bool,
+    /// How many such requests pass first.
+    pub skip: usize,
+    /// The request takes effect before the mishap.
+    pub after_effect: bool,
+}

@@ -1,0 +1,150 @@
+//! What a running sandbox holds: its world, the file that this is saved in, and what tests watch.
+
+use std::{fs, io, path::PathBuf, time::SystemTime};
+
+use jiff::Timestamp;
+
+use super::{Fault, Mishap, Seen, World, reply::Reply};
+use crate::store::files;
+
+type Watcher = Box<dyn FnMut(&mut World, &Seen) + Send>;
+
+#[derive(Default)]
+pub struct SandboxState {
+    pub world: World,
+    /// Every request so far, oldest first.
+    pub seen: Vec<Seen>,
+    /// It is gone once it has struck.
+    pub fault: Option<Fault>,
+    /// Called after each write that took effect, to observe it or to play a colleague.
+    pub watcher: Option<Watcher>,
+    pub most_in_flight: usize,
+    in_flight: usize,
+    file: Option<WorldFile>,
+}
+
+/// Where the world is saved. Other processes may save there too.
+struct WorldFile {
+    path: PathBuf,
+    /// Its modification time when this process last read or wrote it.
+    modified: Option<SystemTime>,
+}
+
+impl SandboxState {
+    pub(super) fn new(world: World, file: Option<PathBuf>) -> io::Result<Self> {
+        let mut state = Self {
+            world,
+            file: file.map(|path| WorldFile {
+                path,
+                modified: None,
+            }),
+            ..Self::default()
+        };
+        let was_saved = state.reload();
+        if !was_saved || state.world.catch_up(Timestamp::now()) {
+            state.save()?;
+        }
+        Ok(state)
+    }
+
+    /// Counts a request as in flight until it is handled.
+    pub(super) fn note_arrival(&mut self) {
+        self.in_flight += 1;
+        self.most_in_flight = self.most_in_flight.max(self.in_flight);
+    }
+
+    /// Answers a request, unless a mishap befalls it.
+    pub(super) fn handle(&mut self, request: Seen) -> Result<Reply, Mishap> {
+        self.in_flight -= 1;
+        self.reload();
+        self.world.habits.quota_used += 1;
+        let outcome = self.answer_or_fail(&request);
+        self.seen.push(request);
+        outcome
+    }
+
+    fn answer_or_fail(&mut self, request: &Seen) -> Result<Reply, Mishap> {
+        if let Some(fault) = self.take_due_fault(request) {
+            if fault.after_effect {
+                self.answer(request);
+            }
+            return Err(fault.mishap);
+        }
+        if self.world.habits.quota_used > self.world.habits.quota {
+            return Err(Mishap::RateLimit(3_600));
+        }
+        Ok(self.answer(request))
+    }
+
+    /// The fault, if this is the request that it strikes.
+    fn take_due_fault(&mut self, request: &Seen) -> Option<Fault> {
+        let fault = self.fault.as_mut()?;
+        if fault.on_write != request.writes() {
+            return None;
+        }
+        if fault.skip > 0 {
+            fault.skip -= 1;
+            return None;
+        }
+        self.fault.take()
+    }
+
+    fn answer(&mut self, request: &Seen) -> Reply {
+        let segments = request.segments();
+        let path: Vec<_> = segments.iter().map(String::as_str).collect();
+        if let ["catalog", "v1", rest @ ..] = path.as_slice() {
+            return self.world.catalog(rest, request);
+        }
+        match self.answer_api(&path, request) {
+            Ok(reply) | Err(reply) => reply,
+        }
+    }
+
+    fn answer_api(&mut self, path: &[&str], request: &Seen) -> Result<Reply, Reply> {
+        let caller = self.world.admit(request, path)?;
+        if !request.writes() {
+            return self.world.get(&caller, path, request);
+        }
+        let reply = self.world.write(&caller, path, request)?;
+        if let Some(watcher) = &mut self.watcher {
+            watcher(&mut self.world, request);
+        }
+        if let Err(error) = self.save() {
+            return Err(Reply::refusal(500, "InternalError", &error.to_string()));
+        }
+        Ok(reply)
+    }
+
+    /// Picks up what another process saved. False if there is nothing usable to pick up.
+    fn reload(&mut self) -> bool {
+        let Some(file) = &mut self.file else {
+            return false;
+        };
+        let Ok(modified) = file.path.metadata().and_then(|data| data.modified()) else {
+            return false;
+        };
+        if file.modified == Some(modified) {
+            return true;
+        }
+        file.modified = Some(modified);
+        let Ok(bytes) = fs::read(&file.path) else {
+            return false;
+        };
+        let Ok(world) = serde_json::from_slice(&bytes) else {
+            return false;
+        };
+        self.world = world;
+        true
+    }
+
+    fn save(&mut self) -> io::Result<()> {
+        let Some(file) = &mut self.file else {
+            return Ok(());
+        };
+        let mut world = self.world.clone();
+        world.habits.quota_used = 0;
+        files::write(&file.path, serde_json::to_vec(&world)?).map_err(io::Error::other)?;
+        file.modified = file.path.metadata()?.modified().ok();
+        Ok(())
+    }
+}
