@@ -1,6 +1,6 @@
 //! What was last read, kept for a quick start and for `--offline`. It can always be thrown away.
 
-use std::path::Path;
+use std::{fs, path::Path};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -19,19 +19,18 @@ struct Cached<T> {
 
 /// `None` if it is missing, damaged, of another version or, where `owner` is known, someone else's.
 pub fn read<T: DeserializeOwned>(path: &Path, owner: Option<&str>) -> Option<T> {
-    let cached: Cached<T> = serde_json::from_str(&std::fs::read_to_string(path).ok()?).ok()?;
-    (cached.version == VERSION && owner.is_none_or(|owner| owner == cached.owner))
-        .then_some(cached.value)
+    let text = fs::read_to_string(path).ok()?;
+    let cached: Cached<T> = serde_json::from_str(&text).ok()?;
+    let is_own = owner.is_none_or(|owner| owner == cached.owner);
+    (cached.version == VERSION && is_own).then_some(cached.value)
 }
 
 pub fn write<T: Serialize>(path: &Path, owner: &str, value: &T) -> Result<()> {
-    let bytes = serde_json::to_vec(&Cached {
+    let cached = Cached {
         version: VERSION,
         owner: owner.to_owned(),
         value,
-    });
-    files::write(
-        path,
-        bytes.map_err(|error| files::cannot_write(path, error))?,
-    )
+    };
+    let bytes = serde_json::to_vec(&cached).map_err(|error| files::cannot_write(path, error))?;
+    files::write(path, bytes)
 }

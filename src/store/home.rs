@@ -1,6 +1,9 @@
 //! Where local files live.
 
-use std::path::{Path, PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use etcetera::{AppStrategy, AppStrategyArgs};
 
@@ -11,27 +14,32 @@ use crate::{
 
 #[derive(Clone, Debug)]
 pub struct Home {
+    /// For the profiles.
     config: PathBuf,
+    /// For what cannot be read again, such as the journal.
     data: PathBuf,
+    /// For what can be thrown away.
     cache: PathBuf,
 }
 
 /// An id or name as one harmless path component, different for different names.
-fn component(name: &str) -> String {
-    let spell = |byte: u8| {
+fn path_component(name: &str) -> String {
+    let mut escaped = String::new();
+    for byte in name.bytes() {
         if byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-') {
-            char::from(byte).to_string()
+            escaped.push(char::from(byte));
         } else {
-            format!("%{byte:02x}")
+            escaped += &format!("%{byte:02x}");
         }
-    };
-    name.bytes().map(spell).collect()
+    }
+    escaped
 }
 
 impl Home {
     /// `FIVEKEEP_HOME`, or the platform's usual folders.
     pub fn locate() -> Result<Self> {
-        if let Some(folder) = std::env::var_os("FIVEKEEP_HOME").filter(|folder| !folder.is_empty())
+        if let Some(folder) = env::var_os("FIVEKEEP_HOME")
+            && !folder.is_empty()
         {
             return Ok(Self::at(Path::new(&folder)));
         }
@@ -67,12 +75,12 @@ impl Home {
 
     pub fn cache(&self, profile: &str, what: &str) -> PathBuf {
         self.cache
-            .join(component(profile))
+            .join(path_component(profile))
             .join(format!("{what}.json"))
     }
 
     /// The journal, progress and records of one account, which all its profiles share.
     pub fn account(&self, id: &AccountId) -> PathBuf {
-        self.data.join("accounts").join(component(id.as_str()))
+        self.data.join("accounts").join(path_component(id.as_str()))
     }
 }

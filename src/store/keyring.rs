@@ -1,16 +1,20 @@
-//! The operating system's keyring, behind a time limit: a stuck daemon would otherwise block for ever.
+//! The operating system's keyring, behind a time limit: a stuck daemon would otherwise block for
+//! ever.
 
 use std::{sync::mpsc, thread, time::Duration};
 
 use keyring::Entry;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::error::{Error, Result, root_cause};
+use crate::{
+    account::AccountId,
+    error::{Error, Result, root_cause},
+};
 
 /// For finding out whether there is a keyring at all.
-const MOMENT: Duration = Duration::from_secs(3);
+const PROBE_LIMIT: Duration = Duration::from_secs(3);
 /// For an operation during which the system may ask for a password.
-const UNLOCK: Duration = Duration::from_secs(60);
+const UNLOCK_LIMIT: Duration = Duration::from_secs(60);
 
 /// One secret's place in the keyring.
 #[derive(Clone, Debug)]
@@ -23,21 +27,20 @@ fn within<T: Send + 'static>(
     let (sender, receiver) = mpsc::channel();
     // A plain thread, because a runtime would wait for a stuck one when it shuts down.
     thread::spawn(move || sender.send(work()));
-    let outcome = receiver.recv_timeout(limit).unwrap_or_else(|_| {
-        Err(format!(
-            "it did not answer within {} seconds",
-            limit.as_secs()
-        ))
-    });
-    outcome.map_err(|why| Error::unfinished(format!("the keyring is not available: {why}")))
+    let why = match receiver.recv_timeout(limit) {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(why)) => why,
+        Err(_) => format!("it did not answer within {} seconds", limit.as_secs()),
+    };
+    let message = format!("the keyring is not available: {why}");
+    Err(Error::unfinished(message))
 }
 
+/// Fails if there is no keyring to use.
 pub fn probe() -> Result<()> {
-    within(MOMENT, || {
-        Entry::store_status()
-            .as_ref()
-            .map_err(|error| root_cause(error))
-            .copied()
+    within(PROBE_LIMIT, || match Entry::store_status() {
+        Ok(()) => Ok(()),
+        Err(error) => Err(root_cause(error)),
     })
 }
 
@@ -50,32 +53,34 @@ impl Slot {
         Self(format!("warehouse/{profile}"))
     }
 
-    pub fn system_key(account: &crate::account::AccountId, name: &str) -> Self {
+    pub fn system_key(account: &AccountId, name: &str) -> Self {
         Self(format!("system-key/{account}/{name}"))
     }
 
-    fn with<T: Send + 'static>(
+    /// `None` if the keyring has no such entry.
+    fn with_entry<T: Send + 'static>(
         &self,
         work: impl FnOnce(Entry) -> keyring::Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
         probe()?;
         let name = self.0.clone();
-        within(UNLOCK, move || {
+        within(UNLOCK_LIMIT, move || {
             match Entry::new("fivekeep", &name).and_then(work) {
+                Ok(value) => Ok(Some(value)),
                 Err(keyring::Error::NoEntry) => Ok(None),
-                other => other.map(Some).map_err(|error| error.to_string()),
+                Err(error) => Err(error.to_string()),
             }
         })
     }
 
     pub fn read(&self) -> Result<Option<SecretString>> {
-        self.with(|entry| entry.get_password().map(Into::into))
+        self.with_entry(|entry| entry.get_password().map(Into::into))
     }
 
     /// Stores a secret and reads it back, since some stores accept a secret and keep nothing.
     pub fn write(&self, secret: &SecretString) -> Result<()> {
         let copy = secret.clone();
-        self.with(move |entry| entry.set_password(copy.expose_secret()))?;
+        self.with_entry(move |entry| entry.set_password(copy.expose_secret()))?;
         match self.read()? {
             Some(stored) if stored.expose_secret() == secret.expose_secret() => Ok(()),
             _ => Err(Error::unfinished(
@@ -86,6 +91,7 @@ impl Slot {
 
     /// Whether there was anything to delete.
     pub fn delete(&self) -> Result<bool> {
-        Ok(self.with(|entry| entry.delete_credential())?.is_some())
+        let deleted = self.with_entry(|entry| entry.delete_credential())?;
+        Ok(deleted.is_some())
     }
 }

@@ -19,18 +19,16 @@ pub struct PolicyFile {
 
 impl PolicyFile {
     pub fn read(&self) -> Result<Policy> {
-        match files::read(&self.path)? {
-            Some(text) => parse(&text).map_err(|error| error.about(self.path.display())),
-            None if self.required => {
-                let error = Error::input(format!(
-                    "there is no policy file at {}",
-                    self.path.display()
-                ));
-                Err(error
-                    .hint("Put it back, name another with --policy, or create an empty file there to start afresh."))
-            }
-            None => Ok(Policy::default()),
+        if let Some(text) = files::read(&self.path)? {
+            return parse(&text).map_err(|error| error.about(self.path.display()));
         }
+        if self.required {
+            let message = format!("there is no policy file at {}", self.path.display());
+            let hint = "Put it back, name another with --policy, \
+                or create an empty file there to start afresh.";
+            return Err(Error::input(message).hint(hint));
+        }
+        Ok(Policy::default())
     }
 
     /// Reads the file again first, so that what someone typed into it meanwhile is kept.
@@ -56,18 +54,15 @@ impl PolicyFile {
     }
 }
 
+/// A policy knows nothing of the checks, so the names in its exceptions are checked here.
 fn parse(text: &str) -> Result<Policy> {
     let policy = Policy::parse(text)?;
-    match policy
-        .exceptions
-        .iter()
-        .find(|exception| exception.check.parse::<Check>().is_err())
-    {
-        Some(exception) => Err(policy::invalid(
-            text,
-            &exception.check,
-            &format!("there is no check \"{}\"", exception.check),
-        )),
-        None => Ok(policy),
+    for exception in &policy.exceptions {
+        let name = &exception.check;
+        if name.parse::<Check>().is_err() {
+            let message = format!("there is no check \"{name}\"");
+            return Err(policy::invalid(text, name, &message));
+        }
     }
+    Ok(policy)
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Home, files};
+use super::{Home, Location, files};
 use crate::error::{Error, Result};
 
 const VERSION: u32 = 1;
@@ -16,11 +16,12 @@ pub struct Profile {
     pub command: Option<String>,
     /// Whether `login` stored a key in the keyring. Without this the keyring is never asked.
     pub keyring: bool,
+    /// The API's address, if it is not Fivetran's usual one.
     pub api_url: Option<String>,
     pub policy: Option<PathBuf>,
     /// A file or folder of exports, used when there is no warehouse.
     pub exports: Option<PathBuf>,
-    pub warehouse: Option<super::Location>,
+    pub warehouse: Option<Location>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -37,11 +38,9 @@ impl Profiles {
         let path = home.profiles();
         let text = files::read(&path)?.unwrap_or_default();
         let broken = |error: toml::de::Error| Error::input(format!("{}: {error}", path.display()));
-        let version = text
-            .parse::<toml::Table>()
-            .map_err(broken)?
-            .get("version")
-            .and_then(toml::Value::as_integer);
+        // The version comes first, since a later one may have fields that this one would refuse.
+        let table: toml::Table = text.parse().map_err(broken)?;
+        let version = table.get("version").and_then(toml::Value::as_integer);
         Error::unless_readable(version.unwrap_or_default().unsigned_abs(), VERSION)
             .map_err(|error| error.about(path.display()))?;
         toml::from_str(&text).map_err(broken)
@@ -52,14 +51,12 @@ impl Profiles {
         let mut all = Self::read(home)?;
         let profile = all.profiles.entry(name.to_owned()).or_default();
         change(profile);
-        let profile = profile.clone();
+        let updated = profile.clone();
         all.default.get_or_insert_with(|| name.to_owned());
         all.version = VERSION;
         let path = home.profiles();
-        files::write(
-            &path,
-            toml::to_string(&all).map_err(|error| files::cannot_write(&path, error))?,
-        )?;
-        Ok(profile)
+        let text = toml::to_string(&all).map_err(|error| files::cannot_write(&path, error))?;
+        files::write(&path, text)?;
+        Ok(updated)
     }
 }

@@ -13,20 +13,22 @@ pub fn folder(home: &Home, account: &AccountId) -> PathBuf {
 
 /// Oldest first.
 pub fn read(home: &Home, account: &AccountId) -> Result<Vec<SignOff>> {
-    let paths = files::list(&folder(home, account))?
-        .into_iter()
-        .filter(|path| path.extension().is_some_and(|ending| ending == "json"));
-    let mut all: Vec<SignOff> = paths
-        .filter_map(|path| files::read_json(&path, VERSION).transpose())
-        .collect::<Result<_>>()?;
-    all.sort_by_key(|review| review.signed_at);
-    Ok(all)
+    let mut reviews: Vec<SignOff> = Vec::new();
+    for path in files::list(&folder(home, account))? {
+        if path.extension().is_some_and(|ending| ending == "json")
+            && let Some(review) = files::read_json(&path, VERSION)?
+        {
+            reviews.push(review);
+        }
+    }
+    reviews.sort_by_key(|review| review.signed_at);
+    Ok(reviews)
 }
 
+/// Returns the new file's path.
 pub fn write(home: &Home, account: &AccountId, review: &SignOff) -> Result<PathBuf> {
-    let path = folder(home, account).join(format!(
-        "review-{}.json",
-        review.signed_at.strftime("%Y-%m-%d-%H%M%S%3f")
-    ));
-    files::write_json(&path, VERSION, review).map(|()| path)
+    let time = review.signed_at.strftime("%Y-%m-%d-%H%M%S%3f");
+    let path = folder(home, account).join(format!("review-{time}.json"));
+    files::write_json(&path, VERSION, review)?;
+    Ok(path)
 }

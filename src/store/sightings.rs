@@ -1,8 +1,7 @@
-//! Lake secrets that a catalog was seen to accept, kept as salted hashes until it is seen to refuse them.
+//! Lake secrets that a catalog was seen to accept, kept as salted hashes until it is seen to refuse
+//! them.
 
-use crate::plan::LakeSecret;
-use std::collections::BTreeSet;
-use std::{num::NonZeroU32, path::PathBuf};
+use std::{collections::BTreeSet, num::NonZeroU32, path::PathBuf};
 
 use aws_lc_rs::{pbkdf2, rand};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -14,21 +13,25 @@ use super::{Home, credentials::Credentials, files};
 use crate::{
     account::{AccountId, DestinationId},
     error::{Error, Result},
+    plan::LakeSecret,
 };
 
 const VERSION: u32 = 1;
+/// 100,000 rounds of PBKDF2.
 const ROUNDS: NonZeroU32 = NonZeroU32::MIN.saturating_add(99_999);
 
 #[derive(Serialize, Deserialize)]
 struct Sighting {
     lake: DestinationId,
     salt: String,
+    /// Of the pair, with the salt and the host.
     hash: String,
     #[serde(flatten)]
     acceptance: Acceptance,
 }
 
-/// What was known when a pair was accepted. Regenerating may change a client id, so it cannot be worked out later.
+/// What was known when a pair was accepted. Regenerating may change a client id, so it cannot be
+/// worked out later.
 #[derive(Serialize, Deserialize)]
 pub struct Acceptance {
     pub accepted_at: Timestamp,
@@ -53,49 +56,59 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     fn hash(&self, salt: &str) -> String {
         let mut hash = [0; 32];
-        let salt = format!("{salt} {}", self.host);
+        let salt_and_host = format!("{salt} {}", self.host);
         pbkdf2::derive(
             pbkdf2::PBKDF2_HMAC_SHA256,
             ROUNDS,
-            salt.as_bytes(),
+            salt_and_host.as_bytes(),
             self.pair.pair().expose_secret().as_bytes(),
             &mut hash,
         );
         BASE64_STANDARD.encode(hash)
     }
 
-    /// The file, its other sightings, and this pair's.
-    fn take(
-        &self,
-        home: &Home,
-        account: &AccountId,
-    ) -> Result<(PathBuf, Stored, Option<Sighting>)> {
-        let path = home.account(account).join("lake-secrets.json");
-        let mut stored: Stored = files::read_json(&path, VERSION)?.unwrap_or_default();
-        let own = stored
-            .accepted
-            .iter()
-            .position(|seen| seen.lake == *self.lake && seen.hash == self.hash(&seen.salt));
-        let own = own.map(|at| stored.accepted.remove(at));
-        Ok((path, stored, own))
+    /// Takes this pair's sighting out of what is stored.
+    fn take_sighting(&self, stored: &mut Stored) -> Option<Sighting> {
+        let is_own = |sighting: &Sighting| {
+            sighting.lake == *self.lake && sighting.hash == self.hash(&sighting.salt)
+        };
+        let index = stored.accepted.iter().position(is_own)?;
+        Some(stored.accepted.remove(index))
     }
 
+    /// Records that the pair was accepted, in place of any earlier sighting of it.
     pub fn accepted(&self, home: &Home, account: &AccountId, acceptance: Acceptance) -> Result<()> {
-        let ((path, mut stored, _), mut salt) = (self.take(home, account)?, [0; 16]);
-        rand::fill(&mut salt)
-            .map_err(|_| Error::unfinished("the system gives no random numbers"))?;
-        let salt = BASE64_STANDARD.encode(salt);
+        let mut stored = read(home, account)?;
+        self.take_sighting(&mut stored);
+        let salt = new_salt()?;
         stored.accepted.push(Sighting {
             lake: self.lake.clone(),
             hash: self.hash(&salt),
             salt,
             acceptance,
         });
-        files::write_json(&path, VERSION, &stored)
+        files::write_json(&path(home, account), VERSION, &stored)
     }
 
     /// When the pair was last accepted, if it ever was.
     pub fn last_accepted(&self, home: &Home, account: &AccountId) -> Result<Option<Acceptance>> {
-        Ok(self.take(home, account)?.2.map(|seen| seen.acceptance))
+        let mut stored = read(home, account)?;
+        let sighting = self.take_sighting(&mut stored);
+        Ok(sighting.map(|sighting| sighting.acceptance))
     }
+}
+
+fn path(home: &Home, account: &AccountId) -> PathBuf {
+    home.account(account).join("lake-secrets.json")
+}
+
+fn read(home: &Home, account: &AccountId) -> Result<Stored> {
+    let stored = files::read_json(&path(home, account), VERSION)?;
+    Ok(stored.unwrap_or_default())
+}
+
+fn new_salt() -> Result<String> {
+    let mut bytes = [0; 16];
+    rand::fill(&mut bytes).map_err(|_| Error::unfinished("the system gives no random numbers"))?;
+    Ok(BASE64_STANDARD.encode(bytes))
 }

@@ -1,4 +1,5 @@
-//! Where a profile finds the Platform Connector's tables. The credential is never among these settings.
+//! Where a profile finds the Platform Connector's tables. The credential is never among these
+//! settings.
 
 use serde::{Deserialize, Serialize};
 

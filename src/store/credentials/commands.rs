@@ -1,0 +1,97 @@
+//! Commands that print a secret or take one, such as a password manager's.
+
+use std::{
+    io,
+    process::{Command, Output, Stdio},
+    time::Duration,
+};
+
+use secrecy::{ExposeSecret, SecretString};
+use tokio::{io::AsyncWriteExt, process::Command as AsyncCommand, time::timeout};
+
+use super::Credentials;
+use crate::error::{Error, Result};
+
+/// For a command that has no terminal, and so cannot be waiting for a person.
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// A command line split as a shell would split it. No shell runs it.
+pub fn command(line: &str) -> Result<Command> {
+    let words = shell_words::split(line)
+        .map_err(|error| Error::input(format!("cannot read the command `{line}`: {error}")))?;
+    let (program, arguments) = words
+        .split_first()
+        .ok_or_else(|| Error::input("the command is empty"))?;
+    let mut command = Command::new(program);
+    command.args(arguments);
+    Ok(command)
+}
+
+/// What a command prints. It keeps the terminal, since a password manager may have to ask for
+/// something.
+pub fn fetch(line: &str) -> Result<SecretString> {
+    let output = command(line)?
+        .stdin(Stdio::inherit())
+        .stderr(Stdio::inherit())
+        .output()
+        .map_err(|error| cannot_run(line, &error))?;
+    printed_secret(line, &output)
+}
+
+/// What a command prints, without giving it the terminal, which the console may be using.
+pub async fn fetch_quietly(line: &str) -> Result<SecretString> {
+    let mut command = AsyncCommand::from(command(line)?);
+    command.stdin(Stdio::null()).kill_on_drop(true);
+    let output = timeout(TIME_LIMIT, command.output())
+        .await
+        .map_err(|_| Error::unfinished(format!("`{line}` did not finish within a minute")))?
+        .map_err(|error| cannot_run(line, &error))?;
+    printed_secret(line, &output).map_err(|error| error.hint("Run it by itself to see why."))
+}
+
+/// Gives `key:secret` to a command on its standard input.
+pub async fn pipe(line: &str, credentials: &Credentials) -> Result<()> {
+    let run = run_with_input(command(line)?, credentials.pair());
+    let why = match timeout(TIME_LIMIT, run).await {
+        Ok(Ok(output)) if output.status.success() => return Ok(()),
+        Ok(Ok(output)) => {
+            let errors = credentials.scrub(&String::from_utf8_lossy(&output.stderr));
+            let last_line = errors.lines().last().unwrap_or_default();
+            format!("{} {last_line}", output.status)
+        }
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => "it did not finish within a minute".into(),
+    };
+    let message = format!("`{line}` failed: {}", why.trim());
+    Err(Error::unfinished(message))
+}
+
+async fn run_with_input(command: Command, input: SecretString) -> io::Result<Output> {
+    let mut child = AsyncCommand::from(command)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()?;
+    let written = match child.stdin.take() {
+        Some(mut stdin) => stdin.write_all(input.expose_secret().as_bytes()).await,
+        None => Ok(()),
+    };
+    let output = child.wait_with_output().await?;
+    // A command that failed says more about why than the broken pipe that it left.
+    if output.status.success() {
+        written?;
+    }
+    Ok(output)
+}
+
+fn cannot_run(line: &str, error: &io::Error) -> Error {
+    Error::input(format!("cannot run `{line}`: {error}"))
+}
+
+fn printed_secret(line: &str, output: &Output) -> Result<SecretString> {
+    if !output.status.success() {
+        return Err(Error::input(format!("`{line}` failed ({})", output.status)));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).trim().into())
+}
