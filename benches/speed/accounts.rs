@@ -1,89 +1,55 @@
 //! Reading an account, and working with a large one.
 
-use fivekeep::testing::Mode;
-use std::io::Read;
-use std::{fmt::Write, path::Path, process::Stdio, time::Duration};
+use std::{env, io::Read, mem, path::Path, process::Stdio, sync::mpsc, thread, time::Duration};
 
-use fivekeep::testing::{Headless, KEY, SECRET, Sandbox, World};
+use fivekeep::testing::{Headless, KEY, Mode, SECRET};
+use portable_pty::{CommandBuilder, PtySize, native_pty_system};
 use tempfile::TempDir;
+use tokio::runtime::Runtime;
 
-use crate::{BINARY, measure, program, timed};
+use crate::{BINARY, measure, program, story::AccountSize, timed};
 
-/// A fifth of the users hold a direct grant, a twentieth are dormant, and ten are administrators.
-fn account(
-    users: usize,
-    teams: usize,
-    destinations: usize,
-    connections: usize,
-    latency_ms: u64,
-) -> Sandbox {
-    let place = |n: usize| {
-        format!(
-            "d{}_{}",
-            n % destinations,
-            ["prod", "dev"][n % destinations % 2]
-        )
-    };
-    let mut story = format!(
-        "id = 'big'\nname = 'Big'\ndomain = 'b.example'\ncaller = 'u0'\nhabits = {{ quota = 10_000_000, latency_ms = {latency_ms} }}\n[users]\n"
-    );
-    for n in 0..users {
-        let role = if n < 10 {
-            ", role = 'Account Administrator'"
-        } else {
-            ""
-        };
-        let grant = if n % 5 == 4 {
-            format!(", on = {{ {} = 'Edit Destination' }}", place(n / 5))
-        } else {
-            String::new()
-        };
-        writeln!(
-            story,
-            "u{n} = {{ name = 'User {n}', login = {}{role}{grant} }}",
-            if n % 20 == 13 { 200 } else { n % 40 }
-        )
-        .unwrap();
-    }
-    story += "[teams]\n";
-    for n in 0..teams {
-        let members: Vec<_> = (0..users)
-            .filter(|user| user % teams == n || user * 7 % teams == n)
-            .map(|user| format!("u{user}"))
-            .collect();
-        let role = ["View Destination", "Edit Destination", "View Destination"][n % 3];
-        writeln!(
-            story,
-            "t{n} = {{ members = {members:?}, on = {{ {} = '{role}' }} }}",
-            place(n)
-        )
-        .unwrap();
-    }
-    for n in 0..destinations {
-        writeln!(story, "[destinations.{}]\nservice = 'snowflake'", place(n)).unwrap();
-        for connection in (n..connections).step_by(destinations) {
-            writeln!(
-                story,
-                "connections.source{connection} = {{ by = 'u{}' }}",
-                connection * 13 % users
-            )
-            .unwrap();
-        }
-    }
-    Sandbox::start(
-        World::from_story(&story, jiff::Timestamp::now()).unwrap(),
-        None,
-    )
-    .unwrap()
-}
+const MEDIUM: AccountSize = AccountSize {
+    users: 200,
+    teams: 20,
+    destinations: 15,
+    connections: 600,
+};
 
 fn open(folder: &Path, url: &str) -> Headless {
     Headless::open(folder, url, (KEY, SECRET), Mode::ReadWrite, (160, 45)).unwrap()
 }
 
+/// fivekeep's load, against a script that reads every list in turn.
 pub fn inventory() {
-    let (sandbox, folder) = (account(200, 20, 15, 600, 50), TempDir::new().unwrap());
-    let mut lists: Vec<String> = [
+    let sandbox = MEDIUM.start_sandbox(50);
+    let folder = TempDir::new().unwrap();
+    let lists = every_list(&MEDIUM);
+    let one_by_one = time_one_by_one(&sandbox.url, &lists);
+    sandbox.state().seen.clear();
+
+    let (first_rows, mut console) = timed(|| {
+        let mut console = open(folder.path(), &sandbox.url);
+        console.until(|screen| screen.contains("d0_prod"));
+        console
+    });
+    let (rest, _) = timed(|| console.idle());
+    let whole = first_rows + rest;
+    let speedup = one_by_one.div_duration_f64(whole);
+    let requests = sandbox.state().seen.len();
+    let share = requests as f64 / lists.len() as f64;
+    let in_flight = sandbox.state().most_in_flight;
+    println!("  {} lists one by one: {one_by_one:.2?}", lists.len());
+    println!("  fivekeep: {whole:.2?}, {speedup:.1} times faster");
+    println!("  {requests} requests, {share:.2} of those; at most {in_flight} in flight");
+
+    let (cached, screen) = timed(|| open(folder.path(), &sandbox.url).screen());
+    assert!(screen.contains("d0_prod"));
+    println!("  first rows: {first_rows:.0?} cold, {cached:.0?} from the cache");
+}
+
+fn every_list(size: &AccountSize) -> Vec<String> {
+    let top_level = [
         "users",
         "teams",
         "groups",
@@ -91,92 +57,59 @@ pub fn inventory() {
         "connections",
         "roles",
         "system-keys",
-    ]
-    .map(String::from)
-    .into();
-    lists.extend(
-        (0..200).flat_map(|n| ["groups", "connections"].map(|list| format!("users/u_u{n}/{list}"))),
-    );
-    lists.extend((0..20).flat_map(|n| {
-        ["users", "groups", "connections"].map(|list| format!("teams/t_t{n}/{list}"))
-    }));
-    let (client, runtime) = (
-        reqwest::Client::builder().no_proxy().build().unwrap(),
-        tokio::runtime::Runtime::new().unwrap(),
-    );
-    let (one_by_one, ()) = timed(|| {
-        runtime.block_on(async {
-            for list in &lists {
-                let request = client
-                    .get(format!("{}/{list}?limit=1000", sandbox.url))
-                    .basic_auth(KEY, Some(SECRET));
-                request
-                    .send()
-                    .await
-                    .unwrap()
-                    .error_for_status()
-                    .unwrap()
-                    .bytes()
-                    .await
-                    .unwrap();
-            }
-        });
-    });
-    sandbox.state().seen.clear();
-    let (first_rows, mut console) = timed(|| {
-        let mut console = open(folder.path(), &sandbox.url);
-        console.until(|screen| screen.contains("d0_prod"));
-        console
-    });
-    let whole = first_rows + timed(|| _ = console.idle()).0;
-    let (requests, in_flight) = {
-        let state = sandbox.state();
-        (state.seen.len(), state.most_in_flight)
+    ];
+    let mut lists = top_level.map(String::from).to_vec();
+    for n in 0..size.users {
+        for list in ["groups", "connections"] {
+            lists.push(format!("users/u_u{n}/{list}"));
+        }
+    }
+    for n in 0..size.teams {
+        for list in ["users", "groups", "connections"] {
+            lists.push(format!("teams/t_t{n}/{list}"));
+        }
+    }
+    lists
+}
+
+fn time_one_by_one(url: &str, lists: &[String]) -> Duration {
+    let client = reqwest::Client::builder().no_proxy().build().unwrap();
+    let runtime = Runtime::new().unwrap();
+    let read_all = async {
+        for list in lists {
+            let request = client.get(format!("{url}/{list}?limit=1000"));
+            let response = request.basic_auth(KEY, Some(SECRET)).send().await.unwrap();
+            response.error_for_status().unwrap().bytes().await.unwrap();
+        }
     };
-    println!("  {} lists one by one: {one_by_one:.2?}", lists.len());
-    println!(
-        "  fivekeep: {whole:.2?}, {:.1} times faster",
-        one_by_one.div_duration_f64(whole)
-    );
-    println!(
-        "  {requests} requests, {:.2} of those; at most {in_flight} in flight",
-        requests as f64 / lists.len() as f64
-    );
-    let (cached, screen) = timed(|| open(folder.path(), &sandbox.url).screen());
-    assert!(screen.contains("d0_prod"));
-    println!("  first rows: {first_rows:.0?} cold, {cached:.0?} from the cache");
+    let (time, ()) = timed(|| runtime.block_on(read_all));
+    time
 }
 
 pub fn large() {
     for (users, scale) in [(500, 1), (500, 10), (5_000, 10)] {
-        let (sandbox, folder) = (
-            account(users, 50 * scale, 20 * scale, 2_000 * scale, 0),
-            TempDir::new().unwrap(),
-        );
-        println!(
-            "  {} users, {} teams, {} destinations, {} connections",
+        let size = AccountSize {
             users,
-            50 * scale,
-            20 * scale,
-            2_000 * scale
+            teams: 50 * scale,
+            destinations: 20 * scale,
+            connections: 2_000 * scale,
+        };
+        let sandbox = size.start_sandbox(0);
+        let folder = TempDir::new().unwrap();
+        println!(
+            "  {users} users, {} teams, {} destinations, {} connections",
+            size.teams, size.destinations, size.connections
         );
-        let mut console = program(std::env::current_exe().unwrap(), folder.path());
-        let (_, peak) = measure(
-            console
-                .arg("console")
-                .arg(folder.path())
-                .arg(&sandbox.url)
-                .stdout(Stdio::inherit()),
-            1,
-        );
-        println!("    the console's peak: {peak:.0} MB");
+
+        let mut console = program(env::current_exe().unwrap(), folder.path());
+        console.arg("console").arg(folder.path()).arg(&sandbox.url);
+        let (_, console_peak) = measure(console.stdout(Stdio::inherit()), 1);
+        println!("    the console's peak: {console_peak:.0} MB");
+
         for line in ["who d0_prod", "check"] {
-            let (time, peak) = measure(
-                program(BINARY, folder.path())
-                    .args(line.split(' '))
-                    .arg("--offline"),
-                5,
-            );
+            let mut command = program(BINARY, folder.path());
+            command.args(line.split(' ')).arg("--offline");
+            let (time, peak) = measure(&mut command, 5);
             println!("    {line} --offline: {time:.0?}, {peak:.0} MB");
         }
     }
@@ -186,68 +119,70 @@ pub fn large() {
 pub fn console(folder: &Path, url: &str) {
     let mut console = open(folder, url);
     console.idle();
+
     let browse = "j j j j j j j j pgdn pgdn G g enter j j j j j j pgdn esc s S";
     let round = format!(
-        "1 {browse} / d 1 2 _ p backspace backspace esc 2 {browse} / u 4 2 1 @ backspace backspace backspace backspace backspace esc \
-         3 {browse} 4 {browse} C {browse} / s r c 1 9 9 backspace backspace esc 1 : s o u r c e 1 7 7 down enter esc : u 3 3 @ enter esc"
+        "1 {browse} / d 1 2 _ p backspace backspace esc \
+         2 {browse} / u 4 2 1 @ backspace backspace backspace backspace backspace esc \
+         3 {browse} \
+         4 {browse} \
+         C {browse} / s r c 1 9 9 backspace backspace esc \
+         1 : s o u r c e 1 7 7 down enter esc : u 3 3 @ enter esc"
     );
-    let mut times: Vec<(Duration, &str)> = round
-        .split_whitespace()
-        .cycle()
-        .take(1_000)
-        .map(|key| (timed(|| _ = console.key(key)).0, key))
-        .collect();
+    let keys = round.split_whitespace().cycle().take(1_000);
+    let mut times: Vec<_> = keys.map(|key| (time_key(&mut console, key), key)).collect();
     times.sort();
+    let (median, _) = times[499];
+    let (percentile_99, _) = times[989];
+    let (slowest, slowest_key) = times[999];
     println!(
-        "    key to frame: median {:.1?}, 99th percentile {:.1?}, slowest {:.1?} ({})",
-        times[499].0, times[989].0, times[999].0, times[999].1
+        "    key to frame: median {median:.1?}, 99th percentile {percentile_99:.1?}, \
+         slowest {slowest:.1?} ({slowest_key})"
     );
+
     let (time, (findings, changes)) = timed(|| console.check_and_plan());
     println!(
         "    all checks and the full plan: {time:.0?} ({findings} findings, {changes} changes)"
     );
-    println!(
-        "    opening the Harden tab: {:.0?}; the matrix: {:.0?}",
-        timed(|| _ = console.key("8")).0,
-        timed(|| _ = console.key("X")).0
-    );
+
+    let harden = time_key(&mut console, "8");
+    let matrix = time_key(&mut console, "X");
+    println!("    opening the Harden tab: {harden:.0?}; the matrix: {matrix:.0?}");
+}
+
+fn time_key(console: &mut Headless, key: &str) -> Duration {
+    let (time, _) = timed(|| console.key(key));
+    time
 }
 
 /// The real binary on a pseudo-terminal, left alone.
 pub fn idle() {
-    let (sandbox, folder) = (account(200, 20, 15, 600, 0), TempDir::new().unwrap());
-    let terminal = portable_pty::native_pty_system()
-        .openpty(portable_pty::PtySize::default())
-        .unwrap();
-    let mut command = portable_pty::CommandBuilder::new(BINARY);
+    let sandbox = MEDIUM.start_sandbox(0);
+    let folder = TempDir::new().unwrap();
+    let terminal = native_pty_system().openpty(PtySize::default()).unwrap();
+    let mut command = CommandBuilder::new(BINARY);
     command.env_clear();
     command.cwd(folder.path());
-    for (name, value) in [
-        ("FIVEKEEP_HOME", folder.path().to_str().unwrap()),
-        ("FIVETRAN_API_URL", &sandbox.url),
-        ("FIVETRAN_API_KEY", KEY),
-        ("FIVETRAN_API_SECRET", SECRET),
-    ] {
-        command.env(name, value);
-    }
-    let (mut child, mut screen) = (
-        terminal.slave.spawn_command(command).unwrap(),
-        terminal.master.try_clone_reader().unwrap(),
-    );
-    let (sender, drawn) = std::sync::mpsc::channel();
-    std::thread::spawn(move || {
-        while screen
-            .read(&mut [0; 4096])
-            .is_ok_and(|bytes| bytes > 0 && sender.send(bytes).is_ok())
-        {}
+    command.env("FIVEKEEP_HOME", folder.path());
+    command.env("FIVETRAN_API_URL", &sandbox.url);
+    command.env("FIVETRAN_API_KEY", KEY);
+    command.env("FIVETRAN_API_SECRET", SECRET);
+    let mut child = terminal.slave.spawn_command(command).unwrap();
+
+    let mut screen = terminal.master.try_clone_reader().unwrap();
+    let (sender, drawn) = mpsc::channel();
+    thread::spawn(move || {
+        while let Ok(bytes) = screen.read(&mut [0; 4096]) {
+            if bytes == 0 || sender.send(bytes).is_err() {
+                break;
+            }
+        }
     });
     for (period, seconds) in [("starting", 3), ("the next 70 s", 70)] {
-        std::thread::sleep(Duration::from_secs(seconds));
-        let requests = std::mem::take(&mut sandbox.state().seen).len();
-        println!(
-            "  {period}: {} bytes drawn, {requests} requests",
-            drawn.try_iter().sum::<usize>()
-        );
+        thread::sleep(Duration::from_secs(seconds));
+        let requests = mem::take(&mut sandbox.state().seen).len();
+        let bytes: usize = drawn.try_iter().sum();
+        println!("  {period}: {bytes} bytes drawn, {requests} requests");
     }
     child.kill().unwrap();
 }

@@ -1,11 +1,15 @@
-//! `cargo bench [-- inventory | large | idle | cost | log]`. docs/performance.md has the figures and the method.
+//! `cargo bench [-- inventory | large | idle | cost | log]`. docs/performance.md has the figures
+//! and the method.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod accounts;
 mod files;
+mod story;
 
 use std::{
+    env,
+    ffi::OsStr,
     path::Path,
     process::{Command, Stdio},
     time::{Duration, Instant},
@@ -14,7 +18,7 @@ use std::{
 pub const BINARY: &str = env!("CARGO_BIN_EXE_fivekeep");
 
 fn main() {
-    let wanted: Vec<_> = std::env::args()
+    let wanted: Vec<_> = env::args()
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
@@ -30,12 +34,11 @@ fn main() {
         ("cost", files::cost),
         ("log", files::log),
     ];
-    for (name, part) in parts
-        .into_iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
-    {
-        println!("\n{name}");
-        part();
+    for (name, part) in parts {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            println!("\n{name}");
+            part();
+        }
     }
 }
 
@@ -46,23 +49,25 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
 }
 
 /// A program under GNU time, with nothing of the user's own settings.
-pub fn program(path: impl AsRef<std::ffi::OsStr>, folder: &Path) -> Command {
+pub fn program(path: impl AsRef<OsStr>, folder: &Path) -> Command {
     let mut command = Command::new("/usr/bin/time");
     command
         .args(["-f", "%M"])
         .arg(path)
         .current_dir(folder)
         .env_clear()
-        .env("FIVEKEEP_HOME", folder);
-    command
-        .envs(std::env::vars().filter(|(name, _)| name == "PATH"))
+        .env("FIVEKEEP_HOME", folder)
         .stdout(Stdio::null());
+    if let Some(search_path) = env::var_os("PATH") {
+        command.env("PATH", search_path);
+    }
     command
 }
 
 /// The median time and the peak megabytes of some runs.
 pub fn measure(command: &mut Command, runs: usize) -> (Duration, f64) {
-    let (mut times, mut peak) = (Vec::new(), 0.0_f64);
+    let mut times = Vec::new();
+    let mut peak = 0.0_f64;
     for _ in 0..runs {
         let (time, output) = timed(|| command.output().expect("GNU time is at /usr/bin/time"));
         let errors = String::from_utf8_lossy(&output.stderr);
@@ -70,7 +75,8 @@ pub fn measure(command: &mut Command, runs: usize) -> (Duration, f64) {
             matches!(output.status.code(), Some(0 | 1)) && !errors.contains("Traceback"),
             "{errors}"
         );
-        peak = peak.max(errors.lines().last().unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6);
+        let kibibytes: f64 = errors.lines().last().unwrap().parse().unwrap();
+        peak = peak.max(kibibytes * 1024.0 / 1e6);
         times.push(time);
     }
     times.sort();
