@@ -13,12 +13,15 @@ fn every_spelling_in_the_environment_works() {
         .with_env("FIVETRAN_APISECRET", SECRET)
         .run("who prod")
         .exits(0);
+
     let encoded = BASE64_STANDARD.encode(format!("{KEY}:{SECRET}"));
     stage()
         .with_env("FIVETRAN_API_KEY", &encoded)
         .run("doctor")
         .exits(0)
         .says("requests left this hour");
+
+    // A key alone is not a pair.
     stage()
         .with_env("FIVETRAN_API_KEY", KEY)
         .run("who prod")
@@ -32,6 +35,7 @@ fn profiles_take_their_keys_from_commands() {
     let stage = Stage::small().without_key();
     stage.write("admin", format!("{KEY}:{SECRET}\n"));
     stage.write("audit", "key_audit:secret_of_audit");
+
     stage.run("login --command 'echo wrong:wrong'").exits(2);
     stage
         .run("login --command 'cat admin'")
@@ -41,6 +45,7 @@ fn profiles_take_their_keys_from_commands() {
         .run("login --profile ci --command 'cat audit'")
         .exits(0)
         .says("Small Co");
+
     stage
         .run("doctor")
         .exits(0)
@@ -50,6 +55,8 @@ fn profiles_take_their_keys_from_commands() {
         .exits(0)
         .says("a system key, which cannot see system keys");
     assert!(!stage.read("profiles.toml").contains(SECRET));
+
+    // Logging out of one profile leaves the other.
     stage.run("logout").exits(0);
     stage
         .run("who prod")
@@ -62,8 +69,9 @@ fn profiles_take_their_keys_from_commands() {
 #[test]
 fn with_no_keyring_login_offers_the_other_sources() {
     let stage = Stage::small().without_key();
-    let login = stage.pipe("login", &format!("{KEY}:{SECRET}")).exits(3);
-    login
+    stage
+        .pipe("login", &format!("{KEY}:{SECRET}"))
+        .exits(3)
         .says("keyring is not available")
         .says("FIVETRAN_API_KEY")
         .says("--command");
@@ -84,12 +92,14 @@ fn a_login_in_one_process_serves_the_next() {
         .exits(0)
         .says("from the keyring");
     stage.run("who prod").exits(0).says("ann@s.example");
+
     stage
         .run("key create ci --preset audit --to-keyring --yes")
         .exits(0)
         .never_says("newsecret_");
     stage.run("key secret ci").exits(0).says(":newsecret_");
     assert!(!stage.all_files().contains(SECRET));
+
     stage.run("logout").exits(0);
     stage.run("who prod").exits(2).says("no API key");
 }

@@ -24,93 +24,95 @@ fn meaning(role: &str) -> (&str, u8) {
     }
 }
 
+/// The name of each power.
 pub const LEVELS: [&str; 5] = ["none", "view", "create", "edit", "manage"];
 
 /// Each person's power over each destination, by address and name. No access is no entry.
 pub fn access(world: &World) -> BTreeMap<(String, String), u8> {
     let mut access = BTreeMap::new();
     for user in world.list("users") {
-        let is_in = |team: &&Value| {
-            world
-                .find(
-                    &format!("teams/{}/users", text(team, "id")),
-                    text(user, "id"),
-                )
-                .is_some()
-        };
-        let holders: Vec<_> = world
-            .list("teams")
-            .iter()
-            .filter(is_in)
-            .map(|team| ("teams", team))
-            .chain([("users", user)])
-            .collect();
+        let holders = user_and_teams(world, user);
         for group in world.list("groups") {
-            let roles = holders.iter().flat_map(|(kind, holder)| {
-                world
-                    .find(
-                        &format!("{kind}/{}/groups", text(holder, "id")),
-                        text(group, "id"),
-                    )
-                    .into_iter()
-                    .chain([*holder])
-            });
-            let power = roles
-                .map(|grant| meaning(text(grant, "role")).1)
-                .max()
-                .filter(|power| *power > 0);
-            access.extend(power.map(|power| {
-                (
-                    (text(user, "email").into(), text(group, "name").into()),
-                    power,
-                )
-            }));
+            let power = power_over(world, group, &holders);
+            if power > 0 {
+                let email = text(user, "email").to_owned();
+                let destination = text(group, "name").to_owned();
+                access.insert((email, destination), power);
+            }
         }
     }
     access
 }
 
-/// Everything that matters about a world as sorted lines, with names for ids. A twin shows as a repeated line.
+/// Everyone whose roles a user has, each after the route that lists it.
+fn user_and_teams<'a>(world: &'a World, user: &'a Value) -> Vec<(&'static str, &'a Value)> {
+    let mut holders = vec![("users", user)];
+    for team in world.list("teams") {
+        let members = format!("teams/{}/users", text(team, "id"));
+        if world.find(&members, text(user, "id")).is_some() {
+            holders.push(("teams", team));
+        }
+    }
+    holders
+}
+
+/// The most that any of the holders may do, by an account role or a grant on the destination.
+fn power_over(world: &World, group: &Value, holders: &[(&str, &Value)]) -> u8 {
+    let mut roles = Vec::new();
+    for (kind, holder) in holders {
+        roles.push(text(holder, "role"));
+        let grants = format!("{kind}/{}/groups", text(holder, "id"));
+        if let Some(grant) = world.find(&grants, text(group, "id")) {
+            roles.push(text(grant, "role"));
+        }
+    }
+    let powers = roles.into_iter().map(meaning).map(|(_, power)| power);
+    powers.max().unwrap_or(0)
+}
+
+/// Everything that matters about a world as sorted lines, with names for ids. A twin shows as a
+/// repeated line.
 pub fn picture(world: &World) -> Vec<String> {
-    let named = ["users", "teams", "groups", "connections", "system-keys"]
-        .iter()
-        .flat_map(|route| world.list(route));
-    let names: BTreeMap<_, _> = named
-        .map(|item| {
-            (
-                text(item, "id"),
-                ["email", "name", "schema"]
-                    .map(|field| text(item, field))
-                    .concat(),
-            )
-        })
-        .collect();
+    let names = names_by_id(world);
     let name = |id: &str| names.get(id).cloned().unwrap_or(id.to_owned());
-    let mut lines: Vec<_> = world
-        .schemas
-        .iter()
-        .map(|(id, schemas)| format!("{} {schemas}", name(id)))
-        .collect();
+    let mut lines = Vec::new();
+    for (id, schemas) in &world.schemas {
+        lines.push(format!("{} {schemas}", name(id)));
+    }
     for (route, items) in &world.lists {
-        let route: Vec<_> = route.split('/').map(name).collect();
-        lines.extend(items.iter().map(|item| {
-            let rules = item["permissions"].as_array().into_iter().flatten();
-            let rules: Vec<_> = rules
-                .map(|rule| {
-                    format!(
-                        "{} {} {}",
-                        rule["resource_type"], rule["access_level"], rule["resource_filter"]
-                    )
-                })
-                .collect();
-            let id = name(&[text(item, "id"), text(item, "user_id")].concat());
-            let role = meaning(text(item, "role")).0;
-            format!(
-                "{route:?} {id} {role} paused={} rotations={} {rules:?}",
-                item["paused"], item["rotations"]
-            )
-        }));
+        let segments: Vec<_> = route.split('/').map(name).collect();
+        for item in items {
+            let id = [text(item, "id"), text(item, "user_id")].concat();
+            lines.push(format!("{segments:?} {} {}", name(&id), describe(item)));
+        }
     }
     lines.sort();
     lines
+}
+
+fn names_by_id(world: &World) -> BTreeMap<&str, String> {
+    let mut names = BTreeMap::new();
+    for route in ["users", "teams", "groups", "connections", "system-keys"] {
+        for item in world.list(route) {
+            // Each kind of item has one of these.
+            let fields = ["email", "name", "schema"].map(|field| text(item, field));
+            names.insert(text(item, "id"), fields.concat());
+        }
+    }
+    names
+}
+
+/// The fields of an item that a change may touch.
+fn describe(item: &Value) -> String {
+    let (role, _) = meaning(text(item, "role"));
+    let paused = &item["paused"];
+    let rotations = &item["rotations"];
+    let mut rules = Vec::new();
+    for rule in item["permissions"].as_array().into_iter().flatten() {
+        rules.push(format!(
+            "{} {} {}",
+            rule["resource_type"], rule["access_level"], rule["resource_filter"]
+        ));
+    }
+    format!("{role} paused={paused} rotations={rotations} {rules:?}")
 }

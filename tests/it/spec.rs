@@ -1,69 +1,84 @@
 //! Every request that the client can send, against Fivetran's published OpenAPI document.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, env, fs};
 
+use fivekeep::testing::Seen;
 use serde_json::{Value, json};
 
 use crate::{faults::plan_every_kind, harness::Stage};
 
 /// The document that an environment variable names.
 pub fn document(variable: &str) -> Value {
-    let path = std::env::var(variable)
+    let path = env::var(variable)
         .unwrap_or_else(|_| panic!("{variable} names the specification, as JSON"));
-    serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap()
+    serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap()
 }
 
-/// The route of the document that serves a request, and its operation. A literal segment beats a parameter.
+/// The items of a list. Anything else has none.
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Whether a path is one of a route's, such as `/v1/users/{userId}`.
+fn fits(route: &str, path: &str) -> bool {
+    let mut pairs = route.split('/').zip(path.split('/'));
+    route.split('/').count() == path.split('/').count()
+        && pairs.all(|(part, segment)| part == segment || part.starts_with('{'))
+}
+
+/// The route of the document that serves a request, and its operation. A literal segment beats a
+/// parameter.
 pub fn operation<'a>(spec: &'a Value, method: &str, path: &str) -> (&'a str, &'a Value) {
-    let fits = |route: &str| {
-        route.split('/').count() == path.split('/').count()
-            && route
-                .split('/')
-                .zip(path.split('/'))
-                .all(|(part, segment)| part == segment || part.starts_with('{'))
-    };
-    let routes = spec["paths"]
-        .as_object()
-        .unwrap()
-        .iter()
-        .filter(|(route, _)| fits(route));
-    let served = routes
-        .filter_map(|(route, methods)| Some((route.as_str(), methods.get(method.to_lowercase())?)));
-    served
+    let mut candidates = Vec::new();
+    for (route, operations) in spec["paths"].as_object().unwrap() {
+        if fits(route, path)
+            && let Some(operation) = operations.get(method.to_lowercase())
+        {
+            candidates.push((route.as_str(), operation));
+        }
+    }
+    candidates
+        .into_iter()
         .min_by_key(|(route, _)| route.matches('{').count())
         .unwrap_or_else(|| panic!("no {method} {path}"))
 }
 
+/// The item itself, or what it refers to.
 pub fn resolved<'a>(spec: &'a Value, item: &'a Value) -> &'a Value {
-    item["$ref"].as_str().map_or(item, |target| {
-        resolved(spec, spec.pointer(&target[1..]).unwrap())
-    })
+    let Some(reference) = item["$ref"].as_str() else {
+        return item;
+    };
+    let pointer = reference.trim_start_matches('#');
+    resolved(spec, spec.pointer(pointer).unwrap())
+}
+
+/// The names of the parameters that a route or an operation declares.
+fn parameter_names<'a>(spec: &'a Value, owner: &'a Value) -> Vec<&'a str> {
+    let name = |parameter| resolved(spec, parameter)["name"].as_str().unwrap();
+    items(&owner["parameters"]).iter().map(name).collect()
 }
 
 /// The schemas of one field, from all the parts of an object that declare it.
-fn property(spec: &Value, schema: &Value, name: &str) -> Vec<Value> {
-    let schema = resolved(spec, schema);
-    let parts = schema["allOf"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .flat_map(|part| property(spec, part, name));
-    schema["properties"]
-        .get(name)
-        .cloned()
-        .into_iter()
-        .chain(parts)
-        .collect()
+fn field_schemas(spec: &Value, schema: &Value, name: &str) -> Vec<Value> {
+    let object = resolved(spec, schema);
+    let mut schemas = Vec::new();
+    if let Some(own) = object["properties"].get(name) {
+        schemas.push(own.clone());
+    }
+    for part in items(&object["allOf"]) {
+        schemas.extend(field_schemas(spec, part, name));
+    }
+    schemas
 }
 
 /// Validation alone would let an invented field pass.
 fn assert_declared(spec: &Value, schema: &Value, value: &Value) {
     for (name, inner) in value.as_object().into_iter().flatten() {
-        let declared = property(spec, schema, name);
+        let declared = field_schemas(spec, schema, name);
         assert!(!declared.is_empty(), "no field {name} in {schema}");
         assert_declared(spec, &json!({"allOf": declared}), inner);
     }
-    for item in value.as_array().into_iter().flatten() {
+    for item in items(value) {
         assert_declared(spec, &resolved(spec, &schema["allOf"][0])["items"], item);
     }
 }
@@ -79,18 +94,32 @@ fn assert_conforms(spec: &Value, schema: &Value, value: &Value) {
         .with_draft(jsonschema::Draft::Draft202012)
         .build(&whole)
         .unwrap();
-    validator
-        .validate(value)
-        .unwrap_or_else(|error| panic!("{value}: {error}"));
+    if let Err(error) = validator.validate(value) {
+        panic!("{value}: {error}");
+    }
 }
 
-#[test]
-#[ignore = "needs Fivetran's OpenAPI document, which is not part of the project; .ci/run names it when it is there"]
-fn every_request_is_in_fivetrans_spec() {
-    let spec = document("FIVETRAN_SPEC");
-    let stage = Stage::small().habits(|habits| habits.page_size = 3);
-    plan_every_kind(&stage);
-    let places = [
+/// Plans to grant, change and revoke a role at every scope, for a user and for a team.
+fn plan_every_role_change(stage: &Stage) {
+    let user = json!({"user": "u_ann"});
+    let team = json!({"team": "t_readers"});
+    let grant_change_revoke = |holder: &Value, scope: &str, first: &str, second: &str| {
+        let steps = [
+            (None, Some(first)),
+            (Some(first), Some(second)),
+            (Some(second), None),
+        ];
+        for (from, to) in steps {
+            stage.add_to_plan(json!([{
+                "kind": "role",
+                "holder": holder,
+                "scope": scope,
+                "from": from,
+                "to": to,
+            }]));
+        }
+    };
+    let scopes = [
         ("account", "Account Reviewer", "Account Billing"),
         ("destination:g_dev", "View Destination", "Edit Destination"),
         (
@@ -98,58 +127,54 @@ fn every_request_is_in_fivetrans_spec() {
             "View Connection",
             "Edit Connection",
         ),
-        ("team:t_readers", "Team Member", "Team Manager"),
     ];
-    for (holder, places) in [
-        (json!({"user": "u_ann"}), &places[..]),
-        (json!({"team": "t_readers"}), &places[..3]),
-    ] {
-        for (scope, first, second) in places {
-            let steps = [
-                (None, Some(first)),
-                (Some(first), Some(second)),
-                (Some(second), None),
-            ];
-            stage.add_to_plan(json!(
-                steps.map(
-                    |(from, to)| json!({"kind": "role", "holder": holder, "scope": scope, "from": from, "to": to})
-                )
-            ));
-        }
+    for (scope, first, second) in scopes {
+        grant_change_revoke(&user, scope, first, second);
     }
-    stage.apply().exits(0);
+    grant_change_revoke(&user, "team:t_readers", "Team Member", "Team Manager");
+    for (scope, first, second) in scopes {
+        grant_change_revoke(&team, scope, first, second);
+    }
+}
+
+/// Checks a request's query and body against Fivetran's document, and returns its route there.
+fn assert_in_fivetrans_spec<'a>(spec: &'a Value, seen: &Seen) -> &'a str {
+    let (route, operation) = operation(spec, &seen.method, &seen.path);
+    let declared = parameter_names(spec, operation);
+    for name in seen.query.keys() {
+        assert!(declared.contains(&name.as_str()), "{name} on {route}");
+    }
+    let request_body = &operation["requestBody"];
+    if seen.body.is_null() {
+        assert_ne!(request_body["required"], true, "{route}");
+    } else if seen.path == "/v1/connections" {
+        // Each service has a schema of its own, and only the Platform Connector is ever created.
+        let schema = json!({"$ref": "#/components/schemas/fivetran_log_NewConnectorRequestV1"});
+        assert_valid(spec, &schema, &seen.body);
+    } else {
+        let schema = &request_body["content"]["application/json"]["schema"];
+        assert_valid(spec, schema, &seen.body);
+    }
+    route
+}
+
+#[test]
+#[ignore = "needs Fivetran's OpenAPI document, which is not part of the project; \
+            .ci/run names it when it is there"]
+fn every_request_is_in_fivetrans_spec() {
+    let spec = document("FIVETRAN_SPEC");
+    let small = Stage::small().habits(|habits| habits.page_size = 3);
+    plan_every_kind(&small);
+    plan_every_role_change(&small);
+    small.apply().exits(0);
     let demo = Stage::demo();
     demo.run("who finance_prod").exits(0);
 
     let mut routes = BTreeSet::new();
-    for seen in stage
-        .sandbox
-        .state()
-        .seen
-        .iter()
-        .chain(&demo.sandbox.state().seen)
-    {
-        let (route, operation) = operation(&spec, &seen.method, &seen.path);
-        routes.insert(format!("{} {route}", seen.method));
-        for name in seen.query.keys() {
-            let mut declared = operation["parameters"].as_array().into_iter().flatten();
-            assert!(
-                declared.any(|parameter| resolved(&spec, parameter)["name"] == **name),
-                "{name} on {route}"
-            );
-        }
-        match (&seen.body, seen.path.as_str()) {
-            (Value::Null, _) => assert_ne!(operation["requestBody"]["required"], true, "{route}"),
-            (body, "/v1/connections") => assert_valid(
-                &spec,
-                &json!({"$ref": "#/components/schemas/fivetran_log_NewConnectorRequestV1"}),
-                body,
-            ),
-            (body, _) => assert_valid(
-                &spec,
-                &operation["requestBody"]["content"]["application/json"]["schema"],
-                body,
-            ),
+    for stage in [&small, &demo] {
+        for seen in &stage.sandbox.state().seen {
+            let route = assert_in_fivetrans_spec(&spec, seen);
+            routes.insert(format!("{} {route}", seen.method));
         }
     }
     // A new kind of request has to be added above before this list can be accepted.
@@ -157,22 +182,16 @@ fn every_request_is_in_fivetrans_spec() {
 }
 
 /// Checks a request's route, query and body against any OpenAPI document.
-pub fn assert_follows(spec: &Value, path: &str, seen: &fivekeep::testing::Seen, media: &str) {
+pub fn assert_follows(spec: &Value, path: &str, seen: &Seen, media: &str) {
     let (route, operation) = operation(spec, &seen.method, path);
-    let declared = [&spec["paths"][route], operation]
-        .map(|part| part["parameters"].as_array())
-        .into_iter()
-        .flatten()
-        .flatten();
-    let names: Vec<_> = declared
-        .map(|parameter| resolved(spec, parameter)["name"].as_str().unwrap())
-        .collect();
-    seen.query.keys().for_each(|name| {
+    let mut declared = parameter_names(spec, &spec["paths"][route]);
+    declared.extend(parameter_names(spec, operation));
+    for name in seen.query.keys() {
         assert!(
-            names.contains(&name.as_str()),
+            declared.contains(&name.as_str()),
             "no parameter {name} in {route}"
-        )
-    });
+        );
+    }
     if seen.method != "GET" {
         let schema = &resolved(spec, &operation["requestBody"])["content"][media]["schema"];
         assert!(schema.is_object(), "no {media} body in {route}");
