@@ -1,23 +1,30 @@
-//! What every outgoing request has in common: HTTPS except on loopback, no redirects, and limits on time and size.
+//! What every outgoing request has in common: HTTPS except on loopback, no redirects, and limits on
+//! time and size.
 
-use std::time::Duration;
+use std::{env, net::IpAddr, time::Duration};
 
-use reqwest::{Client, Response, Url, redirect};
+use reqwest::{Client, Response, Url, redirect, retry};
 
 use crate::error::{Error, Result, root_cause};
 
 /// Far above any real reply.
 const MAX_REPLY: usize = 128 << 20;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const USER_AGENT: &str = concat!("fivekeep/", env!("CARGO_PKG_VERSION"));
 
-pub fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost"
-        || host
-            .parse::<std::net::IpAddr>()
-            .is_ok_and(|address| address.is_loopback())
+/// The host, without the brackets around an IPv6 address.
+pub fn bare_host(url: &Url) -> &str {
+    url.host_str().unwrap_or_default().trim_matches(['[', ']'])
 }
 
-/// An address that secrets may be sent to. Errors name it as `what` and never repeat it, as it may hold a token.
+pub fn is_loopback(url: &Url) -> bool {
+    let host = bare_host(url);
+    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+}
+
+/// An address that secrets may be sent to. Errors name it as `what` and never repeat it, as it may
+/// hold a token.
 pub fn secure_url(text: &str, what: &str) -> Result<Url> {
     let url = Url::parse(text.trim())
         .map_err(|error| Error::input(format!("{what} is not a URL: {error}")))?;
@@ -34,51 +41,48 @@ pub fn secure_url(text: &str, what: &str) -> Result<Url> {
     }
 }
 
+/// False for a path segment that would silently change the route, even when escaped.
+pub fn is_plain_segment(segment: &str) -> bool {
+    !matches!(segment, "" | "." | "..") && !segment.contains(char::is_control)
+}
+
 /// `base` with more path segments, each of which stays one segment whatever is in it.
 pub fn join<S: AsRef<str>>(base: &Url, segments: impl IntoIterator<Item = S>) -> Option<Url> {
     let mut url = base.clone();
-    let mut path = url.path_segments_mut().ok()?;
-    path.pop_if_empty();
+    url.path_segments_mut().ok()?.pop_if_empty();
     for segment in segments {
-        // These would silently change the route.
-        path.push(Some(segment.as_ref()).filter(|segment| {
-            !matches!(*segment, "" | "." | "..") && !segment.contains(char::is_control)
-        })?);
+        if !is_plain_segment(segment.as_ref()) {
+            return None;
+        }
+        url.path_segments_mut().ok()?.push(segment.as_ref());
     }
-    drop(path);
     Some(url)
 }
 
 /// How long one request may take: `FIVEKEEP_TIMEOUT` seconds, or 30.
 pub fn timeout() -> Duration {
-    let seconds = std::env::var("FIVEKEEP_TIMEOUT")
-        .ok()
-        .and_then(|text| text.parse().ok());
-    seconds
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .unwrap_or(Duration::from_secs(30))
+    timeout_from_environment().unwrap_or(DEFAULT_TIMEOUT)
+}
+
+fn timeout_from_environment() -> Option<Duration> {
+    let seconds = env::var("FIVEKEEP_TIMEOUT").ok()?.parse().ok()?;
+    Duration::try_from_secs_f64(seconds).ok()
 }
 
 pub fn client(url: &Url, timeout: Duration) -> Result<Client> {
-    let agent = concat!("fivekeep/", env!("CARGO_PKG_VERSION"));
-    let builder = Client::builder()
-        .user_agent(agent)
+    let mut builder = Client::builder()
+        .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
-        .retry(reqwest::retry::never());
-    let builder = builder
+        .retry(retry::never())
         .timeout(timeout)
-        .connect_timeout(timeout.min(Duration::from_secs(10)));
-    let builder = if is_loopback(url) {
-        builder.no_proxy()
-    } else {
-        builder
-    };
+        .connect_timeout(timeout.min(CONNECT_TIMEOUT));
+    if is_loopback(url) {
+        builder = builder.no_proxy();
+    }
     // Plain HTTP needs no trust store, so the demo starts at once and on a machine that has none.
-    let builder = if url.scheme() == "http" {
-        builder.tls_certs_only([])
-    } else {
-        builder
-    };
+    if url.scheme() == "http" {
+        builder = builder.tls_certs_only([]);
+    }
     builder
         .build()
         .map_err(|error| Error::unfinished(format!("cannot set up HTTPS: {}", root_cause(&error))))
@@ -100,11 +104,14 @@ pub enum Broken {
 
 impl From<reqwest::Error> for Broken {
     fn from(error: reqwest::Error) -> Self {
+        // The address may hold a token.
         let error = error.without_url();
-        match () {
-            () if error.is_connect() => Self::Unreachable(root_cause(&error)),
-            () if error.is_timeout() => Self::TimedOut,
-            () => Self::Lost(root_cause(&error)),
+        if error.is_connect() {
+            Self::Unreachable(root_cause(&error))
+        } else if error.is_timeout() {
+            Self::TimedOut
+        } else {
+            Self::Lost(root_cause(&error))
         }
     }
 }
@@ -148,10 +155,8 @@ mod tests {
     #[test]
     fn an_id_cannot_change_the_route() {
         let base = Url::parse("https://api.example/v1/").unwrap();
-        assert_eq!(
-            join(&base, ["users", "a/../b?c"]).unwrap().path(),
-            "/v1/users/a%2F..%2Fb%3Fc"
-        );
+        let escaped = join(&base, ["users", "a/../b?c"]).unwrap();
+        assert_eq!(escaped.path(), "/v1/users/a%2F..%2Fb%3Fc");
         assert_eq!(join(&base, ["users", "..", "role"]), None);
         assert_eq!(join(&base, ["users", ""]), None);
     }

@@ -1,7 +1,15 @@
 //! Who changed what: events from Fivetran's logs and from the journal, as one timeline.
 
+mod audit;
 mod event;
+mod filter;
+mod merge;
+mod names;
+mod payload;
 mod timeline;
 
-pub use event::{AUDITED, Event, Origin};
-pub use timeline::{Filter, MOST_EVENTS, Names, Timeline};
+pub use audit::{AuditRow, Resource};
+pub use event::{CHANGE_EVENTS, Event, Origin};
+pub use filter::Filter;
+pub use names::Names;
+pub use timeline::{MOST_EVENTS, Timeline};

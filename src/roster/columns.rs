@@ -1,13 +1,15 @@
-//! Finding a roster's columns by their headers, and reading its statuses.
+//! Finding a roster's columns by their headers.
 
 use itertools::Itertools;
 
+use super::{address::address, status::StatusColumn};
 use crate::{
     error::{Error, Result},
     text,
 };
 
-/// Headers that hold the person's own address, the likeliest first. A file may have several, which are all theirs.
+/// Headers that hold the person's own address, the likeliest first. A file may have several, which
+/// are all theirs.
 const ADDRESS: &[&str] = &[
     "mail",
     "email",
@@ -94,15 +96,10 @@ const GROUP: &[&str] = &[
 ];
 const KIND: &[&str] = &["objecttype", "membertype"];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Presence {
-    Here,
-    Gone,
-}
-
 /// What the person has said about the file.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
+    /// This and the next four are headers, for columns that are not to be guessed.
     pub email: Option<String>,
     pub status: Option<String>,
     pub end_date: Option<String>,
@@ -117,8 +114,9 @@ pub struct Layout {
 /// Positions in a row.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Columns {
+    /// The likeliest first.
     pub addresses: Vec<usize>,
-    pub status: Option<(usize, Option<Presence>)>,
+    pub status: Option<StatusColumn>,
     pub end_date: Option<usize>,
     pub job: Option<usize>,
     pub group: Option<usize>,
@@ -126,176 +124,164 @@ pub struct Columns {
     pub kind: Option<usize>,
 }
 
-/// A header without Google's `[Required]` and Okta's `user.`.
+/// A header's letters and digits, without Google's `[Required]` and Okta's `user.`.
 fn plain(header: &str) -> String {
-    let header = header
-        .split(['[', '('])
-        .next()
-        .unwrap_or_default()
-        .to_lowercase();
-    text::squash(
-        header
-            .trim()
-            .trim_start_matches("user.")
-            .trim_start_matches("profile."),
-    )
+    let before_remark = header.split(['[', '(']).next().unwrap_or_default();
+    let lower = before_remark.to_lowercase();
+    let name = lower
+        .trim()
+        .trim_start_matches("user.")
+        .trim_start_matches("profile.");
+    text::squash(name)
+}
+
+fn is_foreign(header: &str) -> bool {
+    let squashed = text::squash(header);
+    FOREIGN.iter().any(|word| squashed.contains(word))
+}
+
+fn mentions_mail(header: &str) -> bool {
+    plain(header).contains("mail")
+}
+
+/// Whether a cell could head the person's addresses, and is not an address or a sentence.
+fn suggests_address(header: &str) -> bool {
+    mentions_mail(header)
+        && !header.contains('@')
+        && !is_foreign(header)
+        && header.split_whitespace().count() <= 3
+}
+
+/// The columns with the header that the person gave.
+fn columns_named(headers: &[String], name: &str) -> Vec<usize> {
+    let wanted = text::squash(name);
+    headers
+        .iter()
+        .positions(|header| text::squash(header) == wanted)
+        .collect()
+}
+
+/// The columns with one of these well-known headers, in the order of `known`.
+fn columns_known(headers: &[String], known: &[&str]) -> Vec<usize> {
+    let plain_headers = headers.iter().map(|header| plain(header)).collect_vec();
+    let mut columns = Vec::new();
+    for name in known {
+        columns.extend(plain_headers.iter().positions(|header| header == name));
+    }
+    columns
+}
+
+/// The columns with the `chosen` header, which must exist, or else those with a `known` one.
+fn candidates(headers: &[String], chosen: Option<&str>, known: &[&str]) -> Result<Vec<usize>> {
+    let Some(name) = chosen else {
+        return Ok(columns_known(headers, known));
+    };
+    let columns = columns_named(headers, name);
+    if columns.is_empty() {
+        return Err(Error::input(format!("there is no column \"{name}\""))
+            .hint(format!("The columns are: {}.", headers.join(", "))));
+    }
+    Ok(columns)
+}
+
+/// Refuses several columns for `what`, of which `flag` would choose one.
+fn ambiguous(headers: &[String], columns: &[usize], what: &str, flag: &str) -> Error {
+    let quoted = columns
+        .iter()
+        .map(|column| format!("\"{}\"", headers[*column]));
+    Error::input(format!(
+        "the columns {} could each be {what}",
+        text::list(quoted)
+    ))
+    .hint(format!("Name the right one with {flag}."))
+}
+
+fn guess_address_columns(headers: &[String]) -> Vec<usize> {
+    let mut known = columns_known(headers, ADDRESS);
+    known.retain(|column| !is_foreign(&headers[*column]));
+    if known.iter().any(|column| mentions_mail(&headers[*column])) {
+        return known;
+    }
+    let guesses = headers
+        .iter()
+        .positions(|header| suggests_address(header))
+        .collect_vec();
+    if guesses.len() > 1 && !known.is_empty() {
+        return known;
+    }
+    // "Username" beside "Corporate e-mail" may be no address at all, so the guess comes first.
+    [guesses, known].concat()
+}
+
+/// Whether these columns can all be the person's own: at most one is a guess, and no two are alike.
+fn are_distinct_addresses(headers: &[String], columns: &[usize]) -> bool {
+    let names = columns
+        .iter()
+        .map(|column| plain(&headers[*column]))
+        .collect_vec();
+    let guesses = names
+        .iter()
+        .filter(|name| !ADDRESS.contains(&name.as_str()));
+    guesses.count() <= 1 && names.iter().all_unique()
 }
 
 impl Layout {
-    fn addresses(&self, headers: &[String]) -> Vec<usize> {
-        let plain = headers.iter().map(|header| plain(header)).collect_vec();
-        if let Some(named) = &self.email {
-            return headers
-                .iter()
-                .positions(|header| text::squash(header) == text::squash(named))
-                .collect();
-        }
-        let known = ADDRESS
-            .iter()
-            .flat_map(|name| plain.iter().positions(move |header| header == name))
-            .collect_vec();
-        let is_foreign = |at: usize| {
-            FOREIGN
-                .iter()
-                .any(|word| text::squash(&headers[at]).contains(word))
-        };
-        let known = known
-            .into_iter()
-            .filter(|at| !is_foreign(*at))
-            .collect_vec();
-        let likely = (0..headers.len()).filter(|at| {
-            plain[*at].contains("mail") && !headers[*at].contains('@') && !is_foreign(*at)
-        });
-        let likely = likely
-            .filter(|at| headers[*at].split_whitespace().count() <= 3)
-            .collect_vec();
-        // "Username" beside "Corporate e-mail" may be no address at all.
-        if known.iter().any(|at| plain[*at].contains("mail"))
-            || (likely.len() > 1 && !known.is_empty())
-        {
-            known
-        } else {
-            [likely, known].concat()
+    fn address_columns(&self, headers: &[String]) -> Vec<usize> {
+        match &self.email {
+            Some(name) => columns_named(headers, name),
+            None => guess_address_columns(headers),
         }
     }
 
     /// Whether this row is the header, rather than a title above it.
     pub fn is_header(&self, row: &[String]) -> bool {
-        !self.addresses(row).is_empty() && !row.iter().any(|cell| super::address(cell).is_some())
+        !self.address_columns(row).is_empty() && row.iter().all(|cell| address(cell).is_none())
     }
 
     pub fn columns(&self, headers: &[String]) -> Result<Columns> {
-        let ambiguous = |what: &str, flag: &str, found: &[usize]| {
-            let names = text::list(found.iter().map(|at| format!("\"{}\"", headers[*at])));
-            Error::input(format!("the columns {names} could each be {what}"))
-                .hint(format!("Name the right one with {flag}."))
-        };
-        let addresses = self.addresses(headers);
-        let is_guess = |at: &usize| !ADDRESS.contains(&plain(&headers[*at]).as_str());
-        if addresses.iter().filter(|at| is_guess(at)).count() > 1
-            || !addresses.iter().map(|at| plain(&headers[*at])).all_unique()
-        {
+        let addresses = self.address_columns(headers);
+        if !are_distinct_addresses(headers, &addresses) {
             return Err(ambiguous(
+                headers,
+                &addresses,
                 "the person's address",
                 "--email-column",
-                &addresses,
             ));
         }
-        // With `ranked`, the names are in order of preference; otherwise two of them are one too many.
-        let find =
-            |named: &Option<String>, names: &[&str], ranked: bool, what: &str, flag: &str| {
-                let found = match named {
-                    Some(named) => headers
-                        .iter()
-                        .positions(|header| text::squash(header) == text::squash(named))
-                        .collect_vec(),
-                    None => names
-                        .iter()
-                        .flat_map(|name| {
-                            headers
-                                .iter()
-                                .positions(move |header| plain(header) == *name)
-                        })
-                        .collect(),
-                };
-                match (found.as_slice(), named) {
-                    ([], Some(named)) => {
-                        Err(Error::input(format!("there is no column \"{named}\""))
-                            .hint(format!("The columns are: {}.", headers.join(", "))))
-                    }
-                    ([_, _, ..], _) if !ranked => Err(ambiguous(what, flag, &found)),
-                    _ => Ok(found.first().copied()),
-                }
-            };
-        let status = find(&self.status, STATUS, false, "the status", "--status-column")?;
-        let truth = |at: usize| {
-            let says = |words: &[&str]| words.iter().any(|word| plain(&headers[at]).contains(word));
-            let gone = says(&[
-                "left",
-                "leaver",
-                "terminated",
-                "suspended",
-                "disabled",
-                "inactive",
-                "deactivated",
-                "deleted",
-            ]);
-            (gone || says(&["active", "enabled", "employed", "status"])).then_some(if gone {
-                Presence::Gone
-            } else {
-                Presence::Here
-            })
-        };
-        Ok(Columns {
-            addresses,
-            status: status.map(|at| (at, truth(at))),
-            end_date: find(
-                &self.end_date,
-                END_DATE,
-                false,
+        let statuses = candidates(headers, self.status.as_deref(), STATUS)?;
+        if statuses.len() > 1 {
+            return Err(ambiguous(
+                headers,
+                &statuses,
+                "the status",
+                "--status-column",
+            ));
+        }
+        let end_dates = candidates(headers, self.end_date.as_deref(), END_DATE)?;
+        if end_dates.len() > 1 {
+            return Err(ambiguous(
+                headers,
+                &end_dates,
                 "the last day",
                 "--end-date-column",
-            )?,
-            job: find(&self.job, JOB, true, "the job", "--job-column")?,
-            group: find(&self.group, GROUP, true, "the group", "--group-column")?,
-            kind: find(&None, KIND, true, "", "")?,
-        })
-    }
-
-    /// What a status means, if it is known. `truth` is what "true" means in its column.
-    pub fn presence(&self, status: &str, truth: Option<Presence>) -> Option<Presence> {
-        let status = text::squash(status);
-        let told = |words: [&str; 4]| {
-            self.left
-                .iter()
-                .any(|word| words.contains(&text::squash(word).as_str()))
-        };
-        let truth = match (
-            told(["true", "yes", "y", "1"]),
-            told(["false", "no", "n", "0"]),
-        ) {
-            (true, _) => Some(Presence::Gone),
-            (_, true) => Some(Presence::Here),
-            _ => truth,
-        };
-        match status.as_str() {
-            _ if self.left.iter().any(|word| text::squash(word) == status) => Some(Presence::Gone),
-            "true" | "yes" | "y" | "1" => truth,
-            "false" | "no" | "n" | "0" => truth.map(|truth| {
-                if truth == Presence::Here {
-                    Presence::Gone
-                } else {
-                    Presence::Here
-                }
-            }),
-            "suspended" | "deprovisioned" | "deactivated" | "disabled" | "archived" | "deleted"
-            | "inactive" | "terminated" | "left" | "leaver" | "former" | "resigned" | "retired"
-            | "departed" | "offboarded" | "separated" => Some(Presence::Gone),
-            "" | "active" | "enabled" | "employed" | "current" | "staged" | "provisioned"
-            | "recovery" | "passwordexpired" | "passwordreset" | "lockedout" | "pending"
-            | "pendinguseraction" | "onleave" | "leave" | "leaveofabsence" => Some(Presence::Here),
-            _ => None,
+            ));
         }
+        // Of several columns for one of these, the likeliest is taken.
+        let jobs = candidates(headers, self.job.as_deref(), JOB)?;
+        let groups = candidates(headers, self.group.as_deref(), GROUP)?;
+        let kinds = columns_known(headers, KIND);
+
+        let status = statuses
+            .first()
+            .map(|&column| StatusColumn::new(column, &plain(&headers[column])));
+        Ok(Columns {
+            addresses,
+            status,
+            end_date: end_dates.first().copied(),
+            job: jobs.first().copied(),
+            group: groups.first().copied(),
+            kind: kinds.first().copied(),
+        })
     }
 }
 
@@ -303,61 +289,34 @@ impl Layout {
 mod tests {
     use super::*;
 
-    fn addresses(header: &str) -> Result<Vec<usize>> {
-        Layout::default()
-            .columns(&header.split(',').map(String::from).collect_vec())
-            .map(|columns| columns.addresses)
+    fn columns(header: &str) -> Result<Columns> {
+        let headers = header.split(',').map(String::from).collect_vec();
+        Layout::default().columns(&headers)
     }
 
     #[test]
     fn only_the_persons_own_address_is_taken() {
+        let addresses = |header| columns(header).unwrap().addresses;
         assert_eq!(
-            addresses("Manager Email,Recovery Email,Email Address [Required]").unwrap(),
+            addresses("Manager Email,Recovery Email,Email Address [Required]"),
             [2]
         );
-        assert_eq!(
-            addresses("Group Email [Required],Member Email").unwrap(),
-            [1]
-        );
-        assert_eq!(
-            addresses("userPrincipalName,mailNickname,mail").unwrap(),
-            [2, 0]
-        );
-        assert_eq!(
-            addresses("manager.email,user.login,user.secondEmail").unwrap(),
-            [1]
-        );
-        assert_eq!(addresses("Email (manager),Corporate e-mail").unwrap(), [1]);
+        assert_eq!(addresses("Group Email [Required],Member Email"), [1]);
+        assert_eq!(addresses("userPrincipalName,mailNickname,mail"), [2, 0]);
+        assert_eq!(addresses("manager.email,user.login,user.secondEmail"), [1]);
+        assert_eq!(addresses("Email (manager),Corporate e-mail"), [1]);
     }
 
     #[test]
     fn an_ambiguous_header_names_the_columns() {
+        let two_addresses = columns("Email 1,Email 2").unwrap_err();
         assert!(
-            addresses("Email 1,Email 2")
-                .unwrap_err()
+            two_addresses
                 .message
                 .contains("\"Email 1\" and \"Email 2\"")
         );
-        assert!(
-            addresses("Email,Status,Active")
-                .unwrap_err()
-                .full()
-                .contains("--status-column")
-        );
-    }
 
-    #[test]
-    fn addresses_are_read_however_they_are_dressed() {
-        for cell in [
-            "Lee_M@Agency.example",
-            "Lee <lee_m@agency.example>",
-            "lee_m_agency.example#EXT#@acme.onmicrosoft.example",
-        ] {
-            assert_eq!(
-                crate::roster::address(cell).unwrap(),
-                "lee_m@agency.example"
-            );
-        }
-        assert_eq!(crate::roster::address("a@x.example, b@x.example"), None);
+        let two_statuses = columns("Email,Status,Active").unwrap_err();
+        assert!(two_statuses.full().contains("--status-column"));
     }
 }

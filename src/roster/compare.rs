@@ -1,18 +1,22 @@
-//! Who has left, who is unknown and who is missing, and whether groups and teams agree.
+//! Who has left, who is unknown and who is missing.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{Entry, Roster};
+use super::{
+    Entry, Roster,
+    groups::{GroupMatch, Groups},
+};
 use crate::{
-    account::{Account, Team, User},
+    account::{Account, User},
     policy::{Day, Edit, Policy, Setting},
     text,
 };
 
+/// From the most urgent to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -23,70 +27,80 @@ pub enum Standing {
     Ok,
 }
 
+/// Someone in the account, in the roster, or in both.
 #[derive(Clone, Debug)]
 pub struct Person<'a> {
     pub email: &'a str,
     pub user: Option<&'a User>,
     pub entry: Option<&'a Entry>,
     pub standing: Standing,
+    /// The reason for the standing. Empty where there is nothing to add.
     pub note: String,
     /// No roster would list them: a service or break-glass user.
     pub exempt: bool,
 }
 
-/// A group and the team of the same name. Either may be missing.
-#[derive(Clone, Debug)]
-pub struct GroupMatch<'a> {
-    pub name: String,
-    pub team: Option<&'a Team>,
-    pub has_group: bool,
-    pub only_in_group: Vec<String>,
-    pub only_in_team: Vec<String>,
-}
-
-impl GroupMatch<'_> {
-    /// How the two differ, if they do.
-    pub fn difference(&self) -> Option<String> {
-        let side = |people: &[String], place: &str| {
-            (!people.is_empty()).then(|| format!("only in the {place}: {}", text::list(people)))
+impl<'a> Person<'a> {
+    fn in_both(user: &'a User, entry: &'a Entry, today: Date) -> Self {
+        let (standing, note) = match entry.departure(today) {
+            Some(why) => (Standing::Left, why),
+            None => (Standing::Ok, String::new()),
         };
-        match (self.has_group, self.team) {
-            (false, _) => Some("no group has this team's name".into()),
-            (_, None) => Some("no team has this group's name".into()),
-            _ => [
-                side(&self.only_in_group, "group"),
-                side(&self.only_in_team, "team"),
-            ]
-            .into_iter()
-            .flatten()
-            .reduce(|a, b| format!("{a}; {b}")),
+        Self {
+            email: &user.email,
+            user: Some(user),
+            entry: Some(entry),
+            standing,
+            note,
+            exempt: false,
+        }
+    }
+
+    fn only_in_account(user: &'a User, policy: &Policy) -> Self {
+        let exempt = policy.is_service(user) || policy.is_break_glass(user);
+        let note = if exempt {
+            "a service or break-glass user, as expected"
+        } else {
+            ""
+        };
+        Self {
+            email: &user.email,
+            user: Some(user),
+            entry: None,
+            standing: Standing::NotInRoster,
+            note: note.into(),
+            exempt,
+        }
+    }
+
+    fn only_in_roster(email: &'a str, entry: &'a Entry) -> Self {
+        Self {
+            email,
+            user: None,
+            entry: Some(entry),
+            standing: Standing::NotInFivetran,
+            note: String::new(),
+            exempt: false,
         }
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Comparison<'a> {
+    /// By standing, then by address.
     pub people: Vec<Person<'a>>,
     pub groups: Vec<GroupMatch<'a>>,
     /// Why this is probably the wrong file. Nothing is proposed from it then.
     pub doubt: Option<String>,
 }
 
-impl Entry {
-    /// Why they count as having left. The last day itself is still a working day.
-    fn departure(&self, today: Date) -> Option<String> {
-        let ended = self.end_date.filter(|last| *last < today).map(|last| {
-            format!(
-                "last day {last}{}",
-                if self.is_active {
-                    ", though the status says otherwise: check for a rehire"
-                } else {
-                    ""
-                }
-            )
-        });
-        ended.or_else(|| self.gone.clone())
-    }
+/// The account's users, by their address in lower case.
+type UsersByAddress<'a> = HashMap<String, &'a User>;
+
+/// The address under which the account knows this person, if it does.
+fn address_in_account<'a>(entry: &'a Entry, users: &UsersByAddress) -> Option<&'a String> {
+    let mut addresses = entry.addresses.iter();
+    addresses.find(|address| users.contains_key(*address))
 }
 
 impl Roster {
@@ -96,166 +110,135 @@ impl Roster {
         policy: &Policy,
         today: Date,
     ) -> Comparison<'a> {
-        let by_address = self
-            .entries
-            .iter()
-            .flat_map(|entry| {
-                entry
-                    .addresses
-                    .iter()
-                    .map(move |address| (address.as_str(), entry))
-            })
-            .into_group_map();
-        let users: HashMap<String, &User> = account
+        let users: UsersByAddress = account
             .users
             .values()
             .map(|user| (user.email.to_lowercase(), user))
             .collect();
-        let user_of = |entry: &Entry| {
-            entry
-                .addresses
-                .iter()
-                .find_map(|address| users.get(address).copied())
-        };
+        let mut people = self.people_in_account(&users, policy, today);
+        people.extend(self.people_not_in_account(&users, today));
+        people.sort_by_key(|person| (person.standing, person.email));
 
-        let listed = users.iter().filter_map(|(address, user)| {
-            // Someone who was hired again, or has a row for each group, is here if any row says so.
-            let entry = by_address.get(address.as_str()).and_then(|rows| {
-                rows.iter()
-                    .min_by_key(|entry| entry.departure(today).is_some())
-                    .copied()
-            });
-            let exempt =
-                entry.is_none() && (policy.is_service(user) || policy.is_break_glass(user));
-            let (standing, note) = match entry.map(|entry| entry.departure(today)) {
-                None if self.only_group.is_some() => return None,
-                None if exempt => (
-                    Standing::NotInRoster,
-                    "a service or break-glass user, as expected".into(),
-                ),
-                None => (Standing::NotInRoster, String::new()),
-                Some(Some(why)) => (Standing::Left, why),
-                Some(None) => (Standing::Ok, String::new()),
-            };
-            Some(Person {
-                email: &user.email,
-                user: Some(user),
-                entry,
-                standing,
-                note,
-                exempt,
-            })
-        });
-        let present = || {
-            self.entries
-                .iter()
-                .filter(|entry| entry.departure(today).is_none())
-        };
-        let missing = present()
-            .filter(|entry| user_of(entry).is_none())
-            .filter_map(|entry| {
-                let (standing, note) = (Standing::NotInFivetran, String::new());
-                Some(Person {
-                    email: entry.addresses.first()?,
-                    user: None,
-                    entry: Some(entry),
-                    standing,
-                    note,
-                    exempt: false,
-                })
-            });
-        let people = listed
-            .chain(missing.unique_by(|person| person.email))
-            .sorted_by_key(|person| (person.standing, person.email))
-            .collect_vec();
-
-        let humans = people
-            .iter()
-            .filter(|person| person.user.is_some() && !person.exempt);
-        let (all, absent) = (
-            humans.clone().count(),
-            humans
-                .filter(|person| person.standing != Standing::Ok)
-                .count(),
-        );
-        let doubt = (absent * 2 > all && self.only_group.is_none()).then(|| {
-            format!("{} would make {absent} of the account's {all} people leavers, so it is probably the wrong file; nothing is proposed from it", self.origin)
-        });
-
-        let mut members: BTreeMap<String, (&str, BTreeSet<String>)> = BTreeMap::new();
-        for (entry, group) in
-            present().flat_map(|entry| entry.groups.iter().map(move |group| (entry, group)))
-        {
-            let address = user_of(entry)
-                .map(|user| user.email.to_lowercase())
-                .or(entry.addresses.first().cloned());
-            members
-                .entry(group.to_lowercase())
-                .or_insert((group, BTreeSet::new()))
-                .1
-                .extend(address);
+        let mut groups = self.groups(&users, today).match_teams(account);
+        if self.only_group.is_some() {
+            groups.retain(|group| group.has_group);
         }
+        let doubt = self.doubt(&people);
         Comparison {
             people,
-            groups: self.pair(account, members),
+            groups,
             doubt,
         }
     }
 
-    /// Names must be the same but for letter case, as an identity provider pushes them unchanged.
-    fn pair<'a>(
-        &self,
-        account: &'a Account,
-        mut groups: BTreeMap<String, (&str, BTreeSet<String>)>,
-    ) -> Vec<GroupMatch<'a>> {
-        if groups.is_empty() {
-            return Vec::new();
-        }
-        let (rosters, mut matches) = (account.members_by_team(), Vec::new());
-        for team in account.teams.values().sorted_by_key(|team| &team.name) {
-            let (group, inside) = (
-                groups.remove(&team.name.to_lowercase()),
-                rosters.get(&team.id).into_iter().flatten(),
-            );
-            let (has_group, inside) = (
-                group.is_some(),
-                inside
-                    .map(|user| user.email.to_lowercase())
-                    .collect::<BTreeSet<_>>(),
-            );
-            let listed = group.map(|(_, people)| people).unwrap_or_default();
-            let (only_in_group, only_in_team) = (
-                Vec::from_iter(&listed - &inside),
-                Vec::from_iter(&inside - &listed),
-            );
-            if has_group || self.only_group.is_none() {
-                matches.push(GroupMatch {
-                    name: team.name.clone(),
-                    team: Some(team),
-                    has_group,
-                    only_in_group,
-                    only_in_team,
-                });
+    fn still_here(&self, today: Date) -> impl Iterator<Item = &Entry> {
+        self.entries
+            .iter()
+            .filter(move |entry| !entry.has_left(today))
+    }
+
+    /// The row that speaks for each address. Someone who was hired again, or has a row for each
+    /// group, is here if any row says so.
+    fn entries_by_address(&self, today: Date) -> HashMap<&str, &Entry> {
+        let mut by_address = HashMap::new();
+        for entry in &self.entries {
+            for address in &entry.addresses {
+                let best = by_address.entry(address.as_str()).or_insert(entry);
+                if best.has_left(today) && !entry.has_left(today) {
+                    *best = entry;
+                }
             }
         }
-        let teamless = groups.into_values().map(|(name, people)| GroupMatch {
-            name: name.to_owned(),
-            team: None,
-            has_group: true,
-            only_in_group: people.into_iter().collect(),
-            only_in_team: Vec::new(),
-        });
-        matches.into_iter().chain(teamless).collect()
+        by_address
+    }
+
+    fn people_in_account<'a>(
+        &'a self,
+        users: &UsersByAddress<'a>,
+        policy: &Policy,
+        today: Date,
+    ) -> Vec<Person<'a>> {
+        let entries = self.entries_by_address(today);
+        let mut people = Vec::new();
+        for (address, user) in users {
+            if let Some(entry) = entries.get(address.as_str()) {
+                people.push(Person::in_both(user, entry, today));
+            } else if self.only_group.is_none() {
+                people.push(Person::only_in_account(user, policy));
+            }
+        }
+        people
+    }
+
+    fn people_not_in_account(&self, users: &UsersByAddress, today: Date) -> Vec<Person<'_>> {
+        let mut people = Vec::new();
+        let mut seen = HashSet::new();
+        for entry in self.still_here(today) {
+            if address_in_account(entry, users).is_none()
+                && let Some(email) = entry.addresses.first()
+                && seen.insert(email)
+            {
+                people.push(Person::only_in_roster(email, entry));
+            }
+        }
+        people
+    }
+
+    fn groups(&self, users: &UsersByAddress, today: Date) -> Groups<'_> {
+        let mut groups = Groups::default();
+        for entry in self.still_here(today) {
+            let address = address_in_account(entry, users).or(entry.addresses.first());
+            for name in &entry.groups {
+                let members = groups.members(name);
+                if let Some(address) = address {
+                    members.insert(address.clone());
+                }
+            }
+        }
+        groups
+    }
+
+    /// A roster by which more than half of the account's people have gone is not believed.
+    fn doubt(&self, people: &[Person]) -> Option<String> {
+        if self.only_group.is_some() {
+            return None;
+        }
+        let humans = people
+            .iter()
+            .filter(|person| person.user.is_some() && !person.exempt)
+            .collect_vec();
+        let all = humans.len();
+        let absent = humans
+            .iter()
+            .filter(|person| person.standing != Standing::Ok)
+            .count();
+        if absent * 2 <= all {
+            return None;
+        }
+        Some(format!(
+            "{} would make {absent} of the account's {all} people leavers, so it is probably the \
+             wrong file; nothing is proposed from it",
+            self.origin
+        ))
     }
 }
 
 impl<'a> Comparison<'a> {
-    /// The users with this standing whom something should be done about.
+    /// The people to propose anything about: nobody, if the file is in doubt.
+    fn trusted_people(&self) -> &[Person<'a>] {
+        if self.doubt.is_some() {
+            &[]
+        } else {
+            &self.people
+        }
+    }
+
+    /// The users with this standing whom something should be done about, each with the reason.
     pub fn users(&self, standing: Standing) -> impl Iterator<Item = (&'a User, &str)> {
-        let found = self.people.iter().filter(move |person| {
-            person.standing == standing && !person.exempt && self.doubt.is_none()
-        });
-        found.filter_map(|person| Some((person.user?, person.note.as_str())))
+        self.trusted_people()
+            .iter()
+            .filter(move |person| person.standing == standing && !person.exempt)
+            .filter_map(|person| Some((person.user?, person.note.as_str())))
     }
 
     /// "2 left, 1 not-in-roster, 57 ok".
@@ -264,41 +247,38 @@ impl<'a> Comparison<'a> {
             .iter()
             .map(|person| person.standing)
             .dedup_with_count()
-            .map(|(n, standing)| format!("{n} {standing}"))
+            .map(|(count, standing)| format!("{count} {standing}"))
             .join(", ")
     }
 
-    /// The jobs and end dates that the policy lacks or has otherwise, and the jobs that its baseline does not know.
+    /// The jobs and end dates that the policy lacks or has otherwise, and the jobs that its
+    /// baseline does not know.
     pub fn for_policy(&self, policy: &Policy) -> (Vec<Edit>, BTreeSet<&'a str>) {
-        let (jobs, mut edits, mut strange) = (policy.jobs(), Vec::new(), BTreeSet::new());
-        for (user, entry) in self
-            .people
-            .iter()
-            .filter(|_| self.doubt.is_none())
-            .filter_map(|person| person.user.zip(person.entry))
-        {
-            let known = policy.people.get(&user.email).cloned().unwrap_or_default();
-            let mut set =
-                |field, setting| edits.push(Edit::set(&["people", &user.email, field], setting));
-            match entry.job.as_deref().map(|title| {
-                jobs.keys()
-                    .find(|job| text::squash(job) == text::squash(title))
-                    .ok_or(title)
-            }) {
-                Some(Ok(job)) if known.job.as_deref() != Some(job) => {
-                    set("job", Setting::typed(job))
+        let jobs = policy.jobs();
+        let mut edits = Vec::new();
+        let mut unknown_jobs = BTreeSet::new();
+        for person in self.trusted_people() {
+            let (Some(user), Some(entry)) = (person.user, person.entry) else {
+                continue;
+            };
+            let recorded = policy.people.get(&user.email).cloned().unwrap_or_default();
+            let edit = |field, setting| Edit::set(&["people", &user.email, field], setting);
+            if let Some(title) = entry.job.as_deref() {
+                let wanted = text::squash(title);
+                match jobs.keys().find(|job| text::squash(job) == wanted) {
+                    Some(job) if recorded.job.as_deref() == Some(job) => {}
+                    Some(job) => edits.push(edit("job", Setting::typed(job))),
+                    None => {
+                        unknown_jobs.insert(title);
+                    }
                 }
-                Some(Err(title)) => _ = strange.insert(title),
-                _ => {}
             }
-            if let Some(last) = entry
-                .end_date
-                .map(Day)
-                .filter(|last| known.end_date != Some(*last))
+            if let Some(last_day) = entry.end_date.map(Day)
+                && recorded.end_date != Some(last_day)
             {
-                set("end_date", Setting::Day(last));
+                edits.push(edit("end_date", Setting::Day(last_day)));
             }
         }
-        (edits, strange)
+        (edits, unknown_jobs)
     }
 }

@@ -1,11 +1,19 @@
 //! People as another system lists them, held against the account.
 
+mod address;
 mod columns;
 mod compare;
+mod groups;
+mod status;
 
-pub use columns::{Columns, Layout, Presence};
-pub use compare::{Comparison, Standing};
 use jiff::civil::Date;
+
+pub use self::{
+    address::address,
+    columns::{Columns, Layout},
+    compare::{Comparison, Standing},
+    status::{Presence, StatusColumn},
+};
 
 /// One row of an HR sheet or of an identity provider's export.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,6 +29,24 @@ pub struct Entry {
     pub groups: Vec<String>,
 }
 
+impl Entry {
+    /// Why they count as having left. The last day itself is still a working day.
+    fn departure(&self, today: Date) -> Option<String> {
+        let Some(last_day) = self.end_date.filter(|last_day| *last_day < today) else {
+            return self.gone.clone();
+        };
+        let mut why = format!("last day {last_day}");
+        if self.is_active {
+            why += ", though the status says otherwise: check for a rehire";
+        }
+        Some(why)
+    }
+
+    fn has_left(&self, today: Date) -> bool {
+        self.departure(today).is_some()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Roster {
     /// The file's name.
@@ -29,27 +55,4 @@ pub struct Roster {
     /// It lists the members of one group, and says nothing about anyone else.
     pub only_group: Option<String>,
     pub warnings: Vec<String>,
-}
-
-/// The address in a cell, however it is dressed: `Name <a@b>`, `mailto:`, or a guest's `a_b#EXT#@tenant`.
-pub fn address(cell: &str) -> Option<String> {
-    let cell = cell.to_lowercase();
-    let bare = cell
-        .rsplit('<')
-        .next()?
-        .trim_end_matches('>')
-        .trim()
-        .trim_start_matches("mailto:");
-    let address = match bare.split_once("#ext#@") {
-        Some((guest, _)) => guest
-            .rsplit_once('_')
-            .map(|(name, domain)| format!("{name}@{domain}"))?,
-        None => bare.to_owned(),
-    };
-    let (name, domain) = address.split_once('@')?;
-    (!name.is_empty()
-        && !domain.is_empty()
-        && !domain.contains('@')
-        && !address.contains(char::is_whitespace))
-    .then_some(address)
 }

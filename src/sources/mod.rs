@@ -1,9 +1,14 @@
-//! Readers of everything that is not Fivetran's API: tabular files, the warehouses and a lake's catalog.
+//! Readers of everything that is not Fivetran's API: tabular files, the warehouses and a lake's
+//! catalog.
 
 mod activity_files;
 pub mod catalog;
 mod dialect;
 mod exports;
+mod location;
+mod log_lines;
+mod mar_file;
+mod platform;
 mod roster_file;
 mod table;
 mod usage_files;

@@ -2,163 +2,179 @@
 
 use std::path::Path;
 
-use itertools::Itertools;
+use jiff::civil::Date;
 
-use super::{DayOrder, table::Table, values::excerpt};
+use super::{
+    table::Table,
+    values::{DayOrder, excerpt, non_empty},
+};
 use crate::{
     error::{Error, Result},
-    roster::{Columns, Entry, Layout, Presence, Roster, address},
+    roster::{Columns, Entry, Layout, Presence, Roster, StatusColumn, address},
     text,
 };
 
 const MOST_PEOPLE: usize = 1_000_000;
 
+/// Directories list groups and service principals beside people.
+fn is_person(kind: &str) -> bool {
+    matches!(
+        text::squash(kind).as_str(),
+        "" | "user" | "member" | "guest"
+    )
+}
+
+fn is_open_ended(end_date: &str) -> bool {
+    matches!(
+        text::squash(end_date).as_str(),
+        "" | "na" | "none" | "never" | "ongoing"
+    )
+}
+
+/// A cell may list several groups. A group's address stands for its name.
+fn group_names(cell: &str) -> Vec<String> {
+    cell.split([';', '|', ',', '\n'])
+        .filter_map(|group| group.split('@').next())
+        .map(str::trim)
+        .filter_map(non_empty)
+        .collect()
+}
+
+/// The status with its header, if it says that the person has gone. Warns of an unknown status.
+fn read_gone(table: &mut Table, column: StatusColumn, layout: &Layout) -> Result<Option<String>> {
+    let status = table.text(column.position)?;
+    match column.presence(status, &layout.left) {
+        Some(Presence::Gone) => Ok(Some(format!(
+            "{}: {status}",
+            table.headers[column.position]
+        ))),
+        Some(Presence::Here) => Ok(None),
+        None => {
+            let warning = format!(
+                "the status \"{}\" is taken as still here; if it means gone, give it with --left",
+                excerpt(status)
+            );
+            table.warn(warning);
+            Ok(None)
+        }
+    }
+}
+
+fn read_end_date(
+    table: &Table,
+    columns: &Columns,
+    dates: Option<DayOrder>,
+) -> Result<Option<Date>> {
+    let Some(column) = columns.end_date else {
+        return Ok(None);
+    };
+    if is_open_ended(table.text(column)?) {
+        return Ok(None);
+    }
+    table.day(column, dates).map(Some)
+}
+
 /// `None` for a row that is not a person's.
-fn entry(
+fn read_entry(
     table: &mut Table,
     columns: &Columns,
     layout: &Layout,
     dates: Option<DayOrder>,
 ) -> Result<Option<Entry>> {
-    if !matches!(
-        text::squash(table.text(columns.kind)?).as_str(),
-        "" | "user" | "member" | "guest"
-    ) {
+    if !is_person(table.text(columns.kind)?) {
         return Ok(None);
     }
-    let addresses: Vec<_> = columns
-        .addresses
-        .iter()
-        .map(|at| table.text(*at))
-        .filter_map_ok(address)
-        .try_collect()?;
-    if addresses.is_empty() {
+    let mut entry = Entry::default();
+    for column in &columns.addresses {
+        if let Some(address) = address(table.text(*column)?) {
+            entry.addresses.push(address);
+        }
+    }
+    if entry.addresses.is_empty() {
         table.warn("the row has no e-mail address, and was passed over");
         return Ok(None);
     }
-    let status = table.text(columns.status.map(|(at, _)| at))?.to_owned();
-    let gone = match columns
-        .status
-        .map(|(at, truth)| (at, layout.presence(&status, truth)))
-    {
-        Some((at, Some(Presence::Gone))) => Some(format!("{}: {status}", table.headers[at])),
-        Some((_, None)) => {
-            table.warn(format!(
-                "the status \"{}\" is taken as still here; if it means gone, give it with --left",
-                excerpt(&status)
-            ));
-            None
-        }
-        _ => None,
+    if let Some(column) = columns.status {
+        entry.gone = read_gone(table, column, layout)?;
+        entry.is_active = entry.gone.is_none() && !table.text(column.position)?.is_empty();
+    }
+    entry.end_date = read_end_date(table, columns, dates)?;
+    entry.groups = group_names(table.text(columns.group)?);
+    if let Some(group) = &layout.only_group {
+        entry.groups.push(group.clone());
+    }
+    entry.job = non_empty(&String::from_utf8_lossy(table.bytes(columns.job)));
+    Ok(Some(entry))
+}
+
+fn has_several_cells(row: &[String]) -> bool {
+    row.iter().filter(|cell| !cell.is_empty()).count() > 1
+}
+
+fn open_roster(path: &Path, layout: &Layout) -> Result<Table> {
+    // A title of one cell, such as "E-mail list", is the header only if no wider row is.
+    let is_wide_header = |row: &[String]| has_several_cells(row) && layout.is_header(row);
+    if let Some(table) = Table::open(path, &is_wide_header)? {
+        return Ok(table);
+    }
+    if let Some(table) = Table::open(path, &|row| layout.is_header(row))? {
+        return Ok(table);
+    }
+
+    let wanted = match &layout.email {
+        Some(name) => format!("column \"{name}\""),
+        None => "column of e-mail addresses".into(),
     };
-    let is_open_ended = |at: &usize| {
-        table.text(*at).is_ok_and(|cell| {
-            matches!(
-                text::squash(cell).as_str(),
-                "" | "na" | "none" | "never" | "ongoing"
-            )
-        })
-    };
-    let end_date = columns
-        .end_date
-        .filter(|at| !is_open_ended(at))
-        .map(|at| table.day(at, dates))
-        .transpose()?;
-    let is_active = gone.is_none() && !status.is_empty();
-    // A group's address stands for its name.
-    let groups = table
-        .text(columns.group)?
-        .split([';', '|', ',', '\n'])
-        .filter_map(|group| group.split('@').next())
-        .map(str::trim);
-    let groups = groups
-        .filter(|group| !group.is_empty())
-        .map(String::from)
-        .chain(layout.only_group.clone())
-        .collect();
-    let job = Some(String::from_utf8_lossy(table.bytes(columns.job)).into_owned())
-        .filter(|job| !job.is_empty());
-    Ok(Some(Entry {
-        addresses,
-        is_active,
-        gone,
-        end_date,
-        job,
-        groups,
-    }))
+    let mut hint = String::from("Name its header with --email-column.");
+    if let Some(table) = Table::open(path, &has_several_cells)? {
+        let first_row = excerpt(&table.headers.join(", "));
+        hint += &format!(" The first row has: {first_row}.");
+    }
+    Err(Error::input(format!("{}: found no {wanted}", path.display())).hint(hint))
 }
 
 pub fn read_roster(path: &Path, layout: &Layout, dates: Option<DayOrder>) -> Result<Roster> {
-    // A title of one cell, such as "E-mail list", is the header only if no wider row is.
-    let is_wide = |row: &[String]| row.iter().filter(|cell| !cell.is_empty()).count() > 1;
-    let wide = Table::open(path, &|row| is_wide(row) && layout.is_header(row))?;
-    let Some(mut table) = wide.map_or_else(
-        || Table::open(path, &|row| layout.is_header(row)),
-        |table| Ok(Some(table)),
-    )?
-    else {
-        let first = Table::open(path, &is_wide)?.map(|table| {
-            format!(
-                " The first row has: {}.",
-                excerpt(&table.headers.join(", "))
-            )
-        });
-        let wanted = layout
-            .email
-            .as_ref()
-            .map_or("column of e-mail addresses".into(), |name| {
-                format!("column \"{name}\"")
-            });
-        return Err(
-            Error::input(format!("{}: found no {wanted}", path.display())).hint(format!(
-                "Name its header with --email-column.{}",
-                first.unwrap_or_default()
-            )),
-        );
-    };
+    let mut table = open_roster(path, layout)?;
     let columns = layout
         .columns(&table.headers)
-        .map_err(|error| error.about(format!("{}, line {}", path.display(), table.line())))?;
-    let (mut entries, mut others) = (Vec::new(), 0);
+        .map_err(|error| error.about(table.place()))?;
+    let mut entries = Vec::new();
+    let mut other_rows = 0;
     while table.next_row()? {
-        match entry(&mut table, &columns, layout, dates)? {
-            _ if entries.len() >= MOST_PEOPLE => {
-                return Err(table.error("a roster has at most a million rows"));
-            }
+        let entry = read_entry(&mut table, &columns, layout, dates)?;
+        if entries.len() >= MOST_PEOPLE {
+            return Err(table.error("a roster has at most a million rows"));
+        }
+        match entry {
             Some(entry) => entries.push(entry),
-            None => others += 1,
+            None => other_rows += 1,
         }
     }
+    let file = path.display();
     if entries.is_empty() {
         return Err(Error::input(format!(
-            "{}: no row has an e-mail address",
-            path.display()
+            "{file}: no row has an e-mail address"
         )));
     }
-    let others = (others > 0).then(|| {
-        format!(
-            "{} of {} did not describe a person with an address",
-            text::count(others, "row"),
-            path.display()
-        )
-    });
-    let blind = (columns.status.is_none() && columns.end_date.is_none() && layout.only_group.is_none()).then(|| {
-    format!("{} has no known column for status or last day, so everyone in it counts as still here; --status-column or --end-date-column names one", path.display())
-});
-    let origin = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned();
+
+    let mut warnings = table.finish();
+    if other_rows > 0 {
+        let rows = text::count(other_rows, "row");
+        warnings.push(format!(
+            "{rows} of {file} did not describe a person with an address"
+        ));
+    }
+    if columns.status.is_none() && columns.end_date.is_none() && layout.only_group.is_none() {
+        warnings.push(format!(
+            "{file} has no known column for status or last day, so everyone in it counts as still \
+             here; --status-column or --end-date-column names one"
+        ));
+    }
+    let file_name = path.file_name().unwrap_or_default();
     Ok(Roster {
-        origin,
+        origin: file_name.to_string_lossy().into_owned(),
         entries,
         only_group: layout.only_group.clone(),
-        warnings: table
-            .finish()
-            .into_iter()
-            .chain(others)
-            .chain(blind)
-            .collect(),
+        warnings,
     })
 }

@@ -1,74 +1,85 @@
-//! The real SQL on real engines: PostgreSQL, and emulators of the other three. Each is filled with the files of
-//! `fixtures/platform`, and must give the answers that those files give.
+//! The real SQL on real engines: PostgreSQL, and emulators of the other three. Each is filled with
+//! the files of `fixtures/platform`, and must give the answers that those files give.
 
+use std::{env, process::Command};
+
+use itertools::Itertools;
 use serde_json::{Value, json};
+use tokio::runtime::Runtime;
 
 use crate::{
     activity::CHANGES,
     harness::{Stage, fields, fixture, fixture_path},
 };
 
+const TABLES: [&str; 6] = [
+    "incremental_mar",
+    "usage_cost",
+    "log",
+    "audit_trail",
+    "connection",
+    "user",
+];
+
 fn variable(name: &str) -> String {
-    std::env::var(name)
+    env::var(name)
         .unwrap_or_else(|_| panic!("{name} is set by the script in .ci that starts the service"))
 }
 
-/// `types` are those of text, a whole number, money and a time.
-fn statements(name: impl Fn(&str) -> String, [text, whole, money, time]: [&str; 4]) -> Vec<String> {
-    let kind = |column: &str| match column {
-        "incremental_rows" => whole,
-        "amount" => money,
-        "measured_date" | "time_stamp" | "captured_at" => time,
-        _ => text,
-    };
-    let fill = |table: &str| {
-        let mut file =
-            csv::Reader::from_path(fixture_path(&format!("platform/{table}.csv"))).unwrap();
-        let columns = file.headers().unwrap().clone();
-        let cell = |(column, cell): (&str, &str)| {
-            if cell.is_empty() {
-                "NULL".into()
-            } else {
-                format!("CAST('{cell}' AS {})", kind(column))
-            }
-        };
-        let rows = file.records().map(|row| {
-            format!(
-                "({})",
-                columns
-                    .iter()
-                    .zip(&row.unwrap())
-                    .map(cell)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
-        });
-        let declared: Vec<_> = columns
-            .iter()
-            .map(|column| format!("{column} {}", kind(column)))
-            .collect();
-        [
-            format!("CREATE TABLE {} ({})", name(table), declared.join(", ")),
-            format!(
-                "INSERT INTO {} VALUES {}",
-                name(table),
-                rows.collect::<Vec<_>>().join(", ")
-            ),
-        ]
-    };
-    [
-        "incremental_mar",
-        "usage_cost",
-        "log",
-        "audit_trail",
-        "connection",
-        "user",
-    ]
-    .into_iter()
-    .flat_map(fill)
-    .collect()
+/// An engine's names for the types of the columns.
+struct Types {
+    text: &'static str,
+    whole_number: &'static str,
+    money: &'static str,
+    time: &'static str,
 }
 
+impl Types {
+    fn of(&self, column: &str) -> &'static str {
+        match column {
+            "incremental_rows" => self.whole_number,
+            "amount" => self.money,
+            "measured_date" | "time_stamp" | "captured_at" => self.time,
+            _ => self.text,
+        }
+    }
+
+    fn literal(&self, column: &str, cell: &str) -> String {
+        if cell.is_empty() {
+            return "NULL".into();
+        }
+        format!("CAST('{cell}' AS {})", self.of(column))
+    }
+}
+
+/// The statements that create and fill every table, each under its `full_name`.
+fn fill_statements(full_name: impl Fn(&str) -> String, types: &Types) -> Vec<String> {
+    let mut statements = Vec::new();
+    for table in TABLES {
+        let path = fixture_path(&format!("platform/{table}.csv"));
+        let mut file = csv::Reader::from_path(path).unwrap();
+        let columns = file.headers().unwrap().clone();
+        let declarations = columns
+            .iter()
+            .map(|column| format!("{column} {}", types.of(column)))
+            .join(", ");
+        let mut rows = Vec::new();
+        for record in file.records() {
+            let literals = columns
+                .iter()
+                .zip(&record.unwrap())
+                .map(|(column, cell)| types.literal(column, cell))
+                .join(", ");
+            rows.push(format!("({literals})"));
+        }
+        let name = full_name(table);
+        statements.push(format!("CREATE TABLE {name} ({declarations})"));
+        statements.push(format!("INSERT INTO {name} VALUES {}", rows.join(", ")));
+    }
+    statements
+}
+
+/// Sets a warehouse up, and asks it and the files the same questions.
 fn agrees_with_the_files(secret: &str, settings: &str) -> Stage {
     let stage = Stage::small().with_env("FIVEKEEP_WAREHOUSE_SECRET", secret);
     stage
@@ -80,78 +91,67 @@ fn agrees_with_the_files(secret: &str, settings: &str) -> Stage {
         "cost --month 2026-02 --by destination",
         "activity --since 2026-01-01",
     ] {
-        assert_eq!(
-            stage.json(question).exits(0).rows(),
-            stage
-                .json(&format!("{question} --from {}", fixture("platform")))
-                .rows(),
-            "{question}"
-        );
+        let from_warehouse = stage.json(question).exits(0);
+        let from_files = stage.json(&format!("{question} --from {}", fixture("platform")));
+        assert_eq!(from_warehouse.rows(), from_files.rows(), "{question}");
     }
+    let earliest = stage.json("activity --since 2026-01-01 --until 2026-02-14");
     assert_eq!(
-        fields(
-            &stage.json("activity --since 2026-01-01 --until 2026-02-14"),
-            "time event actor connection"
-        ),
+        fields(&earliest, "time event actor connection"),
         CHANGES[3..]
     );
     stage
 }
 
+fn psql(sql: &str) -> String {
+    let out = Command::new("psql")
+        .args(["-v", "ON_ERROR_STOP=1", "-Atc", sql])
+        .output()
+        .unwrap();
+    let errors = String::from_utf8_lossy(&out.stderr);
+    assert!(out.status.success(), "{sql}: {errors}");
+    String::from_utf8(out.stdout).unwrap()
+}
+
+/// Fills the schema `meta`, for a login `reader` whose time zone is far from UTC.
+fn fill_postgres() {
+    psql("CREATE SCHEMA meta");
+    psql("CREATE ROLE reader LOGIN PASSWORD 'reader-password'");
+    psql("ALTER ROLE reader SET timezone TO 'Asia/Tokyo'");
+    let types = Types {
+        text: "text",
+        whole_number: "bigint",
+        money: "numeric(12,2)",
+        time: "timestamptz",
+    };
+    for sql in fill_statements(|table| format!("meta.\"{table}\""), &types) {
+        psql(&format!("SET timezone TO 'UTC'; {sql}"));
+    }
+    psql("GRANT USAGE ON SCHEMA meta TO reader");
+    psql("GRANT SELECT ON ALL TABLES IN SCHEMA meta TO reader");
+}
+
 #[test]
 #[ignore = "needs PostgreSQL, from .ci/with-postgres"]
 fn postgres() {
-    let psql = |sql: &str| {
-        let out = std::process::Command::new("psql")
-            .args(["-v", "ON_ERROR_STOP=1", "-Atc", sql])
-            .output()
-            .unwrap();
-        assert!(
-            out.status.success(),
-            "{sql}: {}",
-            String::from_utf8_lossy(&out.stderr)
-        );
-        String::from_utf8(out.stdout).unwrap()
-    };
-    psql(
-        "CREATE SCHEMA meta; CREATE ROLE reader LOGIN PASSWORD 'reader-password'; ALTER ROLE reader SET timezone TO 'Asia/Tokyo'",
-    );
-    statements(
-        |table| format!("meta.\"{table}\""),
-        ["text", "bigint", "numeric(12,2)", "timestamptz"],
-    )
-    .iter()
-    .for_each(|sql| _ = psql(&format!("SET timezone TO 'UTC'; {sql}")));
-    psql(
-        "GRANT USAGE ON SCHEMA meta TO reader; GRANT SELECT ON ALL TABLES IN SCHEMA meta TO reader",
-    );
-    let place = format!(
-        "--host 127.0.0.1:{} --database {} --user reader",
-        variable("PGPORT"),
-        variable("PGDATABASE")
-    );
-    agrees_with_the_files("reader-password", &format!("redshift {place}"));
-    let stage = agrees_with_the_files("reader-password", &format!("postgres {place}"));
+    fill_postgres();
+    let port = variable("PGPORT");
+    let database = variable("PGDATABASE");
+    let login = format!("--host 127.0.0.1:{port} --database {database} --user reader");
+    agrees_with_the_files("reader-password", &format!("redshift {login}"));
+    let stage = agrees_with_the_files("reader-password", &format!("postgres {login}"));
 
-    assert!(
-        psql(
-            &stage
-                .run("cost --sql")
-                .exits(0)
-                .stdout
-                .replace(">= '20", ">= '19")
-        )
-        .contains("200.01")
-    );
+    // The printed queries start a year ago. A century earlier, they always reach the fixture.
+    let export_queries = stage.run("cost --sql").exits(0).stdout;
+    let exported = psql(&export_queries.replace(">= '20", ">= '19"));
+    assert!(exported.contains("200.01"));
+
     psql("UPDATE meta.log SET time_stamp = now() - interval '1 day'");
     stage.run("write change-review").exits(0);
     let reviewed = psql(&stage.read("fivetran-change-review.sql"));
-    assert!(
-        reviewed.contains("ann@s.example")
-            && reviewed.contains("delete_connector")
-            && !reviewed.contains("sync_end"),
-        "{reviewed}"
-    );
+    assert!(reviewed.contains("ann@s.example"), "{reviewed}");
+    assert!(reviewed.contains("delete_connector"), "{reviewed}");
+    assert!(!reviewed.contains("sync_end"), "{reviewed}");
 
     stage
         .with_env("FIVEKEEP_WAREHOUSE_SECRET", "wrong-password")
@@ -161,17 +161,14 @@ fn postgres() {
         .never_says("wrong-password");
 }
 
+/// Sends a request that must succeed to an emulator.
 pub fn post(url: &str, body: Value) -> Value {
-    tokio::runtime::Runtime::new().unwrap().block_on(async {
+    Runtime::new().unwrap().block_on(async {
         let client = reqwest::Client::builder().no_proxy().build().unwrap();
-        let reply = client
-            .post(url)
-            .bearer_auth("token")
-            .json(&body)
-            .send()
-            .await
-            .unwrap();
-        let (status, text) = (reply.status(), reply.text().await.unwrap());
+        let request = client.post(url).bearer_auth("token").json(&body);
+        let reply = request.send().await.unwrap();
+        let status = reply.status();
+        let text = reply.text().await.unwrap();
         assert!(status.is_success(), "{body}: {text}");
         serde_json::from_str(&text).unwrap()
     })
@@ -181,18 +178,19 @@ pub fn post(url: &str, body: Value) -> Value {
 #[ignore = "needs an emulator, from .ci/emulators"]
 fn emulated_snowflake() {
     let url = variable("SNOWFLAKE_URL");
-    let tables = statements(
-        |table| format!("DB.META.\"{}\"", table.to_uppercase()),
-        ["VARCHAR", "NUMBER(38,0)", "NUMBER(12,2)", "TIMESTAMP_TZ"],
-    );
-    for sql in ["CREATE DATABASE DB".into(), "CREATE SCHEMA DB.META".into()]
-        .into_iter()
-        .chain(tables)
-    {
-        post(
-            &format!("{url}/api/v2/statements"),
-            json!({"statement": sql}),
-        );
+    let statements_url = format!("{url}/api/v2/statements");
+    let execute = |sql: &str| post(&statements_url, json!({"statement": sql}));
+    execute("CREATE DATABASE DB");
+    execute("CREATE SCHEMA DB.META");
+    let types = Types {
+        text: "VARCHAR",
+        whole_number: "NUMBER(38,0)",
+        money: "NUMBER(12,2)",
+        time: "TIMESTAMP_TZ",
+    };
+    let full_name = |table: &str| format!("DB.META.\"{}\"", table.to_uppercase());
+    for sql in fill_statements(full_name, &types) {
+        execute(&sql);
     }
     agrees_with_the_files("token", &format!("snowflake --host {url} --database db"));
 }
@@ -201,18 +199,18 @@ fn emulated_snowflake() {
 #[ignore = "needs an emulator, from .ci/emulators"]
 fn emulated_bigquery() {
     let url = variable("BIGQUERY_URL");
-    post(
-        &format!("{url}/bigquery/v2/projects/db/datasets"),
-        json!({"datasetReference": {"projectId": "db", "datasetId": "meta"}}),
-    );
-    for sql in statements(
-        |table| format!("`db`.`meta`.`{table}`"),
-        ["STRING", "INT64", "NUMERIC", "TIMESTAMP"],
-    ) {
-        post(
-            &format!("{url}/bigquery/v2/projects/db/queries"),
-            json!({"query": sql, "useLegacySql": false}),
-        );
+    let project_url = format!("{url}/bigquery/v2/projects/db");
+    let dataset = json!({"datasetReference": {"projectId": "db", "datasetId": "meta"}});
+    post(&format!("{project_url}/datasets"), dataset);
+    let types = Types {
+        text: "STRING",
+        whole_number: "INT64",
+        money: "NUMERIC",
+        time: "TIMESTAMP",
+    };
+    for sql in fill_statements(|table| format!("`db`.`meta`.`{table}`"), &types) {
+        let query = json!({"query": sql, "useLegacySql": false});
+        post(&format!("{project_url}/queries"), query);
     }
     agrees_with_the_files("token", &format!("bigquery --host {url} --database db"));
 }
@@ -221,33 +219,29 @@ fn emulated_bigquery() {
 #[ignore = "needs an emulator, from .ci/emulators"]
 fn emulated_databricks() {
     let url = variable("DATABRICKS_URL");
-    let id = post(
-        &format!("{url}/api/2.0/sql/warehouses"),
+    let create = |route: &str, body| post(&format!("{url}/api/{route}"), body);
+    let warehouse = create(
+        "2.0/sql/warehouses",
         json!({"name": "small", "cluster_size": "Small"}),
-    )["id"]
-        .take();
-    post(
-        &format!("{url}/api/2.1/unity-catalog/catalogs"),
-        json!({"name": "db"}),
     );
-    post(
-        &format!("{url}/api/2.1/unity-catalog/schemas"),
+    let id = warehouse["id"].as_str().unwrap();
+    create("2.1/unity-catalog/catalogs", json!({"name": "db"}));
+    create(
+        "2.1/unity-catalog/schemas",
         json!({"name": "meta", "catalog_name": "db"}),
     );
-    for sql in statements(
-        |table| format!("`db`.`meta`.`{table}`"),
-        ["STRING", "BIGINT", "DECIMAL(12,2)", "TIMESTAMP"],
-    ) {
-        post(
-            &format!("{url}/api/2.0/sql/statements"),
+    let types = Types {
+        text: "STRING",
+        whole_number: "BIGINT",
+        money: "DECIMAL(12,2)",
+        time: "TIMESTAMP",
+    };
+    for sql in fill_statements(|table| format!("`db`.`meta`.`{table}`"), &types) {
+        create(
+            "2.0/sql/statements",
             json!({"statement": sql, "warehouse_id": id}),
         );
     }
-    agrees_with_the_files(
-        "token",
-        &format!(
-            "databricks --host {url} --database db --compute {}",
-            id.as_str().unwrap()
-        ),
-    );
+    let settings = format!("databricks --host {url} --database db --compute {id}");
+    agrees_with_the_files("token", &settings);
 }

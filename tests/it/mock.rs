@@ -10,11 +10,15 @@ use axum::{
 };
 use fivekeep::testing::Seen;
 use serde_json::Value;
-use tokio::runtime::Runtime;
+use tokio::{
+    net::TcpListener,
+    runtime::{Builder, Runtime},
+};
 
 pub struct Mock {
     pub url: String,
     seen: Arc<Mutex<Vec<Seen>>>,
+    /// The server stops when this is dropped.
     _runtime: Runtime,
 }
 
@@ -25,37 +29,34 @@ pub fn reply(status: u16, body: Value) -> Response {
 impl Mock {
     /// A body that is not JSON arrives as a string.
     pub fn new(answer: impl FnMut(&Seen) -> Response + Send + 'static) -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread()
+        let runtime = Builder::new_multi_thread()
             .worker_threads(1)
             .enable_all()
             .build()
             .unwrap();
-        let listener = runtime
-            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
-            .unwrap();
-        let (url, seen) = (
-            format!("http://{}", listener.local_addr().unwrap()),
-            Arc::new(Mutex::new(Vec::new())),
-        );
-        let (answer, log) = (Arc::new(Mutex::new(answer)), seen.clone());
-        let serve = move |method: Method,
-                          uri: Uri,
-                          Query(query),
-                          headers: HeaderMap,
-                          body: String| async move {
-            let body = serde_json::from_str(&body).unwrap_or(Value::String(body));
+        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let seen = Arc::new(Mutex::new(Vec::new()));
+
+        let shared_answer = Arc::new(Mutex::new(answer));
+        let log = seen.clone();
+        let handler = move |method: Method,
+                            uri: Uri,
+                            Query(query),
+                            headers: HeaderMap,
+                            body: String| async move {
             let request = Seen {
                 method: method.to_string(),
                 path: uri.path().into(),
                 query,
                 headers,
-                body,
+                body: serde_json::from_str(&body).unwrap_or(Value::String(body)),
             };
-            let response = answer.lock().unwrap()(&request);
+            let response = shared_answer.lock().unwrap()(&request);
             log.lock().unwrap().push(request);
             response
         };
-        runtime.spawn(async { axum::serve(listener, Router::new().fallback(serve)).await });
+        runtime.spawn(async { axum::serve(listener, Router::new().fallback(handler)).await });
         Self {
             url,
             seen,
@@ -63,6 +64,7 @@ impl Mock {
         }
     }
 
+    /// The requests so far, the oldest first.
     pub fn seen(&self) -> Vec<Seen> {
         self.seen.lock().unwrap().clone()
     }

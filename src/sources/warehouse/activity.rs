@@ -3,15 +3,14 @@
 use itertools::Itertools;
 use jiff::{Timestamp, ToSpan};
 
-use super::{Found, Warehouse};
+use super::{Warehouse, table::PlatformTable};
 use crate::{
     account::Account,
-    activity::{AUDITED, Event, Filter, MOST_EVENTS, Names, Origin, Timeline},
+    activity::{CHANGE_EVENTS, Event, Filter, MOST_EVENTS, Names, Origin, Timeline},
     error::Result,
     sources::{
-        activity_files::{AUDIT_COLUMNS, CONNECTION_ID_COLUMNS, audited, present},
-        usage_files::DESTINATION_COLUMNS,
-        values::Written,
+        platform::{AUDIT_COLUMNS, CONNECTION_ID_COLUMNS, DESTINATION_COLUMNS, audit_row},
+        values::{WrittenTime, non_empty},
     },
     text,
 };
@@ -19,178 +18,199 @@ use crate::{
 /// The log is huge, so it is never read without a start.
 const DEFAULT_DAYS: i32 = 90;
 
+/// What to read from `log` or from `audit_trail`.
+struct EventQuery<'a> {
+    table: &'a PlatformTable,
+    origin: Origin,
+    /// The quoted column that holds a row's time.
+    time: String,
+    /// What to select after the time.
+    columns: Vec<String>,
+    /// What tells a change from noise, where the table has both.
+    condition: Option<String>,
+}
+
+/// The condition on the column `time` that keeps the filter's period.
+fn in_period(time: &str, filter: &Filter, now: Timestamp) -> String {
+    let last_day = filter.until.unwrap_or(text::day(now));
+    let since = filter
+        .since
+        .unwrap_or(last_day.saturating_sub(DEFAULT_DAYS.days()));
+    let mut condition = format!("{time} >= '{since} 00:00:00'");
+    if let Some(until) = filter.until {
+        let day_after = until.saturating_add(1.day());
+        condition += &format!(" AND {time} < '{day_after} 00:00:00'");
+    }
+    condition
+}
+
 impl Warehouse {
-    fn time(&self, cell: &str) -> Result<Timestamp> {
-        Written::parse(cell, || None)
-            .map(Written::instant)
-            .map_err(|_| self.garbled(cell))
+    pub async fn activity(&self, account: &Account, filter: &Filter) -> Result<Timeline> {
+        let mut timeline = Timeline::new(self.location.describe(), Timestamp::now());
+        // The tables remember what the API no longer lists. Without them, ids stay ids.
+        self.read_user_names(&mut timeline.names).await?;
+        self.read_connection_names(&mut timeline.names).await?;
+        timeline.names.learn(account);
+
+        let log = self.discover("log").await?;
+        let audit = self.discover("audit_trail").await?;
+        match (&log, &audit) {
+            (Err(error), Err(_)) => return Err(error.clone()),
+            (Err(error), Ok(_)) | (Ok(_), Err(error)) => {
+                timeline.warnings.push(error.message.clone());
+            }
+            (Ok(_), Ok(_)) => {}
+        }
+        if let Ok(table) = log {
+            self.read_log(&table, &mut timeline, filter).await?;
+        }
+        if let Ok(table) = audit {
+            self.read_audit(&table, &mut timeline, filter).await?;
+        }
+        Ok(timeline)
     }
 
-    /// The tables remember what the API no longer lists. Without them, ids stay ids.
-    async fn read_names(&self, names: &mut Names) -> Result<()> {
-        if let Ok(table) = self.discover("user").await? {
-            let rows = self
-                .select(&format!(
-                    "SELECT {}, {} FROM {}",
-                    table.text(&["id"]),
-                    table.text(&["email"]),
-                    table.name
-                ))
-                .await?;
-            names.others.extend(
-                rows.into_iter()
-                    .filter_map(|[id, email]| Some((id, present(&email)?))),
-            );
-        }
-        if let Ok(table) = self.discover("connection").await? {
-            let columns = [
-                &["connection_id", "connector_id", "id"][..],
-                &["connection_name", "connector_name", "name"],
-                &DESTINATION_COLUMNS,
-            ];
-            let rows = self
-                .select(&format!(
-                    "SELECT {} FROM {}",
-                    columns.map(|names| table.text(names)).join(", "),
-                    table.name
-                ))
-                .await?;
-            names
-                .connections
-                .extend(rows.into_iter().filter_map(|[id, name, destination]| {
-                    Some((id, (present(&name)?, present(&destination))))
-                }));
+    async fn read_user_names(&self, names: &mut Names) -> Result<()> {
+        let Ok(table) = self.discover("user").await? else {
+            return Ok(());
+        };
+        let columns = [table.text(&["id"]), table.text(&["email"])];
+        let sql = format!("SELECT {} FROM {}", columns.join(", "), table.name);
+        for [id, email] in self.select(&sql).await? {
+            if !email.is_empty() {
+                names.others.insert(id, email);
+            }
         }
         Ok(())
     }
 
-    /// The newest rows of the period, each with its time first. Notes how much of the period the table covers.
+    async fn read_connection_names(&self, names: &mut Names) -> Result<()> {
+        let Ok(table) = self.discover("connection").await? else {
+            return Ok(());
+        };
+        let columns = [
+            table.text(&["connection_id", "connector_id", "id"]),
+            table.text(&["connection_name", "connector_name", "name"]),
+            table.text(&DESTINATION_COLUMNS),
+        ];
+        let sql = format!("SELECT {} FROM {}", columns.join(", "), table.name);
+        for [id, name, destination] in self.select(&sql).await? {
+            if !name.is_empty() {
+                names
+                    .connections
+                    .insert(id, (name, non_empty(&destination)));
+            }
+        }
+        Ok(())
+    }
+
+    async fn read_log(
+        &self,
+        table: &PlatformTable,
+        timeline: &mut Timeline,
+        filter: &Filter,
+    ) -> Result<()> {
+        table.require(&["message_event"])?;
+        let name_sql = table.text(&["message_event"]);
+        let payload_sql = table.text(&["message_data"]);
+        let changes = CHANGE_EVENTS
+            .iter()
+            .map(|name| format!("'{name}'"))
+            .join(", ");
+        let is_change =
+            format!("LOWER({name_sql}) IN ({changes}) OR {payload_sql} LIKE '%\"actor%'");
+        let query = EventQuery {
+            table,
+            origin: Origin::Log,
+            time: table.require(&["time_stamp"])?,
+            columns: vec![name_sql, table.text(&CONNECTION_ID_COLUMNS), payload_sql],
+            condition: Some(is_change),
+        };
+        let rows = self.read_period(&query, timeline, filter).await?;
+        for [time, name, connection, payload] in rows {
+            let bare = Event {
+                connection: non_empty(&connection),
+                ..Event::new(self.parse_time(&time)?, &name, Origin::Log)
+            };
+            if let Some(event) = bare.with_payload(&payload) {
+                timeline.add(event, filter);
+            }
+        }
+        Ok(())
+    }
+
+    async fn read_audit(
+        &self,
+        table: &PlatformTable,
+        timeline: &mut Timeline,
+        filter: &Filter,
+    ) -> Result<()> {
+        let query = EventQuery {
+            table,
+            origin: Origin::AuditTrail,
+            time: table.require(&["captured_at"])?,
+            columns: AUDIT_COLUMNS.map(|name| table.text(&[name])).into(),
+            condition: None,
+        };
+        let rows: Vec<[String; 1 + AUDIT_COLUMNS.len()]> =
+            self.read_period(&query, timeline, filter).await?;
+        for [time, cells @ ..] in rows {
+            let row = audit_row(
+                self.parse_time(&time)?,
+                cells.each_ref().map(String::as_str),
+            );
+            timeline.add(row.to_event(), filter);
+        }
+        Ok(())
+    }
+
+    /// The newest rows of the period, each with its time first. Notes how much of the period the
+    /// table covers.
     async fn read_period<const N: usize>(
         &self,
-        table: &Found,
-        origin: Origin,
-        columns: &[String],
-        wanted: &str,
+        query: &EventQuery<'_>,
         timeline: &mut Timeline,
         filter: &Filter,
     ) -> Result<Vec<[String; N]>> {
-        let time = table.require(&[if origin == Origin::Log {
-            "time_stamp"
-        } else {
-            "captured_at"
-        }])?;
-        let as_text = |expression: String| self.location.kind.as_text(&expression);
-        let since = filter.since.unwrap_or(
-            filter
-                .until
-                .unwrap_or(text::day(timeline.read_at))
-                .saturating_sub(DEFAULT_DAYS.days()),
-        );
-        let until = filter
-            .until
-            .map(|until| format!(" AND {time} < '{} 00:00:00'", until.saturating_add(1.day())))
-            .unwrap_or_default();
-        let from = format!(
-            "FROM {} WHERE {time} >= '{since} 00:00:00'{until}",
-            table.name
-        );
+        let EventQuery {
+            table,
+            origin,
+            time,
+            ..
+        } = query;
+        let period = in_period(time, filter, timeline.read_at);
+        let mut from = format!("FROM {} WHERE {period}", table.name);
 
+        let first = table.dialect.as_text(&format!("MIN({time})"));
+        let last = table.dialect.as_text(&format!("MAX({time})"));
         let ends: Vec<[String; 2]> = self
-            .select(&format!(
-                "SELECT {}, {} {from}",
-                as_text(format!("MIN({time})")),
-                as_text(format!("MAX({time})"))
-            ))
+            .select(&format!("SELECT {first}, {last} {from}"))
             .await?;
         for end in ends.iter().flatten().filter(|end| !end.is_empty()) {
-            timeline.saw(origin, self.time(end)?);
+            timeline.saw(*origin, self.parse_time(end)?);
+        }
+
+        if let Some(condition) = &query.condition {
+            from += &format!(" AND ({condition})");
         }
         let sql = format!(
-            "SELECT {} AS happened, {} {from}{wanted} ORDER BY {time} DESC LIMIT {MOST_EVENTS}",
-            as_text(time.clone()),
-            columns.join(", ")
+            "SELECT {} AS happened, {} {from} ORDER BY {time} DESC LIMIT {MOST_EVENTS}",
+            table.dialect.as_text(time),
+            query.columns.join(", ")
         );
         let rows = self.select(&sql).await?;
-        let cut = (rows.len() >= MOST_EVENTS).then(|| {
-            format!(
+        if rows.len() >= MOST_EVENTS {
+            timeline.warnings.push(format!(
                 "only the newest {} of {origin} were read; narrow the period",
                 text::count(MOST_EVENTS, "row")
-            )
-        });
-        timeline.warnings.extend(cut);
+            ));
+        }
         Ok(rows)
     }
 
-    pub async fn activity(&self, account: &Account, filter: &Filter) -> Result<Timeline> {
-        let mut timeline = Timeline::new(self.location.describe(), Timestamp::now());
-        self.read_names(&mut timeline.names).await?;
-        timeline.names.learn(account);
-        let (log, audit) = (
-            self.discover("log").await?,
-            self.discover("audit_trail").await?,
-        );
-        if let (Err(error), Err(_)) = (&log, &audit) {
-            return Err(error.clone());
-        }
-        timeline.warnings.extend(
-            [&log, &audit]
-                .into_iter()
-                .filter_map(|table| Some(table.as_ref().err()?.message.clone())),
-        );
-
-        if let Ok(table) = log {
-            table.require(&["message_event"])?;
-            let columns = [
-                &["message_event"][..],
-                &CONNECTION_ID_COLUMNS,
-                &["message_data"],
-            ]
-            .map(|names| table.text(names));
-            let audited = AUDITED.iter().map(|name| format!("'{name}'")).join(", ");
-            let wanted = format!(
-                " AND (LOWER({}) IN ({audited}) OR {} LIKE '%\"actor%')",
-                columns[0], columns[2]
-            );
-            for [time, name, connection, payload] in self
-                .read_period(
-                    &table,
-                    Origin::Log,
-                    &columns,
-                    &wanted,
-                    &mut timeline,
-                    filter,
-                )
-                .await?
-            {
-                let event = Event {
-                    connection: present(&connection),
-                    ..Event::new(self.time(&time)?, &name, Origin::Log)
-                };
-                event
-                    .with_payload(&payload)
-                    .into_iter()
-                    .for_each(|event| timeline.add(event, filter));
-            }
-        }
-        if let Ok(table) = audit {
-            let columns = AUDIT_COLUMNS.map(|name| table.text(&[name]));
-            for [time, cells @ ..] in self
-                .read_period::<10>(
-                    &table,
-                    Origin::AuditTrail,
-                    &columns,
-                    "",
-                    &mut timeline,
-                    filter,
-                )
-                .await?
-            {
-                timeline.add(
-                    audited(self.time(&time)?, cells.each_ref().map(String::as_str)),
-                    filter,
-                );
-            }
-        }
-        Ok(timeline)
+    fn parse_time(&self, cell: &str) -> Result<Timestamp> {
+        WrittenTime::parse(cell, || None)
+            .map(WrittenTime::instant)
+            .map_err(|_| self.garbled(cell))
     }
 }

@@ -4,154 +4,80 @@ mod activity;
 mod bigquery;
 mod databricks;
 mod postgres;
+mod query;
 mod rest;
 mod snowflake;
+mod table;
 mod usage;
 
-use std::time::Duration;
-
 use secrecy::{ExposeSecret, SecretString};
-pub use usage::export_queries;
 
+pub use self::usage::export_queries;
+use self::{
+    bigquery::BigQuery,
+    databricks::Databricks,
+    postgres::Postgres,
+    query::{QUERY_TIMEOUT, QueryError, ResultSet},
+    snowflake::Snowflake,
+    table::PlatformTable,
+};
+use super::values::excerpt;
 use crate::{
-    error::{Error, Exit, Result},
+    error::{Error, Result},
     store::{Dialect, Location, credentials::scrub},
     text,
 };
 
-/// How long one query may take, waking the warehouse included.
-const PATIENCE: Duration = Duration::from_secs(600);
-const MOST_ROWS: usize = 5_000_000;
-
-#[derive(Debug, Default)]
-struct Rows {
-    /// Each with its type, where the warehouse says.
-    columns: Vec<(String, String)>,
-    /// A null is empty.
-    rows: Vec<Vec<String>>,
-}
-
-impl Rows {
-    /// Refuses a result that has another number of rows than the warehouse announced.
-    fn whole(self, announced: Option<u64>) -> Result<Self, Trouble> {
-        match announced.filter(|rows| *rows != self.rows.len() as u64) {
-            Some(rows) => Err(Trouble::other(format!(
-                "the result has {} of its {rows} rows",
-                self.rows.len()
-            ))),
-            None => Ok(self),
-        }
-    }
-
-    fn extend(&mut self, rows: impl IntoIterator<Item = Vec<String>>) -> Result<(), Trouble> {
-        self.rows.extend(rows);
-        if self.rows.len() > MOST_ROWS {
-            Err(Trouble::other("the result has more than 5 million rows"))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-#[derive(Debug)]
-enum Trouble {
-    /// The warehouse refused this statement, and would take another.
-    Statement(String),
-    Other(Error),
-}
-
-impl Trouble {
-    fn other(message: impl std::fmt::Display) -> Self {
-        Self::Other(Error::unfinished(message))
-    }
-}
+/// In characters, since a warehouse may repeat the whole statement.
+const LONGEST_MESSAGE: usize = 400;
 
 enum Engine {
-    Snowflake(snowflake::Snowflake),
-    BigQuery(bigquery::BigQuery),
-    Databricks(databricks::Databricks),
-    Postgres(postgres::Postgres),
+    Snowflake(Snowflake),
+    BigQuery(BigQuery),
+    Databricks(Databricks),
+    Postgres(Postgres),
 }
 
-pub struct Warehouse {
-    location: Location,
-    secret: SecretString,
-    engine: Engine,
+impl Engine {
+    async fn connect(location: &Location, secret: &SecretString) -> Result<Self> {
+        Ok(match location.kind {
+            Dialect::Snowflake => Self::Snowflake(Snowflake::new(location, secret)?),
+            Dialect::BigQuery => Self::BigQuery(BigQuery::new(location, secret)?),
+            Dialect::Databricks => Self::Databricks(Databricks::new(location, secret)?),
+            Dialect::Postgres | Dialect::Redshift => {
+                Self::Postgres(Postgres::connect(location, secret).await?)
+            }
+        })
+    }
+
+    async fn query(&self, sql: &str) -> Result<ResultSet, QueryError> {
+        match self {
+            Self::Snowflake(engine) => engine.query(sql).await,
+            Self::BigQuery(engine) => engine.query(sql).await,
+            Self::Databricks(engine) => engine.query(sql).await,
+            Self::Postgres(engine) => engine.query(sql).await,
+        }
+    }
 }
 
-fn needed<'a>(setting: &'a Option<String>, flag: &str) -> Result<&'a str> {
+/// A setting that this kind of warehouse cannot do without, and that `flag` sets.
+fn required<'a>(setting: &'a Option<String>, flag: &str) -> Result<&'a str> {
     setting.as_deref().ok_or_else(|| {
         Error::input(format!("this warehouse needs {flag}"))
             .hint("Give it to `fivekeep warehouse`.")
     })
 }
 
-/// One of the Platform Connector's tables, with the columns that it turned out to have.
-struct Found {
-    dialect: Dialect,
-    name: String,
-    columns: Vec<(String, String)>,
-}
-
-impl Found {
-    /// The quoted column with the first of these names that the table has, and its type.
-    fn typed(&self, names: &[&str]) -> Option<(String, &str)> {
-        let (name, kind) = names.iter().find_map(|wanted| {
-            self.columns
-                .iter()
-                .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
-        })?;
-        Some((self.dialect.quote(name), kind))
-    }
-
-    fn require(&self, names: &[&str]) -> Result<String> {
-        let column = self.typed(names).map(|(column, _)| column);
-        column.ok_or_else(|| {
-            Error::unfinished(format!(
-                "{} has no column {}",
-                self.name,
-                names.join(" or ")
-            ))
-        })
-    }
-
-    /// As text, the first of these columns that is there and is not empty in the row.
-    fn text(&self, names: &[&str]) -> String {
-        let present = names
-            .iter()
-            .filter_map(|name| self.typed(&[name]))
-            .map(|(column, kind)| match self.dialect {
-                Dialect::BigQuery if kind == "JSON" => format!("TO_JSON_STRING({column})"),
-                _ => self.dialect.as_text(&column),
-            });
-        let present: Vec<_> = present.collect();
-        match present.as_slice() {
-            [] => self.dialect.as_text("NULL"),
-            [only] => only.clone(),
-            several => format!(
-                "COALESCE({})",
-                several
-                    .iter()
-                    .map(|column| format!("NULLIF({column}, '')"))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            ),
-        }
-    }
+pub struct Warehouse {
+    location: Location,
+    /// Kept to scrub it from errors.
+    secret: SecretString,
+    engine: Engine,
 }
 
 impl Warehouse {
     pub async fn connect(location: &Location, secret: SecretString) -> Result<Self> {
-        let engine = match location.kind {
-            Dialect::Snowflake => Engine::Snowflake(snowflake::Snowflake::new(location, &secret)?),
-            Dialect::BigQuery => Engine::BigQuery(bigquery::BigQuery::new(location, &secret)?),
-            Dialect::Databricks => {
-                Engine::Databricks(databricks::Databricks::new(location, &secret)?)
-            }
-            Dialect::Postgres | Dialect::Redshift => {
-                Engine::Postgres(postgres::Postgres::connect(location, &secret).await?)
-            }
-        };
+        let engine = Engine::connect(location, &secret).await?;
         Ok(Self {
             location: location.clone(),
             secret,
@@ -159,92 +85,82 @@ impl Warehouse {
         })
     }
 
-    async fn attempt(&self, sql: &str) -> Result<Rows, Trouble> {
-        let query = async {
-            match &self.engine {
-                Engine::Snowflake(engine) => engine.query(sql).await,
-                Engine::BigQuery(engine) => engine.query(sql).await,
-                Engine::Databricks(engine) => engine.query(sql).await,
-                Engine::Postgres(engine) => engine.query(sql).await,
+    /// Which of the tables can be read. It is an error if none can.
+    pub async fn test(&self) -> Result<String> {
+        let mut readable = Vec::new();
+        let mut unreadable = Vec::new();
+        let mut first_error = None;
+        for table in ["incremental_mar", "usage_cost", "log", "audit_trail"] {
+            match self.discover(table).await? {
+                Ok(_) => readable.push(table),
+                Err(error) => {
+                    unreadable.push(table);
+                    first_error.get_or_insert(error);
+                }
             }
+        }
+        let summary = format!("{} can be read", text::list(&readable));
+        let Some(error) = first_error else {
+            return Ok(summary);
         };
-        tokio::time::timeout(PATIENCE, query)
-            .await
-            .unwrap_or_else(|_| Err(Trouble::other("the query did not finish in 10 minutes")))
+        if readable.is_empty() {
+            let hint = "Check the database and the schema, and that this login may read them.";
+            return Err(error.hint(hint));
+        }
+        Ok(format!("{summary}; not {}", text::list(unreadable)))
     }
 
-    fn error(&self, trouble: Trouble) -> Error {
-        let error = match trouble {
-            Trouble::Statement(message) => Error {
-                exit: Exit::Unfinished,
-                message,
-                hint: None,
-            },
-            Trouble::Other(error) => error,
-        };
-        let message: String = scrub(&error.message, &[self.secret.expose_secret()])
-            .chars()
-            .take(400)
-            .collect();
-        Error { message, ..error }.about(self.location.kind)
+    async fn query(&self, sql: &str) -> Result<ResultSet, QueryError> {
+        tokio::time::timeout(QUERY_TIMEOUT, self.engine.query(sql))
+            .await
+            .map_err(|_| QueryError::other("the query did not finish in 10 minutes"))?
     }
 
     /// The rows of a query that selects `N` columns.
     async fn select<const N: usize>(&self, sql: &str) -> Result<Vec<[String; N]>> {
-        let rows = self
-            .attempt(sql)
-            .await
-            .map_err(|trouble| self.error(trouble))?
+        let result = self.query(sql).await.map_err(|error| self.error(error))?;
+        let rows: Result<_, _> = result
             .rows
             .into_iter()
-            .map(<[String; N]>::try_from);
-        rows.collect::<Result<_, _>>()
-            .map_err(|_| self.error(Trouble::other("a row has the wrong number of cells")))
+            .map(<[String; N]>::try_from)
+            .collect();
+        rows.map_err(|_| self.error(QueryError::other("a row has the wrong number of cells")))
     }
 
     /// Any table may be missing. The inner error says why this one cannot be read.
-    async fn discover(&self, table: &str) -> Result<Result<Found>> {
+    async fn discover(&self, table: &str) -> Result<Result<PlatformTable>> {
         let name = self.location.table(table);
-        match self.attempt(&format!("SELECT * FROM {name} LIMIT 0")).await {
-            Ok(Rows { columns, .. }) => Ok(Ok(Found {
+        match self.query(&format!("SELECT * FROM {name} LIMIT 0")).await {
+            Ok(result) => Ok(Ok(PlatformTable {
                 dialect: self.location.kind,
                 name,
-                columns,
+                columns: result.columns,
             })),
-            Err(refusal @ Trouble::Statement(_)) => Ok(Err(self
-                .error(refusal)
-                .about(format!("cannot read {table}")))),
-            Err(trouble) => Err(self.error(trouble)),
+            Err(refusal @ QueryError::Refused(_)) => {
+                let error = self.error(refusal).about(format!("cannot read {table}"));
+                Ok(Err(error))
+            }
+            Err(other) => Err(self.error(other)),
         }
     }
 
-    /// Which of the tables can be read. It is an error if none can.
-    pub async fn test(&self) -> Result<String> {
-        let (mut readable, mut missing) = (Vec::new(), Vec::new());
-        for table in ["incremental_mar", "usage_cost", "log", "audit_trail"] {
-            match self.discover(table).await? {
-                Ok(_) => readable.push(table),
-                Err(error) => missing.push((table, error)),
-            }
-        }
-        match (readable.is_empty(), missing.first()) {
-            (true, Some((_, error))) => Err(error
-                .clone()
-                .hint("Check the database and the schema, and that this login may read them.")),
-            (_, None) => Ok(format!("{} can be read", text::list(readable))),
-            _ => Ok(format!(
-                "{} can be read; not {}",
-                text::list(readable),
-                text::list(missing.iter().map(|(table, _)| table))
-            )),
-        }
+    /// The error as it may be shown: short, without the secret, and with the warehouse's name.
+    fn error(&self, cause: QueryError) -> Error {
+        let mut error = match cause {
+            QueryError::Refused(message) => Error::unfinished(message),
+            QueryError::Other(error) => error,
+        };
+        let scrubbed = scrub(&error.message, &[self.secret.expose_secret()]);
+        error.message = scrubbed.chars().take(LONGEST_MESSAGE).collect();
+        error.about(self.location.kind)
     }
 
     /// An error for a cell that the query cannot have produced.
     fn garbled(&self, cell: &str) -> Error {
-        self.error(Trouble::other(format!(
+        let message = format!(
             "the result holds \"{}\", which makes no sense there",
-            super::values::excerpt(cell)
-        )))
+            excerpt(cell)
+        );
+        self.error(QueryError::other(message))
     }
 }

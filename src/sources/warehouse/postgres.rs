@@ -5,125 +5,141 @@ use std::time::Duration;
 use reqwest::Url;
 use rustls_platform_verifier::ConfigVerifierExt;
 use secrecy::{ExposeSecret, SecretString};
-use tokio_postgres::{Client, Config, NoTls, SimpleQueryMessage, config::SslMode};
+use tokio_postgres::{
+    Client, Config, NoTls, SimpleColumn, SimpleQueryMessage, SimpleQueryRow, config::SslMode,
+};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{Rows, Trouble, needed};
+use super::{
+    query::{Column, QUERY_TIMEOUT, QueryError, ResultSet},
+    required,
+};
 use crate::{
     error::{Error, Result, root_cause},
     http,
     store::{Dialect, Location},
 };
 
-pub struct Postgres(Client);
+pub struct Postgres {
+    client: Client,
+}
 
-async fn open(config: &Config, local: bool) -> Result<Client> {
-    let failed = |error: tokio_postgres::Error| match error.as_db_error() {
-        Some(refusal) => Error::input(format!(
+/// `None` if `host` is anything but a host and perhaps a port.
+fn parse_host(host: &str) -> Option<Url> {
+    let url = Url::parse(&format!("postgres://{host}")).ok()?;
+    let has_login = !url.username().is_empty() || url.password().is_some();
+    (url.has_host() && !has_login && url.path().is_empty()).then_some(url)
+}
+
+fn config(location: &Location, password: &SecretString) -> Result<Config> {
+    let address = parse_host(required(&location.host, "--host")?)
+        .ok_or_else(|| Error::input("the database's --host is HOST or HOST:PORT"))?;
+    let default_port = match location.kind {
+        Dialect::Redshift => 5439,
+        _ => 5432,
+    };
+    let ssl_mode = if http::is_loopback(&address) {
+        SslMode::Disable
+    } else {
+        SslMode::Require
+    };
+    let mut config = Config::new();
+    config
+        .host(http::bare_host(&address))
+        .port(address.port().unwrap_or(default_port))
+        .user(required(&location.user, "--user")?)
+        .password(password.expose_secret())
+        .dbname(required(&location.database, "--database")?)
+        .application_name("fivekeep")
+        .ssl_mode(ssl_mode);
+    Ok(config)
+}
+
+fn login_error(error: tokio_postgres::Error) -> Error {
+    if let Some(refusal) = error.as_db_error() {
+        return Error::input(format!(
             "the database refuses this login: {}",
             refusal.message()
-        )),
-        None => Error::unfinished(format!(
-            "cannot connect to the database: {}",
-            root_cause(&error)
-        )),
-    };
-    if local {
-        let (client, connection) = config.connect(NoTls).await.map_err(failed)?;
+        ));
+    }
+    Error::unfinished(format!(
+        "cannot connect to the database: {}",
+        root_cause(&error)
+    ))
+}
+
+fn query_error(error: tokio_postgres::Error) -> QueryError {
+    match error.as_db_error() {
+        Some(refusal) => QueryError::Refused(refusal.message().into()),
+        None => QueryError::other(root_cause(&error)),
+    }
+}
+
+async fn log_in(config: &Config) -> Result<Client> {
+    if config.get_ssl_mode() == SslMode::Disable {
+        let (client, connection) = config.connect(NoTls).await.map_err(login_error)?;
         tokio::spawn(connection);
         return Ok(client);
     }
     let tls = rustls::ClientConfig::with_platform_verifier()
+        .map(MakeRustlsConnect::new)
         .map_err(|error| Error::unfinished(format!("cannot set up TLS: {error}")))?;
-    let (client, connection) = config
-        .connect(MakeRustlsConnect::new(tls))
-        .await
-        .map_err(failed)?;
+    let (client, connection) = config.connect(tls).await.map_err(login_error)?;
     tokio::spawn(connection);
     Ok(client)
 }
 
+fn untyped(column: &SimpleColumn) -> Column {
+    Column {
+        name: column.name().into(),
+        data_type: String::new(),
+    }
+}
+
+fn cells(row: &SimpleQueryRow) -> Vec<String> {
+    (0..row.len())
+        .map(|index| row.try_get(index).ok().flatten().unwrap_or_default().into())
+        .collect()
+}
+
 impl Postgres {
     pub async fn connect(location: &Location, password: &SecretString) -> Result<Self> {
-        let address = Url::parse(&format!("postgres://{}", needed(&location.host, "--host")?)).ok();
-        let address = address.filter(|url| {
-            url.has_host()
-                && url.username().is_empty()
-                && url.password().is_none()
-                && url.path().is_empty()
-        });
-        let address =
-            address.ok_or_else(|| Error::input("the database's --host is HOST or HOST:PORT"))?;
-        let (local, mut config) = (http::is_loopback(&address), Config::new());
-        config.host(
-            address
-                .host_str()
-                .unwrap_or_default()
-                .trim_matches(['[', ']']),
-        );
-        config.port(
-            address
-                .port()
-                .unwrap_or(if location.kind == Dialect::Redshift {
-                    5439
-                } else {
-                    5432
-                }),
-        );
-        config
-            .user(needed(&location.user, "--user")?)
-            .password(password.expose_secret())
-            .dbname(needed(&location.database, "--database")?);
-        config.application_name("fivekeep").ssl_mode(if local {
-            SslMode::Disable
-        } else {
-            SslMode::Require
-        });
-
-        let late = |_| Error::unfinished("the database did not answer in time");
-        let client = tokio::time::timeout(
-            http::timeout().max(Duration::from_secs(1)),
-            open(&config, local),
-        )
-        .await
-        .map_err(late)??;
+        let config = config(location, password)?;
+        let timeout = http::timeout().max(Duration::from_secs(1));
+        let client = tokio::time::timeout(timeout, log_in(&config))
+            .await
+            .map_err(|_| Error::unfinished("the database did not answer in time"))??;
         let settings = format!(
             "SET timezone TO 'UTC'; SET datestyle TO 'ISO'; SET statement_timeout TO {}",
-            super::PATIENCE.as_millis()
+            QUERY_TIMEOUT.as_millis()
         );
         client
             .batch_execute(&settings)
             .await
             .map_err(|error| Error::unfinished(root_cause(&error)))?;
-        Ok(Self(client))
+        Ok(Self { client })
     }
 
-    pub async fn query(&self, sql: &str) -> Result<Rows, Trouble> {
-        let trouble = |error: tokio_postgres::Error| match error.as_db_error() {
-            Some(refusal) => Trouble::Statement(refusal.message().into()),
-            None => Trouble::other(root_cause(&error)),
-        };
-        self.0
-            .batch_execute("BEGIN READ ONLY")
-            .await
-            .map_err(trouble)?;
-        let messages = self.0.simple_query(sql).await;
-        self.0.batch_execute("ROLLBACK").await.map_err(trouble)?;
-        let mut rows = Rows::default();
-        for message in messages.map_err(trouble)? {
+    async fn execute(&self, sql: &str) -> Result<(), QueryError> {
+        self.client.batch_execute(sql).await.map_err(query_error)
+    }
+
+    pub async fn query(&self, sql: &str) -> Result<ResultSet, QueryError> {
+        self.execute("BEGIN READ ONLY").await?;
+        // The transaction ends even if the query failed, so that the next one can run.
+        let outcome = self.client.simple_query(sql).await;
+        self.execute("ROLLBACK").await?;
+
+        let mut result = ResultSet::default();
+        for message in outcome.map_err(query_error)? {
             match message {
                 SimpleQueryMessage::RowDescription(columns) => {
-                    rows.columns = columns
-                        .iter()
-                        .map(|column| (column.name().into(), String::new()))
-                        .collect()
+                    result.columns = columns.iter().map(untyped).collect();
                 }
-                SimpleQueryMessage::Row(row) => rows.extend([(0..row.len())
-                    .map(|at| row.try_get(at).ok().flatten().unwrap_or_default().into())
-                    .collect()])?,
+                SimpleQueryMessage::Row(row) => result.add_rows([cells(&row)])?,
                 _ => {}
             }
         }
-        Ok(rows)
+        Ok(result)
     }
 }

@@ -7,7 +7,7 @@ use reqwest::{Client, RequestBuilder, Url};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use super::Trouble;
+use super::query::{Column, QueryError};
 use crate::{
     error::{Error, Result},
     http::{self, Broken},
@@ -19,10 +19,22 @@ pub struct Rest {
     token: SecretString,
 }
 
-/// A status and a JSON body.
-pub type Reply = (u16, Value);
+pub struct Reply {
+    pub status: u16,
+    pub body: Value,
+}
 
-pub fn cell(value: &Value) -> String {
+/// Why one attempt at a request gave nothing to read.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("it answered {0}")]
+    Busy(u16),
+    #[error(transparent)]
+    Broken(#[from] Broken),
+}
+
+/// Any JSON value as text. A null is empty.
+pub fn text_of(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
@@ -30,22 +42,56 @@ pub fn cell(value: &Value) -> String {
     }
 }
 
-pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
+/// The items of a list. Anything else has none.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// A list of lists of cells.
-pub fn grid(value: &Value) -> impl Iterator<Item = Vec<String>> {
-    items(value).map(|row| items(row).map(cell).collect())
+/// The rows in a list of lists of cells.
+pub fn rows_in(list: &Value) -> impl Iterator<Item = Vec<String>> {
+    let cells = |row| items(row).iter().map(text_of).collect();
+    items(list).iter().map(cells)
 }
 
-/// Waits before the poll with this number: briefly at first, never longer than two seconds.
-pub async fn pause(polls: u32) {
-    tokio::time::sleep(Duration::from_millis(50 << polls.min(6)).min(Duration::from_secs(2))).await;
+/// The columns in a list of objects, each with a `name` and with its type in `type_field`.
+pub fn columns_in(list: &Value, type_field: &str) -> Vec<Column> {
+    items(list)
+        .iter()
+        .map(|column| Column {
+            name: text_of(&column["name"]),
+            data_type: text_of(&column[type_field]),
+        })
+        .collect()
 }
 
-pub fn unexpected(status: u16, message: &Value) -> Trouble {
-    Trouble::other(format!("it answered {status} {}", cell(message)).trim())
+/// The waits between the polls for one query: brief at first, never longer than two seconds.
+pub struct Polling {
+    next_wait: Duration,
+}
+
+impl Polling {
+    pub fn start() -> Self {
+        Self {
+            next_wait: Duration::from_millis(50),
+        }
+    }
+
+    pub async fn wait(&mut self) {
+        tokio::time::sleep(self.next_wait).await;
+        self.next_wait = (self.next_wait * 2).min(Duration::from_secs(2));
+    }
+}
+
+pub fn refused(message: &Value) -> QueryError {
+    QueryError::Refused(text_of(message))
+}
+
+pub fn unexpected(status: u16, message: &Value) -> QueryError {
+    QueryError::other(format!("it answered {status} {}", text_of(message)).trim())
+}
+
+fn is_one_word(token: &str) -> bool {
+    !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic())
 }
 
 impl Rest {
@@ -56,64 +102,58 @@ impl Rest {
             format!("https://{host}")
         };
         let base = http::secure_url(&address, "the warehouse's address")?;
-        if token.expose_secret().is_empty()
-            || !token
-                .expose_secret()
-                .bytes()
-                .all(|byte| byte.is_ascii_graphic())
-        {
+        if !is_one_word(token.expose_secret()) {
             return Err(Error::input(
                 "the warehouse's token is empty, or is more than one word",
             ));
         }
         // A statement is answered, or handed back for polling, within 45 seconds.
+        let client = http::client(&base, http::timeout() * 3)?;
         Ok(Self {
-            client: http::client(&base, http::timeout() * 3)?,
+            client,
             base,
             token,
         })
     }
 
-    pub fn url(&self, segments: &[&str]) -> Result<Url, Trouble> {
+    pub fn url(&self, segments: &[&str]) -> Result<Url, QueryError> {
         http::join(&self.base, segments)
-            .ok_or_else(|| Trouble::other("an id cannot be part of a URL"))
+            .ok_or_else(|| QueryError::other("an id cannot be part of a URL"))
+    }
+
+    async fn send_once(&self, request: RequestBuilder) -> Result<(u16, Vec<u8>), Failure> {
+        let response = request
+            .bearer_auth(self.token.expose_secret())
+            .header("accept", "application/json")
+            .send()
+            .await
+            .map_err(Broken::from)?;
+        let status = response.status().as_u16();
+        if matches!(status, 429 | 502..=504) {
+            return Err(Failure::Busy(status));
+        }
+        Ok((status, http::body(response).await?))
     }
 
     /// Every request only reads, so a busy server is asked again.
-    pub async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Reply, Trouble> {
-        let attempt = || async {
-            let request = request()
-                .bearer_auth(self.token.expose_secret())
-                .header("accept", "application/json");
-            let response = request
-                .send()
-                .await
-                .map_err(|error| (false, Broken::from(error).to_string()))?;
-            match response.status().as_u16() {
-                status @ (429 | 502..=504) => Err((true, format!("it answered {status}"))),
-                status => Ok((
-                    status,
-                    http::body(response)
-                        .await
-                        .map_err(|broken| (false, broken.to_string()))?,
-                )),
-            }
-        };
+    pub async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Reply, QueryError> {
+        let attempt = || self.send_once(request());
         let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200));
         let (status, bytes) = attempt
             .retry(backoff)
-            .when(|(busy, _)| *busy)
+            .when(|failure| matches!(failure, Failure::Busy(_)))
             .await
-            .map_err(|(_, why)| Trouble::other(why))?;
-        match serde_json::from_slice(&bytes) {
-            _ if status == 401 => Err(Trouble::Other(
-                Error::input("it does not accept this credential")
-                    .hint("Replace it with `fivekeep warehouse`."),
-            )),
-            Ok(body) => Ok((status, body)),
-            Err(_) => Err(Trouble::other(format!(
-                "it answered {status} with something other than JSON; is a proxy in the way?"
-            ))),
+            .map_err(QueryError::other)?;
+        if status == 401 {
+            let error = Error::input("it does not accept this credential")
+                .hint("Replace it with `fivekeep warehouse`.");
+            return Err(QueryError::Other(error));
         }
+        let Ok(body) = serde_json::from_slice(&bytes) else {
+            return Err(QueryError::other(format!(
+                "it answered {status} with something other than JSON; is a proxy in the way?"
+            )));
+        };
+        Ok(Reply { status, body })
     }
 }

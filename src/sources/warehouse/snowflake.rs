@@ -2,78 +2,96 @@
 
 use aws_lc_rs::{encoding::AsDer, rsa::KeyPair, signature::KeyPair as _};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use jiff::Timestamp;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use reqwest::RequestBuilder;
+use reqwest::{RequestBuilder, Url};
 use secrecy::{ExposeSecret, SecretString};
-use serde_json::json;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{
-    Rows, Trouble, needed,
-    rest::{Reply, Rest, cell, grid, items, pause, unexpected},
+    query::{QUERY_TIMEOUT, QueryError, ResultSet},
+    required,
+    rest::{Polling, Reply, Rest, columns_in, items, refused, rows_in, text_of, unexpected},
 };
 use crate::{
     error::{Error, Result},
     store::Location,
 };
 
+/// The status of a statement that has not finished.
+const STILL_RUNNING: u16 = 202;
+/// Just under the hour that Snowflake allows.
+const TOKEN_SECONDS: i64 = 59 * 60;
+
+#[derive(Clone, Copy)]
+enum TokenType {
+    KeyPair,
+    OAuth,
+    ProgrammaticAccess,
+}
+
+impl TokenType {
+    fn header_value(self) -> &'static str {
+        match self {
+            Self::KeyPair => "KEYPAIR_JWT",
+            Self::OAuth => "OAUTH",
+            Self::ProgrammaticAccess => "PROGRAMMATIC_ACCESS_TOKEN",
+        }
+    }
+}
+
 pub struct Snowflake {
     rest: Rest,
-    token_type: &'static str,
+    token_type: TokenType,
     location: Location,
 }
 
-/// A token signed with the user's private key, good for just under the hour that Snowflake allows.
+/// A token signed with the user's private key.
 fn key_pair_token(host: &str, user: &str, pem: &str) -> Option<SecretString> {
-    let key = EncodingKey::from_rsa_pem(pem.as_bytes()).ok()?;
-    let public = KeyPair::from_der(key.as_bytes())
-        .ok()?
-        .public_key()
-        .as_der()
-        .ok()?;
-    let account = host.rsplit("://").next()?.split('.').next()?;
-    let (subject, now) = (
-        format!("{account}.{user}").to_uppercase(),
-        jiff::Timestamp::now().as_second(),
-    );
-    let issuer = format!(
-        "{subject}.SHA256:{}",
-        BASE64_STANDARD.encode(Sha256::digest(public.as_ref()))
-    );
-    let claims = json!({"iss": issuer, "sub": subject, "iat": now, "exp": now + 59 * 60});
-    jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &key)
-        .ok()
-        .map(Into::into)
+    let private_key = EncodingKey::from_rsa_pem(pem.as_bytes()).ok()?;
+    let pair = KeyPair::from_der(private_key.as_bytes()).ok()?;
+    let public_key = pair.public_key().as_der().ok()?;
+    let fingerprint = BASE64_STANDARD.encode(Sha256::digest(public_key.as_ref()));
+
+    let domain = host.rsplit("://").next()?;
+    let account = domain.split('.').next()?;
+    let subject = format!("{account}.{user}").to_uppercase();
+    let now = Timestamp::now().as_second();
+    let claims = json!({
+        "iss": format!("{subject}.SHA256:{fingerprint}"),
+        "sub": subject,
+        "iat": now,
+        "exp": now + TOKEN_SECONDS,
+    });
+    let token = jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &private_key).ok()?;
+    Some(token.into())
 }
 
-/// The API takes these names exactly as they are stored: in upper case, unless they were made in quotes.
-fn stored(name: &str) -> String {
-    name.strip_prefix('"')
-        .and_then(|name| name.strip_suffix('"'))
-        .map_or(name.to_uppercase(), String::from)
+/// The API takes names exactly as they are stored: in upper case, unless they were made in quotes.
+fn stored_name(name: &str) -> String {
+    let unquoted = name
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    match unquoted {
+        Some(exact) => exact.to_owned(),
+        None => name.to_uppercase(),
+    }
 }
 
 impl Snowflake {
     pub fn new(location: &Location, secret: &SecretString) -> Result<Self> {
-        let host = needed(&location.host, "--host")?;
-        let (token, token_type) = match secret.expose_secret() {
-            pem if pem.contains("PRIVATE KEY-----") => {
-                let token = key_pair_token(host, needed(&location.user, "--user")?, pem);
-                (
-                    token.ok_or_else(|| {
-                        Error::input("the private key is not an unencrypted RSA key in PEM")
-                    })?,
-                    "KEYPAIR_JWT",
-                )
-            }
-            _ => (
-                secret.clone(),
-                if location.oauth {
-                    "OAUTH"
-                } else {
-                    "PROGRAMMATIC_ACCESS_TOKEN"
-                },
-            ),
+        let host = required(&location.host, "--host")?;
+        let (token, token_type) = if secret.expose_secret().contains("PRIVATE KEY-----") {
+            let user = required(&location.user, "--user")?;
+            let signed = key_pair_token(host, user, secret.expose_secret()).ok_or_else(|| {
+                Error::input("the private key is not an unencrypted RSA key in PEM")
+            })?;
+            (signed, TokenType::KeyPair)
+        } else if location.oauth {
+            (secret.clone(), TokenType::OAuth)
+        } else {
+            (secret.clone(), TokenType::ProgrammaticAccess)
         };
         Ok(Self {
             rest: Rest::new(host, token)?,
@@ -82,74 +100,74 @@ impl Snowflake {
         })
     }
 
-    async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Reply, Trouble> {
-        match self
-            .rest
-            .send(|| request().header("X-Snowflake-Authorization-Token-Type", self.token_type))
-            .await?
-        {
-            reply @ (200 | 202, _) => Ok(reply),
-            (422, body) => Err(Trouble::Statement(cell(&body["message"]))),
-            (status, body) => Err(unexpected(status, &body["message"])),
+    async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Reply, QueryError> {
+        let token_type = self.token_type.header_value();
+        let with_type = || request().header("X-Snowflake-Authorization-Token-Type", token_type);
+        let reply = self.rest.send(with_type).await?;
+        match reply.status {
+            200 | STILL_RUNNING => Ok(reply),
+            422 => Err(refused(&reply.body["message"])),
+            status => Err(unexpected(status, &reply.body["message"])),
         }
     }
 
-    pub async fn query(&self, sql: &str) -> Result<Rows, Trouble> {
-        let zoned = "YYYY-MM-DD HH24:MI:SS.FF3 TZHTZM";
-        let parameters = json!({
-            "timezone": "UTC", "query_tag": "fivekeep", "date_output_format": "YYYY-MM-DD", "timestamp_tz_output_format": zoned,
-            "timestamp_ltz_output_format": zoned, "timestamp_ntz_output_format": "YYYY-MM-DD HH24:MI:SS.FF3",
+    fn statement(&self, sql: &str) -> Value {
+        let zoned_format = "YYYY-MM-DD HH24:MI:SS.FF3 TZHTZM";
+        let mut statement = json!({
+            "statement": sql,
+            "timeout": QUERY_TIMEOUT.as_secs(),
+            "parameters": {
+                "timezone": "UTC",
+                "query_tag": "fivekeep",
+                "date_output_format": "YYYY-MM-DD",
+                "timestamp_tz_output_format": zoned_format,
+                "timestamp_ltz_output_format": zoned_format,
+                "timestamp_ntz_output_format": "YYYY-MM-DD HH24:MI:SS.FF3",
+            },
         });
-        let mut statement = json!({"statement": sql, "timeout": super::PATIENCE.as_secs(), "parameters": parameters});
-        let Location {
-            database,
-            compute,
-            role,
-            ..
-        } = &self.location;
-        for (field, name) in [
-            ("database", database),
-            ("warehouse", compute),
-            ("role", role),
+        for (field, setting) in [
+            ("database", &self.location.database),
+            ("warehouse", &self.location.compute),
+            ("role", &self.location.role),
         ] {
-            name.iter()
-                .for_each(|name| statement[field] = stored(name).into());
-        }
-        let (client, url) = (
-            &self.rest.client,
-            self.rest.url(&["api", "v2", "statements"])?,
-        );
-        let (mut status, mut body) = self
-            .send(|| client.post(url.clone()).json(&statement))
-            .await?;
-        let handle = cell(&body["statementHandle"]);
-        let result = || self.rest.url(&["api", "v2", "statements", &handle]);
-        for polls in 0.. {
-            if status != 202 {
-                break;
+            if let Some(name) = setting {
+                statement[field] = stored_name(name).into();
             }
-            pause(polls).await;
-            let url = result()?;
-            (status, body) = self.send(|| client.get(url.clone())).await?;
+        }
+        statement
+    }
+
+    fn result_url(&self, handle: &str) -> Result<Url, QueryError> {
+        self.rest.url(&["api", "v2", "statements", handle])
+    }
+
+    pub async fn query(&self, sql: &str) -> Result<ResultSet, QueryError> {
+        let client = &self.rest.client;
+        let statement = self.statement(sql);
+        let submit_url = self.rest.url(&["api", "v2", "statements"])?;
+        let mut reply = self
+            .send(|| client.post(submit_url.clone()).json(&statement))
+            .await?;
+        let handle = text_of(&reply.body["statementHandle"]);
+        let mut polling = Polling::start();
+        while reply.status == STILL_RUNNING {
+            polling.wait().await;
+            let url = self.result_url(&handle)?;
+            reply = self.send(|| client.get(url.clone())).await?;
         }
 
-        let about = &body["resultSetMetaData"];
-        let columns = items(&about["rowType"])
-            .map(|column| (cell(&column["name"]), cell(&column["type"])))
-            .collect();
-        let mut rows = Rows {
-            columns,
-            rows: grid(&body["data"]).collect(),
+        // The first partition comes with the metadata.
+        let metadata = &reply.body["resultSetMetaData"];
+        let mut result = ResultSet {
+            columns: columns_in(&metadata["rowType"], "type"),
+            rows: rows_in(&reply.body["data"]).collect(),
         };
-        for partition in 1..items(&about["partitionInfo"]).count() {
-            let url = result()?;
-            rows.extend(grid(
-                &self
-                    .send(|| client.get(url.clone()).query(&[("partition", partition)]))
-                    .await?
-                    .1["data"],
-            ))?;
+        for number in 1..items(&metadata["partitionInfo"]).len() {
+            let url = self.result_url(&handle)?;
+            let request = || client.get(url.clone()).query(&[("partition", number)]);
+            let partition = self.send(request).await?;
+            result.add_rows(rows_in(&partition.body["data"]))?;
         }
-        rows.whole(about["numRows"].as_u64())
+        result.check_count(metadata["numRows"].as_u64())
     }
 }

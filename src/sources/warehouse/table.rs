@@ -1,0 +1,59 @@
+//! SQL for the columns of one of the Platform Connector's tables, whichever names they have.
+
+use itertools::Itertools;
+
+use super::query::Column;
+use crate::{
+    error::{Error, Result},
+    store::Dialect,
+};
+
+/// A table with the columns that it turned out to have.
+pub struct PlatformTable {
+    pub dialect: Dialect,
+    /// In full, and quoted.
+    pub name: String,
+    pub columns: Vec<Column>,
+}
+
+impl PlatformTable {
+    fn column(&self, name: &str) -> Option<&Column> {
+        let mut columns = self.columns.iter();
+        columns.find(|column| column.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The quoted column with the first of these names that the table has.
+    pub fn require(&self, names: &[&str]) -> Result<String> {
+        let Some(column) = names.iter().find_map(|name| self.column(name)) else {
+            let message = format!("{} has no column {}", self.name, names.join(" or "));
+            return Err(Error::unfinished(message));
+        };
+        Ok(self.dialect.quote(&column.name))
+    }
+
+    fn column_as_text(&self, column: &Column) -> String {
+        let quoted = self.dialect.quote(&column.name);
+        if self.dialect == Dialect::BigQuery && column.data_type == "JSON" {
+            format!("TO_JSON_STRING({quoted})")
+        } else {
+            self.dialect.as_text(&quoted)
+        }
+    }
+
+    /// As text, the first of these columns that is there and is not empty in the row.
+    pub fn text(&self, names: &[&str]) -> String {
+        let texts = names
+            .iter()
+            .filter_map(|name| self.column(name))
+            .map(|column| self.column_as_text(column))
+            .collect_vec();
+        match texts.as_slice() {
+            [] => self.dialect.as_text("NULL"),
+            [only] => only.clone(),
+            several => {
+                let mut unless_empty = several.iter().map(|text| format!("NULLIF({text}, '')"));
+                format!("COALESCE({})", unless_empty.join(", "))
+            }
+        }
+    }
+}
