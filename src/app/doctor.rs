@@ -5,161 +5,176 @@ use strum::IntoEnumIterator;
 
 use super::{Loaded, Session};
 use crate::{
-    account::{Caller, Source},
-    store::{Profiles, journal},
+    account::{Account, Caller, Source},
+    error::Result,
+    store::{Location, Profiles, journal},
     text,
 };
 
+/// One line of `fivekeep doctor`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Diagnosis {
-    pub item: String,
-    /// `ok`, `warning` or `failed`.
-    pub status: &'static str,
-    pub detail: String,
+    /// What was looked at.
+    item: String,
+    status: Status,
+    detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Ok,
+    Warning,
+    Failed,
 }
 
 impl Diagnosis {
-    pub fn new(item: &str, status: &'static str, detail: impl ToString) -> Self {
+    fn new(item: &str, status: Status, detail: impl ToString) -> Self {
         Self {
             item: item.to_owned(),
             status,
             detail: detail.to_string(),
         }
     }
+
+    fn ok(item: &str, detail: impl ToString) -> Self {
+        Self::new(item, Status::Ok, detail)
+    }
+
+    fn warning(item: &str, detail: impl ToString) -> Self {
+        Self::new(item, Status::Warning, detail)
+    }
+
+    pub fn failed(item: &str, detail: impl ToString) -> Self {
+        Self::new(item, Status::Failed, detail)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.status == Status::Failed
+    }
 }
 
 impl Session {
     /// What can be said without a request.
     pub fn diagnose_setup(&self) -> Vec<Diagnosis> {
-        let others = Profiles::read(&self.home)
-            .map(|all| text::list(all.profiles.keys().filter(|name| **name != self.name)))
-            .unwrap_or_default();
-        let profile = if others.is_empty() {
-            self.name.clone()
-        } else {
-            format!("{} (others: {others})", self.name)
-        };
-        let mut found = vec![
-            Diagnosis::new("profile", "ok", profile),
-            Diagnosis::new("policy", "ok", self.policy_file.describe()),
+        let mut diagnoses = vec![
+            self.diagnose_profile(),
+            Diagnosis::ok("policy", self.policy_file.describe()),
         ];
         if let Some(client) = &self.client {
-            found.extend([
-                Diagnosis::new("credentials", "ok", format!("from {}", self.origin)),
-                Diagnosis::new("api", "ok", client.base()),
-            ]);
+            let origin = format!("from {}", self.origin);
+            diagnoses.push(Diagnosis::ok("credentials", origin));
+            diagnoses.push(Diagnosis::ok("api", client.base()));
         }
-        found
+        diagnoses
+    }
+
+    fn diagnose_profile(&self) -> Diagnosis {
+        let profiles = Profiles::read(&self.home).unwrap_or_default().profiles;
+        let others = text::list(profiles.keys().filter(|name| **name != self.name));
+        if others.is_empty() {
+            return Diagnosis::ok("profile", &self.name);
+        }
+        Diagnosis::ok("profile", format!("{} (others: {others})", self.name))
     }
 
     /// Tries the source of cost and activity, if there is one.
     pub async fn diagnose_data(&self) -> Diagnosis {
-        let tried = match (&self.profile.warehouse, &self.profile.exports) {
-            (Some(location), _) if self.options.offline => {
-                Ok(format!("{}: not tried offline", location.describe()))
-            }
-            (Some(location), _) => {
-                async {
-                    Ok(format!(
-                        "{}: {}",
-                        location.describe(),
-                        self.warehouse(location).await?.test().await?
-                    ))
-                }
-                .await
-            }
-            (None, Some(_)) => self
-                .usage(super::Freshness::Fresh, None)
-                .await
-                .map(|usage| usage.map(|usage| usage.coverage()).unwrap_or_default()),
-            (None, None) => {
-                return Diagnosis::new(
-                    "warehouse",
-                    "warning",
-                    "none, so there is no cost or activity; `fivekeep warehouse` sets one up",
-                );
-            }
+        if !self.has_data_source() {
+            return Diagnosis::warning(
+                "warehouse",
+                "none, so there is no cost or activity; `fivekeep warehouse` sets one up",
+            );
+        }
+        let outcome = match &self.profile.warehouse {
+            Some(location) => self.try_warehouse(location).await,
+            None => self.usage_coverage().await,
         };
-        tried.map_or_else(
-            |error| Diagnosis::new("warehouse", "failed", error.full()),
-            |found| Diagnosis::new("warehouse", "ok", found),
-        )
+        match outcome {
+            Ok(detail) => Diagnosis::ok("warehouse", detail),
+            Err(error) => Diagnosis::failed("warehouse", error.full()),
+        }
     }
 
-    pub fn diagnose_account(&self, Loaded { account, .. }: &Loaded) -> Vec<Diagnosis> {
-        let (status, kind) = match &account.caller {
-            _ if account.caller_is_admin() => {
-                ("ok", "an administrator's own key, which can do everything")
-            }
-            Caller::Key(_) => ("warning", "a system key, which cannot see system keys"),
-            _ => (
-                "warning",
-                "not an administrator's key, so lists may be filtered and writes refused",
-            ),
-        };
-        let mut found = vec![Diagnosis::new(
-            "key",
-            status,
-            format!("{}: {kind}", account.caller_name()),
-        )];
-        for source in Source::iter().filter(|source| *source != Source::Schemas) {
-            let size = match source {
-                Source::Identity => format!("{} ({})", account.name, account.id),
-                Source::Users => text::count(account.users.len(), "user"),
-                Source::Teams if account.teams_refused => "not available on this plan".into(),
-                Source::Teams => text::count(account.teams.len(), "team"),
-                Source::Destinations => text::count(account.destinations.len(), "destination"),
-                Source::Connections => text::count(account.connections.len(), "connection"),
-                Source::Keys => text::count(account.keys.len(), "key"),
-                _ => "readable".into(),
-            };
-            let item = if source == Source::Identity {
-                "account".into()
-            } else {
-                source.to_string()
-            };
-            found.push(match account.missing(source) {
-                None => Diagnosis::new(&item, "ok", size),
-                Some(why) => Diagnosis::new(
-                    &item,
-                    if source.is_essential() {
-                        "failed"
-                    } else {
-                        "warning"
-                    },
-                    why,
-                ),
-            });
+    async fn try_warehouse(&self, location: &Location) -> Result<String> {
+        if self.options.offline {
+            return Ok(format!("{}: not tried offline", location.describe()));
         }
-        found.push(
-            match self.client.as_ref().and_then(|client| client.quota()) {
-                Some(quota) => {
-                    let left = format!(
-                        "{} of {} requests left this hour",
-                        text::thousands(quota.remaining),
-                        text::thousands(quota.limit)
-                    );
-                    Diagnosis::new(
-                        "quota",
-                        if quota.spare() == 0 { "warning" } else { "ok" },
-                        left,
-                    )
-                }
-                None => Diagnosis::new("quota", "warning", "not reported"),
-            },
+        let readable = self.connect_warehouse(location).await?.test().await?;
+        Ok(format!("{}: {readable}", location.describe()))
+    }
+
+    pub fn diagnose_account(&self, loaded: &Loaded) -> Vec<Diagnosis> {
+        let account = &loaded.account;
+        let mut diagnoses = vec![diagnose_key(account)];
+        for source in Source::iter().filter(|source| *source != Source::Schemas) {
+            diagnoses.push(diagnose_source(account, source));
+        }
+        diagnoses.push(self.diagnose_quota());
+        diagnoses.push(self.diagnose_journal(account));
+        diagnoses
+    }
+
+    fn diagnose_quota(&self) -> Diagnosis {
+        let Some(quota) = self.client.as_ref().and_then(|client| client.quota()) else {
+            return Diagnosis::warning("quota", "not reported");
+        };
+        let left = format!(
+            "{} of {} requests left this hour",
+            text::thousands(quota.remaining),
+            text::thousands(quota.limit)
         );
-        found.push(match self.history(&account.id) {
-            Ok(history) => Diagnosis::new(
-                "journal",
-                "ok",
-                format!(
-                    "{} in {}",
-                    text::count(history.runs.len(), "run"),
-                    journal::path(&self.home, &account.id).display()
-                ),
-            ),
-            Err(error) => Diagnosis::new("journal", "failed", error.full()),
-        });
-        found
+        if quota.spare() == 0 {
+            Diagnosis::warning("quota", left)
+        } else {
+            Diagnosis::ok("quota", left)
+        }
+    }
+
+    fn diagnose_journal(&self, account: &Account) -> Diagnosis {
+        let runs = match self.history(&account.id) {
+            Ok(history) => text::count(history.runs.len(), "run"),
+            Err(error) => return Diagnosis::failed("journal", error.full()),
+        };
+        let path = journal::path(&self.home, &account.id);
+        Diagnosis::ok("journal", format!("{runs} in {}", path.display()))
+    }
+}
+
+fn diagnose_key(account: &Account) -> Diagnosis {
+    let name = account.caller_name();
+    if account.caller_is_admin() {
+        let kind = "an administrator's own key, which can do everything";
+        return Diagnosis::ok("key", format!("{name}: {kind}"));
+    }
+    let kind = match account.caller {
+        Caller::Key(_) => "a system key, which cannot see system keys",
+        _ => "not an administrator's key, so lists may be filtered and writes refused",
+    };
+    Diagnosis::warning("key", format!("{name}: {kind}"))
+}
+
+fn diagnose_source(account: &Account, source: Source) -> Diagnosis {
+    let item = match source {
+        Source::Identity => "account".into(),
+        _ => source.to_string(),
+    };
+    match account.missing(source) {
+        None => Diagnosis::ok(&item, what_was_read(account, source)),
+        Some(why) if source.is_essential() => Diagnosis::failed(&item, why),
+        Some(why) => Diagnosis::warning(&item, why),
+    }
+}
+
+fn what_was_read(account: &Account, source: Source) -> String {
+    match source {
+        Source::Identity => format!("{} ({})", account.name, account.id),
+        Source::Users => text::count(account.users.len(), "user"),
+        Source::Teams if account.teams_refused => "not available on this plan".into(),
+        Source::Teams => text::count(account.teams.len(), "team"),
+        Source::Destinations => text::count(account.destinations.len(), "destination"),
+        Source::Connections => text::count(account.connections.len(), "connection"),
+        Source::Keys => text::count(account.keys.len(), "key"),
+        _ => "readable".into(),
     }
 }

@@ -12,112 +12,103 @@ use crate::{
     export::documents::{self, Tally},
     plan::Document,
     policy::{Day, Edit, Policy, Setting},
-    store::{Location, Progress, files},
+    store::{Progress, files},
     text,
 };
 
 /// Each check of the pass that had or has open findings, with how many.
 pub fn tallies(facts: Facts, before: &BTreeMap<Check, usize>) -> Vec<Tally> {
-    let tally = |check: Check| {
-        let (about, after) = (
-            check.about(),
-            facts
-                .check(check)
-                .iter()
-                .filter(|finding| finding.counts())
-                .count(),
-        );
-        Some(Tally {
-            step: about.step?,
+    let mut tallies = Vec::new();
+    for check in Check::all() {
+        let about = check.about();
+        let Some(step) = about.step else {
+            continue;
+        };
+        let findings = facts.check(check);
+        let tally = Tally {
+            step,
             title: &about.title,
             before: before.get(&check).copied().unwrap_or_default(),
-            after,
-        })
-    };
-    Check::all()
-        .filter(|check| check.about().step.is_some())
-        .filter_map(tally)
-        .filter(|tally| tally.before + tally.after > 0)
-        .collect()
+            after: findings.iter().filter(|finding| finding.counts()).count(),
+        };
+        if tally.before + tally.after > 0 {
+            tallies.push(tally);
+        }
+    }
+    tallies
 }
 
 impl Session {
-    /// Writes a document into `folder`, or beside the policy, and notes in the policy that it exists.
+    /// Writes a document into `folder`, or beside the policy, and notes in the policy that it
+    /// exists.
     pub fn save(
         &self,
         facts: Facts,
         document: Document,
         folder: Option<&Path>,
     ) -> Result<(Vec<PathBuf>, Policy)> {
-        let today = Day(text::day(facts.now));
-        let (contents, attestation) = match document {
-            Document::ChangeReview => (
-                vec![(
-                    "fivetran-change-review.sql",
-                    documents::change_review(
-                        &self
-                            .profile
-                            .warehouse
-                            .clone()
-                            .unwrap_or_else(|| Location::guess(facts.account)),
-                    )?,
-                )],
-                Some(CHANGE_REVIEW),
-            ),
+        let folder = folder.unwrap_or(self.policy_file.folder());
+        let mut names = Vec::new();
+        let mut paths = Vec::new();
+        for (name, contents) in self.render_document(facts, document)? {
+            let path = folder.join(name);
+            files::write(&path, contents)?;
+            names.push(name);
+            paths.push(path);
+        }
+        let edits = record_in_policy(facts, document, &names);
+        let policy = self.decide(&facts.account.id, &edits)?;
+        Ok((paths, policy))
+    }
+
+    /// The name and the contents of each of a document's files.
+    fn render_document(
+        &self,
+        facts: Facts,
+        document: Document,
+    ) -> Result<Vec<(&'static str, String)>> {
+        match document {
+            Document::ChangeReview => {
+                let sql = documents::change_review(&self.warehouse_or_guess(facts.account))?;
+                Ok(vec![("fivetran-change-review.sql", sql)])
+            }
             Document::ScheduledCheck => {
                 let program = std::env::current_exe().unwrap_or("fivekeep".into());
                 let policy = std::path::absolute(&self.policy_file.path)
                     .map_err(|error| files::cannot_read(&self.policy_file.path, error))?;
                 let cron = documents::cron(&program, &self.name, &policy)?;
-                (
-                    vec![
-                        ("fivetran-check.yml", documents::WORKFLOW.to_owned()),
-                        ("fivetran-check.cron", cron),
-                    ],
-                    Some(SCHEDULED_CHECK),
-                )
+                Ok(vec![
+                    ("fivetran-check.yml", documents::WORKFLOW.to_owned()),
+                    ("fivetran-check.cron", cron),
+                ])
             }
-            Document::Rules => (vec![("fivetran-rules.md", documents::rules(facts)?)], None),
-        };
-        let folder = folder.unwrap_or(self.policy_file.folder());
-        contents
-            .iter()
-            .try_for_each(|(name, text)| files::write(&folder.join(name), text))?;
-        let edits = match attestation {
-            Some(what) => Edit::attest(
-                what,
-                &facts.account.caller_name(),
-                today,
-                &format!(
-                    "saved as {}",
-                    text::list(contents.iter().map(|(name, _)| name))
-                ),
-            ),
-            None => vec![Edit::set(
-                &["adopted"],
-                Setting::Day(facts.policy.adopted.unwrap_or(today)),
-            )],
-        };
-        Ok((
-            contents.iter().map(|(name, _)| folder.join(name)).collect(),
-            self.decide(&facts.account.id, &edits)?,
-        ))
+            Document::Rules => Ok(vec![("fivetran-rules.md", documents::rules(facts)?)]),
+        }
     }
 
     pub fn save_pass_report(&self, facts: Facts, progress: &Progress) -> Result<PathBuf> {
-        let path = self
-            .home
-            .account(&facts.account.id)
-            .join("records")
-            .join(format!("pass-{}.md", text::day(facts.now)));
-        files::write(
-            &path,
-            documents::pass_report(
-                facts,
-                progress.seconds_spent / 60,
-                &tallies(facts, &progress.before),
-            )?,
-        )?;
+        let minutes = progress.seconds_spent / 60;
+        let report = documents::pass_report(facts, minutes, &tallies(facts, &progress.before))?;
+        let folder = self.home.account(&facts.account.id).join("records");
+        let path = folder.join(format!("pass-{}.md", text::day(facts.now)));
+        files::write(&path, report)?;
         Ok(path)
+    }
+}
+
+/// The edits by which the policy shows that a document was saved.
+fn record_in_policy(facts: Facts, document: Document, file_names: &[&str]) -> Vec<Edit> {
+    let today = Day(text::day(facts.now));
+    let attest = |what| {
+        let note = format!("saved as {}", text::list(file_names));
+        Edit::attest(what, &facts.account.caller_name(), today, &note)
+    };
+    match document {
+        Document::ChangeReview => attest(CHANGE_REVIEW),
+        Document::ScheduledCheck => attest(SCHEDULED_CHECK),
+        Document::Rules => {
+            let adopted = facts.policy.adopted.unwrap_or(today);
+            vec![Edit::set(&["adopted"], Setting::Day(adopted))]
+        }
     }
 }

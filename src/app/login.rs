@@ -11,11 +11,13 @@ use crate::{
 /// How a profile keeps its credentials.
 pub enum Keep {
     InKeyring,
+    /// Nothing is stored but this command, which prints `key:secret`.
     ByCommand(String),
 }
 
 impl Session {
-    /// Stores nothing until Fivetran has accepted the key. Gives the account's identity, if the key may read it.
+    /// Stores nothing until Fivetran has accepted the key. Gives the account's identity, if the key
+    /// may read it.
     pub async fn login(&mut self, credentials: Credentials, keep: Keep) -> Result<Option<Account>> {
         let url = self.api_url();
         let origin = match &keep {
@@ -24,57 +26,57 @@ impl Session {
         };
         self.connect(&url, credentials.clone(), origin)?;
         let identity = match fivetran::identify(self.client()?).await {
+            Ok(account) => Some(account),
             // A narrow system key is a real key that may not ask who it is.
             Err(failure) if failure.status() == Some(403) => None,
-            other => Some(other?),
+            Err(failure) => return Err(failure.into()),
         };
-        let slot = Slot::profile(&self.name);
+
         let command = match keep {
-            Keep::InKeyring => slot.write(&credentials.pair()).map(|()| None)?,
-            Keep::ByCommand(command) if self.profile.keyring => {
-                slot.delete().map(|_| Some(command))?
+            Keep::InKeyring => {
+                Slot::profile(&self.name).write(&credentials.pair())?;
+                None
             }
-            Keep::ByCommand(command) => Some(command),
+            Keep::ByCommand(command) => {
+                self.delete_stored_key()?;
+                Some(command)
+            }
         };
-        let policy = self
-            .options
-            .policy
-            .as_ref()
-            .and_then(|path| std::path::absolute(path).ok());
         self.profile = Profiles::update(&self.home, &self.name, |profile| {
-            (profile.keyring, profile.command, profile.api_url) = (
-                command.is_none(),
-                command,
-                (url != DEFAULT_URL).then_some(url),
-            );
-            profile.policy = policy.or(profile.policy.take());
+            profile.keyring = command.is_none();
+            profile.command = command;
+            profile.api_url = (url != DEFAULT_URL).then_some(url);
+            if let Some(path) = &self.options.policy
+                && let Ok(absolute) = std::path::absolute(path)
+            {
+                profile.policy = Some(absolute);
+            }
         })?;
         Ok(identity)
     }
 
     /// Removes the key and the cache. The journal and the policy stay. False if there was no key.
     pub fn logout(&self) -> Result<bool> {
-        if self.profile.keyring {
-            Slot::profile(&self.name).delete()?;
+        self.delete_stored_key()?;
+        self.delete_warehouse_secret()?;
+        if let Some(cache_folder) = self.home.cache(&self.name, "account").parent() {
+            files::remove(cache_folder)?;
         }
-        if self
-            .profile
-            .warehouse
-            .as_ref()
-            .is_some_and(|location| location.keyring)
-        {
-            Slot::warehouse(&self.name).delete()?;
-        }
-        self.home
-            .cache(&self.name, "account")
-            .parent()
-            .map_or(Ok(()), files::remove)?;
         let had_key = self.profile.keyring || self.profile.command.is_some();
         if had_key {
             Profiles::update(&self.home, &self.name, |profile| {
-                (profile.keyring, profile.command) = (false, None)
+                profile.keyring = false;
+                profile.command = None;
             })?;
         }
         Ok(had_key)
+    }
+
+    /// Asks the keyring only if the profile says that the key is there.
+    fn delete_stored_key(&self) -> Result<()> {
+        if self.profile.keyring {
+            Slot::profile(&self.name).delete()?;
+        }
+        Ok(())
     }
 }

@@ -1,21 +1,31 @@
-//! `activity`.
+//! `activity`: who changed what, and when.
 
 use std::path::PathBuf;
 
 use jiff::civil::Date;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{args::Dates, connect::Context, output::Answer};
 use crate::{
-    activity::Filter,
+    activity::{Event, Filter, Names},
     app::{Freshness, NO_SOURCE},
     error::{Error, Exit, Result},
     text,
 };
 
+const COLUMNS: &[&str] = &[
+    "time",
+    "event",
+    "actor",
+    "connection",
+    "destination",
+    "details",
+];
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// An export of log or audit_trail, a log service's JSON lines, or a folder [default: the profile's source]
+    /// An export of log or audit_trail, a log service's JSON lines, or a folder [default: the
+    /// profile's source]
     #[arg(long, value_name = "PATH")]
     from: Option<PathBuf>,
     /// The first day, in UTC
@@ -41,69 +51,61 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let Args {
-        from,
-        since,
-        until,
-        actor,
-        connection,
-        destination,
-        event,
-        dates,
-    } = args;
-    if since.zip(until).is_some_and(|(since, until)| until < since) {
+    if let Some(since) = args.since
+        && let Some(until) = args.until
+        && until < since
+    {
         return Err(Error::input("--until is before --since"));
     }
     let filter = Filter {
-        since,
-        until,
-        actor,
-        connection,
-        destination,
-        event,
+        since: args.since,
+        until: args.until,
+        actor: args.actor,
+        connection: args.connection,
+        destination: args.destination,
+        event: args.event,
     };
-    context.session.use_exports(from.as_deref(), dates.dates);
-    let (loaded, unnamed) = context.load_if_possible().await?;
-    let sourceless = !context.session.has_data_source();
-    if sourceless && unnamed.is_some() {
+    context
+        .session
+        .use_exports(args.from.as_deref(), args.dates.dates);
+    let (loaded, load_warning) = context.load_if_possible().await?;
+    let session = &context.session;
+    // With no logs there is still the journal, but only the account says which one.
+    if !session.has_data_source() && load_warning.is_some() {
         return Err(Error::input("there is no source of activity").hint(NO_SOURCE));
     }
-    let timeline = context
-        .session
+    let timeline = session
         .timeline(loaded.account, filter.clone(), Freshness::Fresh)
         .await?;
-    let (events, names) = (timeline.events(&filter), &timeline.names);
-    let rows = events.iter().map(|event| {
-        json!({
-            "time": text::rfc3339(event.time), "event": event.name, "actor": names.actor(event),
-            "connection": names.connection(event), "connection_id": event.connection,
-            "destination": names.destination(event), "destination_id": names.destination_id(event),
-            "details": names.details(event), "changes": event.edits, "source": event.origin,
-        })
-    });
-    Answer::new(
-        &[
-            "time",
-            "event",
-            "actor",
-            "connection",
-            "destination",
-            "details",
-        ],
-        rows,
-    )
-    .warn(
-        timeline
-            .caveats(&filter)
-            .into_iter()
-            .chain(unnamed)
-            .chain(sourceless.then(|| NO_SOURCE.into())),
-    )
-    .with("coverage", timeline.coverage())
-    .footer([format!(
-        "{}. The data covers:",
-        text::count(events.len(), "change")
-    )])
-    .footer(timeline.coverage().iter().map(|line| format!("  {line}")))
-    .print(context.format)
+
+    let mut warnings = timeline.caveats(&filter);
+    warnings.extend(load_warning);
+    if !session.has_data_source() {
+        warnings.push(NO_SOURCE.into());
+    }
+    let events = timeline.events(&filter);
+    let rows = events.iter().map(|event| row(event, &timeline.names));
+    let total = text::count(events.len(), "change");
+    let coverage = timeline.coverage();
+    Answer::new(COLUMNS, rows)
+        .warn(warnings)
+        .with("coverage", &coverage)
+        .footer([format!("{total}. The data covers:")])
+        .footer(coverage.iter().map(|line| format!("  {line}")))
+        .print(context.format)
+}
+
+fn row(event: &Event, names: &Names) -> Value {
+    json!({
+        "time": text::rfc3339(event.time),
+        "event": event.name,
+        "actor": names.actor(event),
+        "connection": names.connection(event),
+        "connection_id": event.connection,
+        "destination": names.destination(event),
+        "destination_id": names.destination_id(event),
+        "details": names.details(event),
+        "changes": event.edits,
+        "source": event.origin,
+    })
 }

@@ -15,7 +15,8 @@ use crate::sources::DayOrder;
 
 const EXITS: &str = "With no command, fivekeep opens the console. Try it with: fivekeep --demo
 
-Exit codes: 0 done; 1 findings or differences; 2 wrong use or bad input; 3 could not finish, or the answer is incomplete.";
+Exit codes: 0 done; 1 findings or differences; 2 wrong use or bad input; 3 could not finish, or \
+the answer is incomplete.";
 
 /// An unofficial terminal console for Fivetran account administrators
 #[derive(Parser)]

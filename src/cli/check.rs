@@ -1,23 +1,24 @@
 //! `check` and `explain`.
 
-use std::{cmp::Reverse, path::PathBuf, sync::Arc};
+use std::{cmp::Reverse, path::PathBuf};
 
 use itertools::Itertools;
+use reqwest::Url;
 use secrecy::ExposeSecret;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     args::one_of,
     connect::Context,
     output::{Answer, Format},
     roster::Reading,
+    snapshot::Baseline,
     terminal,
 };
 use crate::{
-    app::Freshness,
-    checks::{Check, CheckInputs, Facts, Severity, Status},
+    app::{Freshness, Loaded, Session},
+    checks::{Check, CheckInputs, Facts, Finding, Severity, Status},
     error::{Error, Exit, Result},
-    export::snapshot,
     http,
     store::credentials,
     text,
@@ -28,10 +29,21 @@ const WEBHOOK_VARIABLE: &str = "FIVEKEEP_WEBHOOK_URL";
 #[derive(clap::Args)]
 pub struct Args {
     /// Exit with 1 if a finding this severe, or worse, is open
-    #[arg(long, value_name = "SEVERITY", default_value = "low", value_parser = one_of::<Severity>())]
+    #[arg(
+        long,
+        value_name = "SEVERITY",
+        default_value = "low",
+        value_parser = one_of::<Severity>()
+    )]
     fail_on: Severity,
     /// Run only these checks, separated by commas
-    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = one_of::<Check>(), hide_possible_values = true)]
+    #[arg(
+        long,
+        value_name = "CHECK",
+        value_delimiter = ',',
+        value_parser = one_of::<Check>(),
+        hide_possible_values = true
+    )]
     only: Vec<Check>,
     /// Also report drift from this snapshot
     #[arg(long, value_name = "DIR")]
@@ -57,58 +69,21 @@ pub struct ExplainArgs {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let unset = || {
-        Error::input(format!(
-            "--notify needs the webhook's address in {WEBHOOK_VARIABLE}"
-        ))
-    };
-    let webhook = args
-        .notify
-        .then(|| {
-            http::secure_url(
-                credentials::variable(WEBHOOK_VARIABLE)
-                    .ok_or_else(unset)?
-                    .expose_secret(),
-                WEBHOOK_VARIABLE,
-            )
-        })
-        .transpose()?;
-    let roster = args
-        .roster
-        .map(|file| args.reading.read(&file))
-        .transpose()?;
-    let baseline = args
-        .baseline
-        .as_deref()
-        .map(snapshot::read)
-        .transpose()?
-        .map(Arc::new);
+    let webhook = args.notify.then(webhook_url).transpose()?;
+    let roster = args.reading.read_if_given(args.roster.as_deref())?;
+    let baseline = Baseline::read_if_given(args.baseline)?;
     let mut loaded = context.load().await?;
-    if let Some((folder, baseline)) = args.baseline.zip(baseline.as_ref()) {
-        snapshot::ensure_same(&folder, baseline, &loaded.account)?;
+    let session = &context.session;
+    if let Some(baseline) = &baseline {
+        baseline.ensure_of(&loaded.account)?;
         if args.schemas {
-            let known = loaded.account.connections.keys().filter(|id| {
-                baseline
-                    .connections
-                    .get(id)
-                    .is_some_and(|was| was.schema.is_some())
-            });
-            let known = known.cloned().collect_vec();
-            if !baseline.has_schemas() {
-                return Err(Error::input(format!(
-                    "{} has no schema policies to compare with",
-                    folder.display()
-                ))
-                .hint("Take the snapshot with --schemas."));
-            }
-            context.session.read_schemas(&mut loaded, known).await?;
+            read_comparable_schemas(session, &mut loaded, baseline).await?;
         }
     }
     let inputs = CheckInputs {
         roster,
-        baseline,
-        ..context
-            .session
+        baseline: baseline.map(|baseline| baseline.account),
+        ..session
             .check_inputs(&loaded.account, Freshness::Recent)
             .await?
     };
@@ -116,93 +91,148 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         inputs: &inputs,
         ..loaded.facts()
     };
-    let lacking = |check: &Check| Some((*check, facts.lacks(*check)?));
-    if let Some((check, input)) = args.only.iter().find_map(lacking) {
-        return Err(Error::input(format!("{check} runs only with {input}")));
+    for check in &args.only {
+        if let Some(input) = facts.lacks(*check) {
+            return Err(Error::input(format!("{check} runs only with {input}")));
+        }
     }
+
     let all = facts.findings();
-    let chosen = all
+    let shown = all
         .iter()
-        .filter(|finding| args.only.is_empty() || args.only.contains(&finding.check));
-    let findings = chosen
+        .filter(|finding| args.only.is_empty() || args.only.contains(&finding.check))
         .sorted_by_key(|finding| (finding.status, Reverse(finding.severity)))
         .collect_vec();
-    let failing = findings
+    let failing = shown
         .iter()
         .copied()
         .filter(|finding| finding.status == Status::Open && finding.severity >= args.fail_on)
         .collect_vec();
-    let rows = findings.iter().map(|finding| {
-        let excepted = finding.exception.as_ref().map(|exception| format!(" (excepted until {}: {})", exception.expires, exception.reason));
-        json!({
-            "check": finding.check, "subject": finding.subject, "severity": finding.severity, "status": finding.status,
-            "message": format!("{}{}", finding.message, excepted.unwrap_or_default()), "step": finding.check.about().step,
-        })
-    });
-    let counts = findings
-        .iter()
-        .counts_by(|finding| finding.status)
+
+    let mut footer = vec![total_line(session, &shown)];
+    if args.only.is_empty() {
+        footer.extend(not_run_line(facts));
+    }
+    let exit = answer(facts, &shown).footer(footer).print(context.format)?;
+    if let Some(webhook) = webhook {
+        let posted = session.notify(&webhook, facts, &all, &failing).await?;
+        terminal::note(format!("Posted {}.", text::count(posted, "new finding")));
+    }
+    if failing.is_empty() {
+        return Ok(exit);
+    }
+    Ok(exit.max(Exit::Findings))
+}
+
+fn webhook_url() -> Result<Url> {
+    let Some(address) = credentials::variable(WEBHOOK_VARIABLE) else {
+        return Err(Error::input(format!(
+            "--notify needs the webhook's address in {WEBHOOK_VARIABLE}"
+        )));
+    };
+    http::secure_url(address.expose_secret(), WEBHOOK_VARIABLE)
+}
+
+/// A schema costs a request, so only those that the baseline has are read.
+async fn read_comparable_schemas(
+    session: &Session,
+    loaded: &mut Loaded,
+    baseline: &Baseline,
+) -> Result<()> {
+    if !baseline.account.has_schemas() {
+        let folder = baseline.folder.display();
+        let message = format!("{folder} has no schema policies to compare with");
+        return Err(Error::input(message).hint("Take the snapshot with --schemas."));
+    }
+    let mut comparable = Vec::new();
+    for id in loaded.account.connections.keys() {
+        let earlier = baseline.account.connections.get(id);
+        if earlier.is_some_and(|connection| connection.schema.is_some()) {
+            comparable.push(id.clone());
+        }
+    }
+    session.read_schemas(loaded, comparable).await
+}
+
+fn answer(facts: Facts, findings: &[&Finding]) -> Answer {
+    let rows = findings.iter().copied().map(finding_row);
+    let not_run = Check::all().filter(|check| facts.lacks(*check).is_some());
+    let answer = Answer::new(&["severity", "status", "check", "subject", "message"], rows)
+        .about(facts.account)
+        .with("not_run", not_run.collect_vec());
+    match &facts.inputs.roster {
+        Some(roster) => answer.warn(roster.warnings.clone()),
+        None => answer,
+    }
+}
+
+fn finding_row(finding: &Finding) -> Value {
+    let mut message = finding.message.clone();
+    if let Some(exception) = &finding.exception {
+        message += &format!(
+            " (excepted until {}: {})",
+            exception.expires, exception.reason
+        );
+    }
+    json!({
+        "check": finding.check,
+        "subject": finding.subject,
+        "severity": finding.severity,
+        "status": finding.status,
+        "message": message,
+        "step": finding.check.about().step,
+    })
+}
+
+fn total_line(session: &Session, findings: &[&Finding]) -> String {
+    if findings.is_empty() {
+        return "No findings.".into();
+    }
+    let by_status = findings.iter().counts_by(|finding| finding.status);
+    let counts = by_status
         .into_iter()
         .sorted()
         .map(|(status, n)| format!("{n} {status}"))
         .join(", ");
-    let total = match findings.is_empty() {
-        true => "No findings.".into(),
-        false => format!(
-            "Findings: {counts}. `fivekeep explain CHECK` gives the reason and the fix. Policy: {}.",
-            context.session.policy_file.describe()
-        ),
-    };
-    let absent = text::list(
-        Check::all()
-            .filter(|_| args.only.is_empty())
-            .filter_map(|check| facts.lacks(check))
-            .unique(),
-    );
-    let exit = Answer::new(&["severity", "status", "check", "subject", "message"], rows)
-        .about(&loaded.account)
-        .warn(
-            inputs
-                .roster
-                .iter()
-                .flat_map(|roster| roster.warnings.clone()),
-        )
-        .with(
-            "not_run",
-            Check::all()
-                .filter_map(|check| Some(lacking(&check)?.0))
-                .collect_vec(),
-        )
-        .footer([total])
-        .footer((!absent.is_empty()).then(|| format!("Not run: the checks that need {absent}.")))
-        .print(context.format)?;
-    if let Some(webhook) = webhook {
-        let posted = context
-            .session
-            .notify(&webhook, facts, &all, &failing)
-            .await?;
-        terminal::note(format!("Posted {}.", text::count(posted, "new finding")));
-    }
-    Ok(exit.max(if failing.is_empty() {
-        Exit::Done
-    } else {
-        Exit::Findings
-    }))
+    format!(
+        "Findings: {counts}. `fivekeep explain CHECK` gives the reason and the fix. Policy: {}.",
+        session.policy_file.describe()
+    )
+}
+
+fn not_run_line(facts: Facts) -> Option<String> {
+    let missing_inputs = Check::all().filter_map(|check| facts.lacks(check));
+    let needs = text::list(missing_inputs.unique());
+    (!needs.is_empty()).then(|| format!("Not run: the checks that need {needs}."))
 }
 
 pub fn explain(context: &Context, args: ExplainArgs) -> Result<Exit> {
-    if let (Some(check), Format::Table) = (args.check, context.format) {
-        let lines = [format!("{check}: {}", check.about().title)]
-            .into_iter()
-            .chain(check.explanation());
-        return terminal::print(&format!("{}\n", lines.format("\n\n"))).map(|()| Exit::Done);
+    if let Some(check) = args.check
+        && context.format == Format::Table
+    {
+        let title = &check.about().title;
+        let paragraphs = check.explanation().join("\n\n");
+        terminal::print(&format!("{check}: {title}\n\n{paragraphs}\n"))?;
+        return Ok(Exit::Done);
     }
-    let rows = Check::all().filter(|check| args.check.is_none_or(|wanted| wanted == *check)).map(|check| {
-        let about = check.about();
-        let needs = about.asks.map(|input| input.to_string());
-        json!({"check": check, "severity": about.severity, "step": about.step, "title": about.title, "why": about.why, "fix": about.fix, "needs": needs})
-    });
+    let rows = match args.check {
+        Some(check) => vec![check_row(check)],
+        None => Check::all().map(check_row).collect(),
+    };
     Answer::new(&["check", "severity", "step", "title", "why", "fix"], rows)
         .not_in_table(&["why", "fix"])
         .print(context.format)
+}
+
+fn check_row(check: Check) -> Value {
+    let about = check.about();
+    json!({
+        "check": check,
+        "severity": about.severity,
+        "step": about.step,
+        "title": about.title,
+        "why": about.why,
+        "fix": about.fix,
+        "needs": about.asks.map(|input| input.to_string()),
+    })
 }

@@ -1,11 +1,10 @@
-//! `cost`.
+//! `cost`: MAR and dollars by destination, connection, table or payer.
 
-use crate::cost::Extent;
-use std::{collections::HashMap, path::PathBuf};
+use std::path::PathBuf;
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{
     args::{Dates, one_of},
@@ -17,18 +16,18 @@ use crate::{
     account::Connection,
     app::{Freshness, NO_SOURCE},
     checks::Facts,
-    cost::{self, Curve, Figures, Ledger, Month, Payer, Statement, Stream},
+    cost::{self, Curve, Extent, Figures, Ledger, Month, Payer, Statement, Stream},
     error::{Error, Exit, Result},
     export::documents,
     policy::Pricing,
     sources::export_queries,
-    store::Location,
     text,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An export of incremental_mar, or a folder of exports [default: the profile's warehouse or exports]
+    /// An export of incremental_mar, or a folder of exports [default: the profile's warehouse or
+    /// exports]
     #[arg(long, value_name = "PATH")]
     from: Option<PathBuf>,
     /// One month [default: every month in the data]
@@ -57,91 +56,85 @@ enum Grain {
     Table,
 }
 
-pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    context
-        .session
-        .use_exports(args.from.as_deref(), args.dates.dates);
-    if args.sql {
-        let (loaded, _) = context.load_if_possible().await?;
-        let location = context
-            .session
-            .profile
-            .warehouse
-            .clone()
-            .unwrap_or_else(|| Location::guess(&loaded.account));
-        return export_queries(&location, Timestamp::now())
-            .lines()
-            .try_for_each(terminal::say)
-            .map(|()| Exit::Done);
+impl Grain {
+    fn columns(self) -> Vec<&'static str> {
+        let mut columns = vec!["month", "destination_id", "destination"];
+        match self {
+            Self::Destination => {}
+            Self::Connection => columns.push("connection"),
+            Self::Table => columns.extend(["connection", "schema", "table"]),
+        }
+        columns.extend(["paid_mar", "free_mar", "list_usd", "usd", "basis", "trend"]);
+        columns
     }
-    if !context.session.has_data_source() {
+}
+
+pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
+    let session = &mut context.session;
+    session.use_exports(args.from.as_deref(), args.dates.dates);
+    if args.sql {
+        return print_queries(context).await;
+    }
+    if !session.has_data_source() {
         return Err(Error::input("there is no source of usage").hint(NO_SOURCE));
     }
-    let uncached =
-        || Error::unfinished("no usage is cached").hint("Run it once without --offline.");
-    let usage = context
-        .session
-        .usage(Freshness::Fresh, args.month)
-        .await?
-        .ok_or_else(uncached)?;
-    let (loaded, unnamed) = context.load_if_possible().await?;
+    let Some(usage) = session.usage(Freshness::Fresh, args.month).await? else {
+        return Err(Error::unfinished("no usage is cached").hint("Run it once without --offline."));
+    };
+    let (loaded, load_warning) = context.load_if_possible().await?;
     let ledger = Ledger {
         usage: &usage,
         curve: Curve::new(&loaded.policy.cost, args.pricing),
     };
-    let statements = args.month.map_or_else(
-        || ledger.statements(),
-        |month| ledger.statement(month).into_iter().collect(),
-    );
-    let absent = args
-        .month
-        .filter(|_| statements.is_empty())
-        .map(|month| format!("the data has nothing for {month}, which is not the same as no cost"));
-    let answer = match args.chargeback {
-        Some(payer) => {
-            let (header, rows) = documents::chargeback(loaded.facts(), &statements, payer);
-            let field = |(name, cell): (&&str, String)| {
-                (
-                    name.to_string(),
-                    cell.parse::<u64>()
-                        .ok()
-                        .filter(|_| name.ends_with("_mar"))
-                        .map_or(json!(cell), Value::from),
-                )
-            };
-            Answer::new(
-                &header,
-                rows.into_iter()
-                    .map(|row| Value::Object(header.iter().zip(row).map(field).collect())),
-            )
-        }
-        None => lines(loaded.facts(), &ledger, &statements, args.by),
+    let statements = match args.month {
+        Some(month) => Vec::from_iter(ledger.statement(month)),
+        None => ledger.statements(),
     };
-    let totals = statements.iter().map(|Statement { month, figures, .. }| {
-        row(json!({"month": month}), figures, Extent::WholeDestinations)
-    });
-    let prices = format!("Estimates are at {}.", ledger.curve.name);
-    let read = format!(
-        "{}; read {} ago.",
-        usage.coverage(),
-        text::age(usage.read_at, Timestamp::now())
-    );
+
+    let mut warnings = usage.caveats();
+    if let Some(month) = args.month
+        && statements.is_empty()
+    {
+        warnings.push(format!(
+            "the data has nothing for {month}, which is not the same as no cost"
+        ));
+    }
+    let coverage = usage.coverage();
+    let age = text::age(usage.read_at, Timestamp::now());
+    let mut footer = statements.iter().map(total_line).collect_vec();
+    footer.push(format!("Estimates are at {}.", ledger.curve.name));
+    footer.push(format!("{coverage}; read {age} ago."));
+
+    let answer = match args.chargeback {
+        Some(payer) => chargeback(loaded.facts(), &statements, payer),
+        None => breakdown(loaded.facts(), &ledger, &statements, args.by),
+    };
     answer
-        .warn(usage.caveats().into_iter().chain(absent).chain(unnamed))
-        .with("totals", totals.collect_vec())
-        .with("coverage", usage.coverage())
-        .footer(statements.iter().map(total).chain([prices, read]))
+        .warn(warnings)
+        .warn(load_warning)
+        .with("totals", statements.iter().map(total_row).collect_vec())
+        .with("coverage", coverage)
+        .footer(footer)
         .print(context.format)
 }
 
-fn total(statement: &Statement) -> String {
+async fn print_queries(context: &mut Context) -> Result<Exit> {
+    let (loaded, _) = context.load_if_possible().await?;
+    let location = context.session.warehouse_or_guess(&loaded.account);
+    for line in export_queries(&location, Timestamp::now()).lines() {
+        terminal::say(line)?;
+    }
+    Ok(Exit::Done)
+}
+
+fn total_line(statement: &Statement) -> String {
     let figures = &statement.figures;
-    let heading = figures
-        .month_end
-        .map(|end| format!(", heading for about {end}"))
-        .unwrap_or_default();
+    let forecast = match figures.month_end {
+        Some(end) => format!(", heading for about {end}"),
+        None => String::new(),
+    };
     format!(
-        "{}: {} paid MAR, {} ({}){heading}",
+        "{}: {} paid MAR, {} ({}){forecast}",
         statement.period(),
         text::thousands(figures.mar.paid),
         figures.usd,
@@ -149,79 +142,100 @@ fn total(statement: &Statement) -> String {
     )
 }
 
-/// Adds the fields that every row has to those of `subject`.
-fn row(subject: Value, figures: &Figures, extent: Extent) -> Value {
-    let sums = json!({
-        "paid_mar": figures.mar.paid, "free_mar": figures.mar.free, "unclassified_mar": figures.mar.unclassified,
-        "list_usd": figures.list.plain(), "usd": figures.usd.plain(), "basis": figures.basis(extent),
-        "billed_usd": figures.billed.map(|cents| cents.plain()), "month_end_usd": figures.month_end.map(|cents| cents.plain()),
-        "paid_mar_before": figures.before, "trend": figures.trend_text(),
-    });
-    merged(subject, &sums)
+fn total_row(statement: &Statement) -> Value {
+    let month = json!({"month": statement.month});
+    let figures = figure_fields(&statement.figures, Extent::WholeDestinations);
+    merge(&[&month, &figures])
 }
 
-fn merged(mut fields: Value, more: &Value) -> Value {
-    more.as_object()
-        .into_iter()
-        .flatten()
-        .for_each(|(name, value)| fields[name] = value.clone());
-    fields
-}
-
-fn lines(
-    Facts {
-        account, policy, ..
-    }: Facts,
-    ledger: &Ledger,
-    statements: &[Statement],
-    by: Grain,
-) -> Answer {
-    let live: HashMap<Stream, &Connection> = Stream::index(account);
+fn chargeback(facts: Facts, statements: &[Statement], payer: Payer) -> Answer {
+    let (columns, records) = documents::chargeback(facts, statements, payer);
     let mut rows = Vec::new();
-    for (month, destination) in statements.iter().flat_map(|statement| {
-        statement
-            .destinations
-            .iter()
-            .map(|line| (statement.month, line))
-    }) {
-        let place = json!({"month": month, "destination_id": destination.id, "destination": account.destination_name(&destination.id)});
-        if by == Grain::Destination {
-            rows.push(row(place, &destination.figures, Extent::WholeDestinations));
-            continue;
+    for record in records {
+        let mut row = json!({});
+        for (column, cell) in columns.into_iter().zip(record) {
+            row[column] = match cell.parse::<u64>() {
+                Ok(mar) if column.ends_with("_mar") => json!(mar),
+                _ => json!(cell),
+            };
         }
-        for line in &destination.connections {
-            let connection = live.get(&line.stream);
-            let creator = connection.map(|connection| account.creator(connection).to_string());
-            let about = json!({
-                "connection": line.stream.connection, "connection_id": connection.map(|connection| &connection.id),
-                "created_by": creator, "owner": connection.and_then(|connection| cost::recorded_owner(account, policy, connection)),
-            "likely_owner": connection.and_then(|connection| cost::owner(account, policy, connection)),
+        rows.push(row);
+    }
+    Answer::new(&columns, rows)
+}
+
+fn breakdown(facts: Facts, ledger: &Ledger, statements: &[Statement], by: Grain) -> Answer {
+    let live_connections = Stream::index(facts.account);
+    let mut rows = Vec::new();
+    for statement in statements {
+        for destination in &statement.destinations {
+            let place = json!({
+                "month": statement.month,
+                "destination_id": destination.id,
+                "destination": facts.account.destination_name(&destination.id),
             });
-            let about = merged(place.clone(), &about);
-            if by == Grain::Connection {
-                rows.push(row(
-                    merged(about, &json!({"saving_usd": line.saving.plain()})),
-                    &line.figures,
-                    Extent::PartOfDestination,
-                ));
+            if by == Grain::Destination {
+                let figures = figure_fields(&destination.figures, Extent::WholeDestinations);
+                rows.push(merge(&[&place, &figures]));
                 continue;
             }
-            rows.extend(ledger.tables(month, line).iter().map(|table| {
-                let named = json!({"schema": table.table.schema, "table": table.table.name, "saving_usd": table.saving.plain()});
-                row(merged(about.clone(), &named), &table.figures, Extent::PartOfDestination)
-            }));
+            for line in &destination.connections {
+                let live = live_connections.get(&line.stream).copied();
+                let connection = connection_fields(facts, &line.stream, live);
+                if by == Grain::Connection {
+                    let saving = json!({"saving_usd": line.saving.plain()});
+                    let figures = figure_fields(&line.figures, Extent::PartOfDestination);
+                    rows.push(merge(&[&place, &connection, &saving, &figures]));
+                    continue;
+                }
+                for cost in ledger.tables(statement.month, line) {
+                    let table = json!({
+                        "schema": cost.table.schema,
+                        "table": cost.table.name,
+                        "saving_usd": cost.saving.plain(),
+                    });
+                    let figures = figure_fields(&cost.figures, Extent::PartOfDestination);
+                    rows.push(merge(&[&place, &connection, &table, &figures]));
+                }
+            }
         }
     }
-    let subject: &[_] = match by {
-        Grain::Destination => &[],
-        Grain::Connection => &["connection"],
-        Grain::Table => &["connection", "schema", "table"],
-    };
-    let columns = [
-        &["month", "destination_id", "destination"],
-        subject,
-        &["paid_mar", "free_mar", "list_usd", "usd", "basis", "trend"],
-    ]
-    .concat();
-    Answer::new(&columns, rows).not_in_table(&["destination_id"])
+    Answer::new(&by.columns(), rows).not_in_table(&["destination_id"])
+}
+
+/// `live` is the connection behind the stream, if the account still has it.
+fn connection_fields(facts: Facts, stream: &Stream, live: Option<&Connection>) -> Value {
+    let account = facts.account;
+    json!({
+        "connection": stream.connection,
+        "connection_id": live.map(|live| &live.id),
+        "created_by": live.map(|live| account.creator(live).to_string()),
+        "owner": live.and_then(|live| cost::recorded_owner(account, facts.policy, live)),
+        "likely_owner": live.and_then(|live| cost::owner(account, facts.policy, live)),
+    })
+}
+
+/// The fields that every row ends with.
+fn figure_fields(figures: &Figures, extent: Extent) -> Value {
+    json!({
+        "paid_mar": figures.mar.paid,
+        "free_mar": figures.mar.free,
+        "unclassified_mar": figures.mar.unclassified,
+        "list_usd": figures.list.plain(),
+        "usd": figures.usd.plain(),
+        "basis": figures.basis(extent),
+        "billed_usd": figures.billed.map(|cents| cents.plain()),
+        "month_end_usd": figures.month_end.map(|cents| cents.plain()),
+        "paid_mar_before": figures.before,
+        "trend": figures.trend_text(),
+    })
+}
+
+/// One object with the fields of all these, in order.
+fn merge(objects: &[&Value]) -> Value {
+    let mut merged = Map::new();
+    for fields in objects.iter().filter_map(|object| object.as_object()) {
+        merged.extend(fields.clone());
+    }
+    Value::Object(merged)
 }

@@ -22,7 +22,8 @@ pub struct ManArgs {
 }
 
 fn print(bytes: &[u8]) -> Result<Exit> {
-    terminal::print(&String::from_utf8_lossy(bytes)).map(|()| Exit::Done)
+    terminal::print(&String::from_utf8_lossy(bytes))?;
+    Ok(Exit::Done)
 }
 
 pub fn completions(args: CompletionArgs) -> Result<Exit> {
@@ -33,11 +34,10 @@ pub fn completions(args: CompletionArgs) -> Result<Exit> {
 
 pub fn man(args: ManArgs) -> Result<Exit> {
     if let Some(folder) = args.output {
-        let written = std::fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(grammar(), &folder));
-        return written
-            .map(|()| Exit::Done)
-            .map_err(|error| files::cannot_write(&folder, error));
+        let cannot_write = |error| files::cannot_write(&folder, error);
+        std::fs::create_dir_all(&folder).map_err(cannot_write)?;
+        clap_mangen::generate_to(grammar(), &folder).map_err(cannot_write)?;
+        return Ok(Exit::Done);
     }
     let mut page = Vec::new();
     clap_mangen::Man::new(grammar())

@@ -1,9 +1,11 @@
-//! One answer in three formats. Rows are JSON objects; a table or CSV shows the chosen fields as text.
+//! One answer in three formats. Rows are JSON objects; a table or CSV shows the chosen fields as
+//! text.
 
-use std::io::IsTerminal;
+use std::{io::IsTerminal, path::PathBuf};
 
-use comfy_table::{ContentArrangement, Table, presets};
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 use itertools::Itertools;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::terminal;
@@ -12,6 +14,9 @@ use crate::{
     error::{Exit, Result},
     export, text,
 };
+
+/// How many rows of a table are looked at to tell whether a column holds prose.
+const SAMPLED_ROWS: usize = 200;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -22,16 +27,152 @@ pub enum Format {
 }
 
 pub struct Answer {
+    /// False if something could not be read or done, which the exit code then says too.
     pub complete: bool,
     pub warnings: Vec<String>,
+    /// The fields of a row that CSV and the table show. JSON shows them all.
     columns: Vec<&'static str>,
+    /// Those of the columns that the table leaves out.
+    csv_only: &'static [&'static str],
     rows: Vec<Value>,
     /// More top-level fields for JSON.
     extra: Map<String, Value>,
     /// Lines after a table.
     footer: Vec<String>,
-    /// Columns for CSV alone.
-    unshown: &'static [&'static str],
+}
+
+impl Answer {
+    pub fn new(columns: &[&'static str], rows: impl IntoIterator<Item = Value>) -> Self {
+        Self {
+            complete: true,
+            warnings: Vec::new(),
+            columns: columns.to_vec(),
+            csv_only: &[],
+            rows: rows.into_iter().collect(),
+            extra: Map::new(),
+            footer: Vec::new(),
+        }
+    }
+
+    /// The files that a command wrote.
+    pub fn files<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        let row = |path: &PathBuf| json!({"written": path.to_string_lossy()});
+        Self::new(&["written"], paths.into_iter().map(row))
+    }
+
+    /// Takes on the limits of the account that it was worked out from.
+    pub fn about(mut self, account: &Account) -> Self {
+        self.complete &= account.is_complete();
+        self.warn(account.warnings())
+    }
+
+    pub fn not_in_table(self, csv_only: &'static [&'static str]) -> Self {
+        Self { csv_only, ..self }
+    }
+
+    pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
+        self.warnings.extend(warnings);
+        self
+    }
+
+    /// Adds a top-level field, which only JSON shows.
+    pub fn with(mut self, field: &str, value: impl Serialize) -> Self {
+        self.extra.insert(field.to_owned(), json!(value));
+        self
+    }
+
+    /// Adds lines after the rows, which only a table shows.
+    pub fn footer(mut self, lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.footer.extend(lines.into_iter().map(Into::into));
+        self
+    }
+
+    /// Gives `Unfinished` for an incomplete answer, and otherwise `Done`.
+    pub fn print(self, format: Format) -> Result<Exit> {
+        for warning in &self.warnings {
+            terminal::note(format!("warning: {warning}"));
+        }
+        let mut exit = Exit::Done;
+        if !self.complete {
+            terminal::note("warning: this answer is partial");
+            exit = Exit::Unfinished;
+        }
+        let text = match format {
+            Format::Json => self.into_json(),
+            Format::Csv => self.to_csv()?,
+            Format::Table => self.to_table_and_footer(),
+        };
+        terminal::print(&text)?;
+        Ok(exit)
+    }
+
+    fn into_json(self) -> String {
+        let mut fields = Map::new();
+        fields.insert("complete".into(), json!(self.complete));
+        fields.insert("warnings".into(), json!(self.warnings));
+        fields.insert("rows".into(), Value::Array(self.rows));
+        fields.extend(self.extra);
+        export::json(&fields) + "\n"
+    }
+
+    fn to_csv(&self) -> Result<String> {
+        let header = self.columns.iter().map(ToString::to_string).collect_vec();
+        let records = self.rows.iter().map(|row| {
+            let cells = self.columns.iter().map(|column| cell(&row[*column]));
+            cells.collect_vec()
+        });
+        export::csv([header].into_iter().chain(records))
+    }
+
+    fn to_table_and_footer(&self) -> String {
+        let mut output = String::new();
+        if !self.rows.is_empty() {
+            output = self.to_table().trim_fmt() + "\n";
+            if !self.footer.is_empty() {
+                output.push('\n');
+            }
+        }
+        for line in &self.footer {
+            output.push_str(&text::clean(line));
+            output.push('\n');
+        }
+        output
+    }
+
+    fn to_table(&self) -> Table {
+        let mut names = self.columns.clone();
+        names.retain(|name| !self.csv_only.contains(name));
+
+        let mut table = Table::new();
+        table.load_style(presets::NOTHING);
+        table.set_header(names.iter().map(|name| heading(name)));
+        for row in &self.rows {
+            table.add_row(names.iter().map(|name| table_cell(&row[*name])));
+        }
+        for (column, name) in table.column_iter_mut().zip(names) {
+            column.set_padding((0, 2));
+            if name.ends_with("_mar") || name.ends_with("usd") {
+                column.set_cell_alignment(CellAlignment::Right);
+            }
+            // Names and numbers stay whole; only prose and lists wrap.
+            if !self.holds_prose(name) {
+                column.set_constraint(ColumnConstraint::ContentWidth);
+            }
+        }
+        if std::io::stdout().is_terminal() {
+            table.set_content_arrangement(ContentArrangement::Dynamic);
+        }
+        table
+    }
+
+    fn holds_prose(&self, column: &str) -> bool {
+        let mut sample = self.rows.iter().take(SAMPLED_ROWS);
+        sample.any(|row| cell(&row[column]).contains(' '))
+    }
+}
+
+fn heading(column: &str) -> String {
+    column.replace('_', " ").to_uppercase()
 }
 
 /// A value as one cell. An object shows its `text`.
@@ -45,142 +186,10 @@ fn cell(value: &Value) -> String {
     }
 }
 
-impl Answer {
-    pub fn new(columns: &[&'static str], rows: impl IntoIterator<Item = Value>) -> Self {
-        Self {
-            complete: true,
-            warnings: Vec::new(),
-            columns: columns.to_vec(),
-            rows: rows.into_iter().collect(),
-            extra: Map::new(),
-            footer: Vec::new(),
-            unshown: &[],
-        }
-    }
-
-    /// Takes on the limits of the account that it was worked out from.
-    pub fn about(mut self, account: &Account) -> Self {
-        self.complete &= account.is_complete();
-        self.warn(account.warnings())
-    }
-
-    pub fn not_in_table(self, unshown: &'static [&'static str]) -> Self {
-        Self { unshown, ..self }
-    }
-
-    /// The files that a command wrote.
-    pub fn files<'a>(paths: impl IntoIterator<Item = &'a std::path::PathBuf>) -> Self {
-        Self::new(
-            &["written"],
-            paths
-                .into_iter()
-                .map(|path| json!({"written": path.to_string_lossy()})),
-        )
-    }
-
-    pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
-        self.warnings.extend(warnings);
-        self
-    }
-
-    pub fn with(mut self, field: &str, value: impl serde::Serialize) -> Self {
-        self.extra.insert(field.to_owned(), json!(value));
-        self
-    }
-
-    pub fn footer(mut self, lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.footer.extend(lines.into_iter().map(Into::into));
-        self
-    }
-
-    /// Gives `Unfinished` for an incomplete answer, and otherwise `Done`.
-    pub fn print(mut self, format: Format) -> Result<Exit> {
-        self.columns
-            .retain(|column| format != Format::Table || !self.unshown.contains(column));
-        self.warnings
-            .iter()
-            .for_each(|warning| terminal::note(format!("warning: {warning}")));
-        if !self.complete {
-            terminal::note("warning: this answer is partial");
-        }
-        let text = match format {
-            Format::Json => {
-                let head = [
-                    ("complete", json!(self.complete)),
-                    ("warnings", json!(self.warnings)),
-                    ("rows", Value::Array(self.rows)),
-                ];
-                export::json(
-                    &head
-                        .into_iter()
-                        .map(|(name, value)| (name.to_owned(), value))
-                        .chain(self.extra)
-                        .collect::<Map<_, _>>(),
-                ) + "\n"
-            }
-            Format::Csv => {
-                let header = self.columns.iter().map(ToString::to_string).collect_vec();
-                export::csv([header].into_iter().chain(self.rows.iter().map(|row| {
-                    self.columns
-                        .iter()
-                        .map(|column| cell(&row[*column]))
-                        .collect()
-                })))?
-            }
-            Format::Table => {
-                let mut table = Table::new();
-                table.load_style(presets::NOTHING).set_header(
-                    self.columns
-                        .iter()
-                        .map(|column| column.replace('_', " ").to_uppercase()),
-                );
-                let shown = |value: &Value| {
-                    value
-                        .as_u64()
-                        .map_or_else(|| text::clean(&cell(value)).into_owned(), text::thousands)
-                };
-                table.add_rows(
-                    self.rows
-                        .iter()
-                        .map(|row| self.columns.iter().map(|column| shown(&row[*column]))),
-                );
-                for (column, name) in table.column_iter_mut().zip(&self.columns) {
-                    column.set_padding((0, 2));
-                    if name.ends_with("_mar") || name.ends_with("usd") {
-                        column.set_cell_alignment(comfy_table::CellAlignment::Right);
-                    }
-                    // Names and numbers stay whole; only prose and lists wrap.
-                    if self
-                        .rows
-                        .iter()
-                        .take(200)
-                        .all(|row| !cell(&row[*name]).contains(' '))
-                    {
-                        column.set_constraint(comfy_table::ColumnConstraint::ContentWidth);
-                    }
-                }
-                if std::io::stdout().is_terminal() {
-                    table.set_content_arrangement(ContentArrangement::Dynamic);
-                }
-                let table = (!self.rows.is_empty()).then(|| table.trim_fmt());
-                let footer = self
-                    .footer
-                    .iter()
-                    .map(|line| text::clean(line).into_owned());
-                let gap = (table.is_some() && !self.footer.is_empty()).then(String::new);
-                table
-                    .into_iter()
-                    .chain(gap)
-                    .chain(footer)
-                    .map(|line| line + "\n")
-                    .collect()
-            }
-        };
-        terminal::print(&text)?;
-        Ok(if self.complete {
-            Exit::Done
-        } else {
-            Exit::Unfinished
-        })
+/// A cell for a person to read: safe for a terminal, and with separators in a large number.
+fn table_cell(value: &Value) -> String {
+    match value.as_u64() {
+        Some(number) => text::thousands(number),
+        None => text::clean(&cell(value)).into_owned(),
     }
 }

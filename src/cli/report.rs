@@ -1,10 +1,10 @@
 //! `report` and `terraform`: the account, written out for an auditor or for Terraform.
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::{Path, PathBuf};
 
 use jiff::{Timestamp, ToSpan, civil::Date};
 
-use super::{connect::Context, output::Answer, roster::Reading, terminal};
+use super::{connect::Context, output::Answer, roster::Reading, snapshot::Baseline, terminal};
 use crate::{
     account::differences,
     app::Freshness,
@@ -12,7 +12,7 @@ use crate::{
     error::{Error, Exit, Result},
     export::{
         report::{AuditReport, Medium},
-        snapshot, terraform,
+        terraform,
     },
     store::{files, reviews},
     text,
@@ -50,104 +50,100 @@ pub struct TerraformArgs {
 }
 
 pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
-    let medium = match args
-        .output
-        .extension()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase()
-        .as_str()
-    {
-        "html" | "htm" => Medium::Html,
-        "md" | "markdown" => Medium::Markdown,
-        _ => {
-            return Err(Error::input(format!(
-                "{} must end in .html or .md",
-                args.output.display()
-            ))
-            .hint("For a PDF, print the HTML page."));
-        }
-    };
-    let until = args.until.unwrap_or_else(|| text::day(Timestamp::now()));
-    let since = args
-        .since
-        .unwrap_or(until.saturating_sub(1.year()).saturating_add(1.day()));
-    if until < since {
-        return Err(Error::input(format!(
-            "the period ends on {until}, before it begins on {since}"
-        )));
-    }
-    let roster = args
-        .roster
-        .map(|file| args.reading.read(&file))
-        .transpose()?;
-    let baseline = args
-        .baseline
-        .as_deref()
-        .map(snapshot::read)
-        .transpose()?
-        .map(Arc::new);
+    let medium = medium_of(&args.output)?;
+    let (since, until) = period(&args)?;
+    let roster = args.reading.read_if_given(args.roster.as_deref())?;
+    let baseline = Baseline::read_if_given(args.baseline)?;
     let loaded = context.load().await?;
-    let (session, account) = (&context.session, &loaded.account);
-    args.baseline
-        .iter()
-        .zip(&baseline)
-        .try_for_each(|(folder, baseline)| snapshot::ensure_same(folder, baseline, account))?;
+    let session = &context.session;
+    let account = &loaded.account;
+    if let Some(baseline) = &baseline {
+        baseline.ensure_of(account)?;
+    }
     let inputs = CheckInputs {
         roster,
-        baseline,
+        baseline: baseline.map(|baseline| baseline.account),
         ..session.check_inputs(account, Freshness::Recent).await?
     };
     let facts = Facts {
         inputs: &inputs,
         ..loaded.facts()
     };
+
+    let differences = match &inputs.baseline {
+        // What could not be read would look as if it had been taken away.
+        Some(baseline) if account.is_complete() => Some(differences(baseline, account)),
+        _ => None,
+    };
     let audit = AuditReport {
         facts,
         since,
         until,
-        policy_name: session
-            .policy_file
-            .path
-            .file_name()
-            .filter(|_| session.policy_file.path.exists())
-            .map_or("none".into(), |name| name.to_string_lossy().into()),
+        policy_name: policy_name(&session.policy_file.path),
         runs: &session.history(&account.id)?.runs,
         reviews: &reviews::read(&session.home, &account.id)?,
-        differences: inputs
-            .baseline
-            .as_ref()
-            .filter(|_| account.is_complete())
-            .map(|baseline| differences(baseline, account)),
+        differences,
     };
     files::write(&args.output, audit.render(medium)?)?;
-    let sums = args
-        .evidence
-        .map(|folder| session.save_evidence(&folder, facts, &args.output))
-        .transpose()?;
-    Answer::files([&args.output].into_iter().chain(&sums))
-        .about(account)
-        .print(context.format)
+    let mut written = vec![args.output.clone()];
+    if let Some(folder) = &args.evidence {
+        let checksums = session.save_evidence(folder, facts, &args.output)?;
+        written.push(checksums);
+    }
+    Answer::files(&written).about(account).print(context.format)
+}
+
+fn medium_of(path: &Path) -> Result<Medium> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy();
+    match extension.to_lowercase().as_str() {
+        "html" | "htm" => Ok(Medium::Html),
+        "md" | "markdown" => Ok(Medium::Markdown),
+        _ => {
+            let message = format!("{} must end in .html or .md", path.display());
+            Err(Error::input(message).hint("For a PDF, print the HTML page."))
+        }
+    }
+}
+
+/// The first and the last day that the report covers.
+fn period(args: &Args) -> Result<(Date, Date)> {
+    let until = args.until.unwrap_or_else(|| text::day(Timestamp::now()));
+    let a_year_before = until.saturating_sub(1.year()).saturating_add(1.day());
+    let since = args.since.unwrap_or(a_year_before);
+    if until < since {
+        return Err(Error::input(format!(
+            "the period ends on {until}, before it begins on {since}"
+        )));
+    }
+    Ok((since, until))
+}
+
+fn policy_name(path: &Path) -> String {
+    match path.file_name() {
+        Some(name) if path.exists() => name.to_string_lossy().into(),
+        _ => "none".into(),
+    }
 }
 
 pub async fn terraform(context: &mut Context, args: TerraformArgs) -> Result<Exit> {
     let loaded = context.load().await?;
-    // Terraform takes a membership list for the whole truth, and would revoke what is missing from it.
+    // Terraform takes a membership list for the whole truth, and would revoke what is missing from
+    // it.
     if let Some(why) = loaded.account.why_partial() {
-        return Err(
-            Error::unfinished(format!("cannot describe half an account: {why}"))
-                .hint("Nothing was written."),
-        );
+        let message = format!("cannot describe half an account: {why}");
+        return Err(Error::unfinished(message).hint("Nothing was written."));
     }
-    let written =
-        terraform::files(loaded.facts())?.map(|(name, text)| (args.output.join(name), text));
-    written
-        .iter()
-        .try_for_each(|(path, text)| files::write(path, text))?;
+    let mut written = Vec::new();
+    for (name, contents) in terraform::files(loaded.facts())? {
+        let path = args.output.join(name);
+        files::write(&path, contents)?;
+        written.push(path);
+    }
     terminal::note(
-        "This has not been planned against a live account. Read what `terraform plan` proposes before you apply it.",
+        "This has not been planned against a live account. Read what `terraform plan` proposes \
+         before you apply it.",
     );
-    Answer::files(written.iter().map(|(path, _)| path))
+    Answer::files(&written)
         .about(&loaded.account)
         .print(context.format)
 }

@@ -6,12 +6,13 @@ use std::{
 };
 
 use itertools::Itertools;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{args::Dates, connect::Context, output::Answer};
 use crate::{
+    app::{Loaded, Session},
     error::{Error, Exit, Result},
-    roster::{Layout, Roster, Standing},
+    roster::{Comparison, Layout, Roster, Standing},
     sources::read_roster,
     text,
 };
@@ -56,7 +57,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn read(self, file: &Path) -> Result<Arc<Roster>> {
+    fn read(self, file: &Path) -> Result<Arc<Roster>> {
         let layout = Layout {
             email: self.email_column,
             status: self.status_column,
@@ -68,71 +69,101 @@ impl Reading {
         };
         read_roster(file, &layout, self.dates.dates).map(Arc::new)
     }
+
+    pub fn read_if_given(self, file: Option<&Path>) -> Result<Option<Arc<Roster>>> {
+        file.map(|file| self.read(file)).transpose()
+    }
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let roster = args.reading.read(&args.file)?;
     let loaded = context.load().await?;
-    let found = roster.compare(
-        &loaded.account,
-        &loaded.policy,
-        text::day(loaded.facts().now),
-    );
-    let mut footer = vec![found.summary()];
-    footer.extend(
-        found
-            .groups
-            .iter()
-            .filter_map(|group| Some(format!("{}: {}", group.name, group.difference()?))),
-    );
-    let differs = footer.len() > 1
-        || found.doubt.is_some()
-        || found
-            .people
-            .iter()
-            .any(|person| person.standing < Standing::NotInFivetran && !person.exempt);
-    if args.fill_policy {
-        if let Some(doubt) = &found.doubt {
-            return Err(Error::input(doubt).hint("The policy was left as it is."));
+    let today = text::day(loaded.facts().now);
+    let comparison = roster.compare(&loaded.account, &loaded.policy, today);
+
+    let mut footer = vec![comparison.summary()];
+    for group in &comparison.groups {
+        if let Some(difference) = group.difference() {
+            footer.push(format!("{}: {difference}", group.name));
         }
-        let (edits, strange) = found.for_policy(&loaded.policy);
-        if !edits.is_empty() {
-            context.session.decide(&loaded.account.id, &edits)?;
-        }
-        footer.push(format!(
-            "Wrote {} to {}.",
-            text::count(edits.len(), "setting"),
-            context.session.policy_file.path.display()
-        ));
-        footer.extend((!strange.is_empty()).then(|| {
-            format!(
-                "Left out, as the baseline has no such job: {}.",
-                text::list(strange)
-            )
-        }));
     }
-    let leavers = found
+    if args.fill_policy {
+        footer.extend(fill_policy(&context.session, &loaded, &comparison)?);
+    }
+    let leavers = comparison
         .users(Standing::Left)
         .map(|(user, _)| shell_words::quote(&user.email))
         .join(" ");
-    footer.extend(
-        (!leavers.is_empty() && found.doubt.is_none())
-            .then(|| format!("Next: {} offboard {leavers}", context.program())),
-    );
-    let rows = found.people.iter().map(|person| {
-        json!({
-            "email": person.email, "status": person.standing, "note": person.note, "exempt": person.exempt,
-            "job": person.entry.and_then(|entry| entry.job.as_ref()), "end_date": person.entry.and_then(|entry| entry.end_date),
-        })
-    });
-    let groups = found.groups.iter().map(|group| {
-        json!({"name": group.name, "has_team": group.team.is_some(), "has_group": group.has_group, "only_in_group": group.only_in_group, "only_in_team": group.only_in_team})
-    });
-    let exit = Answer::new(&["email", "status", "note"], rows)
+    if !leavers.is_empty() && comparison.doubt.is_none() {
+        footer.push(format!("Next: {} offboard {leavers}", context.program()));
+    }
+
+    let exit = Answer::new(&["email", "status", "note"], people_rows(&comparison))
         .about(&loaded.account)
-        .warn(roster.warnings.iter().chain(&found.doubt).cloned())
-        .with("groups", groups.collect_vec())
+        .warn(roster.warnings.clone())
+        .warn(comparison.doubt.clone())
+        .with("groups", group_rows(&comparison))
         .footer(footer)
         .print(context.format)?;
-    Ok(exit.max(if differs { Exit::Findings } else { Exit::Done }))
+    if needs_attention(&comparison) {
+        return Ok(exit.max(Exit::Findings));
+    }
+    Ok(exit)
+}
+
+/// Someone who is in the roster and not in Fivetran is no finding.
+fn needs_attention(comparison: &Comparison) -> bool {
+    let mut groups = comparison.groups.iter();
+    let mut people = comparison.people.iter().filter(|person| !person.exempt);
+    comparison.doubt.is_some()
+        || groups.any(|group| group.difference().is_some())
+        || people.any(|person| matches!(person.standing, Standing::Left | Standing::NotInRoster))
+}
+
+/// Copies jobs and end dates into the policy, and gives the lines that say so.
+fn fill_policy(session: &Session, loaded: &Loaded, comparison: &Comparison) -> Result<Vec<String>> {
+    if let Some(doubt) = &comparison.doubt {
+        return Err(Error::input(doubt).hint("The policy was left as it is."));
+    }
+    let (edits, unknown_jobs) = comparison.for_policy(&loaded.policy);
+    if !edits.is_empty() {
+        session.decide(&loaded.account.id, &edits)?;
+    }
+    let settings = text::count(edits.len(), "setting");
+    let path = session.policy_file.path.display();
+    let mut lines = vec![format!("Wrote {settings} to {path}.")];
+    if !unknown_jobs.is_empty() {
+        let jobs = text::list(unknown_jobs);
+        lines.push(format!(
+            "Left out, as the baseline has no such job: {jobs}."
+        ));
+    }
+    Ok(lines)
+}
+
+fn people_rows(comparison: &Comparison) -> Vec<Value> {
+    let rows = comparison.people.iter().map(|person| {
+        json!({
+            "email": person.email,
+            "status": person.standing,
+            "note": person.note,
+            "exempt": person.exempt,
+            "job": person.entry.and_then(|entry| entry.job.as_ref()),
+            "end_date": person.entry.and_then(|entry| entry.end_date),
+        })
+    });
+    rows.collect()
+}
+
+fn group_rows(comparison: &Comparison) -> Vec<Value> {
+    let rows = comparison.groups.iter().map(|group| {
+        json!({
+            "name": group.name,
+            "has_team": group.team.is_some(),
+            "has_group": group.has_group,
+            "only_in_group": group.only_in_group,
+            "only_in_team": group.only_in_team,
+        })
+    });
+    rows.collect()
 }

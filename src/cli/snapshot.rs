@@ -7,6 +7,7 @@ use serde_json::json;
 use super::{connect::Context, output::Answer, terminal};
 use crate::{
     account::{Account, differences},
+    app::{Loaded, Session},
     error::{Error, Exit, Result},
     export::snapshot,
     text,
@@ -35,32 +36,42 @@ pub struct DiffArgs {
     schemas: bool,
 }
 
-async fn live(context: &mut Context, schemas: bool) -> Result<Arc<Account>> {
-    let mut loaded = context.load().await?;
-    if schemas {
-        let all = loaded.account.connections.keys().cloned().collect();
-        context.session.read_schemas(&mut loaded, all).await?;
+/// The snapshot that a command's `--baseline` names.
+pub struct Baseline {
+    pub folder: PathBuf,
+    pub account: Arc<Account>,
+}
+
+impl Baseline {
+    pub fn read_if_given(folder: Option<PathBuf>) -> Result<Option<Self>> {
+        let Some(folder) = folder else {
+            return Ok(None);
+        };
+        let account = Arc::new(snapshot::read(&folder)?);
+        Ok(Some(Self { folder, account }))
     }
-    Ok(loaded.account)
+
+    /// Refuses a snapshot of another account.
+    pub fn ensure_of(&self, account: &Account) -> Result<()> {
+        snapshot::ensure_same(&self.folder, &self.account, account)
+    }
 }
 
 pub async fn take(context: &mut Context, args: Args) -> Result<Exit> {
-    let account = live(context, args.schemas).await?;
-    let paths = snapshot::write(&args.folder, &account)?;
-    terminal::note(format!(
-        "Saved {} in {}.",
-        account.name,
-        args.folder.display()
-    ));
-    Answer::files(&paths).about(&account).print(context.format)
+    let mut loaded = context.load().await?;
+    if args.schemas {
+        read_every_schema(&context.session, &mut loaded).await?;
+    }
+    let account = &loaded.account;
+    let paths = snapshot::write(&args.folder, account)?;
+    let folder = args.folder.display();
+    terminal::note(format!("Saved {} in {folder}.", account.name));
+    Answer::files(&paths).about(account).print(context.format)
 }
 
 pub async fn diff(context: &mut Context, args: DiffArgs) -> Result<Exit> {
     let before = snapshot::read(&args.before)?;
-    let after = match &args.after {
-        Some(folder) => snapshot::read(folder)?.into(),
-        None => live(context, args.schemas).await?,
-    };
+    let after = read_later_side(context, &args).await?;
     snapshot::ensure_same(&args.before, &before, &after)?;
     // What could not be read would look as if it had been taken away.
     if let Some(why) = after.why_partial() {
@@ -68,44 +79,59 @@ pub async fn diff(context: &mut Context, args: DiffArgs) -> Result<Exit> {
             "cannot compare with half an account: {why}"
         )));
     }
-    let found = differences(&before, &after);
-    let rows = found.iter().map(|difference| json!(difference));
-    let total = match found.len() {
+
+    let differences = differences(&before, &after);
+    let rows = differences.iter().map(|difference| json!(difference));
+    let total = match differences.len() {
         0 => "No differences.".into(),
         n => format!("{}.", text::count(n, "difference")),
     };
-    let unread = before
-        .gaps
-        .keys()
-        .filter(|source| after.has(**source))
-        .map(|source| {
-            format!(
-                "{source} were not compared: {} lacks them",
-                args.before.display()
-            )
-        });
-    let mut answer = Answer::new(&["kind", "subject", "change"], rows);
+    let mut answer = Answer::new(&["kind", "subject", "change"], rows).footer([total]);
     // A snapshot does not say who took it, so only a live reading can warn about its key.
-    answer = if args.after.is_some() {
-        answer.warn(
-            after
-                .gaps
-                .keys()
-                .map(|source| format!("{source} were not compared")),
-        )
-    } else {
-        answer.about(&after)
-    };
-    let schemas = (before.has_schemas() != after.has_schemas())
-        .then(|| "schema change policies were not compared: both sides need --schemas".into());
+    if args.after.is_none() {
+        answer = answer.about(&after);
+    }
     let exit = answer
-        .warn(unread)
-        .warn(schemas)
-        .footer([total])
+        .warn(not_compared(&args, &before, &after))
         .print(context.format)?;
-    Ok(exit.max(if found.is_empty() {
-        Exit::Done
-    } else {
-        Exit::Findings
-    }))
+    if differences.is_empty() {
+        return Ok(exit);
+    }
+    Ok(exit.max(Exit::Findings))
+}
+
+async fn read_later_side(context: &mut Context, args: &DiffArgs) -> Result<Arc<Account>> {
+    if let Some(folder) = &args.after {
+        return snapshot::read(folder).map(Arc::new);
+    }
+    let mut loaded = context.load().await?;
+    if args.schemas {
+        read_every_schema(&context.session, &mut loaded).await?;
+    }
+    Ok(loaded.account)
+}
+
+async fn read_every_schema(session: &Session, loaded: &mut Loaded) -> Result<()> {
+    let connections = loaded.account.connections.keys().cloned().collect();
+    session.read_schemas(loaded, connections).await
+}
+
+/// A warning for each thing that a snapshot lacks. A live reading warns of its own gaps.
+fn not_compared(args: &DiffArgs, before: &Account, after: &Account) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if args.after.is_some() {
+        for source in after.gaps.keys() {
+            warnings.push(format!("{source} were not compared"));
+        }
+    }
+    let folder = args.before.display();
+    for source in before.gaps.keys() {
+        if after.has(*source) {
+            warnings.push(format!("{source} were not compared: {folder} lacks them"));
+        }
+    }
+    if before.has_schemas() != after.has_schemas() {
+        warnings.push("schema change policies were not compared: both sides need --schemas".into());
+    }
+    warnings
 }

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{args::one_of, connect::Context, output::Answer, roster::Reading};
 use crate::{
     checks::{CheckInputs, Facts},
     error::{Exit, Result},
-    plan::sso::{MILESTONES, Stage},
+    plan::sso::{MILESTONES, Milestone, Stage},
 };
 
 #[derive(clap::Args)]
@@ -31,10 +31,7 @@ pub struct Args {
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let inputs = CheckInputs {
-        roster: args
-            .roster
-            .map(|file| args.reading.read(&file))
-            .transpose()?,
+        roster: args.reading.read_if_given(args.roster.as_deref())?,
         ..CheckInputs::default()
     };
     let mut loaded = context.load().await?;
@@ -43,46 +40,53 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             inputs: &inputs,
             ..loaded.facts()
         };
-        let edits = stage.attest(
-            facts,
-            args.test_user.as_deref(),
-            &args.note.unwrap_or_default(),
-        )?;
+        let note = args.note.unwrap_or_default();
+        let edits = stage.attest(facts, args.test_user.as_deref(), &note)?;
         loaded.policy = context.session.decide(&loaded.account.id, &edits)?.into();
     }
     let facts = Facts {
         inputs: &inputs,
         ..loaded.facts()
     };
-    let rows = MILESTONES.iter().map(|milestone| {
-        let stage = milestone.id;
-        json!({
-            "stage": stage.to_string(), "status": stage.status(facts), "title": milestone.title, "how": milestone.how,
-            "attested": stage.attestation(facts).map(|word| format!("{} by {}", word.date, word.by)),
-            "checked": stage.evidence(facts).map(|evidence| evidence.text().to_owned()),
-        })
-    });
-    let next = MILESTONES
-        .iter()
-        .find(|milestone| milestone.id.attestation(facts).is_none());
-    let next = next.into_iter().flat_map(|next| {
-        [
-            format!("Next: {}", next.how),
-            format!(
-                "Then: {} sso --done {}{}",
-                context.program(),
-                next.id,
-                flags(next.id)
-            ),
-        ]
-    });
+    let rows = MILESTONES.iter().map(|milestone| row(facts, milestone));
     Answer::new(&["stage", "status", "title", "attested", "checked"], rows)
         .about(&loaded.account)
-        .footer(next)
+        .footer(what_is_next(facts, &context.program()))
         .print(context.format)
 }
 
-fn flags(stage: Stage) -> &'static str {
+fn row(facts: Facts, milestone: &Milestone) -> Value {
+    let stage = milestone.id;
+    let attested = stage
+        .attestation(facts)
+        .map(|attestation| format!("{} by {}", attestation.date, attestation.by));
+    json!({
+        "stage": stage.to_string(),
+        "status": stage.status(facts),
+        "title": milestone.title,
+        "how": milestone.how,
+        "attested": attested,
+        "checked": stage.evidence(facts).map(|evidence| evidence.text().to_owned()),
+    })
+}
+
+/// How to do the first stage that nobody has attested, and the command that attests it.
+fn what_is_next(facts: Facts, program: &str) -> Vec<String> {
+    let is_open = |milestone: &&Milestone| milestone.id.attestation(facts).is_none();
+    let Some(next) = MILESTONES.iter().find(is_open) else {
+        return Vec::new();
+    };
+    let stage = next.id;
+    vec![
+        format!("Next: {}", next.how),
+        format!(
+            "Then: {program} sso --done {stage}{}",
+            flags_to_attest(stage)
+        ),
+    ]
+}
+
+fn flags_to_attest(stage: Stage) -> &'static str {
     match stage {
         Stage::TestUser => " --test-user ADDRESS",
         Stage::Groups => " --roster FILE",

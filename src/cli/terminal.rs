@@ -1,26 +1,29 @@
-//! Talking to the person at the terminal. Every line is cleaned here, and a closed pipe is not an error.
+//! Talking to the person at the terminal. Every line is cleaned here, and a closed pipe is not an
+//! error.
 
 use std::{
-    io::{self, BufRead, IsTerminal, Write},
+    io::{self, BufRead, IsTerminal, Read, Write},
     time::Duration,
 };
 
 use jiff::Timestamp;
-use tokio::sync::watch;
+use tokio::sync::watch::{self, error::RecvError};
 
 use crate::{
     error::{Error, Result},
     fivetran::Traffic,
+    store::credentials::Credentials,
     text,
 };
 
+/// The most that is read of a piped secret, in bytes.
+const LONGEST_INPUT: u64 = 64 * 1024;
+
 /// Prints a result that is already safe to show.
 pub fn print(text: &str) -> Result<()> {
-    match io::stdout()
-        .lock()
-        .write_all(text.as_bytes())
-        .and_then(|()| io::stdout().flush())
-    {
+    let mut stdout = io::stdout().lock();
+    let written = stdout.write_all(text.as_bytes());
+    match written.and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::unfinished(format!(
             "cannot write the output: {error}"
         ))),
@@ -33,6 +36,7 @@ pub fn say(line: impl AsRef<str>) -> Result<()> {
     print(&format!("{}\n", text::clean(line.as_ref())))
 }
 
+/// Writes over the progress line, if one is showing.
 fn to_stderr(text: &str) {
     let erase = if io::stderr().is_terminal() {
         "\r\x1b[K"
@@ -67,43 +71,83 @@ pub fn ask_masked(question: &str) -> Result<String> {
         .map_err(|error| Error::input(format!("cannot read from the terminal: {error}")))
 }
 
+/// Asks for an API key and its secret, which may be pasted together as `key:secret`.
+pub fn ask_credentials() -> Result<Credentials> {
+    let key = ask_masked("API key: ")?;
+    if let Some(credentials) = Credentials::parse(&key) {
+        return Ok(credentials);
+    }
+    let secret = ask_masked("API secret: ")?;
+    Credentials::parse(&format!("{key}:{secret}"))
+        .ok_or_else(|| Error::input("both the key and the secret are needed"))
+}
+
+pub fn read_piped() -> Result<String> {
+    io::read_to_string(io::stdin().take(LONGEST_INPUT))
+        .map_err(|error| Error::input(format!("cannot read standard input: {error}")))
+}
+
 /// Shows a load's progress, and a `Retry-After` as a countdown. A log gets one line for each wait.
-pub async fn show_traffic(mut traffic: watch::Receiver<Traffic>) {
-    let (live, mut drawn, mut announced) = (io::stderr().is_terminal(), false, None);
+pub async fn show_traffic(traffic: watch::Receiver<Traffic>) {
+    if io::stderr().is_terminal() {
+        draw_progress(traffic).await;
+    } else {
+        log_pauses(traffic).await;
+    }
+}
+
+async fn draw_progress(mut traffic: watch::Receiver<Traffic>) {
+    let mut line_is_showing = false;
     loop {
-        let Traffic {
-            done,
-            total,
-            waiting_until,
-            ..
-        } = *traffic.borrow_and_update();
-        let wait = waiting_until
-            .map(|until| until.duration_since(Timestamp::now()).as_secs() + 1)
-            .filter(|seconds| *seconds > 0);
-        let line = match wait {
-            Some(seconds) => Some(format!(
-                "Fivetran asks for a pause: {}:{:02} left. Ctrl-C gives up.",
-                seconds / 60,
-                seconds % 60
-            )),
-            None => (done < total).then(|| format!("Reading the account: {done} of {total}")),
-        };
-        match line {
-            Some(line) if live => (drawn, ()) = (true, to_stderr(&line)),
-            Some(line)
-                if wait.is_some()
-                    && std::mem::replace(&mut announced, waiting_until) != waiting_until =>
-            {
-                note(line)
-            }
-            None if std::mem::take(&mut drawn) => to_stderr(""),
-            _ => {}
+        let current = *traffic.borrow_and_update();
+        let line = pause_line(&current).or_else(|| progress_line(&current));
+        if let Some(line) = &line {
+            to_stderr(line);
+        } else if line_is_showing {
+            to_stderr("");
         }
-        if matches!(
-            tokio::time::timeout(Duration::from_secs(1), traffic.changed()).await,
-            Ok(Err(_))
-        ) {
+        line_is_showing = line.is_some();
+        if next_tick(&mut traffic).await.is_err() {
             return;
         }
     }
+}
+
+async fn log_pauses(mut traffic: watch::Receiver<Traffic>) {
+    let mut announced_until = None;
+    loop {
+        let current = *traffic.borrow_and_update();
+        if current.waiting_until != announced_until
+            && let Some(line) = pause_line(&current)
+        {
+            note(line);
+            announced_until = current.waiting_until;
+        }
+        if next_tick(&mut traffic).await.is_err() {
+            return;
+        }
+    }
+}
+
+/// Waits for a change, or for a countdown's next second. Fails once the client is gone.
+async fn next_tick(traffic: &mut watch::Receiver<Traffic>) -> Result<(), RecvError> {
+    let changed = tokio::time::timeout(Duration::from_secs(1), traffic.changed()).await;
+    changed.unwrap_or(Ok(()))
+}
+
+fn pause_line(traffic: &Traffic) -> Option<String> {
+    let left = traffic.waiting_until?.duration_since(Timestamp::now());
+    let seconds = left.as_secs() + 1;
+    if seconds <= 0 {
+        return None;
+    }
+    let clock = format!("{}:{:02}", seconds / 60, seconds % 60);
+    Some(format!(
+        "Fivetran asks for a pause: {clock} left. Ctrl-C gives up."
+    ))
+}
+
+fn progress_line(traffic: &Traffic) -> Option<String> {
+    let Traffic { done, total, .. } = traffic;
+    (done < total).then(|| format!("Reading the account: {done} of {total}"))
 }

@@ -1,12 +1,13 @@
 //! `warehouse`: where a profile finds the Platform Connector's tables.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use secrecy::SecretString;
 
-use super::{args::one_of, connect::Context, login, terminal};
+use super::{args::one_of, connect::Context, terminal};
 use crate::{
-    app::{Freshness, SECRET_VARIABLE},
+    account::Account,
+    app::{SECRET_VARIABLE, Session},
     error::{Error, Exit, Result},
     store::{Dialect, Location, keyring},
 };
@@ -54,122 +55,158 @@ pub struct Args {
     forget: bool,
 }
 
-pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let name = context.session.name.clone();
-    let said = if args.forget {
-        context
-            .session
-            .forget_warehouse()
-            .map(|()| format!("The profile {name} has no warehouse now."))?
-    } else if let Some(path) = &args.exports {
-        context.session.use_exports(Some(path), None);
-        let found = context
-            .session
-            .usage(Freshness::Fresh, None)
-            .await?
-            .map(|usage| usage.coverage())
-            .unwrap_or_default();
-        context.session.forget_warehouse()?;
-        context.session.keep_exports(path)?;
-        format!("{found}. The profile {name} now reads these files.")
-    } else {
-        let (location, secret) = settings(context, args).await?;
-        let described = location.describe();
-        format!(
-            "{described}: {}. The profile {name} now uses it.",
-            context.session.keep_warehouse(location, secret).await?
-        )
-    };
-    terminal::say(said).map(|()| Exit::Done)
+/// A part of a warehouse's location that may be asked for at the terminal.
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+enum Field {
+    Host,
+    Database,
+    Schema,
+    User,
+    Compute,
+    Role,
+    Region,
 }
 
-/// Flags come first, then answers at the terminal, then what the profile or the Platform connection says.
-async fn settings(context: &mut Context, args: Args) -> Result<(Location, SecretString)> {
+impl Field {
+    fn applies_to(self, kind: Dialect) -> bool {
+        match self {
+            Self::Database | Self::Schema => true,
+            Self::Host => kind != Dialect::BigQuery,
+            Self::User => matches!(kind, Dialect::Postgres | Dialect::Redshift),
+            Self::Compute => matches!(kind, Dialect::Snowflake | Dialect::Databricks),
+            Self::Role => kind == Dialect::Snowflake,
+            Self::Region => kind == Dialect::BigQuery,
+        }
+    }
+
+    /// The flag, else the answer at the terminal. If that is missing or empty, what was known.
+    fn choose(
+        self,
+        kind: Dialect,
+        flag: Option<String>,
+        known: Option<String>,
+    ) -> Result<Option<String>> {
+        let given = match flag {
+            Some(flag) => flag,
+            None if terminal::is_interactive() && self.applies_to(kind) => {
+                let default = known.as_deref().unwrap_or_default();
+                terminal::ask(&format!("{kind} {self} [{default}]: "))?
+            }
+            None => return Ok(known),
+        };
+        Ok(if given.is_empty() { known } else { Some(given) })
+    }
+}
+
+pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
+    let outcome = if args.forget {
+        context.session.forget_warehouse()?;
+        format!("The profile {} has no warehouse now.", context.session.name)
+    } else if let Some(path) = &args.exports {
+        set_up_exports(&mut context.session, path).await?
+    } else {
+        set_up_warehouse(context, args).await?
+    };
+    terminal::say(outcome)?;
+    Ok(Exit::Done)
+}
+
+/// Stores nothing until the files have been read.
+async fn set_up_exports(session: &mut Session, path: &Path) -> Result<String> {
+    session.use_exports(Some(path), None);
+    let coverage = session.usage_coverage().await?;
+    session.forget_warehouse()?;
+    session.keep_exports(path)?;
+    let profile = &session.name;
+    Ok(format!(
+        "{coverage}. The profile {profile} now reads these files."
+    ))
+}
+
+async fn set_up_warehouse(context: &mut Context, args: Args) -> Result<String> {
     let (loaded, _) = context.load_if_possible().await?;
-    let connector = Location::connector(&loaded.account);
-    let guessed = connector
-        .and_then(|(_, destination)| Dialect::of(destination))
-        .map(|_| Location::guess(&loaded.account));
-    let known = [context.session.profile.warehouse.clone(), guessed]
-        .into_iter()
-        .flatten()
-        .find(|known| args.kind.is_none_or(|kind| kind == known.kind));
-    let unknown = || {
-        Error::input("there is no Platform Connector in a supported warehouse to go by")
-            .hint("Name the kind, as in: fivekeep warehouse snowflake")
+    let session = &context.session;
+    let known = known_location(session, &loaded.account, args.kind)?;
+    let mut location = complete_location(known, args)?;
+    let secret = match session.warehouse_secret(&location).await? {
+        Some(secret) => secret,
+        None => {
+            location.keyring = true;
+            secret_for_keyring(location.kind)?
+        }
     };
-    let kind = known
-        .as_ref()
-        .map(|known| known.kind)
-        .or(args.kind)
-        .ok_or_else(unknown)?;
-    let mut location = known.unwrap_or(Location {
+    let place = location.describe();
+    let readable = session.keep_warehouse(location, secret).await?;
+    let profile = &session.name;
+    Ok(format!(
+        "{place}: {readable}. The profile {profile} now uses it."
+    ))
+}
+
+/// What the profile says, or else the Platform connection, if that is of the kind asked for.
+fn known_location(session: &Session, account: &Account, kind: Option<Dialect>) -> Result<Location> {
+    let is_wanted = |location: &Location| kind.is_none_or(|kind| kind == location.kind);
+    if let Some(location) = &session.profile.warehouse
+        && is_wanted(location)
+    {
+        return Ok(location.clone());
+    }
+    let guess = Location::guess(account);
+    if let Some((_, destination)) = Location::connector(account)
+        && Dialect::of(destination).is_some()
+        && is_wanted(&guess)
+    {
+        return Ok(guess);
+    }
+    let Some(kind) = kind else {
+        let message = "there is no Platform Connector in a supported warehouse to go by";
+        let hint = "Name the kind, as in: fivekeep warehouse snowflake";
+        return Err(Error::input(message).hint(hint));
+    };
+    Ok(Location {
         kind,
-        schema: Location::guess(&loaded.account).schema,
+        schema: guess.schema,
         ..Location::default()
-    });
-    let (asked, credential): (&[_], _) = match kind {
-        Dialect::Snowflake => (
-            &["host", "database", "compute", "role"],
-            "Programmatic access token",
-        ),
-        Dialect::BigQuery => (&["database", "region"], "Access token"),
-        Dialect::Databricks => (&["host", "database", "compute"], "Personal access token"),
-        Dialect::Postgres | Dialect::Redshift => (&["host", "database", "user"], "Password"),
-    };
-    let mut schema = Some(location.schema.clone());
-    for (name, flag, value) in [
-        ("host", args.host, &mut location.host),
-        ("database", args.database, &mut location.database),
-        ("schema", args.schema, &mut schema),
-        ("user", args.user, &mut location.user),
-        ("compute", args.compute, &mut location.compute),
-        ("role", args.role, &mut location.role),
-        ("region", args.region, &mut location.region),
-    ] {
-        let ask = flag.is_none()
-            && terminal::is_interactive()
-            && (name == "schema" || asked.contains(&name));
-        let answer = ask
-            .then(|| {
-                terminal::ask(&format!(
-                    "{kind} {name} [{}]: ",
-                    value.as_deref().unwrap_or_default()
-                ))
-            })
-            .transpose()?;
-        *value = flag
-            .or(answer)
-            .filter(|given| !given.is_empty())
-            .or(value.take());
-    }
-    location.schema = schema.unwrap_or_default();
-    (
-        location.oauth,
-        location.max_gib,
-        location.command,
-        location.keyring,
-    ) = (
-        args.oauth,
-        args.max_gib.or(location.max_gib),
-        args.command,
-        false,
-    );
-    if let Some(secret) = context.session.warehouse_secret(&location).await? {
-        return Ok((location, secret));
-    }
+    })
+}
+
+/// Flags come first, then answers at the terminal, then what was known.
+fn complete_location(known: Location, args: Args) -> Result<Location> {
+    let kind = known.kind;
+    // The questions are asked in the order of these fields.
+    Ok(Location {
+        kind,
+        host: Field::Host.choose(kind, args.host, known.host)?,
+        database: Field::Database.choose(kind, args.database, known.database)?,
+        schema: Field::Schema
+            .choose(kind, args.schema, Some(known.schema))?
+            .unwrap_or_default(),
+        user: Field::User.choose(kind, args.user, known.user)?,
+        compute: Field::Compute.choose(kind, args.compute, known.compute)?,
+        role: Field::Role.choose(kind, args.role, known.role)?,
+        region: Field::Region.choose(kind, args.region, known.region)?,
+        oauth: args.oauth,
+        max_gib: args.max_gib.or(known.max_gib),
+        command: args.command,
+        keyring: false,
+    })
+}
+
+/// Nobody is asked for a credential until it is known that there is somewhere to keep it.
+fn secret_for_keyring(kind: Dialect) -> Result<SecretString> {
     keyring::probe()
         .map_err(|error| error.hint(format!("Give --command, or set {SECRET_VARIABLE}.")))?;
-    let secret = if terminal::is_interactive() {
-        terminal::ask_masked(&format!("{credential}: "))?
-    } else {
-        login::standard_input()?
+    let prompt = match kind {
+        Dialect::Snowflake => "Programmatic access token: ",
+        Dialect::BigQuery => "Access token: ",
+        Dialect::Databricks => "Personal access token: ",
+        Dialect::Postgres | Dialect::Redshift => "Password: ",
     };
-    Ok((
-        Location {
-            keyring: true,
-            ..location
-        },
-        secret.trim().into(),
-    ))
+    let secret = if terminal::is_interactive() {
+        terminal::ask_masked(prompt)?
+    } else {
+        terminal::read_piped()?
+    };
+    Ok(secret.trim().into())
 }

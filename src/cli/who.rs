@@ -1,15 +1,18 @@
 //! `who` and `access`: the same question from its two ends.
 
+use itertools::Itertools;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Context, output::Answer};
+use super::{connect::Context, output::Answer};
 use crate::{
-    account::{Account, Object, Path, Principal, Reach, Scope, Typed},
+    account::{Account, Object, Path, Principal, Reach, Scope, Source, Typed, User},
     error::{Exit, Result},
     text,
 };
 
-const LIMIT: &str = "This is access in Fivetran. Grants inside the warehouse are not covered.";
+const WAREHOUSE_CAVEAT: &str =
+    "This is access in Fivetran. Grants inside the warehouse are not covered.";
 
 #[derive(clap::Args)]
 pub struct WhoArgs {
@@ -26,153 +29,174 @@ pub struct AccessArgs {
     user: String,
 }
 
-fn path(account: &Account, path: &Path) -> Value {
-    json!({
-        "role": account.roles.name(&path.role),
-        "scope": path.scope.tier(),
-        "team": path.team.clone().map(|team| account.name_of(&Object::Team(team))),
-        "on": account.name_of(&(&path.scope).into()),
-        "text": account.describe_path(path),
-    })
-}
-
-/// Adds the fields that describe a reach to a row.
-fn with_reach(mut row: Value, account: &Account, reach: &Reach, marks: Vec<&str>) -> Value {
-    let above = reach
-        .connections
-        .iter()
-        .map(|(id, level)| json!({"connection": account.scope_name(&Scope::Connection(id.clone())), "level": level}));
-    row["level"] = json!(reach.level());
-    row["paths"] = reach
-        .paths
-        .iter()
-        .map(|found| path(account, found))
-        .collect();
-    row["connections"] = above.collect();
-    row["notes"] = reach.summary().split("; ").skip(1).chain(marks).collect();
-    row
-}
-
 pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
     let loaded = context.load().await?;
-    let (account, now) = (&loaded.account, loaded.facts().now);
+    let account = &loaded.account;
+    let now = loaded.facts().now;
     let destination = account.find_destination(&args.destination)?;
-    let connection = args
-        .connection
-        .map(|name| account.find_connection(&destination.id, &name))
-        .transpose()?;
-    let found = account.who(&destination.id, connection);
-    let rows = found.iter().map(|(who, reach)| match who {
-        Principal::User(user) => with_reach(
-            json!({"kind": "user", "name": user.email, "id": user.id}),
-            account,
-            reach,
-            user.marks(),
-        ),
-        Principal::Key(key) => with_reach(
-            json!({"kind": "key", "name": key.name, "id": key.id}),
-            account,
-            reach,
-            key.marks(now),
-        ),
-    });
-    let keys = found
+    let connection = match &args.connection {
+        Some(name) => Some(account.find_connection(&destination.id, name)?),
+        None => None,
+    };
+    let reaches = account.who(&destination.id, connection);
+
+    let rows = reaches
+        .iter()
+        .map(|(who, reach)| principal_row(account, *who, reach, now));
+    let headcount = headcount(account, &reaches);
+    let total = format!("{headcount} reach {}.", destination.name);
+    let subject = json!({"id": destination.id, "name": destination.name});
+    Answer::new(&["kind", "name", "level", "paths", "notes"], rows)
+        .about(account)
+        .with("destination", subject)
+        .footer([&total, WAREHOUSE_CAVEAT])
+        .print(context.format)
+}
+
+fn principal_row(account: &Account, who: Principal, reach: &Reach, now: Timestamp) -> Value {
+    match who {
+        Principal::User(user) => {
+            let row = json!({"kind": "user", "name": user.email, "id": user.id});
+            with_reach(row, account, reach, &user.marks())
+        }
+        Principal::Key(key) => {
+            let row = json!({"kind": "key", "name": key.name, "id": key.id});
+            with_reach(row, account, reach, &key.marks(now))
+        }
+    }
+}
+
+/// "12 people and 2 keys", claiming no more than could be read.
+fn headcount(account: &Account, reaches: &[(Principal, Reach)]) -> String {
+    let key_count = reaches
         .iter()
         .filter(|(who, _)| matches!(who, Principal::Key(_)))
         .count();
-    let keys_found = if account.has(crate::account::Source::Keys) {
-        text::count(keys, "key")
+    let people = text::count(reaches.len() - key_count, "person");
+    let keys = if account.has(Source::Keys) {
+        text::count(key_count, "key")
     } else {
         "an unknown number of keys".into()
     };
-    let total = format!(
-        "{}{} and {keys_found} reach {}.",
-        if account.is_complete() {
-            ""
-        } else {
-            "At least "
-        },
-        text::count(found.len() - keys, "person"),
-        destination.name
-    );
-    let answer = Answer::new(&["kind", "name", "level", "paths", "notes"], rows).about(account);
-    answer
-        .with(
-            "destination",
-            json!({"id": destination.id, "name": destination.name}),
-        )
-        .footer([total, LIMIT.into()])
-        .print(context.format)
+    if account.is_complete() {
+        format!("{people} and {keys}")
+    } else {
+        format!("At least {people} and {keys}")
+    }
 }
 
 pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
     let mut loaded = context.load().await?;
+    let session = &context.session;
     let id = loaded
         .account
         .find_user(&args.user, Typed::Part)?
         .id
         .clone();
-    if !context.session.options.offline && loaded.account.is_complete() {
-        context
-            .session
-            .deepen(&mut loaded, &[id.clone()].into())
-            .await?;
+    if !session.options.offline && loaded.account.is_complete() {
+        session.deepen(&mut loaded, &[id.clone()].into()).await?;
     }
     let account = &loaded.account;
     let user = account.find_user(id.as_str(), Typed::Whole)?;
-    let mut reaches = Vec::from_iter(account.reaches(&user.grants));
-    reaches.sort_by_key(|(id, _)| account.destination_name(id).to_owned());
-    let rows = reaches.iter().map(|(id, reach)| {
-        with_reach(
-            json!({"destination": account.destination_name(id), "destination_id": id}),
-            account,
-            reach,
-            Vec::new(),
-        )
-    });
 
-    let roles: Vec<_> = account
+    let reaches = account.reaches(&user.grants);
+    let by_name = reaches
+        .iter()
+        .sorted_by_key(|(id, _)| account.destination_name(id));
+    let rows = by_name.map(|(id, reach)| {
+        let row = json!({"destination": account.destination_name(id), "destination_id": id});
+        with_reach(row, account, reach, &[])
+    });
+    let roles = account
         .account_paths(user)
         .map(|path| account.describe_path(&path))
-        .collect();
-    let teams: Vec<_> = user
+        .collect_vec();
+    let teams = user
         .teams()
         .map(|(id, _)| account.name_of(&Object::Team(id.clone())))
-        .collect();
-    let or_none = |names: &[String]| match (names.is_empty(), account.is_complete()) {
-        (true, true) => "none".into(),
-        (true, false) => "unknown".into(),
-        (false, _) => names.join(", "),
+        .collect_vec();
+
+    let summary = user_summary(account, user, reaches.len(), loaded.facts().now);
+    let memberships = format!(
+        "Account role: {}. Teams: {}.",
+        list_or_none(account, &roles),
+        list_or_none(account, &teams)
+    );
+    let subject = json!({
+        "id": user.id,
+        "email": user.email,
+        "account_roles": roles,
+        "teams": teams,
+        "notes": user.marks(),
+    });
+    Answer::new(&["destination", "level", "paths", "notes"], rows)
+        .about(account)
+        .with("user", subject)
+        .footer([&summary, &memberships, WAREHOUSE_CAVEAT])
+        .print(context.format)
+}
+
+fn user_summary(account: &Account, user: &User, destinations: usize, now: Timestamp) -> String {
+    let at_least = if account.is_complete() {
+        ""
+    } else {
+        "at least "
     };
     let marks: String = user
         .marks()
         .iter()
         .map(|mark| format!(", {mark}"))
         .collect();
-    let reach = format!(
-        "{} reaches {}{}; last login {}{marks}.",
+    format!(
+        "{} reaches {at_least}{}; last login {}{marks}.",
         user.email,
-        if account.is_complete() {
-            ""
-        } else {
-            "at least "
-        },
-        text::count(reaches.len(), "destination"),
-        user.last_login(loaded.facts().now)
-    );
-    let footer = [
-        reach,
-        format!(
-            "Account role: {}. Teams: {}.",
-            or_none(&roles),
-            or_none(&teams)
-        ),
-        LIMIT.into(),
-    ];
-    let about = json!({"id": user.id, "email": user.email, "account_roles": roles, "teams": teams, "notes": user.marks()});
-    Answer::new(&["destination", "level", "paths", "notes"], rows)
-        .about(account)
-        .with("user", about)
-        .footer(footer)
-        .print(context.format)
+        text::count(destinations, "destination"),
+        user.last_login(now)
+    )
+}
+
+/// An empty list means none only if the whole account could be read.
+fn list_or_none(account: &Account, names: &[String]) -> String {
+    if !names.is_empty() {
+        names.join(", ")
+    } else if account.is_complete() {
+        "none".into()
+    } else {
+        "unknown".into()
+    }
+}
+
+/// Adds the fields that describe a reach to a row. `marks` end its notes.
+fn with_reach(mut row: Value, account: &Account, reach: &Reach, marks: &[&str]) -> Value {
+    let paths = reach.paths.iter().map(|path| path_fields(account, path));
+    let connections = reach.connections.iter().map(|(id, level)| {
+        let name = account.scope_name(&Scope::Connection(id.clone()));
+        json!({"connection": name, "level": level})
+    });
+    let mut notes = Vec::new();
+    // A custom role makes the level unknown, but the standard roles still set a floor.
+    if let Some(level) = reach.known
+        && !reach.custom.is_empty()
+    {
+        notes.push(format!("at least {level}"));
+    }
+    notes.extend(reach.extras());
+    notes.extend(marks.iter().map(ToString::to_string));
+
+    row["level"] = json!(reach.level());
+    row["paths"] = paths.collect();
+    row["connections"] = connections.collect();
+    row["notes"] = json!(notes);
+    row
+}
+
+fn path_fields(account: &Account, path: &Path) -> Value {
+    let team = path.team.clone().map(Object::Team);
+    json!({
+        "role": account.roles.name(&path.role),
+        "scope": path.scope.tier(),
+        "team": team.map(|team| account.name_of(&team)),
+        "on": account.name_of(&Object::from(&path.scope)),
+        "text": account.describe_path(path),
+    })
 }

@@ -1,0 +1,110 @@
+//! One timeline from Fivetran's logs and the journal's writes.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{Dataset, Freshness, Question, run_blocking};
+use crate::{
+    account::{Account, Object},
+    activity::{Event, Filter, Origin, Timeline},
+    app::Session,
+    error::{Error, Result},
+    plan::Change,
+    sources::Warehouse,
+    store::{Intent, Location, Run},
+};
+
+impl Session {
+    /// Fivetran's logs, where there is a source for them, and the journal's writes.
+    pub async fn timeline(
+        &self,
+        account: Arc<Account>,
+        filter: Filter,
+        freshness: Freshness,
+    ) -> Result<Timeline> {
+        let logs = if let Some(location) = &self.profile.warehouse {
+            self.warehouse_logs(location, account.clone(), &filter, freshness)
+                .await?
+        } else if let Some(exports) = self.exports() {
+            let account = account.clone();
+            let filter = filter.clone();
+            run_blocking(move || exports.activity(&account, &filter)).await?
+        } else {
+            Timeline::new(String::new(), Timestamp::now())
+        };
+        self.with_journal(logs, &account, &filter)
+    }
+
+    /// The whole period is read and cached, so that another filter needs no query.
+    async fn warehouse_logs(
+        &self,
+        location: &Location,
+        account: Arc<Account>,
+        filter: &Filter,
+        freshness: Freshness,
+    ) -> Result<Timeline> {
+        let period = Filter {
+            since: filter.since,
+            until: filter.until,
+            ..Filter::default()
+        };
+        let question = Question {
+            location,
+            dataset: Dataset::Activity,
+            period: period.describe(),
+        };
+        let query = async move |warehouse: Warehouse| warehouse.activity(&account, &period).await;
+        let logs = self.cached_query(question, freshness, query).await?;
+        logs.ok_or_else(|| {
+            Error::unfinished("no activity is cached for this period")
+                .hint("Run it once without --offline.")
+        })
+    }
+
+    pub fn with_journal(
+        &self,
+        mut timeline: Timeline,
+        account: &Account,
+        filter: &Filter,
+    ) -> Result<Timeline> {
+        timeline.names.learn(account);
+        // An account that could not be read has no id to find a journal by.
+        if account.id.as_str().is_empty() {
+            return Ok(timeline);
+        }
+        for run in &self.history(&account.id)?.runs {
+            for (time, intent) in run.written() {
+                timeline.add(journal_event(account, run, *time, intent), filter);
+            }
+        }
+        Ok(timeline)
+    }
+}
+
+fn journal_event(account: &Account, run: &Run, time: Timestamp, intent: &Intent) -> Event {
+    let mut event = Event {
+        actor: Some(run.by.clone()),
+        note: Some(format!("{} (run {})", intent.summary, run.number)),
+        ..Event::new(time, &event_name(&intent.change), Origin::Journal)
+    };
+    for object in intent.change.mentions() {
+        match object {
+            Object::Destination(id) => event.destination = Some(id.to_string()),
+            Object::Connection(id) => {
+                let connection = account.connections.get(&id);
+                event.destination = connection.map(|connection| connection.destination.to_string());
+                event.connection = Some(id.to_string());
+            }
+            _ => {}
+        }
+    }
+    event
+}
+
+/// The change's kind as a plan file spells it, in the style of Fivetran's own event names.
+fn event_name(change: &Change) -> String {
+    let fields = serde_json::to_value(change).unwrap_or_default();
+    let kind = fields["kind"].as_str().unwrap_or_default();
+    format!("fivekeep_{}", kind.replace('-', "_"))
+}

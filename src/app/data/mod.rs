@@ -1,0 +1,161 @@
+//! Usage and activity, from wherever the profile keeps the Platform Connector's tables.
+
+mod activity;
+mod source;
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Session, lake_losses};
+use crate::{
+    account::Account,
+    checks::CheckInputs,
+    cost::{Month, Usage},
+    error::{Error, Result},
+    sources::Warehouse,
+    store::{Location, cache, credentials},
+};
+
+pub const SECRET_VARIABLE: &str = "FIVEKEEP_WAREHOUSE_SECRET";
+pub const NO_SOURCE: &str = "Fivetran's API has no usage or logs; its Platform Connector writes \
+    them to your warehouse. Connect with `fivekeep warehouse`, or export them \
+    (`fivekeep cost --sql` prints the queries) and give --from.";
+/// The Platform Connector syncs once a day.
+const RECENT: SignedDuration = SignedDuration::from_hours(12);
+
+/// When a warehouse may be woken, which costs its owner money. Files are always read afresh.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Freshness {
+    /// Never.
+    Cached,
+    /// If the cache has no recent answer.
+    Recent,
+    /// Always.
+    Fresh,
+}
+
+/// What a warehouse is asked for. The last answer of each kind is cached.
+#[derive(Clone, Copy)]
+enum Dataset {
+    Usage,
+    Activity,
+}
+
+impl Dataset {
+    const ALL: [Self; 2] = [Self::Usage, Self::Activity];
+
+    fn cache_name(self) -> &'static str {
+        match self {
+            Self::Usage => "usage",
+            Self::Activity => "activity",
+        }
+    }
+}
+
+/// A question to a warehouse, as the cache tells one from another.
+struct Question<'a> {
+    location: &'a Location,
+    dataset: Dataset,
+    /// The period in words, or empty where the answer does not depend on one.
+    period: String,
+}
+
+impl Question<'_> {
+    fn cache_key(&self) -> String {
+        credentials::digest(format!("{:?} {}", self.location, self.period))
+    }
+}
+
+/// Runs slow file work where it holds nothing else up.
+pub async fn run_blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(Error::unfinished)?
+}
+
+impl Session {
+    /// What the cache has for this question, if that will do, or else the warehouse's answer.
+    async fn cached_query<T: Serialize + DeserializeOwned>(
+        &self,
+        question: Question<'_>,
+        freshness: Freshness,
+        query: impl AsyncFnOnce(Warehouse) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let path = self.home.cache(&self.name, question.dataset.cache_name());
+        let key = question.cache_key();
+        let cached = cache::read::<(Timestamp, T)>(&path, Some(&key));
+        if self.options.offline || freshness == Freshness::Cached {
+            return Ok(cached.map(|(_, answer)| answer));
+        }
+        if freshness == Freshness::Recent
+            && let Some((read_at, answer)) = cached
+            && Timestamp::now().duration_since(read_at) < RECENT
+        {
+            return Ok(Some(answer));
+        }
+
+        let warehouse = self.connect_warehouse(question.location).await?;
+        let answer = query(warehouse).await?;
+        // The cache is a convenience: a full disk must not cost the answer.
+        cache::write(&path, &key, &(Timestamp::now(), &answer)).ok();
+        Ok(Some(answer))
+    }
+
+    /// `None` if there is no source, or nothing cached where only that would do. `earliest` is a
+    /// month that is needed.
+    pub async fn usage(
+        &self,
+        freshness: Freshness,
+        earliest: Option<Month>,
+    ) -> Result<Option<Usage>> {
+        if let Some(location) = &self.profile.warehouse {
+            let question = Question {
+                location,
+                dataset: Dataset::Usage,
+                period: String::new(),
+            };
+            let query = async move |warehouse: Warehouse| warehouse.usage(earliest).await;
+            return self.cached_query(question, freshness, query).await;
+        }
+        let Some(exports) = self.exports() else {
+            return Ok(None);
+        };
+        run_blocking(move || exports.usage()).await.map(Some)
+    }
+
+    /// Reads the usage afresh, and says in words what it covers.
+    pub async fn usage_coverage(&self) -> Result<String> {
+        let usage = self.usage(Freshness::Fresh, None).await?;
+        Ok(usage.map(|usage| usage.coverage()).unwrap_or_default())
+    }
+
+    /// The usage as the checks take it, for which a failure is an unknown and not the end.
+    pub async fn usage_for_checks(
+        &self,
+        freshness: Freshness,
+    ) -> Option<Result<Arc<Usage>, String>> {
+        match self.usage(freshness, None).await {
+            Ok(None) => None,
+            Ok(Some(usage)) => Some(Ok(Arc::new(usage))),
+            Err(error) => Some(Err(error.full().trim_end_matches('.').to_owned())),
+        }
+    }
+
+    /// What the checks can use beyond the account and the policy, without being given a file.
+    pub async fn check_inputs(
+        &self,
+        account: &Account,
+        freshness: Freshness,
+    ) -> Result<CheckInputs> {
+        let lake_losses = lake_losses(&self.history(&account.id)?.runs);
+        Ok(CheckInputs {
+            usage: self.usage_for_checks(freshness).await,
+            lake_losses,
+            ..CheckInputs::default()
+        })
+    }
+}

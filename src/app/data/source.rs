@@ -1,0 +1,118 @@
+//! Choosing, remembering and connecting to a profile's warehouse or exported files.
+
+use std::path::Path;
+
+use secrecy::SecretString;
+
+use super::{Dataset, SECRET_VARIABLE, run_blocking};
+use crate::{
+    account::Account,
+    app::Session,
+    error::{Error, Result},
+    sources::{DayOrder, Exports, Warehouse},
+    store::{Dialect, Location, Profiles, credentials, files, keyring::Slot},
+};
+
+impl Session {
+    pub fn has_data_source(&self) -> bool {
+        self.profile.warehouse.is_some() || self.profile.exports.is_some()
+    }
+
+    /// Uses these files in place of the profile's source, for this run.
+    pub fn use_exports(&mut self, path: Option<&Path>, dates: Option<DayOrder>) {
+        if let Some(path) = path {
+            self.profile.exports = Some(path.into());
+            self.profile.warehouse = None;
+        }
+        self.dates = dates;
+    }
+
+    pub(super) fn exports(&self) -> Option<Exports> {
+        Some(Exports {
+            path: self.profile.exports.clone()?,
+            dates: self.dates,
+        })
+    }
+
+    /// Has the profile remember where its exports are.
+    pub fn keep_exports(&self, path: &Path) -> Result<()> {
+        let absolute =
+            std::path::absolute(path).map_err(|error| files::cannot_read(path, error))?;
+        Profiles::update(&self.home, &self.name, |profile| {
+            profile.exports = Some(absolute);
+        })?;
+        Ok(())
+    }
+
+    /// Where the tables are, for writing SQL that someone else will run.
+    pub fn warehouse_or_guess(&self, account: &Account) -> Location {
+        match &self.profile.warehouse {
+            Some(location) => location.clone(),
+            None => Location::guess(account),
+        }
+    }
+
+    /// The environment, else the command, else the keyring.
+    pub async fn warehouse_secret(&self, location: &Location) -> Result<Option<SecretString>> {
+        if let Some(secret) = credentials::variable(SECRET_VARIABLE) {
+            return Ok(Some(secret));
+        }
+        if let Some(command) = &location.command {
+            return credentials::fetch_quietly(command).await.map(Some);
+        }
+        if location.keyring {
+            let slot = Slot::warehouse(&self.name);
+            return run_blocking(move || slot.read()).await;
+        }
+        Ok(None)
+    }
+
+    pub(in crate::app) async fn connect_warehouse(&self, location: &Location) -> Result<Warehouse> {
+        let secret = match self.warehouse_secret(location).await? {
+            Some(secret) => secret,
+            // Postgres may let someone in without a password.
+            None if location.kind == Dialect::Postgres => SecretString::default(),
+            None => {
+                let message = format!("there is no credential for {}", location.describe());
+                let hint = format!("Set {SECRET_VARIABLE}, or run `fivekeep warehouse`.");
+                return Err(Error::input(message).hint(hint));
+            }
+        };
+        Warehouse::connect(location, secret).await
+    }
+
+    /// Stores nothing until the tables have been read. Gives which of them can be.
+    pub async fn keep_warehouse(&self, location: Location, secret: SecretString) -> Result<String> {
+        let warehouse = Warehouse::connect(&location, secret.clone()).await?;
+        let readable = warehouse.test().await?;
+        if location.keyring {
+            Slot::warehouse(&self.name).write(&secret)?;
+        } else {
+            self.forget_warehouse()?;
+        }
+        Profiles::update(&self.home, &self.name, |profile| {
+            profile.warehouse = Some(location);
+        })?;
+        Ok(readable)
+    }
+
+    /// Removes the warehouse from the profile, with its credential and its cached answers.
+    pub fn forget_warehouse(&self) -> Result<()> {
+        self.delete_warehouse_secret()?;
+        for dataset in Dataset::ALL {
+            files::remove(&self.home.cache(&self.name, dataset.cache_name()))?;
+        }
+        Profiles::update(&self.home, &self.name, |profile| profile.warehouse = None)?;
+        Ok(())
+    }
+
+    /// Asks the keyring only if the profile says that the credential is there.
+    pub(in crate::app) fn delete_warehouse_secret(&self) -> Result<()> {
+        if let Some(location) = &self.profile.warehouse
+            && location.keyring
+        {
+            Slot::warehouse(&self.name).delete()?;
+        }
+        Ok(())
+    }
+}

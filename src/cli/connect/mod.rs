@@ -1,0 +1,180 @@
+//! From the global flags to a connected session: credentials, progress, and Ctrl-C.
+
+mod console;
+mod demo;
+
+use std::{
+    io::IsTerminal,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
+
+use super::{args::Globals, output::Format, terminal};
+use crate::{
+    app::{Loaded, Options, Session},
+    error::{Error, Exit, Result},
+    sandbox::Sandbox,
+    store::{Home, Profiles, credentials::OTHER_SOURCES, files},
+    text,
+};
+
+/// With nobody there to cancel it, a longer `Retry-After` ends the command instead.
+const UNATTENDED_PATIENCE: Duration = Duration::from_secs(120);
+
+/// What every command works with.
+pub struct Context {
+    pub session: Session,
+    pub format: Format,
+    globals: Globals,
+    /// While this is set, Ctrl-C asks the run to stop between writes. Otherwise it ends the
+    /// process.
+    pub applying: Arc<AtomicBool>,
+    /// The demo's server, which runs for as long as it is held.
+    _sandbox: Option<Sandbox>,
+}
+
+impl Context {
+    pub fn new(globals: Globals) -> Result<Self> {
+        let home = Home::locate()?;
+        let options = Options {
+            profile: globals.profile.clone(),
+            policy: globals.policy.clone(),
+            read_only: globals.read_only,
+            offline: globals.offline,
+            demo: globals.demo || globals.demo_reset,
+        };
+        if globals.demo_reset {
+            files::remove(&home.demo())?;
+        }
+        let (session, sandbox) = if options.demo {
+            let (session, sandbox) = demo::start(&home.demo(), options)?;
+            (session, Some(sandbox))
+        } else {
+            (Session::open(home, options)?, None)
+        };
+        Ok(Self {
+            session,
+            format: globals.format,
+            globals,
+            applying: Arc::default(),
+            _sandbox: sandbox,
+        })
+    }
+
+    /// Connects if that takes no prompt. True if someone would have to be asked for a key.
+    fn needs_key(&mut self) -> Result<bool> {
+        if self.session.client.is_some() || self.session.options.offline {
+            return Ok(false);
+        }
+        let connected = self.session.connect_unasked()?;
+        Ok(!connected)
+    }
+
+    fn ask_for_key(&mut self) -> Result<()> {
+        let credentials = terminal::ask_credentials()?;
+        let url = self.session.api_url();
+        let origin = "the prompt, for this run only";
+        self.session.connect(&url, credentials, origin.into())
+    }
+
+    fn no_key(&self) -> Error {
+        let mut message = format!("there is no API key for the profile {}", self.session.name);
+        let profiles = Profiles::read(&self.session.home).unwrap_or_default();
+        let names = text::list(profiles.profiles.keys());
+        if !names.is_empty() {
+            message += &format!(" (profiles here: {names})");
+        }
+        Error::input(message).hint(format!(
+            "Run `fivekeep login`, or look around with `fivekeep --demo`. {OTHER_SOURCES}"
+        ))
+    }
+
+    /// The session for a command: with credentials unless offline, and with progress on stderr.
+    pub fn connect(&mut self) -> Result<&Session> {
+        // A broken policy is found before anyone is asked for a key.
+        self.session.policy_file.read()?;
+        if self.needs_key()? {
+            if !terminal::is_interactive() {
+                return Err(self.no_key());
+            }
+            terminal::note(
+                "No API key is stored. This one is kept for this run only; `fivekeep login` \
+                 stores one.",
+            );
+            self.ask_for_key()?;
+        }
+        if let Some(client) = &mut self.session.client {
+            if !std::io::stderr().is_terminal() {
+                client.patience = UNATTENDED_PATIENCE;
+            }
+            tokio::spawn(terminal::show_traffic(client.traffic()));
+            tokio::spawn(handle_ctrl_c(client.stop.clone(), self.applying.clone()));
+        }
+        Ok(&self.session)
+    }
+
+    pub async fn load(&mut self) -> Result<Loaded> {
+        let loaded = self.connect()?.load().await?;
+        if self.session.options.offline {
+            let age = text::age(loaded.account.read_at, Timestamp::now());
+            terminal::note(format!("From the cache, {age} old."));
+        }
+        Ok(loaded)
+    }
+
+    /// The account, for commands that only take names from it. Where it cannot be read they go on
+    /// with an empty one, and a warning that says why.
+    pub async fn load_if_possible(&mut self) -> Result<(Loaded, Option<String>)> {
+        let policy = self.session.policy_file.read()?;
+        match self.load_unasked().await {
+            Ok(loaded) => Ok((loaded, None)),
+            Err(error) => {
+                let empty = Loaded {
+                    account: Arc::default(),
+                    policy: policy.into(),
+                };
+                let warning = format!("ids are not resolved to names: {}", error.message);
+                Ok((empty, Some(warning)))
+            }
+        }
+    }
+
+    async fn load_unasked(&mut self) -> Result<Loaded> {
+        if self.needs_key()? {
+            return Err(Error::input("there is no API key"));
+        }
+        self.load().await
+    }
+
+    /// How a suggested command begins.
+    pub fn program(&self) -> String {
+        if self.session.options.demo {
+            return "fivekeep --demo".into();
+        }
+        match &self.globals.profile {
+            Some(name) => format!("fivekeep --profile {}", shell_words::quote(name)),
+            None => "fivekeep".into(),
+        }
+    }
+}
+
+/// The first Ctrl-C of a run stops it between writes. Any other ends the process.
+async fn handle_ctrl_c(stop: CancellationToken, applying: Arc<AtomicBool>) {
+    while tokio::signal::ctrl_c().await.is_ok() {
+        if stop.is_cancelled() || !applying.load(Ordering::SeqCst) {
+            terminal::note("Stopped.");
+            std::process::exit(Exit::Unfinished as i32);
+        }
+        stop.cancel();
+        terminal::note(
+            "Stopping after the write under way. Ctrl-C again leaves at once; the run can be \
+             resumed either way.",
+        );
+    }
+}
