@@ -4,96 +4,102 @@ use std::{cmp::Reverse, collections::BTreeSet};
 
 use itertools::Itertools;
 
-use super::{Finding, Probe};
+use super::{Facts, problem::Problem};
 use crate::{
-    account::{ADMINISTRATOR, Caller, Object, User},
+    account::{ADMINISTRATOR, Account, Caller, Object, User, UserId},
     text,
 };
 
-pub fn too_many(probe: &Probe) -> Vec<Finding> {
-    let Probe {
-        account, policy, ..
-    } = *probe;
-    let admins = account.admins().collect_vec();
-    let most = policy.thresholds.max_admins;
-    if admins.len() <= most {
+pub fn too_many(facts: Facts) -> Vec<Problem> {
+    let admins = facts.account.admins().collect_vec();
+    let max_admins = facts.policy.thresholds.max_admins;
+    if admins.len() <= max_admins {
         return Vec::new();
     }
-    let protected = |user: &User| {
+    let kept = admins_to_keep(facts);
+    let mut problems = Vec::new();
+    for user in admins.iter().filter(|user| !kept.contains(&user.id)) {
+        let message = format!(
+            "one of {} administrators where {max_admins} are enough, {}; last login {}",
+            admins.len(),
+            how_appointed(facts.account, user),
+            user.last_login(facts.now)
+        );
+        problems.push(Problem::user(user, message));
+    }
+    problems
+}
+
+/// The caller and the break-glass users, and then those who logged in last, while there is room.
+fn admins_to_keep(facts: Facts<'_>) -> BTreeSet<&UserId> {
+    let Facts {
+        account, policy, ..
+    } = facts;
+    let limits = &policy.thresholds;
+    let is_protected = |user: &&User| {
         account.caller == Caller::User(user.id.clone()) || policy.is_break_glass(user)
     };
-    let mut kept: BTreeSet<_> = admins
-        .iter()
-        .filter(|user| protected(user))
+    let mut kept: BTreeSet<_> = account
+        .admins()
+        .filter(is_protected)
         .map(|user| &user.id)
         .collect();
-    let mut working = policy
+    let mut working_kept = policy.working_admins(account).filter(is_protected).count();
+    let candidates = policy
         .working_admins(account)
-        .filter(|user| protected(user))
-        .count();
-    for user in policy
-        .working_admins(account)
-        .filter(|user| !protected(user))
-        .sorted_by_key(|user| (Reverse(user.logged_in_at), &user.email))
-    {
+        .filter(|user| !is_protected(user))
+        .sorted_by_key(|user| (Reverse(user.logged_in_at), &user.email));
+    for user in candidates {
         // A protected user who cannot log in takes a seat, but never one that the minimum needs.
-        if kept.len() < most || working < policy.thresholds.min_admins {
+        if kept.len() < limits.max_admins || working_kept < limits.min_admins {
             kept.insert(&user.id);
-            working += 1;
+            working_kept += 1;
         }
     }
-    let surplus = admins
-        .iter()
-        .filter(|user| !kept.contains(&user.id))
-        .map(|user| {
-            let paths = account
-                .account_paths(user)
-                .filter(|path| account.roles.is(&path.role, ADMINISTRATOR));
-            let how = text::list(paths.map(|path| {
-                path.team.map_or("directly".into(), |team| {
-                    format!("through team {}", account.name_of(&Object::Team(team)))
-                })
-            }));
-            let message = format!(
-                "one of {} administrators where {most} are enough, {how}; last login {}",
-                admins.len(),
-                user.last_login(probe.now)
-            );
-            probe.found(Object::User(user.id.clone()), message)
+    kept
+}
+
+/// "directly and through team platform".
+fn how_appointed(account: &Account, user: &User) -> String {
+    let ways = account
+        .account_paths(user)
+        .filter(|path| account.roles.is(&path.role, ADMINISTRATOR))
+        .map(|path| match path.team {
+            Some(team) => format!("through team {}", account.name_of(&Object::Team(team))),
+            None => "directly".into(),
         });
-    surplus.collect()
+    text::list(ways)
 }
 
-pub fn too_few(probe: &Probe) -> Vec<Finding> {
-    let (working, least) = (
-        probe.policy.working_admins(probe.account).count(),
-        probe.policy.thresholds.min_admins,
-    );
-    let message = format!(
-        "{}, and the policy asks for at least {least}",
-        text::count(working, "working administrator")
-    );
-    Vec::from_iter((working < least).then(|| probe.found(Object::Account, message)))
+pub fn too_few(facts: Facts) -> Vec<Problem> {
+    let working = facts.policy.working_admins(facts.account).count();
+    let min_admins = facts.policy.thresholds.min_admins;
+    if working >= min_admins {
+        return Vec::new();
+    }
+    let count = text::count(working, "working administrator");
+    let message = format!("{count}, and the policy asks for at least {min_admins}");
+    vec![Problem::account(message)]
 }
 
-pub fn unfit_break_glass(probe: &Probe) -> Vec<Finding> {
-    let judge = |address: &String| match probe.account.user_by_email(address.trim()) {
-        None => Some(probe.found_named(
-            address,
-            "is named as a break-glass user, but is not in the account",
-        )),
-        Some(user)
-            if probe
-                .policy
-                .working_admins(probe.account)
-                .any(|admin| admin.id == user.id) =>
+pub fn unfit_break_glass(facts: Facts) -> Vec<Problem> {
+    let Facts {
+        account, policy, ..
+    } = facts;
+    let mut problems = Vec::new();
+    for address in &policy.break_glass {
+        let Some(user) = account.user_by_email(address.trim()) else {
+            let message = "is named as a break-glass user, but is not in the account";
+            problems.push(Problem::unlisted(address, message));
+            continue;
+        };
+        if !policy
+            .working_admins(account)
+            .any(|admin| admin.id == user.id)
         {
-            None
+            let message = "is a break-glass user, but not an active administrator";
+            problems.push(Problem::user(user, message));
         }
-        Some(user) => Some(probe.found(
-            Object::User(user.id.clone()),
-            "is a break-glass user, but not an active administrator",
-        )),
-    };
-    probe.policy.break_glass.iter().filter_map(judge).collect()
+    }
+    problems
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
 use super::Step;
-use crate::account::Source;
+use crate::{account::Source, asset};
 
 /// A check's id. These are part of the contract: add, never rename.
 #[derive(
@@ -120,15 +120,19 @@ pub enum Input {
     Baseline,
 }
 
+/// A check's entry in the catalog.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct About {
+    /// The input without which it is not run.
     pub asks: Option<Input>,
     /// The step of the hardening pass that shows it, if any does.
     pub step: Option<Step>,
     pub severity: Severity,
+    /// The parts of the account without which it can say nothing.
     #[serde(default)]
     pub needs: Vec<Source>,
+    /// The parts of the account without which it may miss something.
     #[serde(default)]
     pub uses: Vec<Source>,
     pub title: String,
@@ -137,7 +141,7 @@ pub struct About {
 }
 
 static CATALOG: LazyLock<HashMap<Check, About>> =
-    LazyLock::new(|| crate::asset::table(include_str!("../../assets/checks.toml"), "checks"));
+    LazyLock::new(|| asset::table(include_str!("../../assets/checks.toml"), "checks"));
 
 impl Check {
     pub fn all() -> impl Iterator<Item = Self> {
@@ -150,24 +154,18 @@ impl Check {
 
     /// Its reason and its fix, as `explain` and the docs give them.
     pub fn explanation(self) -> [String; 3] {
-        let About {
-            step,
-            severity,
-            asks,
-            why,
-            fix,
-            ..
-        } = self.about();
-        let step = step
-            .map(|step| format!(" Step {step} of the hardening pass."))
-            .unwrap_or_default();
-        let asks = asks
-            .map(|input| format!(" Runs only with {input}."))
-            .unwrap_or_default();
+        let about = self.about();
+        let mut summary = format!("Severity: {}.", about.severity);
+        if let Some(step) = about.step {
+            summary += &format!(" Step {step} of the hardening pass.");
+        }
+        if let Some(input) = about.asks {
+            summary += &format!(" Runs only with {input}.");
+        }
         [
-            format!("Severity: {severity}.{step}{asks}"),
-            format!("Why: {why}"),
-            format!("Fix: {fix}"),
+            summary,
+            format!("Why: {}", about.why),
+            format!("Fix: {}", about.fix),
         ]
     }
 

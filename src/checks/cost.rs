@@ -1,228 +1,268 @@
 //! Where the money goes.
 
-use crate::cost::Extent;
-use std::collections::BTreeSet;
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use itertools::Itertools;
 
-use super::{Finding, Probe};
+use super::{Facts, problem::Problem};
 use crate::{
-    account::Object,
-    cost::{self, Cents, ConnectionCost, Figures, Ledger, Statement, Stream},
-    policy::Exact,
+    account::{Account, Connection, Object},
+    cost::{Cents, Extent, Figures, Ledger, Meter, Month, Statement, Stream, recorded_owner},
+    policy::{Environment, Exact},
     text,
 };
 
-/// Judges each connection of a statement that is still in the account.
-fn each(
-    probe: &Probe,
-    statement: Option<Statement>,
-    judge: impl Fn(&Statement, &ConnectionCost, &crate::account::Connection) -> Option<String>,
-) -> Vec<Finding> {
-    let (Some(statement), live) = (statement, Stream::index(probe.account)) else {
+/// A connection is a duplicate if another one syncs this share of its paid tables.
+const DUPLICATE_PERCENT: usize = 80;
+
+/// The connections of a statement that are still in the account and not paused.
+fn running<'a>(account: &'a Account, statement: &Statement) -> Vec<(&'a Connection, Figures)> {
+    let connections = Stream::index(account);
+    let mut running = Vec::new();
+    for line in statement.connections() {
+        if let Some(&connection) = connections.get(&line.stream)
+            && !connection.paused
+        {
+            running.push((connection, line.figures));
+        }
+    }
+    running
+}
+
+fn latest_statement(ledger: &Ledger) -> Option<Statement> {
+    let (_, last_day) = ledger.usage.span?;
+    ledger.statement(Month::of(last_day))
+}
+
+pub fn dominant(facts: Facts, ledger: &Ledger) -> Vec<Problem> {
+    let Some(statement) = ledger.reference() else {
         return Vec::new();
     };
-    let findings = statement.connections().filter_map(|line| {
-        let connection = live
-            .get(&line.stream)
-            .filter(|connection| !connection.paused)?;
-        Some(probe.found(
-            Object::Connection(connection.id.clone()),
-            judge(&statement, line, connection)?,
-        ))
-    });
-    findings.collect()
-}
-
-fn latest(ledger: &Ledger) -> Option<Statement> {
-    ledger.statement(cost::Month::of(ledger.usage.span?.1))
-}
-
-pub fn dominant(probe: &Probe, ledger: &Ledger) -> Vec<Finding> {
     // Of two connections, one always has half.
-    let crowded = |statement: &Statement| {
-        statement
-            .connections()
-            .filter(|line| line.figures.usd > Cents(0))
-            .count()
-            > 2
-    };
-    each(
-        probe,
-        ledger.reference().filter(crowded),
-        |statement, line, _| {
-            let share = line.figures.usd.percent_of(statement.figures.usd)?;
-            (share >= probe.policy.thresholds.dominant_percent.into()).then(|| {
-                format!(
-                    "cost {} in {}, {share}% of the whole account",
-                    line.figures.usd,
-                    statement.period()
-                )
-            })
-        },
-    )
+    let paying = statement
+        .connections()
+        .filter(|line| line.figures.usd > Cents(0));
+    if paying.count() <= 2 {
+        return Vec::new();
+    }
+    let period = statement.period();
+    let mut problems = Vec::new();
+    for (connection, Figures { usd, .. }) in running(facts.account, &statement) {
+        if let Some(share) = usd.percent_of(statement.figures.usd)
+            && share >= facts.policy.thresholds.dominant_percent.into()
+        {
+            let message = format!("cost {usd} in {period}, {share}% of the whole account");
+            problems.push(Problem::connection(connection, message));
+        }
+    }
+    problems
 }
 
-pub fn jumped(probe: &Probe, ledger: &Ledger) -> Vec<Finding> {
-    let limits = &probe.policy.thresholds;
-    let comparable = latest(ledger).filter(|statement| statement.figures.before.is_some());
-    if comparable.is_none() {
-        return vec![probe.unchecked("there is no earlier month to compare with")];
-    }
-    each(probe, comparable, |statement, line, _| {
-        let (before, paid) = (line.figures.before?, line.figures.mar.paid);
-        let more = ledger.curve.net(paid) - ledger.curve.net(before);
-        let steep = line
-            .figures
+pub fn jumped(facts: Facts, ledger: &Ledger) -> Vec<Problem> {
+    let limits = &facts.policy.thresholds;
+    let comparable = latest_statement(ledger).filter(|latest| latest.figures.before.is_some());
+    let Some(statement) = comparable else {
+        return vec![Problem::not_checked(
+            "there is no earlier month to compare with",
+        )];
+    };
+    let mut problems = Vec::new();
+    for (connection, figures) in running(facts.account, &statement) {
+        let Some(paid_before) = figures.before else {
+            continue;
+        };
+        let increase = ledger.curve.net(figures.mar.paid) - ledger.curve.net(paid_before);
+        // A rise from nothing has no percentage, and is as steep as can be.
+        let is_steep = figures
             .trend()
             .is_none_or(|percent| percent >= limits.jump_percent.into());
-        (steep && more >= Cents::rounded(limits.jump_usd.0)).then(|| {
-            let (paid, before) = (text::thousands(paid), text::thousands(before));
-            format!(
-                "{paid} paid MAR in {}, against {before} a month earlier: about {more} more",
-                statement.period()
-            )
-        })
-    })
+        if is_steep && increase >= Cents::rounded(limits.jump_usd.0) {
+            let message = format!(
+                "{} paid MAR in {}, against {} a month earlier: about {increase} more",
+                text::thousands(figures.mar.paid),
+                statement.period(),
+                text::thousands(paid_before)
+            );
+            problems.push(Problem::connection(connection, message));
+        }
+    }
+    problems
 }
 
-pub fn duplicated(probe: &Probe, ledger: &Ledger) -> Vec<Finding> {
-    let Some(measured) = ledger
-        .usage
-        .reference_month()
-        .and_then(|month| ledger.usage.months.get(&month))
-    else {
-        return Vec::new();
-    };
-    let running = probe
-        .account
-        .connections
-        .values()
-        .filter(|connection| !connection.paused && !connection.is_platform());
-    let paying = running.filter_map(|connection| {
-        let meter = measured.meters.get(&Stream::of(connection))?;
-        let tables: BTreeSet<_> = meter
+/// The paid part of one connection's month.
+struct PaidSync<'a> {
+    connection: &'a Connection,
+    rows: u64,
+    /// The tables with any paid rows, in lower case.
+    tables: BTreeSet<String>,
+}
+
+impl<'a> PaidSync<'a> {
+    fn new(connection: &'a Connection, meter: &Meter) -> Self {
+        let tables = meter
             .tables
             .iter()
             .filter(|(_, mar)| mar.paid > 0)
             .map(|(table, _)| table.name.to_lowercase())
             .collect();
-        // A sandbox has its source's tables and none of its data.
-        let environment = probe
-            .policy
-            .label(probe.account, &connection.destination)
-            .environment();
-        let is_sandbox = crate::policy::Environment::guess(&connection.name).is_some_and(|guess| {
-            Some(guess) >= environment && guess > crate::policy::Environment::Prod
-        });
-        (!tables.is_empty() && !is_sandbox).then(|| {
-            (
-                &connection.service,
-                (meter.total().paid, connection, tables),
-            )
-        })
-    });
-    let mut findings = Vec::new();
-    for mut same_source in paying.into_group_map().into_values() {
-        same_source.sort_by_key(|(paid, connection, _)| (std::cmp::Reverse(*paid), &connection.id));
-        for (at, (paid, connection, tables)) in same_source.iter().enumerate() {
-            let overlaps = |other: &BTreeSet<String>| {
-                tables.intersection(other).count() * 5 >= tables.len() * 4
-            };
-            let twin = same_source[..at].iter().find(|(_, other, theirs)| {
-                other.destination != connection.destination && overlaps(theirs)
-            });
-            findings.extend(twin.map(|(_, other, theirs)| {
-                let (shared, other) = (
-                    text::list(tables.intersection(theirs)),
-                    Stream::of(other).name(probe.account),
-                );
-                let message = format!(
-                    "syncs {shared} from {}, as {other} does; this copy costs about {} a month",
-                    connection.service,
-                    ledger.curve.net(*paid)
-                );
-                probe.found(Object::Connection(connection.id.clone()), message)
-            }));
+        Self {
+            connection,
+            rows: meter.total().paid,
+            tables,
         }
     }
-    findings
+
+    fn duplicates(&self, other: &Self) -> bool {
+        let shared = self.tables.intersection(&other.tables).count();
+        self.connection.destination != other.connection.destination
+            && shared * 100 >= self.tables.len() * DUPLICATE_PERCENT
+    }
 }
 
-pub fn unowned(probe: &Probe, ledger: &Ledger) -> Vec<Finding> {
-    each(probe, ledger.reference(), |statement, line, connection| {
-        let dear = line.figures.usd >= Cents::rounded(probe.policy.thresholds.expensive_usd.0);
-        (dear && cost::recorded_owner(probe.account, probe.policy, connection).is_none()).then(
-            || {
-                format!(
-                    "cost {} in {} and has no recorded owner; created by {}",
-                    line.figures.usd,
-                    statement.period(),
-                    probe.account.creator(connection)
-                )
-            },
-        )
-    })
+pub fn duplicated(facts: Facts, ledger: &Ledger) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for (service, mut syncs) in paid_syncs_by_service(facts, ledger) {
+        // The larger of two is taken for the original.
+        syncs.sort_by_key(|sync| (Reverse(sync.rows), &sync.connection.id));
+        for (index, copy) in syncs.iter().enumerate() {
+            let Some(original) = syncs[..index].iter().find(|larger| copy.duplicates(larger))
+            else {
+                continue;
+            };
+            let message = format!(
+                "syncs {} from {service}, as {} does; this copy costs about {} a month",
+                text::list(copy.tables.intersection(&original.tables)),
+                Stream::of(original.connection).name(facts.account),
+                ledger.curve.net(copy.rows)
+            );
+            problems.push(Problem::connection(copy.connection, message));
+        }
+    }
+    problems
 }
 
-pub fn over_budget(probe: &Probe, ledger: &Ledger) -> Vec<Finding> {
-    let Probe {
+/// What the running connections synced in the reference month.
+fn paid_syncs_by_service<'a>(
+    facts: Facts<'a>,
+    ledger: &Ledger,
+) -> BTreeMap<&'a str, Vec<PaidSync<'a>>> {
+    let mut by_service: BTreeMap<&str, Vec<PaidSync>> = BTreeMap::new();
+    let Some(month) = ledger.usage.reference_month() else {
+        return by_service;
+    };
+    for connection in facts.account.connections.values() {
+        if connection.paused || connection.is_platform() || is_sandbox(facts, connection) {
+            continue;
+        }
+        let Some(meter) = ledger.meter(month, &Stream::of(connection)) else {
+            continue;
+        };
+        let sync = PaidSync::new(connection, meter);
+        if !sync.tables.is_empty() {
+            by_service
+                .entry(&connection.service)
+                .or_default()
+                .push(sync);
+        }
+    }
+    by_service
+}
+
+/// Whether its name puts it outside prod, and no nearer to prod than its destination is. A sandbox
+/// has its source's tables and none of its data.
+fn is_sandbox(facts: Facts, connection: &Connection) -> bool {
+    let Some(guess) = Environment::guess(&connection.name) else {
+        return false;
+    };
+    let label = facts.policy.label(facts.account, &connection.destination);
+    guess != Environment::Prod && Some(guess) >= label.environment()
+}
+
+pub fn unowned(facts: Facts, ledger: &Ledger) -> Vec<Problem> {
+    let Facts {
         account, policy, ..
-    } = *probe;
-    let statements = ledger
-        .reference()
-        .into_iter()
-        .chain(latest(ledger))
-        .collect_vec();
-    let judge = |object: Object,
-                 budget: Option<Exact>,
-                 figures: &dyn Fn(&Statement) -> Option<Figures>| {
-        let budget = Cents::rounded(budget?.0);
-        let mut months = statements
-            .iter()
-            .rev()
-            .filter_map(|statement| Some((statement, figures(statement)?)));
-        if let Some((statement, figures)) = months.clone().find(|(_, figures)| figures.usd > budget)
-        {
+    } = facts;
+    let Some(statement) = ledger.reference() else {
+        return Vec::new();
+    };
+    let expensive = Cents::rounded(policy.thresholds.expensive_usd.0);
+    let mut problems = Vec::new();
+    for (connection, Figures { usd, .. }) in running(account, &statement) {
+        if usd >= expensive && recorded_owner(account, policy, connection).is_none() {
+            let message = format!(
+                "cost {usd} in {} and has no recorded owner; created by {}",
+                statement.period(),
+                account.creator(connection)
+            );
+            problems.push(Problem::connection(connection, message));
+        }
+    }
+    problems
+}
+
+pub fn over_budget(facts: Facts, ledger: &Ledger) -> Vec<Problem> {
+    let Facts {
+        account, policy, ..
+    } = facts;
+    let newest_first = [latest_statement(ledger), ledger.reference()];
+    let statements = newest_first.iter().flatten();
+
+    let mut problems = Vec::new();
+    if let Some(budget) = policy.cost.budget {
+        let months = statements
+            .clone()
+            .map(|statement| (statement, statement.figures))
+            .collect_vec();
+        problems.extend(budget_problem(Object::Account, budget, &months));
+    }
+    for (id, destination) in &account.destinations {
+        let Some(budget) = policy.destination(destination).and_then(|note| note.budget) else {
+            continue;
+        };
+        let months = statements
+            .clone()
+            .filter_map(|statement| Some((statement, statement.destination(id)?.figures)))
+            .collect_vec();
+        problems.extend(budget_problem(
+            Object::Destination(id.clone()),
+            budget,
+            &months,
+        ));
+    }
+    problems
+}
+
+/// The first of these months that is over the budget or, failing that, is on course to be.
+fn budget_problem(
+    object: Object,
+    dollars: Exact,
+    months: &[(&Statement, Figures)],
+) -> Option<Problem> {
+    let budget = Cents::rounded(dollars.0);
+    for (statement, figures) in months {
+        if figures.usd > budget {
             let message = format!(
                 "{} ({}) in {}, against a budget of {budget}",
                 figures.usd,
                 figures.basis(Extent::WholeDestinations),
                 statement.period()
             );
-            return Some(probe.found(object, message));
+            return Some(Problem::new(object, message));
         }
-        let (statement, end) = months.find_map(|(statement, figures)| {
-            Some((statement, figures.month_end.filter(|end| *end > budget)?))
-        })?;
-        Some(
-            probe
-                .found(
-                    object,
-                    format!(
-                        "on course for about {end} in {}, against a budget of {budget}",
-                        statement.month.name()
-                    ),
-                )
-                .informs_if(true),
-        )
-    };
-    let destinations = account.destinations.values().filter_map(|destination| {
-        let figures = |statement: &Statement| {
-            statement
-                .destination(&destination.id)
-                .map(|line| line.figures)
-        };
-        judge(
-            Object::Destination(destination.id.clone()),
-            policy.destination(destination)?.budget,
-            &figures,
-        )
-    });
-    judge(Object::Account, policy.cost.budget, &|statement| {
-        Some(statement.figures)
-    })
-    .into_iter()
-    .chain(destinations)
-    .collect()
+    }
+    for (statement, figures) in months {
+        if let Some(month_end) = figures.month_end
+            && month_end > budget
+        {
+            let message = format!(
+                "on course for about {month_end} in {}, against a budget of {budget}",
+                statement.month.name()
+            );
+            return Some(Problem::new(object, message).info());
+        }
+    }
+    None
 }

@@ -2,158 +2,194 @@
 
 use itertools::Itertools;
 
-use super::{Finding, Probe};
+use super::{Facts, problem::Problem};
 use crate::{
-    account::{Account, Creator, Direction, Level, Object, Scope, Source, Tier, key_diff},
+    account::{
+        ADMINISTRATOR, Account, Connection, Creator, Direction, Level, Object, Role, Roles, Scope,
+        Shift, Source, Tier, User, key_diff,
+    },
     text,
 };
 
-pub fn connections(probe: &Probe, baseline: &Account) -> Vec<Finding> {
-    let Probe {
-        account, policy, ..
-    } = *probe;
-    let new = account
+pub fn connections(facts: Facts, baseline: &Account) -> Vec<Problem> {
+    facts
+        .account
         .connections
         .values()
-        .filter(|connection| !baseline.connections.contains_key(&connection.id));
-    let findings = new.filter_map(|connection| {
-        let creator = account.creator(connection);
-        let names = match &creator {
-            Creator::Fivetran => return None,
-            Creator::User(user) => Some(user.email.as_str()),
-            Creator::Key(key) => Some(key.name.as_str()),
-            Creator::GoneOrKey(id) => baseline
-                .keys
-                .get(&id.as_str().into())
-                .map(|key| key.name.as_str()),
-            Creator::Gone(_) | Creator::Unrecorded => None,
-        };
-        let by_terraform = names
-            .into_iter()
-            .chain(connection.created_by.as_ref().map(|id| id.as_str()))
-            .any(|name| policy.is_terraform(name));
-        let message = format!(
-            "a new {} connection, created by {creator} and not by Terraform",
-            connection.service
-        );
-        let found = probe.found(Object::Connection(connection.id.clone()), message);
-        // It may be a key of Terraform's that the policy names and this reading cannot see.
-        let in_doubt = names.is_none()
-            && !policy.terraform.is_empty()
-            && matches!(&creator, Creator::GoneOrKey(id) if !baseline.users.contains_key(id));
-        (!by_terraform).then(|| if in_doubt { found.unknown() } else { found })
-    });
-    findings.collect()
+        .filter(|connection| !baseline.connections.contains_key(&connection.id))
+        .filter_map(|connection| made_outside_terraform(facts, baseline, connection))
+        .collect()
 }
 
-pub fn direct_grants(probe: &Probe, baseline: &Account) -> Vec<Finding> {
-    let (account, roles) = (probe.account, &probe.account.roles);
-    let findings = account.users.values().filter_map(|user| {
-        let had = |scope: &Scope| {
-            baseline
-                .users
-                .get(&user.id)
-                .and_then(|old| old.grants.get(scope))
-        };
-        let lowered = |scope, role| {
-            let (old, new) = (
-                had(scope).and_then(|old| roles.level(old)),
-                roles.level(role),
-            );
-            new.is_some() && new < old && ![old, new].contains(&Some(Level::Unknown))
-        };
-        // Becoming an administrator has a finding of its own.
-        let direct = user.grants.iter().filter(|(scope, role)| {
-            scope.tier() != Tier::Team && !roles.is(role, crate::account::ADMINISTRATOR)
-        });
-        let new = direct
-            .filter(|(scope, role)| !roles.same(had(scope), Some(role)) && !lowered(scope, role));
-        let new = new
-            .map(|(scope, role)| format!("{} on {}", roles.name(role), account.scope_name(scope)))
-            .collect_vec();
-        (!new.is_empty()).then(|| {
-            probe.found(
-                Object::User(user.id.clone()),
-                format!("was directly given {}", text::list(new)),
-            )
-        })
-    });
-    findings.collect()
-}
-
-pub fn admins(probe: &Probe, baseline: &Account) -> Vec<Finding> {
-    let account = probe.account;
-    let new = account.admins().filter(|user| {
-        !baseline
-            .users
-            .get(&user.id)
-            .is_some_and(|old| baseline.is_admin(old))
-    });
-    let findings = new.map(|user| {
-        let paths = text::list(
-            account
-                .account_paths(user)
-                .map(|path| account.describe_path(&path)),
-        );
-        probe.found(
-            Object::User(user.id.clone()),
-            format!("has become an administrator: {paths}"),
-        )
-    });
-    findings.collect()
-}
-
-pub fn keys(probe: &Probe, baseline: &Account) -> Vec<Finding> {
-    if !baseline.has(Source::Keys) {
-        return vec![
-            probe.unchecked("the baseline was taken with a key that cannot see system keys"),
-        ];
+fn made_outside_terraform(
+    facts: Facts,
+    baseline: &Account,
+    connection: &Connection,
+) -> Option<Problem> {
+    let policy = facts.policy;
+    let creator = facts.account.creator(connection);
+    let creator_name = match &creator {
+        Creator::Fivetran => return None,
+        Creator::User(user) => Some(&user.email),
+        Creator::Key(key) => Some(&key.name),
+        Creator::GoneOrKey(id) => baseline.keys.get(&id.as_str().into()).map(|key| &key.name),
+        Creator::Gone(_) | Creator::Unrecorded => None,
+    };
+    let creator_id = connection.created_by.as_ref();
+    if creator_name.is_some_and(|name| policy.is_terraform(name))
+        || creator_id.is_some_and(|id| policy.is_terraform(id.as_str()))
+    {
+        return None;
     }
-    let findings = probe.account.keys.values().filter_map(|key| {
-        let old = baseline.keys.get(&key.id);
-        let shifts = key_diff(baseline, old, probe.account, Some(key));
-        let shift = shifts.iter().find(|shift| {
-            shift.direction != Direction::Loses
-                && shifts.iter().any(|shift| {
-                    shift.direction == Direction::Gains || shift.place == Object::Account
-                })
-        })?;
-        let message = match old {
+
+    let message = format!(
+        "a new {} connection, created by {creator} and not by Terraform",
+        connection.service
+    );
+    let problem = Problem::connection(connection, message);
+    // It may be a key of Terraform's that the policy names and this reading cannot see.
+    let may_be_terraform = creator_name.is_none()
+        && !policy.terraform.is_empty()
+        && matches!(&creator, Creator::GoneOrKey(id) if !baseline.users.contains_key(id));
+    if may_be_terraform {
+        return Some(problem.unknown());
+    }
+    Some(problem)
+}
+
+pub fn direct_grants(facts: Facts, baseline: &Account) -> Vec<Problem> {
+    let account = facts.account;
+    let mut problems = Vec::new();
+    for user in account.users.values() {
+        let new_grants = new_direct_grants(&account.roles, baseline, user);
+        if new_grants.is_empty() {
+            continue;
+        }
+        let described = new_grants.iter().map(|(scope, role)| {
+            let place = account.scope_name(scope);
+            format!("{} on {place}", account.roles.name(role))
+        });
+        let message = format!("was directly given {}", text::list(described));
+        problems.push(Problem::user(user, message));
+    }
+    problems
+}
+
+fn new_direct_grants<'a>(
+    roles: &Roles,
+    baseline: &Account,
+    user: &'a User,
+) -> Vec<(&'a Scope, &'a Role)> {
+    let old_user = baseline.users.get(&user.id);
+    let mut new_grants = Vec::new();
+    for (scope, role) in &user.grants {
+        // Becoming an administrator has a finding of its own.
+        if scope.tier() == Tier::Team || roles.is(role, ADMINISTRATOR) {
+            continue;
+        }
+        let old_role = old_user.and_then(|old| old.grants.get(scope));
+        let lowered = old_role.is_some_and(|old| is_lower(roles, role, old));
+        if !lowered && !roles.same(old_role, Some(role)) {
+            new_grants.push((scope, role));
+        }
+    }
+    new_grants
+}
+
+/// Whether one role is known to give less than another. Of a custom role that is never known.
+fn is_lower(roles: &Roles, role: &Role, than: &Role) -> bool {
+    match (roles.level(role), roles.level(than)) {
+        (Some(Level::Unknown) | None, _) | (_, Some(Level::Unknown) | None) => false,
+        (Some(level), Some(other)) => level < other,
+    }
+}
+
+pub fn admins(facts: Facts, baseline: &Account) -> Vec<Problem> {
+    let account = facts.account;
+    let mut problems = Vec::new();
+    for user in account.admins() {
+        let old_user = baseline.users.get(&user.id);
+        if old_user.is_some_and(|old| baseline.is_admin(old)) {
+            continue;
+        }
+        let paths = account.account_paths(user).collect_vec();
+        let described = paths.iter().map(|path| account.describe_path(path));
+        let message = format!("has become an administrator: {}", text::list(described));
+        problems.push(Problem::user(user, message));
+    }
+    problems
+}
+
+pub fn keys(facts: Facts, baseline: &Account) -> Vec<Problem> {
+    if !baseline.has(Source::Keys) {
+        let why = "the baseline was taken with a key that cannot see system keys";
+        return vec![Problem::not_checked(why)];
+    }
+    let mut problems = Vec::new();
+    for key in facts.account.keys.values() {
+        let old_key = baseline.keys.get(&key.id);
+        let shifts = key_diff(baseline, old_key, facts.account, Some(key));
+        let Some(shift) = first_widening(&shifts) else {
+            continue;
+        };
+        let message = match old_key {
             None => format!("a new key, with {}", shift.after),
             Some(_) => format!(
                 "was widened on {} from {} to {}",
                 shift.place_name, shift.before, shift.after
             ),
         };
-        Some(probe.found(Object::Key(key.id.clone()), message))
-    });
-    findings.collect()
+        problems.push(Problem::key(key, message));
+    }
+    problems
 }
 
-pub fn schemas(probe: &Probe, baseline: &Account) -> Vec<Finding> {
-    match (probe.account.has_schemas(), baseline.has_schemas()) {
-        (false, _) => return Vec::new(),
-        (_, false) => return vec![probe.unchecked("the baseline was taken without --schemas")],
-        _ => {}
+/// The first shift that is not a plain loss, if the key gained anything or its rules changed.
+fn first_widening(shifts: &[Shift]) -> Option<&Shift> {
+    let gained_or_changed = shifts
+        .iter()
+        .any(|shift| shift.direction == Direction::Gains || shift.place == Object::Account);
+    if !gained_or_changed {
+        return None;
     }
-    let openness = |policy: &str| {
-        ["BLOCK_ALL", "ALLOW_COLUMNS", "ALLOW_ALL"]
-            .iter()
-            .position(|known| *known == policy)
-            .unwrap_or(usize::MAX)
-    };
-    let findings = probe.account.connections.values().filter_map(|connection| {
-        let now = connection.schema.as_ref()?.on_change.as_ref()?;
-        let was = baseline
-            .connections
-            .get(&connection.id)?
-            .schema
-            .as_ref()?
-            .on_change
-            .as_ref()?;
-        let message = format!("its schema change policy went from {was} to {now}");
-        (openness(now) > openness(was))
-            .then(|| probe.found(Object::Connection(connection.id.clone()), message))
-    });
-    findings.collect()
+    shifts
+        .iter()
+        .find(|shift| shift.direction != Direction::Loses)
+}
+
+pub fn schemas(facts: Facts, baseline: &Account) -> Vec<Problem> {
+    if !facts.account.has_schemas() {
+        return Vec::new();
+    }
+    if !baseline.has_schemas() {
+        return vec![Problem::not_checked(
+            "the baseline was taken without --schemas",
+        )];
+    }
+    let mut problems = Vec::new();
+    for connection in facts.account.connections.values() {
+        let old_connection = baseline.connections.get(&connection.id);
+        if let Some(before) = old_connection.and_then(schema_change_policy)
+            && let Some(after) = schema_change_policy(connection)
+            && openness(after) > openness(before)
+        {
+            let message = format!("its schema change policy went from {before} to {after}");
+            problems.push(Problem::connection(connection, message));
+        }
+    }
+    problems
+}
+
+fn schema_change_policy(connection: &Connection) -> Option<&str> {
+    connection.schema.as_ref()?.on_change.as_deref()
+}
+
+/// Ranks Fivetran's schema change policies. One that it adds later is taken as the most open.
+fn openness(policy: &str) -> u8 {
+    match policy {
+        "BLOCK_ALL" => 0,
+        "ALLOW_COLUMNS" => 1,
+        "ALLOW_ALL" => 2,
+        _ => u8::MAX,
+    }
 }

@@ -1,145 +1,160 @@
 //! Whether prod is kept apart from dev, and from people who only need to look.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use itertools::Itertools;
-
-use super::{Finding, Probe};
+use super::{
+    Facts,
+    problem::{Problem, info_if_small},
+};
 use crate::{
-    account::{Level, Object},
+    account::{Account, Destination, DestinationId, Level, User},
     policy::{Environment, Label},
     text,
 };
 
-pub fn unlabelled(probe: &Probe) -> Vec<Finding> {
-    let findings = probe.account.destinations.keys().filter_map(|id| {
-        let message = match probe.policy.label(probe.account, id) {
-            Label::Confirmed(_) => return None,
+pub fn unlabelled(facts: Facts) -> Vec<Problem> {
+    let Facts {
+        account, policy, ..
+    } = facts;
+    let mut problems = Vec::new();
+    for destination in account.destinations.values() {
+        let message = match policy.label(account, &destination.id) {
+            Label::Confirmed(_) => continue,
             Label::Guessed(environment) => {
                 format!("its name suggests {environment}, which nobody has confirmed")
             }
             Label::Unlabelled => "its name does not say whether it is prod".into(),
         };
-        Some(
-            probe
-                .found(Object::Destination(id.clone()), message)
-                .informs_if(probe.account.is_small()),
-        )
-    });
-    findings.collect()
+        problems.push(Problem::destination(destination, message));
+    }
+    info_if_small(account, problems)
 }
 
-pub fn shared(probe: &Probe) -> Vec<Finding> {
-    let Probe {
+/// The names of a destination's connections that suggest an environment.
+#[derive(Default)]
+struct ConnectionNames<'a> {
+    prod: Vec<&'a str>,
+    non_prod: Vec<&'a str>,
+}
+
+fn connection_names(account: &Account) -> HashMap<&DestinationId, ConnectionNames<'_>> {
+    let mut by_destination: HashMap<_, ConnectionNames> = HashMap::new();
+    for connection in account.connections.values() {
+        let names = by_destination.entry(&connection.destination).or_default();
+        match Environment::guess(&connection.name) {
+            Some(Environment::Prod) => names.prod.push(&connection.name),
+            Some(Environment::Staging | Environment::Dev) => names.non_prod.push(&connection.name),
+            None => {}
+        }
+    }
+    by_destination
+}
+
+pub fn shared(facts: Facts) -> Vec<Problem> {
+    let Facts {
         account, policy, ..
-    } = *probe;
-    let named = account.connections.values().filter_map(|connection| {
-        Some((
-            &connection.destination,
-            (Environment::guess(&connection.name)?, &connection.name),
-        ))
-    });
-    let named = named.into_group_map();
-    let findings = account.destinations.values().filter_map(|destination| {
-        let environment = policy.label(account, &destination.id).environment();
-        let inside = named
-            .get(&destination.id)
-            .map(Vec::as_slice)
-            .unwrap_or_default();
-        let (prod, other): (Vec<_>, Vec<_>) = inside
-            .iter()
-            .partition(|(guess, _)| *guess == Environment::Prod);
-        let names = |connections: Vec<&(Environment, &String)>| {
-            text::list(connections.iter().map(|(_, name)| name).sorted())
-        };
-        let mut problems = Vec::new();
-        match environment {
-            Some(Environment::Prod) | None if !other.is_empty() => problems.push(format!(
-                "holds {}, named like dev or test work",
-                names(other)
-            )),
-            Some(Environment::Dev | Environment::Staging) if !prod.is_empty() => {
-                problems.push(format!("is not prod, yet holds {}", names(prod)))
+    } = facts;
+    let mut by_destination = connection_names(account);
+    let mut problems = Vec::new();
+    for destination in account.destinations.values() {
+        let label = policy.label(account, &destination.id);
+        let names = by_destination.remove(&destination.id).unwrap_or_default();
+        let mut reasons = Vec::new();
+        if let Some(reason) = misplaced_connections(label, names) {
+            reasons.push(reason);
+        }
+        if label.is_prod() {
+            for other in non_prod_on_same_database(facts, destination) {
+                reasons.push(format!("writes to the same database as {}", other.name));
             }
-            _ => {}
         }
-        if let (Some(Environment::Prod), Some(database)) = (environment, destination.database()) {
-            let lower = account.destinations.values().filter(|other| {
-                policy.label(account, &other.id).environment() > Some(Environment::Prod)
-            });
-            let sharing = lower.filter(|other| other.database().as_ref() == Some(&database));
-            problems.extend(
-                sharing.map(|other| format!("writes to the same database as {}", other.name)),
-            );
+        if !reasons.is_empty() {
+            problems.push(Problem::destination(destination, reasons.join("; ")));
         }
-        (!problems.is_empty()).then(|| {
-            probe.found(
-                Object::Destination(destination.id.clone()),
-                problems.join("; "),
-            )
-        })
-    });
-    findings
-        .map(|finding| finding.informs_if(account.is_small()))
+    }
+    info_if_small(account, problems)
+}
+
+/// A destination without a label is held to the rule for prod.
+fn misplaced_connections(label: Label, mut names: ConnectionNames) -> Option<String> {
+    names.prod.sort_unstable();
+    names.non_prod.sort_unstable();
+    if label.is_non_prod() && !names.prod.is_empty() {
+        return Some(format!("is not prod, yet holds {}", text::list(names.prod)));
+    }
+    if !label.is_non_prod() && !names.non_prod.is_empty() {
+        let misplaced = text::list(names.non_prod);
+        return Some(format!("holds {misplaced}, named like dev or test work"));
+    }
+    None
+}
+
+fn non_prod_on_same_database<'a>(facts: Facts<'a>, prod: &Destination) -> Vec<&'a Destination> {
+    let Facts {
+        account, policy, ..
+    } = facts;
+    let Some(database) = prod.database() else {
+        return Vec::new();
+    };
+    account
+        .destinations
+        .values()
+        .filter(|other| policy.label(account, &other.id).is_non_prod())
+        .filter(|other| other.database().as_ref() == Some(&database))
         .collect()
 }
 
-pub fn analysts_editing_prod(probe: &Probe) -> Vec<Finding> {
-    let Probe {
+pub fn analysts_editing_prod(facts: Facts) -> Vec<Problem> {
+    let Facts {
         account, policy, ..
-    } = *probe;
+    } = facts;
     if policy.people.iter().all(|(_, note)| note.job.is_none()) {
-        return vec![
-            probe
-                .found(
-                    Object::Account,
-                    "not checked: nobody has a job in the policy, so the analysts are not known",
-                )
-                .unknown(),
-        ];
+        let why = "nobody has a job in the policy, so the analysts are not known";
+        return vec![Problem::not_checked(why)];
     }
-    let prod: BTreeMap<_, _> = account
+    let prod_labels: BTreeMap<_, _> = account
         .destinations
         .keys()
         .map(|id| (id, policy.label(account, id)))
         .filter(|(_, label)| label.is_prod())
         .collect();
-    let findings = account
+    let problems = account
         .users
         .values()
         .filter(|user| policy.job_of(user) == Some("analyst"))
-        .filter_map(|user| {
-            let reaches = account.reaches(&user.grants);
-            let risky = reaches
-                .iter()
-                .filter(|(id, reach)| {
-                    prod.contains_key(id) && (reach.can_change() || reach.level() == Level::Unknown)
-                })
-                .collect_vec();
-            let places = risky.iter().map(|(id, reach)| {
-                let guessed = if matches!(prod[id], Label::Guessed(_)) {
-                    ", prod by its name"
-                } else {
-                    ""
-                };
-                format!(
-                    "{} ({}{guessed})",
-                    account.destination_name(id),
-                    reach.summary()
-                )
-            });
-            let found = |verb| {
-                probe.found(
-                    Object::User(user.id.clone()),
-                    format!("an analyst who {verb} {}", text::list(places)),
-                )
-            };
-            match risky.iter().any(|(_, reach)| reach.can_change()) {
-                true => Some(found("can change")),
-                false => (!risky.is_empty()).then(|| found("has a custom role on").unknown()),
-            }
-        });
-    findings
-        .map(|finding| finding.informs_if(account.is_small()))
-        .collect()
+        .filter_map(|analyst| edits_prod(account, analyst, &prod_labels))
+        .collect();
+    info_if_small(account, problems)
+}
+
+fn edits_prod(
+    account: &Account,
+    analyst: &User,
+    prod_labels: &BTreeMap<&DestinationId, Label>,
+) -> Option<Problem> {
+    let mut places = Vec::new();
+    let mut can_change = false;
+    for (id, reach) in account.reaches(&analyst.grants) {
+        let Some(label) = prod_labels.get(&id) else {
+            continue;
+        };
+        if !reach.can_change() && reach.level() != Level::Unknown {
+            continue;
+        }
+        can_change |= reach.can_change();
+        let mut detail = reach.summary();
+        if let Label::Guessed(_) = label {
+            detail += ", prod by its name";
+        }
+        places.push(format!("{} ({detail})", account.destination_name(&id)));
+    }
+    if places.is_empty() {
+        return None;
+    }
+    if can_change {
+        let message = format!("an analyst who can change {}", text::list(places));
+        return Some(Problem::user(analyst, message));
+    }
+    let message = format!("an analyst who has a custom role on {}", text::list(places));
+    Some(Problem::user(analyst, message).unknown())
 }

@@ -1,8 +1,8 @@
 //! Whether anyone could tell afterwards who changed what.
 
-use super::{Finding, Probe};
+use super::{Facts, problem::Problem};
 use crate::{
-    account::{Health, Object},
+    account::{Account, Connection, DestinationId, Health},
     text,
 };
 
@@ -10,75 +10,67 @@ use crate::{
 pub const CHANGE_REVIEW: &str = "change-review";
 pub const SCHEDULED_CHECK: &str = "scheduled-check";
 
-pub fn platform_connector(probe: &Probe) -> Vec<Finding> {
-    let connectors: Vec<_> = probe
-        .account
-        .platform_connectors()
-        .map(|connection| (connection, connection.health(probe.now)))
-        .collect();
-    if connectors
-        .iter()
-        .any(|(_, health)| matches!(health, Health::Syncing | Health::Pending))
-    {
+pub fn platform_connector(facts: Facts) -> Vec<Problem> {
+    let Facts { account, now, .. } = facts;
+    let works =
+        |connector: &Connection| matches!(connector.health(now), Health::Syncing | Health::Pending);
+    if account.platform_connectors().any(works) {
         return Vec::new();
     }
-    let finding = match connectors
-        .iter()
-        .min_by_key(|(connection, _)| (connection.broken, !connection.paused))
-    {
-        None => probe.found(
-            Object::Account,
+    let easiest_to_fix = account
+        .platform_connectors()
+        .min_by_key(|connector| (connector.broken, !connector.paused));
+    let Some(connector) = easiest_to_fix else {
+        return vec![Problem::account(
             "no Platform Connector covers the whole account",
-        ),
-        Some((connection, health)) => {
-            let last = connection
-                .succeeded_at
-                .map_or("it has never synced".into(), |then| {
-                    format!("its last sync was {} days ago", text::days(then, probe.now))
-                });
-            probe.found(
-                Object::Connection(connection.id.clone()),
-                format!("the account-level Platform Connector is {health}; {last}"),
-            )
-        }
+        )];
     };
-    vec![finding]
+    let health = connector.health(now);
+    let last_sync = match connector.succeeded_at {
+        Some(then) => format!("its last sync was {} days ago", text::days(then, now)),
+        None => "it has never synced".into(),
+    };
+    let message = format!("the account-level Platform Connector is {health}; {last_sync}");
+    vec![Problem::connection(connector, message)]
 }
 
-pub fn log_export(probe: &Probe) -> Vec<Finding> {
-    let account = probe.account;
-    let covered = |id| {
-        account
-            .log_services
-            .iter()
-            .any(|log| log.enabled && log.destination.as_ref().is_none_or(|only| only == id))
-    };
-    let bare: Vec<_> = account
+pub fn log_export(facts: Facts) -> Vec<Problem> {
+    let account = facts.account;
+    let uncovered: Vec<_> = account
         .destinations
         .values()
-        .filter(|destination| !covered(&destination.id))
+        .filter(|destination| !exports_logs(account, &destination.id))
         .map(|destination| &destination.name)
         .collect();
-    let finding = match bare.len() {
-        0 => return Vec::new(),
-        // Teams and log export come with the same plans.
-        _ if !probe.policy.has_teams(account) => probe
-            .found(Object::Account, "log export is not available on this plan")
-            .informs_if(true),
-        n if n == account.destinations.len() => {
-            probe.found(Object::Account, "no log service is connected")
-        }
-        _ => probe.found(
-            Object::Account,
-            format!("no log service covers {}", text::list(bare)),
-        ),
-    };
-    vec![finding]
+    if uncovered.is_empty() {
+        return Vec::new();
+    }
+    // Teams and log export come with the same plans.
+    if !facts.policy.has_teams(account) {
+        return vec![Problem::account("log export is not available on this plan").info()];
+    }
+    if uncovered.len() == account.destinations.len() {
+        return vec![Problem::account("no log service is connected")];
+    }
+    let message = format!("no log service covers {}", text::list(uncovered));
+    vec![Problem::account(message)]
 }
 
-pub fn unsaved(probe: &Probe, attestation: &str, message: &str) -> Vec<Finding> {
-    Vec::from_iter(
-        (!probe.policy.attestations.contains_key(attestation))
-            .then(|| probe.found(Object::Account, message)),
-    )
+fn exports_logs(account: &Account, id: &DestinationId) -> bool {
+    let mut enabled = account.log_services.iter().filter(|log| log.enabled);
+    enabled.any(|log| log.destination.as_ref().is_none_or(|only| only == id))
+}
+
+pub fn change_review(facts: Facts) -> Vec<Problem> {
+    if facts.policy.attestations.contains_key(CHANGE_REVIEW) {
+        return Vec::new();
+    }
+    vec![Problem::account("no change-review query has been saved")]
+}
+
+pub fn scheduled_check(facts: Facts) -> Vec<Problem> {
+    if facts.policy.attestations.contains_key(SCHEDULED_CHECK) {
+        return Vec::new();
+    }
+    vec![Problem::account("no scheduled check has been saved")]
 }

@@ -2,106 +2,111 @@
 
 use jiff::Timestamp;
 
-use super::{Finding, Probe};
+use super::{Facts, problem::Problem};
 use crate::{
-    account::{Creator, Object},
-    policy::PlaceNote,
+    account::Creator,
+    policy::{Day, PlaceNote},
     text,
 };
 
 /// The attestation that signing off a quarterly review records.
 pub const ACCESS_REVIEW: &str = "access-review";
 
-pub fn approvals(probe: &Probe) -> Vec<Finding> {
-    let Probe {
+pub fn missing_approvals(facts: Facts) -> Vec<Problem> {
+    let Facts {
         account, policy, ..
-    } = *probe;
+    } = facts;
     let Some(adopted) = policy.adopted else {
         return Vec::new();
     };
-    let judge = |object: Object, created: Option<Timestamp>, note: Option<&PlaceNote>| {
-        let created = created.map(text::day).filter(|day| *day >= adopted.0)?;
-        let note = note.cloned().unwrap_or_default();
-        let fields = [
-            ("owner", note.owner.is_none()),
-            ("approver", note.approver.is_none()),
-            ("ticket", note.ticket.is_none()),
-            ("date", note.approved.is_none()),
-        ];
-        let missing: Vec<_> = fields
-            .into_iter()
-            .filter_map(|(field, missing)| missing.then_some(field))
-            .collect();
-        (!missing.is_empty()).then(|| {
-            probe.found(
-                object,
-                format!(
-                    "created on {created}, and its approval lacks the {}",
-                    text::list(missing)
-                ),
-            )
-        })
-    };
-    let destinations = account.destinations.values().filter_map(|found| {
-        judge(
-            Object::Destination(found.id.clone()),
-            found.created_at,
-            policy.destination(found),
-        )
-    });
-    // The Platform Connector copies no company data and costs nothing.
-    let connections = account
-        .connections
-        .values()
-        .filter(|found| !found.is_platform());
-    destinations
-        .chain(connections.filter_map(|found| {
-            judge(
-                Object::Connection(found.id.clone()),
-                found.created_at,
-                policy.connection(account, found),
-            )
-        }))
-        .collect()
+    let mut problems = Vec::new();
+    for destination in account.destinations.values() {
+        let note = policy.destination(destination);
+        if let Some(message) = approval_gap(adopted, destination.created_at, note) {
+            problems.push(Problem::destination(destination, message));
+        }
+    }
+    for connection in account.connections.values() {
+        // The Platform Connector copies no company data and costs nothing.
+        if connection.is_platform() {
+            continue;
+        }
+        let note = policy.connection(account, connection);
+        if let Some(message) = approval_gap(adopted, connection.created_at, note) {
+            problems.push(Problem::connection(connection, message));
+        }
+    }
+    problems
 }
 
-pub fn orphans(probe: &Probe) -> Vec<Finding> {
-    let findings = probe
-        .account
-        .connections
-        .values()
-        .filter(|connection| !connection.is_platform())
-        .filter_map(|connection| {
-            let message = match probe.account.creator(connection) {
-                Creator::User(user) if user.suspended => {
-                    format!("its creator, {}, is suspended", user.email)
-                }
-                Creator::GoneOrKey(id) => {
-                    return Some(
-                        probe
-                            .found(
-                                Object::Connection(connection.id.clone()),
-                                format!("its creator, {id}, is a deleted user or a key"),
-                            )
-                            .unknown(),
-                    );
-                }
-                Creator::Gone(id) => format!("its creator, {id}, is no longer in the account"),
-                _ => return None,
-            };
-            let owned = probe
-                .policy
-                .connection(probe.account, connection)
-                .is_some_and(|note| note.owner.is_some());
-            (!owned).then(|| probe.found(Object::Connection(connection.id.clone()), message))
-        });
-    findings.collect()
+/// What the approval lacks, for something that was created once the policy had been adopted.
+fn approval_gap(
+    adopted: Day,
+    created_at: Option<Timestamp>,
+    note: Option<&PlaceNote>,
+) -> Option<String> {
+    let created = text::day(created_at?);
+    if created < adopted.0 {
+        return None;
+    }
+    let approval = note.cloned().unwrap_or_default();
+    let mut missing = Vec::new();
+    if approval.owner.is_none() {
+        missing.push("owner");
+    }
+    if approval.approver.is_none() {
+        missing.push("approver");
+    }
+    if approval.ticket.is_none() {
+        missing.push("ticket");
+    }
+    if approval.approved.is_none() {
+        missing.push("date");
+    }
+    if missing.is_empty() {
+        return None;
+    }
+    let fields = text::list(missing);
+    Some(format!(
+        "created on {created}, and its approval lacks the {fields}"
+    ))
 }
 
-pub fn expired_exceptions(probe: &Probe) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for exception in &probe.policy.exceptions {
-        if exception.expires.0 >= text::day(probe.now) {
+pub fn creators_gone(facts: Facts) -> Vec<Problem> {
+    let Facts {
+        account, policy, ..
+    } = facts;
+    let mut problems = Vec::new();
+    for connection in account.connections.values() {
+        if connection.is_platform() {
+            continue;
+        }
+        let message = match account.creator(connection) {
+            Creator::User(user) if user.suspended => {
+                format!("its creator, {}, is suspended", user.email)
+            }
+            Creator::Gone(id) => format!("its creator, {id}, is no longer in the account"),
+            Creator::GoneOrKey(id) => {
+                let doubt = format!("its creator, {id}, is a deleted user or a key");
+                problems.push(Problem::connection(connection, doubt).unknown());
+                continue;
+            }
+            Creator::User(_) | Creator::Key(_) | Creator::Fivetran | Creator::Unrecorded => {
+                continue;
+            }
+        };
+        let note = policy.connection(account, connection);
+        if note.is_none_or(|note| note.owner.is_none()) {
+            problems.push(Problem::connection(connection, message));
+        }
+    }
+    problems
+}
+
+pub fn expired_exceptions(facts: Facts) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for exception in &facts.policy.exceptions {
+        if exception.holds_on(facts.today()) {
             continue;
         }
         let subject = format!("{} ({})", exception.subject, exception.check);
@@ -109,30 +114,25 @@ pub fn expired_exceptions(probe: &Probe) -> Vec<Finding> {
             "the exception ran out on {}: {}",
             exception.expires, exception.reason
         );
-        findings.push(Finding {
-            expired_exception: Some(exception.clone()),
-            ..probe.found_named(&subject, message)
-        });
+        problems.push(Problem::unlisted(&subject, message).with_expired_exception(exception));
     }
-    findings
+    problems
 }
 
-pub fn overdue_review(probe: &Probe) -> Vec<Finding> {
-    let last = probe
-        .policy
-        .attestations
-        .get(ACCESS_REVIEW)
-        .map(|review| review.date);
-    let overdue = last
-        .or(probe.policy.adopted)
-        .filter(|since| since.days_before(probe.now) > probe.policy.thresholds.review_days.into());
-    let what = if last.is_some() {
-        "the last access review was signed off on"
-    } else {
-        "no access review has been signed off since the policy was adopted on"
+pub fn overdue_review(facts: Facts) -> Vec<Problem> {
+    let policy = facts.policy;
+    let last_review = policy.attestations.get(ACCESS_REVIEW);
+    let Some(since) = last_review.map(|review| review.date).or(policy.adopted) else {
+        return Vec::new();
     };
-    overdue
-        .map(|since| probe.found(Object::Account, format!("{what} {since}")))
-        .into_iter()
-        .collect()
+    if since.days_before(facts.now) <= policy.thresholds.review_days.into() {
+        return Vec::new();
+    }
+    let message = match last_review {
+        Some(_) => format!("the last access review was signed off on {since}"),
+        None => {
+            format!("no access review has been signed off since the policy was adopted on {since}")
+        }
+    };
+    vec![Problem::account(message)]
 }

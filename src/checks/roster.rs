@@ -1,46 +1,40 @@
 //! The account against a roster.
 
-use super::{Finding, Probe};
-use crate::{
-    account::Object,
-    roster::{Comparison, Standing},
-};
+use super::problem::Problem;
+use crate::roster::{Comparison, Standing};
 
-fn people(
-    probe: &Probe,
-    comparison: &Comparison,
-    standing: Standing,
-    words: fn(&str) -> String,
-) -> Vec<Finding> {
-    let found = comparison
-        .users(standing)
-        .map(|(user, note)| probe.found(Object::User(user.id.clone()), words(note)));
-    found
-        .chain(comparison.doubt.iter().map(|doubt| probe.unchecked(doubt)))
+pub fn left(comparison: &Comparison) -> Vec<Problem> {
+    if let Some(doubt) = &comparison.doubt {
+        return vec![Problem::not_checked(doubt)];
+    }
+    comparison
+        .users(Standing::Left)
+        .map(|(user, why)| Problem::user(user, format!("has left, says the roster ({why})")))
         .collect()
 }
 
-pub fn left(probe: &Probe, comparison: &Comparison) -> Vec<Finding> {
-    people(probe, comparison, Standing::Left, |why| {
-        format!("has left, says the roster ({why})")
-    })
-}
-
-pub fn unknown(probe: &Probe, comparison: &Comparison) -> Vec<Finding> {
-    people(probe, comparison, Standing::NotInRoster, |_| {
-        "is not in the roster".into()
-    })
+pub fn unknown(comparison: &Comparison) -> Vec<Problem> {
+    if let Some(doubt) = &comparison.doubt {
+        return vec![Problem::not_checked(doubt)];
+    }
+    comparison
+        .users(Standing::NotInRoster)
+        .map(|(user, _)| Problem::user(user, "is not in the roster"))
+        .collect()
 }
 
 /// A directory has many groups that have nothing to do with Fivetran, so only the teams are judged.
-pub fn groups(probe: &Probe, comparison: &Comparison) -> Vec<Finding> {
-    let teams = comparison
-        .groups
-        .iter()
-        .filter(|_| comparison.doubt.is_none());
-    teams
-        .filter_map(|pair| {
-            Some(probe.found(Object::Team(pair.team?.id.clone()), pair.difference()?))
-        })
-        .collect()
+pub fn groups(comparison: &Comparison) -> Vec<Problem> {
+    if comparison.doubt.is_some() {
+        return Vec::new();
+    }
+    let mut problems = Vec::new();
+    for group in &comparison.groups {
+        if let Some(team) = group.team
+            && let Some(difference) = group.difference()
+        {
+            problems.push(Problem::team(team, difference));
+        }
+    }
+    problems
 }

@@ -1,54 +1,55 @@
 //! The written rule on who may create things, and who really can.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
-use super::{Finding, Probe};
+use super::{Facts, problem::Problem};
 use crate::{
-    account::{Level, Object},
+    account::{DestinationId, Level, Object},
     text,
 };
 
-pub fn unwritten(probe: &Probe) -> Vec<Finding> {
-    let rules = &probe.policy.rules;
-    let parts = [
-        (&rules.create_connections, "who may create a connection"),
-        (&rules.create_destinations, "who may create a destination"),
-        (&rules.approvers, "who approves"),
-    ];
-    let missing = parts
-        .iter()
-        .filter(|(names, _)| names.is_empty())
-        .map(|(_, part)| part)
-        .collect_vec();
-    Vec::from_iter((!missing.is_empty()).then(|| {
-        probe.found(
-            Object::Account,
-            format!("the policy does not say {}", text::list(missing)),
-        )
-    }))
+pub fn unwritten(facts: Facts) -> Vec<Problem> {
+    let rules = &facts.policy.rules;
+    let mut missing = Vec::new();
+    if rules.create_connections.is_empty() {
+        missing.push("who may create a connection");
+    }
+    if rules.create_destinations.is_empty() {
+        missing.push("who may create a destination");
+    }
+    if rules.approvers.is_empty() {
+        missing.push("who approves");
+    }
+    if missing.is_empty() {
+        return Vec::new();
+    }
+    let message = format!("the policy does not say {}", text::list(missing));
+    vec![Problem::account(message)]
 }
 
-pub fn creators(probe: &Probe) -> Vec<Finding> {
-    let account = probe.account;
-    let creators = account
-        .users
-        .values()
-        .filter(|user| !user.suspended && !account.is_admin(user))
-        .flat_map(|user| {
-            let reaches = account.reaches(&user.grants).into_iter();
-            reaches
-                .filter(|(_, reach)| reach.level() >= Level::Create)
-                .map(move |(id, _)| (id, &user.email))
-        });
-    let findings = creators.into_group_map().into_iter().map(|(id, people)| {
+pub fn creators(facts: Facts) -> Vec<Problem> {
+    let account = facts.account;
+    let mut creators: BTreeMap<DestinationId, Vec<&str>> = BTreeMap::new();
+    for user in account.users.values() {
+        if user.suspended || account.is_admin(user) {
+            continue;
+        }
+        for (id, reach) in account.reaches(&user.grants) {
+            if reach.level() >= Level::Create {
+                creators.entry(id).or_default().push(&user.email);
+            }
+        }
+    }
+
+    let mut problems = Vec::new();
+    for (id, people) in creators {
         let count = text::count(people.len(), "person");
-        probe.found(
-            Object::Destination(id),
-            format!(
-                "besides the administrators, {count} can create connections here: {}",
-                text::list(people.iter().sorted())
-            ),
-        )
-    });
-    findings.collect()
+        let names = text::list(people.iter().sorted());
+        let message =
+            format!("besides the administrators, {count} can create connections here: {names}");
+        problems.push(Problem::new(Object::Destination(id), message));
+    }
+    problems
 }

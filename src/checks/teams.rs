@@ -2,126 +2,126 @@
 
 use itertools::Itertools;
 
-use super::{Finding, Probe};
+use super::{
+    Facts,
+    problem::{Problem, info_if_small},
+};
 use crate::{
-    account::{Grants, Object, Role, TEAM_MANAGER, Tier},
+    account::{Account, Grants, Object, Role, Roles, TEAM_MANAGER, Tier},
     text,
 };
 
-fn held(probe: &Probe, grants: &Grants, tier: Tier) -> Vec<String> {
-    let account = probe.account;
-    let at_tier = grants.iter().filter(|(scope, _)| scope.tier() == tier);
-    at_tier
+/// The grants at one tier, each as "View Destination on prod", in order.
+fn describe_grants(account: &Account, grants: &Grants, tier: Tier) -> Vec<String> {
+    grants
+        .iter()
+        .filter(|(scope, _)| scope.tier() == tier)
         .map(|(scope, role)| {
-            format!(
-                "{} on {}",
-                account.roles.name(role),
-                account.scope_name(scope)
-            )
+            let place = account.scope_name(scope);
+            format!("{} on {place}", account.roles.name(role))
         })
         .sorted()
         .collect()
 }
 
-fn direct(probe: &Probe, tier: Tier) -> Vec<Finding> {
-    let has_teams = probe.policy.has_teams(probe.account);
-    let aside = if has_teams {
-        ""
-    } else {
-        " (teams are not available on this plan: check that it is still needed)"
-    };
-    let findings = probe.account.users.values().filter_map(|user| {
-        let held = Some(held(probe, &user.grants, tier)).filter(|held| !held.is_empty())?;
-        Some(probe.found(
-            Object::User(user.id.clone()),
-            format!("directly holds {}{aside}", text::list(held)),
-        ))
-    });
-    findings
-        .map(|finding| finding.informs_if(!has_teams || probe.account.is_small()))
-        .collect()
+fn direct_grants_at(facts: Facts, tier: Tier) -> Vec<Problem> {
+    let account = facts.account;
+    let has_teams = facts.policy.has_teams(account);
+    let mut problems = Vec::new();
+    for user in account.users.values() {
+        let held = describe_grants(account, &user.grants, tier);
+        if held.is_empty() {
+            continue;
+        }
+        let mut message = format!("directly holds {}", text::list(held));
+        if has_teams {
+            problems.push(Problem::user(user, message));
+        } else {
+            message += " (teams are not available on this plan: check that it is still needed)";
+            problems.push(Problem::user(user, message).info());
+        }
+    }
+    info_if_small(account, problems)
 }
 
-pub fn direct_grants(probe: &Probe) -> Vec<Finding> {
-    direct(probe, Tier::Destination)
+pub fn direct_grants(facts: Facts) -> Vec<Problem> {
+    direct_grants_at(facts, Tier::Destination)
 }
 
-pub fn direct_connection_grants(probe: &Probe) -> Vec<Finding> {
-    direct(probe, Tier::Connection)
+pub fn direct_connection_grants(facts: Facts) -> Vec<Problem> {
+    direct_grants_at(facts, Tier::Connection)
 }
 
-pub fn spanning(probe: &Probe) -> Vec<Finding> {
-    let findings = probe.account.teams.values().filter_map(|team| {
-        let held =
-            Some(held(probe, &team.grants, Tier::Destination)).filter(|held| held.len() > 1)?;
-        Some(probe.found(
-            Object::Team(team.id.clone()),
-            format!("holds {}", text::list(held)),
-        ))
-    });
-    findings.collect()
+pub fn spanning(facts: Facts) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for team in facts.account.teams.values() {
+        let held = describe_grants(facts.account, &team.grants, Tier::Destination);
+        if held.len() > 1 {
+            problems.push(Problem::team(team, format!("holds {}", text::list(held))));
+        }
+    }
+    problems
 }
 
-pub fn empty(probe: &Probe) -> Vec<Finding> {
-    let rosters = probe.account.members_by_team();
-    let findings = probe
-        .account
-        .teams
-        .values()
-        .filter(|team| !rosters.contains_key(&team.id))
-        .map(|team| {
-            probe.found(
-                Object::Team(team.id.clone()),
-                format!(
-                    "has no members, and holds {}",
-                    text::count(team.grants.len(), "role")
-                ),
-            )
-        });
-    findings.collect()
+pub fn empty(facts: Facts) -> Vec<Problem> {
+    let members = facts.account.members_by_team();
+    let mut problems = Vec::new();
+    for team in facts.account.teams.values() {
+        if !members.contains_key(&team.id) {
+            let roles = text::count(team.grants.len(), "role");
+            let message = format!("has no members, and holds {roles}");
+            problems.push(Problem::team(team, message));
+        }
+    }
+    problems
 }
 
-pub fn appointing_managers(probe: &Probe) -> Vec<Finding> {
-    let account = probe.account;
-    let findings = account.users.values().filter_map(|user| {
-        let managed = user.teams().filter(|(team, role)| {
-            account.roles.is(role, TEAM_MANAGER) && account.is_admin_team(team)
-        });
-        let teams = managed
-            .map(|(team, _)| account.name_of(&Object::Team(team.clone())))
+pub fn appointing_managers(facts: Facts) -> Vec<Problem> {
+    let account = facts.account;
+    let mut problems = Vec::new();
+    for user in account.users.values() {
+        let admin_teams = user
+            .teams()
+            .filter(|(id, role)| account.roles.is(role, TEAM_MANAGER) && account.is_admin_team(id))
+            .map(|(id, _)| account.name_of(&Object::Team(id.clone())))
             .collect_vec();
-        let message = format!(
-            "manages the team {}, and so can make anyone an administrator",
-            text::list(&teams)
-        );
-        (!teams.is_empty()).then(|| probe.found(Object::User(user.id.clone()), message))
-    });
-    findings.collect()
+        if admin_teams.is_empty() {
+            continue;
+        }
+        let names = text::list(admin_teams);
+        let message = format!("manages the team {names}, and so can make anyone an administrator");
+        problems.push(Problem::user(user, message));
+    }
+    problems
 }
 
-pub fn deprecated_roles(probe: &Probe) -> Vec<Finding> {
-    let account = probe.account;
-    let findings = account.holders().filter_map(|(holder, grants)| {
-        let is_old = |role: &Role| {
-            account
-                .roles
-                .listed(role)
-                .map_or(account.roles.name(role) != role.as_str(), |listed| {
-                    listed.deprecated
-                })
-        };
-        let old = grants.iter().filter(|(_, role)| is_old(role));
-        let old = old
+pub fn deprecated_roles(facts: Facts) -> Vec<Problem> {
+    let account = facts.account;
+    let mut problems = Vec::new();
+    for (holder, grants) in account.holders() {
+        let deprecated = grants
+            .iter()
+            .filter(|(_, role)| is_deprecated(&account.roles, role))
             .map(|(scope, role)| {
+                let current_name = account.roles.name(role);
                 format!(
-                    "{role} (now {}) on {}",
-                    account.roles.name(role),
+                    "{role} (now {current_name}) on {}",
                     account.scope_name(scope)
                 )
             })
             .collect_vec();
-        (!old.is_empty())
-            .then(|| probe.found((&holder).into(), format!("holds {}", text::list(old))))
-    });
-    findings.collect()
+        if !deprecated.is_empty() {
+            let message = format!("holds {}", text::list(deprecated));
+            problems.push(Problem::new(Object::from(&holder), message));
+        }
+    }
+    problems
+}
+
+/// A role that the account does not list is deprecated if it has a newer name.
+fn is_deprecated(roles: &Roles, role: &Role) -> bool {
+    match roles.listed(role) {
+        Some(listed) => listed.deprecated,
+        None => roles.name(role) != role.as_str(),
+    }
 }

@@ -1,17 +1,22 @@
 //! Monthly active rows (MAR), and what they cost. No float touches money.
 
 mod chargeback;
+mod forecast;
+mod ledger;
 mod money;
 mod month;
 mod prices;
 mod statement;
+mod stream;
 #[cfg(test)]
 pub mod tests;
 mod usage;
 
 pub use chargeback::{Payer, chargeback, owner, recorded_owner};
+pub use ledger::Ledger;
 pub use money::Cents;
 pub use month::Month;
 pub use prices::Curve;
-pub use statement::{ConnectionCost, Extent, Figures, Ledger, Statement};
-pub use usage::{Kind, Mar, Meter, Stream, TableName, Usage};
+pub use statement::{ConnectionCost, Extent, Figures, Statement};
+pub use stream::Stream;
+pub use usage::{Kind, Mar, Meter, TableName, Usage};

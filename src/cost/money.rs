@@ -29,26 +29,35 @@ impl Cents {
 
     /// Shares in proportion to `weights`. The cents left over go to the largest remainders.
     pub fn split(self, weights: &[u128]) -> Vec<Self> {
-        let (total, amount) = (weights.iter().sum::<u128>().max(1), self.0.unsigned_abs());
-        let exact = weights
-            .iter()
-            .map(|weight| amount.saturating_mul(*weight))
-            .collect_vec();
-        let mut shares = exact.iter().map(|exact| exact / total).collect_vec();
-        let left = amount.saturating_sub(shares.iter().sum());
-        let by_remainder = (0..shares.len()).sorted_by_key(|at| Reverse(exact[*at] % total));
-        by_remainder
-            .take(left as usize)
-            .for_each(|at| shares[at] += 1);
+        let amount = self.0.unsigned_abs();
+        let total_weight = weights.iter().sum::<u128>().max(1);
+        let mut shares = Vec::new();
+        let mut remainders = Vec::new();
+        for weight in weights {
+            let weighted = amount.saturating_mul(*weight);
+            shares.push(weighted / total_weight);
+            remainders.push(weighted % total_weight);
+        }
+
+        let left_over = amount.saturating_sub(shares.iter().sum());
+        let by_remainder = (0..shares.len()).sorted_by_key(|index| Reverse(remainders[*index]));
+        for index in by_remainder.take(left_over as usize) {
+            shares[index] += 1;
+        }
+        let sign = self.0.signum();
         shares
             .into_iter()
-            .map(|share| Self(share.cast_signed() * self.0.signum()))
+            .map(|share| Self(share.cast_signed() * sign))
             .collect()
     }
 
     /// What share of `whole` this is, in whole per cent.
     pub fn percent_of(self, whole: Self) -> Option<i128> {
-        (whole.0 > 0).then(|| (self.0 * 200 + whole.0).div_euclid(whole.0 * 2))
+        if whole.0 <= 0 {
+            return None;
+        }
+        // Twice the numerator and denominator, so that adding a half rounds to the nearest.
+        Some((self.0 * 200 + whole.0).div_euclid(whole.0 * 2))
     }
 
     /// For ordering and for the heights of bars.
@@ -74,13 +83,10 @@ impl Cents {
 /// "$1,234.50".
 impl fmt::Display for Cents {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (sign, cents) = (if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs());
-        write!(
-            f,
-            "{sign}${}.{:02}",
-            text::thousands(cents / 100),
-            cents % 100
-        )
+        let sign = if self.0 < 0 { "-" } else { "" };
+        let amount = self.0.unsigned_abs();
+        let dollars = text::thousands(amount / 100);
+        write!(f, "{sign}${dollars}.{:02}", amount % 100)
     }
 }
 

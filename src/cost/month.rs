@@ -5,6 +5,7 @@ use std::{fmt, str::FromStr};
 use jiff::{ToSpan, civil::Date};
 use serde::{Deserialize, Serialize};
 
+/// Held as its first day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Month(Date);
@@ -42,10 +43,11 @@ impl FromStr for Month {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let day = Date::strptime("%Y-%m-%d", format!("{}-01", text.trim().replace('/', "-"))).ok();
-        day.filter(|day| day.year() > 2000)
-            .map(Self)
-            .ok_or_else(|| format!("\"{text}\" is not a month: write it as YYYY-MM"))
+        let first_day = format!("{}-01", text.trim().replace('/', "-"));
+        match Date::strptime("%Y-%m-%d", first_day) {
+            Ok(day) if day.year() > 2000 => Ok(Self(day)),
+            _ => Err(format!("\"{text}\" is not a month: write it as YYYY-MM")),
+        }
     }
 }
 

@@ -1,4 +1,9 @@
+//! Prices against Fivetran's published examples, and statements against their own parts.
+
+use itertools::Itertools;
+use jiff::civil::Date;
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+use rust_decimal::Decimal;
 
 use super::*;
 use crate::policy::{Contract, Policy, Pricing};
@@ -6,25 +11,21 @@ use crate::policy::{Contract, Policy, Pricing};
 /// Paid rows: day, `destination/connection/table`, count.
 pub fn usage(rows: &[(&str, &str, u64)]) -> Usage {
     let mut usage = Usage::default();
-    for (day, path, count) in rows {
-        let (day, path): (jiff::civil::Date, Vec<_>) =
-            (day.parse().unwrap(), path.split('/').collect());
+    for (date, path, count) in rows {
+        let day: Date = date.parse().unwrap();
+        let (destination, connection, table_name) = path.split('/').collect_tuple().unwrap();
+        let stream = Stream {
+            destination: destination.into(),
+            connection: connection.into(),
+        };
+        let table = TableName {
+            schema: connection.into(),
+            name: table_name.into(),
+        };
         usage.saw(day);
-        let meter = usage.meter(
-            Month::of(day),
-            Stream {
-                destination: path[0].into(),
-                connection: path[1].into(),
-            },
-        );
+        let meter = usage.meter(Month::of(day), stream);
         meter.days[day.day() as usize - 1] += count;
-        *meter
-            .tables
-            .entry(TableName {
-                schema: path[1].into(),
-                name: path[2].into(),
-            })
-            .or_default() += Mar::new(Kind::Paid, *count);
+        *meter.tables.entry(table).or_default() += Mar::new(Kind::Paid, *count);
     }
     usage
 }
@@ -33,68 +34,57 @@ fn standard() -> Curve {
     Curve::new(&Contract::default(), None)
 }
 
+fn ledger(usage: &Usage) -> Ledger<'_> {
+    Ledger {
+        usage,
+        curve: standard(),
+    }
+}
+
 fn month(text: &str) -> Month {
     text.parse().unwrap()
 }
 
+/// The standard list price of connections with these paid rows.
+fn list_price(connections: &[u64]) -> String {
+    let total: Cents = connections.iter().map(|rows| standard().list(*rows)).sum();
+    total.to_string()
+}
+
+/// The prices of a policy with this `[cost]` table.
+fn curve(cost_table: &str) -> Curve {
+    let policy = Policy::parse(&format!("[cost]\n{cost_table}")).unwrap();
+    Curve::new(&policy.cost, None)
+}
+
 #[test]
 fn the_published_examples_match_to_the_cent() {
-    let price = |rows: &[u64]| {
-        rows.iter()
-            .map(|rows| standard().list(*rows))
-            .sum::<Cents>()
-            .to_string()
-    };
-    assert_eq!(
-        [
-            price(&[34_479]),
-            price(&[88_240]),
-            price(&[400_000]),
-            price(&[0])
-        ],
-        ["$22.06", "$48.67", "$203.00", "$0.00"]
-    );
-    assert_eq!(price(&[34_479, 88_240, 21_993, 847_574]), "$511.15");
-    assert_eq!(
-        [
-            price(&[2_000_000]),
-            price(&[2_000_000; 2]),
-            price(&[4_000_000])
-        ],
-        ["$670.00", "$1,340.00", "$1,010.00"]
-    );
-    assert_eq!(
-        Curve::new(&Contract::default(), Some(Pricing::BusinessCritical))
-            .list(2_000_000)
-            .plain(),
-        "1429.34"
-    );
+    assert_eq!(list_price(&[34_479]), "$22.06");
+    assert_eq!(list_price(&[88_240]), "$48.67");
+    assert_eq!(list_price(&[400_000]), "$203.00");
+    assert_eq!(list_price(&[0]), "$0.00");
+    assert_eq!(list_price(&[34_479, 88_240, 21_993, 847_574]), "$511.15");
+    assert_eq!(list_price(&[2_000_000]), "$670.00");
+    assert_eq!(list_price(&[2_000_000, 2_000_000]), "$1,340.00");
+    assert_eq!(list_price(&[4_000_000]), "$1,010.00");
+
+    let business_critical = Curve::new(&Contract::default(), Some(Pricing::BusinessCritical));
+    assert_eq!(business_critical.list(2_000_000).plain(), "1429.34");
 }
 
 #[test]
 fn the_policy_sets_plan_discount_and_table() {
-    let curve = |text: &str| {
-        Curve::new(
-            &Policy::parse(&format!("[cost]\n{text}")).unwrap().cost,
-            None,
-        )
-    };
     assert_eq!(curve("plan = 'enterprise'").net(1_000_000), Cents(66_667));
+
     let discounted = curve("discount_percent = 12.5");
-    assert_eq!(
-        (discounted.list(2_000_000), discounted.net(2_000_000)),
-        (Cents(67_000), Cents(58_625))
-    );
-    assert_eq!(
-        curve("base = 0\nbands = [[0, 100], [1000000, '0.10']]").net(3_000_000),
-        Cents(10_020)
-    );
-    assert!(
-        Policy::parse("[cost]\nbands = [[5, 1]]")
-            .unwrap_err()
-            .message
-            .starts_with("line 2: the bands")
-    );
+    assert_eq!(discounted.list(2_000_000), Cents(67_000));
+    assert_eq!(discounted.net(2_000_000), Cents(58_625));
+
+    let own_table = curve("base = 0\nbands = [[0, 100], [1000000, '0.10']]");
+    assert_eq!(own_table.net(3_000_000), Cents(10_020));
+
+    let refusal = Policy::parse("[cost]\nbands = [[5, 1]]").unwrap_err();
+    assert!(refusal.message.starts_with("line 2: the bands"));
 }
 
 #[test]
@@ -106,26 +96,23 @@ fn a_bill_is_split_by_list_cost_and_a_table_saves_less_than_its_share() {
     ]);
     usage.add_billed(month("2026-01"), "d".into(), 1000.into());
     usage.add_billed(month("2026-01"), "idle".into(), 7.into());
-    let ledger = Ledger {
-        usage: &usage,
-        curve: standard(),
-    };
+    let ledger = ledger(&usage);
     let statement = ledger.statement(month("2026-01")).unwrap();
-    let lines: Vec<_> = statement
+    let list_and_share = statement
         .connections()
-        .map(|line| (line.figures.list.plain(), line.figures.usd.plain()))
-        .collect();
+        .map(|line| [line.figures.list.plain(), line.figures.usd.plain()])
+        .collect_vec();
     assert_eq!(
-        format!("{lines:?}"),
-        r#"[("1358.00", "961.42"), ("54.50", "38.58"), ("0.00", "7.00")]"#
+        list_and_share,
+        [["1358.00", "961.42"], ["54.50", "38.58"], ["0.00", "7.00"]]
     );
     assert_eq!(statement.figures.basis(Extent::WholeDestinations), "billed");
-    let table = &ledger.tables(statement.month, statement.connections().next().unwrap())[0];
+
+    let big = statement.connections().next().unwrap();
+    let table = &ledger.tables(statement.month, big)[0];
+    assert_eq!(table.figures.list, Cents(67_900));
     // $290 of the connection's $1,358 at list prices, and so that part of its $961.42.
-    assert_eq!(
-        (table.figures.list, table.saving),
-        (Cents(67_900), Cents(20_531))
-    );
+    assert_eq!(table.saving, Cents(20_531));
 }
 
 #[test]
@@ -136,55 +123,62 @@ fn the_month_end_allows_for_front_loading_and_the_trend_compares_equal_days() {
         ("2026-02-01", "d/c/t", 1_500_000),
         ("2026-02-07", "d/c/t", 100_000),
     ]);
-    let ledger = Ledger {
-        usage: &usage,
-        curve: standard(),
-    };
-    let figures = ledger.statement(month("2026-02")).unwrap().figures;
+    let ledger = ledger(&usage);
+    let february = ledger.statement(month("2026-02")).unwrap();
     // A straight line would give 6.4 million.
-    assert_eq!(
-        (figures.month_end, figures.trend()),
-        (Some(standard().net(2_000_000)), Some(100))
-    );
+    assert_eq!(february.figures.month_end, Some(standard().net(2_000_000)));
+    assert_eq!(february.figures.trend(), Some(100));
+
     let january = ledger.reference().unwrap();
-    assert_eq!(
-        (
-            january.month,
-            january.figures.month_end,
-            january.figures.trend()
-        ),
-        (month("2026-01"), None, None)
-    );
+    assert_eq!(january.month, month("2026-01"));
+    assert_eq!(january.figures.month_end, None);
+    assert_eq!(january.figures.trend(), None);
 }
 
 #[test]
 fn a_missing_month_is_not_zero() {
     let usage = usage(&[("2026-01-01", "d/c/t", 1), ("2026-03-05", "d/c/t", 1)]);
-    let ledger = Ledger {
-        usage: &usage,
-        curve: standard(),
-    };
+    let ledger = ledger(&usage);
     assert!(ledger.statement(month("2026-02")).is_none());
-    assert_eq!(
-        ledger.statement(month("2026-03")).unwrap().figures.before,
-        None
-    );
+    let march = ledger.statement(month("2026-03")).unwrap();
+    assert_eq!(march.figures.before, None);
     assert!(usage.caveats()[0].contains("no data for 2026-02"));
 }
 
+/// A `destination/connection/table` out of a few, and its paid rows.
+fn any_table() -> impl Strategy<Value = (String, u64)> {
+    let paid = prop_oneof![Just(0), 0..3_000_000_000u64];
+    (0..2, 0..4, 0..4, paid).prop_map(|(destination, connection, table, paid)| {
+        (format!("d{destination}/c{connection}/t{table}"), paid)
+    })
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn parts_sum_to_their_totals(rows in vec((0..2, 0..4, 0..4, prop_oneof![Just(0), 0..3_000_000_000u64]), 1..30), bill in -1000..10_000_000i64) {
-        let paths: Vec<_> = rows.iter().map(|(d, c, t, _)| format!("d{d}/c{c}/t{t}")).collect();
-        let mut usage = usage(&paths.iter().zip(&rows).map(|(path, row)| ("2026-01-01", path.as_str(), row.3)).collect::<Vec<_>>());
-        usage.add_billed(month("2026-01"), "d0".into(), rust_decimal::Decimal::new(bill, 2));
-        let ledger = Ledger { usage: &usage, curve: standard() };
+    fn parts_sum_to_their_totals(tables in vec(any_table(), 1..30), bill in -1000..10_000_000i64) {
+        let rows = tables
+            .iter()
+            .map(|(path, paid)| ("2026-01-01", path.as_str(), *paid))
+            .collect_vec();
+        let mut usage = usage(&rows);
+        usage.add_billed(month("2026-01"), "d0".into(), Decimal::new(bill, 2));
+        let ledger = ledger(&usage);
         let statement = ledger.statement(month("2026-01")).unwrap();
-        let tables: Figures = statement.connections().flat_map(|line| ledger.tables(statement.month, line)).map(|line| line.figures).sum();
-        prop_assert_eq!(tables, statement.figures);
-        prop_assert_eq!(tables.billed, Some(Cents(bill.into())));
-        prop_assert_eq!(tables.mar.paid, rows.iter().map(|row| row.3).sum::<u64>());
+
+        let sum_of_tables: Figures = statement
+            .connections()
+            .flat_map(|line| ledger.tables(statement.month, line))
+            .map(|line| line.figures)
+            .sum();
+        let all_paid: u64 = tables.iter().map(|(_, paid)| paid).sum();
+        prop_assert_eq!(sum_of_tables, statement.figures);
+        prop_assert_eq!(sum_of_tables.billed, Some(Cents(bill.into())));
+        prop_assert_eq!(sum_of_tables.mar.paid, all_paid);
     }
 }

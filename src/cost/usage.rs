@@ -2,11 +2,12 @@
 
 use std::{collections::BTreeMap, iter::Sum, ops::AddAssign};
 
+use itertools::Itertools;
 use jiff::{Timestamp, civil::Date};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use super::Month;
+use super::{Month, Stream};
 use crate::{account::DestinationId, text};
 
 /// What a row's `free_type` makes it.
@@ -20,20 +21,19 @@ pub enum Kind {
 
 impl Kind {
     pub fn of(free_type: &[u8]) -> Self {
-        match free_type.trim_ascii() {
-            [] => Self::Unclassified,
-            word if word.eq_ignore_ascii_case(b"PAID") => Self::Paid,
-            word if word
-                .iter()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"_- ".contains(byte)) =>
-            {
-                Self::Free
-            }
-            _ => Self::Unclassified,
+        let word = free_type.trim_ascii();
+        if word.eq_ignore_ascii_case(b"PAID") {
+            return Self::Paid;
         }
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_- ".contains(byte);
+        if !word.is_empty() && word.iter().all(is_plain) {
+            return Self::Free;
+        }
+        Self::Unclassified
     }
 }
 
+/// Monthly active rows, by [`Kind`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mar {
     pub paid: u64,
@@ -43,12 +43,13 @@ pub struct Mar {
 
 impl Mar {
     pub fn new(kind: Kind, rows: u64) -> Self {
-        let only = |wanted| if kind == wanted { rows } else { 0 };
-        Self {
-            paid: only(Kind::Paid),
-            free: only(Kind::Free),
-            unclassified: only(Kind::Unclassified),
+        let mut mar = Self::default();
+        match kind {
+            Kind::Paid => mar.paid = rows,
+            Kind::Free => mar.free = rows,
+            Kind::Unclassified => mar.unclassified = rows,
         }
+        mar
     }
 }
 
@@ -63,23 +64,18 @@ impl AddAssign for Mar {
 impl Sum for Mar {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
         let mut total = Self::default();
-        parts.for_each(|part| total += part);
+        for part in parts {
+            total += part;
+        }
         total
     }
 }
 
 /// A table under its names in the warehouse.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TableName {
     pub schema: String,
     pub name: String,
-}
-
-/// A connection as usage rows name it. They have no connection id, and names repeat across destinations.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Stream {
-    pub destination: DestinationId,
-    pub connection: String,
 }
 
 /// One connection's month.
@@ -88,10 +84,13 @@ pub struct Meter {
     #[serde(with = "pairs")]
     pub tables: BTreeMap<TableName, Mar>,
     /// Paid rows by day of the month, from 0.
-    pub days: [u64; 31],
+    pub days: [u64; Meter::DAYS],
 }
 
 impl Meter {
+    /// The days of the longest month.
+    pub const DAYS: usize = 31;
+
     pub fn total(&self) -> Mar {
         self.tables.values().copied().sum()
     }
@@ -113,6 +112,13 @@ pub struct MonthUsage {
     pub billed: BTreeMap<DestinationId, Decimal>,
 }
 
+impl MonthUsage {
+    /// A month without rows is one that has only a bill.
+    fn has_rows(&self) -> bool {
+        !self.meters.is_empty()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     /// Where it came from, in words.
@@ -121,136 +127,129 @@ pub struct Usage {
     pub months: BTreeMap<Month, MonthUsage>,
     /// The first and the last day with any row.
     pub span: Option<(Date, Date)>,
+    /// What the reader of the source had to say about it.
     pub warnings: Vec<String>,
 }
 
 impl Usage {
+    /// The meter to add rows to, which is made if it is not there yet.
     pub fn meter(&mut self, month: Month, stream: Stream) -> &mut Meter {
-        self.months
-            .entry(month)
-            .or_default()
-            .meters
-            .entry(stream)
-            .or_default()
+        let month_usage = self.months.entry(month).or_default();
+        month_usage.meters.entry(stream).or_default()
     }
 
     pub fn add_billed(&mut self, month: Month, destination: DestinationId, dollars: Decimal) {
-        let billed = self
-            .months
-            .entry(month)
-            .or_default()
-            .billed
-            .entry(destination)
-            .or_default();
+        let month_usage = self.months.entry(month).or_default();
+        let billed = month_usage.billed.entry(destination).or_default();
         *billed = billed.saturating_add(dollars);
     }
 
+    /// Widens the span to take in a day that has a row.
     pub fn saw(&mut self, day: Date) {
-        self.span = Some(
-            self.span
-                .map_or((day, day), |(first, last)| (first.min(day), last.max(day))),
-        );
+        let (first, last) = self.span.unwrap_or((day, day));
+        self.span = Some((first.min(day), last.max(day)));
+    }
+
+    /// A month's usage, if there are rows from its first day on.
+    pub(super) fn month_from_start(&self, month: Month) -> Option<&MonthUsage> {
+        let (first_day, _) = self.span?;
+        if first_day > month.first_day() {
+            return None;
+        }
+        self.months.get(&month).filter(|usage| usage.has_rows())
     }
 
     /// Whether there are rows from the month's first day on.
     pub fn has_start_of(&self, month: Month) -> bool {
-        let has_rows = self
-            .months
-            .get(&month)
-            .is_some_and(|found| !found.meters.is_empty());
-        has_rows
-            && self
-                .span
-                .is_some_and(|(first, _)| first <= month.first_day())
+        self.month_from_start(month).is_some()
     }
 
     /// For the month in which the data ends early: how many of its days are there.
     pub fn days_so_far(&self, month: Month) -> Option<usize> {
-        let (_, last) = self.span?;
-        (Month::of(last) == month && last < month.last_day())
-            .then(|| last.day().unsigned_abs().into())
+        let (_, last_day) = self.span?;
+        if Month::of(last_day) != month || last_day == month.last_day() {
+            return None;
+        }
+        Some(last_day.day().unsigned_abs().into())
     }
 
     /// The latest month that is there from its first day to its last or, failing that, the latest.
     pub fn reference_month(&self) -> Option<Month> {
-        let measured = || {
-            self.months
-                .iter()
-                .rev()
-                .filter(|(_, found)| !found.meters.is_empty())
-                .map(|(month, _)| *month)
-        };
-        measured()
-            .find(|month| self.has_start_of(*month) && self.days_so_far(*month).is_none())
-            .or(measured().next())
+        let with_rows: Vec<Month> = self
+            .months
+            .iter()
+            .filter(|(_, usage)| usage.has_rows())
+            .map(|(month, _)| *month)
+            .collect();
+        let is_whole = |month: Month| self.has_start_of(month) && self.days_so_far(month).is_none();
+        let latest_whole = with_rows.iter().rfind(|month| is_whole(**month));
+        latest_whole.or(with_rows.last()).copied()
     }
 
     /// What a reader should know before trusting the totals.
     pub fn caveats(&self) -> Vec<String> {
-        let all: Mar = self
-            .months
-            .values()
-            .flat_map(|month| month.meters.values())
-            .map(Meter::total)
-            .sum();
-        let unclassified = (all.unclassified > 0).then(|| {
-            format!(
+        let mut caveats = self.warnings.clone();
+
+        let meters = self.months.values().flat_map(|usage| usage.meters.values());
+        let total: Mar = meters.map(Meter::total).sum();
+        if total.unclassified > 0 {
+            caveats.push(format!(
                 "{} MAR have no readable free_type, and are counted as neither paid nor free",
-                text::thousands(all.unclassified)
-            )
-        });
-        let ends = self
-            .months
-            .keys()
-            .next()
-            .zip(self.months.keys().next_back());
-        let between = ends.into_iter().flat_map(|(first, last)| {
-            (0..)
-                .map(|n| last.back(n))
-                .take_while(move |month| month > first)
-        });
-        let missing: Vec<_> = between
-            .filter(|month| !self.months.contains_key(month))
-            .collect();
-        let missing = (!missing.is_empty()).then(|| {
-            format!(
+                text::thousands(total.unclassified)
+            ));
+        }
+
+        let missing = self.missing_months();
+        if !missing.is_empty() {
+            caveats.push(format!(
                 "there is no data for {}, which is not the same as no usage",
-                text::list(missing.iter().rev())
-            )
-        });
-        let unmeasured: Vec<_> = self
+                text::list(missing)
+            ));
+        }
+
+        let only_billed: Vec<_> = self
             .months
             .iter()
-            .filter(|(_, found)| found.meters.is_empty())
+            .filter(|(_, usage)| !usage.has_rows())
             .map(|(month, _)| month)
             .collect();
-        let unmeasured = (!unmeasured.is_empty()).then(|| {
-            format!(
+        if !only_billed.is_empty() {
+            caveats.push(format!(
                 "there is a bill and no MAR data for {}, so its MAR is unknown and not zero",
-                text::list(unmeasured)
-            )
-        });
-        let late = self
-            .span
-            .filter(|(first, _)| first.day() > 1)
-            .map(|(first, _)| {
-                format!("the data begins on {first}, so that month may be incomplete")
-            });
-        self.warnings
-            .iter()
-            .cloned()
-            .chain(unclassified)
-            .chain(missing)
-            .chain(unmeasured)
-            .chain(late)
-            .collect()
+                text::list(only_billed)
+            ));
+        }
+
+        if let Some((first_day, _)) = self.span
+            && first_day.day() > 1
+        {
+            caveats.push(format!(
+                "the data begins on {first_day}, so that month may be incomplete"
+            ));
+        }
+        caveats
+    }
+
+    /// The months between the first and the last that have no data, oldest first.
+    fn missing_months(&self) -> Vec<Month> {
+        let mut missing = Vec::new();
+        for (earlier, later) in self.months.keys().tuple_windows() {
+            let mut month = later.back(1);
+            while month > *earlier {
+                missing.push(month);
+                month = month.back(1);
+            }
+        }
+        missing.sort();
+        missing
     }
 
     /// "2026-01-01 to 2026-12-19, from the export usage.csv".
     pub fn coverage(&self) -> String {
-        let span = self.span.map_or("no MAR rows".into(), |(first, last)| {
-            format!("{first} to {last}")
-        });
+        let span = match self.span {
+            Some((first, last)) => format!("{first} to {last}"),
+            None => "no MAR rows".into(),
+        };
         format!("{span}, from {}", self.origin)
     }
 }

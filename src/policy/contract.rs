@@ -13,14 +13,13 @@ impl<'de> Deserialize<'de> for Exact {
             toml::Value::String(text) => text,
             other => other.to_string(),
         };
-        let plausible =
-            |number: &Decimal| (Decimal::ZERO..=Decimal::from(1_000_000_000)).contains(number);
-        let number = text.trim().parse().ok().filter(plausible);
-        number.map(Self).ok_or_else(|| {
-            D::Error::custom(format!(
+        let plausible = Decimal::ZERO..=Decimal::from(1_000_000_000);
+        match text.trim().parse() {
+            Ok(number) if plausible.contains(&number) => Ok(Self(number)),
+            _ => Err(D::Error::custom(format!(
                 "{text} is not a number from 0 to a billion, such as 1200.50"
-            ))
-        })
+            ))),
+        }
     }
 }
 
@@ -58,24 +57,4 @@ pub struct Contract {
     pub base: Option<Exact>,
     /// In place of the plan's: where each band starts, and its dollars per million.
     pub bands: Option<Vec<(u64, Exact)>>,
-}
-
-impl Contract {
-    pub(super) fn validate(&self) -> Result<(), (&'static str, String)> {
-        if self.discount_percent.0 > Decimal::ONE_HUNDRED {
-            return Err((
-                "discount_percent",
-                "a discount is at most 100 per cent".into(),
-            ));
-        }
-        let rising = |bands: &Vec<(u64, Exact)>| {
-            bands.first().is_some_and(|(from, _)| *from == 0)
-                && bands.is_sorted_by(|a, b| a.0 < b.0)
-        };
-        if self.bands.as_ref().is_none_or(rising) {
-            Ok(())
-        } else {
-            Err(("bands", "the bands must start at 0 and rise".into()))
-        }
-    }
 }

@@ -2,15 +2,17 @@
 
 use std::{fmt, str::FromStr};
 
-use jiff::civil::Date;
+use jiff::{Timestamp, civil::Date};
 use serde::{Deserialize, Deserializer, de::Error};
+
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Day(pub Date);
 
 impl Day {
-    pub fn days_before(self, now: jiff::Timestamp) -> i64 {
-        self.0.duration_until(crate::text::day(now)).as_hours() / 24
+    pub fn days_before(self, now: Timestamp) -> i64 {
+        self.0.duration_until(text::day(now)).as_hours() / 24
     }
 }
 

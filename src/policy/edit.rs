@@ -1,5 +1,7 @@
 //! Changes to the policy's text that leave its comments and layout alone.
 
+use std::mem;
+
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value};
 
 use super::{Day, Exception, Policy, VERSION};
@@ -8,12 +10,14 @@ use crate::{
     error::{Error, Result},
 };
 
+/// The new value of one key.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Setting {
     Text(String),
     Flag(bool),
     List(Vec<String>),
     Day(Day),
+    /// Removes the key.
     Unset,
 }
 
@@ -40,13 +44,12 @@ impl Setting {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
+    /// Sets the key at a path of table names.
     Set(Vec<String>, Setting),
     /// Adds an exception, replacing any for the same finding.
     Except(Exception),
-    Unexcept {
-        check: String,
-        subject: String,
-    },
+    /// Removes the exception for a finding.
+    Unexcept { check: String, subject: String },
 }
 
 impl Edit {
@@ -55,197 +58,200 @@ impl Edit {
     }
 
     pub fn attest(what: &str, by: &str, date: Day, note: &str) -> Vec<Self> {
-        let fields = [
-            ("by", Setting::typed(by)),
-            ("date", Setting::Day(date)),
-            ("note", Setting::typed(note)),
-        ];
-        fields
-            .into_iter()
-            .map(|(field, setting)| Self::set(&["attestations", what, field], setting))
-            .collect()
+        let field = |name, setting| Self::set(&["attestations", what, name], setting);
+        vec![
+            field("by", Setting::typed(by)),
+            field("date", Setting::Day(date)),
+            field("note", Setting::typed(note)),
+        ]
+    }
+
+    fn apply(&self, document: &mut DocumentMut) -> Result<()> {
+        match self {
+            Self::Set(path, setting) => set_path(document.as_table_mut(), path, setting),
+            Self::Except(exception) => {
+                let list = exceptions(document)?;
+                remove_exception(list, &exception.check, &exception.subject);
+                list.push(exception_table(exception));
+            }
+            Self::Unexcept { check, subject } => {
+                remove_exception(exceptions(document)?, check, subject);
+            }
+        }
+        Ok(())
     }
 }
 
-const PREFACE: &str = "# The rules and decisions of one Fivetran account, for fivekeep. It holds no secret: keep it in git.\n";
+const PREFACE: &str = "# The rules and decisions of one Fivetran account, for fivekeep. \
+                       It holds no secret: keep it in git.\n";
 
 /// The policy's text after some edits, which is checked to be a valid policy.
 pub fn edited(source: &str, account: &AccountId, edits: &[Edit]) -> Result<(String, Policy)> {
+    let mut document = open(source, account)?;
+    for edit in edits {
+        edit.apply(&mut document)?;
+    }
+    let mut text = document.to_string();
+    // A file with Windows line endings keeps them, on the new lines too.
+    if source.contains("\r\n") {
+        text = text.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    let policy = Policy::parse(&text)?;
+    Ok((text, policy))
+}
+
+/// A valid policy's text, ready to be edited, with its version and its account filled in.
+fn open(source: &str, account: &AccountId) -> Result<DocumentMut> {
     Policy::parse(source)?;
-    let start = if source.trim().is_empty() {
+    let text = if source.trim().is_empty() {
         format!("{PREFACE}version = {VERSION}\n")
     } else {
         source.to_owned()
     };
-    let mut document: DocumentMut = start.parse().map_err(Error::input)?;
+    let mut document: DocumentMut = text.parse().map_err(Error::input)?;
     document
         .entry("version")
         .or_insert(i64::from(VERSION).into());
     if !account.as_str().is_empty() {
         document.entry("account").or_insert(account.as_str().into());
     }
-    for edit in edits {
-        match edit {
-            Edit::Set(path, setting) => set(document.as_table_mut(), path, setting),
-            Edit::Unexcept { check, subject } => {
-                remove_exception(exceptions(&mut document)?, check, subject)
-            }
-            Edit::Except(Exception {
-                check,
-                subject,
-                reason,
-                expires,
-                by,
-            }) => {
-                let mut table = Table::new();
-                let by = Setting::typed(by.as_deref().unwrap_or_default());
-                let fields = [
-                    ("check", Setting::typed(check)),
-                    ("subject", Setting::typed(subject)),
-                    ("reason", Setting::typed(reason)),
-                ];
-                for (field, setting) in fields
-                    .into_iter()
-                    .chain([("expires", Setting::Day(*expires)), ("by", by)])
-                {
-                    set(&mut table, &[field.to_owned()], &setting);
-                }
-                let list = exceptions(&mut document)?;
-                remove_exception(list, check, subject);
-                list.push(table);
-            }
-        }
-    }
-    let text = document.to_string();
-    let text = if source.contains("\r\n") {
-        text.replace("\r\n", "\n").replace('\n', "\r\n")
-    } else {
-        text
-    };
-    let policy = Policy::parse(&text)?;
-    Ok((text, policy))
+    Ok(document)
 }
 
-fn set(table: &mut dyn TableLike, path: &[String], setting: &Setting) {
+/// Sets a key inside nested tables, and makes the tables that a new value needs.
+fn set_path(table: &mut dyn TableLike, path: &[String], setting: &Setting) {
     let Some((name, rest)) = path.split_first() else {
         return;
     };
-    let key = table
-        .iter()
-        .map(|(key, _)| key)
-        .find(|key| key.eq_ignore_ascii_case(name))
-        .unwrap_or(name)
-        .to_owned();
-    match (setting.value(), table.get_mut(&key)) {
-        (None, None) => {}
-        (_, Some(item)) if !rest.is_empty() => {
-            if let Some(inner) = item.as_table_like_mut() {
-                set(inner, rest, setting);
-            }
+    let key = spelling_in(table, name);
+    if rest.is_empty() {
+        set_key(table, &key, setting);
+        return;
+    }
+    if let Some(item) = table.get_mut(&key) {
+        if let Some(inner) = item.as_table_like_mut() {
+            set_path(inner, rest, setting);
         }
-        (None, Some(_)) => drop(table.remove(&key)),
-        (Some(mut value), Some(item)) => {
-            if let Some(old) = item.as_value() {
-                *value.decor_mut() = old.decor().clone();
-            }
-            *item = value.into();
-        }
-        (Some(value), None) if rest.is_empty() => drop(table.insert(&key, value.into())),
-        (Some(_), None) => {
-            let mut inner = Table::new();
-            inner.set_implicit(true);
-            set(&mut inner, rest, setting);
-            table.insert(&key, inner.into());
-        }
+    } else if setting.value().is_some() {
+        let mut inner = Table::new();
+        inner.set_implicit(true);
+        set_path(&mut inner, rest, setting);
+        table.insert(&key, inner.into());
     }
 }
 
+/// A name in the letter case that the table already has it in, if it has it.
+fn spelling_in(table: &dyn TableLike, name: &str) -> String {
+    let mut keys = table.iter().map(|(key, _)| key);
+    let existing = keys.find(|key| key.eq_ignore_ascii_case(name));
+    existing.unwrap_or(name).to_owned()
+}
+
+fn set_key(table: &mut dyn TableLike, key: &str, setting: &Setting) {
+    let Some(mut value) = setting.value() else {
+        table.remove(key);
+        return;
+    };
+    let Some(item) = table.get_mut(key) else {
+        table.insert(key, value.into());
+        return;
+    };
+    // The decor holds the comment after the old value.
+    if let Some(old) = item.as_value() {
+        *value.decor_mut() = old.decor().clone();
+    }
+    *item = value.into();
+}
+
+/// The `[[exceptions]]` tables. An inline list is turned into those first.
 fn exceptions(document: &mut DocumentMut) -> Result<&mut ArrayOfTables> {
     let item = document.entry("exceptions").or_insert(Item::None);
     if !item.is_array_of_tables() {
-        *item = Item::ArrayOfTables(
-            std::mem::take(item)
-                .into_array_of_tables()
-                .unwrap_or_default(),
-        );
+        let tables = mem::take(item).into_array_of_tables().unwrap_or_default();
+        *item = Item::ArrayOfTables(tables);
     }
     item.as_array_of_tables_mut()
         .ok_or_else(|| Error::input("`exceptions` is not a list of tables"))
 }
 
+fn exception_table(exception: &Exception) -> Table {
+    let by = exception.by.as_deref().unwrap_or_default();
+    let mut table = Table::new();
+    set_key(&mut table, "check", &Setting::typed(&exception.check));
+    set_key(&mut table, "subject", &Setting::typed(&exception.subject));
+    set_key(&mut table, "reason", &Setting::typed(&exception.reason));
+    set_key(&mut table, "expires", &Setting::Day(exception.expires));
+    set_key(&mut table, "by", &Setting::typed(by));
+    table
+}
+
 fn remove_exception(list: &mut ArrayOfTables, check: &str, subject: &str) {
-    let is = |table: &Table, field, wanted| {
-        table
-            .get(field)
-            .and_then(Item::as_str)
-            .is_some_and(|text| text.eq_ignore_ascii_case(wanted))
-    };
-    list.retain(|table| !(is(table, "check", check) && is(table, "subject", subject)));
+    list.retain(|table| !(has_text(table, "check", check) && has_text(table, "subject", subject)));
+}
+
+fn has_text(table: &Table, key: &str, wanted: &str) -> bool {
+    let text = table.get(key).and_then(Item::as_str);
+    text.is_some_and(|text| text.eq_ignore_ascii_case(wanted))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn except(reason: &str) -> Edit {
+        Edit::Except(Exception {
+            check: "dormant-user".into(),
+            subject: "a@t.example".into(),
+            reason: reason.into(),
+            expires: "2027-01-01".parse().unwrap(),
+            by: None,
+        })
+    }
+
+    fn set_job(address: &str, job: &str) -> Edit {
+        Edit::set(&["people", address, "job"], Setting::typed(job))
+    }
+
     #[test]
     fn comments_survive_and_names_match_in_any_case() {
-        let source = "# ours\nversion = 1\nscim = false # until March\n\n# the agency\n[people.\"Lee@t.example\"]\njob = \"analyst\"\n";
+        let before = r#"# ours
+version = 1
+scim = false # until March
+
+# the agency
+[people."Lee@t.example"]
+job = "analyst"
+"#;
+        let after = r#"# ours
+version = 1
+scim = true # until March
+account = "acct"
+
+# the agency
+[people."Lee@t.example"]
+job = "contractor"
+"#;
         let edits = [
             Edit::set(&["scim"], Setting::Flag(true)),
-            Edit::set(
-                &["people", "lee@t.example", "job"],
-                Setting::typed("contractor"),
-            ),
+            set_job("lee@t.example", "contractor"),
         ];
-        let (text, _) = edited(source, &"acct".into(), &edits).unwrap();
-        assert_eq!(
-            text,
-            "# ours\nversion = 1\nscim = true # until March\naccount = \"acct\"\n\n# the agency\n[people.\"Lee@t.example\"]\njob = \"contractor\"\n"
-        );
+        let (text, _) = edited(before, &"acct".into(), &edits).unwrap();
+        assert_eq!(text, after);
     }
 
     #[test]
     fn an_exception_replaces_its_predecessor_and_text_stays_text() {
-        let exception = |reason: &str| {
-            let (check, subject) = ("dormant-user".into(), "a@t.example".into());
-            Edit::Except(Exception {
-                check,
-                subject,
-                reason: reason.into(),
-                expires: "2027-01-01".parse().unwrap(),
-                by: None,
-            })
-        };
         let hostile = "leave\"\nscim = true";
-        let (_, policy) = edited(
-            "exceptions = []",
-            &"acct".into(),
-            &[exception("old"), exception(hostile)],
-        )
-        .unwrap();
-        assert_eq!(
-            policy
-                .exceptions
-                .iter()
-                .map(|exception| exception.reason.as_str())
-                .collect::<Vec<_>>(),
-            [hostile]
-        );
+        let edits = [except("old"), except(hostile)];
+        let (_, policy) = edited("exceptions = []", &"acct".into(), &edits).unwrap();
+        assert_eq!(policy.exceptions.len(), 1);
+        assert_eq!(policy.exceptions[0].reason, hostile);
         assert_eq!(policy.scim, None);
     }
 
     #[test]
     fn an_edit_that_would_break_the_policy_is_refused() {
-        assert!(
-            edited(
-                "",
-                &"acct".into(),
-                &[Edit::set(
-                    &["people", "a@t.example", "job"],
-                    Setting::typed("wizard")
-                )]
-            )
-            .is_err()
-        );
+        let edits = [set_job("a@t.example", "wizard")];
+        assert!(edited("", &"acct".into(), &edits).is_err());
     }
 }

@@ -20,19 +20,19 @@ pub enum Layout {
 impl Policy {
     /// A destination's domain: as recorded, or else its name without the words for an environment.
     pub fn domain(&self, destination: &Destination) -> String {
-        let recorded = self
-            .destination(destination)
-            .and_then(|note| note.domain.as_deref());
-        let words = recorded
-            .unwrap_or(&destination.name)
-            .split(|c: char| !c.is_alphanumeric());
-        words
+        let note = self.destination(destination);
+        let recorded = note.and_then(|note| note.domain.as_deref());
+        let name = recorded.unwrap_or(&destination.name);
+        name.split(|c: char| !c.is_alphanumeric())
             .filter(|word| !word.is_empty() && Environment::guess(word).is_none())
             .join("-")
             .to_lowercase()
     }
 
     pub fn layout(&self, account: &Account) -> Layout {
+        if account.destinations.len() <= 1 {
+            return Layout::Single;
+        }
         let domains = account
             .destinations
             .values()
@@ -45,11 +45,12 @@ impl Policy {
             .filter_map(|id| self.label(account, id).environment())
             .unique()
             .count();
-        match (account.destinations.len(), domains, environments) {
-            (..=1, ..) => Layout::Single,
-            (_, 1, _) => Layout::PerEnvironment,
-            (_, _, ..=1) => Layout::PerDomain,
-            _ => Layout::PerDomainAndEnvironment,
+        if domains == 1 {
+            Layout::PerEnvironment
+        } else if environments <= 1 {
+            Layout::PerDomain
+        } else {
+            Layout::PerDomainAndEnvironment
         }
     }
 }
@@ -62,9 +63,9 @@ mod tests {
     fn names_tell_the_layout() {
         let layout = |names: &[&str]| {
             let mut account = Account::default();
-            names
-                .iter()
-                .for_each(|name| _ = account.add_destination(name));
+            for name in names {
+                account.add_destination(name);
+            }
             Policy::default().layout(&account)
         };
         assert_eq!(layout(&["warehouse"]), Layout::Single);

@@ -3,38 +3,48 @@
 mod contract;
 mod day;
 mod edit;
+mod environment;
 mod layout;
 mod notes;
+mod parse;
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
-pub use contract::{Contract, Exact, Pricing};
-pub use day::Day;
-pub use edit::{Edit, Setting, edited};
-pub use notes::*;
 use serde::Deserialize;
 
+pub use self::{
+    contract::{Contract, Exact, Pricing},
+    day::Day,
+    edit::{Edit, Setting, edited},
+    environment::{Environment, Label},
+    notes::*,
+    parse::invalid,
+};
 use crate::{
     account::{Account, AccountId, Connection, Destination, DestinationId, Key, Object, User},
+    asset,
     error::{Error, Result},
-    text,
 };
 
 pub const VERSION: u32 = 1;
 
 static DEFAULT_JOBS: LazyLock<BTreeMap<String, Job>> =
-    LazyLock::new(|| crate::asset::table(include_str!("../../assets/jobs.toml"), "jobs"));
+    LazyLock::new(|| asset::table(include_str!("../../assets/jobs.toml"), "jobs"));
 
 /// Unknown keys are refused: a misspelt `break_glass` must not quietly protect nobody.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     version: Option<u32>,
+    /// The only account that it may be used for.
     pub account: Option<AccountId>,
-    /// `None` until someone has answered.
+    /// Whether an identity provider owns the users and teams. `None` until someone has answered.
     pub scim: Option<bool>,
+    /// Whether the Fivetran plan has teams.
     pub teams: Option<bool>,
+    /// The addresses of the administrators who are kept for emergencies.
     pub break_glass: Vec<String>,
+    /// The addresses of the logins that a program uses.
     pub service_users: Vec<String>,
     /// The users and keys that Terraform runs as, by address, name or id.
     pub terraform: Vec<String>,
@@ -50,11 +60,14 @@ pub struct Policy {
     pub people: ByName<PersonNote>,
     pub keys: ByName<KeyNote>,
     pub lakes: ByName<LakeNote>,
+    /// Jobs of its own, which add to the default ones or replace them.
     jobs: BTreeMap<String, Job>,
+    /// By the name of what is attested.
     pub attestations: BTreeMap<String, Attestation>,
     pub exceptions: Vec<Exception>,
 }
 
+/// The limits at which the checks report.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
@@ -64,12 +77,17 @@ pub struct Thresholds {
     pub max_admins: usize,
     pub key_unused_days: u32,
     pub key_rotation_days: u32,
+    /// How long before a key expires it is reported.
     pub key_expiry_days: u32,
     pub lake_rotation_days: u32,
+    /// The longest time between two access reviews.
     pub review_days: u32,
+    /// One connection's share of the whole cost.
     pub dominant_percent: u32,
+    /// A jump is a rise in paid MAR of this much that also costs `jump_usd` more.
     pub jump_percent: u32,
     pub jump_usd: Exact,
+    /// Dollars a month from which a connection needs a recorded owner.
     pub expensive_usd: Exact,
 }
 
@@ -102,106 +120,44 @@ pub struct Rules {
     pub approvers: Vec<String>,
 }
 
-fn listed(addresses: &[String], user: &User) -> bool {
-    addresses
+/// Whether a list has a name, in any letter case and with any spaces around it.
+fn is_listed(entries: &[String], name: &str) -> bool {
+    entries
         .iter()
-        .any(|address| address.trim().eq_ignore_ascii_case(&user.email))
+        .any(|entry| entry.trim().eq_ignore_ascii_case(name))
 }
 
 impl Policy {
-    pub fn parse(source: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: Option<u64>,
-        }
-        let located = |error: toml::de::Error| {
-            let line = error.span().map_or(1, |span| {
-                source
-                    .bytes()
-                    .take(span.start)
-                    .filter(|byte| *byte == b'\n')
-                    .count()
-                    + 1
-            });
-            Error::input(format!("line {line}: {}", error.message().trim()))
-        };
-        let Versioned { version } = toml::from_str(source).map_err(located)?;
-        Error::unless_readable(version.unwrap_or_default(), VERSION)?;
-        let policy: Self = toml::from_str(source).map_err(located)?;
-        policy
-            .validate()
-            .map_err(|(word, problem)| invalid(source, word, &problem))?;
-        Ok(policy)
-    }
-
-    /// On failure: a word from the offending line, and the problem.
-    fn validate(&self) -> Result<(), (&str, String)> {
-        let Thresholds {
-            min_admins,
-            max_admins,
-            ..
-        } = self.thresholds;
-        if min_admins == 0 || min_admins > max_admins {
-            return Err((
-                "_admins",
-                format!("min_admins ({min_admins}) must be from 1 to max_admins ({max_admins})"),
-            ));
-        }
-        if let Some(entry) = self
-            .break_glass
-            .iter()
-            .chain(&self.service_users)
-            .find(|entry| !entry.contains('@'))
-        {
-            return Err((entry, format!("\"{entry}\" is not an e-mail address")));
-        }
-        self.cost.validate()?;
-        let jobs = self.jobs();
-        match self
-            .people
-            .iter()
-            .filter_map(|(_, note)| note.job.as_deref())
-            .find(|job| !jobs.contains_key(job))
-        {
-            Some(job) => Err((
-                job,
-                format!(
-                    "there is no job \"{job}\": use {}, or add [jobs.{job}]",
-                    text::list(jobs.keys())
-                ),
-            )),
-            None => Ok(()),
-        }
-    }
-
     /// A policy must never be applied to an account that it was not written for.
     pub fn ensure_for(&self, account: &Account) -> Result<()> {
-        match &self.account {
-            Some(id) if !account.id.as_str().is_empty() && *id != account.id => {
-                let message = format!(
-                    "it is the policy of account {id}, but this key belongs to {} ({})",
-                    account.name, account.id
-                );
-                Err(Error::input(message).hint("Choose the right one with --policy or --profile."))
-            }
-            _ => Ok(()),
+        let Some(id) = &self.account else {
+            return Ok(());
+        };
+        if account.id.as_str().is_empty() || account.id == *id {
+            return Ok(());
         }
+        let message = format!(
+            "it is the policy of account {id}, but this key belongs to {} ({})",
+            account.name, account.id
+        );
+        Err(Error::input(message).hint("Choose the right one with --policy or --profile."))
     }
 
     pub fn uses_scim(&self) -> bool {
         self.scim == Some(true)
     }
 
+    /// Whether teams can be used. What the account shows outweighs what the policy says.
     pub fn has_teams(&self, account: &Account) -> bool {
         !account.teams_refused && (self.teams != Some(false) || !account.teams.is_empty())
     }
 
     pub fn is_break_glass(&self, user: &User) -> bool {
-        listed(&self.break_glass, user)
+        is_listed(&self.break_glass, &user.email)
     }
 
     pub fn is_service(&self, user: &User) -> bool {
-        user.service_account || listed(&self.service_users, user)
+        user.service_account || is_listed(&self.service_users, &user.email)
     }
 
     /// The administrators who could log in and act today: active, human, invitation accepted.
@@ -218,7 +174,10 @@ impl Policy {
     }
 
     pub fn connection(&self, account: &Account, connection: &Connection) -> Option<&PlaceNote> {
-        self.connections.iter().next()?;
+        // Making the name is the slow part, and most policies have no such notes.
+        if self.connections.is_empty() {
+            return None;
+        }
         let name = account.name_of(&Object::Connection(connection.id.clone()));
         self.connections
             .get(&name)
@@ -238,9 +197,7 @@ impl Policy {
     }
 
     pub fn is_terraform(&self, name: &str) -> bool {
-        self.terraform
-            .iter()
-            .any(|identity| identity.trim().eq_ignore_ascii_case(name))
+        is_listed(&self.terraform, name)
     }
 
     pub fn job(&self, name: &str) -> Option<&Job> {
@@ -251,13 +208,12 @@ impl Policy {
         let Some(destination) = account.destinations.get(id) else {
             return Label::Unlabelled;
         };
-        match self
-            .destination(destination)
-            .and_then(|note| note.environment)
+        if let Some(note) = self.destination(destination)
+            && let Some(environment) = note.environment
         {
-            Some(environment) => Label::Confirmed(environment),
-            None => Environment::guess(&destination.name).map_or(Label::Unlabelled, Label::Guessed),
+            return Label::Confirmed(environment);
         }
+        Environment::guess(&destination.name).map_or(Label::Unlabelled, Label::Guessed)
     }
 
     pub fn job_of(&self, user: &User) -> Option<&str> {
@@ -274,54 +230,21 @@ impl Policy {
     }
 }
 
-/// An error for a value that parses but makes no sense, on the first line that mentions `word`.
-pub fn invalid(source: &str, word: &str, problem: &str) -> Error {
-    let mentions = |line: &str| !line.trim_start().starts_with('#') && line.contains(word);
-    let line = source
-        .lines()
-        .position(|line| mentions(line) && line.contains(&format!("\"{word}\"")))
-        .or_else(|| source.lines().position(mentions));
-    Error::input(format!("line {}: {problem}", line.unwrap_or_default() + 1))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::account::sample;
 
-    fn refusal(source: &str) -> String {
-        Policy::parse(source).unwrap_err().message
-    }
-
-    #[test]
-    fn mistakes_are_refused_with_their_line() {
-        assert!(
-            refusal("version = 1\n\nbreakglass = []")
-                .starts_with("line 3: unknown field `breakglass`")
-        );
-        assert!(refusal("version = 1\nscim = \"yes\"").starts_with("line 2: invalid type"));
-        assert!(
-            refusal("[people.\"a@t.example\"]\njob = \"wizard\"")
-                .starts_with("line 2: there is no job \"wizard\"")
-        );
-        assert!(
-            refusal("[people.\"a@t.example\"]\nend_date = \"01/02/2026\"").contains("YYYY-MM-DD")
-        );
-        assert!(
-            refusal("\nbreak_glass = [\"dana\"]")
-                .starts_with("line 2: \"dana\" is not an e-mail address")
-        );
-        assert!(refusal("[thresholds]\nmin_admins = 0").starts_with("line 2: min_admins"));
-    }
-
-    #[test]
-    fn a_newer_version_is_refused_before_its_keys_are_judged() {
-        assert!(refusal("version = 2\nnew_thing = true").contains("format version 2"));
-    }
-
     #[test]
     fn addresses_match_in_any_case_and_dates_in_either_form() {
-        let policy = Policy::parse("break_glass = ['BOSS@t.example']\n[people.'Me@T.example']\nend_date = 2026-01-02\n[people.'boss@t.example']\nend_date = '2026-01-02'").unwrap();
+        let source = "
+            break_glass = ['BOSS@t.example']
+            [people.'Me@T.example']
+            end_date = 2026-01-02
+            [people.'boss@t.example']
+            end_date = '2026-01-02'
+        ";
+        let policy = Policy::parse(source).unwrap();
         let account = sample::account();
         assert!(policy.is_break_glass(account.user("boss")));
         assert_eq!(
@@ -332,25 +255,10 @@ mod tests {
 
     #[test]
     fn another_accounts_policy_is_refused() {
-        assert!(
-            Policy::parse("account = 'other'")
-                .unwrap()
-                .ensure_for(&sample::account())
-                .is_err()
-        );
-        assert!(
-            Policy::parse("account = 'acct'")
-                .unwrap()
-                .ensure_for(&sample::account())
-                .is_ok()
-        );
-    }
-
-    #[test]
-    fn environments_are_guessed_from_whole_words() {
-        assert_eq!(Environment::guess("Finance-PROD"), Some(Environment::Prod));
-        assert_eq!(Environment::guess("product_dev"), Some(Environment::Dev));
-        assert_eq!(Environment::guess("product"), None);
-        assert_eq!(Environment::guess("non_prod"), None);
+        let account = sample::account();
+        let theirs = Policy::parse("account = 'other'").unwrap();
+        let ours = Policy::parse("account = 'acct'").unwrap();
+        assert!(theirs.ensure_for(&account).is_err());
+        assert!(ours.ensure_for(&account).is_ok());
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use jiff::civil::Date;
 use serde::{Deserialize, Deserializer, de::Error};
 
-use super::Day;
+use super::{Day, Environment, Exact};
 use crate::account::{Level, Role};
 
 /// A table whose keys are names or addresses, matched in any letter case.
@@ -19,11 +20,15 @@ impl<T> Default for ByName<T> {
 
 impl<T> ByName<T> {
     pub fn get(&self, name: &str) -> Option<&T> {
-        if self.0.is_empty() {
-            None
-        } else {
-            self.0.get(&name.to_lowercase())
+        // Spares an allocation for each lookup in the many tables that are empty.
+        if self.is_empty() {
+            return None;
         }
+        self.0.get(&name.to_lowercase())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&String, &T)> {
@@ -35,91 +40,19 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for ByName<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut table = BTreeMap::new();
         for (name, note) in BTreeMap::<String, T>::deserialize(deserializer)? {
-            if table.insert(name.trim().to_lowercase(), note).is_some() {
-                return Err(D::Error::custom(format!(
-                    "\"{name}\" appears twice, in different letter case"
-                )));
+            let key = name.trim().to_lowercase();
+            if table.contains_key(&key) {
+                let message = format!("\"{name}\" appears twice, in different letter case");
+                return Err(D::Error::custom(message));
             }
+            table.insert(key, note);
         }
         Ok(Self(table))
     }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Deserialize,
-    strum::Display,
-    strum::EnumIter,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Environment {
-    #[serde(alias = "production")]
-    Prod,
-    Staging,
-    #[serde(alias = "development")]
-    Dev,
-}
-
-impl Environment {
-    /// What a name such as `finance_prod` suggests. A name that suggests two things suggests nothing.
-    pub fn guess(name: &str) -> Option<Self> {
-        let name = name.to_lowercase();
-        let mut hints = name
-            .split(|c: char| !c.is_alphabetic())
-            .filter_map(|word| match word {
-                "prod" | "production" | "prd" | "live" => Some(Self::Prod),
-                "staging" | "stage" | "stg" | "uat" | "qa" | "preprod" => Some(Self::Staging),
-                "dev" | "development" | "test" | "sandbox" | "scratch" | "nonprod" | "non" => {
-                    Some(Self::Dev)
-                }
-                _ => None,
-            });
-        hints
-            .next()
-            .filter(|first| hints.all(|other| other == *first))
-    }
-}
-
-/// A destination's environment, and whether a person said so or its name did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Label {
-    Confirmed(Environment),
-    Guessed(Environment),
-    Unlabelled,
-}
-
-impl Label {
-    pub fn environment(self) -> Option<Environment> {
-        match self {
-            Self::Confirmed(environment) | Self::Guessed(environment) => Some(environment),
-            Self::Unlabelled => None,
-        }
-    }
-
-    pub fn is_prod(self) -> bool {
-        self.environment() == Some(Environment::Prod)
-    }
-}
-
-impl std::fmt::Display for Label {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Confirmed(environment) => write!(f, "{environment}"),
-            Self::Guessed(environment) => write!(f, "{environment}?"),
-            Self::Unlabelled => Ok(()),
-        }
-    }
-}
-
-/// What is recorded about a destination or a connection. The first four apply to destinations only.
+/// What is recorded about a destination or a connection. The first four apply to destinations
+/// only.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PlaceNote {
@@ -128,7 +61,7 @@ pub struct PlaceNote {
     #[serde(alias = "cost_center")]
     pub cost_centre: Option<String>,
     /// Dollars a month.
-    pub budget: Option<super::Exact>,
+    pub budget: Option<Exact>,
     pub owner: Option<String>,
     pub approver: Option<String>,
     pub ticket: Option<String>,
@@ -138,19 +71,24 @@ pub struct PlaceNote {
 impl PlaceNote {
     /// "owner dana, approved by omar on 2026-03-01, DATA-12", or nothing.
     pub fn approval(&self) -> Option<String> {
-        let date = self
-            .approved
-            .map(|day| format!(" on {day}"))
-            .unwrap_or_default();
-        let parts = [
-            self.owner.as_ref().map(|owner| format!("owner {owner}")),
-            self.approver
-                .as_ref()
-                .map(|approver| format!("approved by {approver}{date}")),
-            self.ticket.clone(),
-        ];
-        Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
-            .filter(|text| !text.is_empty())
+        let mut parts = Vec::new();
+        if let Some(owner) = &self.owner {
+            parts.push(format!("owner {owner}"));
+        }
+        if let Some(approver) = &self.approver {
+            parts.push(match self.approved {
+                Some(day) => format!("approved by {approver} on {day}"),
+                None => format!("approved by {approver}"),
+            });
+        }
+        if let Some(ticket) = &self.ticket {
+            parts.push(ticket.clone());
+        }
+        let approval = parts.join(", ");
+        if approval.is_empty() {
+            return None;
+        }
+        Some(approval)
     }
 }
 
@@ -159,6 +97,7 @@ impl PlaceNote {
 pub struct PersonNote {
     pub job: Option<String>,
     pub domain: Option<String>,
+    /// Their last working day.
     pub end_date: Option<Day>,
 }
 
@@ -168,14 +107,15 @@ pub struct KeyNote {
     /// The system that uses the key. Several are separated by commas.
     pub system: Option<String>,
     pub owner: Option<String>,
+    /// Where its secret is kept.
     pub stored_in: Option<String>,
 }
 
 impl KeyNote {
     pub fn systems(&self) -> Vec<&str> {
-        self.system
-            .iter()
-            .flat_map(|names| names.split(','))
+        let names = self.system.as_deref().unwrap_or_default();
+        names
+            .split(',')
             .map(str::trim)
             .filter(|name| !name.is_empty())
             .collect()
@@ -189,6 +129,7 @@ pub struct LakeNote {
     pub owner: Option<String>,
     /// The engines that hold the write pair. An empty list says that none does.
     pub write_engines: Option<Vec<String>>,
+    /// When the write pair was last regenerated.
     pub regenerated: Option<Day>,
     pub read_engines: Option<Vec<String>>,
     pub read_regenerated: Option<Day>,
@@ -209,16 +150,23 @@ pub struct Job {
 impl Job {
     /// "Account Billing; view", "edit on dev; with an end date".
     pub fn limits(&self) -> String {
-        let parts = [
-            self.account_role.as_ref().map(ToString::to_string),
-            self.in_own_domain
-                .map(|level| format!("{level} in their own domain")),
-            self.on_dev.map(|level| format!("{level} on dev")),
-            self.level
-                .map(|level| format!("{level} on any destination")),
-            self.needs_end_date.then(|| "with an end date".to_owned()),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+        let mut parts = Vec::new();
+        if let Some(role) = &self.account_role {
+            parts.push(role.to_string());
+        }
+        if let Some(level) = self.in_own_domain {
+            parts.push(format!("{level} in their own domain"));
+        }
+        if let Some(level) = self.on_dev {
+            parts.push(format!("{level} on dev"));
+        }
+        if let Some(level) = self.level {
+            parts.push(format!("{level} on any destination"));
+        }
+        if self.needs_end_date {
+            parts.push("with an end date".to_owned());
+        }
+        parts.join("; ")
     }
 }
 
@@ -235,10 +183,22 @@ pub struct Attestation {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Exception {
+    /// The check's id.
     pub check: String,
+    /// The address or name of what the finding is about.
     pub subject: String,
     pub reason: String,
     /// The last day on which it holds.
     pub expires: Day,
     pub by: Option<String>,
+}
+
+impl Exception {
+    pub fn holds_on(&self, day: Date) -> bool {
+        day <= self.expires.0
+    }
+
+    pub fn is_about(&self, subject: &str) -> bool {
+        self.subject.trim().eq_ignore_ascii_case(subject)
+    }
 }

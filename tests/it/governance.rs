@@ -1,6 +1,8 @@
 //! The roster, the access review, jobs, the matrix and the single sign-on checklist.
 
-use crate::harness::{Look, Stage, fields, fixture, fixture_path};
+use serde_json::json;
+
+use crate::harness::{Look, SMALL, Stage, fields, fixture, fixture_path};
 
 const ROSTER: &str = include_str!("../fixtures/roster.csv");
 const STANDINGS: [&str; 6] = [
@@ -13,69 +15,47 @@ const STANDINGS: [&str; 6] = [
 ];
 
 fn standings(stage: &Stage, arguments: &str) -> Vec<String> {
-    fields(
-        &stage.json(&format!("roster {arguments}")).exits(1),
-        "email status",
-    )
+    let out = stage.json(&format!("roster {arguments}")).exits(1);
+    fields(&out, "email status")
+}
+
+/// The people of `ROSTER` in another layout. `row` has `{name}` and `{status}` to fill in.
+fn roster_as(header: &str, row: &str, [active, left]: [&str; 2]) -> String {
+    let mut text = format!("{header}\n");
+    for name in ["me", "boss", "ann", "gone", "zoe"] {
+        let status = if name == "gone" { left } else { active };
+        text += &row.replace("{name}", name).replace("{status}", status);
+        text.push('\n');
+    }
+    text
 }
 
 #[test]
 fn every_layout_of_a_roster_gives_the_same_standings() {
     let stage = Stage::small();
-    let people = [
-        ("me", true),
-        ("boss", true),
-        ("ann", true),
-        ("gone", false),
-        ("zoe", true),
-    ];
-    let file = |header: &str, row: fn(&str, bool) -> String| {
-        people
-            .iter()
-            .fold(format!("{header}\n"), |text, (name, here)| {
-                text + &row(name, *here) + "\n"
-            })
-    };
-    let layouts = [
-        ROSTER.to_owned(),
-        format!(
-            "\u{feff}People, March\n\n{}",
-            ROSTER
-                .replace(',', " ; ")
-                .replace("@s.example", "@S.Example")
-                .replace('\n', "\r\n;;;;;\r\n")
-        ),
-        ROSTER.replace(',', "\t"),
-        file(
-            "User Id,Status,Login,Primary email,Manager email",
-            |name, here| {
-                format!(
-                    "1,{},{name}@s.example,{name}@s.example,bob@s.example",
-                    if here { "ACTIVE" } else { "DEPROVISIONED" }
-                )
-            },
-        ),
-        file(
-            "userPrincipalName,mail,accountEnabled,userType",
-            |name, here| {
-                format!(
-                    "{name}_s.example#EXT#@tenant.example,,{},Guest",
-                    if here { "True" } else { "False" }
-                )
-            },
-        ),
-        file(
-            "First Name [Required],Email Address [Required],Status [READ ONLY],Recovery Email",
-            |name, here| {
-                format!(
-                    "A,{name}@s.example,{},bob@s.example",
-                    if here { "Active" } else { "Suspended" }
-                )
-            },
-        ),
-    ];
-    for layout in layouts {
-        stage.write("people.csv", &layout);
+    let untidy_rows = ROSTER
+        .replace(',', " ; ")
+        .replace("@s.example", "@S.Example")
+        .replace('\n', "\r\n;;;;;\r\n");
+    let spreadsheet = format!("\u{feff}People, March\n\n{untidy_rows}");
+    let tabs = ROSTER.replace(',', "\t");
+    let okta = roster_as(
+        "User Id,Status,Login,Primary email,Manager email",
+        "1,{status},{name}@s.example,{name}@s.example,bob@s.example",
+        ["ACTIVE", "DEPROVISIONED"],
+    );
+    let entra = roster_as(
+        "userPrincipalName,mail,accountEnabled,userType",
+        "{name}_s.example#EXT#@tenant.example,,{status},Guest",
+        ["True", "False"],
+    );
+    let google = roster_as(
+        "First Name [Required],Email Address [Required],Status [READ ONLY],Recovery Email",
+        "A,{name}@s.example,{status},bob@s.example",
+        ["Active", "Suspended"],
+    );
+    for layout in [ROSTER, &spreadsheet, &tabs, &okta, &entra, &google] {
+        stage.write("people.csv", layout);
         assert_eq!(standings(&stage, "people.csv"), STANDINGS, "{layout}");
     }
     assert_eq!(standings(&stage, &fixture("roster.xlsx")), STANDINGS);
@@ -84,13 +64,11 @@ fn every_layout_of_a_roster_gives_the_same_standings() {
 #[test]
 fn an_unclear_roster_names_its_columns_and_a_flag_settles_it() {
     let stage = Stage::small();
-    stage.write(
-        "people.csv",
-        ROSTER
-            .replace("Work Email", "Kontakt")
-            .replace("Terminated", "Ausgeschieden")
-            .replace("2025-12-31", ""),
-    );
+    let german = ROSTER
+        .replace("Work Email", "Kontakt")
+        .replace("Terminated", "Ausgeschieden")
+        .replace("2025-12-31", "");
+    stage.write("people.csv", german);
     stage
         .run("roster people.csv")
         .exits(2)
@@ -99,13 +77,8 @@ fn an_unclear_roster_names_its_columns_and_a_flag_settles_it() {
         .run("roster people.csv --email-column kontakt")
         .says("Ausgeschieden")
         .says("--left");
-    assert_eq!(
-        standings(
-            &stage,
-            "people.csv --email-column kontakt --left ausgeschieden"
-        ),
-        STANDINGS
-    );
+    let settled = "people.csv --email-column kontakt --left ausgeschieden";
+    assert_eq!(standings(&stage, settled), STANDINGS);
 }
 
 #[test]
@@ -113,7 +86,11 @@ fn the_wrong_file_proposes_nothing() {
     let stage = Stage::small();
     stage.write(
         "other.csv",
-        "email,status,job\nme@s.example,left,analyst\nboss@s.example,left,\nann@s.example,left,\nbob@s.example,left,\n",
+        "email,status,job\n\
+         me@s.example,left,analyst\n\
+         boss@s.example,left,\n\
+         ann@s.example,left,\n\
+         bob@s.example,left,\n",
     );
     stage
         .run("roster other.csv")
@@ -122,13 +99,10 @@ fn the_wrong_file_proposes_nothing() {
         .never_says("offboard");
     stage.run("roster other.csv --fill-policy").exits(2);
     assert!(!stage.path("fivekeep.toml").exists());
-    assert_eq!(
-        fields(
-            &stage.json("check --roster other.csv --only roster-left"),
-            "status"
-        ),
-        ["unknown"]
-    );
+
+    let findings = stage.json("check --roster other.csv --only roster-left");
+    assert_eq!(fields(&findings, "status"), ["unknown"]);
+
     stage
         .console()
         .press("2 i")
@@ -140,37 +114,29 @@ fn the_wrong_file_proposes_nothing() {
 
 #[test]
 fn groups_are_compared_with_teams_and_jobs_fill_the_policy() {
-    let (stage, file) = (Stage::small(), fixture("roster.csv"));
-    let out = stage.json(&format!("roster {file}"));
-    let readers = out.json()["groups"]
-        .as_array()
-        .unwrap()
+    let stage = Stage::small();
+    let file = fixture("roster.csv");
+    let comparison = stage.json(&format!("roster {file}")).json();
+    let groups = comparison["groups"].as_array().unwrap();
+    let readers = groups
         .iter()
         .find(|group| group["name"] == "readers")
-        .cloned()
         .unwrap();
+    assert_eq!(readers["only_in_group"][0], "ann@s.example");
+    assert_eq!(readers["only_in_team"][0], "bob@s.example");
+
+    let check = format!("check --roster {file} --only roster-left,roster-unknown");
+    let roster_findings = stage.json(&check).exits(1);
     assert_eq!(
-        (&readers["only_in_group"][0], &readers["only_in_team"][0]),
-        (&"ann@s.example".into(), &"bob@s.example".into())
-    );
-    assert_eq!(
-        fields(
-            &stage
-                .json(&format!(
-                    "check --roster {file} --only roster-left,roster-unknown"
-                ))
-                .exits(1),
-            "subject"
-        ),
+        fields(&roster_findings, "subject"),
         ["gone@s.example", "bob@s.example"]
     );
+
     stage.run(&format!("roster {file} --fill-policy")).exits(1);
     assert!(stage.read("fivekeep.toml").contains("2099-03-31"));
+    let job_findings = stage.json("check --only job-exceeded,end-date");
     assert_eq!(
-        fields(
-            &stage.json("check --only job-exceeded,end-date"),
-            "check subject"
-        ),
+        fields(&job_findings, "check subject"),
         [
             "end-date gone@s.example",
             "job-exceeded ann@s.example",
@@ -182,29 +148,29 @@ fn groups_are_compared_with_teams_and_jobs_fill_the_policy() {
 #[test]
 fn leavers_are_marked_and_offboarded_together() {
     let stage = Stage::small();
-    stage.write(
-        "people.csv",
-        format!("{ROSTER}Bob Team,bob@s.example,Left,,,\n"),
-    );
+    let bob_left_too = format!("{ROSTER}Bob Team,bob@s.example,Left,,,\n");
+    stage.write("people.csv", bob_left_too);
     let mut console = stage.console();
+
+    // Import the roster on the Users tab, with the columns as they were guessed.
     console
         .press("2 i")
         .answer(stage.path("people.csv").to_str().unwrap())
         .press("enter enter enter")
         .shows("Have left");
+
+    // Mark the leavers, offboard them and apply.
     console
         .press("m")
         .shows("2 marked")
         .press("o r p")
         .confirm_and_apply();
     for leaver in ["bob", "gone"] {
-        assert!(
-            stage
-                .json(&format!("access {leaver}@s.example"))
-                .rows()
-                .is_empty()
-        );
+        let access = stage.json(&format!("access {leaver}@s.example"));
+        assert!(access.rows().is_empty());
     }
+
+    // Import another, and fill the policy from it.
     console
         .press("esc 2 i")
         .answer(fixture_path("roster.csv").to_str().unwrap())
@@ -216,18 +182,21 @@ fn leavers_are_marked_and_offboarded_together() {
 fn jobs_are_given_to_many_and_the_excess_is_taken_away() {
     let stage = Stage::small();
     let mut console = stage.console();
+
+    // Mark two users and give both a job, which the Roles tab then lists.
+    console.press("2 space space e").answer("analyst");
     console
-        .press("2 space space e")
-        .answer("analyst")
         .press("4 /")
         .answer("job analyst")
         .shows("Held by 2 people");
+
+    // Bring them down to what the job allows.
     console.press("b p").confirm_and_apply();
-    assert_eq!(
-        fields(&stage.json("access ann@s.example"), "level"),
-        ["connections", "view"]
-    );
+    let access = stage.json("access ann@s.example");
+    assert_eq!(fields(&access, "level"), ["connections", "view"]);
     stage.run("check --only job-exceeded").exits(0);
+
+    // Open the matrix.
     console
         .press("esc X")
         .shows("who dev prod")
@@ -238,6 +207,8 @@ fn jobs_are_given_to_many_and_the_excess_is_taken_away() {
 #[test]
 fn a_review_is_resumed_signed_and_the_next_begins_with_what_changed() {
     let stage = Stage::small();
+
+    // Begin the review, have one revocation refused and another staged, and quit.
     stage
         .console()
         .press("Q enter j x")
@@ -248,12 +219,12 @@ fn a_review_is_resumed_signed_and_the_next_begins_with_what_changed() {
         .press("x")
         .shows("1 staged")
         .press("q");
+
+    // Come back to it, decide the rest and sign it off.
     let mut console = stage.console();
+    console.press("Q G A").shows("not decided yet");
+    console.press("g j").shows("revoke");
     console
-        .press("Q G A")
-        .shows("not decided yet")
-        .press("g j")
-        .shows("revoke")
         .press("j a A enter")
         .answer("AUD-7")
         .shows("signed off")
@@ -263,17 +234,19 @@ fn a_review_is_resumed_signed_and_the_next_begins_with_what_changed() {
         "signing writes nothing to Fivetran"
     );
     assert!(stage.read("fivekeep.toml").contains("access-review"));
-    stage.run("report -o report.md").exits(0);
-    assert!(
-        ["AUD-7", "dev/mail"]
-            .iter()
-            .all(|text| stage.read("report.md").contains(text))
-    );
 
-    stage.sandbox.state().world.push(
-        "users/u_bob/groups",
-        serde_json::json!({"id": "g_prod", "role": "Edit Destination"}),
-    );
+    stage.run("report -o report.md").exits(0);
+    let report = stage.read("report.md");
+    assert!(report.contains("AUD-7"));
+    assert!(report.contains("dev/mail"));
+
+    // Someone gives bob a role before the next review.
+    let grant = json!({"id": "g_prod", "role": "Edit Destination"});
+    stage
+        .sandbox
+        .state()
+        .world
+        .push("users/u_bob/groups", grant);
     console
         .press("r Q g")
         .shows("not revoked")
@@ -284,12 +257,16 @@ fn a_review_is_resumed_signed_and_the_next_begins_with_what_changed() {
 #[test]
 fn the_sign_on_checklist_holds_its_order_and_checks_what_it_can() {
     let stage = Stage::small();
+
+    // SAML comes first, and is attested in the console.
     stage.run("sso --done scim").exits(2).says("SAML");
     stage
         .console()
         .press("8 G enter enter")
         .answer("IT-1")
         .shows("attested on");
+
+    // The test user must be no administrator.
     stage
         .run("sso --done test-user --test-user boss@s.example")
         .exits(2)
@@ -297,50 +274,50 @@ fn the_sign_on_checklist_holds_its_order_and_checks_what_it_can() {
     stage
         .run("sso --done test-user --test-user bob@s.example")
         .exits(0);
+
+    // The groups must match the teams.
+    let mismatched = fixture("roster.csv");
     stage
-        .run(&format!(
-            "sso --done groups --roster {}",
-            fixture("roster.csv")
-        ))
+        .run(&format!("sso --done groups --roster {mismatched}"))
         .exits(2)
         .says("readers");
     stage.write(
         "groups.csv",
-        "email,groups\nme@s.example,\nboss@s.example,\nann@s.example,\nbob@s.example,readers\ngone@s.example,readers\n",
+        "email,groups\n\
+         me@s.example,\n\
+         boss@s.example,\n\
+         ann@s.example,\n\
+         bob@s.example,readers\n\
+         gone@s.example,readers\n",
     );
     stage.sandbox.state().world.delete("teams", "t_old");
     stage.run("sso --done groups --roster groups.csv").exits(0);
+
     stage.run("sso --done scim").exits(0);
     assert!(stage.read("fivekeep.toml").contains("scim = true"));
+
+    // Requiring single sign-on needs a way back in.
     stage
         .run("sso --done sso-only")
         .exits(2)
         .says("break-glass");
-    stage.write(
-        "fivekeep.toml",
-        format!(
-            "break_glass = ['boss@s.example']\n{}",
-            stage.read("fivekeep.toml")
-        ),
-    );
-    assert_eq!(
-        fields(
-            &stage
-                .json("sso --done sso-only --note 'in the runbook'")
-                .exits(0),
-            "status"
-        ),
-        ["done"; 5]
-    );
+    let policy = stage.read("fivekeep.toml");
+    let with_break_glass = format!("break_glass = ['boss@s.example']\n{policy}");
+    stage.write("fivekeep.toml", with_break_glass);
+    let checklist = stage
+        .json("sso --done sso-only --note 'in the runbook'")
+        .exits(0);
+    assert_eq!(fields(&checklist, "status"), ["done"; 5]);
 }
 
 #[test]
 fn an_approval_is_recorded_shown_and_missed() {
-    let stage =
-        Stage::new(&crate::harness::SMALL.replace("by = \"boss\"", "by = \"boss\", added = 0"))
-            .policy("adopted = 2020-01-01");
-    let missing = || fields(&stage.json("check --only approval-missing"), "subject");
-    assert!(missing().contains(&"prod/shop".into()));
+    let shop_added_today = SMALL.replace(r#"by = "boss""#, r#"by = "boss", added = 0"#);
+    let stage = Stage::new(&shop_added_today).policy("adopted = 2020-01-01");
+    let unapproved = || fields(&stage.json("check --only approval-missing"), "subject");
+    assert!(unapproved().contains(&"prod/shop".into()));
+
+    // Find the connection, and give its owner, approver, ticket and date.
     stage
         .console()
         .press("C /")
@@ -351,32 +328,29 @@ fn an_approval_is_recorded_shown_and_missed() {
         .answer("T-1")
         .press("enter")
         .shows("T-1");
-    assert!(!missing().contains(&"prod/shop".into()));
+    assert!(!unapproved().contains(&"prod/shop".into()));
     stage.run("list connections").says("T-1");
 }
 
 #[test]
 fn a_yes_or_no_column_is_read_by_its_header_or_not_at_all() {
     let stage = Stage::small();
-    let write = |header: &str| {
-        stage.write("people.csv", format!("Email,{header}\ngone@s.example,Yes\nme@s.example,No\nboss@s.example,No\nann@s.example,No\nzoe@s.example,No\n"))
-    };
-    write("Now Terminated?");
+    let roster_with = |header| roster_as(header, "{name}@s.example,{status}", ["No", "Yes"]);
+
+    stage.write("people.csv", roster_with("Email,Now Terminated?"));
     stage
         .run("roster people.csv")
         .says("no known column for status");
-    assert_eq!(
-        standings(&stage, "people.csv --status-column 'Now Terminated?'"),
-        STANDINGS
-    );
-    write("Weg");
+    let by_header = "people.csv --status-column 'Now Terminated?'";
+    assert_eq!(standings(&stage, by_header), STANDINGS);
+
+    stage.write("people.csv", roster_with("Email,Weg"));
     stage
         .run("roster people.csv --status-column weg")
         .says("give it with --left");
-    assert_eq!(
-        standings(&stage, "people.csv --status-column weg --left yes"),
-        STANDINGS
-    );
+    let by_flag = "people.csv --status-column weg --left yes";
+    assert_eq!(standings(&stage, by_flag), STANDINGS);
+
     stage.write("people.csv", ROSTER.replace("Terminated", "Active"));
     stage.run("roster people.csv").says("check for a rehire");
 }

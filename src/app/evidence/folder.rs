@@ -1,0 +1,76 @@
+//! The folder that holds a report and all that it was made from.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use itertools::Itertools;
+use sha2::{Digest, Sha256};
+
+use crate::{
+    app::Session,
+    checks::Facts,
+    error::Result,
+    export::snapshot,
+    store::{files, journal, reviews},
+};
+
+impl Session {
+    /// Fills the folder, and gives the file that lists the checksums of its contents.
+    pub fn save_evidence(&self, folder: &Path, facts: Facts, report: &Path) -> Result<PathBuf> {
+        let account = facts.account;
+        let mut saved = Vec::new();
+        if account.is_complete() {
+            saved.extend(snapshot::write(&folder.join("snapshot"), account)?);
+        }
+        if let Some(baseline) = &facts.inputs.baseline
+            && baseline.is_complete()
+        {
+            saved.extend(snapshot::write(&folder.join("baseline"), baseline)?);
+        }
+
+        let documents = [
+            report.to_owned(),
+            journal::path(&self.home, &account.id),
+            self.policy_file.path.clone(),
+        ];
+        let signed_reviews = files::list(&reviews::folder(&self.home, &account.id))?;
+        let records = files::list(&self.home.account(&account.id).join("records"))?;
+        saved.extend(copy_into(folder, &documents)?);
+        saved.extend(copy_into(&folder.join("reviews"), &signed_reviews)?);
+        saved.extend(copy_into(&folder.join("records"), &records)?);
+
+        saved.sort();
+        write_checksums(folder, &saved)
+    }
+}
+
+/// Copies those of the files that exist, and gives the copies.
+fn copy_into(folder: &Path, originals: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut copies = Vec::new();
+    for original in originals.iter().filter(|path| path.is_file()) {
+        let copy = folder.join(original.file_name().unwrap_or_default());
+        files::write(&copy, read_bytes(original)?)?;
+        copies.push(copy);
+    }
+    Ok(copies)
+}
+
+/// In the form that `sha256sum --check` reads, with forward slashes on every system.
+fn write_checksums(folder: &Path, paths: &[PathBuf]) -> Result<PathBuf> {
+    let mut lines = String::new();
+    for path in paths {
+        let relative = path.strip_prefix(folder).unwrap_or(path);
+        let name = relative.iter().map(|part| part.to_string_lossy()).join("/");
+        let checksum = Sha256::digest(read_bytes(path)?);
+        lines += &format!("{:02x}  {name}\n", checksum.iter().format(""));
+    }
+    let sums = folder.join("SHA256SUMS");
+    files::write(&sums, lines)?;
+    Ok(sums)
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).map_err(|error| files::cannot_read(path, error))
+}

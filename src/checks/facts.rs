@@ -1,0 +1,105 @@
+//! What checks and planners work from: the account, its policy, the time and any other inputs.
+
+use std::sync::Arc;
+
+use jiff::{Timestamp, civil::Date};
+
+use super::{Check, Input};
+use crate::{
+    account::{Account, DestinationId},
+    cost::{Curve, Ledger, Usage},
+    policy::Policy,
+    roster::{Comparison, Roster},
+    text,
+};
+
+/// Some people lost their way to a lake's write pair, and the task to regenerate it is still open.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LakeLoss {
+    pub lake: DestinationId,
+    /// Their addresses.
+    pub people: Vec<String>,
+    /// When they lost it.
+    pub day: Date,
+}
+
+/// What is known besides the account and its policy. A check that asks for something that is not
+/// here does not run.
+#[derive(Clone, Debug, Default)]
+pub struct CheckInputs {
+    /// An error is a source that is set up and could not be read.
+    pub usage: Option<Result<Arc<Usage>, String>>,
+    pub roster: Option<Arc<Roster>>,
+    /// An earlier snapshot, against which drift is measured.
+    pub baseline: Option<Arc<Account>>,
+    pub lake_losses: Vec<LakeLoss>,
+}
+
+impl CheckInputs {
+    pub fn has(&self, input: Input) -> bool {
+        match input {
+            Input::Usage => self.usage.is_some(),
+            Input::Roster => self.roster.is_some(),
+            Input::Baseline => self.baseline.is_some(),
+        }
+    }
+
+    /// The input that a check asks for, if it is not here.
+    pub(super) fn missing_for(&self, check: Check) -> Option<Input> {
+        check.about().asks.filter(|input| !self.has(*input))
+    }
+}
+
+static NO_INPUTS: CheckInputs = CheckInputs {
+    usage: None,
+    roster: None,
+    baseline: None,
+    lake_losses: Vec::new(),
+};
+
+/// All that a check or a planner may look at.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    pub account: &'a Account,
+    pub policy: &'a Policy,
+    pub now: Timestamp,
+    pub inputs: &'a CheckInputs,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(account: &'a Account, policy: &'a Policy, now: Timestamp) -> Self {
+        Self {
+            account,
+            policy,
+            now,
+            inputs: &NO_INPUTS,
+        }
+    }
+
+    /// The same facts about another state of the account.
+    pub fn with<'b>(self, account: &'b Account) -> Facts<'b>
+    where
+        'a: 'b,
+    {
+        Facts { account, ..self }
+    }
+
+    pub fn today(self) -> Date {
+        text::day(self.now)
+    }
+
+    /// The usage, at the policy's prices.
+    pub fn ledger(self) -> Option<Ledger<'a>> {
+        let Some(Ok(usage)) = &self.inputs.usage else {
+            return None;
+        };
+        let curve = Curve::new(&self.policy.cost, None);
+        Some(Ledger { usage, curve })
+    }
+
+    /// The account against the roster.
+    pub fn comparison(self) -> Option<Comparison<'a>> {
+        let roster = self.inputs.roster.as_ref()?;
+        Some(roster.compare(self.account, self.policy, self.today()))
+    }
+}

@@ -1,0 +1,114 @@
+//! What the function of a check reports, before it is given the check's id and severity.
+
+use super::{Check, Finding, Severity, Status};
+use crate::{
+    account::{Account, Connection, Destination, Key, Object, Team, User},
+    policy::Exception,
+};
+
+pub struct Problem {
+    object: Object,
+    /// In place of the object's name.
+    subject: Option<String>,
+    /// In place of the check's own.
+    severity: Option<Severity>,
+    status: Status,
+    message: String,
+    expired_exception: Option<Exception>,
+}
+
+impl Problem {
+    pub fn new(object: Object, message: impl Into<String>) -> Self {
+        Self {
+            object,
+            subject: None,
+            severity: None,
+            status: Status::Open,
+            message: message.into(),
+            expired_exception: None,
+        }
+    }
+
+    pub fn account(message: impl Into<String>) -> Self {
+        Self::new(Object::Account, message)
+    }
+
+    pub fn user(user: &User, message: impl Into<String>) -> Self {
+        Self::new(Object::User(user.id.clone()), message)
+    }
+
+    pub fn team(team: &Team, message: impl Into<String>) -> Self {
+        Self::new(Object::Team(team.id.clone()), message)
+    }
+
+    pub fn destination(destination: &Destination, message: impl Into<String>) -> Self {
+        Self::new(Object::Destination(destination.id.clone()), message)
+    }
+
+    pub fn connection(connection: &Connection, message: impl Into<String>) -> Self {
+        Self::new(Object::Connection(connection.id.clone()), message)
+    }
+
+    pub fn key(key: &Key, message: impl Into<String>) -> Self {
+        Self::new(Object::Key(key.id.clone()), message)
+    }
+
+    /// About something that the account does not list.
+    pub fn unlisted(subject: &str, message: impl Into<String>) -> Self {
+        Self {
+            subject: Some(subject.to_owned()),
+            ..Self::account(message)
+        }
+    }
+
+    /// The check could not be made at all.
+    pub fn not_checked(why: &str) -> Self {
+        Self::account(format!("not checked: {why}")).unknown()
+    }
+
+    /// It may or may not be a problem: the data to tell is missing.
+    pub fn unknown(self) -> Self {
+        Self {
+            status: Status::Unknown,
+            ..self
+        }
+    }
+
+    /// Worth knowing, and nothing to act on.
+    pub fn info(self) -> Self {
+        Self {
+            severity: Some(Severity::Info),
+            ..self
+        }
+    }
+
+    pub fn with_expired_exception(self, exception: &Exception) -> Self {
+        Self {
+            expired_exception: Some(exception.clone()),
+            ..self
+        }
+    }
+
+    pub fn into_finding(self, check: Check, account: &Account) -> Finding {
+        Finding {
+            check,
+            subject: self
+                .subject
+                .unwrap_or_else(|| account.name_of(&self.object)),
+            object: self.object,
+            severity: self.severity.unwrap_or(check.about().severity),
+            status: self.status,
+            message: self.message,
+            exception: None,
+            expired_exception: self.expired_exception,
+        }
+    }
+}
+
+/// A small account is told about teams and environments, and not held to them.
+pub fn info_if_small(account: &Account, problems: Vec<Problem>) -> Vec<Problem> {
+    if account.is_small() {
+        return problems.into_iter().map(Problem::info).collect();
+    }
+    problems
+}

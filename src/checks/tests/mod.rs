@@ -1,0 +1,89 @@
+//! Every check three ways: on a tidy account, on one with its problem, and without its data.
+
+mod case;
+
+use strum::IntoEnumIterator;
+
+use self::case::{Case, spoilt_subject};
+use super::{Check, CheckInputs, Input, Status};
+use crate::account::{Gap, Source};
+
+fn refused() -> Gap {
+    Gap::Failed("refused".into())
+}
+
+#[test]
+fn no_check_fires_on_a_tidy_account() {
+    let case = Case::tidy();
+    for check in Check::all() {
+        assert_eq!(case.results(check, &case.inputs()), [], "{check}");
+    }
+}
+
+#[test]
+fn each_check_fires_on_its_problem_and_names_it() {
+    for check in Check::all() {
+        let case = Case::spoilt(check);
+        let expected = [(Status::Open, spoilt_subject(check).into())];
+        assert_eq!(case.results(check, &case.inputs()), expected, "{check}");
+    }
+}
+
+#[test]
+fn no_check_passes_when_a_source_of_its_data_is_missing() {
+    for check in Check::all() {
+        for source in check.about().needs.iter().chain(&check.about().uses) {
+            let mut case = Case::tidy();
+            case.account.gaps.insert(*source, refused());
+            let results = case.results(check, &case.inputs());
+            assert!(
+                results.iter().any(|(status, _)| *status == Status::Unknown),
+                "{check} without {source}: {results:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_check_of_the_policy_alone_answers_with_nothing_read() {
+    for check in Check::all().filter(|check| check.about().needs.is_empty()) {
+        let mut case = Case::spoilt(check);
+        case.account.gaps = Source::iter().map(|source| (source, refused())).collect();
+        let findings = case.findings(check, &CheckInputs::default());
+        assert_eq!(findings[0].status, Status::Open, "{check}");
+    }
+}
+
+#[test]
+fn a_check_is_not_run_without_its_file_and_is_unknown_if_the_usage_failed() {
+    let usage_failed = CheckInputs {
+        usage: Some(Err("the warehouse is asleep".into())),
+        ..CheckInputs::default()
+    };
+    for check in Check::all() {
+        let Some(input) = check.about().asks else {
+            continue;
+        };
+        let case = Case::spoilt(check);
+        assert_eq!(case.results(check, &CheckInputs::default()), [], "{check}");
+
+        let expected = match input {
+            Input::Usage => vec![(Status::Unknown, "Test".into())],
+            Input::Roster | Input::Baseline => Vec::new(),
+        };
+        assert_eq!(case.results(check, &usage_failed), expected, "{check}");
+    }
+}
+
+#[test]
+fn an_exception_holds_through_its_last_day() {
+    for (last_day, status) in [
+        ("2026-06-15", Status::Excepted),
+        ("2026-06-14", Status::Open),
+    ] {
+        let mut case = Case::spoilt(Check::EmptyTeam);
+        case.add_empty_team_exception("READERS", last_day);
+        let results = case.results(Check::EmptyTeam, &CheckInputs::default());
+        assert_eq!(results, [(status, "readers".into())]);
+    }
+}
