@@ -2,6 +2,7 @@
 
 use rust_decimal::Decimal;
 use serde::{Deserialize, de::DeserializeOwned};
+use toml::Spanned;
 
 use super::{Contract, Policy, Thresholds, VERSION};
 use crate::{
@@ -21,7 +22,7 @@ impl Policy {
 
         let policy: Self = from_toml(source)?;
         validate_thresholds(source, &policy.thresholds)?;
-        validate_addresses(source, &policy)?;
+        validate_addresses(source)?;
         validate_contract(source, &policy.cost)?;
         validate_jobs(source, &policy)?;
         Ok(policy)
@@ -46,14 +47,40 @@ fn validate_thresholds(source: &str, thresholds: &Thresholds) -> Result<()> {
     Ok(())
 }
 
-fn validate_addresses(source: &str, policy: &Policy) -> Result<()> {
-    for entry in policy.break_glass.iter().chain(&policy.service_users) {
-        if !entry.contains('@') {
-            let problem = format!("\"{entry}\" is not an e-mail address");
-            return Err(invalid(source, entry, &problem));
+/// An entry that is anything but one bare address would match no user, and so protect nobody.
+fn validate_addresses(source: &str) -> Result<()> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Addresses {
+        break_glass: Vec<Spanned<String>>,
+        service_users: Vec<Spanned<String>>,
+    }
+    let lists: Addresses = from_toml(source)?;
+    for entry in lists.break_glass.iter().chain(&lists.service_users) {
+        let address = entry.get_ref();
+        if !is_bare_address(address.trim()) {
+            let problem = format!(
+                "{address:?} is not an e-mail address: write one address in each entry and \
+                 nothing else, as in [\"ann@example.com\", \"bob@example.com\"]"
+            );
+            return Err(error_at(source, entry.span().start, &problem));
         }
     }
     Ok(())
+}
+
+fn is_bare_address(text: &str) -> bool {
+    let is_made_of = |part: &str, marks: &str| {
+        !part.is_empty()
+            && part
+                .chars()
+                .all(|c| c.is_alphanumeric() || marks.contains(c))
+    };
+    let Some((mailbox, domain)) = text.split_once('@') else {
+        return false;
+    };
+    is_made_of(mailbox, ".!#$%&'*+-/=?^_`{|}~")
+        && domain.split('.').all(|label| is_made_of(label, "-_"))
 }
 
 fn validate_contract(source: &str, contract: &Contract) -> Result<()> {
@@ -136,6 +163,44 @@ mod tests {
         }
         let bad_date = refusal("[people.\"a@t.example\"]\nend_date = \"01/02/2026\"");
         assert!(bad_date.contains("YYYY-MM-DD"));
+    }
+
+    #[test]
+    fn an_entry_that_is_not_one_bare_address_is_refused_on_its_own_line() {
+        for entry in [
+            "a@x.example, b@x.example",
+            "a@x.example b@x.example",
+            "a@x.example\nb@x.example",
+            "a@x.example;",
+            "a@x.example.",
+            "Name <a@x.example>",
+            "<a@x.example>",
+            "'a@x.example'",
+            "mailto:a@x.example",
+            "a@@x.example",
+            "@x.example",
+            "a@",
+            "",
+        ] {
+            for list in ["break_glass", "service_users"] {
+                let message = refusal(&format!("{list} = [\n'a@x.example',\n{entry:?},\n]"));
+                let start = format!("line 3: {entry:?} is not an e-mail address: write one");
+                assert!(message.starts_with(&start), "{message}");
+            }
+        }
+    }
+
+    #[test]
+    fn an_unusual_address_is_accepted() {
+        for entry in [
+            " A@X.Example ",
+            "o'neil+x@x.example",
+            "zoë.b@mail.x-y.example",
+            "a_x.example#EXT#@tenant.example",
+        ] {
+            let source = format!("break_glass = [{entry:?}]\nservice_users = [{entry:?}]");
+            assert!(Policy::parse(&source).is_ok(), "{entry}");
+        }
     }
 
     #[test]
