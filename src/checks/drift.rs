@@ -1,12 +1,15 @@
 //! What has loosened since a snapshot.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
+use serde_json::{Value, json};
 
 use super::{Facts, problem::Problem};
 use crate::{
     account::{
-        ADMINISTRATOR, Account, Connection, Creator, Direction, Level, Object, Role, Roles, Scope,
-        Shift, Source, Tier, User, key_diff,
+        ADMINISTRATOR, Account, Connection, Creator, Direction, Key, Level, Object, Permit, Role,
+        Roles, Scope, Shift, Source, Tier, User, key_diff,
     },
     text,
 };
@@ -46,7 +49,7 @@ fn made_outside_terraform(
         "a new {} connection, created by {creator} and not by Terraform",
         connection.service
     );
-    let problem = Problem::connection(connection, message);
+    let problem = Problem::connection(connection, message).with_fingerprint(json!([connection.id]));
     // It may be a key of Terraform's that the policy names and this reading cannot see.
     let may_be_terraform = creator_name.is_none()
         && !policy.terraform.is_empty()
@@ -70,7 +73,11 @@ pub fn direct_grants(facts: Facts, baseline: &Account) -> Vec<Problem> {
             format!("{} on {place}", account.roles.name(role))
         });
         let message = format!("was directly given {}", text::list(described));
-        problems.push(Problem::user(user, message));
+        let roles: BTreeSet<_> = new_grants
+            .iter()
+            .map(|(scope, role)| (scope, account.roles.name(role)))
+            .collect();
+        problems.push(Problem::user(user, message).with_fingerprint(json!([user.id, roles])));
     }
     problems
 }
@@ -115,7 +122,11 @@ pub fn admins(facts: Facts, baseline: &Account) -> Vec<Problem> {
         let paths = account.account_paths(user).collect_vec();
         let described = paths.iter().map(|path| account.describe_path(path));
         let message = format!("has become an administrator: {}", text::list(described));
-        problems.push(Problem::user(user, message));
+        let roles: BTreeSet<_> = paths
+            .iter()
+            .map(|path| (&path.team, account.roles.name(&path.role)))
+            .collect();
+        problems.push(Problem::user(user, message).with_fingerprint(json!([user.id, roles])));
     }
     problems
 }
@@ -139,9 +150,20 @@ pub fn keys(facts: Facts, baseline: &Account) -> Vec<Problem> {
                 shift.place_name, shift.before, shift.after
             ),
         };
-        problems.push(Problem::key(key, message));
+        problems.push(Problem::key(key, message).with_fingerprint(key_fingerprint(key)));
     }
     problems
+}
+
+/// The same for the same rules in any order. A general NONE is the same as no rule.
+fn key_fingerprint(key: &Key) -> Value {
+    let rules: BTreeSet<_> = key
+        .rules()
+        .iter()
+        .filter(|rule| rule.permit != Permit::None || !rule.is_general())
+        .map(|rule| (&rule.resource, &rule.permit, &rule.ids, &rule.destinations))
+        .collect();
+    json!([key.id, rules])
 }
 
 /// The first shift that is not a plain loss, if the key gained anything or its rules changed.
@@ -174,7 +196,8 @@ pub fn schemas(facts: Facts, baseline: &Account) -> Vec<Problem> {
             && openness(after) > openness(before)
         {
             let message = format!("its schema change policy went from {before} to {after}");
-            problems.push(Problem::connection(connection, message));
+            let fingerprint = json!([connection.id, before, after]);
+            problems.push(Problem::connection(connection, message).with_fingerprint(fingerprint));
         }
     }
     problems

@@ -58,6 +58,9 @@ pub struct Finding {
     pub severity: Severity,
     pub status: Status,
     pub message: String,
+    /// For drift: what changed, as ids, roles, rules and policies. It stays the same when the
+    /// message is reworded or something is renamed. Digests of it are stored, so its form is fixed.
+    pub fingerprint: Option<String>,
     /// The exception that covers it.
     pub exception: Option<Exception>,
     /// For `exception-expired`: the exception that has run out.

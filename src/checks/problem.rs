@@ -1,5 +1,7 @@
 //! What the function of a check reports, before it is given the check's id and severity.
 
+use serde_json::Value;
+
 use super::{Check, Finding, Severity, Status};
 use crate::{
     account::{Account, Connection, Destination, Key, Object, Team, User},
@@ -14,6 +16,7 @@ pub struct Problem {
     severity: Option<Severity>,
     status: Status,
     message: String,
+    fingerprint: Option<String>,
     expired_exception: Option<Exception>,
 }
 
@@ -25,6 +28,7 @@ impl Problem {
             severity: None,
             status: Status::Open,
             message: message.into(),
+            fingerprint: None,
             expired_exception: None,
         }
     }
@@ -82,6 +86,14 @@ impl Problem {
         }
     }
 
+    /// See [`Finding::fingerprint`].
+    pub fn with_fingerprint(self, data: Value) -> Self {
+        Self {
+            fingerprint: Some(data.to_string()),
+            ..self
+        }
+    }
+
     pub fn with_expired_exception(self, exception: &Exception) -> Self {
         Self {
             expired_exception: Some(exception.clone()),
@@ -99,6 +111,7 @@ impl Problem {
             severity: self.severity.unwrap_or(check.about().severity),
             status: self.status,
             message: self.message,
+            fingerprint: self.fingerprint,
             exception: None,
             expired_exception: self.expired_exception,
         }

@@ -8,22 +8,32 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     app::Session,
-    checks::{Facts, Finding, Input, Status},
+    checks::{Facts, Finding, Status},
     error::Result,
     export::notify,
     store::{credentials, files},
 };
 
-const VERSION: u32 = 1;
+/// Version 1 has the same shape, and knows a drift finding by its message.
+const VERSION: u32 = 2;
 
 /// A check's id, and a digest that tells one of its findings from the others.
 type Identity = (String, String);
 
-/// Most messages count days, and so differ daily. Those of drift say what is new.
+/// Drift is known by what changed, so that a further change is news. Anything else is known by its
+/// subject alone.
 fn identity(finding: &Finding) -> Identity {
-    let is_drift = finding.check.about().asks == Some(Input::Baseline);
-    let detail = if is_drift { &finding.message } else { "" };
-    let digest = credentials::digest(format!("{} {detail}", finding.subject));
+    let digest = match &finding.fingerprint {
+        Some(fingerprint) => credentials::digest(fingerprint),
+        None => credentials::digest(format!("{} ", finding.subject)),
+    };
+    (finding.check.to_string(), digest)
+}
+
+/// What version 1 stored for a drift finding. A digest cannot be converted without its finding, so
+/// such an entry can outlive the file's upgrade.
+fn version_1_identity(finding: &Finding) -> Identity {
+    let digest = credentials::digest(format!("{} {}", finding.subject, finding.message));
     (finding.check.to_string(), digest)
 }
 
@@ -34,6 +44,19 @@ struct Posted {
 }
 
 impl Posted {
+    fn contains(&self, finding: &Finding) -> bool {
+        self.findings.contains(&identity(finding))
+    }
+
+    /// Replaces the entries that version 1 made for any of these findings.
+    fn upgrade(&mut self, all: &[Finding]) {
+        for finding in all {
+            if self.findings.remove(&version_1_identity(finding)) {
+                self.findings.insert(identity(finding));
+            }
+        }
+    }
+
     /// Forgets what is no longer open. A check that could not be made in full keeps its entries.
     fn forget_fixed(&mut self, all: &[Finding]) {
         let with_status = |status| all.iter().filter(move |finding| finding.status == status);
@@ -60,10 +83,11 @@ impl Session {
     ) -> Result<usize> {
         let path = self.home.account(&facts.account.id).join("posted.json");
         let mut posted: Posted = files::read_json(&path, VERSION)?.unwrap_or_default();
+        posted.upgrade(all);
         let new = wanted
             .iter()
             .copied()
-            .filter(|finding| !posted.findings.contains(&identity(finding)))
+            .filter(|finding| !posted.contains(finding))
             .collect_vec();
         if !new.is_empty() {
             notify::post(webhook, &facts.account.name, &new).await?;
@@ -72,5 +96,111 @@ impl Session {
         posted.findings.extend(new.iter().copied().map(identity));
         files::write_json(&path, VERSION, &posted)?;
         Ok(new.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::{
+        account::{ADMINISTRATOR, Account, Permit, Rule, Schema, sample},
+        checks::{Check, CheckInputs, Input},
+        policy::Policy,
+    };
+
+    /// What version 1 wrote for the drift in `loosened()`. The digests are of its messages: to
+    /// reword one of those, keep the old words for `version_1_identity`.
+    const VERSION_1: &str = r#"{
+        "version": 1,
+        "findings": [
+            ["drift-admin", "5ca641ef6f29720ad48efbcd60983e53"],
+            ["drift-connection", "abc64d01e09b649b4ef8446ff439a8f3"],
+            ["drift-direct-grant", "ae278ec85db1ee9d0ca8f6c123d26844"],
+            ["drift-key", "88884ac1a941b106153cba5081234b60"],
+            ["drift-schema", "193329872bc58221f0e7d6df28b3e971"]
+        ]
+    }"#;
+
+    fn with_schema_policy(on_change: &str) -> Account {
+        let mut account = sample::account();
+        account.add_connection("feed", "prod").schema = Some(Schema {
+            on_change: Some(on_change.into()),
+            tables: Vec::new(),
+        });
+        account
+    }
+
+    /// An account with one drift of each kind.
+    fn loosened() -> Account {
+        let mut account = with_schema_policy("ALLOW_ALL");
+        account.add_user("ann", &[("destination:dev", "View Destination")]);
+        account.add_user("eve", &[("account", ADMINISTRATOR)]);
+        account.add_connection("new", "dev").created_by = Some("ann".into());
+        account.add_key("ci", vec![Rule::new("USER", Permit::Read)]);
+        account
+    }
+
+    fn drift(account: &Account) -> Vec<Finding> {
+        let policy = Policy::default();
+        let inputs = CheckInputs {
+            baseline: Some(Arc::new(with_schema_policy("BLOCK_ALL"))),
+            ..CheckInputs::default()
+        };
+        let facts = Facts {
+            inputs: &inputs,
+            ..Facts::new(account, &policy, sample::now())
+        };
+        let mut findings = facts.findings();
+        findings.retain(|finding| finding.check.about().asks == Some(Input::Baseline));
+        assert_eq!(findings.len(), 5);
+        findings
+    }
+
+    fn already_posted(findings: &[Finding]) -> Posted {
+        Posted {
+            findings: findings.iter().map(identity).collect(),
+        }
+    }
+
+    fn unposted(posted: &Posted, findings: &[Finding]) -> Vec<Check> {
+        let new = findings.iter().filter(|finding| !posted.contains(finding));
+        new.map(|finding| finding.check).collect()
+    }
+
+    #[test]
+    fn drift_that_is_reworded_or_renamed_is_not_news() {
+        let mut account = loosened();
+        let posted = already_posted(&drift(&account));
+
+        account.destinations.get_mut(&"dev".into()).unwrap().name = "sandbox".into();
+        let mut findings = drift(&account);
+        for finding in &mut findings {
+            finding.message = "in other words".into();
+        }
+        assert_eq!(unposted(&posted, &findings), []);
+    }
+
+    #[test]
+    fn further_drift_of_the_same_subject_is_news() {
+        let mut account = loosened();
+        let posted = already_posted(&drift(&account));
+
+        account.add_user("ann", &[("destination:dev", "Edit Destination")]);
+        account.add_key("ci", vec![Rule::new("USER", Permit::Manage)]);
+        assert_eq!(
+            unposted(&posted, &drift(&account)),
+            [Check::DriftDirectGrant, Check::DriftKey]
+        );
+    }
+
+    #[test]
+    fn drift_that_version_1_posted_stays_posted_under_its_fingerprint() {
+        let findings = drift(&loosened());
+        let mut posted: Posted = files::parse_json(VERSION_1, VERSION).unwrap();
+        posted.upgrade(&findings);
+        posted.forget_fixed(&findings);
+        assert_eq!(posted.findings, already_posted(&findings).findings);
     }
 }

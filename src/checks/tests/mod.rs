@@ -29,6 +29,26 @@ fn each_check_fires_on_its_problem_and_names_it() {
     }
 }
 
+/// Digests of these are stored, so a change here posts every drift finding again.
+#[test]
+fn drift_findings_have_fingerprints_of_a_fixed_form_and_no_others_have_any() {
+    for check in Check::all() {
+        let expected = match check {
+            Check::DriftConnection => Some(r#"["new"]"#),
+            Check::DriftDirectGrant => Some(r#"["ann",[["destination:dev","View Destination"]]]"#),
+            Check::DriftAdmin => Some(r#"["ann",[[null,"Account Administrator"]]]"#),
+            Check::DriftKey => Some(r#"["tf",[["USER","MANAGE",[],[]]]]"#),
+            Check::DriftSchema => Some(r#"["feed","BLOCK_ALL","ALLOW_ALL"]"#),
+            _ => None,
+        };
+        let case = Case::spoilt(check);
+        let finding = &case.findings(check, &case.inputs())[0];
+        assert_eq!(finding.fingerprint.as_deref(), expected, "{check}");
+        let is_drift = check.about().asks == Some(Input::Baseline);
+        assert_eq!(finding.fingerprint.is_some(), is_drift, "{check}");
+    }
+}
+
 #[test]
 fn no_check_passes_when_a_source_of_its_data_is_missing() {
     for check in Check::all() {
