@@ -1,4 +1,4 @@
-//! Keeps the manual, and the order of the layers, true.
+//! Keeps the manual true.
 
 use std::{
     fmt::Write,
@@ -134,78 +134,4 @@ fn completions_and_the_man_page_know_the_commands() {
             .read("pages/fivekeep-offboard.1")
             .contains("keep\\-user")
     );
-}
-
-/// The code of a module, without its tests.
-fn code(path: &Path) -> String {
-    match path.read_dir() {
-        Ok(entries) => entries.map(|entry| code(&entry.unwrap().path())).collect(),
-        Err(_)
-            if ["tests", "sample"]
-                .iter()
-                .any(|name| path.file_stem().unwrap() == *name) =>
-        {
-            String::new()
-        }
-        Err(_) => std::fs::read_to_string(path)
-            .unwrap_or_default()
-            .split("#[cfg(test)]\nmod tests {")
-            .next()
-            .unwrap()
-            .into(),
-    }
-}
-
-#[test]
-fn imports_run_one_way_and_pure_modules_do_no_io() {
-    let page = read("docs/architecture.md");
-    let rows = page
-        .lines()
-        .filter_map(|line| Some((line.split('|').nth(1)?.trim(), line.split('|').nth(2)?)));
-    let layers = rows
-        .take_while(|(layer, _)| *layer != "Command")
-        .flat_map(|(layer, names)| {
-            names
-                .split('`')
-                .skip(1)
-                .step_by(2)
-                .map(move |name| (layer, name))
-        });
-    let layers: Vec<_> = layers.collect();
-    assert_eq!(
-        layers.len(),
-        read("src/lib.rs")
-            .lines()
-            .filter(|line| line.starts_with("mod "))
-            .count()
-    );
-    for (at, (layer, name)) in layers.iter().enumerate() {
-        let code =
-            code(&project(&format!("src/{name}"))) + &code(&project(&format!("src/{name}.rs")));
-        let later = layers[at + 1..]
-            .iter()
-            .flat_map(|(_, later)| [format!("crate::{later}::"), format!("\n    {later}::")]);
-        let imports: String = code
-            .split("use crate::{")
-            .skip(1)
-            .map(|rest| rest.split(';').next().unwrap())
-            .collect();
-        for path in later {
-            assert!(
-                !if path.starts_with("crate") {
-                    &code
-                } else {
-                    &imports
-                }
-                .contains(&path),
-                "{name} imports {path}"
-            );
-        }
-        for word in ["tokio", "reqwest", "ratatui", "std::fs", "::now()"]
-            .into_iter()
-            .filter(|_| *layer == "pure")
-        {
-            assert!(!code.contains(word), "{name} uses {word}");
-        }
-    }
 }

@@ -17,6 +17,7 @@ mod governance;
 mod harness;
 mod keys;
 mod lakes;
+mod layers;
 mod limits;
 mod looking;
 mod mock;
