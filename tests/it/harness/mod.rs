@@ -1,0 +1,12 @@
+//! A sandbox, a folder and the binary, wired together.
+
+mod files;
+mod look;
+mod out;
+mod stage;
+pub mod steps;
+
+pub use files::{SMALL, fixture, fixture_path, gzip};
+pub use look::{Look, click};
+pub use out::{Out, fields};
+pub use stage::{BINARY, Stage, When, eventually};

@@ -1,0 +1,276 @@
+//! Sets up an account, and runs the binary or the console against it.
+
+use std::{
+    fs,
+    io::Write,
+    path::PathBuf,
+    process::{Child, Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use fivekeep::testing::{
+    DEMO_POLICY, DEMO_STORY, Fault, Habits, Headless, KEY, Mishap, Mode, SECRET, Sandbox, World,
+};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{files::SMALL, out::Out};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_fivekeep");
+const APPLY: &str = "apply plan.json --yes --allow-irreversible";
+
+pub struct Stage {
+    pub sandbox: Sandbox,
+    /// The binary's home and working directory.
+    pub folder: TempDir,
+    /// Variables for the binary. Of two with one name, the later wins.
+    pub env: Vec<(String, String)>,
+}
+
+/// Whether a write has taken effect by the time that its mishap strikes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum When {
+    BeforeEffect,
+    AfterEffect,
+}
+
+/// Waits for something that another process does.
+#[track_caller]
+pub fn eventually(mut happened: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !happened() {
+        assert!(
+            start.elapsed() < Duration::from_secs(120),
+            "it never happened"
+        );
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+impl Stage {
+    pub fn new(story: &str) -> Self {
+        let world = World::from_story(story, Timestamp::now()).unwrap();
+        let sandbox = Sandbox::start(world, None).unwrap();
+        let env = vec![
+            ("FIVETRAN_API_URL".into(), sandbox.url.clone()),
+            ("FIVETRAN_API_KEY".into(), KEY.into()),
+            ("FIVETRAN_API_SECRET".into(), SECRET.into()),
+        ];
+        Self {
+            sandbox,
+            folder: TempDir::new().unwrap(),
+            env,
+        }
+    }
+
+    pub fn small() -> Self {
+        Self::new(SMALL)
+    }
+
+    pub fn demo() -> Self {
+        Self::new(DEMO_STORY).policy(DEMO_POLICY)
+    }
+
+    pub fn policy(self, text: &str) -> Self {
+        self.write("fivekeep.toml", text);
+        self
+    }
+
+    pub fn habits(self, change: impl FnOnce(&mut Habits)) -> Self {
+        change(&mut self.sandbox.state().world.habits);
+        self
+    }
+
+    pub fn refusing(self, route: &str, status: u16) -> Self {
+        self.habits(|habits| {
+            habits.refuse.insert(route.into(), status);
+        })
+    }
+
+    pub fn with_env(mut self, name: &str, value: &str) -> Self {
+        self.env.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn without_key(self) -> Self {
+        self.with_env("FIVETRAN_API_KEY", "")
+            .with_env("FIVETRAN_API_SECRET", "")
+    }
+
+    /// With the credentials of one of the story's system keys, or of a user who has a key.
+    pub fn using_key(self, name: &str) -> Self {
+        self.with_env("FIVETRAN_API_KEY", &format!("key_{name}"))
+            .with_env("FIVETRAN_API_SECRET", &format!("secret_of_{name}"))
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The text of every file that is there.
+    pub fn all_files(&self) -> String {
+        let mut text = String::new();
+        let mut todo = vec![self.path("")];
+        while let Some(path) = todo.pop() {
+            match fs::read_dir(&path) {
+                Ok(entries) => todo.extend(entries.map(|entry| entry.unwrap().path())),
+                Err(_) => text += &String::from_utf8_lossy(&fs::read(path).unwrap()),
+            }
+        }
+        text
+    }
+
+    /// All that the binary is given. With no session bus and an empty runtime folder, no keyring
+    /// can be found.
+    pub fn environment(&self) -> Vec<(String, String)> {
+        let home = self.folder.path().to_str().unwrap();
+        let mut variables = Vec::new();
+        for name in ["FIVEKEEP_HOME", "HOME", "XDG_RUNTIME_DIR"] {
+            variables.push((name.to_owned(), home.to_owned()));
+        }
+        for (name, value) in std::env::vars() {
+            if matches!(name.to_uppercase().as_str(), "PATH" | "SYSTEMROOT") {
+                variables.push((name, value));
+            }
+        }
+        variables.extend(self.env.clone());
+        variables
+    }
+
+    pub fn spawn(&self, line: &str) -> Child {
+        Command::new(BINARY)
+            .args(shell_words::split(line).unwrap())
+            .current_dir(self.folder.path())
+            .env_clear()
+            .envs(self.environment())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    }
+
+    pub fn run(&self, line: &str) -> Out {
+        self.pipe(line, "")
+    }
+
+    pub fn pipe(&self, line: &str, input: &str) -> Out {
+        let mut child = self.spawn(line);
+        // It may have ended without reading.
+        child.stdin.take().unwrap().write_all(input.as_bytes()).ok();
+        child.wait_with_output().unwrap().into()
+    }
+
+    pub fn json(&self, line: &str) -> Out {
+        self.run(&format!("--format json {line}"))
+    }
+
+    /// Applies `plan.json`, irreversible changes included.
+    pub fn apply(&self) -> Out {
+        self.run(APPLY)
+    }
+
+    pub fn edit_plan(&self, edit: impl FnOnce(&mut Value)) {
+        let mut plan = serde_json::from_str(&self.read("plan.json")).unwrap();
+        edit(&mut plan);
+        self.write("plan.json", plan.to_string());
+    }
+
+    /// Adds changes to `plan.json`, as someone with an editor might.
+    pub fn add_to_plan(&self, changes: Value) {
+        self.edit_plan(|plan| {
+            let items = plan["changes"].as_array_mut().unwrap();
+            for change in changes.as_array().unwrap() {
+                items.push(json!({
+                    "id": items.len() + 1,
+                    "summary": "",
+                    "why": "",
+                    "change": change,
+                    "needs": [],
+                    "premises": [],
+                }));
+            }
+        });
+    }
+
+    pub fn world(&self) -> World {
+        self.sandbox.state().world.clone()
+    }
+
+    /// Every request so far that was not a GET, as `METHOD /path`.
+    pub fn writes(&self) -> Vec<String> {
+        let state = self.sandbox.state();
+        let writes = state.seen.iter().filter(|seen| seen.method != "GET");
+        writes
+            .map(|seen| format!("{} {}", seen.method, seen.path))
+            .collect()
+    }
+
+    /// Lets `skip` writes pass, and has the mishap strike the next.
+    pub fn strike_write(&self, skip: usize, mishap: Mishap, when: When) {
+        self.sandbox.state().fault = Some(Fault {
+            mishap,
+            on_write: true,
+            skip,
+            after_effect: when == When::AfterEffect,
+        });
+    }
+
+    /// Lets `skip` reads pass, and has the mishap strike the next.
+    pub fn strike_read(&self, skip: usize, mishap: Mishap) {
+        self.sandbox.state().fault = Some(Fault {
+            mishap,
+            on_write: false,
+            skip,
+            after_effect: false,
+        });
+    }
+
+    pub fn wait_for_mishap(&self) {
+        eventually(|| self.sandbox.state().fault.is_none());
+    }
+
+    /// Starts applying `plan.json`, and returns once a write hangs.
+    pub fn hang_at(&self, write: usize, when: When) -> Child {
+        self.strike_write(write, Mishap::Stall, when);
+        let child = self.spawn(APPLY);
+        self.wait_for_mishap();
+        child
+    }
+
+    pub fn kill_at(&self, write: usize, when: When) {
+        let mut child = self.hang_at(write, when);
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+
+    pub fn open(&self, mode: Mode, size: (u16, u16)) -> Headless {
+        Headless::open(
+            self.folder.path(),
+            &self.sandbox.url,
+            (KEY, SECRET),
+            mode,
+            size,
+        )
+        .unwrap()
+    }
+
+    /// The console at 80x24, with the account read.
+    pub fn console(&self) -> Headless {
+        let mut console = self.open(Mode::ReadWrite, (80, 24));
+        console.idle();
+        console
+    }
+}
