@@ -1,31 +1,30 @@
 //! The console, driven by keys: press, wait for idle, look.
 
-use crate::harness::When;
-use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use fivekeep::testing::Mode;
-use fivekeep::testing::{Headless, Mishap};
+use crossterm::event::Event;
+use fivekeep::testing::{Headless, Mishap, Mode};
+use itertools::Itertools;
+use jiff::civil::Date;
 
 use crate::{
-    harness::{Look, Stage},
+    harness::{
+        Look, Stage, When, click,
+        steps::{DESTINATIONS_TAB, HARDEN_TAB, KEYS_TAB, ROLES_TAB, Steps, TEAMS_TAB, USERS_TAB},
+    },
     oracle,
 };
 
 /// A screen without what depends on the day or on the number of requests.
-pub fn steady(console: &mut Headless) -> String {
-    let screen = console.screen();
-    let body = screen.lines().skip(1).collect::<Vec<_>>().join("\n");
-    let mut chars: Vec<char> = body.chars().collect();
-    for at in 0..chars.len().saturating_sub(9) {
-        if chars[at..at + 10]
-            .iter()
-            .collect::<String>()
-            .parse::<jiff::civil::Date>()
-            .is_ok()
-        {
-            chars.splice(at..at + 10, "YYYY-MM-DD".chars());
+fn steady(console: &mut Headless) -> String {
+    const MASK: &str = "YYYY-MM-DD";
+    let mut body = console.screen().lines().skip(1).join("\n");
+    for start in 0..body.len() {
+        let span = start..start + MASK.len();
+        let text = body.get(span.clone()).unwrap_or_default();
+        if text.parse::<Date>().is_ok() {
+            body.replace_range(span, MASK);
         }
     }
-    chars.into_iter().collect()
+    body
 }
 
 #[test]
@@ -33,14 +32,14 @@ fn each_tab_at_80_by_24() {
     let stage = Stage::demo();
     let mut console = stage.console();
     console.shows("Acme Data").shows("as dana@acme.example");
-    for (name, keys, filter) in [
-        ("destinations", "1", "finance_p"),
-        ("users", "2", "lee@"),
-        ("teams", "3", "finance-eng"),
-        ("roles", "4", "administrator"),
-        ("keys", "5", "temp"),
+    for (name, tab, filter) in [
+        ("destinations", DESTINATIONS_TAB, "finance_p"),
+        ("users", USERS_TAB, "lee@"),
+        ("teams", TEAMS_TAB, "finance-eng"),
+        ("roles", ROLES_TAB, "administrator"),
+        ("keys", KEYS_TAB, "temp"),
     ] {
-        console.press(keys).press("/").answer(filter);
+        console.press(tab).filter(filter);
         insta::assert_snapshot!(name, steady(&mut console));
     }
 }
@@ -49,24 +48,24 @@ fn each_tab_at_80_by_24() {
 fn names_are_links_and_esc_returns() {
     let stage = Stage::small();
     let mut console = stage.console();
+    console.go_to("readers").shows("2 members");
+    console.press("enter"); // Follow the team's destination.
+    console.shows("Who can reach it: 5 people, 3 keys");
+    console.back().shows("2 members");
+    console.press("j enter"); // Follow its first member.
     console
-        .go_to("readers")
-        .shows("2 members")
-        .press("enter")
-        .shows("Who can reach it: 5 people, 3 keys");
-    console
-        .press("esc")
-        .shows("2 members")
-        .press("j enter")
         .shows("bob@s.example · Bob Team")
         .shows("team readers: View Destination");
-    console.press("2 / ").answer("ann").press("y");
+
+    console.press(USERS_TAB).filter("ann");
+    console.press("y"); // Copy.
     assert_eq!(console.clipboard.as_deref(), Some("ann@s.example"));
+
     console
         .press("?")
         .write("offb")
-        .shows("Offboard this person")
-        .press("esc q");
+        .shows("Offboard this person");
+    console.back().press("q");
     assert!(console.has_quit);
 }
 
@@ -74,18 +73,9 @@ fn names_are_links_and_esc_returns() {
 fn the_mouse_selects_and_pasted_text_presses_nothing() {
     let stage = Stage::small();
     let mut console = stage.console();
-    let click = |column, row| {
-        Event::Mouse(MouseEvent {
-            kind: MouseEventKind::Down(MouseButton::Left),
-            column,
-            row,
-            modifiers: KeyModifiers::NONE,
-        })
-    };
-    console
-        .send(click(20, 1))
-        .send(click(4, 5))
-        .shows("Bob Team");
+    console.send(click(20, 1)); // The Users tab.
+    console.send(click(4, 5)).shows("Bob Team");
+    // As keys, this would offboard Bob, apply that and quit.
     console
         .send(Event::Paste("odpaAy\nq".into()))
         .shows("Pasted text is not taken as keys")
@@ -96,13 +86,11 @@ fn the_mouse_selects_and_pasted_text_presses_nothing() {
 #[test]
 fn the_cached_account_shows_before_any_reply_and_cannot_be_staged_on() {
     let stage = Stage::small();
-    stage.console();
+    stage.console(); // Fills the cache.
     let mut console = stage.open(Mode::ReadWrite, (80, 24));
-    console
-        .shows("cached")
-        .shows("Who can reach it")
-        .key("a")
-        .shows("wait until the account has been read");
+    console.shows("cached").shows("Who can reach it");
+    console.key("a"); // Grant a role, without waiting for the read.
+    console.shows("wait until the account has been read");
     console.idle().lacks("cached");
 }
 
@@ -122,61 +110,35 @@ fn a_pause_counts_down_and_can_be_given_up() {
 fn changes_are_staged_reviewed_confirmed_and_only_then_written() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console
-        .press("3 n")
-        .answer("dev-edit")
-        .answer("")
-        .press("a")
-        .answer("dev destination")
-        .answer("Edit Destination");
-    console
-        .press("t")
-        .answer("bob")
-        .go_to("ann@")
-        .press("c")
-        .answer("View Dest");
-    console
-        .go_to("spare")
-        .press("D")
-        .shows("5 staged")
-        .press("p")
-        .shows("+ bob@s.example none → edit on dev");
-    insta::assert_snapshot!(
-        steady(&mut console)
-            .replace(stage.folder.path().to_str().unwrap(), "")
-            .lines()
-            .take(9)
-            .collect::<Vec<_>>()
-            .join("\n")
-    );
-    console
-        .press("A")
-        .shows("confirm or skip every change first");
-    console
-        .press("a")
-        .shows("Delete key spare")
-        .press("y")
-        .answer("yes")
-        .shows("That is not the name")
-        .press("esc n");
-    assert_eq!(stage.writes(), [""; 0]);
-    console.press("A y").shows("4 changes done");
+    console.create_team("dev-edit");
+    console.press("a"); // Grant it a role.
+    console.answer("dev destination").answer("Edit Destination");
+    console.add_member("bob");
+    console.go_to("ann@").press("c").answer("View Dest"); // Change her role.
+    console.go_to("spare").press("D"); // Delete the key.
+    console.shows("5 staged");
 
-    let access = oracle::access(&stage.world());
-    assert_eq!(
-        (
-            access[&("bob@s.example".into(), "dev".into())],
-            access[&("ann@s.example".into(), "prod".into())]
-        ),
-        (3, 1)
-    );
-    assert!(stage.world().find("system-keys", "k_spare").is_some());
+    console.review().shows("+ bob@s.example none → edit on dev");
+    let top_of_review = steady(&mut console).lines().take(9).join("\n");
+    insta::assert_snapshot!(top_of_review);
     console
-        .press("esc H")
-        .shows("run 1")
-        .press("u")
-        .confirm_and_apply()
-        .shows("4 changes done");
+        .ask_to_apply()
+        .shows("confirm or skip every change first");
+    console.confirm_reversible().shows("Delete key spare");
+    console.press("y"); // Confirming a deletion takes the key's name.
+    console.answer("yes").shows("That is not the name");
+    console.back().skip_change();
+    assert_eq!(stage.writes(), [""; 0]);
+
+    console.apply().shows("4 changes done");
+    let access = oracle::access(&stage.world());
+    assert_eq!(access[&("bob@s.example".into(), "dev".into())], 3);
+    assert_eq!(access[&("ann@s.example".into(), "prod".into())], 1);
+    assert!(stage.world().find("system-keys", "k_spare").is_some());
+
+    console.back().history().shows("run 1");
+    console.press("u"); // Undo it.
+    console.confirm_and_apply().shows("4 changes done");
     assert_eq!(
         oracle::picture(&stage.world()),
         oracle::picture(&Stage::small().world())
@@ -187,15 +149,10 @@ fn changes_are_staged_reviewed_confirmed_and_only_then_written() {
 fn skipping_a_change_drops_those_that_need_it() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console
-        .press("3 n")
-        .answer("dev-edit")
-        .answer("")
-        .press("t")
-        .answer("bob")
-        .press("p j n")
-        .shows("dropped");
-    console.press("A").shows("nothing is confirmed");
+    console.create_team("dev-edit").add_member("bob").review();
+    console.press("j"); // Down to the team's creation.
+    console.skip_change().shows("dropped");
+    console.ask_to_apply().shows("nothing is confirmed");
 }
 
 #[test]
@@ -203,28 +160,22 @@ fn the_guards_and_read_only_hold() {
     let stage = Stage::small();
     let mut console = stage.console();
     console
-        .go_to("me@s")
-        .press("o")
+        .offboard("me@s")
         .shows("cannot be offboarded")
-        .press("esc");
-    console
-        .go_to("boss@")
-        .press("o d p")
-        .shows("the minimum is 2")
-        .press("w enter")
-        .answer("bob")
-        .confirm_and_apply();
+        .back();
+    console.offboard("boss@").choose_deletion();
+    console.review().shows("the minimum is 2");
+    console.press("w").accept_default().answer("bob"); // Promote a successor.
+    console.confirm_and_apply();
     assert_eq!(
         stage.writes(),
         ["PATCH /v1/users/u_bob", "DELETE /v1/users/u_boss"]
     );
 
     let mut console = stage.open(Mode::ReadOnly, (80, 24));
-    console
-        .idle()
-        .go_to("gone@")
-        .press("o r p a A")
-        .shows("not with --read-only");
+    console.idle().offboard("gone@").choose_removal_of_access();
+    console.review().confirm_reversible();
+    console.ask_to_apply().shows("not with --read-only");
     assert_eq!(stage.writes().len(), 2);
 }
 
@@ -232,11 +183,9 @@ fn the_guards_and_read_only_hold() {
 fn a_confirmation_that_does_not_fit_cannot_be_accepted() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console
-        .go_to("gone@")
-        .press("o r p a A")
-        .send(Event::Resize(24, 7))
-        .press("y");
+    console.offboard("gone@").choose_removal_of_access();
+    console.review().confirm_reversible().ask_to_apply();
+    console.send(Event::Resize(24, 7)).press("y");
     assert_eq!(stage.writes(), [""; 0]);
     console
         .send(Event::Resize(80, 24))
@@ -248,35 +197,50 @@ fn a_confirmation_that_does_not_fit_cannot_be_accepted() {
 fn the_pass_goes_from_questions_to_applied_and_survives_quitting() {
     let stage = Stage::demo();
     let mut console = stage.console();
+    console.begin_pass().shows("Is SCIM on?").accept_default();
+    console.accept_default(); // The plan has teams.
     console
-        .press("8 enter")
-        .shows("Is SCIM on?")
-        .press("enter enter")
         .shows("[x] breakglass@acme.example")
-        .press("enter enter");
+        .accept_default();
+    console.accept_default(); // The service users.
     insta::assert_snapshot!(steady(&mut console));
-    console
-        .press("d")
-        .answer("still under contract")
-        .answer("")
-        .shows("declined until")
-        .press("a n a n q");
+
+    // People: decline the first finding until the date offered, and fix the rest.
+    console.press("d").answer("still under contract");
+    console.accept_default().shows("declined until");
+    console.accept_fixes().next_step();
+    // Administrators.
+    console.accept_fixes().next_step();
+    console.press("q");
 
     let mut console = stage.console();
     console
-        .press("8")
+        .press(HARDEN_TAB)
         .shows("2 of 7 steps done")
-        .shows("Step 3")
-        .press("enter enter enter")
-        .answer("dbt Cloud")
-        .answer("")
-        .answer("");
+        .shows("Step 3");
+    // Keys: enter the step, and say which system uses the first key.
     console
-        .press("n a n a a n a n enter enter enter enter enter n")
-        .shows("Press p to review them");
+        .press("enter")
+        .take_first_option()
+        .answer("dbt Cloud");
+    console.accept_default(); // Its owner.
+    console.accept_default(); // Where it is stored.
+    console.next_step();
+    // Teams.
+    console.accept_fixes().next_step();
+    // Environments: twice, to take any fix that the first round brings up.
+    console.accept_fixes().accept_fixes().next_step();
+    // Evidence.
+    console.accept_fixes().next_step();
+    // Rules.
+    console.take_first_option();
+    console.accept_default(); // Who may create connections.
+    console.accept_default(); // Who may create destinations.
+    console.accept_default(); // Who approves.
+    console.next_step().shows("Press p to review them");
     assert_eq!(stage.writes(), [""; 0]);
     console
-        .press("p")
+        .review()
         .confirm_and_apply()
         .shows("exactly as the review showed");
 
@@ -292,34 +256,44 @@ fn the_pass_goes_from_questions_to_applied_and_survives_quitting() {
     ] {
         assert!(policy.contains(part), "no {part} in {policy}");
     }
-    assert!(
-        stage.read("fivetran-rules.md").contains("platform-lead")
-            && stage.read("fivetran-change-review.sql").contains("DATEADD")
-    );
+    assert!(stage.read("fivetran-rules.md").contains("platform-lead"));
+    assert!(stage.read("fivetran-change-review.sql").contains("DATEADD"));
 }
 
 #[test]
-fn the_pass_completes_with_scim_and_without_teams() {
+fn the_pass_completes_with_scim() {
     let stage = Stage::small().habits(|habits| habits.scim = true);
     let mut console = stage.console();
+    console.begin_pass().answer("yes"); // SCIM is on.
+    console.accept_default(); // The plan has teams.
+    console.accept_default(); // The break-glass users.
+    console.accept_default(); // The service users.
+    console.accept_fixes().next_step(); // People.
+    console.next_step(); // Administrators.
+    console.next_step(); // Keys.
+    console.accept_fixes(); // Teams.
+    console.back().back().shows("waiting");
     console
-        .press("8 enter")
-        .answer("yes")
-        .press("enter enter enter a n n n a esc esc")
-        .shows("waiting");
-    console
-        .press("p")
+        .review()
         .confirm_and_apply()
         .shows("Hand this to the identity provider");
     assert_eq!(stage.writes(), ["DELETE /v1/users/u_gone/groups/g_prod"]);
+}
 
+#[test]
+fn the_pass_completes_without_teams() {
     let stage = Stage::small().refusing("teams", 403);
     let mut console = stage.console();
+    console.begin_pass().accept_default(); // SCIM is off.
+    console.accept_default(); // The plan has no teams.
+    console.accept_default(); // The break-glass users.
+    console.accept_default(); // The service users.
+    console.accept_fixes().next_step(); // People.
+    console.next_step(); // Administrators.
+    console.next_step(); // Keys.
+    console.shows("Teams are not available on this plan");
     console
-        .press("8 enter enter enter enter enter a n n n")
-        .shows("Teams are not available on this plan");
-    console
-        .press("p")
+        .review()
         .confirm_and_apply()
         .shows("exactly as the review showed");
 }
@@ -328,14 +302,15 @@ fn the_pass_completes_with_scim_and_without_teams() {
 fn one_key_offboards_the_contractor() {
     let stage = Stage::demo();
     let mut console = stage.console();
-    console.go_to("lee@").press("o");
+    console.offboard("lee@");
     insta::assert_snapshot!(steady(&mut console));
+    console.choose_deletion().review().confirm_and_apply();
+    console.shows("lee@agency.example has no access, verified by reading back");
+
+    console.back().history();
+    console.press("j"); // Down to a manual task.
     console
-        .press("d p")
-        .confirm_and_apply()
-        .shows("lee@agency.example has no access, verified by reading back");
-    console
-        .press("esc H j d")
+        .press("d")
         .answer("done by phone")
         .shows("is closed");
 }
@@ -345,11 +320,10 @@ fn an_unfinished_run_is_offered_at_the_start() {
     let stage = Stage::small();
     stage.run("plan --step 4 -o plan.json").exits(0);
     stage.kill_at(2, When::AfterEffect);
-    stage
-        .console()
-        .shows("An unfinished run")
-        .press("r A y")
-        .shows("8 changes done");
+    let mut console = stage.console();
+    console.shows("An unfinished run");
+    console.press("r"); // Resume it.
+    console.apply().shows("8 changes done");
     assert_eq!(stage.writes().len(), 8);
 }
 
@@ -357,16 +331,14 @@ fn an_unfinished_run_is_offered_at_the_start() {
 fn a_new_secret_stays_on_screen_until_it_is_stored() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console
-        .go_to("airflow")
-        .press("m")
-        .answer("rotate")
-        .press("enter enter p")
-        .confirm_and_apply();
-    console
-        .press("esc enter q")
-        .shows("key_airflow:newsecret_")
-        .press("S")
-        .lacks("newsecret_");
+    console.go_to("airflow").press("m").answer("rotate");
+    console.accept_default(); // The expiry.
+    console.accept_default(); // Show the secret on the screen.
+    console.review().confirm_and_apply();
+
+    // None of the usual ways out closes the dialog.
+    console.press("esc enter q").shows("key_airflow:newsecret_");
+    console.press("S"); // "I have stored it".
+    console.lacks("newsecret_");
     assert!(!stage.all_files().contains("newsecret_"));
 }
