@@ -1,4 +1,5 @@
-//! The product from outside: the real binary and the real console against a sandbox. One binary, to link once.
+//! The product from outside: the real binary and the real console against a sandbox.
+//! One test binary, to link once.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
@@ -13,6 +14,7 @@ mod engines;
 mod evidence;
 mod faults;
 mod formats;
+mod fuzz;
 mod governance;
 mod harness;
 mod keys;
