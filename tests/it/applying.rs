@@ -1,11 +1,11 @@
 //! The journal, stale plans, edited plans, the lock, verification and undo.
 
-use crate::harness::When;
 use fivekeep::testing::{Mishap, World};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::{
-    harness::{Out, SMALL, Stage},
+    harness::{SMALL, Stage, When},
     oracle,
 };
 
@@ -15,11 +15,18 @@ fn planned(steps: &str) -> Stage {
     stage
 }
 
-fn grant(world: &mut World, route: &str, id: &str, role: &str) {
-    world.push(
-        route,
-        json!({if route.ends_with("users") { "user_id" } else { "id" }: id, "role": role}),
-    );
+/// Gives the user or team at `holder` the role Manage Destination on dev.
+fn grant_manage_on_dev(world: &mut World, holder: &str) {
+    let grant = json!({"id": "g_dev", "role": "Manage Destination"});
+    world.push(&format!("{holder}/groups"), grant);
+}
+
+/// As if 400 of 500 requests were spent.
+fn low_on_quota(stage: Stage) -> Stage {
+    stage.habits(|habits| {
+        habits.quota = 500;
+        habits.quota_used = 400;
+    })
 }
 
 #[test]
@@ -29,20 +36,17 @@ fn each_write_is_journalled_before_it_is_sent() {
     let journal = stage.read("accounts/small/journal.jsonl");
     let last: Value = serde_json::from_str(journal.lines().last().unwrap()).unwrap();
     let intent = &last["entry"]["intent"];
-    assert_eq!(
-        (&last["by"], &intent["request"]),
-        (&json!("me@s.example"), &json!("DELETE /v1/users/u_gone"))
-    );
+    assert_eq!(last["by"], "me@s.example");
+    assert_eq!(intent["request"], "DELETE /v1/users/u_gone");
     assert_eq!(
         intent["before"]["user"]["grants"]["destination:g_prod"],
         "Manage Destination"
     );
     assert_eq!(stage.json("history").rows()[0]["status"], "unfinished");
 
-    stage.write(
-        "accounts/small/journal.jsonl",
-        journal + "{\"version\":1,\"at\":\"20",
-    );
+    // A crash can leave half a line.
+    let torn_journal = journal + r#"{"version":1,"at":"20"#;
+    stage.write("accounts/small/journal.jsonl", torn_journal);
     stage.apply().exits(0).says("continues run 1");
     assert_eq!(stage.json("history 1").exits(0).rows()[0]["result"], "done");
 }
@@ -63,17 +67,17 @@ fn two_processes_cannot_apply_at_once() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_stops_between_writes_and_says_what_is_left() {
+    use std::process::Command;
+
+    use crate::harness::Out;
+
     let stage = planned("--step 4");
     stage.strike_write(2, Mishap::RateLimit(100), When::BeforeEffect);
     let child = stage.spawn("apply plan.json --yes");
-    crate::harness::eventually(|| stage.sandbox.state().fault.is_none());
-    assert!(
-        std::process::Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
+    stage.wait_for_mishap();
+    let interrupt = format!("kill -INT {}", child.id());
+    let status = Command::new("sh").args(["-c", &interrupt]).status();
+    assert!(status.unwrap().success());
     Out::from(child.wait_with_output().unwrap())
         .exits(3)
         .says("2 changes done, 6 left")
@@ -95,12 +99,11 @@ fn a_plan_belongs_to_one_account() {
 #[test]
 fn a_dormant_user_who_came_back_is_held_and_the_rest_goes_on() {
     let stage = planned("--step 1 --step 6");
-    stage
-        .sandbox
-        .state()
-        .world
-        .find_mut("users", "u_gone")
-        .unwrap()["logged_in_at"] = json!(jiff::Timestamp::now());
+    {
+        let world = &mut stage.sandbox.state().world;
+        let user = world.find_mut("users", "u_gone").unwrap();
+        user["logged_in_at"] = json!(Timestamp::now());
+    }
     stage
         .apply()
         .exits(3)
@@ -108,76 +111,61 @@ fn a_dormant_user_who_came_back_is_held_and_the_rest_goes_on() {
     assert_eq!(stage.writes(), ["POST /v1/connections"]);
 }
 
-/// Each colleague strikes in the middle of the run, after the review has seen nothing amiss.
+/// Applies step 4 while a colleague edits the account, after the review has seen nothing amiss.
+///
+/// The edit is made once the team prod-edit exists, at the first request whose path ends in
+/// `trigger`, and is given that team's route. Ann's direct role must stay for the reason `why`, and
+/// the rest must go on.
+fn assert_held_back(trigger: &'static str, edit: fn(&mut World, &str), why: &str) {
+    let stage = planned("--step 4");
+    let mut has_edited = false;
+    stage.sandbox.state().watcher = Some(Box::new(move |world, seen| {
+        if has_edited || !seen.path.ends_with(trigger) {
+            return;
+        }
+        let teams = world.list("teams");
+        let Some(team) = teams.iter().find(|team| team["name"] == "prod-edit") else {
+            return;
+        };
+        let route = format!("teams/{}", team["id"].as_str().unwrap());
+        edit(world, &route);
+        has_edited = true;
+    }));
+    assert_eq!(stage.apply().code, 3, "{why}");
+    stage.run("history 1").says(why);
+    let writes = stage.writes();
+    let was_revoked = |user| writes.contains(&format!("DELETE /v1/users/{user}/groups/g_prod"));
+    assert!(!was_revoked("u_ann"), "{why}");
+    assert!(was_revoked("u_gone"), "{why}");
+}
+
 #[test]
 fn a_colleagues_edit_during_the_run_holds_back_what_rests_on_it() {
-    type Edit = fn(&mut World, &str);
-    let colleagues: [(&str, Edit, &str); 3] = [
-        (
-            "/teams",
-            |world, _| {
-                world.find_mut("users/u_ann/groups", "g_prod").unwrap()["role"] =
-                    "View Destination".into()
-            },
-            "no longer holds Edit Destination on prod",
-        ),
-        (
-            "/groups",
-            |world, team| {
-                grant(
-                    world,
-                    &format!("teams/{team}/groups"),
-                    "g_dev",
-                    "Manage Destination",
-                )
-            },
-            "has gained Manage Destination on dev",
-        ),
-        (
-            "/teams",
-            |world, team| {
-                grant(
-                    world,
-                    &format!("teams/{team}/users"),
-                    "u_bob",
-                    "Team Member",
-                )
-            },
-            "has new members: bob@s.example",
-        ),
-    ];
-    for (after, edit, why) in colleagues {
-        let stage = planned("--step 4");
-        let mut struck = false;
-        stage.sandbox.state().watcher = Some(Box::new(move |world, seen| {
-            let team = world
-                .list("teams")
-                .iter()
-                .find(|team| team["name"] == "prod-edit")
-                .cloned();
-            if let Some(team) = team.filter(|_| !struck && seen.path.ends_with(after)) {
-                struck = true;
-                edit(world, team["id"].as_str().unwrap());
-            }
-        }));
-        assert_eq!(stage.apply().code, 3, "{why}");
-        stage.run("history 1").says(why);
-        let writes = stage.writes();
-        assert!(
-            !writes.contains(&"DELETE /v1/users/u_ann/groups/g_prod".into()),
-            "{why}"
-        );
-        assert!(
-            writes.contains(&"DELETE /v1/users/u_gone/groups/g_prod".into()),
-            "{why}"
-        );
+    fn demote_ann(world: &mut World, _team: &str) {
+        let grant = world.find_mut("users/u_ann/groups", "g_prod").unwrap();
+        grant["role"] = json!("View Destination");
     }
+    fn add_bob(world: &mut World, team: &str) {
+        let member = json!({"user_id": "u_bob", "role": "Team Member"});
+        world.push(&format!("{team}/users"), member);
+    }
+    assert_held_back(
+        "/teams",
+        demote_ann,
+        "no longer holds Edit Destination on prod",
+    );
+    assert_held_back(
+        "/groups",
+        grant_manage_on_dev,
+        "has gained Manage Destination on dev",
+    );
+    assert_held_back("/teams", add_bob, "has new members: bob@s.example");
 }
 
 #[test]
 fn administrators_are_counted_again_before_each_demotion() {
-    let stage =
-        Stage::new(&SMALL.replace("[users]", "[users]\ncy = { role = \"Owner\", login = 5 }"));
+    let third_admin = "[users]\ncy = { role = \"Owner\", login = 5 }";
+    let stage = Stage::new(&SMALL.replace("[users]", third_admin));
     stage
         .run("offboard ann@s.example cy@s.example --keep-user -o plan.json")
         .exits(0);
@@ -194,7 +182,13 @@ fn an_edited_plan_cannot_slip_past_the_guards() {
         {"kind": "delete-user", "user": "u_me", "email": "me@s.example"},
         {"kind": "delete-user", "user": "u_boss", "email": "boss@s.example"},
         {"kind": "delete-user", "user": "u_ann", "email": "gone@s.example"},
-        {"kind": "role", "holder": {"team": "t_readers"}, "scope": "destination:g_prod", "from": "View Destination", "to": null},
+        {
+            "kind": "role",
+            "holder": {"team": "t_readers"},
+            "scope": "destination:g_prod",
+            "from": "View Destination",
+            "to": null,
+        },
         {"kind": "delete-team", "team": "t_readers", "name": "readers", "description": ""},
     ]));
     stage
@@ -209,11 +203,10 @@ fn an_edited_plan_cannot_slip_past_the_guards() {
 
 #[test]
 fn a_difference_from_the_review_is_reported() {
-    let stage = Stage::small();
-    stage.run("plan --step 4 -o plan.json").exits(0);
+    let stage = planned("--step 4");
     stage.sandbox.state().watcher = Some(Box::new(|world, seen| {
         if seen.path.ends_with("u_ann/groups/g_prod") {
-            grant(world, "users/u_ann/groups", "g_dev", "Manage Destination");
+            grant_manage_on_dev(world, "users/u_ann");
         }
     }));
     stage
@@ -224,30 +217,28 @@ fn a_difference_from_the_review_is_reported() {
 
 #[test]
 fn a_run_that_cannot_finish_on_the_quota_is_not_started() {
-    let stage = planned("--step 4").habits(|habits| (habits.quota, habits.quota_used) = (500, 400));
+    let stage = low_on_quota(planned("--step 4"));
     stage.apply().exits(3).says("this takes about");
     assert_eq!(stage.writes(), [""; 0]);
 }
 
 #[test]
 fn the_estimate_of_requests_is_not_below_the_truth() {
-    let requests = |stage: &Stage| stage.sandbox.state().seen.len() as u64;
-    let stage = planned("").habits(|habits| (habits.quota, habits.quota_used) = (500, 400));
-    let start = requests(&stage);
+    let stage = low_on_quota(planned(""));
+    let requests = || stage.sandbox.state().seen.len();
+
+    // A refused run only reads the account, and gives its estimate.
+    let before_refusal = requests();
     let refusal = stage.apply().exits(3).stderr;
-    let load = requests(&stage) - start;
-    let estimate: u64 = refusal
-        .split("takes about ")
-        .nth(1)
-        .unwrap()
-        .split(' ')
-        .next()
-        .unwrap()
-        .parse()
-        .unwrap();
-    let stage = stage.habits(|habits| habits.quota = 20_000);
+    let to_read_account = requests() - before_refusal;
+    let (_, rest) = refusal.split_once("takes about ").unwrap();
+    let (number, _) = rest.split_once(' ').unwrap();
+    let estimate: usize = number.parse().unwrap();
+
+    stage.sandbox.state().world.habits.quota = 20_000;
+    let before_run = requests();
     stage.apply().exits(0);
-    let used = requests(&stage) - start - 2 * load;
+    let used = requests() - before_run - to_read_account;
     assert!(
         used <= estimate && estimate <= used * 2,
         "used {used}, estimated {estimate}"
@@ -281,10 +272,8 @@ fn undo_leaves_alone_what_a_colleague_did() {
         .remove("users/u_gone/groups", "g_prod");
     stage.apply().exits(0).says("already so");
     stage.run("undo --yes").exits(0);
-    assert_eq!(
-        oracle::access(&stage.world())[&("gone@s.example".into(), "prod".into())],
-        1
-    );
+    let access = oracle::access(&stage.world());
+    assert_eq!(access[&("gone@s.example".into(), "prod".into())], 1);
 }
 
 #[test]

@@ -1,19 +1,14 @@
 //! Plans, resumptions and undos that meet an account on which something else has happened.
 
-use crate::harness::When;
 use fivekeep::testing::Mishap;
 use serde_json::json;
 
-use crate::harness::{Stage, fields};
+use crate::harness::{Stage, When, fields};
 
-fn reaches_nothing(stage: &Stage, user: &str) {
-    assert_eq!(
-        fields(
-            &stage.json(&format!("access {user}@s.example")),
-            "destination level"
-        ),
-        [""; 0]
-    );
+#[track_caller]
+fn assert_reaches_nothing(stage: &Stage, user: &str) {
+    let access = stage.json(&format!("access {user}@s.example"));
+    assert_eq!(fields(&access, "destination level"), [""; 0]);
 }
 
 #[test]
@@ -27,11 +22,11 @@ fn an_old_plan_does_not_give_a_leaver_their_access_back() {
         .apply()
         .exits(3)
         .says("no longer holds Edit Destination on prod");
-    reaches_nothing(&stage, "ann");
+    assert_reaches_nothing(&stage, "ann");
 }
 
 #[test]
-fn nor_does_the_undo_of_an_earlier_run() {
+fn the_undo_of_an_earlier_run_does_not_give_a_leaver_their_access_back() {
     let stage = Stage::small();
     stage.run("plan --step 4 -o plan.json").exits(0);
     stage.apply().exits(0);
@@ -42,7 +37,7 @@ fn nor_does_the_undo_of_an_earlier_run() {
         .run("undo 1 --yes")
         .exits(3)
         .says("taken away or changed since");
-    reaches_nothing(&stage, "ann");
+    assert_reaches_nothing(&stage, "ann");
 }
 
 #[test]
@@ -63,10 +58,10 @@ fn a_creation_whose_reply_was_dropped_waits_for_the_next_attempt() {
     assert_eq!(creations(), 3);
 }
 
-fn killed_after_its_write(stage: &Stage, command: &str) {
+fn kill_after_first_write(stage: &Stage, command: &str) {
     stage.strike_write(0, Mishap::Stall, When::AfterEffect);
     let mut child = stage.spawn(command);
-    crate::harness::eventually(|| stage.sandbox.state().fault.is_none());
+    stage.wait_for_mishap();
     child.kill().unwrap();
     child.wait().unwrap();
 }
@@ -74,13 +69,12 @@ fn killed_after_its_write(stage: &Stage, command: &str) {
 #[test]
 fn the_same_command_again_resumes() {
     let stage = Stage::small();
-    let (rotate, offboard) = (
-        "key rotate audit --yes --allow-irreversible",
-        "offboard gone@s.example --yes --allow-irreversible",
-    );
-    killed_after_its_write(&stage, rotate);
+    let rotate = "key rotate audit --yes --allow-irreversible";
+    kill_after_first_write(&stage, rotate);
     stage.run(rotate).exits(3).says("secret lost");
-    killed_after_its_write(&stage, offboard);
+
+    let offboard = "offboard gone@s.example --yes --allow-irreversible";
+    kill_after_first_write(&stage, offboard);
     stage.run("tasks").says("gone@s.example created");
     stage.run(offboard).exits(0).says("has no access");
     assert_eq!(stage.writes().len(), 2);
@@ -92,14 +86,12 @@ fn a_resumed_run_verifies_what_it_made_before() {
     stage.run("plan --step 4 -o plan.json").exits(0);
     let changes = stage.read("plan.json").matches("\"needs\"").count();
     stage.kill_at(changes - 1, When::BeforeEffect);
-    stage
-        .sandbox
-        .state()
-        .world
-        .lists
-        .iter_mut()
-        .filter(|(route, _)| route.starts_with("teams/"))
-        .for_each(|(_, items)| items.retain(|item| item["user_id"] != "u_ann"));
+    // Meanwhile, someone takes Ann out of the team that the run put her in.
+    for (route, items) in &mut stage.sandbox.state().world.lists {
+        if route.starts_with("teams/") {
+            items.retain(|item| item["user_id"] != "u_ann");
+        }
+    }
     stage
         .apply()
         .exits(1)
@@ -114,13 +106,8 @@ fn an_undo_that_takes_nothing_back_leaves_the_run_and_its_tasks_standing() {
         .exits(0);
     let tasks = stage.json("tasks").rows();
     stage.run("undo --yes").says("Cannot be undone");
-    assert_eq!(
-        (
-            stage.json("tasks").rows(),
-            fields(&stage.json("history"), "status")
-        ),
-        (tasks, vec!["done".into()])
-    );
+    assert_eq!(stage.json("tasks").rows(), tasks);
+    assert_eq!(fields(&stage.json("history"), "status"), ["done"]);
     stage
         .run("undo 1 --reinvite --yes --allow-irreversible")
         .exits(0);
@@ -129,6 +116,7 @@ fn an_undo_that_takes_nothing_back_leaves_the_run_and_its_tasks_standing() {
         .run("offboard ann@s.example --keep-user --yes")
         .exits(0);
     stage.run("undo 3 --yes").exits(0);
+    // Undoing the undo makes run 3 stand again.
     stage.run("undo 4 --yes").exits(0);
     assert!(fields(&stage.json("history"), "run status").contains(&"3 done".into()));
 }
@@ -147,7 +135,8 @@ fn under_scim_the_minimum_holds_and_a_suspended_key_holder_is_not_verified() {
     {
         let world = &mut stage.sandbox.state().world;
         let ann = world.find_mut("users", "u_ann").unwrap();
-        (ann["active"], ann["role"]) = (json!(false), json!("Account Reviewer"));
+        ann["active"] = json!(false);
+        ann["role"] = json!("Account Reviewer");
     }
     stage
         .run("offboard ann@s.example --keep-user --yes")
