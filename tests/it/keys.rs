@@ -1,9 +1,11 @@
 //! System keys, and where their secrets go.
 
-use crate::harness::When;
 use fivekeep::testing::Mishap;
 
-use crate::{harness::Stage, oracle};
+use crate::{
+    harness::{Stage, When},
+    oracle,
+};
 
 #[test]
 fn an_audit_key_can_run_the_checks_and_nothing_more() {
@@ -12,16 +14,9 @@ fn an_audit_key_can_run_the_checks_and_nothing_more() {
         .run("key create ci --preset audit --yes")
         .exits(0)
         .says("shown this once");
-    let pair = out
-        .stdout
-        .split("once: ")
-        .nth(1)
-        .unwrap()
-        .lines()
-        .next()
-        .unwrap()
-        .to_owned();
-    let stage = stage.without_key().with_env("FIVETRAN_API_KEY", &pair);
+    let (_, rest) = out.stdout.split_once("once: ").unwrap();
+    let pair = rest.lines().next().unwrap();
+    let stage = stage.without_key().with_env("FIVETRAN_API_KEY", pair);
     assert_eq!(stage.json("check").exits(1).json()["complete"], true);
     stage
         .run("offboard gone@s.example --keep-user --yes")
@@ -79,11 +74,9 @@ fn a_secret_goes_to_a_command_and_is_shown_if_that_fails() {
     rotate("--to-command 'tee secret.txt'")
         .exits(0)
         .never_says("newsecret_");
-    assert!(
-        stage
-            .read("secret.txt")
-            .starts_with("key_airflow:newsecret_")
-    );
+    let piped = stage.read("secret.txt");
+    assert!(piped.starts_with("key_airflow:newsecret_"));
+
     rotate("--to-command false")
         .says("`false` failed")
         .says("key_airflow:newsecret_");
@@ -91,11 +84,8 @@ fn a_secret_goes_to_a_command_and_is_shown_if_that_fails() {
     rotate("--to-keyring")
         .says("keyring is not available")
         .says("key_airflow:newsecret_");
-    assert!(
-        !stage
-            .read("accounts/small/journal.jsonl")
-            .contains("newsecret_")
-    );
+    let journal = stage.read("accounts/small/journal.jsonl");
+    assert!(!journal.contains("newsecret_"));
 }
 
 #[test]

@@ -9,10 +9,10 @@ fn the_contractor_goes_and_a_record_stays() {
         .run("offboard LEE@agency.example --yes")
         .exits(2)
         .says("--allow-irreversible");
-    let out = stage
+    stage
         .run("offboard LEE@agency.example --yes --allow-irreversible --ticket SEC-7")
-        .exits(0);
-    out.says("has no access, verified by reading back");
+        .exits(0)
+        .says("has no access, verified by reading back");
     assert_eq!(stage.writes(), ["DELETE /v1/users/u_lee"]);
     let record = stage.read("accounts/acme_demo/records/run-1-offboarding-1-lee-agency-example.md");
     let expected = [
@@ -25,16 +25,12 @@ fn the_contractor_goes_and_a_record_stays() {
         "Edit Destination on finance_prod",
         "erified",
     ];
-    expected
-        .iter()
-        .for_each(|part| assert!(record.contains(part), "no {part} in {record}"));
+    for part in expected {
+        assert!(record.contains(part), "no {part} in {record}");
+    }
 
-    let task = stage
-        .json("tasks")
-        .rows()
-        .into_iter()
-        .find(|row| row["closes"] == "by-word")
-        .unwrap();
+    let tasks = stage.json("tasks").rows();
+    let task = tasks.iter().find(|row| row["closes"] == "by-word").unwrap();
     stage
         .run(&format!("tasks --done {}", task["id"]))
         .exits(0)
@@ -57,13 +53,9 @@ fn keeping_the_user_removes_all_access_and_can_be_undone() {
         stage
             .run("offboard ann@s.example --keep-user --yes")
             .exits(0);
-        assert!(
-            oracle::picture(&stage.world())
-                .iter()
-                .filter(|line| line.contains("ann@"))
-                .count()
-                == 1
-        );
+        let after = oracle::picture(&stage.world());
+        let about_ann = after.iter().filter(|line| line.contains("ann@"));
+        assert_eq!(about_ann.count(), 1, "only the user is left");
         stage.run("undo --yes").exits(0);
         assert_eq!(oracle::picture(&stage.world()), before);
     }

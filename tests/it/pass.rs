@@ -1,17 +1,25 @@
 //! The hardening pass from a script, on three kinds of account.
 
+use serde_json::json;
+
 use crate::{
     harness::{SMALL, Stage},
     oracle,
 };
 
-fn open(stage: &Stage, check: &str) -> usize {
+fn open_findings(stage: &Stage, check: &str) -> usize {
     stage
         .json("check")
         .rows()
         .iter()
         .filter(|row| row["check"] == check && row["status"] == "open")
         .count()
+}
+
+/// A user's level on a destination, from 1 for view to 4 for manage.
+fn level(stage: &Stage, email: &str, destination: &str) -> Option<u8> {
+    let access = oracle::access(&stage.world());
+    access.get(&(email.into(), destination.into())).copied()
 }
 
 #[test]
@@ -45,7 +53,7 @@ fn after_the_pass_a_second_plan_is_empty() {
         "platform-connector-off",
         "team-spans-destinations",
     ] {
-        assert_eq!(open(&stage, check), 0, "{check}");
+        assert_eq!(open_findings(&stage, check), 0, "{check}");
     }
     let world = stage.world();
     let admins = world
@@ -57,18 +65,11 @@ fn after_the_pass_a_second_plan_is_empty() {
         admins.collect::<Vec<_>>(),
         ["u_breakglass", "u_dana", "u_omar"]
     );
-    assert_eq!(
-        oracle::access(&world)[&("maya@acme.example".into(), "finance_prod".into())],
-        1
-    );
+    assert_eq!(level(&stage, "maya@acme.example", "finance_prod"), Some(1));
     // Keys are never touched by default, nor is a dormant person who holds one.
-    assert!(
-        !stage
-            .writes()
-            .iter()
-            .any(|write| write.contains("system-keys"))
-            && world.find("users", "u_lee").is_some()
-    );
+    let writes = stage.writes();
+    assert!(!writes.iter().any(|write| write.contains("system-keys")));
+    assert!(world.find("users", "u_lee").is_some());
 }
 
 #[test]
@@ -79,10 +80,8 @@ fn a_missing_platform_connector_is_created_once() {
         .exits(0)
         .says("Create an account-level Platform Connector");
     stage.apply().exits(0);
-    assert_eq!(
-        (open(&stage, "platform-connector-off"), stage.writes()),
-        (0, vec!["POST /v1/connections".into()])
-    );
+    assert_eq!(open_findings(&stage, "platform-connector-off"), 0);
+    assert_eq!(stage.writes(), ["POST /v1/connections"]);
 }
 
 #[test]
@@ -98,32 +97,25 @@ fn with_scim_the_identity_provider_gets_a_request_and_roles_are_still_set() {
         .apply()
         .exits(3)
         .says("gone@s.example still has access");
-    assert!(
-        stage
-            .writes()
-            .contains(&"DELETE /v1/users/u_gone/groups/g_prod".into())
-    );
+    let revocation = "DELETE /v1/users/u_gone/groups/g_prod".to_owned();
+    assert!(stage.writes().contains(&revocation));
     let request = stage.read("accounts/small/records/run-1-identity-provider.md");
-    assert!(
-        request.contains("Delete user gone@s.example") && request.contains("Create team prod-edit"),
-        "{request}"
-    );
+    assert!(request.contains("Delete user gone@s.example"), "{request}");
+    assert!(request.contains("Create team prod-edit"), "{request}");
     // Ann keeps her direct role until its replacement exists.
-    assert_eq!(
-        oracle::access(&stage.world())[&("ann@s.example".into(), "prod".into())],
-        3
-    );
+    assert_eq!(level(&stage, "ann@s.example", "prod"), Some(3));
 
+    // The identity provider does what it was asked.
     {
         let world = &mut stage.sandbox.state().world;
         world.delete("users", "u_gone");
         world.push(
             "teams",
-            serde_json::json!({"id": "t_new", "name": "prod-edit", "role": ""}),
+            json!({"id": "t_new", "name": "prod-edit", "role": ""}),
         );
         world.push(
             "teams/t_new/users",
-            serde_json::json!({"user_id": "u_ann", "role": "Team Member"}),
+            json!({"user_id": "u_ann", "role": "Team Member"}),
         );
     }
     stage
@@ -133,32 +125,35 @@ fn with_scim_the_identity_provider_gets_a_request_and_roles_are_still_set() {
         .never_says("Create team");
     stage.run("plan -o plan.json").exits(0);
     stage.apply().exits(0);
-    assert_eq!(open(&stage, "direct-grant"), 0);
-    assert_eq!(
-        oracle::access(&stage.world())[&("ann@s.example".into(), "prod".into())],
-        3
-    );
+    assert_eq!(open_findings(&stage, "direct-grant"), 0);
+    assert_eq!(level(&stage, "ann@s.example", "prod"), Some(3));
 }
 
 #[test]
 fn without_teams_the_pass_uses_direct_roles() {
-    let extra = "[users]\ncy = { role = \"Owner\", login = 5 }\ndi = { role = \"Owner\", login = 9, on = { dev = \"View Destination\" } }";
-    let stage = Stage::new(&SMALL.replace("[users]", extra)).refusing("teams", 403);
+    let more_admins = r#"[users]
+cy = { role = "Owner", login = 5 }
+di = { role = "Owner", login = 9, on = { dev = "View Destination" } }"#;
+    let stage = Stage::new(&SMALL.replace("[users]", more_admins)).refusing("teams", 403);
     stage
         .run("plan -o plan.json")
         .exits(0)
         .never_says("Create team");
     stage.apply().exits(0);
-    let access = oracle::access(&stage.world());
-    assert_eq!(access[&("di@s.example".into(), "dev".into())], 4);
-    assert!(!access.contains_key(&("di@s.example".into(), "prod".into())));
+    assert_eq!(level(&stage, "di@s.example", "dev"), Some(4));
+    assert_eq!(level(&stage, "di@s.example", "prod"), None);
     stage.run("check").says("not available on this plan");
     assert_eq!(stage.json("plan -o again.json").rows().len(), 0);
 }
 
 #[test]
 fn an_exception_stays_visible_and_is_left_out_of_the_plan() {
-    let exception = "[[exceptions]]\ncheck = 'dormant-user'\nsubject = 'gone@s.example'\nreason = 'on leave'\nexpires = 2999-01-01";
+    let exception = "
+        [[exceptions]]
+        check = 'dormant-user'
+        subject = 'gone@s.example'
+        reason = 'on leave'
+        expires = 2999-01-01";
     let stage = Stage::small().policy(exception);
     assert_eq!(
         stage.json("check").row("check", "dormant-user")["status"],
