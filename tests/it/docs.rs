@@ -5,7 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use clap::{Arg, Command};
 use fivekeep::testing::{Headless, grammar};
+use itertools::Itertools;
 
 use crate::harness::Stage;
 
@@ -17,7 +19,7 @@ fn read(path: &str) -> String {
     std::fs::read_to_string(project(path)).unwrap()
 }
 
-fn is_current(page: &str, text: &str) {
+fn assert_current(page: &str, text: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(project(page), text).unwrap();
     }
@@ -27,51 +29,46 @@ fn is_current(page: &str, text: &str) {
     );
 }
 
-fn describe(command: &clap::Command, name: &str, page: &mut String) {
+fn argument_row(argument: &Arg) -> String {
+    let mut meaning = Vec::new();
+    if let Some(help) = argument.get_help() {
+        meaning.push(help.to_string());
+    }
+    if argument.get_action().takes_values() {
+        let values = argument.get_possible_values();
+        if !values.is_empty() && !argument.is_hide_possible_values_set() {
+            let mut names = values.iter().map(|value| format!("`{}`", value.get_name()));
+            meaning.push(format!("One of {}", names.join(", ")));
+        }
+        if let Some(default) = argument.get_default_values().first() {
+            meaning.push(format!("Default: `{}`", default.display()));
+        }
+    }
+    let spelling = match argument.get_short() {
+        Some(short) => format!("`-{short}`, `{argument}`"),
+        None => format!("`{argument}`"),
+    };
+    format!("| {spelling} | {} |\n", meaning.join(". "))
+}
+
+/// Adds a section for the command, and one for each command below it.
+fn describe(command: &Command, name: &str, page: &mut String) {
     write!(page, "\n### {name}\n\n{}.\n", command.get_about().unwrap()).unwrap();
+    // Global arguments are listed once, at the root.
     let is_root = !name.contains(' ');
-    let arguments: Vec<_> = command
+    let rows: String = command
         .get_arguments()
         .filter(|arg| arg.is_global_set() == is_root && arg.get_id() != "help")
+        .map(argument_row)
         .collect();
-    if !arguments.is_empty() {
+    if !rows.is_empty() {
         page.push_str("\n| Argument | Meaning |\n|---|---|\n");
+        page.push_str(&rows);
     }
-    for argument in arguments {
-        let values = argument
-            .get_possible_values()
-            .iter()
-            .map(|value| format!("`{}`", value.get_name()))
-            .collect::<Vec<_>>()
-            .join(", ");
-        let shown = argument.get_action().takes_values()
-            && !argument.is_hide_possible_values_set()
-            && !values.is_empty();
-        let default = argument
-            .get_default_values()
-            .first()
-            .filter(|_| argument.get_action().takes_values());
-        let parts = [
-            argument.get_help().map(ToString::to_string),
-            shown.then(|| format!("One of {values}")),
-            default.map(|value| format!("Default: `{}`", value.display())),
-        ];
-        let short = argument
-            .get_short()
-            .map(|short| format!("`-{short}`, "))
-            .unwrap_or_default();
-        writeln!(
-            page,
-            "| {short}`{argument}` | {} |",
-            parts.into_iter().flatten().collect::<Vec<_>>().join(". ")
-        )
-        .unwrap();
-    }
-    for inner in command
-        .get_subcommands()
-        .filter(|inner| inner.get_name() != "help")
-    {
-        describe(inner, &format!("{name} {}", inner.get_name()), page);
+    for inner in command.get_subcommands() {
+        if inner.get_name() != "help" {
+            describe(inner, &format!("{name} {}", inner.get_name()), page);
+        }
     }
 }
 
@@ -84,37 +81,30 @@ fn the_reference_has_every_command_and_key() {
     let mut grammar = grammar();
     grammar.build();
     describe(&grammar, "fivekeep", &mut page);
-    is_current("docs/reference.md", &page);
+    assert_current("docs/reference.md", &page);
 }
 
 #[test]
 fn the_page_of_checks_says_what_explain_says() {
     let stage = Stage::small().without_key();
-    let mut page =
-        "# Checks\n\nA test makes this page from `fivekeep explain`. The limits are set in the [policy](policy.md).\n"
-            .to_owned();
+    let mut page = String::from(
+        "# Checks\n\nA test makes this page from `fivekeep explain`. \
+         The limits are set in the [policy](policy.md).\n",
+    );
     for row in stage.json("explain").exits(0).rows() {
-        write!(
-            page,
-            "\n## {}",
-            stage
-                .run(&format!("explain {}", row["check"]))
-                .exits(0)
-                .stdout
-        )
-        .unwrap();
+        let explanation = stage.run(&format!("explain {}", row["check"])).exits(0);
+        write!(page, "\n## {}", explanation.stdout).unwrap();
     }
-    is_current("docs/checks.md", &page);
+    assert_current("docs/checks.md", &page);
 }
 
 #[test]
 fn the_example_policy_is_valid() {
     let page = read("docs/policy.md");
-    let stage = Stage::demo().policy(page.split("```").nth(1).unwrap().trim_start_matches("toml"));
-    assert_eq!(
-        stage.json("list keys").exits(0).row("name", "airflow_prod")["system"],
-        "Airflow"
-    );
+    let first_block = page.split("```").nth(1).unwrap();
+    let stage = Stage::demo().policy(first_block.trim_start_matches("toml"));
+    let key = stage.json("list keys").exits(0).row("name", "airflow_prod");
+    assert_eq!(key["system"], "Airflow");
 }
 
 #[test]
@@ -129,9 +119,6 @@ fn completions_and_the_man_page_know_the_commands() {
         stage.run(command).exits(0).says("offboard");
     }
     stage.run("man -o pages").exits(0);
-    assert!(
-        stage
-            .read("pages/fivekeep-offboard.1")
-            .contains("keep\\-user")
-    );
+    let page = stage.read("pages/fivekeep-offboard.1");
+    assert!(page.contains("keep\\-user"));
 }
