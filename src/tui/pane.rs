@@ -1,12 +1,12 @@
 //! One page's place: its rows, filter, order, selection and marks.
 
-use std::{cell::Cell, collections::BTreeSet};
+use std::{cell::Cell, cmp::Reverse, collections::BTreeSet};
 
 use itertools::Itertools;
 use tui_input::Input;
 
 use super::{
-    content::{Listing, Row, Target},
+    content::{Listing, Piece, Row, Target},
     search,
 };
 
@@ -17,13 +17,16 @@ pub struct Pane {
     pub current: bool,
     /// The widest cell of each column.
     pub widths: Vec<usize>,
+    /// Each row's text in lower case, for the filter to search.
     haystack: Vec<String>,
     /// Positions in `listing`, filtered and sorted.
     pub visible: Vec<usize>,
+    /// A position in `visible`.
     pub cursor: usize,
     pub filter: Input,
     /// A column, and whether it is reversed.
     pub sort: Option<(usize, bool)>,
+    /// The rows marked for a bulk action, also those that the filter hides.
     pub marks: BTreeSet<Target>,
     /// The first row on screen. Drawing moves it to keep the cursor in view.
     pub top: Cell<usize>,
@@ -31,9 +34,8 @@ pub struct Pane {
 
 impl Pane {
     pub fn row(&self) -> Option<&Row> {
-        self.visible
-            .get(self.cursor)
-            .and_then(|at| self.listing.rows.get(*at))
+        let position = self.visible.get(self.cursor)?;
+        self.listing.rows.get(*position)
     }
 
     pub fn selected(&self) -> Option<&Target> {
@@ -43,27 +45,10 @@ impl Pane {
     /// Takes new rows. The selection follows its row, and marks go with theirs.
     pub fn fill(&mut self, listing: Listing) {
         let selected = self.selected().cloned();
-        let width = |column: usize| {
-            listing
-                .rows
-                .iter()
-                .filter_map(|row| row.cells.get(column))
-                .map(|cell| cell.width())
-                .max()
-                .unwrap_or_default()
-        };
-        self.widths = (0..listing.columns.len()).map(width).collect();
-        self.haystack = listing
-            .rows
-            .iter()
-            .map(|row| {
-                row.cells
-                    .iter()
-                    .map(|cell| &cell.text)
-                    .join(" ")
-                    .to_lowercase()
-            })
+        self.widths = (0..listing.columns.len())
+            .map(|column| widest_cell(&listing, column))
             .collect();
+        self.haystack = listing.rows.iter().map(searchable_text).collect();
         self.marks = listing
             .rows
             .iter()
@@ -71,7 +56,8 @@ impl Pane {
             .filter(|id| self.marks.contains(id))
             .cloned()
             .collect();
-        (self.listing, self.current) = (listing, true);
+        self.listing = listing;
+        self.current = true;
         self.arrange(selected.as_ref());
     }
 
@@ -80,26 +66,23 @@ impl Pane {
         self.visible = search::rank(self.filter.value(), &self.haystack);
         if let Some((column, reversed)) = self.sort {
             // Numbers start with the largest, text with A.
-            self.visible.sort_by_cached_key(|at| {
-                self.listing.rows[*at]
-                    .cells
-                    .get(column)
-                    .map(|cell| (std::cmp::Reverse(cell.rank), cell.text.to_lowercase()))
+            self.visible.sort_by_cached_key(|position| {
+                let cell = self.listing.rows[*position].cells.get(column)?;
+                Some((Reverse(cell.rank), cell.text.to_lowercase()))
             });
             if reversed {
                 self.visible.reverse();
             }
         }
-        self.cursor = keep
-            .and_then(|target| self.position(target))
-            .unwrap_or(self.cursor)
-            .min(self.visible.len().saturating_sub(1));
+        let kept = keep.and_then(|target| self.position(target));
+        let last = self.visible.len().saturating_sub(1);
+        self.cursor = kept.unwrap_or(self.cursor).min(last);
     }
 
     fn position(&self, target: &Target) -> Option<usize> {
         self.visible
             .iter()
-            .position(|at| self.listing.rows[*at].id == *target)
+            .position(|row| self.listing.rows[*row].id == *target)
     }
 
     /// Moves to a row, lifting the filter if that hides it.
@@ -120,7 +103,18 @@ impl Pane {
     }
 }
 
-/// `at` moved by `by`, within a list of `length`.
-pub fn step(at: usize, by: isize, length: usize) -> usize {
-    at.saturating_add_signed(by).min(length.saturating_sub(1))
+fn widest_cell(listing: &Listing, column: usize) -> usize {
+    let cells = listing.rows.iter().filter_map(|row| row.cells.get(column));
+    cells.map(Piece::width).max().unwrap_or_default()
+}
+
+fn searchable_text(row: &Row) -> String {
+    let text = row.cells.iter().map(|cell| &cell.text).join(" ");
+    text.to_lowercase()
+}
+
+/// `position` moved by `by`, within a list of `length`.
+pub fn step(position: usize, by: isize, length: usize) -> usize {
+    let last = length.saturating_sub(1);
+    position.saturating_add_signed(by).min(last)
 }

@@ -3,49 +3,55 @@
 use std::cmp::Reverse;
 
 use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
+use itertools::Itertools;
 
 /// Scoring is the slow part, and nobody reads this far down.
 const SCORED: usize = 400;
 
-fn is_subsequence(word: &str, text: &str) -> bool {
-    word.chars()
-        .try_fold(text, |rest, wanted| {
-            rest.split_once(wanted).map(|(_, rest)| rest)
-        })
-        .is_some()
-}
-
-/// The positions of the lower-case `texts` that match every word of `query`, best first. While any text holds the
-/// words as they are typed, looser matches are left out.
+/// The positions of the lower-case `texts` that match every word of `query`, best first. While any
+/// text holds the words as they are typed, looser matches are left out.
 pub fn rank(query: &str, texts: &[String]) -> Vec<usize> {
     let query = query.to_lowercase();
     let words: Vec<_> = query.split_whitespace().collect();
-    let Some(first) = words.first() else {
+    let Some(first_word) = words.first() else {
         return (0..texts.len()).collect();
     };
-    let matching = |test: fn(&str, &str) -> bool| -> Vec<usize> {
-        (0..texts.len())
-            .filter(|at| words.iter().all(|word| test(word, &texts[*at])))
-            .collect()
-    };
-    let mut found = Some(matching(|word, text| text.contains(word)))
-        .filter(|found| !found.is_empty())
-        .unwrap_or_else(|| matching(is_subsequence));
+    let mut matches = matching(texts, &words, |text, word| text.contains(word));
+    if matches.is_empty() {
+        matches = matching(texts, &words, has_letters_in_order);
+    }
 
-    found.sort_by_cached_key(|at| texts[*at].find(first).unwrap_or(usize::MAX));
-    let (matcher, best) = (
-        SkimMatcherV2::default().respect_case(),
-        found.len().min(SCORED),
-    );
-    found[..best].sort_by_cached_key(|at| {
-        Reverse(
-            words
-                .iter()
-                .filter_map(|word| matcher.fuzzy_match(&texts[*at], word))
-                .sum::<i64>(),
-        )
-    });
-    found
+    // A cheap order first, which decides what is worth scoring.
+    matches.sort_by_cached_key(|position| texts[*position].find(first_word).unwrap_or(usize::MAX));
+    let matcher = SkimMatcherV2::default().respect_case();
+    let scored = matches.len().min(SCORED);
+    matches[..scored]
+        .sort_by_cached_key(|position| Reverse(score(&matcher, &texts[*position], &words)));
+    matches
+}
+
+/// The positions of the texts that have every word, as `has` judges it.
+fn matching(texts: &[String], words: &[&str], has: fn(&str, &str) -> bool) -> Vec<usize> {
+    let has_all = |text: &String| words.iter().all(|word| has(text, word));
+    texts.iter().positions(has_all).collect()
+}
+
+fn has_letters_in_order(text: &str, word: &str) -> bool {
+    let mut rest = text;
+    for letter in word.chars() {
+        let Some((_, after)) = rest.split_once(letter) else {
+            return false;
+        };
+        rest = after;
+    }
+    true
+}
+
+fn score(matcher: &SkimMatcherV2, text: &str, words: &[&str]) -> i64 {
+    words
+        .iter()
+        .filter_map(|word| matcher.fuzzy_match(text, word))
+        .sum()
 }
 
 #[cfg(test)]

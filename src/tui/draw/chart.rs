@@ -7,50 +7,52 @@ use ratatui::{
 };
 
 use super::theme::Theme;
-use crate::tui::{content::Tone, state::State, views};
+use crate::{
+    cost::{Cents, Month},
+    tui::{content::Tone, state::State, views},
+};
 
-const NARROWEST: u16 = 5;
+const NARROWEST_BAR: u16 = 5;
+const WIDEST_BAR: u16 = 10;
+const GAP: u16 = 1;
 
-pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
-    let area = Rect {
-        x: area.x + 1,
-        width: area.width.saturating_sub(1),
-        ..area
-    }
-    .intersection(area);
-    let (months, shown) = (
-        views::bars(state),
-        state
-            .statement(state.sources.month)
-            .map(|statement| statement.month),
-    );
-    let room = usize::from(area.width / (NARROWEST + 1)).min(months.len());
-    if room == 0 || area.height < 3 {
+pub fn draw(frame: &mut Frame, banner: Rect, state: &State, theme: Theme) {
+    let indented = Rect {
+        x: banner.x + 1,
+        width: banner.width.saturating_sub(1),
+        ..banner
+    };
+    let area = indented.intersection(banner);
+    let months = views::bars(state);
+    let count = usize::from(area.width / (NARROWEST_BAR + GAP)).min(months.len());
+    if count == 0 || area.height < 3 {
         return;
     }
-    let at = months
+    let statement = state.statement(state.sources.month);
+    let selected = statement.map(|statement| statement.month);
+    let first = months
         .iter()
-        .position(|(month, _)| Some(*month) == shown)
-        .unwrap_or_default();
-    let bars = months
+        .position(|(month, _)| Some(*month) == selected)
+        .unwrap_or_default()
+        .min(months.len() - count);
+    let bars: Vec<_> = months[first..first + count]
         .iter()
-        .skip(at.min(months.len() - room))
-        .take(room)
-        .map(|(month, amount)| {
-            let (tone, name) = match month.first_day().strftime("%b").to_string() {
-                name if Some(*month) == shown => (Tone::Heading, format!("[{name}]")),
-                name => (Tone::Dim, name),
-            };
-            Bar::with_label(theme.text(name, tone), amount.count().max(0).unsigned_abs())
-                .text_value(amount.short())
-                .style(theme.style(tone))
-                .value_style(theme.style(tone).reversed())
-        });
-    let width = (area.width / room as u16 - 1).min(10);
-    frame.render_widget(
-        BarChart::new(bars.collect::<Vec<_>>())
-            .bar_width(width)
-            .bar_gap(1),
-        area,
-    );
+        .map(|(month, amount)| bar(*month, *amount, selected, theme))
+        .collect();
+    let width = (area.width / count as u16 - GAP).min(WIDEST_BAR);
+    frame.render_widget(BarChart::new(bars).bar_width(width).bar_gap(GAP), area);
+}
+
+fn bar(month: Month, amount: Cents, selected: Option<Month>, theme: Theme) -> Bar<'static> {
+    let name = month.first_day().strftime("%b").to_string();
+    let (label, tone) = if Some(month) == selected {
+        (format!("[{name}]"), Tone::Heading)
+    } else {
+        (name, Tone::Dim)
+    };
+    let height = amount.count().max(0).unsigned_abs();
+    Bar::with_label(theme.text(label, tone), height)
+        .text_value(amount.short())
+        .style(theme.style(tone))
+        .value_style(theme.style(tone).reversed())
 }

@@ -7,182 +7,157 @@ use ratatui::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::{Theme, window, wrap::clip};
+use super::{
+    layout::{COLUMN_GAP, column_widths},
+    theme::{Border, Theme},
+    window::window,
+    wrap,
+};
 use crate::tui::{
-    content::Tone,
+    content::{Listing, Tone},
     pane::Pane,
     state::{Focus, Hit, State},
 };
 
-const GAP: usize = 2;
-/// The borders and the cursor's column.
-const FRAME: usize = 3;
-const LEAST_WIDTH: u16 = 24;
-
-/// The widths of as many columns as fit, in their order.
-fn columns(pane: &Pane, room: usize) -> Vec<usize> {
-    let listing = &pane.listing;
-    let wanted = |at: usize| {
-        pane.widths
-            .get(at)
-            .copied()
-            .unwrap_or_default()
-            .max(listing.columns[at].width())
-    };
-    // The flexible column gives way down to this, and the first one after it is always shown.
-    let least = |at: usize| {
-        if at == listing.flexible {
-            wanted(at).min(if at == 0 { 24 } else { 44 })
-        } else {
-            wanted(at).min(32)
-        }
-    };
-    let mut widths: Vec<usize> = Vec::new();
-    for at in 0..listing.columns.len() {
-        if at > listing.flexible.max(1)
-            && widths.iter().map(|width| width + GAP).sum::<usize>() + least(at) > room
-        {
-            break;
-        }
-        widths.push(least(at));
-    }
-    let others: usize = widths
-        .iter()
-        .enumerate()
-        .filter(|(at, _)| *at != listing.flexible)
-        .map(|(_, width)| width + GAP)
-        .sum();
-    widths
-        .iter_mut()
-        .skip(listing.flexible)
-        .take(1)
-        .for_each(|width| *width = wanted(listing.flexible).min(room.saturating_sub(others)));
-    widths
-}
-
-/// The width that the list would like, up to `most`.
-pub fn width(pane: &Pane, most: u16) -> u16 {
-    let used: usize = columns(pane, usize::from(most).saturating_sub(FRAME))
-        .iter()
-        .map(|width| width + GAP)
-        .sum();
-    u16::try_from(used + FRAME - 1)
-        .unwrap_or(most)
-        .max(LEAST_WIDTH)
-        .min(most)
-}
-
-fn cell(text: &str, width: usize, right: bool) -> String {
-    let text = clip(text, width);
-    let padding = " ".repeat(width.saturating_sub(text.width()));
-    if right {
-        format!("{padding}{text}  ")
-    } else {
-        format!("{text}{padding}  ")
-    }
+/// Numbers are set to the right, and sort from the largest.
+#[derive(Clone, Copy, PartialEq)]
+enum CellKind {
+    Text,
+    Number,
 }
 
 pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
-    let (pane, focused) = (state.pane(), state.focus != Focus::Detail);
-    let (shown, all, filter) = (
-        pane.visible.len(),
-        pane.listing.rows.len(),
-        pane.filter.value(),
-    );
-    let marked = if pane.marks.is_empty() {
-        String::new()
-    } else {
-        format!(" · {} marked", pane.marks.len())
+    let pane = state.pane();
+    let border = match state.focus {
+        Focus::Detail => Border::Unfocused,
+        _ => Border::Focused,
     };
-    let title = if filter.is_empty() && state.focus != Focus::Filter {
-        format!("{}{marked}", state.page)
-    } else {
-        format!("/{filter}  {shown} of {all}{marked}")
-    };
-    let mut block = theme.frame(&title, focused, area.width);
+    let mut block = theme.frame(&title(state), border, area.width);
     let inner = block.inner(area);
-    let room = usize::from(inner.height.saturating_sub(1));
-    if shown > room {
-        block = block
-            .title_bottom(Line::from(format!(" {} of {shown} ", pane.cursor + 1)).right_aligned());
+    if pane.visible.len() > room_for_rows(inner) {
+        let position = format!(" {} of {} ", pane.cursor + 1, pane.visible.len());
+        block = block.title_bottom(Line::from(position).right_aligned());
     }
     frame.render_widget(block, area);
     if inner.is_empty() {
         return;
     }
     if state.focus == Focus::Filter && state.overlays.is_empty() {
-        frame.set_cursor_position((
-            area.x
-                .saturating_add(3)
-                .saturating_add(pane.filter.visual_cursor() as u16)
-                .min(area.right() - 1),
-            area.y,
-        ));
+        // The filter is typed in the title, after the corner, a space and the slash.
+        let start = area.x.saturating_add(3);
+        let x = start.saturating_add(pane.filter.visual_cursor() as u16);
+        frame.set_cursor_position((x.min(area.right() - 1), area.y));
     }
 
-    let mut hits = state.hits.borrow_mut();
-    hits.push((area, Hit::List));
-    let widths = columns(pane, usize::from(inner.width) - 1);
-    let is_numeric = |at: usize| {
-        pane.listing
-            .rows
-            .iter()
-            .take(3)
-            .any(|row| row.cells.get(at).is_some_and(|cell| cell.rank.is_some()))
+    state.hits.borrow_mut().push((area, Hit::List));
+    let widths = column_widths(pane, usize::from(inner.width) - 1);
+    draw_column_names(frame, inner, &widths, state, theme);
+    draw_rows(frame, inner, &widths, state, theme);
+}
+
+fn title(state: &State) -> String {
+    let pane = state.pane();
+    let filter = pane.filter.value();
+    let marked = match pane.marks.len() {
+        0 => String::new(),
+        count => format!(" · {count} marked"),
     };
-    let (mut heads, mut x) = (vec![Span::raw(" ")], inner.x + 1);
-    for (at, (name, width)) in pane.listing.columns.iter().zip(&widths).enumerate() {
-        let mut text = cell(name, *width, is_numeric(at));
-        let sorted = pane
-            .sort
-            .filter(|(column, _)| *column == at)
-            .map(|(_, reversed)| {
-                if reversed == is_numeric(at) {
-                    '↑'
-                } else {
-                    '↓'
-                }
-            });
-        if let Some(arrow) = sorted {
-            text = format!("{}{arrow} ", text.strip_suffix("  ").unwrap_or(&text));
-        }
-        hits.push((
-            Rect::new(x, inner.y, *width as u16, 1).intersection(inner),
-            Hit::Column(at),
-        ));
-        x = x.saturating_add((width + GAP) as u16);
-        heads.push(theme.text(
-            text,
-            if sorted.is_some() {
-                Tone::Strong
-            } else {
-                Tone::Dim
-            },
-        ));
+    if filter.is_empty() && state.focus != Focus::Filter {
+        return format!("{}{marked}", state.page);
     }
-    frame.render_widget(Line::from(heads), Rect { height: 1, ..inner });
+    let shown = pane.visible.len();
+    let all = pane.listing.rows.len();
+    format!("/{filter}  {shown} of {all}{marked}")
+}
 
-    let top = window(&pane.top, pane.cursor, shown, room);
-    for ((at, position), area) in pane
-        .visible
-        .iter()
-        .enumerate()
-        .skip(top)
-        .zip(inner.rows().skip(1))
-    {
-        let row = &pane.listing.rows[*position];
-        let sign = match (pane.marks.contains(&row.id), at == pane.cursor) {
-            (true, _) => theme.text("●", Tone::Staged),
-            (_, true) => theme.text("▶", Tone::Strong),
-            _ => Span::raw(" "),
-        };
-        let cells = row.cells.iter().zip(&widths).map(|(piece, width)| {
-            theme.text(cell(&piece.text, *width, piece.rank.is_some()), piece.tone)
+/// The column names take the first row.
+fn room_for_rows(inner: Rect) -> usize {
+    usize::from(inner.height.saturating_sub(1))
+}
+
+fn draw_column_names(
+    frame: &mut Frame,
+    inner: Rect,
+    widths: &[usize],
+    state: &State,
+    theme: Theme,
+) {
+    let pane = state.pane();
+    let mut line = Line::from(" ");
+    let mut x = inner.x + 1;
+    for (column, (name, width)) in pane.listing.columns.iter().zip(widths).enumerate() {
+        let name = padded(name, *width, column_kind(&pane.listing, column));
+        line.push_span(match sort_arrow(pane, column) {
+            Some(arrow) => theme.text(format!("{name}{arrow} "), Tone::Strong),
+            None => theme.text(format!("{name}  "), Tone::Dim),
         });
-        frame.render_widget(Line::from_iter([sign].into_iter().chain(cells)), area);
-        if at == pane.cursor && focused {
+        let area = Rect::new(x, inner.y, *width as u16, 1).intersection(inner);
+        state.hits.borrow_mut().push((area, Hit::Column(column)));
+        x = x.saturating_add((width + COLUMN_GAP) as u16);
+    }
+    frame.render_widget(line, Rect { height: 1, ..inner });
+}
+
+fn draw_rows(frame: &mut Frame, inner: Rect, widths: &[usize], state: &State, theme: Theme) {
+    let pane = state.pane();
+    let length = pane.visible.len();
+    let top = window(&pane.top, pane.cursor, length, room_for_rows(inner));
+    for (index, area) in (top..length).zip(inner.rows().skip(1)) {
+        let row = &pane.listing.rows[pane.visible[index]];
+        let is_selected = index == pane.cursor;
+        let sign = if pane.marks.contains(&row.id) {
+            theme.text("●", Tone::Staged)
+        } else if is_selected {
+            theme.text("▶", Tone::Strong)
+        } else {
+            Span::raw(" ")
+        };
+        let mut line = Line::from(sign);
+        for (cell, width) in row.cells.iter().zip(widths) {
+            let kind = match cell.rank {
+                Some(_) => CellKind::Number,
+                None => CellKind::Text,
+            };
+            let text = padded(&cell.text, *width, kind);
+            line.push_span(theme.text(format!("{text}  "), cell.tone));
+        }
+        frame.render_widget(line, area);
+        if is_selected && state.focus != Focus::Detail {
             frame.buffer_mut().set_style(area, theme.selection());
         }
-        hits.push((area, Hit::Row(at)));
+        state.hits.borrow_mut().push((area, Hit::Row(index)));
+    }
+}
+
+/// What a column holds, judged by its first few rows.
+fn column_kind(listing: &Listing, column: usize) -> CellKind {
+    let first_rows = listing.rows.iter().take(3);
+    let mut cells = first_rows.filter_map(|row| row.cells.get(column));
+    if cells.any(|cell| cell.rank.is_some()) {
+        CellKind::Number
+    } else {
+        CellKind::Text
+    }
+}
+
+/// The sign beside a column's name, if the list is sorted by it.
+fn sort_arrow(pane: &Pane, column: usize) -> Option<char> {
+    let (sorted_column, reversed) = pane.sort?;
+    if sorted_column != column {
+        return None;
+    }
+    let is_ascending = match column_kind(&pane.listing, column) {
+        CellKind::Text => !reversed,
+        CellKind::Number => reversed,
+    };
+    Some(if is_ascending { '↑' } else { '↓' })
+}
+
+fn padded(text: &str, width: usize, kind: CellKind) -> String {
+    let clipped = wrap::clip(text, width);
+    let padding = " ".repeat(width.saturating_sub(clipped.width()));
+    match kind {
+        CellKind::Text => format!("{clipped}{padding}"),
+        CellKind::Number => format!("{padding}{clipped}"),
     }
 }

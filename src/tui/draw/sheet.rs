@@ -1,93 +1,107 @@
 //! The detail pane.
 
-use ratatui::{
-    Frame,
-    layout::{Margin, Rect},
-    text::Line,
-};
+use ratatui::{Frame, layout::Rect, text::Line};
 
-use super::{Theme, wrap};
+use super::{
+    fit,
+    theme::{Border, Theme},
+    wrap::{self, LongRows},
+};
 use crate::tui::{
-    content::Tone,
+    content::{Piece, Tone},
     state::{Focus, Hit, State},
 };
 
-pub fn inner(area: Rect) -> Rect {
-    area.inner(Margin::new(2, 1))
-}
-
 pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
-    let (lines, focused, inner) = (
-        &state.sheet.lines,
-        state.focus == Focus::Detail,
-        inner(area),
-    );
-    let rows = |at: usize| {
-        lines
-            .get(at)
-            .map(|line| wrap::rows(line, inner.width, focused))
-            .unwrap_or_default()
-    };
+    let is_focused = state.focus == Focus::Detail;
+    let inner = fit::inside(area);
     let room = usize::from(inner.height);
-
-    // The highest line from which the cursor's line, and a little after it, still fits.
-    let mut used = if state.line + 1 < lines.len() && room > 8 {
-        2
-    } else {
-        0
-    };
-    let fitting = (0..=state.line).rev().take_while(|at| {
-        used += rows(*at).len();
-        used <= room
-    });
-    let highest = fitting.last().unwrap_or(state.line);
-    // A heading stays with the first of its lines.
-    let above = state.line.saturating_sub(2).max(highest);
-    let top = if focused {
-        state.sheet_top.get().clamp(highest, above)
-    } else {
-        0
-    };
+    let top = if is_focused { scroll(state, inner) } else { 0 };
     state.sheet_top.set(top);
 
-    let shown: Vec<_> = (top..lines.len())
-        .flat_map(|at| rows(at).into_iter().map(move |row| (at, row)))
-        .take(room + 1)
-        .collect();
-    let more = match (shown.len() > room, focused) {
-        (false, _) => "",
-        (true, true) => " more ↓ ",
-        (true, false) => " enter for more ",
+    let rows = screen_rows(state, top, inner);
+    let hint = if rows.len() <= room {
+        ""
+    } else if is_focused {
+        " more ↓ "
+    } else {
+        " enter for more "
     };
-    frame.render_widget(
-        theme
-            .frame(&state.sheet.title, focused, area.width)
-            .title_bottom(Line::from(more).right_aligned()),
-        area,
-    );
+    let border = if is_focused {
+        Border::Focused
+    } else {
+        Border::Unfocused
+    };
+    let block = theme
+        .frame(&state.sheet.title, border, area.width)
+        .title_bottom(Line::from(hint).right_aligned());
+    frame.render_widget(block, area);
+
     let mut hits = state.hits.borrow_mut();
     hits.push((area, Hit::Detail));
-    let mut previous = None;
-    for ((at, row), area) in shown.iter().zip(inner.rows()) {
-        frame.render_widget(
-            Line::from_iter(row.iter().map(|piece| theme.span(piece))),
-            area,
-        );
-        if focused && *at == state.line {
-            let first = previous != Some(at);
-            frame.render_widget(
-                theme.text(if first { "▶" } else { "│" }, Tone::Strong),
-                Rect {
-                    x: area.x - 1,
-                    width: 1,
-                    ..area
-                },
-            );
-            if first && lines[*at].is_actionable() {
-                frame.buffer_mut().set_style(area, theme.selection());
+    let mut previous_line = None;
+    for (row, row_area) in rows.iter().zip(inner.rows()) {
+        frame.render_widget(theme.line(&row.pieces), row_area);
+        if is_focused && row.line == state.line {
+            let starts_line = previous_line != Some(row.line);
+            let sign = if starts_line { "▶" } else { "│" };
+            frame.render_widget(theme.text(sign, Tone::Strong), fit::gutter(row_area));
+            if starts_line && state.sheet.lines[row.line].is_actionable() {
+                frame.buffer_mut().set_style(row_area, theme.selection());
             }
         }
-        previous = Some(at);
-        hits.push((area, Hit::Line(*at)));
+        previous_line = Some(row.line);
+        hits.push((row_area, Hit::Line(row.line)));
     }
+}
+
+struct ScreenRow {
+    /// The position in the sheet of the line that this is a part of.
+    line: usize,
+    pieces: Vec<Piece>,
+}
+
+/// The rows from line `top` on: those that fit, and one more if the sheet goes on.
+fn screen_rows(state: &State, top: usize, inner: Rect) -> Vec<ScreenRow> {
+    let mut rows = Vec::new();
+    for line in top..state.sheet.lines.len() {
+        for pieces in wrapped(state, line, inner.width) {
+            rows.push(ScreenRow { line, pieces });
+            if rows.len() > usize::from(inner.height) {
+                return rows;
+            }
+        }
+    }
+    rows
+}
+
+fn wrapped(state: &State, position: usize, width: u16) -> Vec<Vec<Piece>> {
+    let Some(line) = state.sheet.lines.get(position) else {
+        return Vec::new();
+    };
+    let long_rows = match state.focus {
+        Focus::Detail => LongRows::Wrap,
+        _ => LongRows::Clip,
+    };
+    wrap::rows(line, width, long_rows)
+}
+
+/// The first line to show, so that the cursor's line is in view.
+fn scroll(state: &State, inner: Rect) -> usize {
+    let room = usize::from(inner.height);
+    let looks_ahead = state.line + 1 < state.sheet.lines.len() && room > 8;
+
+    // The earliest line from which the cursor's line, and a little after it, still fits.
+    let mut earliest = state.line;
+    let mut used = if looks_ahead { 2 } else { 0 };
+    for line in (0..=state.line).rev() {
+        used += wrapped(state, line, inner.width).len();
+        if used > room {
+            break;
+        }
+        earliest = line;
+    }
+    // A heading stays with the first of its lines.
+    let latest = state.line.saturating_sub(2).max(earliest);
+    state.sheet_top.get().clamp(earliest, latest)
 }

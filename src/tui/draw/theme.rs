@@ -1,18 +1,27 @@
-//! Tones as styles. Only the terminal's own colours are used, so light and dark backgrounds both work.
+//! Tones as styles. Only the terminal's own colours are used, so light and dark backgrounds both
+//! work.
 
 use ratatui::{
     style::{Color, Modifier, Style},
-    text::Span,
+    text::{Line, Span},
     widgets::{Block, BorderType},
 };
 
+use super::wrap;
 use crate::{
     text,
     tui::content::{Piece, Tone},
 };
 
 #[derive(Clone, Copy)]
+pub enum Border {
+    Focused,
+    Unfocused,
+}
+
+#[derive(Clone, Copy)]
 pub struct Theme {
+    /// Without it, only bold, dim and reverse video are used.
     pub colour: bool,
 }
 
@@ -28,9 +37,10 @@ impl Theme {
             Tone::Bad => (Some(Color::Red), Modifier::empty()),
             Tone::Staged => (Some(Color::Magenta), Modifier::empty()),
         };
-        // Under NO_COLOR crossterm would turn a colour into a reset, which also erases reverse video.
+        // Under NO_COLOR crossterm would turn a colour into a reset, which also erases reverse
+        // video.
         Style {
-            fg: colour.filter(|_| self.colour),
+            fg: if self.colour { colour } else { None },
             ..Style::new().add_modifier(modifier)
         }
     }
@@ -43,6 +53,27 @@ impl Theme {
         Span::styled(text::clean(text.as_ref()).into_owned(), self.style(tone))
     }
 
+    pub fn line(self, pieces: &[Piece]) -> Line<'static> {
+        pieces.iter().map(|piece| self.span(piece)).collect()
+    }
+
+    pub fn lines(self, rows: &[Vec<Piece>]) -> Vec<Line<'static>> {
+        rows.iter().map(|row| self.line(row)).collect()
+    }
+
+    /// A row of keys, each with what it does.
+    pub fn hints(
+        self,
+        hints: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Line<'static> {
+        let mut line = Line::default();
+        for (key, label) in hints {
+            line.push_span(self.text(format!(" {}", key.as_ref()), Tone::Heading));
+            line.push_span(self.text(format!(" {} ", label.as_ref()), Tone::Plain));
+        }
+        line
+    }
+
     /// One even bar, whatever the colours under it.
     pub fn selection(self) -> Style {
         Style {
@@ -51,26 +82,21 @@ impl Theme {
         }
     }
 
-    pub fn frame(self, title: &str, focused: bool, width: u16) -> Block<'static> {
-        let title = if title.is_empty() {
+    pub fn frame(self, title: &str, border: Border, width: u16) -> Block<'static> {
+        let (border_style, title_tone) = match border {
+            Border::Focused => (self.style(Tone::Heading).not_bold(), Tone::Heading),
+            Border::Unfocused => (self.style(Tone::Dim), Tone::Strong),
+        };
+        let padded = if title.is_empty() {
             String::new()
         } else {
-            format!(
-                " {} ",
-                super::wrap::clip(title, usize::from(width).saturating_sub(4))
-            )
+            let room = usize::from(width).saturating_sub(4);
+            format!(" {} ", wrap::clip(title, room))
         };
-        let border = if focused {
-            self.style(Tone::Heading).not_bold()
-        } else {
-            self.style(Tone::Dim)
-        };
-        let title = self
-            .text(title, if focused { Tone::Heading } else { Tone::Strong })
-            .patch_style(Style::new().not_dim());
+        let title = self.text(padded, title_tone);
         Block::bordered()
             .border_type(BorderType::Rounded)
-            .border_style(border)
-            .title(title)
+            .border_style(border_style)
+            .title(title.patch_style(Style::new().not_dim()))
     }
 }

@@ -2,8 +2,8 @@
 
 use super::common;
 use crate::{
-    account::Object,
-    activity::{Origin, Timeline},
+    account::{Account, Object},
+    activity::{Event, Names, Origin, Timeline},
     text,
     tui::{
         content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, plain, toned},
@@ -12,179 +12,194 @@ use crate::{
     },
 };
 
-const NO_SOURCE: &str = "Only fivekeep's own journal is shown. For everyone's changes, run `fivekeep warehouse` in a shell, or press i to read an export of the Platform Connector's log.";
+const NO_SOURCE: &str = "Only fivekeep's own journal is shown. For everyone's changes, run \
+    `fivekeep warehouse` in a shell, or press i to read an export of the Platform Connector's log.";
+
+const NO_MATCH: &str =
+    "No change matches in the period that the data covers. F sets the filter, and x clears it.";
+
+/// From this width on, the list has room for the time of day and for what changed.
+const WIDE: u16 = 120;
 
 fn timeline(state: &State) -> Option<&Timeline> {
     state.sources.timeline.as_ref()?.as_ref().ok()
 }
 
 fn caveats(state: &State) -> Vec<String> {
-    let own = timeline(state).map(|timeline| timeline.caveats(&state.sources.filter));
-    own.into_iter()
-        .flatten()
-        .chain((!state.sources.any).then(|| NO_SOURCE.into()))
-        .collect()
+    let mut caveats = match timeline(state) {
+        Some(timeline) => timeline.caveats(&state.sources.filter),
+        None => Vec::new(),
+    };
+    if !state.sources.any {
+        caveats.push(NO_SOURCE.into());
+    }
+    caveats
 }
 
 /// What stands above the list: the filter, and the period that the data covers.
 pub fn banner(state: &State) -> Vec<Piece> {
-    let filter = Some(state.sources.filter.describe())
-        .filter(|filter| !filter.is_empty())
-        .map(|filter| toned(format!("Only {filter}"), Tone::Strong));
-    let covered = timeline(state).into_iter().flat_map(|timeline| {
-        let age = format!(" · read {} ago", text::age(timeline.read_at, state.now));
-        timeline
-            .coverage()
-            .into_iter()
-            .enumerate()
-            .map(move |(at, line)| {
-                dim(if at == 0 {
-                    format!("{line}{age}")
-                } else {
-                    line
-                })
-            })
-    });
-    filter.into_iter().chain(covered).collect()
+    let mut lines = Vec::new();
+    let filter = state.sources.filter.describe();
+    if !filter.is_empty() {
+        lines.push(toned(format!("Only {filter}"), Tone::Strong));
+    }
+    if let Some(timeline) = timeline(state) {
+        let mut coverage = timeline.coverage().into_iter();
+        if let Some(first) = coverage.next() {
+            let age = text::age(timeline.read_at, state.now);
+            lines.push(dim(format!("{first} · read {age} ago")));
+        }
+        lines.extend(coverage.map(dim));
+    }
+    lines
 }
 
 pub fn listing(state: &State) -> Listing {
-    let wide = state.size.width >= 120;
-    let rows = timeline(state)
-        .into_iter()
-        .flat_map(|Timeline { names, .. }| {
-            state.sources.events.iter().enumerate().map(|(at, event)| {
-                let time = dim(event
-                    .time
-                    .strftime(if wide { "%Y-%m-%d %H:%M" } else { "%Y-%m-%d" })
-                    .to_string())
-                .ranked(event.time.as_second());
-                let place = names
-                    .connection(event)
-                    .filter(|_| !wide)
-                    .map_or_else(|| names.place(event), String::from);
-                let subject = match event
-                    .note
-                    .as_ref()
-                    .filter(|_| event.origin == Origin::Journal && !wide)
-                {
-                    Some(summary) => summary.clone(),
-                    None if place.is_empty() => names.subjects(event),
-                    None => place,
-                };
-                let edits = event
-                    .edits
-                    .iter()
-                    .map(ToString::to_string)
-                    .chain(event.note.clone())
-                    .filter(|_| wide);
-                let edits = itertools::join(edits, "; ");
-                let cells = [
-                    time,
-                    plain(&event.name),
-                    plain(names.actor(event).unwrap_or_default()),
-                    plain(subject),
-                    dim(edits),
-                ];
-                Row::new(Target::Event(at), cells)
-            })
-        });
-    let none = match &state.sources.timeline {
-        Some(Err(error)) => format!("Unknown: {}\n\nPress r to try again, or i to read exported files.", error.full()),
+    let is_wide = state.size.width >= WIDE;
+    let mut columns = vec!["UTC", "event", "actor", "about"];
+    if is_wide {
+        columns.push("changes");
+    }
+    let cells = if is_wide { wide_cells } else { narrow_cells };
+    let mut rows = Vec::new();
+    if let Some(timeline) = timeline(state) {
+        for (position, event) in state.sources.events.iter().enumerate() {
+            let target = Target::Event(position);
+            rows.push(Row::new(target, cells(&timeline.names, event)));
+        }
+    }
+    let mut listing = Listing::new(&columns, rows).when_empty(why_empty(state));
+    listing.flexible = columns.len() - 1;
+    listing
+}
+
+fn wide_cells(names: &Names, event: &Event) -> [Piece; 5] {
+    let mut changes: Vec<_> = event.edits.iter().map(ToString::to_string).collect();
+    if let Some(note) = &event.note {
+        changes.push(note.clone());
+    }
+    [
+        time(event, "%Y-%m-%d %H:%M"),
+        plain(&event.name),
+        plain(names.actor(event).unwrap_or_default()),
+        plain(place_or_subjects(names.place(event), names, event)),
+        dim(changes.join("; ")),
+    ]
+}
+
+fn narrow_cells(names: &Names, event: &Event) -> [Piece; 5] {
+    let place = match names.connection(event) {
+        Some(connection) => connection.to_owned(),
+        None => names.place(event),
+    };
+    let about = match &event.note {
+        Some(summary) if event.origin == Origin::Journal => summary.clone(),
+        _ => place_or_subjects(place, names, event),
+    };
+    [
+        time(event, "%Y-%m-%d"),
+        plain(&event.name),
+        plain(names.actor(event).unwrap_or_default()),
+        plain(about),
+        // The changes have no column here, so the filter must not find them either.
+        dim(""),
+    ]
+}
+
+fn time(event: &Event, format: &str) -> Piece {
+    dim(event.time.strftime(format).to_string()).ranked(event.time.as_second())
+}
+
+fn place_or_subjects(place: String, names: &Names, event: &Event) -> String {
+    if place.is_empty() {
+        names.subjects(event)
+    } else {
+        place
+    }
+}
+
+fn why_empty(state: &State) -> String {
+    match &state.sources.timeline {
+        Some(Err(error)) => format!(
+            "Unknown: {}\n\nPress r to try again, or i to read exported files.",
+            error.full()
+        ),
         Some(Ok(_)) if !state.is_fetching(Kind::Timeline) => {
-            ["No change matches in the period that the data covers. F sets the filter, and x clears it.".into()]
-                .into_iter()
-                .chain(caveats(state))
-                .collect::<Vec<_>>()
-                .join("\n\n")
+            let mut paragraphs = vec![NO_MATCH.to_owned()];
+            paragraphs.extend(caveats(state));
+            paragraphs.join("\n\n")
         }
         _ => "Reading the logs…".into(),
-    };
-    let columns = &["UTC", "event", "actor", "about", "changes"][..if wide { 5 } else { 4 }];
-    Listing {
-        flexible: columns.len() - 1,
-        ..Listing::new(columns, rows)
     }
-    .when_empty(none)
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
-    let Target::Event(at) = row else { return };
-    let (Some(event), Some(Timeline { names, .. })) =
-        (state.sources.events.get(*at), timeline(state))
-    else {
+    let Target::Event(position) = row else {
         return;
     };
-    let account = state.account();
-    sheet.titled(format!("{} · {}", event.name, text::moment(event.time)));
-    let actor = event.actor.as_deref().into_iter().flat_map(|id| {
-        [Object::User(id.into()), Object::Key(id.into())]
-            .into_iter()
-            .chain(
-                account
-                    .user_by_email(id)
-                    .map(|user| Object::User(user.id.clone())),
-            )
-    });
-    let named = |label: &str, name: Option<&str>, mut objects: Vec<Object>| {
-        objects.retain(|object| account.contains(object));
-        name.map(|name| {
-            Line::new(
-                [dim(label)],
-                [objects
-                    .pop()
-                    .map_or(plain(name), |object| link(name, object))],
-            )
-        })
+    let Some(event) = state.sources.events.get(*position) else {
+        return;
     };
-    let lines = [
-        named(
-            "by",
-            names.actor(event).or(Some("not recorded")),
-            actor.collect(),
-        ),
-        named(
-            "connection",
-            names.connection(event),
-            event
-                .connection
-                .iter()
-                .map(|id| Object::Connection(id.as_str().into()))
-                .collect(),
-        ),
-        named(
-            "destination",
-            names.destination(event),
-            names
-                .destination_id(event)
-                .map(|id| Object::Destination(id.into()))
-                .into_iter()
-                .collect(),
-        ),
-        named(
-            "about",
-            Some(names.subjects(event).as_str()).filter(|about| !about.is_empty()),
-            Vec::new(),
-        ),
-        named("note", event.note.as_deref(), Vec::new()),
-    ];
-    let edits = event.edits.iter().map(|edit| {
-        let old = edit
-            .old
-            .iter()
-            .flat_map(|old| [toned(old, Tone::Bad), dim(" → ")]);
-        Line::new(
-            [dim(&edit.field)],
-            old.chain([edit
-                .new
-                .as_ref()
-                .map_or(dim("nothing"), |new| toned(new, Tone::Good))]),
-        )
-    });
-    sheet.table(lines.into_iter().flatten().chain(edits).chain(named(
-        "source",
-        Some(&event.origin.to_string()),
-        Vec::new(),
-    )));
+    let Some(timeline) = timeline(state) else {
+        return;
+    };
+    sheet.titled(format!("{} · {}", event.name, text::moment(event.time)));
+    let mut lines = who_and_where(state.account(), &timeline.names, event);
+    if let Some(note) = &event.note {
+        lines.push(labelled("note", plain(note)));
+    }
+    for edit in &event.edits {
+        let mut change = Vec::new();
+        if let Some(old) = &edit.old {
+            change.extend([toned(old, Tone::Bad), dim(" → ")]);
+        }
+        change.push(match &edit.new {
+            Some(new) => toned(new, Tone::Good),
+            None => dim("nothing"),
+        });
+        lines.push(Line::new([dim(&edit.field)], change));
+    }
+    lines.push(labelled("source", plain(event.origin.to_string())));
+    sheet.table(lines);
     common::warnings(sheet, caveats(state));
+}
+
+fn who_and_where(account: &Account, names: &Names, event: &Event) -> Vec<Line> {
+    // A name is a link only while the account still has what it names.
+    let linked = |name: &str, object: Option<Object>| match object {
+        Some(object) if account.contains(&object) => link(name, object),
+        _ => plain(name),
+    };
+    let actor = names.actor(event).unwrap_or("not recorded");
+    let mut lines = vec![labelled("by", linked(actor, actor_object(account, event)))];
+    if let Some(name) = names.connection(event) {
+        let id = event.connection.as_deref();
+        let object = id.map(|id| Object::Connection(id.into()));
+        lines.push(labelled("connection", linked(name, object)));
+    }
+    if let Some(name) = names.destination(event) {
+        let id = names.destination_id(event);
+        let object = id.map(|id| Object::Destination(id.into()));
+        lines.push(labelled("destination", linked(name, object)));
+    }
+    let subjects = names.subjects(event);
+    if !subjects.is_empty() {
+        lines.push(labelled("about", plain(subjects)));
+    }
+    lines
+}
+
+/// An event names its actor by an address, a key's id or a user's id.
+fn actor_object(account: &Account, event: &Event) -> Option<Object> {
+    let actor = event.actor.as_deref()?;
+    if let Some(user) = account.user_by_email(actor) {
+        return Some(Object::User(user.id.clone()));
+    }
+    [Object::Key(actor.into()), Object::User(actor.into())]
+        .into_iter()
+        .find(|object| account.contains(object))
+}
+
+fn labelled(label: &str, value: Piece) -> Line {
+    Line::new([dim(label)], [value])
 }

@@ -2,60 +2,39 @@
 
 use super::common;
 use crate::{
-    account::{Account, Connection, ConnectionId, Creator, Health, Object, Source},
+    account::{Connection, ConnectionId, Object, Source},
+    cost::Stream,
     text,
     tui::{
-        content::{Line, Listing, Piece, Row, Sheet, Tone, dim, link, plain, toned},
+        content::{Line, Listing, Row, Sheet, Target, dim, plain},
         state::State,
     },
 };
 
-pub fn health(connection: &Connection, state: &State) -> Piece {
-    let health = connection.health(state.now);
-    toned(
-        health.to_string(),
-        if matches!(health, Health::Syncing | Health::Pending) {
-            Tone::Dim
-        } else {
-            Tone::Warn
-        },
-    )
-}
-
-pub fn creator(account: &Account, connection: &Connection) -> Piece {
-    match account.creator(connection) {
-        Creator::User(user) => link(&user.email, Object::User(user.id.clone())),
-        found @ Creator::Key(key) => link(found.to_string(), Object::Key(key.id.clone())),
-        found @ Creator::Gone(_) => toned(found.to_string(), Tone::Warn),
-        found => dim(found.to_string()),
-    }
-}
-
 pub fn listing(state: &State) -> Listing {
-    let account = state.account();
-    let rows = account.connections.values().map(|connection| {
-        let object = Object::Connection(connection.id.clone());
-        let cells = [
-            plain(account.name_of(&object)),
-            common::flags(state, &object),
-            health(connection, state),
-            creator(account, connection),
-            dim(&connection.service),
-        ];
-        Row::new(object, cells)
-    });
+    let connections = state.account().connections.values();
+    let rows = connections.map(|connection| row(state, connection));
+    let none = "This account has no connection yet.";
     Listing::new(&["name", "!", "state", "creator", "service"], rows)
         .by_name()
-        .when_empty(common::emptiness(
-            state,
-            Source::Connections,
-            "This account has no connection yet.",
-        ))
+        .when_empty(common::why_empty(state, Source::Connections, none))
+}
+
+fn row(state: &State, connection: &Connection) -> Row {
+    let account = state.account();
+    let object = Object::Connection(connection.id.clone());
+    let cells = [
+        plain(account.name_of(&object)),
+        common::flags(state, &object),
+        common::health(state, connection),
+        common::creator(account, connection),
+        dim(&connection.service),
+    ];
+    Row::new(object, cells)
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, id: &ConnectionId) {
-    let account = state.account();
-    let Some(connection) = account.connections.get(id) else {
+    let Some(connection) = state.account().connections.get(id) else {
         return;
     };
     sheet.titled(format!(
@@ -64,46 +43,34 @@ pub fn fill(sheet: &mut Sheet, state: &State, id: &ConnectionId) {
         connection.service,
         connection.health(state.now)
     ));
-    let created = connection
-        .created_at
-        .map(|then| dim(format!(" on {}", text::day(then))));
-    let approval = state
-        .loaded
-        .policy
-        .connection(account, connection)
-        .and_then(|note| note.approval());
-    sheet.table(
-        [
-            Line::new(
-                [dim("destination")],
-                [common::named(
-                    account,
-                    Object::Destination(connection.destination.clone()),
-                )],
-            ),
-            Line::new(
-                [dim("created by")],
-                [creator(account, connection)].into_iter().chain(created),
-            ),
-            Line::new(
-                [dim("last sync")],
-                [plain(
-                    connection.succeeded_at.map_or("never".into(), |then| {
-                        format!("{} ago", text::age(then, state.now))
-                    }),
-                )],
-            ),
-            Line::new(
-                [dim("approval")],
-                [approval.map_or(dim("none recorded; e records one"), plain)],
-            ),
-        ]
-        .into_iter()
-        .chain(
-            super::cost::usual(state, &connection.destination, Some(connection))
-                .map(|cost| Line::new([dim("cost")], [cost])),
-        ),
-    );
+    sheet.table(about(state, connection));
     common::findings(sheet, state, &Object::Connection(id.clone()));
-    common::who(sheet, state, &connection.destination, Some(connection));
+    common::who_reaches(sheet, state, &connection.destination, Some(connection));
+}
+
+fn about(state: &State, connection: &Connection) -> Vec<Line> {
+    let account = state.account();
+    let destination = Object::Destination(connection.destination.clone());
+    let mut created = vec![common::creator(account, connection)];
+    if let Some(then) = connection.created_at {
+        created.push(dim(format!(" on {}", text::day(then))));
+    }
+    let last_sync = match connection.succeeded_at {
+        Some(then) => format!("{} ago", text::age(then, state.now)),
+        None => "never".into(),
+    };
+    let approval = match common::approval(state, connection) {
+        Some(approval) => plain(approval),
+        None => dim("none recorded; e records one"),
+    };
+    let mut lines = vec![
+        Line::new([dim("destination")], [common::named(account, destination)]),
+        Line::new([dim("created by")], created),
+        Line::new([dim("last sync")], [plain(last_sync)]),
+        Line::new([dim("approval")], [approval]),
+    ];
+    if let Some(cost) = common::cost_line(state, Target::Stream(Stream::of(connection))) {
+        lines.push(cost);
+    }
+    lines
 }

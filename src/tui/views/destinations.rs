@@ -2,112 +2,113 @@
 
 use itertools::Itertools;
 
-use super::{common, connections};
+use super::{common, lakes};
 use crate::{
-    account::{DestinationId, Object, Source},
+    account::{Account, Connection, Destination, DestinationId, Object, Source},
     text,
     tui::{
-        content::{Line, Listing, Row, Sheet, dim, link, number, plain},
+        content::{Line, Listing, Piece, Row, Sheet, Target, dim, link, number, plain},
         state::State,
     },
 };
 
+const COLUMNS: [&str; 7] = [
+    "name",
+    "!",
+    "people",
+    "env",
+    "can change",
+    "connections",
+    "type",
+];
+
 pub fn listing(state: &State) -> Listing {
-    let (account, census) = (state.account(), state.access_counts());
-    let rows = account.destinations.values().map(|destination| {
-        let (object, count) = (
-            Object::Destination(destination.id.clone()),
-            census.get(&destination.id).copied().unwrap_or_default(),
-        );
-        // A count from half an account must not pass for the whole.
-        let people = |n| {
-            if account.is_complete() {
-                number(n)
-            } else {
-                plain(format!("{n}+")).ranked(n as i64)
-            }
-        };
-        let label = dim(state
-            .loaded
-            .policy
-            .label(account, &destination.id)
-            .to_string());
-        let cells = [
-            plain(&destination.name),
-            common::flags(state, &object),
-            people(count.people),
-            label,
-            people(count.changers),
-            number(count.connections),
-            dim(destination.service_name()),
-        ];
-        Row::new(object, cells)
-    });
+    let destinations = state.account().destinations.values();
+    let rows = destinations.map(|destination| row(state, destination));
     let none = "This account has no destination yet. Create one in Fivetran, then press r.";
-    Listing::new(
-        &[
-            "name",
-            "!",
-            "people",
-            "env",
-            "can change",
-            "connections",
-            "type",
-        ],
-        rows,
-    )
-    .by_name()
-    .when_empty(common::emptiness(state, Source::Destinations, none))
+    Listing::new(&COLUMNS, rows)
+        .by_name()
+        .when_empty(common::why_empty(state, Source::Destinations, none))
+}
+
+fn row(state: &State, destination: &Destination) -> Row {
+    let account = state.account();
+    let id = &destination.id;
+    let object = Object::Destination(id.clone());
+    let counts = state.access_counts().get(id).copied().unwrap_or_default();
+    let cells = [
+        plain(&destination.name),
+        common::flags(state, &object),
+        head_count(account, counts.people),
+        dim(state.loaded.policy.label(account, id).to_string()),
+        head_count(account, counts.changers),
+        number(counts.connections),
+        dim(destination.service_name()),
+    ];
+    Row::new(object, cells)
+}
+
+/// A count from half an account must not pass for the whole, so that one gets a `+`.
+fn head_count(account: &Account, people: usize) -> Piece {
+    if account.is_complete() {
+        number(people)
+    } else {
+        plain(format!("{people}+")).ranked(people as i64)
+    }
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, id: &DestinationId) {
-    let (account, policy) = (state.account(), &state.loaded.policy);
+    let account = state.account();
     let Some(destination) = account.destinations.get(id) else {
         return;
     };
-    let inside = account
+    let connections = account
         .connections_in(id)
-        .sorted_by_key(|connection| &connection.name)
-        .collect_vec();
-    let title = [
-        destination.name.clone(),
-        destination.service_name().into(),
-        policy.label(account, id).to_string(),
-        text::count(inside.len(), "connection"),
-    ];
-    sheet.titled(title.iter().filter(|part| !part.is_empty()).join(" · "));
+        .sorted_by_key(|connection| &connection.name);
+    sheet.titled(common::title(&[
+        &destination.name,
+        destination.service_name(),
+        &state.loaded.policy.label(account, id).to_string(),
+        &text::count(connections.len(), "connection"),
+    ]));
 
-    common::who(sheet, state, id, None);
+    common::who_reaches(sheet, state, id, None);
     if destination.lake_kind().is_some() {
-        super::lakes::fill(sheet, state, destination);
+        lakes::fill(sheet, state, destination);
     }
-    let line = |connection: &&crate::account::Connection| {
-        let approval = policy
-            .connection(account, connection)
-            .and_then(|note| note.approval())
-            .map(|approval| dim(format!(" · {approval}")));
-        let name = link(&connection.name, Object::Connection(connection.id.clone()));
-        Line::row(
-            [name, connections::health(connection, state)],
-            [dim("by "), connections::creator(account, connection)]
-                .into_iter()
-                .chain(approval),
-        )
-    };
-    sheet.section("Connections, and who created them", inside.iter().map(line));
+    let lines = connections.map(|connection| connection_line(state, connection));
+    sheet.section("Connections, and who created them", lines);
     common::findings(sheet, state, &Object::Destination(id.clone()));
+    about(sheet, state, destination);
+}
+
+fn connection_line(state: &State, connection: &Connection) -> Line {
+    let name = link(&connection.name, Object::Connection(connection.id.clone()));
+    let mut text = vec![dim("by "), common::creator(state.account(), connection)];
+    if let Some(approval) = common::approval(state, connection) {
+        text.push(dim(format!(" · {approval}")));
+    }
+    Line::row([name, common::health(state, connection)], text)
+}
+
+fn about(sheet: &mut Sheet, state: &State, destination: &Destination) {
+    let policy = &state.loaded.policy;
+    let id = &destination.id;
+    sheet.heading("About");
+
+    let mut lines = Vec::new();
+    if let Some(counts) = state.access_counts().get(id) {
+        let radius = plain(counts.blast_radius());
+        lines.push(Line::new([dim("blast radius")], [radius]));
+    }
+    if let Some(cost) = common::cost_line(state, Target::Spend(id.clone())) {
+        lines.push(cost);
+    }
+    let layout = plain(policy.layout(state.account()).to_string());
+    lines.push(Line::new([dim("layout")], [layout]));
+    sheet.table(lines);
 
     let note = policy.destination(destination).cloned().unwrap_or_default();
-    sheet.heading("About");
-    let radius = state
-        .access_counts()
-        .get(id)
-        .map(|census| Line::new([dim("blast radius")], [plain(census.blast_radius())]));
-    let cost = super::cost::usual(state, id, None).map(|cost| Line::new([dim("cost")], [cost]));
-    sheet.table(radius.into_iter().chain(cost).chain([Line::new(
-        [dim("layout")],
-        [plain(policy.layout(account).to_string())],
-    )]));
     sheet.fields([
         ("id", Some(id.to_string())),
         ("database", destination.database()),

@@ -1,10 +1,8 @@
 //! The Keys tab.
 
-use itertools::Itertools;
-
-use super::common;
+use super::common::{self, PrincipalKind};
 use crate::{
-    account::{KeyId, Object, Source},
+    account::{Account, Key, KeyId, Object, Rule, Source},
     text,
     tui::{
         content::{Line, Listing, Row, Sheet, Tone, dim, plain, toned},
@@ -13,99 +11,84 @@ use crate::{
 };
 
 pub fn listing(state: &State) -> Listing {
-    let account = state.account();
-    let staged = state
-        .staging
-        .projected
-        .keys
-        .values()
-        .filter(|key| !account.keys.contains_key(&key.id));
-    let rows = account.keys.values().chain(staged).map(|key| {
-        let object = Object::Key(key.id.clone());
-        let system = state
-            .loaded
-            .policy
-            .key(key)
-            .and_then(|note| note.system.clone())
-            .map_or(toned("unknown", Tone::Warn), plain);
-        let used = dim(key.last_use(state.now)).ranked(
-            key.last_used_at
-                .map_or(i64::MAX, |then| text::days(then, state.now)),
-        );
-        Row::new(
-            object.clone(),
-            [
-                plain(&key.name),
-                common::flags(state, &object),
-                system,
-                used,
-                dim(key.expiry()),
-            ],
-        )
-    });
+    let existing = &state.account().keys;
+    let projected = state.staging.projected.keys.values();
+    let staged = projected.filter(|key| !existing.contains_key(&key.id));
+    let rows = existing.values().chain(staged).map(|key| row(state, key));
     let none = "There are no system keys. Press n to create one.";
     Listing::new(&["name", "!", "system", "used", "expires"], rows)
         .by_name()
-        .when_empty(common::emptiness(state, Source::Keys, none))
+        .when_empty(common::why_empty(state, Source::Keys, none))
+}
+
+fn row(state: &State, key: &Key) -> Row {
+    let object = Object::Key(key.id.clone());
+    let note = state.loaded.policy.key(key);
+    let system = match note.and_then(|note| note.system.as_ref()) {
+        Some(system) => plain(system),
+        None => toned("unknown", Tone::Warn),
+    };
+    let idle_days = match key.last_used_at {
+        Some(then) => text::days(then, state.now),
+        None => i64::MAX,
+    };
+    let cells = [
+        plain(&key.name),
+        common::flags(state, &object),
+        system,
+        dim(key.last_use(state.now)).ranked(idle_days),
+        dim(key.expiry()),
+    ];
+    Row::new(object, cells)
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, id: &KeyId) {
     let account = state.account();
-    let Some(key) = account
-        .keys
-        .get(id)
-        .or(state.staging.projected.keys.get(id))
-    else {
+    let existing = account.keys.get(id);
+    let Some(key) = existing.or(state.staging.projected.keys.get(id)) else {
         return;
     };
-    sheet.titled(
-        [key.name.as_str()]
-            .into_iter()
-            .chain(key.marks(state.now))
-            .join(" · "),
-    );
+    let mut title = vec![key.name.as_str()];
+    title.extend(key.marks(state.now));
+    sheet.titled(title.join(" · "));
+
+    about(sheet, state, key);
+    common::findings(sheet, state, &Object::Key(id.clone()));
+    let rules = key.rules();
+    let permissions = rules.iter().map(|rule| permission_line(account, rule));
+    sheet.section("Permissions", permissions);
+    destinations_reached(sheet, account, key);
+}
+
+fn about(sheet: &mut Sheet, state: &State, key: &Key) {
     let note = state.loaded.policy.key(key).cloned().unwrap_or_default();
+    let system = note.system.or(Some("unknown; press e to name it".into()));
+    let created = key.created_at.map(|then| text::day(then).to_string());
     sheet.fields([
-        (
-            "system",
-            note.system.or(Some("unknown; press e to name it".into())),
-        ),
+        ("system", system),
         ("owner", note.owner),
         ("stored in", note.stored_in),
-        (
-            "created",
-            key.created_at.map(|then| text::day(then).to_string()),
-        ),
+        ("created", created),
         ("last used", Some(key.last_use(state.now))),
         ("expires", Some(key.expiry())),
     ]);
-    common::findings(sheet, state, &Object::Key(id.clone()));
-    let rule = |rule: &crate::account::Rule| {
-        Line::new(
-            [],
-            [toned(
-                rule.describe(account),
-                if rule.appoints() || rule.manages_all() {
-                    Tone::Bad
-                } else {
-                    Tone::Plain
-                },
-            )],
-        )
+}
+
+fn permission_line(account: &Account, rule: &Rule) -> Line {
+    let tone = if rule.appoints() || rule.manages_all() {
+        Tone::Bad
+    } else {
+        Tone::Plain
     };
-    sheet.section("Permissions", key.rules().iter().map(rule));
+    Line::new([], [toned(rule.describe(account), tone)])
+}
+
+fn destinations_reached(sheet: &mut Sheet, account: &Account, key: &Key) {
     let reaches = account.key_reaches(key);
-    sheet.heading(format!(
-        "Reaches {}",
-        text::count(reaches.len(), "destination")
-    ));
+    let count = text::count(reaches.len(), "destination");
+    sheet.heading(format!("Reaches {count}"));
     sheet.table(reaches.into_iter().map(|(id, reach)| {
-        common::reach_line(
-            account,
-            &reach,
-            common::named(account, Object::Destination(id)),
-            Vec::new(),
-            true,
-        )
+        let name = common::named(account, Object::Destination(id));
+        common::reach_line(account, &reach, name, PrincipalKind::Key)
     }));
 }

@@ -1,79 +1,75 @@
 //! The part of a destination's detail that only a data lake has.
 
-use super::common;
+use itertools::Itertools;
+
+use super::common::{self, PrincipalKind};
 use crate::{
-    account::{Destination, Principal, Source, WritePower},
+    account::{Account, Destination, Source, WritePower},
     tui::{
         content::{Line, Sheet, Tone, dim, link, toned},
         state::State,
     },
 };
 
+type Field = (&'static str, Option<String>);
+
 pub fn fill(sheet: &mut Sheet, state: &State, lake: &Destination) {
-    let (account, settings) = (state.account(), lake.lake.clone().unwrap_or_default());
-    let note = state.loaded.policy.lake(lake).cloned().unwrap_or_default();
+    let account = state.account();
     sheet.heading(if lake.is_managed_lake() {
         "Managed data lake"
     } else {
         "Legacy data lake, with no catalog and no write credentials"
     });
-    common::warnings(
-        sheet,
-        account
-            .missing(Source::Settings)
-            .map(|why| format!("Unknown: {why}.")),
-    );
-    let recorded = |value: Option<String>| {
-        value
-            .or(Some("not recorded".into()))
-            .filter(|_| lake.is_managed_lake())
-    };
-    sheet.fields([
-        (
-            "storage",
-            Some(itertools::join(
-                settings.store.iter().chain(&settings.path),
-                " ",
-            )),
-        ),
+    common::warn_if_missing(sheet, account, Source::Settings);
+    if !lake.is_managed_lake() {
+        sheet.fields(settings(lake));
+        return;
+    }
+    sheet.fields(settings(lake).into_iter().chain(register(state, lake)));
+    writers(sheet, account, lake);
+    sheet.push(dim(
+        "A copy keeps working after its holder has left. K tries a pair, or edits the register.",
+    ));
+}
+
+fn settings(lake: &Destination) -> [Field; 4] {
+    let settings = lake.lake.clone().unwrap_or_default();
+    let storage = [settings.store, settings.path].iter().flatten().join(" ");
+    [
+        ("storage", Some(storage)),
         ("catalog", settings.endpoint),
         ("also in", Some(settings.extra_catalogs.join(", "))),
         ("retention", settings.retention),
-        ("write pair's owner", recorded(note.owner)),
-        (
-            "held by",
-            recorded(note.write_engines.map(|engines| {
-                if engines.is_empty() {
-                    "no engine".into()
-                } else {
-                    engines.join(", ")
-                }
-            })),
-        ),
-        (
-            "regenerated",
-            recorded(note.regenerated.map(|day| day.to_string())),
-        ),
-    ]);
-    if lake.is_managed_lake() {
-        let writers = account
-            .lake_writers(&lake.id)
-            .into_iter()
-            .map(|(who, power, reach)| {
-                let power = toned(
-                    power.to_string(),
-                    if power == WritePower::Yes {
-                        Tone::Bad
-                    } else {
-                        Tone::Warn
-                    },
-                );
-                Line::row(
-                    [power, link(who.name(), who.object())],
-                    common::paths(account, &reach.paths, matches!(who, Principal::Key(_))),
-                )
-            });
-        sheet.section("Who can obtain its write credentials", writers);
-        sheet.push(dim("A copy keeps working after its holder has left. K tries a pair, or edits the register."));
-    }
+    ]
+}
+
+/// What the policy records about the lake's write credentials.
+fn register(state: &State, lake: &Destination) -> [Field; 3] {
+    let note = state.loaded.policy.lake(lake).cloned().unwrap_or_default();
+    let engines = match note.write_engines {
+        Some(engines) if engines.is_empty() => Some("no engine".into()),
+        Some(engines) => Some(engines.join(", ")),
+        None => None,
+    };
+    let regenerated = note.regenerated.map(|day| day.to_string());
+    let or_not_recorded = |value: Option<String>| value.or(Some("not recorded".into()));
+    [
+        ("write pair's owner", or_not_recorded(note.owner)),
+        ("held by", or_not_recorded(engines)),
+        ("regenerated", or_not_recorded(regenerated)),
+    ]
+}
+
+fn writers(sheet: &mut Sheet, account: &Account, lake: &Destination) {
+    let writers = account.lake_writers(&lake.id);
+    let lines = writers.into_iter().map(|(who, power, reach)| {
+        let tone = match power {
+            WritePower::Yes => Tone::Bad,
+            _ => Tone::Warn,
+        };
+        let name = link(who.name(), who.object());
+        let paths = common::paths(account, &reach.paths, PrincipalKind::of(&who));
+        Line::row([toned(power.to_string(), tone), name], paths)
+    });
+    sheet.section("Who can obtain its write credentials", lines);
 }

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
+use super::common;
 use crate::{
-    account::{Destination, Holder, Level, Object, Source},
+    account::{Destination, Holder, Level, Object, Reach, Source},
     tui::{
         content::{Listing, Piece, Row, dim, plain, toned},
         state::State,
@@ -14,78 +15,68 @@ use crate::{
 /// The frame and the column of names.
 const MARGIN: usize = 30;
 
-/// The destinations on the screen.
+/// The destinations on the screen. The first is shown even if it does not fit.
 pub fn columns(state: &State) -> Vec<&Destination> {
+    let destinations = state.account().destinations.values();
+    let by_name = destinations.sorted_by_key(|destination| &destination.name);
     let mut room = usize::from(state.size.width).saturating_sub(MARGIN);
-    let all = state
-        .account()
-        .destinations
-        .values()
-        .sorted_by_key(|destination| &destination.name)
-        .skip(state.matrix_column);
-    let fits = |(at, destination): &(usize, &Destination)| {
+    let mut shown = Vec::new();
+    for destination in by_name.skip(state.matrix_column) {
         let width = destination.name.width().clamp(7, 32) + 2;
-        let fits = *at == 0 || width <= room;
+        if width > room && !shown.is_empty() {
+            break;
+        }
         room = room.saturating_sub(width);
-        fits
-    };
-    all.enumerate()
-        .take_while(fits)
-        .map(|(_, destination)| destination)
-        .collect()
+        shown.push(destination);
+    }
+    shown
 }
 
 pub fn banner(state: &State) -> Vec<Piece> {
-    let (first, all) = (state.matrix_column, state.account().destinations.len());
-    let shown = format!(
-        "Destinations {} to {} of {all}",
-        (first + 1).min(all),
-        first + columns(state).len()
-    );
+    let all = state.account().destinations.len();
+    let first = (state.matrix_column + 1).min(all);
+    let last = state.matrix_column + columns(state).len();
     vec![dim(format!(
-        "{shown} · some: only some connections · +: more on some"
+        "Destinations {first} to {last} of {all} · some: only some connections · +: more on some"
     ))]
 }
 
 pub fn listing(state: &State) -> Listing {
-    let (account, columns) = (state.account(), columns(state));
-    let holders = account.holders().sorted_by_cached_key(|(holder, _)| {
-        (
-            matches!(holder, Holder::User(_)),
-            account.holder_name(holder).to_lowercase(),
-        )
+    let account = state.account();
+    let destinations = columns(state);
+    let teams_first = account.holders().sorted_by_cached_key(|(holder, _)| {
+        let is_user = matches!(holder, Holder::User(_));
+        (is_user, account.holder_name(holder).to_lowercase())
     });
-    let rows = holders.map(|(holder, grants)| {
-        let cell = |destination: &&Destination| match account.reach(grants, &destination.id) {
-            None => dim("·"),
-            Some(reach) if reach.level() == Level::Connections => toned("some", reach.level()),
-            Some(reach) => toned(
-                format!(
-                    "{}{}",
-                    reach.level(),
-                    if reach.connections.is_empty() {
-                        ""
-                    } else {
-                        "+"
-                    }
-                ),
-                reach.level(),
-            ),
-        };
-        Row::new(
-            Object::from(&holder),
-            [plain(account.holder_name(&holder))]
-                .into_iter()
-                .chain(columns.iter().map(cell)),
-        )
-    });
-    let names = ["who"]
-        .into_iter()
-        .chain(columns.iter().map(|destination| destination.name.as_str()))
-        .collect_vec();
-    Listing::new(&names, rows).when_empty(super::common::emptiness(
-        state,
-        Source::Users,
-        "This key can see no users.",
-    ))
+    let mut rows = Vec::new();
+    for (holder, grants) in teams_first {
+        let mut cells = Vec::with_capacity(1 + destinations.len());
+        cells.push(plain(account.holder_name(&holder)));
+        for destination in &destinations {
+            cells.push(cell(account.reach(grants, &destination.id)));
+        }
+        rows.push(Row::new(Object::from(&holder), cells));
+    }
+    let mut names = vec!["who"];
+    names.extend(
+        destinations
+            .iter()
+            .map(|destination| destination.name.as_str()),
+    );
+    let none = "This key can see no users.";
+    Listing::new(&names, rows).when_empty(common::why_empty(state, Source::Users, none))
+}
+
+fn cell(reach: Option<Reach>) -> Piece {
+    let Some(reach) = reach else {
+        return dim("·");
+    };
+    let level = reach.level();
+    if level == Level::Connections {
+        toned("some", level)
+    } else if reach.connections.is_empty() {
+        toned(level.to_string(), level)
+    } else {
+        toned(format!("{level}+"), level)
+    }
 }

@@ -1,15 +1,14 @@
-//! The Roles tab.
+//! The Roles tab: Fivetran's roles, then the jobs in the baseline.
 
-use crate::{
-    account::User,
-    checks::{Check, Finding},
-    policy::Job,
-};
+use std::cell::LazyCell;
+
 use itertools::Itertools;
 
 use super::common;
 use crate::{
-    account::{Holder, Object, Role, Source},
+    account::{Account, Holder, Object, Role, Source, User},
+    checks::{Check, Finding},
+    policy::Job,
     text,
     tui::{
         content::{Line, Listing, Row, Sheet, Target, Tone, dim, link, number, plain, toned},
@@ -17,156 +16,135 @@ use crate::{
     },
 };
 
+const HOW_TO_GIVE_JOBS: &str = "To give jobs, mark people on the Users tab and press e. \
+    b stages the fix for everyone who exceeds theirs.";
+
 pub fn listing(state: &State) -> Listing {
-    let (account, held) = (state.account(), state.account().role_holders());
-    let rows = account.roles.all().into_iter().map(|(role, tiers)| {
-        let level = account
-            .roles
-            .level(&role)
-            .map_or(plain(""), |level| toned(level.to_string(), level));
-        Row::new(
-            Object::Role(role.clone()),
-            [
-                plain(role.as_str()),
-                number(held.get(role.as_str()).map_or(0, Vec::len)),
-                level,
-                dim(tiers.iter().join(", ")),
-            ],
-        )
-    });
-    let jobs = state.loaded.policy.jobs().into_keys().map(|job| {
-        let holders = job_holders(state, job);
-        let over = holders
-            .iter()
-            .filter(|(_, excess)| excess.is_some())
-            .count();
-        let over = toned(
-            if over == 0 {
-                String::new()
-            } else {
-                format!("{over} over")
-            },
-            Tone::Warn,
-        );
-        Row::new(
-            Target::Job(job.into()),
-            [
-                plain(format!("job {job}")),
-                number(holders.len()),
-                over,
-                dim("baseline"),
-            ],
-        )
-    });
-    Listing::new(&["role", "held", "level", "scope"], rows.chain(jobs))
+    let account = state.account();
+    let holders = account.role_holders();
+    let mut rows = Vec::new();
+    for (role, tiers) in account.roles.all() {
+        let level = match account.roles.level(&role) {
+            Some(level) => toned(level.to_string(), level),
+            None => plain(""),
+        };
+        let cells = [
+            plain(role.as_str()),
+            number(holders.get(role.as_str()).map_or(0, Vec::len)),
+            level,
+            dim(tiers.iter().join(", ")),
+        ];
+        rows.push(Row::new(Object::Role(role), cells));
+    }
+    for job in state.loaded.policy.jobs().into_keys() {
+        rows.push(job_row(state, job));
+    }
+    Listing::new(&["role", "held", "level", "scope"], rows)
 }
 
-/// Everyone with a job, and the finding that they exceed it.
-fn job_holders<'a>(state: &'a State, job: &str) -> Vec<(&'a User, Option<&'a Finding>)> {
-    let excess = |user: &User| {
-        state
-            .findings(&Object::User(user.id.clone()))
-            .iter()
-            .find(|finding| finding.check == Check::JobExceeded && finding.counts())
+fn job_row(state: &State, job: &str) -> Row {
+    let holders = job_holders(state, job);
+    let exceeding = holders.iter().filter(|(_, excess)| excess.is_some());
+    let over = match exceeding.count() {
+        0 => String::new(),
+        count => format!("{count} over"),
     };
-    let holders = state
-        .account()
-        .users
-        .values()
-        .filter(|user| state.loaded.policy.job_of(user) == Some(job));
-    holders
-        .map(|user| (user, excess(user)))
+    let cells = [
+        plain(format!("job {job}")),
+        number(holders.len()),
+        toned(over, Tone::Warn),
+        dim("baseline"),
+    ];
+    Row::new(Target::Job(job.into()), cells)
+}
+
+/// Everyone with a job, and the finding that they exceed it. Those who do come first.
+fn job_holders<'a>(state: &'a State, job: &str) -> Vec<(&'a User, Option<&'a Finding>)> {
+    let users = state.account().users.values();
+    users
+        .filter(|user| state.loaded.policy.job_of(user) == Some(job))
+        .map(|user| (user, job_exceeded(state, user)))
         .sorted_by_key(|(user, excess)| (excess.is_none(), &user.email))
         .collect()
 }
 
-pub fn job(sheet: &mut Sheet, state: &State, name: &str) {
-    sheet.titled(format!("{name} · job in the baseline"));
-    sheet.heading("Allows at most");
-    sheet.text(
-        state
-            .loaded
-            .policy
-            .job(name)
-            .map(Job::limits)
-            .unwrap_or_default(),
-    );
-    let holders = job_holders(state, name);
-    sheet.heading(format!("Held by {}", text::count(holders.len(), "person")));
-    sheet.table(holders.into_iter().map(|(user, excess)| {
-        let name = link(&user.email, Object::User(user.id.clone()));
-        match excess {
-            Some(finding) => Line::new([name], [toned(&finding.message, Tone::Warn)])
-                .about(Target::Finding(finding.key())),
-            None => Line::row([name], [dim("within it")]),
-        }
-    }));
-    sheet.gap();
-    sheet.push(dim(
-        "To give jobs, mark people on the Users tab and press e. b stages the fix for everyone who exceeds theirs.",
-    ));
+fn job_exceeded<'a>(state: &'a State, user: &User) -> Option<&'a Finding> {
+    let mut findings = state.findings(&Object::User(user.id.clone())).iter();
+    findings.find(|finding| finding.check == Check::JobExceeded && finding.counts())
 }
 
-pub fn fill(sheet: &mut Sheet, state: &State, role: &Role) {
-    let account = state.account();
-    let standard = account.roles.standard(role);
-    sheet.titled(format!(
-        "{role} · {}",
-        standard.map_or("custom role".into(), |found| format!("{} role", found.tier))
-    ));
-    account.missing(Source::Roles).iter().for_each(|why| {
-        sheet.push(toned(
-            format!("Custom roles may be missing: {why}."),
-            Tone::Warn,
-        ))
-    });
-    sheet.heading("Allows");
-    sheet.text(account.roles.allows(role));
-    let described = account
-        .roles
-        .listed(role)
-        .filter(|listed| listed.custom)
-        .map(|listed| listed.description.clone());
-    sheet.fields([
-        ("described as", described),
-        ("older names", standard.map(|found| found.older.join(", "))),
-    ]);
-
-    let held = account.holders().flat_map(|(holder, grants)| {
-        grants
-            .iter()
-            .filter(|(_, held)| account.roles.name(held) == role.as_str())
-            .map(move |(scope, _)| (holder.clone(), scope))
-    });
-    let holders = held.collect_vec();
-    sheet.heading(format!("Held {}", text::count(holders.len(), "time")));
-    let rosters = std::cell::LazyCell::new(|| account.members_by_team());
+/// The detail of a job.
+pub fn job(sheet: &mut Sheet, state: &State, name: &str) {
+    sheet.titled(format!("{name} · job in the baseline"));
+    let limits = state.loaded.policy.job(name).map(Job::limits);
+    sheet.heading("Allows at most");
+    sheet.text(limits.unwrap_or_default());
+    let holders = job_holders(state, name);
+    sheet.heading(format!("Held by {}", text::count(holders.len(), "person")));
     sheet.table(
         holders
             .into_iter()
-            .sorted_by_cached_key(|(holder, _)| {
-                (
-                    matches!(holder, Holder::User(_)),
-                    account.holder_name(holder),
-                )
-            })
-            .map(|(holder, scope)| {
-                let members = if let Holder::Team(team) = &holder {
-                    rosters.get(team)
-                } else {
-                    None
-                };
-                let members = members.map(|members| {
-                    dim(format!(
-                        " · for {}",
-                        text::list(members.iter().map(|user| &user.email))
-                    ))
-                });
-                let text = [dim("on "), common::named(account, scope)]
-                    .into_iter()
-                    .chain(members);
-                Line::row([link(account.holder_name(&holder), &holder)], text)
-                    .about(Target::Grant(holder, scope.clone()))
-            }),
+            .map(|(user, excess)| job_holder_line(user, excess)),
     );
+    sheet.gap();
+    sheet.push(dim(HOW_TO_GIVE_JOBS));
+}
+
+fn job_holder_line(user: &User, excess: Option<&Finding>) -> Line {
+    let name = link(&user.email, Object::User(user.id.clone()));
+    let Some(finding) = excess else {
+        return Line::row([name], [dim("within it")]);
+    };
+    Line::new([name], [toned(&finding.message, Tone::Warn)]).about(Target::Finding(finding.key()))
+}
+
+/// The detail of a role.
+pub fn fill(sheet: &mut Sheet, state: &State, role: &Role) {
+    let account = state.account();
+    let standard = account.roles.standard(role);
+    sheet.titled(match standard {
+        Some(standard) => format!("{role} · {} role", standard.tier),
+        None => format!("{role} · custom role"),
+    });
+    if let Some(why) = account.missing(Source::Roles) {
+        let warning = format!("Custom roles may be missing: {why}.");
+        sheet.push(toned(warning, Tone::Warn));
+    }
+    sheet.heading("Allows");
+    sheet.text(account.roles.allows(role));
+    let custom = account.roles.listed(role).filter(|listed| listed.custom);
+    let description = custom.map(|listed| listed.description.clone());
+    let older_names = standard.map(|standard| standard.older.join(", "));
+    sheet.fields([("described as", description), ("older names", older_names)]);
+    role_holders(sheet, account, role);
+}
+
+/// Every grant of a role, those to teams first.
+fn role_holders(sheet: &mut Sheet, account: &Account, role: &Role) {
+    let mut held = Vec::new();
+    for (holder, grants) in account.holders() {
+        for (scope, granted) in grants {
+            if account.roles.name(granted) == role.as_str() {
+                held.push((holder.clone(), scope));
+            }
+        }
+    }
+    held.sort_by_cached_key(|(holder, _)| {
+        let is_user = matches!(holder, Holder::User(_));
+        (is_user, account.holder_name(holder))
+    });
+
+    sheet.heading(format!("Held {}", text::count(held.len(), "time")));
+    let members_by_team = LazyCell::new(|| account.members_by_team());
+    sheet.table(held.into_iter().map(|(holder, scope)| {
+        let name = link(account.holder_name(&holder), &holder);
+        let mut pieces = vec![dim("on "), common::named(account, scope)];
+        if let Holder::Team(team) = &holder
+            && let Some(members) = members_by_team.get(team)
+        {
+            let addresses = text::list(members.iter().map(|user| &user.email));
+            pieces.push(dim(format!(" · for {addresses}")));
+        }
+        Line::row([name], pieces).about(Target::Grant(holder, scope.clone()))
+    }));
 }

@@ -1,59 +1,58 @@
 //! The checklist for single sign-on and SCIM, on the Harden tab.
 
 use crate::{
-    plan::sso::{Evidence, MILESTONES},
+    plan::sso::{Evidence, MILESTONES, Milestone},
     tui::{
-        content::{Line, Row, Sheet, Target, Tone, dim, plain, toned},
+        content::{Line, Piece, Row, Sheet, Target, Tone, dim, number, plain, toned},
         state::State,
     },
 };
+
+const INTRO: &str = "In this order, nobody is locked out. The API shows none of these settings, so \
+    enter records your dated word; what can be checked is.";
 
 pub fn row(state: &State) -> Row {
     let left = MILESTONES
         .iter()
         .filter(|milestone| milestone.id.attestation(state.facts()).is_none())
         .count();
-    Row::new(
-        Target::Sso,
-        [
-            plain("  SSO rollout"),
-            plain(left.to_string()).ranked(left as i64),
-        ],
-    )
+    Row::new(Target::Sso, [plain("  SSO rollout"), number(left)])
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State) {
-    let facts = state.facts();
     sheet.titled("Single sign-on and SCIM");
-    sheet.push(dim("In this order, nobody is locked out. The API shows none of these settings, so enter records your dated word; what can be checked is."));
+    sheet.push(dim(INTRO));
     sheet.gap();
-    sheet.table(MILESTONES.iter().map(|milestone| {
-        let (stage, word) = (milestone.id, milestone.id.attestation(facts));
-        let status = toned(
-            stage.status(facts),
-            if word.is_some() {
-                Tone::Good
-            } else {
-                Tone::Plain
-            },
-        );
-        let said = word.map_or(dim(&milestone.how), |word| {
-            dim(format!("attested on {} by {}", word.date, word.by))
-        });
-        let checked = stage.evidence(facts).map(|evidence| match &evidence {
-            Evidence::Holds(text) => toned(format!("checked: {text}"), Tone::Good),
-            Evidence::Fails(text) => toned(format!("not yet: {text}"), Tone::Bad),
-            Evidence::Lacks(text) => toned(format!("not checked: {text}"), Tone::Warn),
-        });
-        let below = [said]
-            .into_iter()
-            .chain(checked)
-            .map(|piece| vec![piece])
-            .collect();
-        Line {
-            below,
-            ..Line::new([status], [toned(&milestone.title, Tone::Strong)])
-                .about(Target::Milestone(stage))
+    sheet.table(
+        MILESTONES
+            .iter()
+            .map(|milestone| milestone_line(state, milestone)),
+    );
+}
+
+fn milestone_line(state: &State, milestone: &Milestone) -> Line {
+    let facts = state.facts();
+    let stage = milestone.id;
+    let (tone, note) = match stage.attestation(facts) {
+        Some(attestation) => {
+            let note = format!("attested on {} by {}", attestation.date, attestation.by);
+            (Tone::Good, note)
         }
-    }));
+        None => (Tone::Plain, milestone.how.clone()),
+    };
+    let status = toned(stage.status(facts), tone);
+    let mut line = Line::new([status], [toned(&milestone.title, Tone::Strong)]);
+    line.below.push(vec![dim(note)]);
+    if let Some(evidence) = stage.evidence(facts) {
+        line.below.push(vec![verdict(&evidence)]);
+    }
+    line.about(Target::Milestone(stage))
+}
+
+fn verdict(evidence: &Evidence) -> Piece {
+    match evidence {
+        Evidence::Holds(text) => toned(format!("checked: {text}"), Tone::Good),
+        Evidence::Fails(text) => toned(format!("not yet: {text}"), Tone::Bad),
+        Evidence::Lacks(text) => toned(format!("not checked: {text}"), Tone::Warn),
+    }
 }

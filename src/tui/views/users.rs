@@ -1,153 +1,138 @@
 //! The Users tab.
 
-use crate::checks::Check;
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 
-use super::common;
+use super::common::{self, PrincipalKind};
 use crate::{
-    account::{Holder, Object, Source, UserId},
+    account::{Account, Holder, Object, Source, User, UserId},
+    checks::Check,
     text,
     tui::{
-        content::{Line, Listing, Row, Sheet, Target, Tone, dim, plain, toned},
+        content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned},
         state::State,
     },
 };
 
+const COLUMNS: [&str; 7] = ["address", "!", "login", "role", "job", "notes", "name"];
+
 pub fn listing(state: &State) -> Listing {
-    let (account, policy) = (state.account(), &state.loaded.policy);
-    let rows = account.users.values().map(|user| {
-        let object = Object::User(user.id.clone());
-        let idle = user
-            .logged_in_at
-            .map(|then| text::days(then, state.now).max(0));
-        let login = dim(idle.map_or("never".into(), |days| format!("{days} d")))
-            .ranked(idle.unwrap_or(i64::MAX));
-        let role = match account.is_admin(user) {
-            true => toned("admin", Tone::Bad),
-            false => dim(account
-                .account_paths(user)
-                .map(|path| {
-                    account
-                        .roles
-                        .name(&path.role)
-                        .trim_start_matches("Account ")
-                        .to_lowercase()
-                })
-                .join(", ")),
-        };
-        let standing = state
-            .findings(&object)
-            .iter()
-            .find_map(|finding| match finding.check {
-                Check::RosterLeft => Some("left"),
-                Check::RosterUnknown => Some("not in roster"),
-                _ => None,
-            });
-        let cells = [
-            plain(&user.email),
-            common::flags(state, &object),
-            login,
-            role,
-            dim(policy.job_of(user).unwrap_or_default()),
-            toned(
-                standing.into_iter().chain(user.marks()).join(", "),
-                Tone::Warn,
-            ),
-            dim(user.full_name()),
-        ];
-        Row::new(object, cells)
-    });
-    Listing::new(
-        &["address", "!", "login", "role", "job", "notes", "name"],
-        rows,
-    )
-    .by_name()
-    .when_empty(common::emptiness(
-        state,
-        Source::Users,
-        "This key can see no users.",
-    ))
+    let rows = state.account().users.values().map(|user| row(state, user));
+    let none = "This key can see no users.";
+    Listing::new(&COLUMNS, rows)
+        .by_name()
+        .when_empty(common::why_empty(state, Source::Users, none))
+}
+
+fn row(state: &State, user: &User) -> Row {
+    let object = Object::User(user.id.clone());
+    let mut notes = user.marks();
+    if let Some(note) = roster_note(state, &object) {
+        notes.insert(0, note);
+    }
+    let cells = [
+        plain(&user.email),
+        common::flags(state, &object),
+        last_login(state, user),
+        account_roles(state.account(), user),
+        dim(state.loaded.policy.job_of(user).unwrap_or_default()),
+        toned(notes.join(", "), Tone::Warn),
+        dim(user.full_name()),
+    ];
+    Row::new(object, cells)
+}
+
+fn last_login(state: &State, user: &User) -> Piece {
+    let Some(then) = user.logged_in_at else {
+        return dim("never").ranked(i64::MAX);
+    };
+    let days = text::days(then, state.now).max(0);
+    dim(format!("{days} d")).ranked(days)
+}
+
+fn account_roles(account: &Account, user: &User) -> Piece {
+    if account.is_admin(user) {
+        return toned("admin", Tone::Bad);
+    }
+    let mut short_names = Vec::new();
+    for path in account.account_paths(user) {
+        let name = account.roles.name(&path.role);
+        short_names.push(name.trim_start_matches("Account ").to_lowercase());
+    }
+    dim(short_names.join(", "))
+}
+
+fn roster_note(state: &State, user: &Object) -> Option<&'static str> {
+    let mut findings = state.findings(user).iter();
+    findings.find_map(|finding| match finding.check {
+        Check::RosterLeft => Some("left"),
+        Check::RosterUnknown => Some("not in roster"),
+        _ => None,
+    })
 }
 
 pub fn fill(sheet: &mut Sheet, state: &State, id: &UserId) {
-    let (account, policy) = (state.account(), &state.loaded.policy);
+    let account = state.account();
     let Some(user) = account.users.get(id) else {
         return;
     };
-    let marks = user
-        .marks()
-        .into_iter()
-        .chain(policy.is_break_glass(user).then_some("break-glass"));
-    sheet.titled(
-        [user.email.as_str(), &user.full_name()]
-            .into_iter()
-            .chain(marks)
-            .filter(|part| !part.is_empty())
-            .join(" · "),
-    );
+    let full_name = user.full_name();
+    let mut title = vec![user.email.as_str(), &full_name];
+    title.extend(user.marks());
+    if state.loaded.policy.is_break_glass(user) {
+        title.push("break-glass");
+    }
+    sheet.titled(common::title(&title));
 
-    let reaches = account
-        .reaches(&user.grants)
-        .into_iter()
-        .sorted_by_key(|(id, reach)| {
-            (
-                std::cmp::Reverse(reach.level()),
-                account.destination_name(id).to_owned(),
-            )
-        })
-        .collect_vec();
-    sheet.heading(format!(
-        "Reaches {}",
-        text::count(reaches.len(), "destination")
-    ));
-    sheet.table(reaches.iter().map(|(destination, reach)| {
-        let name = common::named(account, Object::Destination(destination.clone()));
-        common::reach_line(account, reach, name, Vec::new(), false)
-            .about(Target::Access(id.clone(), destination.clone()))
-    }));
-    common::grants(
-        sheet,
-        account,
-        "Holds in their own name",
-        &Holder::User(id.clone()),
-    );
+    destinations_reached(sheet, account, user);
+    let holder = Holder::User(id.clone());
+    common::grants(sheet, account, "Holds in their own name", &holder);
     common::findings(sheet, state, &Object::User(id.clone()));
-    let created = account
+    connections_created(sheet, account, id);
+    about(sheet, state, user);
+}
+
+fn destinations_reached(sheet: &mut Sheet, account: &Account, user: &User) {
+    let reaches = account.reaches(&user.grants);
+    let count = text::count(reaches.len(), "destination");
+    sheet.heading(format!("Reaches {count}"));
+    let highest_first = reaches
+        .iter()
+        .sorted_by_key(|(id, reach)| (Reverse(reach.level()), account.destination_name(id)));
+    sheet.table(highest_first.map(|(id, reach)| {
+        let name = common::named(account, Object::Destination(id.clone()));
+        common::reach_line(account, reach, name, PrincipalKind::Person)
+            .about(Target::Access(user.id.clone(), id.clone()))
+    }));
+}
+
+fn connections_created(sheet: &mut Sheet, account: &Account, id: &UserId) {
+    let names = account
         .connections
         .values()
-        .filter(|connection| connection.created_by.as_ref() == Some(id));
-    sheet.section(
-        "Created",
-        created.map(|connection| {
-            Line::row(
-                [],
-                [common::named(
-                    account,
-                    Object::Connection(connection.id.clone()),
-                )],
-            )
-        }),
-    );
+        .filter(|connection| connection.created_by.as_ref() == Some(id))
+        .map(|connection| common::named(account, Object::Connection(connection.id.clone())));
+    sheet.section("Created", names.map(|name| Line::row([], [name])));
+}
 
-    let note = policy.people.get(&user.email).cloned().unwrap_or_default();
+fn about(sheet: &mut Sheet, state: &State, user: &User) {
+    let people = &state.loaded.policy.people;
+    let note = people.get(&user.email).cloned().unwrap_or_default();
+    let added = user.created_at.map(|then| text::day(then).to_string());
+    let has_api_key = match user.has_api_key {
+        Some(true) => "yes",
+        Some(false) => "no",
+        None => "unknown",
+    };
     sheet.heading("About");
     sheet.fields([
         ("last login", Some(user.last_login(state.now))),
-        (
-            "added",
-            user.created_at.map(|then| text::day(then).to_string()),
-        ),
-        (
-            "API key",
-            Some(
-                user.has_api_key
-                    .map_or("unknown", |has| if has { "yes" } else { "no" })
-                    .into(),
-            ),
-        ),
+        ("added", added),
+        ("API key", Some(has_api_key.into())),
         ("job", note.job),
         ("domain", note.domain),
         ("last day", note.end_date.map(|day| day.to_string())),
-        ("id", Some(id.to_string())),
+        ("id", Some(user.id.to_string())),
     ]);
 }

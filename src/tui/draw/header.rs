@@ -1,0 +1,126 @@
+//! The top row: the account, the mode, and how fresh the data is.
+
+use ratatui::{Frame, layout::Rect, text::Line};
+
+use super::theme::Theme;
+use crate::{
+    text,
+    tui::{
+        content::{Piece, Tone, dim, plain, toned},
+        state::{Job, State},
+    },
+};
+
+/// How much a part of the header is needed. When room is short, the first of these go first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Priority {
+    Quota,
+    Caller,
+    FreshAge,
+    NotAdmin,
+    AccountName,
+    Mode,
+    CachedAge,
+    WorkInHand,
+    Partial,
+}
+
+type Part = (Priority, Piece);
+
+pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
+    let mut parts = parts(state);
+    while width(&parts) > usize::from(area.width) {
+        let Some(least_needed) = (0..parts.len()).min_by_key(|index| parts[*index].0) else {
+            break;
+        };
+        parts.remove(least_needed);
+    }
+    let mut line = Line::from(theme.text(" fivekeep  ", Tone::Heading));
+    for (index, (_, piece)) in parts.iter().enumerate() {
+        if index > 0 {
+            line.push_span(theme.text(" · ", Tone::Dim));
+        }
+        line.push_span(theme.span(piece));
+    }
+    frame.render_widget(line, area);
+}
+
+/// The whole row's width: the program's name, and each part with its separator.
+fn width(parts: &[Part]) -> usize {
+    let separated: usize = parts.iter().map(|(_, piece)| piece.width() + 3).sum();
+    "fivekeep".len() + separated
+}
+
+fn parts(state: &State) -> Vec<Part> {
+    let account = state.account();
+    let is_read = !account.users.is_empty();
+    let mut parts = Vec::new();
+    if is_read {
+        parts.push((Priority::AccountName, plain(&account.name)));
+    }
+    let modes = [
+        (state.setup.demo, "demo"),
+        (state.setup.read_only, "read-only"),
+        (state.setup.offline, "offline"),
+    ];
+    for (is_on, name) in modes {
+        if is_on {
+            parts.push((Priority::Mode, toned(name, Tone::Good)));
+        }
+    }
+    if is_read {
+        let caller = format!("as {}", account.caller_name());
+        parts.push((Priority::Caller, dim(caller)));
+        if account.is_complete() && !account.caller_is_admin() {
+            let warning = toned("not an admin: lists may be filtered", Tone::Warn);
+            parts.push((Priority::NotAdmin, warning));
+        }
+        parts.push(age(state));
+    }
+    if let Some(progress) = progress(state) {
+        parts.push((Priority::WorkInHand, progress));
+    }
+    if is_read && !account.is_complete() {
+        parts.push((Priority::Partial, toned("partial", Tone::Bad)));
+    }
+    if let Some(quota) = state.traffic.quota {
+        let tone = match quota.spare() {
+            0 => Tone::Bad,
+            _ => Tone::Dim,
+        };
+        let remaining = format!("quota {}", text::thousands(quota.remaining));
+        parts.push((Priority::Quota, toned(remaining, tone)));
+    }
+    if let Some(plan) = &state.staging.plan {
+        let staged = format!("{} staged", plan.changes.len() + plan.tasks.len());
+        parts.push((Priority::WorkInHand, toned(staged, Tone::Staged)));
+    }
+    parts
+}
+
+fn age(state: &State) -> Part {
+    let read_at = state.account().read_at;
+    let age = text::age(read_at, state.now);
+    if !state.fresh {
+        let warning = toned(format!("cached, {age} old"), Tone::Warn);
+        return (Priority::CachedAge, warning);
+    }
+    if state.now.duration_since(read_at).as_secs() < 60 {
+        return (Priority::FreshAge, dim("just read"));
+    }
+    (Priority::FreshAge, dim(format!("{age} old")))
+}
+
+/// The reading or writing that is going on, if any.
+fn progress(state: &State) -> Option<Piece> {
+    let done = state.traffic.done;
+    let total = state.traffic.total;
+    match &state.job {
+        Some(Job::Load | Job::Review(_) | Job::Resume(_) | Job::Undo(_)) if done < total => {
+            Some(toned(format!("reading {done}/{total}"), Tone::Warn))
+        }
+        Some(Job::Apply(..)) => Some(toned("writing", Tone::Staged)),
+        None if state.sources.pending.is_empty() => None,
+        _ => Some(toned("reading", Tone::Warn)),
+    }
+}

@@ -1,0 +1,151 @@
+//! How the screen is shared out, and the list among its columns. Nothing here draws.
+
+use ratatui::layout::{
+    Constraint::{Fill, Length},
+    Layout, Position, Rect,
+};
+use unicode_width::UnicodeWidthStr;
+
+use super::fit;
+use crate::tui::{
+    content::Sheet,
+    pane::Pane,
+    state::{Focus, Page, State},
+    views,
+};
+
+/// From this width on, list and detail are both worth their room.
+const WIDE: u16 = 120;
+pub const COLUMN_GAP: usize = 2;
+/// The list's borders and its cursor's column.
+const LIST_FRAME: usize = 3;
+const LEAST_LIST_WIDTH: u16 = 24;
+
+/// The parts of the screen. One that is not shown is empty.
+pub struct Areas {
+    pub header: Rect,
+    pub tabs: Rect,
+    /// Above the panes: Harden's gauge, Cost's chart, or lines of text.
+    pub banner: Rect,
+    pub list: Rect,
+    pub detail: Rect,
+    pub footer: Rect,
+}
+
+pub fn areas(state: &State, screen: Rect) -> Areas {
+    let heights = [
+        Length(1),
+        Length(1),
+        Length(banner_height(state, screen)),
+        Fill(1),
+        Length(1),
+    ];
+    let [header, tabs, banner, body, footer] = Layout::vertical(heights).areas(screen);
+    let [list, detail] = list_and_detail(state, screen, body);
+    Areas {
+        header,
+        tabs,
+        banner,
+        list,
+        detail,
+        footer,
+    }
+}
+
+/// Whether all of `sheet` would be visible in the detail pane.
+pub fn detail_fits(state: &State, sheet: &Sheet) -> bool {
+    let screen = Rect::from((Position::ORIGIN, state.size));
+    state.sheet_top.get() == 0 && fit::sheet_fits(sheet, areas(state, screen).detail)
+}
+
+fn banner_height(state: &State, screen: Rect) -> u16 {
+    match state.page {
+        Page::Harden => 1,
+        Page::Cost if screen.height >= 20 && !state.statements().is_empty() => {
+            (screen.height / 4).min(9)
+        }
+        _ => views::banner(state).len().min(5) as u16,
+    }
+}
+
+fn list_and_detail(state: &State, screen: Rect, body: Rect) -> [Rect; 2] {
+    let hidden = Rect::default();
+    let rows = state.pane().listing.rows.len();
+    let is_wide = screen.width >= WIDE;
+    let lists_sentences = matches!(state.page, Page::Review | Page::History);
+
+    if rows == 0 && matches!(state.page, Page::Cost | Page::Activity) {
+        return [hidden, body];
+    }
+    if state.focus == Focus::Detail && (state.page == Page::Matrix || !is_wide) {
+        return [hidden, body];
+    }
+    if state.page == Page::Matrix {
+        return [body, hidden];
+    }
+    if state.page == Page::Activity {
+        let detail_height = (body.height * 2 / 5).min(12);
+        return Layout::vertical([Fill(1), Length(detail_height)]).areas(body);
+    }
+    if lists_sentences && !is_wide {
+        // The borders and the column names take three rows.
+        let wanted = u16::try_from(rows + 3).unwrap_or(u16::MAX);
+        let list_height = wanted.min(body.height * 2 / 5);
+        return Layout::vertical([Length(list_height), Fill(1)]).areas(body);
+    }
+    let most = if lists_sentences || state.page == Page::Cost {
+        body.width / 2
+    } else {
+        body.width * 2 / 5
+    };
+    Layout::horizontal([Length(list_width(state.pane(), most)), Fill(1)]).areas(body)
+}
+
+/// The width that the list would like, up to `most`.
+fn list_width(pane: &Pane, most: u16) -> u16 {
+    let room = usize::from(most).saturating_sub(LIST_FRAME);
+    let widths = column_widths(pane, room);
+    let used: usize = widths.iter().map(|width| width + COLUMN_GAP).sum();
+    let wanted = u16::try_from(used + LIST_FRAME - 1).unwrap_or(most);
+    wanted.max(LEAST_LIST_WIDTH).min(most)
+}
+
+/// The widths of as many of the list's columns as fit, in their order.
+pub fn column_widths(pane: &Pane, room: usize) -> Vec<usize> {
+    let flexible = pane.listing.flexible;
+    // The first two columns, and all up to the flexible one, are always shown.
+    let last_required = flexible.max(1);
+    let mut widths = Vec::new();
+    let mut used = 0;
+    for column in 0..pane.listing.columns.len() {
+        let width = least_width(pane, column);
+        if column > last_required && used + width > room {
+            break;
+        }
+        widths.push(width);
+        used += width + COLUMN_GAP;
+    }
+    if let Some(width) = widths.get_mut(flexible) {
+        let others = used - (*width + COLUMN_GAP);
+        *width = full_width(pane, flexible).min(room.saturating_sub(others));
+    }
+    widths
+}
+
+/// The width at which nothing in a column is cut short.
+fn full_width(pane: &Pane, column: usize) -> usize {
+    let widest_cell = pane.widths.get(column).copied().unwrap_or_default();
+    widest_cell.max(pane.listing.columns[column].width())
+}
+
+/// What a column gets before any later one is shown.
+fn least_width(pane: &Pane, column: usize) -> usize {
+    let limit = if column != pane.listing.flexible {
+        32
+    } else if column == 0 {
+        24
+    } else {
+        44
+    };
+    full_width(pane, column).min(limit)
+}

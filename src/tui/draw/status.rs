@@ -1,0 +1,48 @@
+//! A countdown or the latest message, over the panes' lower border.
+
+use ratatui::{Frame, layout::Rect, text::Line, widgets::Clear};
+
+use super::{theme::Theme, wrap};
+use crate::tui::{
+    content::{Piece, Tone, toned},
+    state::State,
+};
+
+const MOST_ROWS: usize = 4;
+/// The room that the hint at the right of a pane's lower border may take.
+const HINT_WIDTH: u16 = 20;
+
+pub fn draw(frame: &mut Frame, footer: Rect, state: &State, theme: Theme) {
+    let Some(message) = countdown(state).or(state.toast.clone()) else {
+        return;
+    };
+    let rows = wrap::paragraph(message, footer.width.saturating_sub(4));
+    let upwards = (0..footer.y).rev();
+    for (row, y) in rows.iter().take(MOST_ROWS).rev().zip(upwards) {
+        let mut line = Line::from(" ");
+        line.extend(row.iter().map(|piece| theme.span(piece)));
+        line.push_span(" ");
+        let area = Rect::new(footer.x + 1, y, line.width() as u16, 1).intersection(frame.area());
+        // A long message covers the whole border, and not half of the hint at its right.
+        let mut covered = area;
+        if area.width + HINT_WIDTH > footer.width {
+            covered.width = footer.width.saturating_sub(2);
+        }
+        frame.render_widget(Clear, covered.intersection(frame.area()));
+        frame.render_widget(line, area);
+    }
+}
+
+/// How long the running job must still wait for Fivetran's rate limit.
+fn countdown(state: &State) -> Option<Piece> {
+    state.job.as_ref()?;
+    let until = state.traffic.waiting_until?;
+    let left = until.duration_since(state.now).as_secs() + 1;
+    if left <= 0 {
+        return None;
+    }
+    let minutes = left / 60;
+    let seconds = left % 60;
+    let message = format!("Fivetran asks for a pause: {minutes}:{seconds:02} left. Esc gives up.");
+    Some(toned(message, Tone::Warn))
+}

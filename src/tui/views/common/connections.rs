@@ -1,0 +1,34 @@
+//! What is said of a connection wherever it is shown.
+
+use crate::{
+    account::{Account, Connection, Creator, Health, Object},
+    tui::{
+        content::{Piece, Tone, dim, link, toned},
+        state::State,
+    },
+};
+
+pub fn health(state: &State, connection: &Connection) -> Piece {
+    let health = connection.health(state.now);
+    let tone = match health {
+        Health::Syncing | Health::Pending => Tone::Dim,
+        _ => Tone::Warn,
+    };
+    toned(health.to_string(), tone)
+}
+
+pub fn creator(account: &Account, connection: &Connection) -> Piece {
+    let creator = account.creator(connection);
+    match creator {
+        Creator::User(user) => link(&user.email, Object::User(user.id.clone())),
+        Creator::Key(key) => link(creator.to_string(), Object::Key(key.id.clone())),
+        Creator::Gone(_) => toned(creator.to_string(), Tone::Warn),
+        _ => dim(creator.to_string()),
+    }
+}
+
+/// The approval that the policy records for a connection.
+pub fn approval(state: &State, connection: &Connection) -> Option<String> {
+    let policy = &state.loaded.policy;
+    policy.connection(state.account(), connection)?.approval()
+}

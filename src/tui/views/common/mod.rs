@@ -1,0 +1,17 @@
+//! The pieces that several views show alike, a file per subject.
+
+mod access;
+mod connections;
+mod cost;
+mod findings;
+mod names;
+mod notices;
+mod staged;
+
+pub use access::{PrincipalKind, grants, paths, reach_line, who_reaches};
+pub use connections::{approval, creator, health};
+pub use cost::{cost_line, extent, figures_of};
+pub use findings::{findings, flags, severity};
+pub use names::{marks, named, role, title};
+pub use notices::{warn_if_missing, warn_if_partial, warnings, why_empty};
+pub use staged::{caveats, leaver, shifts};

@@ -1,0 +1,181 @@
+//! The Cost tab's detail: of the whole account, of a destination, or of a connection.
+
+use itertools::Itertools;
+
+use super::cells::{dollars, share};
+use crate::{
+    account::{Connection, Object, Source},
+    cost::{self, ConnectionCost, Extent, Figures, Ledger, Month, Statement, Stream},
+    text,
+    tui::{
+        content::{Line, Piece, Sheet, Target, Tone, dim, link, plain, toned},
+        state::State,
+        views::common,
+    },
+};
+
+/// How many connections the overview lists.
+const MOST_EXPENSIVE: usize = 8;
+
+pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
+    let account = state.account();
+    let facts = state.facts();
+    let Some(statement) = state.statement(state.sources.month) else {
+        return;
+    };
+    let Some(ledger) = facts.ledger() else {
+        return;
+    };
+    let Some(figures) = common::figures_of(statement, row) else {
+        return;
+    };
+    summary(sheet, statement, figures, common::extent(row));
+    let name = match row {
+        Target::Spend(id) => {
+            if let Some(destination) = statement.destination(id) {
+                let lines = destination.connections.iter();
+                let named = lines.map(|line| (line.stream.connection.clone(), line));
+                connections(sheet, state, "Connections", named);
+            }
+            account.destination_name(id).to_owned()
+        }
+        Target::Stream(stream) => {
+            if let Some(line) = statement.connection(stream) {
+                connection(sheet, state, line);
+                tables(sheet, &ledger, statement.month, line);
+            }
+            stream.name(account)
+        }
+        _ => {
+            overview(sheet, state, &ledger, statement);
+            "Everything".into()
+        }
+    };
+    sheet.titled(format!("{name} · {}", statement.period()));
+}
+
+fn summary(sheet: &mut Sheet, statement: &Statement, figures: &Figures, extent: Extent) {
+    let cost = format!("{} ({})", figures.usd, figures.basis(extent));
+    let list_price = (figures.list != figures.usd).then(|| figures.list.to_string());
+    let month_end = figures
+        .month_end
+        .map(|end| format!("about {end} (estimate)"));
+    let mar = &figures.mar;
+    let unclassified = (mar.unclassified > 0).then(|| text::thousands(mar.unclassified));
+    sheet.fields([
+        ("cost", Some(cost)),
+        ("list price", list_price),
+        ("month's end", month_end),
+        ("paid MAR", Some(text::thousands(mar.paid))),
+        ("free MAR", Some(text::thousands(mar.free))),
+        ("unclassified", unclassified),
+        ("trend", trend_in_words(statement, figures)),
+    ]);
+}
+
+fn trend_in_words(statement: &Statement, figures: &Figures) -> Option<String> {
+    let before = text::thousands(figures.before?);
+    let period = if statement.days_so_far.is_some() {
+        "the same days of the month before"
+    } else {
+        "the month before"
+    };
+    Some(format!("{} on {before} in {period}", figures.trend_text()))
+}
+
+fn overview(sheet: &mut Sheet, state: &State, ledger: &Ledger, statement: &Statement) {
+    common::warnings(sheet, ledger.usage.caveats());
+    let most_expensive = statement
+        .connections()
+        .k_largest_by_key(MOST_EXPENSIVE, |line| line.figures.usd)
+        .map(|line| (line.stream.name(state.account()), line));
+    connections(sheet, state, "The dearest connections", most_expensive);
+    sheet.heading("Source");
+    sheet.push(dim(format!(
+        "{}; read {} ago. Estimates are at {}.",
+        ledger.usage.coverage(),
+        text::age(ledger.usage.read_at, state.now),
+        ledger.curve.name
+    )));
+}
+
+/// A table of connections, each under the name that comes with it.
+fn connections<'a>(
+    sheet: &mut Sheet,
+    state: &State,
+    heading: &str,
+    costs: impl Iterator<Item = (String, &'a ConnectionCost)>,
+) {
+    let in_account = Stream::index(state.account());
+    let lines = costs.map(|(name, line)| {
+        let name = link(name, Target::Stream(line.stream.clone()));
+        let people = match in_account.get(&line.stream) {
+            Some(connection) => creator_and_owner(state, connection),
+            None => note_if_gone(state),
+        };
+        Line::row([dollars(line.figures.usd), name], people)
+    });
+    sheet.section(heading, lines);
+}
+
+fn connection(sheet: &mut Sheet, state: &State, line: &ConnectionCost) {
+    let stream = &line.stream;
+    let mut neighbours = state.account().connections_in(&stream.destination);
+    let Some(connection) = neighbours.find(|other| other.name == stream.connection) else {
+        sheet.lines.push(Line::new([], note_if_gone(state)));
+        return;
+    };
+    let object = Object::Connection(connection.id.clone());
+    let mut about = vec![
+        link(&connection.name, object.clone()),
+        dim(format!(" · {} · ", connection.health(state.now))),
+    ];
+    about.extend(creator_and_owner(state, connection));
+    sheet.lines.push(Line::new([], about));
+    if !connection.paused {
+        let saving = format!("Pausing it would have saved {} (x stages it).", line.saving);
+        let target = Target::Stream(stream.clone());
+        sheet
+            .lines
+            .push(Line::new([], [plain(saving)]).about(target));
+    }
+    common::caveats(sheet, state, &object);
+    common::findings(sheet, state, &object);
+}
+
+fn tables(sheet: &mut Sheet, ledger: &Ledger, month: Month, connection: &ConnectionCost) {
+    let lines = ledger.tables(month, connection).into_iter().map(|cost| {
+        let columns = [
+            dollars(cost.figures.usd),
+            share(&cost.figures, &connection.figures),
+            plain(&cost.table.name),
+        ];
+        let paid = text::thousands(cost.figures.mar.paid);
+        let note = format!("{paid} paid MAR · excluding it saves {}", cost.saving);
+        Line::row(columns, [dim(note)]).about(Target::Table(connection.stream.clone(), cost.table))
+    });
+    sheet.section("Tables", lines);
+}
+
+fn creator_and_owner(state: &State, connection: &Connection) -> Vec<Piece> {
+    let account = state.account();
+    let policy = &state.loaded.policy;
+    let is_recorded = cost::recorded_owner(account, policy, connection).is_some();
+    let owner = match cost::owner(account, policy, connection) {
+        Some(owner) if is_recorded => dim(format!("owner {owner}")),
+        Some(owner) => dim(format!("likely owner {owner}")),
+        None => toned("no owner", Tone::Warn),
+    };
+    let creator = common::creator(account, connection);
+    vec![dim("by "), creator, dim(" · "), owner]
+}
+
+/// For a connection that the account does not list. It is only gone if the list was read.
+fn note_if_gone(state: &State) -> Vec<Piece> {
+    let account = state.account();
+    if account.has(Source::Connections) && !account.users.is_empty() {
+        vec![dim("not in the account now")]
+    } else {
+        Vec::new()
+    }
+}
