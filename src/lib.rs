@@ -1,7 +1,7 @@
 //! fivekeep, a terminal console for Fivetran account administrators.
 //!
-//! The supported interface is the command line. This library exists for the binary, the tests and the benchmarks,
-//! exposes only what they need, and may change in any release.
+//! The supported interface is the command line. This library exists for the binary, the tests and
+//! the benchmarks, exposes only what they need, and may change in any release.
 
 // Each layer imports only from those above it.
 mod asset;
@@ -43,6 +43,7 @@ pub mod testing {
     pub use crate::{
         cli::grammar,
         fivetran::Mode,
+        plan::ChangeKind,
         sandbox::{
             DEMO_POLICY, DEMO_STORY, Fault, Habits, KEY, Mishap, SECRET, Sandbox, Seen, World,
         },

@@ -1,80 +1,227 @@
 //! Everything that differs between two readings of an account, in words of access.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Account, Direction, Grants, Holder, Object, Path, Scope, Shift, Source, diff};
+use super::{
+    Account, Connection, Direction, Grants, Holder, Holding, Object, Path, Scope, Shift, Source,
+    diff,
+};
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Difference {
-    /// `user`, `key`, `team`, `destination`, `connection` or `account`.
+    /// `user`, `key`, `team`, `destination`, `connection`, `role` or `account`.
     pub kind: &'static str,
     pub subject: String,
     pub change: String,
 }
 
-struct Sides<'a> {
+/// What only one side could read is left out, and never taken for created or deleted.
+pub fn differences(before: &Account, after: &Account) -> Vec<Difference> {
+    let shifts = diff(before, after)
+        .into_iter()
+        .into_group_map_by(|shift| shift.who.clone());
+    let mut comparison = Comparison {
+        before,
+        after,
+        shifts,
+        differences: Vec::new(),
+    };
+    comparison.users();
+    comparison.keys();
+    comparison.teams();
+    comparison.destinations();
+    comparison.connections();
+    comparison.outlets();
+    comparison.differences
+}
+
+struct Comparison<'a> {
     before: &'a Account,
     after: &'a Account,
+    /// The access diff, by person or key.
+    shifts: HashMap<Object, Vec<Shift>>,
+    differences: Vec<Difference>,
 }
 
-/// Each thing on either side, with what it is on each.
-fn paired<'a, K: Ord, V>(
-    before: &'a BTreeMap<K, V>,
-    after: &'a BTreeMap<K, V>,
-) -> impl Iterator<Item = (&'a K, Option<&'a V>, Option<&'a V>)> {
-    before
-        .keys()
-        .merge(after.keys())
-        .dedup()
-        .map(|id| (id, before.get(id), after.get(id)))
-}
+impl Comparison<'_> {
+    fn both_have(&self, source: Source) -> bool {
+        self.before.has(source) && self.after.has(source)
+    }
 
-/// The ways in which someone gets to a place: "through team growth", "directly".
-fn ways(account: &Account, shift: &Shift) -> BTreeSet<String> {
-    let Some(user) = (if let Object::User(id) = &shift.who {
-        account.users.get(id)
-    } else {
-        None
-    }) else {
-        return BTreeSet::new();
-    };
-    let paths = match &shift.place {
-        Object::Destination(id) => account
-            .reach(&user.grants, id)
-            .map(|reach| reach.paths)
-            .unwrap_or_default(),
-        Object::Connection(id) => account
-            .paths(&user.grants)
-            .filter(|path| path.scope == Scope::Connection(id.clone()))
-            .collect(),
-        Object::Account => account.account_paths(user).collect(),
-        _ => Vec::new(),
-    };
-    let is_relevant = |path: &Path| {
-        matches!(path.scope, Scope::Connection(_)) == matches!(shift.place, Object::Connection(_))
-    };
-    let way = |path: Path| match (path.team, &path.scope, &shift.place) {
-        (Some(team), ..) => format!("through team {}", account.name_of(&Object::Team(team))),
-        (None, Scope::Account, Object::Destination(_)) => {
-            format!("as {}", account.roles.name(&path.role))
-        }
-        _ => "directly".into(),
-    };
-    paths.into_iter().filter(is_relevant).map(way).collect()
-}
-
-impl Sides<'_> {
-    fn name(&self, object: &Object) -> String {
+    /// The side that can name something: the later one, unless it is gone by then.
+    fn knowing(&self, object: &Object) -> &Account {
         if self.after.contains(object) {
             self.after
         } else {
             self.before
         }
-        .name_of(object)
+    }
+
+    fn add(&mut self, object: &Object, changes: impl IntoIterator<Item = String>) {
+        let kind = match object {
+            Object::Account => "account",
+            Object::User(_) => "user",
+            Object::Team(_) => "team",
+            Object::Destination(_) => "destination",
+            Object::Connection(_) => "connection",
+            Object::Key(_) => "key",
+            Object::Role(_) => "role",
+        };
+        for change in changes {
+            let subject = self.knowing(object).name_of(object);
+            self.differences.push(Difference {
+                kind,
+                subject,
+                change,
+            });
+        }
+    }
+
+    fn users(&mut self) {
+        for (id, old, new) in paired(&self.before.users, &self.after.users) {
+            let object = Object::User(id.clone());
+            let mut changes = self.access_changes(&object);
+            if changes.is_empty() {
+                for change in self.role_changes(&Holder::User(id.clone())) {
+                    changes.push(format!("{change}, which changes no access"));
+                }
+            }
+            if let (Some(old), Some(new)) = (old, new) {
+                if old.invited && !new.invited {
+                    changes.push("accepted the invitation".into());
+                }
+                if old.has_api_key == Some(false) && new.has_api_key == Some(true) {
+                    changes.push("now has a personal API key".into());
+                }
+                changes.extend(existence(Some(&old.email), Some(&new.email)));
+            }
+            self.add(&object, changes);
+        }
+    }
+
+    fn keys(&mut self) {
+        if !self.both_have(Source::Keys) {
+            return;
+        }
+        for (id, old, new) in paired(&self.before.keys, &self.after.keys) {
+            let object = Object::Key(id.clone());
+            let mut changes = self.access_changes(&object);
+            if let (Some(old), Some(new)) = (old, new)
+                && old.expires_at != new.expires_at
+            {
+                changes.push(format!(
+                    "now expires {}, and not {}",
+                    new.expiry(),
+                    old.expiry()
+                ));
+            }
+            self.add(&object, changes);
+        }
+    }
+
+    fn teams(&mut self) {
+        for (id, old, new) in paired(&self.before.teams, &self.after.teams) {
+            let object = Object::Team(id.clone());
+            self.add(
+                &object,
+                existence(old.map(|team| &team.name), new.map(|team| &team.name)),
+            );
+            if new.is_some() {
+                self.add(&object, self.role_changes(&Holder::Team(id.clone())));
+            }
+        }
+    }
+
+    fn destinations(&mut self) {
+        for (id, old, new) in paired(&self.before.destinations, &self.after.destinations) {
+            let object = Object::Destination(id.clone());
+            self.add(
+                &object,
+                existence(old.map(|old| &old.name), new.map(|new| &new.name)),
+            );
+            if let (Some(old), Some(new)) = (old, new)
+                && self.both_have(Source::Settings)
+                && old.database() != new.database()
+            {
+                let database = new.database().unwrap_or("another place".into());
+                self.add(&object, [format!("now writes to {database}")]);
+            }
+        }
+    }
+
+    fn connections(&mut self) {
+        for (id, old, new) in paired(&self.before.connections, &self.after.connections) {
+            let changes = match (old, new) {
+                (None, Some(new)) => vec![format!("was created by {}", self.after.creator(new))],
+                (Some(old), Some(new)) => connection_changes(old, new),
+                (_, None) => vec!["was deleted".into()],
+            };
+            self.add(&Object::Connection(id.clone()), changes);
+        }
+    }
+
+    /// Webhooks and log exports: the ways in which events leave the account.
+    fn outlets(&mut self) {
+        let had = self.outlets_of(self.before);
+        let has = self.outlets_of(self.after);
+        for (verb, outlets) in [("gained", &has - &had), ("lost", &had - &has)] {
+            if outlets.is_empty() {
+                continue;
+            }
+            let names = outlets.iter().map(|outlet| self.outlet_name(outlet));
+            self.add(&Object::Account, [format!("{verb} {}", text::list(names))]);
+        }
+    }
+
+    fn outlets_of<'a>(&self, account: &'a Account) -> BTreeSet<Outlet<'a>> {
+        let mut outlets = BTreeSet::new();
+        if self.both_have(Source::Webhooks) {
+            for hook in &account.webhooks {
+                outlets.insert(Outlet::Webhook {
+                    id: &hook.id,
+                    host: &hook.host,
+                });
+            }
+        }
+        if self.both_have(Source::LogServices) {
+            for log in account.log_services.iter().filter(|log| log.enabled) {
+                let covers = log
+                    .destination
+                    .clone()
+                    .map_or(Scope::Account, Scope::Destination);
+                outlets.insert(Outlet::LogExport {
+                    service: &log.service,
+                    covers,
+                });
+            }
+        }
+        outlets
+    }
+
+    fn outlet_name(&self, outlet: &Outlet) -> String {
+        match outlet {
+            Outlet::Webhook { id, host } => format!("the webhook {id} to {host}"),
+            Outlet::LogExport { service, covers } => {
+                let place = self.knowing(&covers.into()).scope_name(covers);
+                format!("log export to {service} for {place}")
+            }
+        }
+    }
+
+    fn access_changes(&self, who: &Object) -> Vec<String> {
+        let mut sentences = Vec::new();
+        for shift in self.shifts.get(who).into_iter().flatten() {
+            let sentence = self.sentence(shift);
+            sentences.push(match &shift.lake {
+                Some(lake) => format!("{sentence}, and {lake}"),
+                None => sentence,
+            });
+        }
+        sentences
     }
 
     fn sentence(&self, shift: &Shift) -> String {
@@ -84,226 +231,133 @@ impl Sides<'_> {
             place_name: place,
             ..
         } = shift;
-        let (had, has) = (ways(self.before, shift), ways(self.after, shift));
-        let how = |ways: BTreeSet<String>, all: &BTreeSet<String>| {
-            if ways.is_empty() { all } else { &ways }
-                .iter()
-                .map(|way| format!(" {way}"))
-                .join(" and")
-        };
-        let (gained, lost) = (how(&has - &had, &has), how(&had - &has, &had));
-        let sentence = match (before.as_str(), after.as_str()) {
-            ("no user", _) => format!("was added, with {after}"),
-            ("no key", _) => format!("was created, with {after}"),
-            (_, "no user" | "no key") => "was deleted".into(),
-            ("none" | "no account role", _) if shift.direction == Direction::Gains => {
+        let old_ways = ways(self.before, shift);
+        let new_ways = ways(self.after, shift);
+        let gained = distinct_ways(&new_ways, &old_ways);
+        let lost = distinct_ways(&old_ways, &new_ways);
+        match (shift.had, shift.has) {
+            (Holding::Absent, _) if matches!(shift.who, Object::Key(_)) => {
+                format!("was created, with {after}")
+            }
+            (Holding::Absent, _) => format!("was added, with {after}"),
+            (_, Holding::Absent) => "was deleted".into(),
+            (Holding::Nothing, _) if shift.direction == Direction::Gains => {
                 format!("gained {after} on {place}{gained}")
             }
-            (_, "none" | "no account role")
-                if shift.direction == Direction::Loses && !lost.is_empty() =>
-            {
-                format!("lost {before} on {place}, held{lost}")
+            (_, Holding::Nothing) if shift.direction == Direction::Loses => {
+                let held = if lost.is_empty() { "" } else { ", held" };
+                format!("lost {before} on {place}{held}{lost}")
             }
-            (_, "none") => format!("lost {before} on {place}"),
             _ => format!("went from {before} to {after} on {place}{gained}"),
-        };
-        shift
-            .lake
-            .iter()
-            .fold(sentence, |sentence, lake| format!("{sentence}, and {lake}"))
+        }
     }
 
-    /// How the roles in someone's own name differ.
-    fn regrants(&self, holder: &Holder) -> Vec<String> {
-        let (nothing, roles) = (Grants::new(), &self.after.roles);
-        let held = paired(
-            self.before.grants(holder).unwrap_or(&nothing),
-            self.after.grants(holder).unwrap_or(&nothing),
-        );
-        let lines =
-            held.filter(|(_, old, new)| !roles.same(*old, *new))
-                .map(|(scope, old, new)| {
-                    let place = if self.after.contains(&scope.into()) {
-                        self.after
-                    } else {
-                        self.before
-                    }
-                    .scope_name(scope);
-                    match (
-                        old.map(|role| roles.name(role)),
-                        new.map(|role| roles.name(role)),
-                    ) {
-                        (Some(old), Some(new)) => format!("has {new} in place of {old} on {place}"),
-                        (None, new) => format!("was given {} on {place}", new.unwrap_or_default()),
-                        (Some(old), None) => format!("no longer has {old} on {place}"),
-                    }
-                });
-        lines.collect()
+    /// How the direct roles of a user or team differ.
+    fn role_changes(&self, holder: &Holder) -> Vec<String> {
+        let nothing = Grants::new();
+        let had = self.before.grants(holder).unwrap_or(&nothing);
+        let has = self.after.grants(holder).unwrap_or(&nothing);
+        let roles = &self.after.roles;
+        let mut changes = Vec::new();
+        for (scope, old, new) in paired(had, has) {
+            if roles.same(old, new) {
+                continue;
+            }
+            let place = self.knowing(&scope.into()).scope_name(scope);
+            let new = new.map(|role| roles.name(role));
+            changes.push(match (old.map(|role| roles.name(role)), new) {
+                (Some(old), Some(new)) => format!("has {new} in place of {old} on {place}"),
+                (Some(old), None) => format!("no longer has {old} on {place}"),
+                (None, new) => format!("was given {} on {place}", new.unwrap_or_default()),
+            });
+        }
+        changes
     }
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Outlet<'a> {
+    LogExport { service: &'a str, covers: Scope },
+    Webhook { id: &'a str, host: &'a str },
+}
+
+/// Each thing on either side, with what it is on each.
+fn paired<'a, K: Ord, V>(
+    before: &'a BTreeMap<K, V>,
+    after: &'a BTreeMap<K, V>,
+) -> impl Iterator<Item = (&'a K, Option<&'a V>, Option<&'a V>)> {
+    let ids = before.keys().merge(after.keys()).dedup();
+    ids.map(|id| (id, before.get(id), after.get(id)))
 }
 
 /// How something came, went or was renamed.
-fn existence(old: Option<&String>, new: Option<&String>) -> Option<String> {
-    match (old, new) {
+fn existence(old_name: Option<&String>, new_name: Option<&String>) -> Option<String> {
+    match (old_name, new_name) {
         (None, _) => Some("was created".into()),
         (_, None) => Some("was deleted".into()),
-        (Some(old), new) => (Some(old) != new).then(|| format!("was renamed from {old}")),
+        (Some(old), Some(new)) => (old != new).then(|| format!("was renamed from {old}")),
     }
 }
 
-/// What only one side could read is left out, and never taken for created or deleted.
-pub fn differences(before: &Account, after: &Account) -> Vec<Difference> {
-    let (sides, both) = (Sides { before, after }, |source| {
-        before.has(source) && after.has(source)
-    });
-    let mut found = Vec::new();
-    let mut note = |kind, object: Object, changes: Vec<String>| {
-        found.extend(changes.into_iter().map(|change| Difference {
-            kind,
-            subject: sides.name(&object),
-            change,
-        }));
-    };
-    let mut shifts = diff(before, after)
-        .into_iter()
-        .into_group_map_by(|shift| shift.who.clone());
-    let mut sentences = |object: &Object| {
-        shifts
-            .remove(object)
-            .into_iter()
-            .flatten()
-            .map(|shift| sides.sentence(&shift))
-            .collect_vec()
-    };
-    for (id, old, new) in paired(&before.users, &after.users) {
-        let (object, mut changes) = (
-            Object::User(id.clone()),
-            sentences(&Object::User(id.clone())),
-        );
-        if changes.is_empty() {
-            changes = sides
-                .regrants(&Holder::User(id.clone()))
-                .into_iter()
-                .map(|line| format!("{line}, which changes no access"))
-                .collect();
-        }
-        if let (Some(old), Some(new)) = (old, new) {
-            let news = [
-                (old.invited && !new.invited, "accepted the invitation"),
-                (
-                    (old.has_api_key, new.has_api_key) == (Some(false), Some(true)),
-                    "now has a personal API key",
-                ),
-            ];
-            changes.extend(
-                news.into_iter()
-                    .filter(|(happened, _)| *happened)
-                    .map(|(_, what)| what.to_owned()),
-            );
-            changes.extend(existence(Some(&old.email), Some(&new.email)));
-        }
-        note("user", object, changes);
-    }
-    for (id, old, new) in paired(&before.keys, &after.keys).filter(|_| both(Source::Keys)) {
-        let renewed = old
-            .zip(new)
-            .filter(|(old, new)| old.expires_at != new.expires_at)
-            .map(|(old, new)| format!("now expires {}, and not {}", new.expiry(), old.expiry()));
-        note(
-            "key",
-            Object::Key(id.clone()),
-            sentences(&Object::Key(id.clone()))
-                .into_iter()
-                .chain(renewed)
-                .collect(),
-        );
-    }
-    for (id, old, new) in paired(&before.teams, &after.teams) {
-        let regrants = new
-            .map(|_| sides.regrants(&Holder::Team(id.clone())))
-            .unwrap_or_default();
-        note(
-            "team",
-            Object::Team(id.clone()),
-            existence(old.map(|team| &team.name), new.map(|team| &team.name))
-                .into_iter()
-                .chain(regrants)
-                .collect(),
-        );
-    }
-    for (id, old, new) in paired(&before.destinations, &after.destinations) {
-        let moved = old
-            .zip(new)
-            .filter(|(old, new)| both(Source::Settings) && old.database() != new.database());
-        let moved = moved.map(|(_, new)| {
-            format!(
-                "now writes to {}",
-                new.database().as_deref().unwrap_or("another place")
-            )
-        });
-        note(
-            "destination",
-            Object::Destination(id.clone()),
-            existence(old.map(|found| &found.name), new.map(|found| &found.name))
-                .into_iter()
-                .chain(moved)
-                .collect(),
-        );
-    }
-    for (id, old, new) in paired(&before.connections, &after.connections) {
-        let changes = match (old, new) {
-            (None, Some(new)) => vec![format!("was created by {}", after.creator(new))],
-            (Some(old), Some(new)) => {
-                let paused = (old.paused != new.paused).then(|| {
-                    if new.paused {
-                        "was paused"
-                    } else {
-                        "was resumed"
-                    }
-                    .to_owned()
-                });
-                let [was, is] = [old, new].map(|found| found.schema.as_ref()?.on_change.as_ref());
-                let policy = was.zip(is).filter(|(was, is)| was != is).map(|(was, is)| {
-                    format!("has the schema change policy {is} in place of {was}")
-                });
-                paused.into_iter().chain(policy).collect()
+fn connection_changes(old: &Connection, new: &Connection) -> Vec<String> {
+    let mut changes = Vec::new();
+    if old.paused != new.paused {
+        changes.push(
+            if new.paused {
+                "was paused"
+            } else {
+                "was resumed"
             }
-            (_, None) => vec!["was deleted".into()],
-        };
-        note("connection", Object::Connection(id.clone()), changes);
+            .to_owned(),
+        );
     }
-    let outlets = |account: &Account| -> BTreeSet<String> {
-        let hooks = account
-            .webhooks
-            .iter()
-            .filter(|_| both(Source::Webhooks))
-            .map(|hook| format!("the webhook {} to {}", hook.id, hook.host));
-        let logs = account
-            .log_services
-            .iter()
-            .filter(|log| log.enabled && both(Source::LogServices));
-        hooks
-            .chain(logs.map(|log| {
-                format!(
-                    "log export to {} for {}",
-                    log.service,
-                    log.destination
-                        .as_ref()
-                        .map_or("the account", |id| account.destination_name(id))
-                )
-            }))
-            .collect()
+    let old_policy = old
+        .schema
+        .as_ref()
+        .and_then(|schema| schema.on_change.as_ref());
+    let new_policy = new
+        .schema
+        .as_ref()
+        .and_then(|schema| schema.on_change.as_ref());
+    if let (Some(was), Some(is)) = (old_policy, new_policy)
+        && was != is
+    {
+        changes.push(format!(
+            "has the schema change policy {is} in place of {was}"
+        ));
+    }
+    changes
+}
+
+/// The ways in which someone gets to the place of a shift: "through team growth", "directly".
+fn ways(account: &Account, shift: &Shift) -> BTreeSet<String> {
+    let Object::User(id) = &shift.who else {
+        return BTreeSet::new();
     };
-    let (had, has) = (outlets(before), outlets(after));
-    let outlets = [("gained", &has - &had), ("lost", &had - &has)]
-        .into_iter()
-        .filter(|(_, outlets)| !outlets.is_empty());
-    note(
-        "account",
-        Object::Account,
-        outlets
-            .map(|(verb, outlets)| format!("{verb} {}", text::list(outlets)))
-            .collect(),
-    );
-    found
+    let Some(user) = account.users.get(id) else {
+        return BTreeSet::new();
+    };
+    let leads_there = |path: &Path| match &shift.place {
+        Object::Destination(_) if path.scope == Scope::Account => {
+            account.roles.level(&path.role).is_some()
+        }
+        place => Object::from(&path.scope) == *place,
+    };
+    let way = |path: Path| match path.team {
+        Some(team) => format!("through team {}", account.name_of(&Object::Team(team))),
+        None if Object::from(&path.scope) == shift.place => "directly".into(),
+        None => format!("as {}", account.roles.name(&path.role)),
+    };
+    account
+        .paths(&user.grants)
+        .filter(leads_there)
+        .map(way)
+        .collect()
+}
+
+/// Those of `ways` that are not among `others` or, if there are none, all of them.
+fn distinct_ways(ways: &BTreeSet<String>, others: &BTreeSet<String>) -> String {
+    let distinct = ways - others;
+    let shown = if distinct.is_empty() { ways } else { &distinct };
+    shown.iter().map(|way| format!(" {way}")).join(" and")
 }

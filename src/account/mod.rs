@@ -18,14 +18,13 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use access::{AccessCounts, Path, Principal, Reach};
-pub use diff::{Direction, Shift, condense, diff, key_diff, user_diff};
+pub use diff::{Direction, Holding, Power, Shift, condense, diff, key_diff, user_diff};
 pub use differences::{Difference, differences};
 pub use find::Typed;
 pub use gaps::{Gap, Source};
 pub use ids::{
     AccountId, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Scope, TeamId, UserId,
 };
-use itertools::Itertools;
 use jiff::Timestamp;
 pub use keys::{Key, Permit, Rule};
 pub use lakes::{Lake, LakeKind, WritePower};
@@ -61,7 +60,8 @@ pub struct Account {
     pub gaps: BTreeMap<Source, Gap>,
     /// Fivetran refused the team list in the way that a plan without teams may.
     pub teams_refused: bool,
-    /// People whom no destination lists as a member, and whose own destination grants were therefore not read.
+    /// People whom no destination lists as a member, and whose own destination grants were
+    /// therefore not read.
     pub presumed_grantless: BTreeSet<UserId>,
 }
 
@@ -106,20 +106,27 @@ impl Account {
 
     /// The members of every team, in one pass.
     pub fn members_by_team(&self) -> HashMap<&TeamId, Vec<&User>> {
-        self.users
-            .values()
-            .flat_map(|user| user.teams().map(move |(team, _)| (team, user)))
-            .into_group_map()
+        let mut members: HashMap<_, Vec<_>> = HashMap::new();
+        for user in self.users.values() {
+            for (team, _) in user.teams() {
+                members.entry(team).or_default().push(user);
+            }
+        }
+        members
     }
 
     /// Who holds each role and where, under the role's current name.
     pub fn role_holders(&self) -> HashMap<&str, Vec<(Holder, &Scope)>> {
-        let held = self.holders().flat_map(|(holder, grants)| {
-            grants
-                .iter()
-                .map(move |(scope, role)| (self.roles.name(role), (holder.clone(), scope)))
-        });
-        held.into_group_map()
+        let mut holders: HashMap<_, Vec<_>> = HashMap::new();
+        for (holder, grants) in self.holders() {
+            for (scope, role) in grants {
+                holders
+                    .entry(self.roles.name(role))
+                    .or_default()
+                    .push((holder.clone(), scope));
+            }
+        }
+        holders
     }
 
     pub fn connections_in(
@@ -162,7 +169,8 @@ impl Account {
         }
     }
 
-    /// An address or a name, or the id of something that is gone. A connection is `destination/connection`.
+    /// An address or a name, or the id of something that is gone. A connection is
+    /// `destination/connection`.
     pub fn name_of(&self, object: &Object) -> String {
         match object {
             Object::Account => if self.name.is_empty() {
@@ -234,20 +242,29 @@ impl Account {
 
     /// Who created a connection, as far as can be told.
     pub fn creator(&self, connection: &Connection) -> Creator<'_> {
-        match &connection.created_by {
-            None => Creator::Unrecorded,
-            Some(id) if id.as_str() == "_fivetran_system" => Creator::Fivetran,
-            Some(id) => match (self.users.get(id), self.keys.get(&id.as_str().into())) {
-                (Some(user), _) => Creator::User(user),
-                (_, Some(key)) => Creator::Key(key),
-                _ if self.has(Source::Users) && self.has(Source::Keys) => Creator::Gone(id.clone()),
-                _ if self.has(Source::Users) => Creator::GoneOrKey(id.clone()),
-                _ => Creator::Unrecorded,
-            },
+        let Some(id) = &connection.created_by else {
+            return Creator::Unrecorded;
+        };
+        if id.as_str() == "_fivetran_system" {
+            return Creator::Fivetran;
+        }
+        if let Some(user) = self.users.get(id) {
+            return Creator::User(user);
+        }
+        if let Some(key) = self.keys.get(&id.as_str().into()) {
+            return Creator::Key(key);
+        }
+        if !self.has(Source::Users) {
+            Creator::Unrecorded
+        } else if self.has(Source::Keys) {
+            Creator::Gone(id.clone())
+        } else {
+            Creator::GoneOrKey(id.clone())
         }
     }
 
-    /// One destination and under ten connections: too small for teams and environments to be worth the ceremony.
+    /// One destination and under ten connections: too small for teams and environments to be worth
+    /// the ceremony.
     pub fn is_small(&self) -> bool {
         self.destinations.len() <= 1 && self.connections.len() < 10
     }

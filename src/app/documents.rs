@@ -16,23 +16,36 @@ use crate::{
     text,
 };
 
+/// How many open findings each check of the pass has.
+pub(super) fn open_counts(facts: Facts) -> BTreeMap<Check, usize> {
+    let mut counts = BTreeMap::new();
+    for check in Check::all().filter(|check| check.about().step.is_some()) {
+        let open = facts
+            .check(check)
+            .into_iter()
+            .filter(|finding| finding.counts());
+        counts.insert(check, open.count());
+    }
+    counts
+}
+
 /// Each check of the pass that had or has open findings, with how many.
-pub fn tallies(facts: Facts, before: &BTreeMap<Check, usize>) -> Vec<Tally> {
+pub fn tallies(before: &BTreeMap<Check, usize>, after: &BTreeMap<Check, usize>) -> Vec<Tally> {
     let mut tallies = Vec::new();
     for check in Check::all() {
         let about = check.about();
         let Some(step) = about.step else {
             continue;
         };
-        let findings = facts.check(check);
-        let tally = Tally {
-            step,
-            title: &about.title,
-            before: before.get(&check).copied().unwrap_or_default(),
-            after: findings.iter().filter(|finding| finding.counts()).count(),
-        };
-        if tally.before + tally.after > 0 {
-            tallies.push(tally);
+        let before = before.get(&check).copied().unwrap_or_default();
+        let after = after.get(&check).copied().unwrap_or_default();
+        if before + after > 0 {
+            tallies.push(Tally {
+                step,
+                title: &about.title,
+                before,
+                after,
+            });
         }
     }
     tallies
@@ -88,7 +101,8 @@ impl Session {
 
     pub fn save_pass_report(&self, facts: Facts, progress: &Progress) -> Result<PathBuf> {
         let minutes = progress.seconds_spent / 60;
-        let report = documents::pass_report(facts, minutes, &tallies(facts, &progress.before))?;
+        let tallies = tallies(&progress.before, &open_counts(facts));
+        let report = documents::pass_report(facts, minutes, &tallies)?;
         let folder = self.home.account(&facts.account.id).join("records");
         let path = folder.join(format!("pass-{}.md", text::day(facts.now)));
         files::write(&path, report)?;

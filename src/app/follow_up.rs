@@ -1,25 +1,23 @@
 //! What outlasts a run: manual tasks, and offboardings that are not yet verified.
 
-use super::lakes::{is_still_leaving, still_exposed};
-use super::verify;
-use crate::{
-    account::Object,
-    store::{Intent, Observed},
-};
 use std::{collections::BTreeSet, path::PathBuf};
 
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{Loaded, Session};
+use super::{
+    Loaded, Session,
+    lakes::{is_still_leaving, still_exposed},
+    verify,
+};
 use crate::{
-    account::UserId,
+    account::{Account, Object, UserId},
     error::{Error, Result},
     export::documents,
-    plan::{Exposure, Proof, Task, remaining_access},
+    plan::{Exposure, Proof, Protections, Task, remaining_access},
     policy::Day,
     store::{
-        Run, files,
+        Observed, Run, files,
         journal::{Entry, History, Journal},
     },
     text,
@@ -37,6 +35,7 @@ pub struct OpenTask {
 #[derive(Clone, Debug)]
 pub struct Departure {
     pub email: String,
+    /// What they still hold, in words.
     pub remaining: Vec<String>,
     pub record: PathBuf,
 }
@@ -50,203 +49,264 @@ impl Departure {
     }
 }
 
+/// What following up one run comes to.
+pub(super) struct FollowUp {
+    pub departures: Vec<Departure>,
+    pub idp_request: Option<PathBuf>,
+}
+
+/// A run's open tasks, with their positions.
+fn open_in(run: &Run) -> impl Iterator<Item = (usize, &Task)> {
+    let open = run.live_tasks().filter(|(_, state)| state.closed.is_none());
+    open.map(|(position, state)| (position, &state.task))
+}
+
 /// Each open task once, however many runs ask for it.
 pub fn open_tasks(runs: &[Run]) -> Vec<OpenTask> {
-    let open = runs.iter().flat_map(|run| {
-        let open = run.live_tasks().filter(|(_, state)| state.closed.is_none());
-        open.map(|(index, state)| OpenTask {
-            id: format!("{}.{}", run.number, index + 1),
-            since: run.began_at,
-            task: state.task.clone(),
-        })
-    });
-    open.unique_by(|open| open.task.what.clone()).collect()
+    let mut kinds = BTreeSet::new();
+    let mut tasks = Vec::new();
+    for run in runs {
+        for (position, task) in open_in(run) {
+            if kinds.insert(&task.kind) {
+                let id = format!("{}.{}", run.number, position + 1);
+                tasks.push(OpenTask {
+                    id,
+                    since: run.began_at,
+                    task: task.clone(),
+                });
+            }
+        }
+    }
+    tasks
 }
 
 fn has_loose_ends(run: &Run) -> bool {
     let unverified = run
         .leavers()
         .any(|leaver| !run.verified.contains_key(&leaver.user.id));
-    run.undone_by.is_none()
-        && (unverified || run.live_tasks().any(|(_, state)| state.closed.is_none()))
+    run.undone_by.is_none() && (unverified || open_in(run).next().is_some())
+}
+
+/// A removal that was cut off after it landed must not leave its record wrong and its tasks
+/// unlisted.
+fn landed_removals(run: &Run, history: &History, account: &Account) -> Vec<Entry> {
+    let leavers = run
+        .leavers()
+        .map(|leaver| Object::User(leaver.user.id.clone()))
+        .collect_vec();
+    let mut entries = Vec::new();
+    for intent in run
+        .in_doubt()
+        .filter(|intent| leavers.contains(&intent.change.subject()))
+    {
+        if let Some(outcome) = verify::landed(intent, account, history, Timestamp::now()) {
+            let after = Box::new(Observed::of(&intent.change, account));
+            entries.push(Entry::Outcome {
+                item: intent.item,
+                outcome,
+                created: None,
+                after,
+            });
+        }
+    }
+    entries
+}
+
+/// The tasks that the account shows done, and the leavers whom it shows gone.
+fn proofs(run: &Run, account: &Account, protections: &Protections) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for (position, task) in open_in(run) {
+        if task.is_proven(account, Timestamp::now()) {
+            entries.push(Entry::TaskClosed {
+                task: position,
+                grounds: "read back from Fivetran".into(),
+            });
+        }
+    }
+    for leaver in run
+        .leavers()
+        .filter(|leaver| !run.verified.contains_key(&leaver.user.id))
+    {
+        if remaining_access(account, leaver, protections).is_empty() {
+            entries.push(Entry::Verified(leaver.user.id.clone()));
+        }
+    }
+    entries
 }
 
 impl Session {
-    /// Closes the run's tasks that `loaded` shows done, verifies its leavers, and writes its documents.
+    /// Closes the run's tasks that `loaded` shows done, verifies its leavers, and writes its
+    /// documents.
     pub(super) fn follow_up_run(
         &self,
         journal: &mut Journal,
         number: u32,
         loaded: &Loaded,
-    ) -> Result<(Vec<Departure>, Option<PathBuf>)> {
-        let (account, now) = (&loaded.account, Timestamp::now());
-        // A removal that was cut off after it landed must not leave its record wrong and its tasks unlisted.
-        let run = journal.run(number)?;
-        let removes = |intent: &&Intent| {
-            run.leavers()
-                .any(|leaver| intent.change.subject() == Object::User(leaver.user.id.clone()))
-        };
-        let landed = run.in_doubt().filter(removes).filter_map(|intent| {
-            let (outcome, after) = (
-                verify::landed(intent, account, now)?,
-                Box::new(Observed::of(&intent.change, account)),
-            );
-            Some(Entry::Outcome {
-                item: intent.item,
-                outcome,
-                created: None,
-                after,
-            })
-        });
-        landed
-            .collect_vec()
-            .into_iter()
-            .try_for_each(|entry| journal.append(number, entry))?;
-
-        let run = journal.run(number)?;
-        let scim = run.plan.protections.scim || loaded.policy.uses_scim();
-        let proven = run
-            .live_tasks()
-            .filter(|(_, state)| state.closed.is_none() && state.task.is_proven(account, now));
-        let closings = proven.map(|(task, _)| Entry::TaskClosed {
-            task,
-            grounds: "read back from Fivetran".into(),
-        });
-        let gone = run.leavers().filter(|leaver| {
-            !run.verified.contains_key(&leaver.user.id)
-                && remaining_access(account, leaver, scim).is_empty()
-        });
-        for entry in closings
-            .chain(gone.map(|leaver| Entry::Verified(leaver.user.id.clone())))
-            .collect_vec()
-        {
+    ) -> Result<FollowUp> {
+        let account = &loaded.account;
+        let protections =
+            Protections::of(&loaded.policy).and(&journal.run(number)?.plan.protections);
+        for entry in landed_removals(journal.run(number)?, &journal.history, account) {
+            journal.append(number, entry)?;
+        }
+        for entry in proofs(journal.run(number)?, account, &protections) {
             journal.append(number, entry)?;
         }
 
         let run = journal.run(number)?;
         let folder = self.home.account(&account.id).join("records");
-        let mut departures = Vec::new();
-        for (position, leaver) in run.leavers().enumerate() {
-            let remaining = remaining_access(account, leaver, scim);
+        let mut follow_up = FollowUp {
+            departures: Vec::new(),
+            idp_request: None,
+        };
+        for leaver in run.leavers() {
+            let email = leaver.user.email.clone();
+            let remaining = remaining_access(account, leaver, &protections);
+            let count = follow_up.departures.len() + 1;
             let record = folder.join(format!(
-                "run-{number}-offboarding-{}-{}.md",
-                position + 1,
-                text::slug(&leaver.user.email)
+                "run-{number}-offboarding-{count}-{}.md",
+                text::slug(&email)
             ));
             files::write(
                 &record,
-                documents::offboarding(run, leaver, &remaining, now)?,
+                documents::offboarding(run, leaver, &remaining, Timestamp::now())?,
             )?;
-            departures.push(Departure {
-                email: leaver.user.email.clone(),
+            follow_up.departures.push(Departure {
+                email,
                 remaining,
                 record,
             });
         }
-        let request = folder.join(format!("run-{number}-identity-provider.md"));
-        let written = documents::idp_request(run)?
-            .filter(|_| scim)
-            .map(|text| files::write(&request, text))
-            .transpose()?;
-        Ok((departures, written.map(|()| request)))
+        if protections.scim
+            && let Some(request) = documents::idp_request(run)?
+        {
+            let path = folder.join(format!("run-{number}-identity-provider.md"));
+            files::write(&path, request)?;
+            follow_up.idp_request = Some(path);
+        }
+        Ok(follow_up)
     }
 
-    /// Follows up every run with loose ends against a fresh read, after closing the task `done` on the caller's word.
-    pub async fn follow_up(
+    /// Follows up every run with loose ends against a fresh read.
+    pub async fn follow_up(&self, loaded: &mut Loaded) -> Result<(History, Vec<Departure>)> {
+        let history = self.history(&loaded.account.id)?;
+        if !history.runs.iter().any(has_loose_ends)
+            || self.options.offline
+            || !loaded.account.is_complete()
+        {
+            return Ok((history, Vec::new()));
+        }
+        let (journal, loose) = self.open_loose_ends(loaded).await?;
+        self.follow_up_runs(journal, &loose, loaded)
+    }
+
+    /// Closes a task on the caller's word, and then follows up as `follow_up` does.
+    pub async fn close_task(
         &self,
         loaded: &mut Loaded,
-        done: Option<(&str, &str)>,
+        id: &str,
+        note: &str,
     ) -> Result<(History, Vec<Departure>)> {
+        let (mut journal, loose) = self.open_loose_ends(loaded).await?;
+        if let Some(Exposure { lake, secret, .. }) = close(&mut journal, id, note, &loaded.account)?
+        {
+            self.date_regeneration(loaded, &lake, secret, Day(text::day(Timestamp::now())))?;
+            loaded.policy = self.policy_file.read()?.into();
+        }
+        self.follow_up_runs(journal, &loose, loaded)
+    }
+
+    /// Reads their leavers in full. Gives the journal, and the numbers of the runs with loose ends.
+    async fn open_loose_ends(&self, loaded: &mut Loaded) -> Result<(Journal, Vec<u32>)> {
+        self.client()?;
         let history = self.history(&loaded.account.id)?;
         let loose = history
             .runs
             .iter()
             .filter(|run| has_loose_ends(run))
             .collect_vec();
-        if done.is_none()
-            && (loose.is_empty() || self.options.offline || !loaded.account.is_complete())
-        {
-            return Ok((history, Vec::new()));
-        }
-        let leavers: BTreeSet<UserId> = loose
-            .iter()
-            .flat_map(|run| run.leavers())
-            .map(|leaver| leaver.user.id.clone())
-            .collect();
-        self.client()?;
-        self.deepen(loaded, &leavers).await?;
+        let leavers = loose.iter().flat_map(|run| run.leavers());
+        let users: BTreeSet<UserId> = leavers.map(|leaver| leaver.user.id.clone()).collect();
+        self.deepen(loaded, &users).await?;
+        let journal = Journal::open(&self.home, &loaded.account.id, loaded.account.caller_name())?;
+        Ok((journal, loose.iter().map(|run| run.number).collect()))
+    }
 
-        let mut journal =
-            Journal::open(&self.home, &loaded.account.id, loaded.account.caller_name())?;
-        if let Some((id, note)) = done
-            && let Some(Exposure { lake, secret, .. }) = close(&mut journal, id, note, loaded)?
-        {
-            self.date_regeneration(loaded, &lake, secret, Day(text::day(Timestamp::now())))?;
-            loaded.policy = self.policy_file.read()?.into();
-        }
+    fn follow_up_runs(
+        &self,
+        mut journal: Journal,
+        runs: &[u32],
+        loaded: &Loaded,
+    ) -> Result<(History, Vec<Departure>)> {
         let mut departures = Vec::new();
-        for run in loose {
-            departures.extend(self.follow_up_run(&mut journal, run.number, loaded)?.0);
+        for run in runs {
+            departures.extend(self.follow_up_run(&mut journal, *run, loaded)?.departures);
         }
         Ok((journal.history, departures))
     }
 }
 
-/// Gives the lake secret that the task was about, if any.
-fn close(journal: &mut Journal, id: &str, note: &str, loaded: &Loaded) -> Result<Option<Exposure>> {
-    let open = open_tasks(&journal.history.runs)
+/// Closes the task in every run that asks for it. Gives the lake secret that it was about, if any.
+fn close(
+    journal: &mut Journal,
+    id: &str,
+    note: &str,
+    account: &Account,
+) -> Result<Option<Exposure>> {
+    let runs = &journal.history.runs;
+    let Some(OpenTask { task, .. }) = open_tasks(runs)
         .into_iter()
-        .find(|open| open.id == id.trim());
-    let OpenTask { task, .. } = open.ok_or_else(|| {
-        Error::input(format!("there is no open task {id}")).hint("`fivekeep tasks` lists them.")
-    })?;
-    if task.is_proven(&loaded.account, Timestamp::now()) {
+        .find(|open| open.id == id.trim())
+    else {
+        return Err(Error::input(format!("there is no open task {id}"))
+            .hint("`fivekeep tasks` lists them."));
+    };
+    if task.is_proven(account, Timestamp::now()) {
         return Ok(None);
     }
     if task.proof != Proof::Word {
-        return Err(Error::input(format!(
-            "task {id} closes by itself once Fivetran shows it done, and it does not yet"
-        ))
-        .hint(task.how));
+        let message =
+            format!("task {id} closes by itself once Fivetran shows it done, and it does not yet");
+        return Err(Error::input(message).hint(task.how));
     }
-    if let Some(exposure) = &task.exposure {
-        // Someone whose removal was skipped keeps their access for good, and does not hold up the others' task.
-        let runs = &journal.history.runs;
-        let exposed = still_exposed(&loaded.account, runs, exposure).collect_vec();
-        if exposed.len() == exposure.people.len()
-            || exposed
-                .iter()
-                .any(|address| is_still_leaving(runs, address))
-        {
-            return Err(Error::input(format!(
-                "task {id} cannot be closed yet: {} can still obtain the new secret",
-                text::list(exposed)
-            ))
-            .hint("Regenerate it once that access is removed."));
+    if let Some(people) = too_early(&task, runs, account) {
+        let message =
+            format!("task {id} cannot be closed yet: {people} can still obtain the new secret");
+        return Err(Error::input(message).hint("Regenerate it once that access is removed."));
+    }
+
+    let mut grounds = format!("on the word of {}", account.caller_name());
+    if !note.is_empty() {
+        grounds += &format!(" ({note})");
+    }
+    let mut closings = Vec::new();
+    for run in runs {
+        for (position, same) in open_in(run).filter(|(_, open)| open.kind == task.kind) {
+            if too_early(same, runs, account).is_none() {
+                closings.push((
+                    run.number,
+                    Entry::TaskClosed {
+                        task: position,
+                        grounds: grounds.clone(),
+                    },
+                ));
+            }
         }
     }
-    let grounds = format!(
-        "on the word of {}{}",
-        loaded.account.caller_name(),
-        if note.is_empty() {
-            String::new()
-        } else {
-            format!(" ({note})")
-        }
-    );
-    let same = journal.history.runs.iter().flat_map(|run| {
-        run.live_tasks()
-            .filter(|(_, state)| state.closed.is_none() && state.task.what == task.what)
-            .map(|(index, _)| (run.number, index))
-    });
-    same.collect_vec().into_iter().try_for_each(|(run, task)| {
-        journal.append(
-            run,
-            Entry::TaskClosed {
-                task,
-                grounds: grounds.clone(),
-            },
-        )
-    })?;
+    for (run, entry) in closings {
+        journal.append(run, entry)?;
+    }
     Ok(task.exposure)
+}
+
+/// For a task about a lake's secret: the people who could copy a new one too. Someone whose
+/// removal was skipped keeps their access for good, and does not hold up the others' task.
+fn too_early(task: &Task, runs: &[Run], account: &Account) -> Option<String> {
+    let exposure = task.exposure.as_ref()?;
+    let exposed = still_exposed(account, runs, exposure).collect_vec();
+    let nobody_lost_it = exposed.len() == exposure.people.len();
+    let someone_is_leaving = exposed
+        .iter()
+        .any(|address| is_still_leaving(runs, address));
+    (nobody_lost_it || someone_is_leaving).then(|| text::list(exposed))
 }

@@ -1,5 +1,6 @@
-//! The jobs that the console and the commands share: load, review, apply, verify, undo.
+//! The workflows that the console and the commands share: load, plan, review, apply, verify, undo.
 
+mod analysis;
 mod apply;
 mod data;
 mod doctor;
@@ -8,17 +9,22 @@ mod evidence;
 mod follow_up;
 mod lakes;
 mod login;
+mod planning;
+mod requests;
 mod review;
 mod session;
 mod undo;
 mod verify;
 
-pub use apply::{NewSecret, Order, Report, Update};
+pub use analysis::{Analysis, Outdated, Staging};
+pub use apply::{NewSecret, Report, Update};
 pub use data::{Freshness, NO_SOURCE, SECRET_VARIABLE, run_blocking};
 pub use doctor::Diagnosis;
 pub use documents::tallies;
 pub use follow_up::{Departure, OpenTask, open_tasks};
 pub use lakes::{DEMO_PAIR, LakeVerdict, catalog_of, lake_losses};
 pub use login::Keep;
-pub use review::{Card, Review};
+pub use planning::Unfinished;
+pub use requests::{KeyAction, Permissions, Request, SecretTerms, offboardings, revocations};
+pub use review::{Approval, Decisions, OperationState, Review};
 pub use session::{Loaded, Options, Session};

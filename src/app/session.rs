@@ -12,7 +12,9 @@ use crate::{
     policy::{Edit, Policy},
     sources::DayOrder,
     store::{
-        Home, PolicyFile, Profile, Profiles, cache, credentials::Credentials, journal::History,
+        Home, PolicyFile, Profile, Profiles, cache,
+        credentials::Credentials,
+        journal::{self, History},
     },
 };
 
@@ -28,6 +30,7 @@ pub struct Options {
 #[derive(Clone)]
 pub struct Session {
     pub home: Home,
+    /// The profile's name.
     pub name: String,
     pub profile: Profile,
     pub policy_file: PolicyFile,
@@ -113,15 +116,17 @@ impl Session {
         let Some((credentials, origin)) = Credentials::find(&self.name, &self.profile)? else {
             return Ok(false);
         };
-        self.connect(&self.api_url(), credentials, origin)
-            .map(|()| true)
+        self.connect(&self.api_url(), credentials, origin)?;
+        Ok(true)
     }
 
     pub fn client(&self) -> Result<&Client> {
-        let client = self.client.as_ref().filter(|_| !self.options.offline);
-        client.ok_or_else(|| {
-            Error::input("this needs a fresh read of the account, which --offline rules out")
-        })
+        match &self.client {
+            Some(client) if !self.options.offline => Ok(client),
+            _ => Err(Error::input(
+                "this needs a fresh read of the account, which --offline rules out",
+            )),
+        }
     }
 
     /// Refuses early what the client would refuse anyway.
@@ -152,7 +157,9 @@ impl Session {
     }
 
     pub fn remember(&self, account: &Account) {
-        if let Some(client) = self.client.as_ref().filter(|_| account.is_complete()) {
+        if let Some(client) = &self.client
+            && account.is_complete()
+        {
             // The cache is a convenience: a full disk must not cost the answer.
             cache::write(
                 &self.home.cache(&self.name, "account"),
@@ -184,7 +191,8 @@ impl Session {
 
     /// The account afresh, with every grant of the people in `focus` read rather than presumed.
     pub async fn read(&self, focus: BTreeSet<UserId>, show: impl Fn(&Account)) -> Result<Loaded> {
-        let (client, policy) = (self.client()?, self.policy_file.read()?);
+        let client = self.client()?;
+        let policy = self.policy_file.read()?;
         let scan = Scan {
             focus,
             has_teams: policy.teams,
@@ -193,10 +201,12 @@ impl Session {
             .stop
             .run_until_cancelled(fivetran::load(client, &scan, show))
             .await;
-        // A stop also ends the client's waits, so the load may finish with gaps that only the stop made.
-        let mut account = read
-            .filter(|_| !client.stop.is_cancelled())
-            .unwrap_or(Err(Failure::Stopped))?;
+        // A stop also ends the client's waits, so the load may finish with gaps that only the stop
+        // made.
+        let mut account = match read {
+            Some(read) if !client.stop.is_cancelled() => read?,
+            _ => return Err(Failure::Stopped.into()),
+        };
 
         if account.teams_refused
             && policy.teams.is_none()
@@ -204,7 +214,8 @@ impl Session {
                 .cached()
                 .is_some_and(|earlier| !earlier.teams.is_empty())
         {
-            let why = "Fivetran refuses to list them, and listed some before (if the plan no longer has teams, set teams = false in the policy)";
+            let why = "Fivetran refuses to list them, and listed some before (if the plan no \
+                       longer has teams, set teams = false in the policy)";
             account.teams_refused = false;
             account.gaps.insert(Source::Teams, Gap::Failed(why.into()));
         }
@@ -212,7 +223,8 @@ impl Session {
         self.with_policy(account, policy)
     }
 
-    /// Reads the grants of those among `users` whose grants were only presumed. False if there were none.
+    /// Reads the grants of those among `users` whose grants were only presumed. False if there were
+    /// none.
     pub async fn deepen(&self, loaded: &mut Loaded, users: &BTreeSet<UserId>) -> Result<bool> {
         let presumed = users
             .intersection(&loaded.account.presumed_grantless)
@@ -233,7 +245,8 @@ impl Session {
         loaded: &mut Loaded,
         connections: Vec<ConnectionId>,
     ) -> Result<()> {
-        let (client, account) = (self.client()?, Arc::make_mut(&mut loaded.account));
+        let client = self.client()?;
+        let account = Arc::make_mut(&mut loaded.account);
         account.gaps.remove(&Source::Schemas);
         if let Err(failure) =
             fivetran::refresh(client, account, connections.into_iter().map(Part::Schema)).await
@@ -255,15 +268,16 @@ impl Session {
     }
 
     pub fn history(&self, account: &AccountId) -> Result<History> {
-        History::read(&self.home, account)
+        journal::read(&self.home, account)
     }
 
-    /// Records decisions, and has the profile remember the file so that they hold in any working folder.
+    /// Records decisions, and has the profile remember the file so that they hold in any working
+    /// folder.
     pub fn decide(&self, account: &AccountId, edits: &[Edit]) -> Result<Policy> {
         let policy = self.policy_file.edit(account, edits)?;
         if self.profile.policy.is_none() && !self.options.demo {
             Profiles::update(&self.home, &self.name, |profile| {
-                profile.policy = std::path::absolute(&self.policy_file.path).ok()
+                profile.policy = std::path::absolute(&self.policy_file.path).ok();
             })?;
         }
         Ok(policy)

@@ -1,194 +1,204 @@
 //! Planning the undo of a run from its journal.
 
-use crate::{
-    account::{Holder, Object},
-    plan::ChangeStatus,
-};
 use std::collections::BTreeSet;
 
-use super::{Review, Session, verify};
+use super::{Review, Session, Unfinished, planning::Planned, review::Note, verify};
 use crate::{
+    account::{Holder, Object},
     checks::Facts,
     error::{Error, Result},
     plan::{
-        Change,
-        undo::{Written, reverse},
+        Change, ChangeStatus, LeftOut, Plan, Task,
+        undo::{DeletedUsers, Reversal, Written},
     },
     store::{Observed, Run, journal::History},
 };
 
-fn choose(history: &History, number: Option<u32>, reinvite: bool) -> Result<&Run> {
-    let wrote = |run: &Run| run.written().next().is_some() || run.in_doubt().next().is_some();
-    let run = match number {
-        Some(number) => history
-            .run(number)
-            .ok_or_else(|| Error::input(format!("there is no run {number}"))),
-        None => history
-            .runs
-            .iter()
-            .rfind(|run| run.undone_by.is_none() && run.plan.undoes.is_none() && wrote(run))
-            .ok_or_else(|| Error::input("there is no run to undo")),
-    };
-    let run =
-        run.map_err(|error| error.hint("`fivekeep history` lists the runs of this account."))?;
-    // An undo that has itself been undone leaves the run in force again.
-    let invites = |undo: &Run| {
-        undo.plan
-            .changes
-            .iter()
-            .any(|item| matches!(item.change, Change::InviteUser { .. }))
-    };
-    let deleted = run
-        .written()
-        .any(|(_, intent)| matches!(intent.change, Change::DeleteUser { .. }));
-    match run
-        .undone_by
-        .filter(|undo| !(reinvite && deleted) || history.run(*undo).is_some_and(invites))
-    {
-        Some(undo) => Err(Error::input(format!(
-            "run {} was already undone by run {undo}",
-            run.number
-        ))),
-        None => Ok(run),
+impl Session {
+    /// The inverse of a run as a new plan, by default of the latest that is in force. Its notes say
+    /// what cannot come back.
+    pub async fn review_undo(
+        &self,
+        number: Option<u32>,
+        deleted_users: DeletedUsers,
+        unfinished: Unfinished,
+    ) -> Result<Review> {
+        self.client()?;
+        let history = self.history(&self.identify().await?.id)?;
+        let run = find(&history, number)?;
+        let reinvites = deleted_users == DeletedUsers::Reinvite && deletes_a_user(run);
+        // A run that was undone without invitations can still be given those.
+        if let Some(undo) = run.undone_by.and_then(|undo| history.run(undo))
+            && (!reinvites || invites(&undo.plan))
+        {
+            return Err(Error::input(format!(
+                "run {} was already undone by run {}",
+                run.number, undo.number
+            )));
+        }
+
+        let mut others = Vec::new();
+        for undo in history.runs.iter().rev() {
+            if undo.plan.undoes != Some(run.number) || !undo.is_interrupted() {
+                continue;
+            }
+            if unfinished == Unfinished::Resume && invites(&undo.plan) == reinvites {
+                return self.review(undo.plan.clone()).await;
+            }
+            others.push(Note::UnfinishedRun {
+                number: undo.number,
+                title: undo.plan.title.clone(),
+            });
+        }
+
+        let loaded = self.read_for_planning(run.plan.users()).await?;
+        let mut review = self
+            .plan_on(loaded, |facts| {
+                Ok(reverse(&history, run, deleted_users, facts))
+            })
+            .await?;
+        review.notes.extend(others);
+        Ok(review)
     }
 }
 
-/// The run's writes in order, those in doubt included if they show, under the ids that things have now.
-fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
-    let doubtful: BTreeSet<_> = run
-        .in_doubt()
-        .filter(|intent| verify::landed(intent, facts.account, facts.now).is_some())
-        .map(|intent| intent.item)
-        .collect();
-    let made = run
-        .intents
-        .iter()
-        .map(|(_, intent)| intent)
-        .filter(|intent| {
-            doubtful.contains(&intent.item) || run.progress.settled.contains(&intent.item)
-        });
-    let ours = made.filter(|intent| {
-        doubtful.contains(&intent.item)
-            || run
-                .outcome(intent.item)
-                .is_some_and(|outcome| outcome.is_written())
-    });
-    let written = ours.map(|intent| {
-        let mut ids = run.progress.ids.clone();
-        ids.learn(
-            &intent.change,
-            intent
-                .change
-                .existing(facts.account)
-                .filter(|_| doubtful.contains(&intent.item)),
-        );
-        // Undoing a later run may have brought a deleted team or user back under a new id.
-        let later = history
+fn find(history: &History, number: Option<u32>) -> Result<&Run> {
+    let is_undoable = |run: &&Run| {
+        let wrote = run.written().next().is_some() || run.in_doubt().next().is_some();
+        wrote && run.undone_by.is_none() && run.plan.undoes.is_none()
+    };
+    let run = match number {
+        Some(number) => history.find_run(number),
+        None => history
             .runs
             .iter()
-            .filter(|later| later.number > run.number && later.plan.undoes.is_some());
-        let change = later.fold(ids.resolve(&intent.change), |change, later| {
-            later.progress.ids.resolve(&change)
-        });
-        let deleted = match (&change, &intent.before) {
-            (Change::DeleteUser { .. }, Observed::User(user)) => Some(user.clone()),
-            _ => None,
-        };
-        Written {
-            change,
-            summary: intent.summary.clone(),
-            deleted,
-        }
-    });
-    written.collect()
+            .rfind(is_undoable)
+            .ok_or_else(|| Error::input("there is no run to undo")),
+    };
+    run.map_err(|error| error.hint("`fivekeep history` lists the runs of this account."))
 }
 
-/// A run's writes, and apart from them those whose undoing would give a role back to someone who has since been
-/// offboarded, or has lost the role that replaced it.
-fn still_reversible(history: &History, run: &Run, facts: Facts) -> (Vec<Written>, Vec<Written>) {
-    let (writes, standing) = (writes(history, run, facts), |change: &Change| {
-        change.status(facts.account, facts.now)
-    });
-    let later = history
-        .runs
-        .iter()
-        .filter(|later| later.number > run.number && later.undone_by.is_none());
-    let leavers = later
-        .flat_map(Run::leavers)
-        .map(|leaver| Object::User(leaver.user.id.clone()));
-    let given = writes.iter().map(|write| &write.change).filter(|change| {
-        matches!(
+fn deletes_a_user(run: &Run) -> bool {
+    let sent = run
+        .written()
+        .map(|(_, intent)| intent)
+        .chain(run.in_doubt());
+    sent.filter_map(|intent| intent.change.deletes())
+        .any(|object| matches!(object, Object::User(_)))
+}
+
+fn invites(plan: &Plan) -> bool {
+    let written = plan.changes.iter().map(|planned| &planned.change);
+    let changes = written.chain(plan.tasks.iter().filter_map(Task::request));
+    changes
+        .filter_map(Change::creates)
+        .any(|object| matches!(object, Object::User(_)))
+}
+
+fn reverse(history: &History, run: &Run, deleted_users: DeletedUsers, facts: Facts) -> Planned {
+    let mut writes = writes(history, run, facts);
+    let overtaken = overtaken(history, run, &writes, facts);
+    let gives_back_to_overtaken = |write: &mut Written| {
+        overtaken.contains(&write.change.subject()) && undo_gives_a_role_back(&write.change, facts)
+    };
+    let left_alone: Vec<_> = writes.extract_if(.., gives_back_to_overtaken).collect();
+
+    let reversal = Reversal {
+        run: run.number,
+        plan: &run.plan,
+        writes: &writes,
+        deleted_users,
+    };
+    let mut compiled = reversal.compile(facts);
+    for write in left_alone {
+        compiled.left_out.push(LeftOut {
+            position: None,
+            title: format!("undo \"{}\"", write.summary),
+            why: "their access has been taken away or changed since".into(),
+        });
+    }
+
+    let mut notes = Vec::new();
+    for write in &writes {
+        if let Some(loss) = write.change.loss() {
+            notes.push(Note::CannotBeUndone {
+                write: write.summary.clone(),
+                loss,
+            });
+        }
+    }
+    // A run of which nothing can come back is not undone by an empty plan.
+    if !compiled.plan.is_empty() || notes.is_empty() {
+        compiled.plan.undoes = Some(run.number);
+    }
+    if deleted_users == DeletedUsers::StayGone && writes.iter().any(|write| write.deleted.is_some())
+    {
+        notes.push(Note::CanReinvite);
+    }
+    (compiled, notes)
+}
+
+/// The run's writes in order, under the ids that things have now.
+fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
+    let mut writes = Vec::new();
+    for (intent, mut change) in verify::landed_writes(run, history, facts.account, facts.now) {
+        // Undoing a later run may have brought a deleted team or user back under a new id.
+        for later in history
+            .runs
+            .iter()
+            .filter(|later| later.number > run.number)
+        {
+            if later.plan.undoes.is_some() {
+                change = later.progress.ids.resolve(&change);
+            }
+        }
+        let deleted = match &intent.before {
+            Observed::User(user) if change.deletes().is_some() => Some(user.clone()),
+            _ => None,
+        };
+        let planned = run.plan.change(intent.item);
+        writes.push(Written {
+            change,
+            summary: intent.summary.clone(),
+            operations: planned
+                .map(|planned| planned.operations.clone())
+                .unwrap_or_default(),
+            deleted,
+        });
+    }
+    writes
+}
+
+/// The people who have since been offboarded, or have lost a role that the run gave them.
+fn overtaken(history: &History, run: &Run, writes: &[Written], facts: Facts) -> BTreeSet<Object> {
+    let mut people = BTreeSet::new();
+    for later in &history.runs {
+        if later.number > run.number && later.undone_by.is_none() {
+            people.extend(
+                later
+                    .leavers()
+                    .map(|leaver| Object::User(leaver.user.id.clone())),
+            );
+        }
+    }
+    for Written { change, .. } in writes {
+        let is_grant = matches!(
             change,
             Change::Role {
                 holder: Holder::User(_),
                 from: None,
                 ..
             }
-        )
-    });
-    let overtaken: BTreeSet<_> = given
-        .filter(|change| standing(change) != ChangeStatus::Done)
-        .map(Change::subject)
-        .chain(leavers)
-        .collect();
-    writes.into_iter().partition(|Written { change, .. }| {
-        let gives_back = matches!(change, Change::Role { from: Some(_), .. })
-            && change
-                .inverse()
-                .is_some_and(|inverse| standing(&inverse) == ChangeStatus::Pending);
-        !(gives_back && overtaken.contains(&change.subject()))
-    })
+        );
+        if is_grant && change.status(facts.account, facts.now) != ChangeStatus::Done {
+            people.insert(change.subject());
+        }
+    }
+    people
 }
 
-impl Session {
-    /// The inverse of a run as a new plan. Its notes say what cannot come back.
-    pub async fn plan_undo(&self, number: Option<u32>, reinvite: bool) -> Result<Review> {
-        self.client()?;
-        let history = self.history(&self.identify().await?.id)?;
-        let run = choose(&history, number, reinvite)?;
-        if let Some(begun) = history
-            .runs
-            .iter()
-            .rfind(|undo| undo.plan.undoes == Some(run.number) && undo.is_interrupted())
-        {
-            return self.review(begun.plan.clone()).await;
-        }
-        let planner = |facts: Facts| {
-            let reversal = reverse(
-                run.number,
-                &still_reversible(&history, run, facts).0,
-                reinvite,
-            );
-            Ok((
-                reversal.draft,
-                reversal
-                    .lost
-                    .iter()
-                    .map(|lost| format!("Cannot be undone. {lost}."))
-                    .collect(),
-            ))
-        };
-        let mut review = self
-            .propose(
-                &format!("Undo run {}: {}", run.number, run.plan.title),
-                run.plan.users(),
-                planner,
-            )
-            .await?;
-        let (_, overtaken) = still_reversible(&history, run, review.loaded.facts());
-        let why = |write: Written| {
-            (
-                usize::MAX,
-                format!(
-                    "undo \"{}\": their access has been taken away or changed since",
-                    write.summary
-                ),
-            )
-        };
-        review.outdated.extend(overtaken.into_iter().map(why));
-        // A run of which nothing can come back is not undone by an empty plan.
-        review.plan.undoes =
-            Some(run.number).filter(|_| !review.plan.is_empty() || review.notes.is_empty());
-        Ok(review)
-    }
+fn undo_gives_a_role_back(change: &Change, facts: Facts) -> bool {
+    let is_pending =
+        |inverse: Change| inverse.status(facts.account, facts.now) == ChangeStatus::Pending;
+    matches!(change, Change::Role { from: Some(_), .. }) && change.inverse().is_some_and(is_pending)
 }

@@ -5,33 +5,72 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use crate::{
-    account::{Account, Holder, Object, diff},
+    account::{Account, Holder, Object, Shift, diff},
     fivetran::Part,
     plan::{Change, ChangeStatus, Expiry, Leaver, Removal},
-    store::{Intent, Observed, Outcome},
+    store::{Intent, Observed, Outcome, Run, journal::History},
 };
 
 /// The outcome of a write whose reply was lost, if `account` shows that it took effect.
-pub fn landed(intent: &Intent, account: &Account, now: Timestamp) -> Option<Outcome> {
-    let took_effect = match (&intent.change, &intent.before) {
-        (Change::RotateKey { key, expiry, .. }, Observed::Key(before)) => {
-            account.keys.get(key).is_some_and(|after| {
-                // A rotation from no expiry to no expiry need leave no trace. It must never be repeated, so it counts.
-                let invisible = *expiry == Expiry::Never && before.expires_at.is_none();
-                invisible
-                    || after.expires_at != before.expires_at
-                    || after.updated_at != before.updated_at
-            })
-        }
-        (change, _) => change.status(account, now) == ChangeStatus::Done,
-    };
-    took_effect.then(|| {
-        if intent.change.sink().is_some() {
-            Outcome::SecretLost
-        } else {
-            Outcome::Made
-        }
+pub fn landed(
+    intent: &Intent,
+    account: &Account,
+    history: &History,
+    now: Timestamp,
+) -> Option<Outcome> {
+    let change = &intent.change;
+    // A later run may have created something of the same name.
+    if change
+        .existing(account)
+        .is_some_and(|id| history.created(&id))
+    {
+        return None;
+    }
+    if !took_effect(intent, account, now) {
+        return None;
+    }
+    Some(match change.sink() {
+        Some(_) => Outcome::SecretLost,
+        None => Outcome::Made,
     })
+}
+
+fn took_effect(intent: &Intent, account: &Account, now: Timestamp) -> bool {
+    let (Change::RotateKey { key, expiry, .. }, Observed::Key(before)) =
+        (&intent.change, &intent.before)
+    else {
+        return intent.change.status(account, now) == ChangeStatus::Done;
+    };
+    let Some(after) = account.keys.get(key) else {
+        return false;
+    };
+    // A rotation from no expiry to no expiry need leave no trace. It must never be repeated, so it
+    // counts.
+    let is_invisible = *expiry == Expiry::Never && before.expires_at.is_none();
+    is_invisible || after.expires_at != before.expires_at || after.updated_at != before.updated_at
+}
+
+/// What a run has written, in order and with real ids. Writes in doubt count if they show.
+pub fn landed_writes<'a>(
+    run: &'a Run,
+    history: &History,
+    account: &Account,
+    now: Timestamp,
+) -> Vec<(&'a Intent, Change)> {
+    let mut ids = run.progress.ids.clone();
+    let mut writes = Vec::new();
+    for (_, intent) in &run.intents {
+        let outcome = run.outcome(intent.item);
+        if outcome.is_none_or(Outcome::is_in_doubt)
+            && landed(intent, account, history, now).is_some()
+        {
+            ids.learn(&intent.change, intent.change.existing(account));
+        } else if !outcome.is_some_and(Outcome::is_written) {
+            continue;
+        }
+        writes.push((intent, ids.resolve(&intent.change)));
+    }
+    writes
 }
 
 /// What to read again after a run.
@@ -51,7 +90,8 @@ pub fn parts<'a>(
     parts
 }
 
-/// Where `actual` departs from `before` with `changes` made, for everyone and everything that they touch.
+/// Where `actual` departs from `before` with `changes` made, for everyone and everything that they
+/// touch.
 pub fn differences(
     before: &Account,
     changes: &[Change],
@@ -65,31 +105,36 @@ pub fn differences(
         }
     }
     let mut touched: BTreeSet<Object> = changes.iter().flat_map(Change::mentions).collect();
-    for account in [&expected, actual] {
-        let in_touched_team = account.users.values().filter(|user| {
-            user.teams()
-                .any(|(team, _)| touched.contains(&Object::Team(team.clone())))
-        });
-        touched.extend(
-            in_touched_team
-                .map(|user| Object::User(user.id.clone()))
-                .collect::<Vec<_>>(),
-        );
+    for user in expected.users.values().chain(actual.users.values()) {
+        if user
+            .teams()
+            .any(|(team, _)| touched.contains(&Object::Team(team.clone())))
+        {
+            touched.insert(Object::User(user.id.clone()));
+        }
     }
-    let shifts = diff(&expected, actual)
-        .into_iter()
-        .filter(|shift| touched.contains(&shift.who));
-    let access = shifts.map(|shift| {
-        format!(
-            "{} on {}: the review showed {}, and Fivetran has {}",
-            shift.name, shift.place_name, shift.before, shift.after
-        )
-    });
-    let lasting = changes
-        .iter()
-        .filter(|change| change.status(&expected, now) == ChangeStatus::Done);
-    let reversed = lasting.filter(|change| change.status(actual, now) != ChangeStatus::Done);
-    access
-        .chain(reversed.map(|change| format!("no longer so: {}", change.describe(&expected))))
-        .collect()
+
+    let mut differences = Vec::new();
+    for Shift {
+        who,
+        name,
+        place_name,
+        before,
+        after,
+        ..
+    } in diff(&expected, actual)
+    {
+        if touched.contains(&who) {
+            differences.push(format!(
+                "{name} on {place_name}: the review showed {before}, and Fivetran has {after}"
+            ));
+        }
+    }
+    for change in changes {
+        let is_so_in = |account| change.status(account, now) == ChangeStatus::Done;
+        if is_so_in(&expected) && !is_so_in(actual) {
+            differences.push(format!("no longer so: {}", change.describe(&expected)));
+        }
+    }
+    differences
 }

@@ -67,10 +67,22 @@ pub struct Finding {
     pub expired_exception: Option<Exception>,
 }
 
+/// What tells a finding from all others, the same from one run to the next.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct FindingKey {
+    pub check: Check,
+    pub object: Object,
+    /// Tells apart findings about things that the account does not list.
+    pub subject: String,
+}
+
 impl Finding {
-    /// The same from one run to the next.
-    pub fn key(&self) -> String {
-        format!("{} {}", self.check, self.subject)
+    pub fn key(&self) -> FindingKey {
+        FindingKey {
+            check: self.check,
+            object: self.object.clone(),
+            subject: self.subject.clone(),
+        }
     }
 
     /// Whether someone should do something about it.

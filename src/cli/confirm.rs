@@ -1,27 +1,29 @@
-//! Review and confirmation at the command line.
+//! Gathering the decisions on a review, from flags or at the terminal.
 
-use std::collections::BTreeSet;
-
-use super::terminal::{self, ask, note};
+use super::{
+    preview,
+    terminal::{self, ask, note},
+};
 use crate::{
-    account::{Shift, condense},
-    app::{Order, Review},
+    account::condense,
+    app::{Approval, Decisions, OperationState, Review},
     error::{Error, Result},
-    plan::{ChangeId, Hold, PlannedChange, Verdict},
+    plan::{Hold, OperationId},
     text,
 };
+use clap::builder::NonEmptyStringValueParser;
 
 #[derive(clap::Args, Clone)]
 pub struct Consent {
     /// Confirm every change without asking
     #[arg(long, short)]
-    pub yes: bool,
+    yes: bool,
     /// Allow changes that cannot be undone. Without it, a plan that has any is refused whole
     #[arg(long)]
-    pub allow_irreversible: bool,
+    allow_irreversible: bool,
     /// Go below the minimum of administrators, as long as one remains. The reason is journalled
-    #[arg(long, value_name = "REASON", value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    pub allow_few_admins: Option<String>,
+    #[arg(long, value_name = "REASON", value_parser = NonEmptyStringValueParser::new())]
+    allow_few_admins: Option<String>,
     /// Who approved this run, for the journal
     #[arg(long, value_name = "NAME")]
     approver: Option<String>,
@@ -30,237 +32,174 @@ pub struct Consent {
     ticket: Option<String>,
 }
 
-/// What was left out of a plan, and anything else to know about it.
-pub fn remarks(review: &Review) -> Vec<String> {
-    review
-        .outdated
-        .iter()
-        .map(|(_, why)| format!("left out, as the account has changed. {why}"))
-        .chain(review.notes.iter().cloned())
-        .collect()
-}
-
-/// What applying leads to, in sections that each end with an empty line.
-pub fn consequences(review: &Review, diff: &[Shift]) -> Vec<String> {
-    let plan = &review.plan;
-    let mut lines = Vec::new();
-    let mut section = |title: String, items: Vec<String>| {
-        if !items.is_empty() {
-            lines.extend(
-                [title]
-                    .into_iter()
-                    .chain(items.iter().map(|item| format!("  {item}")))
-                    .chain([String::new()]),
-            );
+impl Consent {
+    /// The review with nothing decided, and with what the flags say for the journal.
+    pub fn decisions(&self, review: Review) -> Decisions {
+        let mut decisions = Decisions::new(review);
+        decisions.approval = Approval {
+            approver: self.approver.clone(),
+            ticket: self.ticket.clone(),
+        };
+        if let Some(reason) = &self.allow_few_admins {
+            decisions.waive_minimum(reason.clone());
         }
-    };
-    for leaver in &plan.leavers {
-        section(
-            format!("{} holds:", leaver.user.email),
-            leaver.holds.clone(),
-        );
-        section(
-            format!("{} leaves behind:", leaver.user.email),
-            leaver.leaves.clone(),
-        );
+        decisions
     }
-    let unchanged = (diff.is_empty() && !plan.changes.is_empty())
-        .then(|| "Nobody's access changes.".to_owned());
-    section(
-        "Access diff:".into(),
-        condense(diff)
+
+    fn ensure_allows(&self, decisions: &Decisions, operations: &[OperationId]) -> Result<()> {
+        let mut irreversible = decisions.writes_of(operations);
+        irreversible.retain(|planned| planned.change.loss().is_some());
+        if irreversible.is_empty() || self.allow_irreversible {
+            return Ok(());
+        }
+        let count = text::count(irreversible.len(), "change");
+        let sentences = irreversible
             .iter()
-            .map(ToString::to_string)
-            .chain(unchanged)
-            .collect(),
-    );
-    section(
-        "Manual tasks:".into(),
-        plan.tasks
-            .iter()
-            .map(|task| format!("{}. {}", task.what, task.how))
-            .collect(),
-    );
-    section(
-        "Waiting for the identity provider; plan again afterwards:".into(),
-        plan.waiting.clone(),
-    );
-    lines
+            .map(|planned| decisions.review().sentence(&planned.change));
+        Err(Error::input(format!(
+            "{count} cannot be undone: {}",
+            text::list(sentences)
+        ))
+        .hint("Nothing was written. Add --allow-irreversible to go ahead."))
+    }
 }
 
 /// A plan that was made a moment ago and runs into a guard is refused whole.
-pub fn ensure_unguarded(review: &Review, consent: &Consent) -> Result<()> {
-    let rehearsal = review.rehearse(&review.plan.ids(), consent.allow_few_admins.is_some());
-    let refused = rehearsal
-        .holds()
-        .find(|(_, hold)| matches!(hold, Hold::Refused(_) | Hold::TooFewAdmins(_)));
-    let refused =
-        refused.and_then(|(id, hold)| Some((review.sentence(review.plan.item(id)?), hold.clone())));
-    let asked = || {
-        Some((
-            "The request to the identity provider".into(),
-            review.objection_to_request(consent.allow_few_admins.is_some())?,
-        ))
-    };
-    let Some((what, hold)) = refused.or_else(asked) else {
-        return Ok(());
-    };
-    Err(Error::input(format!("{what}: {hold}")).hint(match hold {
-Hold::TooFewAdmins(_) => "Nothing was written. Promote someone in the same plan with --successor USER, or give --allow-few-admins REASON.",
-        _ => "Nothing was written.",
-    }))
+pub fn ensure_unguarded(decisions: &Decisions) -> Result<()> {
+    let review = decisions.review();
+    for (id, hold) in decisions.objections() {
+        let Some(planned) = review.plan.operation(id).filter(|_| hold.is_refusal()) else {
+            continue;
+        };
+        let hint = match hold {
+            Hold::TooFewAdmins(_) => {
+                "Nothing was written. Promote someone in the same plan with --successor USER, or \
+                 give --allow-few-admins REASON."
+            }
+            _ => "Nothing was written.",
+        };
+        return Err(Error::input(format!("{}: {hold}", review.title(planned))).hint(hint));
+    }
+    Ok(())
 }
 
-/// Shows the review and gathers the confirmations. `None` if the person confirms nothing.
-pub fn confirm(review: &Review, consent: Consent) -> Result<Option<Order>> {
-    let waived = consent.allow_few_admins.is_some();
-    let mut chosen = review.plan.ids();
-    let rehearsal = review.rehearse(&chosen, waived);
-    let ready: Vec<_> = review
-        .pending()
-        .filter(|item| rehearsal.is_ready(item.id))
-        .collect();
+/// False if the person confirms nothing.
+pub fn gather(decisions: &mut Decisions, consent: &Consent) -> Result<bool> {
+    let undecided = decisions.undecided();
+    consent.ensure_allows(decisions, &undecided)?;
+    let has_writes = !decisions.writes_of(&undecided).is_empty();
+    // Manual tasks alone need no flag in a script: a person carries them out.
+    if consent.yes || undecided.is_empty() || (!has_writes && !terminal::is_interactive()) {
+        decisions.confirm_everything();
+        return Ok(true);
+    }
+    if !terminal::is_interactive() {
+        return Err(
+            Error::input("there is no terminal on which to confirm these changes")
+                .hint("Nothing was written. Add --yes to confirm them all."),
+        );
+    }
 
-    let account = &review.loaded.account;
-    note(format!(
-        "{} for {}, as {}. Policy: {}",
-        review.plan.title,
-        account.name,
-        account.caller_name(),
-        review.policy_name
-    ));
-    if let Some(run) = review.resumes {
+    while let Some(id) = decisions.undecided().first().copied() {
+        if !ask_about(decisions, id)? {
+            return Ok(false);
+        }
+    }
+    let confirmed = decisions.in_state(&OperationState::Confirmed);
+    // Skipping one operation can free another that was held back.
+    consent.ensure_allows(decisions, &confirmed)?;
+    if !decisions.in_state(&OperationState::Skipped).is_empty() {
+        show_what_remains(decisions);
+    }
+    if confirmed.is_empty() {
+        return Ok(false);
+    }
+    let operations = text::count(confirmed.len(), "operation");
+    let changes = text::count(decisions.writes_of(&confirmed).len(), "change");
+    let account = &decisions.review().loaded.account.name;
+    let answer = ask(&format!(
+        "Apply {operations} ({changes}) to {account}? [y/N] "
+    ))?;
+    Ok(answer.eq_ignore_ascii_case("y"))
+}
+
+fn show_what_remains(decisions: &Decisions) {
+    let review = decisions.review();
+    let title = |id| {
+        review
+            .plan
+            .operation(id)
+            .map(|planned| review.title(planned))
+            .unwrap_or_default()
+    };
+    for id in decisions.in_state(&OperationState::Dropped) {
         note(format!(
-            "This continues run {run}, which has made {} of {}.",
-            review.progress.settled.len(),
-            text::count(review.plan.changes.len(), "change")
+            "{}: skipped, as it needs something that you skipped",
+            title(id)
         ));
     }
-    note("");
-    for item in review.pending() {
-        let card = review.card(item);
-        let remark = match (rehearsal.verdicts.get(&item.id), card.loss, card.stops) {
-            (Some(Verdict::Held(hold)), ..) => format!("  [held back: {hold}]"),
-            (Some(Verdict::AlreadySo), ..) => "  [already so]".into(),
-            (_, Some(_), _) => "  [cannot be undone]".into(),
-            (.., stops) => stops
-                .map(|stops| format!("  [{stops}]"))
-                .unwrap_or_default(),
-        };
-        note(format!("{:>4}. {}{remark}", item.id, card.sentence));
+    note("Without what you skipped, the access diff is:");
+    for shift in condense(decisions.diff()) {
+        note(format!("  {shift}"));
     }
-    note("");
-    consequences(review, &rehearsal.diff).iter().for_each(note);
-
-    let irreversible: Vec<_> = ready
-        .iter()
-        .filter(|item| item.change.loss().is_some())
-        .map(|item| review.sentence(item))
-        .collect();
-    if !irreversible.is_empty() && !consent.allow_irreversible {
-        let message = format!(
-            "{} cannot be undone: {}",
-            text::count(irreversible.len(), "change"),
-            text::list(irreversible)
-        );
-        return Err(Error::input(message)
-            .hint("Nothing was written. Add --allow-irreversible to go ahead."));
+    for (id, hold) in decisions.objections() {
+        note(format!("{} is held back: {hold}", title(id)));
     }
-    if !consent.yes && !ready.is_empty() {
-        if !terminal::is_interactive() {
-            return Err(
-                Error::input("there is no terminal on which to confirm these changes")
-                    .hint("Nothing was written. Add --yes to confirm them all."),
-            );
-        }
-        let Some(dropped) = ask_each(review, &ready)? else {
-            return Ok(None);
-        };
-        chosen.retain(|id| !dropped.contains(id));
-        let rehearsal = review.rehearse(&chosen, waived);
-        if !dropped.is_empty() {
-            note("Without what you skipped, the access diff is:");
-            condense(&rehearsal.diff)
-                .iter()
-                .for_each(|shift| note(format!("  {shift}")));
-            rehearsal
-                .holds()
-                .for_each(|(id, hold)| note(format!("Change {id} is held back: {hold}")));
-        }
-        let count = chosen.iter().filter(|id| rehearsal.is_ready(**id)).count();
-        if count == 0
-            || !ask(&format!(
-                "Apply {} to {}? [y/N] ",
-                text::count(count, "change"),
-                account.name
-            ))?
-            .eq_ignore_ascii_case("y")
-        {
-            return Ok(None);
-        }
-    }
-    Ok(Some(Order {
-        changes: chosen,
-        approver: consent.approver,
-        ticket: consent.ticket,
-        waiver: consent.allow_few_admins,
-    }))
 }
 
-/// The changes that are skipped, with those that depend on them. `None` if the person quits.
-fn ask_each(review: &Review, ready: &[&PlannedChange]) -> Result<Option<BTreeSet<ChangeId>>> {
-    let (mut dropped, mut all_reversible) = (BTreeSet::new(), false);
-    for item in ready {
-        let card = review.card(item);
-        if dropped.contains(&item.id) {
-            note(format!(
-                "{}. {}: skipped, as it needs a change that you skipped",
-                item.id, card.sentence
-            ));
-            continue;
-        }
-        if all_reversible && card.name_to_type.is_none() {
-            continue;
-        }
-        note(format!("{}. {}", item.id, card.sentence));
-        [
-            Some(item.why.as_str()),
-            Some(&card.request),
-            card.loss,
-            card.stops.as_deref(),
-        ]
-        .iter()
-        .flatten()
-        .for_each(|line| note(format!("   {line}")));
-        let confirmed = loop {
-            match &card.name_to_type {
-                Some(name) => match ask(&format!(
-                    "   Type {name} to confirm, or press Enter to skip: "
-                ))? {
-                    typed if typed.is_empty() || typed.eq_ignore_ascii_case(name) => {
-                        break !typed.is_empty();
-                    }
-                    _ => note("   That is not the name."),
-                },
-                None => {
-                    match ask("   y confirm, n skip, a confirm all that can be undone, q quit: ")?
-                        .to_lowercase()
-                        .as_str()
-                    {
-                        "q" => return Ok(None),
-                        answer @ ("y" | "n" | "a") => {
-                            all_reversible = answer == "a";
-                            break answer != "n";
-                        }
-                        _ => {}
-                    }
-                }
-            }
-        };
-        if !confirmed {
-            dropped.insert(item.id);
-            dropped = review.plan.with_dependants(&dropped);
+fn describe(decisions: &Decisions, id: OperationId) {
+    let review = decisions.review();
+    let Some(planned) = review.plan.operation(id) else {
+        return;
+    };
+    preview::show_operation(decisions, planned);
+    note(format!("      Why: {}", planned.why));
+    for write in decisions.ready_writes(id) {
+        if let Some(loss) = write.change.loss() {
+            note(format!("      This cannot be undone: {loss}."));
         }
     }
-    Ok(Some(dropped))
+}
+
+/// Has the person confirm or skip one operation. False if they quit.
+fn ask_about(decisions: &mut Decisions, id: OperationId) -> Result<bool> {
+    describe(decisions, id);
+    if !decisions.names_to_type(id).is_empty() {
+        ask_for_names(decisions, id)?;
+        return Ok(true);
+    }
+    loop {
+        let answer = ask("   y confirm, n skip, a confirm all that can be undone, q quit: ")?;
+        match answer.to_lowercase().as_str() {
+            "y" => decisions.confirm(id, &[])?,
+            "n" => decisions.skip(id),
+            "a" => {
+                decisions.confirm_reversible();
+            }
+            "q" => return Ok(false),
+            _ => continue,
+        }
+        return Ok(true);
+    }
+}
+
+fn ask_for_names(decisions: &mut Decisions, id: OperationId) -> Result<()> {
+    loop {
+        let mut typed = Vec::new();
+        for name in decisions.names_to_type(id) {
+            let answer = ask(&format!(
+                "   Type {name} to confirm, or press Enter to skip: "
+            ))?;
+            if answer.is_empty() {
+                decisions.skip(id);
+                return Ok(());
+            }
+            typed.push(answer);
+        }
+        let typed: Vec<_> = typed.iter().map(String::as_str).collect();
+        match decisions.confirm(id, &typed) {
+            Ok(()) => return Ok(()),
+            Err(error) => note(format!("   {error}")),
+        }
+    }
 }

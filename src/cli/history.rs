@@ -1,13 +1,13 @@
 //! `history` and `tasks`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Context, output::Answer};
+use super::{Context, output::Answer, preview};
 use crate::{
-    app::open_tasks,
-    error::{Error, Exit, Result},
-    plan::Proof,
-    store::Run,
+    app::{OpenTask, open_tasks},
+    error::{Exit, Result},
+    plan::{PlannedChange, Proof},
+    store::{Outcome, Run},
     text,
 };
 
@@ -31,99 +31,135 @@ pub async fn runs(context: &mut Context, args: Args) -> Result<Exit> {
     let session = context.connect()?;
     let history = session.history(&session.identify().await?.id)?;
     if let Some(number) = args.run {
-        let run = history.run(number).ok_or_else(|| {
-            Error::input(format!("there is no run {number}")).hint("`fivekeep history` lists them.")
-        })?;
-        return changes(run).print(context.format);
+        return changes(history.find_run(number)?).print(context.format);
     }
-    let rows = history.runs.iter().map(|run| {
-        json!({
-            "run": run.number, "time": text::rfc3339(run.began_at), "by": run.by, "title": run.plan.title, "status": run.status(),
-            "written": run.written().count(), "left": run.left().len(), "undoes": run.plan.undoes, "undone_by": run.undone_by,
-            "approver": run.confirmation.approver, "ticket": run.confirmation.ticket, "waiver": run.confirmation.waiver, "differences": run.differences,
-        })
-    });
-    let none = history
-        .runs
-        .is_empty()
-        .then_some("fivekeep has not changed this account from this machine.");
-    Answer::new(
-        &[
-            "run", "time", "by", "title", "status", "written", "left", "ticket",
-        ],
-        rows,
-    )
-    .footer(none)
-    .print(context.format)
+    let columns = [
+        "run", "time", "by", "title", "status", "written", "left", "ticket",
+    ];
+    let mut answer = Answer::new(&columns, history.runs.iter().map(run_row));
+    if history.runs.is_empty() {
+        answer = answer.footer(["fivekeep has not changed this account from this machine."]);
+    }
+    answer.print(context.format)
+}
+
+fn run_row(run: &Run) -> Value {
+    json!({
+        "run": run.number,
+        "time": text::rfc3339(run.began_at),
+        "by": run.by,
+        "title": run.plan.title,
+        "status": run.status(),
+        "written": run.written().count(),
+        "left": run.left().len(),
+        "undoes": run.plan.undoes,
+        "undone_by": run.undone_by,
+        "approver": run.confirmation.approver,
+        "ticket": run.confirmation.ticket,
+        "waiver": run.confirmation.waiver,
+        "differences": run.differences,
+    })
+}
+
+fn change_row(run: &Run, planned: &PlannedChange) -> Value {
+    let mut intents = run.intents.iter().map(|(_, intent)| intent);
+    let intent = intents.find(|intent| intent.item == planned.id);
+    json!({
+        "id": planned.id,
+        "time": run.outcomes.get(&planned.id).map(|(at, _)| text::rfc3339(*at)),
+        "result": run.result(planned.id),
+        "change": intent.map_or(&planned.summary, |intent| &intent.summary),
+        "why": planned.why,
+        "note": run.outcome(planned.id).and_then(Outcome::why),
+        "request": intent.map(|intent| &intent.request),
+        "before": intent.map(|intent| &intent.before),
+        "operations": planned.operations,
+    })
 }
 
 fn changes(run: &Run) -> Answer {
-    let rows = run.plan.changes.iter().map(|item| {
-        let intent = run.intents.iter().map(|(_, intent)| intent).find(|intent| intent.item == item.id);
-        let (at, outcome) = run.outcomes.get(&item.id).map(|(at, outcome)| (at, outcome)).unzip();
-        json!({
-            "id": item.id, "time": at.copied().map(text::rfc3339), "result": run.result(item.id),
-            "change": intent.map_or(&item.summary, |intent| &intent.summary), "why": item.why, "note": outcome.and_then(|outcome| outcome.why()),
-            "request": intent.map(|intent| &intent.request), "before": intent.map(|intent| &intent.before),
-        })
-    });
-    let head = format!(
-        "Run {}, {}: {}, by {} at {}.",
-        run.number,
+    let Run {
+        number,
+        by,
+        plan,
+        confirmation,
+        ..
+    } = run;
+    let began = text::moment(run.began_at);
+    let mut footer = vec![format!(
+        "Run {number}, {}: {}, by {by} at {began}.",
         run.status(),
-        run.plan.title,
-        run.by,
-        text::moment(run.began_at)
-    );
+        plan.title
+    )];
+    let mut operations = Vec::new();
+    for planned in &plan.operations {
+        let result = run.result_of(planned.id);
+        let held = confirmation.held.get(&planned.id);
+        let why = held.map(|why| format!(" ({why})")).unwrap_or_default();
+        footer.push(format!("{result:>11}  {}{why}", planned.title));
+        let mut fields = preview::operation_json(planned);
+        fields["result"] = json!(result);
+        fields["held"] = json!(held);
+        operations.push(fields);
+    }
+    let signed = [
+        ("Approver", &confirmation.approver),
+        ("Ticket", &confirmation.ticket),
+        ("Waiver", &confirmation.waiver),
+    ];
+    for (label, value) in signed {
+        if let Some(value) = value {
+            footer.push(format!("{label}: {value}"));
+        }
+    }
+    for difference in &run.differences {
+        footer.push(format!("Difference: {difference}"));
+    }
+    let rows = plan.changes.iter().map(|planned| change_row(run, planned));
     Answer::new(&["id", "time", "result", "change", "note"], rows)
-        .footer([head])
-        .footer(
-            [
-                ("Approver", &run.confirmation.approver),
-                ("Ticket", &run.confirmation.ticket),
-                ("Waiver", &run.confirmation.waiver),
-            ]
-            .into_iter()
-            .filter_map(|(label, value)| Some(format!("{label}: {}", value.as_ref()?))),
-        )
-        .footer(
-            run.differences
-                .iter()
-                .map(|difference| format!("Difference: {difference}")),
-        )
+        .with("operations", operations)
+        .footer(footer)
+}
+
+fn task_row(open: &OpenTask) -> Value {
+    json!({
+        "id": open.id,
+        "since": text::day(open.since),
+        "closes": if open.task.proof == Proof::Word { "by-word" } else { "by-read-back" },
+        "what": open.task.what,
+        "how": open.task.how,
+    })
 }
 
 pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
     let mut loaded = context.load().await?;
-    let done = args
-        .done
-        .as_deref()
-        .map(|id| (id, args.note.as_deref().unwrap_or_default()));
-    let (history, departures) = context.session.follow_up(&mut loaded, done).await?;
-    let open = open_tasks(&history.runs);
-    let rows = open.iter().map(|open| {
-        let closes = if open.task.proof == Proof::Word { "by-word" } else { "by-read-back" };
-        json!({"id": open.id, "since": text::day(open.since), "closes": closes, "what": open.task.what, "how": open.task.how})
-    });
-    let still_in: Vec<_> = departures
-        .iter()
-        .filter(|departure| !departure.remaining.is_empty())
-        .map(|departure| departure.status())
-        .collect();
-    let exit = if still_in.is_empty() {
-        Exit::Done
-    } else {
-        Exit::Unfinished
+    let session = &context.session;
+    let (history, mut departures) = match &args.done {
+        Some(id) => {
+            session
+                .close_task(&mut loaded, id, &args.note.unwrap_or_default())
+                .await?
+        }
+        None => session.follow_up(&mut loaded).await?,
     };
-    let total = if open.is_empty() {
+    departures.retain(|departure| !departure.remaining.is_empty());
+    let open = open_tasks(&history.runs);
+    let footer = if open.is_empty() {
         "No task is open."
     } else {
         "Close a by-word task with: fivekeep tasks --done ID"
     };
-    Ok(Answer::new(&["id", "since", "closes", "what", "how"], rows)
-        .about(&loaded.account)
-        .warn(still_in)
-        .footer([total])
-        .print(context.format)?
-        .max(exit))
+    let exit = Answer::new(
+        &["id", "since", "closes", "what", "how"],
+        open.iter().map(task_row),
+    )
+    .about(&loaded.account)
+    .warn(departures.iter().map(|departure| departure.status()))
+    .footer([footer])
+    .print(context.format)?;
+    Ok(if departures.is_empty() {
+        exit
+    } else {
+        Exit::Unfinished
+    })
 }

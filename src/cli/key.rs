@@ -1,23 +1,17 @@
 //! `key`: system keys from a script.
 
-use std::collections::BTreeSet;
-
 use clap::builder::PossibleValuesParser;
 use secrecy::ExposeSecret;
 
 use super::{Context, apply::Ending, args::one_of, terminal};
 use crate::{
-    account::{Account, Key, Rule},
-    checks::Facts,
+    app::{KeyAction, Permissions, Request, SecretTerms},
     error::{Error, Exit, Result},
-    plan::{
-        Draft, Expiry, Proposal, Sink,
-        keys::{self, NewKey, PRESETS},
-    },
+    plan::{Expiry, Sink, keys::PRESETS},
     store::{credentials, keyring::Slot},
 };
 
-#[derive(strum::IntoStaticStr, clap::Subcommand)]
+#[derive(clap::Subcommand)]
 pub enum Command {
     /// Create a key from a preset
     Create {
@@ -70,7 +64,7 @@ pub struct Target {
 #[derive(clap::Args)]
 pub struct Powers {
     /// The permissions. A replacement without this gets the old key's
-    #[arg(long, value_parser = PossibleValuesParser::new(PRESETS.iter().map(|preset| preset.id.as_str())))]
+    #[arg(long, value_parser = preset_ids())]
     preset: Option<String>,
     /// The one destination that the orchestrator or monitor preset is for
     #[arg(long, value_name = "NAME", requires = "preset")]
@@ -80,7 +74,8 @@ pub struct Powers {
 #[derive(clap::Args)]
 pub struct Issue {
     /// When the key expires
-    #[arg(long, value_name = "PERIOD", default_value = "six-months", value_parser = one_of::<Expiry>())]
+    #[arg(long, value_name = "PERIOD", default_value = "six-months")]
+    #[arg(value_parser = one_of::<Expiry>())]
     expires: Expiry,
     /// Store the new secret in the keyring instead of showing it
     #[arg(long, conflicts_with = "to_command")]
@@ -90,113 +85,76 @@ pub struct Issue {
     to_command: Option<String>,
 }
 
-impl Powers {
-    fn rules(&self, account: &Account, fallback: Option<&Key>) -> Result<Vec<Rule>> {
-        let Some(preset) = PRESETS
-            .iter()
-            .find(|preset| Some(&preset.id) == self.preset.as_ref())
-        else {
-            return fallback
-                .and_then(|key| key.rules.clone())
-                .ok_or_else(|| Error::input("say what the key may do with --preset"));
-        };
-        if preset.scoped != self.destination.is_some() {
-            return Err(Error::input(format!(
-                "the preset {} {} --destination",
-                preset.id,
-                if preset.scoped { "needs" } else { "takes no" }
-            )));
-        }
-        let destination = self
-            .destination
-            .as_ref()
-            .map(|name| account.find_destination(name))
-            .transpose()?;
-        Ok(preset.rules(destination.map(|found| &found.id)))
-    }
+fn preset_ids() -> PossibleValuesParser {
+    PossibleValuesParser::new(PRESETS.iter().map(|preset| preset.id.as_str()))
 }
 
-impl Issue {
-    fn sink(&self) -> Result<Sink> {
-        match &self.to_command {
-            Some(line) => credentials::command(line).map(|_| Sink::Command(line.clone())),
-            None => Ok(if self.to_keyring {
-                Sink::Keyring
-            } else {
-                Sink::Show
-            }),
-        }
-    }
-
-    fn new_key(&self, account: &Account, name: String, rules: Vec<Rule>) -> Result<NewKey> {
-        keys::vet_name(account, &name)?;
-        Ok(NewKey {
-            name,
-            rules,
-            expiry: self.expires,
-            sink: self.sink()?,
+impl Powers {
+    fn permissions(self) -> Option<Permissions> {
+        let id = self.preset?;
+        let preset = PRESETS.iter().find(|preset| preset.id == id)?;
+        Some(Permissions {
+            preset,
+            destination: self.destination,
         })
     }
 }
 
-fn proposal(
-    command: &Command,
-    name: &str,
-    Facts {
-        account, policy, ..
-    }: Facts,
-) -> Result<Proposal> {
-    let key = || account.find_key(name);
-    Ok(match command {
-        Command::Create { powers, issue, .. } => {
-            keys::create(issue.new_key(account, name.to_owned(), powers.rules(account, None)?)?)
-        }
-        Command::Narrow { powers, .. } => keys::set_rules(key()?, powers.rules(account, None)?),
-        Command::Quarantine(_) => keys::quarantine(key()?),
-        Command::Replace { powers, issue, .. } => {
-            let old = key()?;
-            keys::replace(
-                policy,
-                old,
-                issue.new_key(
-                    account,
-                    keys::successor_name(account, old),
-                    powers.rules(account, Some(old))?,
-                )?,
-            )
-        }
-        Command::Rotate { issue, .. } => keys::rotate(policy, key()?, issue.expires, issue.sink()?),
-        Command::Delete(_) => keys::delete(key()?),
-        Command::Secret { .. } => Proposal::default(),
-    })
+impl Issue {
+    fn terms(self) -> Result<SecretTerms> {
+        let sink = match self.to_command {
+            Some(line) => {
+                credentials::command(&line)?;
+                Sink::Command(line)
+            }
+            None if self.to_keyring => Sink::Keyring,
+            None => Sink::Show,
+        };
+        Ok(SecretTerms {
+            expiry: self.expires,
+            sink,
+        })
+    }
 }
 
 pub async fn run(context: &mut Context, command: Command) -> Result<Exit> {
-    let Target { name, ending } = match &command {
-        Command::Secret { name } => {
-            let stored = Slot::system_key(&context.connect()?.identify().await?.id, name).read()?;
-            let stored = stored.ok_or_else(|| {
-                Error::input(format!("the keyring holds no secret for the key {name}"))
-            })?;
-            return terminal::say(stored.expose_secret()).map(|()| Exit::Done);
-        }
-        Command::Create { target, .. }
-        | Command::Narrow { target, .. }
-        | Command::Replace { target, .. }
-        | Command::Rotate { target, .. } => target,
-        Command::Quarantine(target) | Command::Delete(target) => target,
+    let (target, action) = match command {
+        Command::Secret { name } => return print_secret(context, &name).await,
+        Command::Create {
+            target,
+            powers,
+            issue,
+        } => (
+            target,
+            KeyAction::Create(powers.permissions(), issue.terms()?),
+        ),
+        Command::Narrow { target, powers } => (target, KeyAction::Narrow(powers.permissions())),
+        Command::Quarantine(target) => (target, KeyAction::Quarantine),
+        Command::Replace {
+            target,
+            powers,
+            issue,
+        } => (
+            target,
+            KeyAction::Replace(powers.permissions(), issue.terms()?),
+        ),
+        Command::Rotate { target, issue } => (target, KeyAction::Rotate(issue.terms()?)),
+        Command::Delete(target) => (target, KeyAction::Delete),
     };
-    let planner = |facts: Facts| match facts.account.missing(crate::account::Source::Keys) {
-        Some(why) => Err(Error::unfinished(why)),
-        None => Ok((Draft::of([proposal(&command, name, facts)?]), Vec::new())),
+    let request = Request::Key {
+        name: target.name,
+        action,
     };
-    let (session, title) = (
-        ending.connect(context)?,
-        format!("{} key {name}", <&str>::from(&command)),
-    );
-    let review = match ending.cut_off(&session, |plan| plan.title == title).await? {
-        Some(review) => review,
-        None => session.propose(&title, BTreeSet::new(), planner).await?,
+    target.ending.carry_out(context, &request).await
+}
+
+async fn print_secret(context: &mut Context, name: &str) -> Result<Exit> {
+    let account = context.connect()?.identify().await?;
+    let Some(stored) = Slot::system_key(&account.id, name).read()? else {
+        return Err(Error::input(format!(
+            "the keyring holds no secret for the key {name}"
+        )));
     };
-    ending.clone().finish(context, &review).await
+    terminal::say(stored.expose_secret())?;
+    Ok(Exit::Done)
 }

@@ -8,6 +8,7 @@ mod confirm;
 mod connect;
 mod cost;
 mod doctor;
+mod execute;
 mod history;
 mod key;
 mod lake;
@@ -17,6 +18,7 @@ mod manual;
 mod offboard;
 mod output;
 mod plan;
+mod preview;
 mod report;
 mod roster;
 mod snapshot;
@@ -44,7 +46,9 @@ pub fn run() -> std::io::Result<ExitCode> {
     runtime.shutdown_background();
     let exit = outcome.unwrap_or_else(|error| {
         terminal::note(format!("error: {}", error.message));
-        error.hint.iter().for_each(terminal::note);
+        if let Some(hint) = &error.hint {
+            terminal::note(hint);
+        }
         error.exit
     });
     Ok(ExitCode::from(exit as u8))

@@ -1,18 +1,15 @@
 //! `plan` and `write`: the hardening pass from a script.
 
-use crate::checks::Check;
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Context, args::one_of, confirm, output::Answer, terminal};
+use super::{Context, args::one_of, output::Answer, preview, terminal};
 use crate::{
-    app::Review,
+    app::{Request, Review, Unfinished},
+    checks::{Check, Step},
     error::{Exit, Result},
-    plan::{Document, pass},
+    plan::{Document, Plan, PlannedChange},
     store::plan_file,
     text,
 };
@@ -37,16 +34,11 @@ pub struct WriteArgs {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let steps: Vec<_> = if args.steps.is_empty() {
-        pass::numbers().collect()
-    } else {
-        args.steps
-    };
+    let is_wanted = |step: &Step| args.steps.is_empty() || args.steps.contains(&step.number());
+    let request = Request::Harden(Step::all().filter(is_wanted).collect());
     let review = context
         .connect()?
-        .propose("Hardening pass", BTreeSet::new(), |facts| {
-            Ok(pass::defaults(facts, &steps))
-        })
+        .review_request(&request, Unfinished::LeaveAlone)
         .await?;
     save(context, &review, &args.output)
 }
@@ -55,59 +47,78 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
 pub fn save(context: &Context, review: &Review, path: &Path) -> Result<Exit> {
     let plan = &review.plan;
     plan_file::write(path, plan)?;
-    let rows = plan.changes.iter().map(|item| {
-        let card = review.card(item);
-        json!({
-            "id": item.id, "change": card.sentence, "undo": if card.loss.is_some() { "never" } else { "yes" }, "reversible": card.loss.is_none(),
-            "why": item.why, "request": card.request, "needs": item.needs,
-        })
-    });
-    let flag = if plan.changes.iter().any(|item| item.change.loss().is_some()) {
-        " --allow-irreversible"
-    } else {
-        ""
-    };
-    let next = match plan.is_empty() {
-        true => format!(
-            "Nothing to change. The empty plan is in {}.",
-            path.display()
-        ),
-        false => format!(
-            "Saved {} and {}. Nothing was written to Fivetran. Next: {} apply {}{flag}",
-            text::count(plan.changes.len(), "change"),
-            text::count(plan.tasks.len(), "manual task"),
-            context.program(),
-            shell_words::quote(&path.to_string_lossy())
-        ),
-    };
-    let answer = Answer::new(&["id", "change", "undo"], rows)
+    let rows = plan.changes.iter().map(|planned| row(review, planned));
+    Answer::new(&["id", "change", "undo"], rows)
         .about(&review.loaded.account)
-        .warn(confirm::remarks(review));
-    let answer = answer
+        .warn(preview::remarks(review))
         .with("access_diff", &plan.access_diff)
         .with("tasks", &plan.tasks)
         .with("waiting", &plan.waiting)
-        .with("leavers", &plan.leavers);
-    answer
-        .footer(confirm::consequences(review, &plan.access_diff))
-        .footer([next])
+        .with("leavers", &plan.leavers)
+        .with(
+            "operations",
+            Vec::from_iter(plan.operations.iter().map(preview::operation_json)),
+        )
+        .footer(preview::consequences(
+            plan,
+            &plan.access_diff,
+            &Vec::from_iter(&plan.tasks),
+        ))
+        .footer([next_step(context, plan, path)])
         .print(context.format)
+}
+
+fn row(review: &Review, planned: &PlannedChange) -> Value {
+    let card = review.card(&planned.change);
+    json!({
+        "id": planned.id,
+        "change": card.sentence,
+        "undo": if card.loss.is_some() { "never" } else { "yes" },
+        "reversible": card.loss.is_none(),
+        "why": planned.why,
+        "request": card.request,
+        "needs": planned.needs,
+        "operations": planned.operations,
+    })
+}
+
+fn next_step(context: &Context, plan: &Plan, path: &Path) -> String {
+    if plan.is_empty() {
+        return format!(
+            "Nothing to change. The empty plan is in {}.",
+            path.display()
+        );
+    }
+    let mut command = format!(
+        "{} apply {}",
+        context.program(),
+        shell_words::quote(&path.to_string_lossy())
+    );
+    if plan
+        .changes
+        .iter()
+        .any(|planned| planned.change.loss().is_some())
+    {
+        command += " --allow-irreversible";
+    }
+    let changes = text::count(plan.changes.len(), "change");
+    let tasks = text::count(plan.tasks.len(), "manual task");
+    format!("Saved {changes} and {tasks}. Nothing was written to Fivetran. Next: {command}")
 }
 
 pub async fn write(context: &mut Context, args: WriteArgs) -> Result<Exit> {
     let loaded = context.load().await?;
-    if matches!(args.document, Document::Rules)
-        && !loaded.facts().check(Check::NoWrittenRule).is_empty()
-    {
+    if args.document == Document::Rules && !loaded.facts().check(Check::NoWrittenRule).is_empty() {
         terminal::note(
-            "warning: some rules are not decided; set them under [rules] in the policy, or in step 7 of the console",
+            "warning: some rules are not decided; set them under [rules] in the policy, or in step \
+             7 of the console",
         );
     }
     let (paths, _) = context
         .session
         .save(loaded.facts(), args.document, args.output.as_deref())?;
-    paths
-        .iter()
-        .try_for_each(|path| terminal::say(path.to_string_lossy()))?;
+    for path in paths {
+        terminal::say(path.to_string_lossy())?;
+    }
     Ok(Exit::Done)
 }

@@ -173,14 +173,7 @@ fn with_reach(mut row: Value, account: &Account, reach: &Reach, marks: &[&str]) 
         let name = account.scope_name(&Scope::Connection(id.clone()));
         json!({"connection": name, "level": level})
     });
-    let mut notes = Vec::new();
-    // A custom role makes the level unknown, but the standard roles still set a floor.
-    if let Some(level) = reach.known
-        && !reach.custom.is_empty()
-    {
-        notes.push(format!("at least {level}"));
-    }
-    notes.extend(reach.extras());
+    let mut notes = reach.qualifiers();
     notes.extend(marks.iter().map(ToString::to_string));
 
     row["level"] = json!(reach.level());

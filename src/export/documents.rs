@@ -148,7 +148,7 @@ fn changes_to(user: &User, run: &Run) -> Vec<String> {
 
 fn tasks_about(user: &User, run: &Run) -> Vec<Value> {
     let mut tasks = Vec::new();
-    for (_, TaskState { task, closed }) in run.live_tasks() {
+    for (_, TaskState { task, closed, .. }) in run.live_tasks() {
         if !task.concerns(user) {
             continue;
         }

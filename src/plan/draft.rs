@@ -1,42 +1,61 @@
-//! The staging area: proposals in the order they were made, and their compilation into a plan.
+//! The staging area: operations in the order in which they were asked for.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
-use itertools::Itertools;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Change, ChangeId, ChangeStatus, Ids, Leaver, Plan, PlannedChange, Premise, Proof, Protections,
-    Task, order,
-};
+use super::{Operation, Premise};
 use crate::{
-    account::{Account, Holder, Object, Scope, diff},
-    checks::{Facts, Finding},
+    account::{Holder, Object, Scope, UserId},
+    checks::{Facts, Finding, FindingKey, Step},
 };
 
-/// One wish, whole in itself: it repeats any team that it needs, so that others can be unstaged freely.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Proposal {
-    pub title: String,
-    pub why: String,
-    /// The key of the finding that it answers.
-    pub answers: Option<String>,
-    /// The step of the hardening pass that it belongs to.
-    pub step: Option<u8>,
-    pub changes: Vec<Change>,
-    pub premises: Vec<Premise>,
-    pub tasks: Vec<Task>,
-    pub leaver: Option<Leaver>,
+/// What an operation was staged in answer to. There is at most one operation for each.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    Finding(FindingKey),
+    /// The access review ruled against this grant.
+    Ruling(Holder, Scope),
 }
 
-impl Proposal {
-    pub fn new(title: impl Into<String>, changes: Vec<Change>) -> Self {
-        Self {
-            title: title.into(),
-            changes,
-            ..Self::default()
+/// An operation that waits for its review.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Staged {
+    pub operation: Operation,
+    /// As it read when it was staged.
+    pub title: String,
+    /// For the journal.
+    pub why: String,
+    pub cause: Option<Cause>,
+    /// What the decision rested on. If one no longer holds, the operation is left out.
+    pub premises: Vec<Premise>,
+}
+
+impl Staged {
+    pub fn new(operation: Operation, facts: Facts) -> Self {
+        let title = operation.title(facts);
+        let mut premises = Vec::new();
+        // Whoever joins the team later was not meant to lose it.
+        if let Operation::DeleteTeam { team } = &operation {
+            let members = facts.account.members(team).map(|(user, _)| user.id.clone());
+            premises.push(Premise::TeamMembers {
+                team: team.clone(),
+                at_most: members.collect(),
+            });
         }
+        Self {
+            operation,
+            why: title.clone(),
+            title,
+            cause: None,
+            premises,
+        }
+    }
+
+    pub fn promotion(facts: Facts, user: &UserId) -> Self {
+        Self::new(Operation::promote(facts.account, user), facts)
+            .because("The account needs another administrator")
     }
 
     pub fn because(self, why: impl Into<String>) -> Self {
@@ -47,356 +66,91 @@ impl Proposal {
     }
 
     pub fn answering(self, finding: &Finding) -> Self {
-        let why = format!(
-            "{} ({}): {}",
-            finding.subject, finding.check, finding.message
-        );
         Self {
-            answers: Some(finding.key()),
-            step: finding.check.about().step.map(u8::from),
-            why,
+            why: format!(
+                "{} ({}): {}",
+                finding.subject, finding.check, finding.message
+            ),
+            cause: Some(Cause::Finding(finding.key())),
             ..self
         }
     }
 
-    /// Projects it onto `account` and gives the changes that had an effect. If the account has moved on since it
-    /// was proposed, says how and leaves the account alone.
-    pub fn stage(&self, account: &mut Account, now: Timestamp) -> Result<Vec<&Change>, String> {
-        if let Some(why) = self
-            .premises
-            .iter()
-            .find_map(|premise| premise.broken(account, &Ids::default()))
-        {
-            return Err(why);
+    pub fn finding(&self) -> Option<&FindingKey> {
+        match &self.cause {
+            Some(Cause::Finding(key)) => Some(key),
+            Some(Cause::Ruling(..)) | None => None,
         }
-        let grants = |change: &Change| matches!(change, Change::Role { from: None, .. });
-        let mut made: Vec<&Change> = Vec::new();
-        for change in &self.changes {
-            let stale = match change.status(account, now) {
-                ChangeStatus::Pending => {
-                    change.project(account, now);
-                    made.push(change);
-                    continue;
-                }
-                ChangeStatus::Stale(why) => why,
-                ChangeStatus::Done
-                    if change.creates().is_some_and(|new| !account.contains(&new)) =>
-                {
-                    "something of that name has been created since".into()
-                }
-                // What was to be replaced is gone, so its replacement would be a new grant.
-                ChangeStatus::Done
-                    if matches!(change, Change::Role { to: None, .. })
-                        && made.iter().any(|made| grants(made)) =>
-                {
-                    "a role that it replaces has been removed since".into()
-                }
-                ChangeStatus::Done => continue,
-            };
-            made.iter()
-                .rev()
-                .filter_map(|change| change.inverse())
-                .for_each(|inverse| inverse.project(account, now));
-            return Err(stale);
+    }
+
+    /// The step of the hardening pass that it belongs to.
+    pub fn step(&self) -> Option<Step> {
+        self.finding()?.check.about().step
+    }
+
+    fn leaver(&self) -> Option<&UserId> {
+        match &self.operation {
+            Operation::Offboard { user, .. } => Some(user),
+            _ => None,
         }
-        Ok(made)
+    }
+
+    fn replaces(&self, other: &Self) -> bool {
+        let same_cause = self.cause.is_some() && self.cause == other.cause;
+        let same_leaver = self.leaver().is_some() && self.leaver() == other.leaver();
+        same_cause || same_leaver
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Draft {
-    pub proposals: Vec<Proposal>,
-}
-
-/// A change on its way into a plan, with the proposals that want it.
-pub(super) struct Wanted<'a> {
-    pub change: Change,
-    pub by: Vec<&'a Proposal>,
+    pub operations: Vec<Staged>,
 }
 
 impl Draft {
-    pub fn of(proposals: impl IntoIterator<Item = Proposal>) -> Self {
+    pub fn of(operations: impl IntoIterator<Item = Staged>) -> Self {
         Self {
-            proposals: proposals.into_iter().collect(),
+            operations: operations.into_iter().collect(),
         }
     }
 
-    /// Adds a proposal, in place of any other for the same finding.
-    pub fn add(&mut self, proposal: Proposal) {
-        self.proposals
-            .retain(|old| proposal.answers.is_none() || old.answers != proposal.answers);
-        self.proposals.push(proposal);
+    pub fn is_empty(&self) -> bool {
+        self.operations.is_empty()
     }
 
-    /// The account as the chosen proposals will leave it.
-    pub fn project(
-        &self,
-        account: &Account,
-        now: Timestamp,
-        chosen: impl Fn(&Proposal) -> bool,
-    ) -> Account {
-        let mut account = account.clone();
-        for proposal in self.proposals.iter().filter(|proposal| chosen(proposal)) {
-            // An outdated proposal has no effect here; compiling reports it.
-            proposal.stage(&mut account, now).ok();
-        }
-        account
-    }
-
-    /// The plan, and the proposals left out of it as outdated: their positions in the draft, and why.
-    pub fn compile(&self, facts: Facts, title: &str) -> (Plan, Vec<(usize, String)>) {
-        let Facts {
-            account,
-            policy,
-            now,
-            ..
-        } = facts;
-        let mut after = account.clone();
-        let (mut staged, mut outdated) = (Vec::new(), Vec::new());
-        for (position, proposal) in self.proposals.iter().enumerate() {
-            match proposal.stage(&mut after, now) {
-                Ok(changes) => staged.push((proposal, changes)),
-                Err(why) => outdated.push((position, format!("{}: {why}", proposal.title))),
-            }
-        }
-        let wanted = prune(
-            merge(&staged, account, now),
-            account,
-            &after,
-            policy.uses_scim(),
-        );
-
-        // Names must resolve for what is created as well as for what is deleted.
-        let mut names = account.clone();
-        wanted
-            .iter()
-            .filter(|wanted| wanted.change.creates().is_some())
-            .for_each(|wanted| wanted.change.project(&mut names, now));
-
-        let mut plan = Plan {
-            title: title.to_owned(),
-            account: account.id.clone(),
-            account_name: account.name.clone(),
-            made_at: now,
-            made_by: account.caller_name(),
-            protections: Protections::of(policy),
-            undoes: None,
-            changes: Vec::new(),
-            tasks: Vec::new(),
-            waiting: Vec::new(),
-            leavers: staged
-                .iter()
-                .filter_map(|(proposal, _)| proposal.leaver.clone())
-                .unique_by(|leaver| leaver.user.id.clone())
-                .collect(),
-            access_diff: Vec::new(),
-        };
-        let mut ids: HashMap<usize, ChangeId> = HashMap::new();
-        let mut ids_of: HashMap<*const Proposal, Vec<ChangeId>> = HashMap::new();
-        for order::Slot {
-            index,
-            needs,
-            premises,
-        } in order::arrange(
-            &wanted.iter().map(|wanted| &wanted.change).collect_vec(),
-            account,
-            &after,
-        ) {
-            let Wanted { change, by } = &wanted[index];
-            let summary = change.describe(&names);
-            if policy.uses_scim() && change.belongs_to_idp() {
-                let creators = needs
-                    .iter()
-                    .map(|need| &wanted[*need].change)
-                    .filter(|need| need.creates().is_some());
-                let first = needs
-                    .iter()
-                    .map(|need| &wanted[*need].change)
-                    .filter(|need| need.creates().is_none())
-                    .map(|need| need.describe(&names))
-                    .collect_vec();
-                let leaver = by
-                    .iter()
-                    .find_map(|proposal| proposal.leaver.as_ref())
-                    .map(|leaver| leaver.user.id.clone());
-                let proof = Proof::Changes(creators.chain([change]).cloned().collect());
-                plan.tasks.push(Task {
-                    proof,
-                    for_idp: true,
-                    leaver,
-                    step: by.last().and_then(|proposal| proposal.step),
-                    ..Task::new(summary, idp_steps(change, &first))
-                });
-            } else if let Some(needs) = needs
-                .iter()
-                .map(|need| ids.get(need).copied())
-                .collect::<Option<BTreeSet<_>>>()
-            {
-                let id = plan.changes.len() as ChangeId + 1;
-                ids.insert(index, id);
-                by.iter()
-                    .for_each(|proposal| ids_of.entry(*proposal).or_default().push(id));
-                let premises = by
-                    .iter()
-                    .flat_map(|proposal| proposal.premises.iter().cloned())
-                    .chain(premises)
-                    .collect();
-                let why = by.last().map(|proposal| {
-                    if proposal.why.is_empty() {
-                        &proposal.title
-                    } else {
-                        &proposal.why
-                    }
-                });
-                plan.changes.push(PlannedChange {
-                    id,
-                    summary,
-                    why: why.cloned().unwrap_or_default(),
-                    change: change.clone(),
-                    needs,
-                    premises,
-                });
-            } else {
-                plan.waiting.push(summary);
-            }
-        }
-        for (proposal, _) in &staged {
-            let after = ids_of
-                .get(&std::ptr::from_ref(*proposal))
-                .cloned()
-                .unwrap_or_default();
-            let open = proposal
-                .tasks
-                .iter()
-                .filter(|task| !task.is_proven(account, now));
-            plan.tasks.extend(open.map(|task| Task {
-                after: after.clone(),
-                ..task.clone()
-            }));
-        }
-        plan.tasks
-            .extend(super::lakes::tasks(facts, &after, &plan.changes));
-        plan.tasks = plan
-            .tasks
-            .into_iter()
-            .unique_by(|task| task.what.clone())
+    /// Adds an operation, in place of any other with the same cause or for the same leaver. Gives
+    /// back those.
+    pub fn add(&mut self, staged: Staged) -> Vec<Staged> {
+        let replaced = self
+            .operations
+            .extract_if(.., |earlier| staged.replaces(earlier))
             .collect();
-
-        let mut written = account.clone();
-        plan.changes
-            .iter()
-            .for_each(|item| item.change.project(&mut written, now));
-        plan.access_diff = diff(account, &written);
-        (plan, outdated)
+        self.operations.push(staged);
+        replaced
     }
-}
 
-fn idp_steps(change: &Change, first: &[String]) -> String {
-    let step = match change {
-        Change::DeleteUser { .. } => {
-            "Unassign them from the Fivetran application, and remove them from its groups."
-        }
-        Change::InviteUser { .. } => "Assign them to the Fivetran application.",
-        Change::CreateTeam { .. } => {
-            "Create a group with exactly this name and push it to Fivetran."
-        }
-        Change::DeleteTeam { .. } => "Stop pushing the group of this name.",
-        Change::Role {
-            scope: Scope::Team(_),
-            ..
-        } => "Change the members of the group of this name.",
-        _ => "Change the account role that the Fivetran application assigns.",
-    };
-    let wait = if first.is_empty() {
-        String::new()
-    } else {
-        format!(" Do this only after: {}.", crate::text::list(first))
-    };
-    format!("In the identity provider: {step}{wait}")
-}
-
-/// Folds changes to the same setting into one, and drops those that cancel out.
-fn merge<'a>(
-    staged: &[(&'a Proposal, Vec<&Change>)],
-    account: &Account,
-    now: Timestamp,
-) -> Vec<Wanted<'a>> {
-    let setting = |change: &Change| match change {
-        Change::Role { holder, scope, .. } => {
-            Some((Object::from(holder), String::from(scope.clone())))
-        }
-        Change::SetKeyRules { .. } | Change::SetPaused { .. } => {
-            Some((change.subject(), String::new()))
-        }
-        Change::SetTable { schema, table, .. } => {
-            Some((change.subject(), format!("{schema:?}.{table:?}")))
-        }
-        _ => None,
-    };
-    let mut wanted: Vec<Wanted> = Vec::new();
-    let mut positions = HashMap::new();
-    for (proposal, change) in staged
-        .iter()
-        .flat_map(|(proposal, changes)| changes.iter().map(move |change| (*proposal, *change)))
-    {
-        let position =
-            setting(change).map(|setting| *positions.entry(setting).or_insert(wanted.len()));
-        match position.and_then(|position| wanted.get_mut(position)) {
-            None => wanted.push(Wanted {
-                change: change.clone(),
-                by: vec![proposal],
-            }),
-            Some(earlier) => {
-                earlier.by.push(proposal);
-                match (&mut earlier.change, change) {
-                    (Change::Role { to, .. }, Change::Role { to: last, .. }) => to.clone_from(last),
-                    (Change::SetKeyRules { to, .. }, Change::SetKeyRules { to: last, .. }) => {
-                        to.clone_from(last)
-                    }
-                    (earlier, last) => *earlier = last.clone(),
-                }
+    /// The people whose grants must be read in full to plan it.
+    pub fn users(&self) -> BTreeSet<UserId> {
+        let mut users = BTreeSet::new();
+        for subject in self
+            .operations
+            .iter()
+            .flat_map(|staged| staged.operation.subjects())
+        {
+            if let Object::User(id) = subject {
+                users.insert(id);
             }
         }
+        users
     }
-    wanted.retain(|wanted| {
-        wanted.by.len() == 1 || wanted.change.status(account, now) != ChangeStatus::Done
-    });
-    wanted
-}
 
-/// Drops work that later changes make pointless: roles of people who are deleted, and teams that the pass would
-/// create only to leave empty.
-fn prune<'a>(
-    mut wanted: Vec<Wanted<'a>>,
-    before: &Account,
-    after: &Account,
-    scim: bool,
-) -> Vec<Wanted<'a>> {
-    let rosters = after.members_by_team();
-    let unused: HashSet<Object> = wanted
-        .iter()
-        .filter(|wanted| matches!(&wanted.change, Change::CreateTeam { team, .. } if !rosters.contains_key(team)))
-        .filter(|wanted| wanted.by.iter().all(|proposal| proposal.answers.is_some()))
-        .map(|wanted| wanted.change.subject())
-        .collect();
-    wanted.retain(|Wanted { change, .. }| match change {
-        _ if change
-            .mentions()
-            .iter()
-            .any(|object| unused.contains(object)) =>
-        {
-            false
+    /// A title for the run.
+    pub fn title(&self) -> String {
+        match self.operations.as_slice() {
+            [only] => only.title.clone(),
+            all if all.iter().any(|staged| staged.step().is_some()) => "Hardening pass".into(),
+            _ => "Changes staged by hand".into(),
         }
-        // Under SCIM the deletion is someone else's job and may take days, so what can be revoked now still is.
-        Change::Role {
-            holder: Holder::User(id),
-            to,
-            ..
-        } if before.users.contains_key(id) && !after.users.contains_key(id) => {
-            scim && to.is_none() && !change.belongs_to_idp()
-        }
-        _ => true,
-    });
-    wanted
+    }
 }

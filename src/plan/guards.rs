@@ -1,4 +1,5 @@
-//! What fivekeep refuses to do, whatever a plan says: lock out the caller, a break-glass user or the company.
+//! What fivekeep refuses to do, whatever a plan says: lock out the caller, a break-glass user or
+//! the company.
 
 use std::collections::BTreeSet;
 
@@ -7,17 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, Hold};
 use crate::{
-    account::{
-        ADMINISTRATOR, Account, Caller, Direction, Holder, Object, Scope, Source, User, UserId,
-        user_diff,
-    },
+    account::{Account, Caller, Direction, Holder, Object, Scope, Source, User, UserId, user_diff},
     policy::Policy,
     text,
 };
 
-/// The part of a policy that guards enforce. A plan records it, and applying adds the current policy's.
+/// The part of a policy that guards enforce. A plan records it, and applying adds the current
+/// policy's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Protections {
+    /// Addresses, in lower case.
     pub break_glass: BTreeSet<String>,
     /// They do not count as working administrators.
     pub service_users: BTreeSet<String>,
@@ -25,125 +25,83 @@ pub struct Protections {
     pub scim: bool,
 }
 
+fn normalised<'a>(addresses: impl IntoIterator<Item = &'a String>) -> BTreeSet<String> {
+    addresses
+        .into_iter()
+        .map(|address| address.trim().to_lowercase())
+        .collect()
+}
+
 impl Protections {
     pub fn of(policy: &Policy) -> Self {
-        let addresses = |list: &[String]| {
-            list.iter()
-                .map(|address| address.trim().to_lowercase())
-                .collect()
-        };
         Self {
-            break_glass: addresses(&policy.break_glass),
-            service_users: addresses(&policy.service_users),
+            break_glass: normalised(&policy.break_glass),
+            service_users: normalised(&policy.service_users),
             min_admins: policy.thresholds.min_admins,
             scim: policy.uses_scim(),
         }
     }
 
-    pub fn and(mut self, other: &Self) -> Self {
-        self.break_glass.extend(
-            other
-                .break_glass
-                .iter()
-                .map(|address| address.to_lowercase()),
-        );
-        self.service_users.extend(
-            other
-                .service_users
-                .iter()
-                .map(|address| address.to_lowercase()),
-        );
+    /// All that either protects.
+    pub fn and(&self, other: &Self) -> Self {
         Self {
+            break_glass: normalised(self.break_glass.union(&other.break_glass)),
+            service_users: normalised(self.service_users.union(&other.service_users)),
             min_admins: self.min_admins.max(other.min_admins),
             scim: self.scim || other.scim,
-            ..self
         }
     }
 
     fn working_admins(&self, account: &Account) -> usize {
+        let is_service = |user: &User| self.service_users.contains(&user.email.to_lowercase());
         account
             .admins()
-            .filter(|user| {
-                user.can_log_in() && !self.service_users.contains(&user.email.to_lowercase())
-            })
+            .filter(|user| user.can_log_in() && !is_service(user))
             .count()
     }
 }
 
+/// Never read from a plan file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AdminMinimum {
+    Kept,
+    /// Down to one.
+    Waived,
+}
+
 pub struct Guards {
-    protections: Protections,
-    /// The administrator minimum is waived, down to one. Never read from a plan file.
-    waived: bool,
+    pub protections: Protections,
+    minimum: AdminMinimum,
     /// The people who may lose nothing, with what they are.
     protected: Vec<(UserId, &'static str)>,
 }
 
-impl Change {
-    /// Whether it could cost someone the administrator role.
-    pub fn may_remove_admin(&self, account: &Account) -> bool {
-        match self {
-            Self::DeleteUser { user, .. } => account
-                .users
-                .get(user)
-                .is_some_and(|user| account.is_admin(user)),
-            Self::Role {
-                scope: Scope::Team(team),
-                to: None,
-                ..
-            } => account.is_admin_team(team),
-            Self::Role {
-                holder,
-                scope: Scope::Account,
-                ..
-            } => account
-                .role_of(holder, &Scope::Account)
-                .is_some_and(|role| account.roles.is(role, ADMINISTRATOR)),
-            _ => false,
-        }
-    }
-
-    fn bears_on(&self, user: &User) -> bool {
-        match self {
-            Self::Role {
-                holder: Holder::Team(team),
-                ..
-            } => user.grants.contains_key(&Scope::Team(team.clone())),
-            _ => self.subject() == Object::User(user.id.clone()),
-        }
-    }
-}
-
 impl Guards {
-    pub fn new(account: &Account, protections: Protections, waived: bool) -> Self {
-        let standing = |user: &User| match () {
-            () if account.caller == Caller::User(user.id.clone()) => {
-                Some("the user whose key fivekeep is using")
+    pub fn new(account: &Account, protections: Protections, minimum: AdminMinimum) -> Self {
+        let mut protected = Vec::new();
+        for user in account.users.values() {
+            if account.caller == Caller::User(user.id.clone()) {
+                protected.push((user.id.clone(), "the user whose key fivekeep is using"));
+            } else if protections.break_glass.contains(&user.email.to_lowercase()) {
+                protected.push((user.id.clone(), "a break-glass user"));
             }
-            () => protections
-                .break_glass
-                .contains(&user.email.to_lowercase())
-                .then_some("a break-glass user"),
-        };
-        let protected = account
-            .users
-            .values()
-            .filter_map(|user| Some((user.id.clone(), standing(user)?)))
-            .collect();
+        }
         Self {
             protections,
-            waived,
+            minimum,
             protected,
         }
     }
 
     /// Why guards cannot work at all on this reading of the account.
     pub fn blind(account: &Account) -> Option<String> {
-        let unidentified = (account.caller == Caller::Unknown)
-            .then(|| "Fivetran did not say whose key this is".to_owned());
-        let why = account
-            .why_partial()
-            .or(account.missing(Source::Identity))
-            .or(unidentified)?;
+        let why = match account.why_partial().or(account.missing(Source::Identity)) {
+            Some(why) => why,
+            None if account.caller == Caller::Unknown => {
+                "Fivetran did not say whose key this is".into()
+            }
+            None => return None,
+        };
         Some(format!("the guards cannot judge any change: {why}"))
     }
 
@@ -155,59 +113,66 @@ impl Guards {
             .map(|(_, what)| *what)
     }
 
-    /// Whether `change` could take something from the caller or a break-glass user.
-    fn touches_protected(&self, change: &Change, account: &Account) -> bool {
-        self.protected
-            .iter()
-            .filter_map(|(id, _)| account.users.get(id))
-            .any(|user| change.bears_on(user))
-    }
-
-    /// Judges one write against the account as it is just before it.
+    /// Judges one change against the account as it is just before it, whoever is to make it.
     pub fn refuse(&self, change: &Change, account: &Account, now: Timestamp) -> Option<Hold> {
         if let Some(why) = Self::blind(account) {
             return Some(Hold::Refused(why));
         }
-        if self.protections.scim && change.belongs_to_idp() {
-            return Some(Hold::Refused(
-                "with SCIM on, this belongs to the identity provider".into(),
-            ));
-        }
-        if matches!((&account.caller, change.subject()), (Caller::Key(own), Object::Key(key)) if *own == key)
+        if let Caller::Key(own) = &account.caller
+            && change.subject() == Object::Key(own.clone())
         {
             return Some(Hold::Refused("it is the key that fivekeep is using".into()));
         }
-        let may_remove_admin = change.may_remove_admin(account);
-        if !may_remove_admin && !self.touches_protected(change, account) {
+        if !change.may_remove_admin(account) && !self.touches_protected(change, account) {
             return None;
         }
         let mut after = account.clone();
         change.project(&mut after, now);
+        self.protected_loss(account, &after)
+            .or_else(|| self.too_few_admins(account, &after))
+    }
+
+    /// Whether `change` could take something from the caller or a break-glass user.
+    fn touches_protected(&self, change: &Change, account: &Account) -> bool {
+        let subject = change.subject();
+        self.protected.iter().any(|(id, _)| match &subject {
+            Object::User(user) => user == id,
+            Object::Team(team) => account
+                .role_of(&Holder::User(id.clone()), &Scope::Team(team.clone()))
+                .is_some(),
+            _ => false,
+        })
+    }
+
+    fn protected_loss(&self, before: &Account, after: &Account) -> Option<Hold> {
         for (id, what) in &self.protected {
-            let shifts = user_diff(account, account.users.get(id), &after, after.users.get(id));
+            let shifts = user_diff(before, before.users.get(id), after, after.users.get(id));
             if let Some(loss) = shifts
                 .iter()
                 .find(|shift| shift.direction != Direction::Gains)
             {
-                return Some(Hold::Refused(format!(
+                let why = format!(
                     "{} is {what}, and would lose access to {}",
                     loss.name, loss.place_name
-                )));
+                );
+                return Some(Hold::Refused(why));
             }
         }
-        let (had, left) = (
-            self.protections.working_admins(account),
-            self.protections.working_admins(&after),
-        );
-        let least = if self.waived {
-            1
-        } else {
-            self.protections.min_admins
+        None
+    }
+
+    fn too_few_admins(&self, before: &Account, after: &Account) -> Option<Hold> {
+        let least = match self.minimum {
+            AdminMinimum::Kept => self.protections.min_admins,
+            AdminMinimum::Waived => 1,
         };
-        let why = format!(
-            "it would leave {}, and the minimum is {least}",
-            text::count(left, "working administrator")
-        );
-        (left < had && left < least).then_some(Hold::TooFewAdmins(why))
+        let left = self.protections.working_admins(after);
+        if left >= least || left >= self.protections.working_admins(before) {
+            return None;
+        }
+        let left = text::count(left, "working administrator");
+        Some(Hold::TooFewAdmins(format!(
+            "it would leave {left}, and the minimum is {least}"
+        )))
     }
 }

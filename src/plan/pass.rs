@@ -4,35 +4,46 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Adviser, Draft, Guards, Proposal, Protections, Remedy};
+use super::{AdminMinimum, Draft, Guards, PlanBuilder, Protections, Remedy, Staged, remedies};
 use crate::{
     account::{Account, Object},
-    checks::{Check, Facts, Finding},
+    asset,
+    checks::{Check, Facts, Finding, Step},
 };
 
 #[derive(Debug, Deserialize)]
-pub struct Step {
+pub struct AboutStep {
     pub title: String,
     pub minutes: u32,
     pub why: String,
 }
 
-/// Step `n` is at index `n - 1`.
-pub static STEPS: LazyLock<Vec<Step>> =
-    LazyLock::new(|| crate::asset::table(include_str!("../../assets/steps.toml"), "step"));
+static STEPS: LazyLock<Vec<AboutStep>> =
+    LazyLock::new(|| asset::table(include_str!("../../assets/steps.toml"), "step"));
 
-pub fn numbers() -> std::ops::RangeInclusive<u8> {
-    1..=STEPS.len() as u8
+pub fn about(step: Step) -> &'static AboutStep {
+    &STEPS[usize::from(step.number()) - 1]
 }
 
-pub fn step(number: u8) -> &'static Step {
-    &STEPS[usize::from(number).clamp(1, STEPS.len()) - 1]
+/// A group of checks that is advised on together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Section {
+    /// The checks that are not part of the pass.
+    MoreChecks,
+    Step(Step),
+}
+
+impl Section {
+    pub fn of(check: Check) -> Self {
+        check.about().step.map_or(Self::MoreChecks, Self::Step)
+    }
 }
 
 /// A finding and what can be done about it.
 #[derive(Clone, Debug)]
 pub struct Advice {
     pub finding: Finding,
+    /// The recommended one comes first.
     pub remedies: Vec<Remedy>,
 }
 
@@ -42,94 +53,140 @@ impl Advice {
     }
 }
 
-/// The findings of one step, or with `None` those of no step. `facts` holds the account as earlier steps leave it.
-pub fn advise(facts: Facts, step: Option<u8>) -> Vec<Advice> {
-    let mut adviser = Adviser::new(facts);
-    let findings = Check::all()
-        .filter(|check| check.about().step.map(u8::from) == step)
-        .flat_map(|check| facts.check(check));
-    let mut advice: Vec<_> = findings
-        .map(|finding| Advice {
-            remedies: adviser.remedies(&finding),
-            finding,
-        })
-        .collect();
+/// The findings of one section. For a step, `facts` holds the account as earlier steps leave it.
+pub fn advise(facts: Facts, section: Section) -> Vec<Advice> {
+    let mut advice = Vec::new();
+    for check in Check::all().filter(|check| Section::of(*check) == section) {
+        for finding in facts.check(check) {
+            let remedies = remedies::for_finding(facts, &finding);
+            advice.push(Advice { finding, remedies });
+        }
+    }
+    keep_within_guards(facts, &mut advice);
+    advice
+}
 
-    // Taken together, the defaults must not run into a guard.
-    let guards = Guards::new(
-        facts.account,
-        Protections {
-            scim: false,
-            ..Protections::of(facts.policy)
-        },
-        false,
-    );
+/// Taken together, the defaults for administrators must not run into a guard.
+fn keep_within_guards(facts: Facts, advice: &mut [Advice]) {
+    let account = facts.account;
+    let guards = Guards::new(account, Protections::of(facts.policy), AdminMinimum::Kept);
+    // The account after the defaults so far.
     let mut trial: Option<Account> = None;
-    for Advice { finding, remedies } in &mut advice {
-        let is_admin = matches!(&finding.object, Object::User(id) if facts.account.users.get(id).is_some_and(|user| facts.account.is_admin(user)));
-        for remedy in remedies
-            .iter_mut()
-            .filter(|remedy| is_admin && remedy.by_default)
+    for Advice { finding, remedies } in advice {
+        let Object::User(id) = &finding.object else {
+            continue;
+        };
+        if !account
+            .users
+            .get(id)
+            .is_some_and(|user| account.is_admin(user))
         {
-            let Some(proposal) = remedy.proposal().filter(|proposal| {
-                proposal
-                    .changes
-                    .iter()
-                    .any(|change| change.may_remove_admin(facts.account))
-            }) else {
+            continue;
+        }
+        for remedy in remedies.iter_mut().filter(|remedy| remedy.by_default) {
+            let Some(staged) = remedy.staged() else {
                 continue;
             };
-            let mut after = trial.as_ref().unwrap_or(facts.account).clone();
-            let refusal = proposal.changes.iter().find_map(|change| {
-                let refusal = guards.refuse(change, &after, facts.now);
-                change.project(&mut after, facts.now);
-                refusal
-            });
-            match refusal {
-                Some(hold) => {
-                    (remedy.by_default, remedy.caution) =
-                        (false, Some(format!("This would be {hold}.")))
+            match try_out(staged, facts, trial.as_ref().unwrap_or(account), &guards) {
+                Ok(None) => {}
+                Ok(after) => trial = after,
+                Err(caution) => {
+                    remedy.by_default = false;
+                    remedy.caution = Some(caution);
                 }
-                None => trial = Some(after),
             }
         }
+    }
+}
+
+/// The account after an operation that costs someone the administrator role, or the guards'
+/// objection to it. `None` for any other operation.
+fn try_out(
+    staged: &Staged,
+    facts: Facts,
+    before: &Account,
+    guards: &Guards,
+) -> Result<Option<Account>, String> {
+    let Ok(proposal) = staged.operation.propose(facts, before) else {
+        return Ok(None);
+    };
+    if !proposal
+        .changes
+        .iter()
+        .any(|change| change.may_remove_admin(before))
+    {
+        return Ok(None);
+    }
+    let mut after = before.clone();
+    for change in proposal.team_setup.iter().chain(&proposal.changes) {
+        if let Some(hold) = guards.refuse(change, &after, facts.now) {
+            return Err(format!("This would be {hold}."));
+        }
+        change.project(&mut after, facts.now);
+    }
+    Ok(Some(after))
+}
+
+/// The advice of the steps from `first` on. Each sees the account after everything that is staged
+/// outside the pass or in an earlier step.
+pub fn advise_steps(facts: Facts, draft: &Draft, first: Step) -> Vec<(Step, Vec<Advice>)> {
+    let mut builder = PlanBuilder::new(facts);
+    let add_staged = |builder: &mut PlanBuilder, step: Option<Step>| {
+        for staged in draft
+            .operations
+            .iter()
+            .filter(|staged| staged.step() == step)
+        {
+            // An outdated operation has no effect here; compiling reports it.
+            builder.add(staged).ok();
+        }
+    };
+    add_staged(&mut builder, None);
+    let mut advice = Vec::new();
+    for step in Step::all() {
+        if step >= first {
+            advice.push((step, advise(builder.projected(), Section::Step(step))));
+        }
+        add_staged(&mut builder, Some(step));
     }
     advice
 }
 
-/// The account as `step` sees it: after everything staged by hand or in an earlier step.
-pub fn view(facts: Facts, draft: &Draft, step: u8) -> Account {
-    draft.project(facts.account, facts.now, |proposal| {
-        proposal.step.is_none_or(|earlier| earlier < step)
-    })
+/// What the pass does when nobody alters anything.
+#[derive(Debug, Default)]
+pub struct Defaults {
+    pub draft: Draft,
+    /// What to know about the findings that it fixes, and why it leaves others.
+    pub cautions: Vec<String>,
 }
 
-/// The default proposals of some steps, each step seeing the account as the ones before it leave it.
-pub fn defaults(facts: Facts, steps: &[u8]) -> (Draft, Vec<String>) {
-    let (mut draft, mut cautions) = (Draft::default(), Vec::new());
-    let mut account = facts.account.clone();
-    for step in numbers().filter(|step| steps.contains(step)) {
-        let advice = advise(facts.with(&account), Some(step));
-        let mut proposals: Vec<Proposal> = Vec::new();
-        for Advice { finding, remedies } in advice.iter().filter(|advice| advice.finding.counts()) {
-            let Some(remedy) = remedies.first() else {
+/// Each of the steps sees the account as the ones before it leave it.
+pub fn defaults(facts: Facts, steps: &[Step]) -> Defaults {
+    let mut defaults = Defaults::default();
+    let mut builder = PlanBuilder::new(facts);
+    for step in Step::all().filter(|step| steps.contains(step)) {
+        for Advice { finding, remedies } in advise(builder.projected(), Section::Step(step)) {
+            let Some(remedy) = remedies.first().filter(|_| finding.counts()) else {
                 continue;
             };
-            proposals.extend(remedy.proposal().filter(|_| remedy.by_default).cloned());
-            let fate = if remedy.by_default {
-                ""
-            } else {
-                " is left as it is"
-            };
-            cautions.extend(remedy.caution.as_ref().map(|caution| {
-                format!("{} ({}){fate}: {caution}", finding.subject, finding.check)
-            }));
+            if let Some(caution) = &remedy.caution {
+                let Finding { subject, check, .. } = &finding;
+                let fate = if remedy.by_default {
+                    ""
+                } else {
+                    " is left as it is"
+                };
+                defaults
+                    .cautions
+                    .push(format!("{subject} ({check}){fate}: {caution}"));
+            }
+            if remedy.by_default
+                && let Some(staged) = remedy.staged()
+                && builder.add(staged).is_ok()
+            {
+                defaults.draft.operations.push(staged.clone());
+            }
         }
-        draft.proposals.extend(
-            proposals
-                .into_iter()
-                .filter(|proposal| proposal.stage(&mut account, facts.now).is_ok()),
-        );
     }
-    (draft, cautions)
+    defaults
 }

@@ -1,13 +1,20 @@
-//! The quarterly access review: every grant, place by place, to be kept or revoked and then signed off.
+//! The quarterly access review: every grant, place by place, to be kept or revoked and then signed
+//! off.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashMap},
+};
 
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Proposal, moves};
-use crate::account::{Account, Holder, Object, Role, Scope};
+use super::{Cause, Change, Operation, Staged};
+use crate::{
+    account::{Account, Grants, Holder, Object, Role, Scope, User},
+    checks::Facts,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Grant {
@@ -29,6 +36,7 @@ pub enum Ruling {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
     pub grant: Grant,
+    /// The holder's name.
     pub who: String,
     pub place: String,
     pub ruling: Ruling,
@@ -57,6 +65,7 @@ pub enum News {
 }
 
 /// The account, or one destination, with every grant that leads into it.
+#[derive(Debug)]
 pub struct Place {
     pub object: Object,
     /// What has changed comes first.
@@ -82,16 +91,21 @@ impl Grant {
         }
     }
 
-    /// What the proposal that revokes it answers.
-    pub fn key(&self) -> String {
-        format!("access-review {:?} {:?}", self.holder, self.scope)
+    pub fn cause(&self) -> Cause {
+        Cause::Ruling(self.holder.clone(), self.scope.clone())
     }
 
-    pub fn revocation(&self, account: &Account) -> Proposal {
-        let proposal = moves::set_role(account, self.holder.clone(), self.scope.clone(), None);
-        Proposal {
-            answers: Some(self.key()),
-            ..proposal.because("Revoked in the access review")
+    /// The change that revokes it.
+    pub fn removal(&self, account: &Account) -> Change {
+        Change::role(account, self.holder.clone(), self.scope.clone(), None)
+    }
+
+    pub fn revocation(&self, facts: Facts) -> Staged {
+        let Self { holder, scope, .. } = self.clone();
+        let revoke = Operation::set_role(facts.account, holder, scope, None);
+        Staged {
+            cause: Some(self.cause()),
+            ..Staged::new(revoke, facts).because("Revoked in the access review")
         }
     }
 }
@@ -106,78 +120,92 @@ impl SignOff {
 
 /// The places with most changes first. A team's members are listed wherever the team holds a role.
 pub fn places(account: &Account, last: Option<&SignOff>) -> Vec<Place> {
-    let earlier: HashMap<_, _> = last
-        .iter()
-        .flat_map(|last| &last.decisions)
-        .map(|found| ((&found.grant.holder, &found.grant.scope), found))
-        .collect();
-    let grant = |holder: Holder, scope: &Scope, role: &Role| {
-        let grant = Grant {
-            holder,
-            scope: scope.clone(),
-            role: account.roles.name(role).into(),
-        };
-        let news = match earlier.get(&(&grant.holder, scope)) {
-            None if last.is_some() => News::New,
-            Some(decision) if decision.grant.role != grant.role => News::OtherRole,
-            Some(decision) if decision.ruling == Ruling::Revoke => News::NotRevoked,
-            _ => News::None,
-        };
-        (news, grant)
+    let mut earlier = HashMap::new();
+    for decision in last.iter().flat_map(|last| &last.decisions) {
+        earlier.insert((&decision.grant.holder, &decision.grant.scope), decision);
+    }
+    let news = |grant: &Grant| match earlier.get(&(&grant.holder, &grant.scope)) {
+        None if last.is_some() => News::New,
+        Some(decision) if decision.grant.role != grant.role => News::OtherRole,
+        Some(decision) if decision.ruling == Ruling::Revoke => News::NotRevoked,
+        _ => News::None,
     };
-    let (rosters, mut places) = (account.members_by_team(), BTreeMap::<Object, Vec<_>>::new());
+    let mut places = Vec::new();
+    for (object, grants) in grants_by_place(account) {
+        let mut grants = grants
+            .into_iter()
+            .map(|grant| (news(&grant), grant))
+            .collect_vec();
+        grants.sort_by_key(|(news, _)| *news);
+        places.push(Place { object, grants });
+    }
+    places.sort_by_cached_key(|place| {
+        let is_destination = place.object != Object::Account;
+        (
+            Reverse(place.changed()),
+            is_destination,
+            account.name_of(&place.object),
+        )
+    });
+    places
+}
+
+fn grants_by_place(account: &Account) -> BTreeMap<Object, Vec<Grant>> {
+    let members = account.members_by_team();
+    let mut places: BTreeMap<Object, Vec<Grant>> = BTreeMap::new();
     for (holder, grants) in account
         .holders()
         .sorted_by_cached_key(|(holder, _)| account.holder_name(holder))
     {
-        let place = |scope: &Scope| {
-            account
-                .destination_of(scope)
-                .cloned()
-                .map_or(Object::Account, Object::Destination)
-        };
-        let own = grants
-            .iter()
-            .filter(|(scope, _)| !matches!(scope, Scope::Team(_)));
-        for (object, held) in own.into_group_map_by(|(scope, _)| place(scope)) {
-            let listed = places.entry(object).or_default();
-            listed.extend(
-                held.into_iter()
-                    .map(|(scope, role)| grant(holder.clone(), scope, role)),
-            );
-            if let Holder::Team(team) = &holder {
-                let (scope, members) = (
-                    Scope::Team(team.clone()),
-                    rosters
-                        .get(team)
-                        .into_iter()
-                        .flatten()
-                        .sorted_by_key(|user| &user.email),
-                );
-                listed.extend(members.filter_map(|user| {
-                    Some(grant(
-                        Holder::User(user.id.clone()),
-                        &scope,
-                        user.grants.get(&scope)?,
-                    ))
-                }));
+        let memberships = match &holder {
+            Holder::Team(team) => {
+                let members = members.get(team).map(Vec::as_slice).unwrap_or_default();
+                memberships(account, &Scope::Team(team.clone()), members)
             }
+            Holder::User(_) => Vec::new(),
+        };
+        for (place, own) in own_grants(account, &holder, grants) {
+            let listed = places.entry(place).or_default();
+            listed.extend(own);
+            listed.extend_from_slice(&memberships);
         }
     }
-    let places = places.into_iter().map(|(object, grants)| Place {
-        object,
-        grants: grants
-            .into_iter()
-            .sorted_by_key(|(news, _)| *news)
-            .collect(),
-    });
     places
-        .sorted_by_cached_key(|place| {
-            (
-                std::cmp::Reverse(place.changed()),
-                place.object != Object::Account,
-                account.name_of(&place.object),
-            )
-        })
-        .collect()
+}
+
+fn grant(account: &Account, holder: Holder, scope: &Scope, role: &Role) -> Grant {
+    Grant {
+        holder,
+        scope: scope.clone(),
+        role: account.roles.name(role).into(),
+    }
+}
+
+/// A holder's direct roles, by place.
+fn own_grants(account: &Account, holder: &Holder, grants: &Grants) -> BTreeMap<Object, Vec<Grant>> {
+    let mut places: BTreeMap<Object, Vec<Grant>> = BTreeMap::new();
+    for (scope, role) in grants {
+        if let Scope::Team(_) = scope {
+            continue;
+        }
+        let place = account
+            .destination_of(scope)
+            .cloned()
+            .map_or(Object::Account, Object::Destination);
+        places
+            .entry(place)
+            .or_default()
+            .push(grant(account, holder.clone(), scope, role));
+    }
+    places
+}
+
+fn memberships(account: &Account, team: &Scope, members: &[&User]) -> Vec<Grant> {
+    let mut grants = Vec::new();
+    for user in members.iter().sorted_by_key(|user| &user.email) {
+        if let Some(role) = user.grants.get(team) {
+            grants.push(grant(account, Holder::User(user.id.clone()), team, role));
+        }
+    }
+    grants
 }

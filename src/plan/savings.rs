@@ -1,49 +1,57 @@
-//! Proposals that stop data in order to save money.
+//! Operations on connections: stopping data in order to save money, and the Platform Connector
+//! that shows where it goes.
 
-use super::{Change, Proposal};
+use itertools::Itertools;
+
+use super::{Change, Operation, Staged, free_name, stand_in};
 use crate::{
-    account::{Account, Connection},
+    account::{Account, Connection, DestinationId, Table},
+    checks::Facts,
     cost::{Cents, Stream, TableName},
 };
 
-fn because(saving: Cents, period: &str) -> String {
-    format!("It would have saved about {saving} in {period}")
+/// What a saving would have come to, and in which month.
+pub struct Saving {
+    pub amount: Cents,
+    pub period: String,
 }
 
-pub fn pause(account: &Account, connection: &Connection, saving: Cents, period: &str) -> Proposal {
-    let change = Change::SetPaused {
+impl Saving {
+    fn stage(&self, operation: Operation, facts: Facts) -> Staged {
+        let Self { amount, period } = self;
+        Staged::new(operation, facts)
+            .because(format!("It would have saved about {amount} in {period}"))
+    }
+}
+
+pub fn pause(facts: Facts, connection: &Connection, saving: &Saving) -> Staged {
+    let operation = Operation::SetPaused {
         connection: connection.id.clone(),
         paused: true,
     };
-    Proposal::new(change.describe(account), vec![change]).because(because(saving, period))
+    saving.stage(operation, facts)
 }
 
-/// Usage names a table as the warehouse does, and a write as the source does, so the connection's schema must
-/// have been read.
+/// Usage names a table as the warehouse does, and a write as the source does, so the connection's
+/// schema must have been read.
 pub fn exclude(
-    account: &Account,
+    facts: Facts,
     connection: &Connection,
     landed: &TableName,
-    saving: Cents,
-    period: &str,
-) -> Result<Proposal, String> {
-    let tables = || {
-        connection
-            .schema
-            .iter()
-            .flat_map(|schema| &schema.tables)
-            .filter(|table| table.lands_in.1.eq_ignore_ascii_case(&landed.name))
+    saving: &Saving,
+) -> Result<Staged, String> {
+    let lands_there = |table: &&Table| {
+        let (schema, name) = &table.lands_in;
+        name.eq_ignore_ascii_case(&landed.name)
+            && (landed.schema.is_empty() || schema.eq_ignore_ascii_case(&landed.schema))
     };
-    let exact: Vec<_> = tables()
-        .filter(|table| {
-            landed.schema.is_empty() || table.lands_in.0.eq_ignore_ascii_case(&landed.schema)
-        })
-        .collect();
-    let (name, place) = (&landed.name, Stream::of(connection).name(account));
-    match exact.as_slice() {
+    let tables = connection.schema.iter().flat_map(|schema| &schema.tables);
+    let TableName { schema, name } = landed;
+    let place = Stream::of(connection).name(facts.account);
+    match tables.filter(lands_there).collect_vec().as_slice() {
         [] => Err(format!(
-            "The schema of {place} has no table that lands as {}.{name}. It may be a child of another table.",
-            landed.schema
+            "The schema of {place} has no table that lands as {schema}.{name}. It may be a child \
+             of another table."
         )),
         [_, _, ..] => Err(format!(
             "Several tables of {place} land as {name}. Exclude the right one in Fivetran."
@@ -51,14 +59,30 @@ pub fn exclude(
         [table] if !table.enabled => Err(format!("{name} is already excluded.")),
         [table] if table.fixed => Err(format!("Fivetran does not let {name} be excluded.")),
         [table] => {
-            let change = Change::SetTable {
+            let operation = Operation::ExcludeTable {
                 connection: connection.id.clone(),
                 schema: table.schema.clone(),
                 table: table.name.clone(),
-                enabled: false,
             };
-            Ok(Proposal::new(change.describe(account), vec![change])
-                .because(because(saving, period)))
+            Ok(saving.stage(operation, facts))
         }
+    }
+}
+
+pub(super) fn platform_connector(account: &Account, destination: &DestinationId) -> Change {
+    let numbered = |n| match n {
+        1 => "fivetran_account_metadata".to_owned(),
+        _ => format!("fivetran_account_metadata_{n}"),
+    };
+    let is_taken = |name: &str| {
+        account
+            .connections_in(destination)
+            .any(|connection| connection.name == name)
+    };
+    let schema = free_name(numbered, is_taken);
+    Change::CreatePlatformConnector {
+        connection: stand_in(&schema),
+        destination: destination.clone(),
+        schema,
     }
 }

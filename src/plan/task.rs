@@ -1,13 +1,24 @@
 //! Manual tasks: what the API cannot do, how to do it, and what shows that it was done.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, ChangeStatus, Ids};
-use crate::account::{Account, Source, User, UserId};
+use super::{Change, ChangeId, ChangeStatus, Ids, OperationId};
+use crate::{
+    account::{
+        Account, ConnectionId, Destination, DestinationId, KeyId, Reach, Scope, Source, User,
+        UserId,
+    },
+    checks::Step,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Task {
+    /// Its identity: two tasks of equal kind are one, whichever runs ask for them.
+    #[serde(default)]
+    pub kind: TaskKind,
     pub what: String,
     /// The click path, or whatever else helps.
     pub how: String,
@@ -17,12 +28,43 @@ pub struct Task {
     /// The offboarded person that it is about.
     pub leaver: Option<UserId>,
     /// The step of the hardening pass that waits for it.
-    pub step: Option<u8>,
-    /// It only makes sense once these changes of its plan are made.
-    pub after: Vec<super::ChangeId>,
+    pub step: Option<Step>,
+    /// It only makes sense once one of these changes of its plan is made.
+    pub after: Vec<ChangeId>,
+    /// It applies if any of these goes ahead. With none, it belongs to the run as a whole.
+    #[serde(default)]
+    pub operations: BTreeSet<OperationId>,
     /// The lake secret that it replaces.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub exposure: Option<super::Exposure>,
+    pub exposure: Option<Exposure>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TaskKind {
+    /// Under SCIM, the identity provider is asked to make this change.
+    Request(Box<Change>),
+    UnassignInIdp(UserId),
+    ReplacePersonalKey(UserId),
+    RemovePersonalKey(UserId),
+    RotateKeysSeenBy(UserId),
+    ReauthoriseConnectionsOf(UserId),
+    CheckWebhooksOf(UserId),
+    NameManager(Scope),
+    ReplaceLakeSecret(DestinationId, LakeSecret),
+    DeliverSecret(KeyId),
+    RotateAgain(KeyId),
+    /// The key that is being replaced, and its successor's name.
+    SwitchOver(KeyId, String),
+    RetireKey(KeyId),
+    SeparateEnvironments(DestinationId),
+    RepairConnector(ConnectionId),
+    ConnectLogService,
+    /// From format version 1, where the wording was all the identity that a task had.
+    Worded(String),
+    /// The file gave none. Reading the file settles it.
+    #[default]
+    Unstated,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,9 +78,66 @@ pub enum Proof {
     LogExport,
 }
 
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum LakeSecret {
+    #[strum(to_string = "write credentials")]
+    WritePair,
+    #[strum(to_string = "read-only credentials")]
+    ReadPair,
+    #[strum(to_string = "Compute tokens")]
+    ComputeTokens,
+}
+
+/// Which secret of which lake a task is about, and who could have copied it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Exposure {
+    pub lake: DestinationId,
+    pub secret: LakeSecret,
+    /// By address.
+    pub people: Vec<String>,
+}
+
+impl LakeSecret {
+    /// Whether going from one reach to the other takes away a way to this secret.
+    pub fn is_lost(self, had: Option<&Reach>, has: Option<&Reach>) -> bool {
+        match self {
+            Self::ReadPair => had.is_some() && has.is_none(),
+            Self::WritePair | Self::ComputeTokens => {
+                had.and_then(Reach::write_power) > has.and_then(Reach::write_power)
+            }
+        }
+    }
+
+    /// The field of the policy's register that dates it.
+    pub fn dated_by(self) -> Option<&'static str> {
+        match self {
+            Self::WritePair => Some("regenerated"),
+            Self::ReadPair => Some("read_regenerated"),
+            Self::ComputeTokens => None,
+        }
+    }
+
+    /// The secrets that this lake has.
+    pub fn of(lake: &Destination) -> Vec<Self> {
+        let mut secrets = vec![Self::WritePair, Self::ReadPair];
+        if lake
+            .lake
+            .as_ref()
+            .is_none_or(|settings| settings.compute != Some(false))
+        {
+            secrets.push(Self::ComputeTokens);
+        }
+        secrets
+    }
+}
+
 impl Task {
-    pub fn new(what: impl Into<String>, how: impl Into<String>) -> Self {
+    pub fn new(kind: TaskKind, what: impl Into<String>, how: impl Into<String>) -> Self {
         Self {
+            kind,
             what: what.into(),
             how: how.into(),
             proof: Proof::Word,
@@ -46,46 +145,69 @@ impl Task {
             leaver: None,
             step: None,
             after: Vec::new(),
+            operations: BTreeSet::new(),
             exposure: None,
         }
     }
 
-    /// Whether it belongs in this person's offboarding record.
-    pub fn concerns(&self, user: &User) -> bool {
-        self.leaver.as_ref() == Some(&user.id)
-            || self
-                .exposure
-                .as_ref()
-                .is_some_and(|found| found.people.contains(&user.email))
+    pub fn proven_by(self, proof: Proof) -> Self {
+        Self { proof, ..self }
     }
 
-    /// Whether a fresh read of the account shows it done. Never true of a task that takes someone's word.
+    /// The change that it asks the identity provider to make.
+    pub fn request(&self) -> Option<&Change> {
+        match &self.proof {
+            Proof::Changes(changes) if self.for_idp => changes.last(),
+            _ => None,
+        }
+    }
+
+    pub fn belongs_to_any(&self, operations: &BTreeSet<OperationId>) -> bool {
+        self.operations.is_empty() || !self.operations.is_disjoint(operations)
+    }
+
+    /// Whether it belongs in this person's offboarding record.
+    pub fn concerns(&self, user: &User) -> bool {
+        let exposure = self.exposure.as_ref();
+        self.leaver.as_ref() == Some(&user.id)
+            || exposure.is_some_and(|exposure| exposure.people.contains(&user.email))
+    }
+
+    /// Whether a fresh read of the account shows it done. Never true of a task that takes someone's
+    /// word.
     pub fn is_proven(&self, account: &Account, now: Timestamp) -> bool {
         if !account.is_complete() {
             return false;
         }
         match &self.proof {
             Proof::Word => false,
-            Proof::Changes(changes) => {
-                let mut ids = Ids::default();
-                changes.iter().all(|change| {
-                    ids.learn(change, change.existing(account));
-                    // An identity provider may answer an unassignment by suspending the user.
-                    let suspended = matches!(change, Change::DeleteUser { user, .. } if account.users.get(user).is_some_and(|user| user.suspended));
-                    suspended || ids.resolve(change).status(account, now) == ChangeStatus::Done
-                })
-            }
+            Proof::Changes(changes) => are_made(changes, account, now),
             Proof::NoPersonalKey(id) => account
                 .users
                 .get(id)
                 .is_none_or(|user| user.has_api_key == Some(false)),
             Proof::LogExport => {
+                let mut services = account.log_services.iter();
                 account.has(Source::LogServices)
-                    && account
-                        .log_services
-                        .iter()
-                        .any(|log| log.enabled && log.destination.is_none())
+                    && services.any(|log| log.enabled && log.destination.is_none())
             }
         }
     }
+}
+
+fn are_made(changes: &[Change], account: &Account, now: Timestamp) -> bool {
+    let mut ids = Ids::default();
+    for change in changes {
+        ids.learn(change, change.existing(account));
+        // An identity provider may answer an unassignment by suspending the user.
+        if let Change::DeleteUser { user, .. } = change
+            && account.users.get(user).is_some_and(|user| user.suspended)
+        {
+            continue;
+        }
+        if ids.resolve(change).status(account, now) != ChangeStatus::Done {
+            return false;
+        }
+    }
+    true
 }

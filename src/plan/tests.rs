@@ -1,106 +1,130 @@
 //! Seeded properties of planning, on far more accounts than the tests over HTTP can afford.
 
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
 use proptest::{collection::vec, option, prelude::*, sample::select, test_runner::RngSeed};
 
-use super::{undo::Written, *};
+use super::{
+    undo::{DeletedUsers, Reversal, Written},
+    *,
+};
 use crate::{
-    account::{Account, Holder, Level, Scope, diff, sample},
-    checks::Facts,
+    account::{Account, Holder, Level, Scope, UserId, diff, sample},
+    checks::{Facts, Step},
     policy::Policy,
 };
 
 const PLACES: [&str; 3] = ["prod", "dev", "lab"];
+/// Two of the teams have taken names that the pass would choose.
+const TEAMS: [&str; 4] = ["prod-edit", "dev-view", "squad", "guild"];
 
-fn grants() -> impl Strategy<Value = Vec<(String, &'static str)>> {
-    let account = option::weighted(
-        0.3,
-        select(&["Owner", "Account Analyst", "Read Only", "Account Billing"][..]),
-    );
-    let places = [
+/// Scopes and roles.
+type Held = Vec<(&'static str, &'static str)>;
+
+fn grants() -> impl Strategy<Value = Held> {
+    let on_account = vec!["Owner", "Account Analyst", "Read Only", "Account Billing"];
+    let on_destination = vec![
         "Manage Destination",
         "Destination Analyst",
         "Create Connection",
         "View Destination",
         "Custom",
     ];
-    let connection = option::weighted(0.2, select(&["Manage Connection", "View Connection"][..]));
-    (
-        account,
-        vec(option::weighted(0.4, select(places.to_vec())), 3),
-        connection,
-    )
-        .prop_map(|(account, roles, connection)| {
-            let scopes = PLACES
-                .iter()
-                .map(|place| format!("destination:{place}"))
-                .zip(roles);
-            let all = scopes.chain([
-                ("account".into(), account),
-                ("connection:prod_crm".into(), connection),
-            ]);
-            all.filter_map(|(scope, role)| Some((scope, role?)))
-                .collect()
-        })
+    let on_connection = vec!["Manage Connection", "View Connection"];
+    let maybe = |scope: &'static str, likelihood, roles: &Vec<&'static str>| {
+        option::weighted(likelihood, (Just(scope), select(roles.clone())))
+    };
+    let all = vec![
+        maybe("account", 0.3, &on_account),
+        maybe("destination:prod", 0.4, &on_destination),
+        maybe("destination:dev", 0.4, &on_destination),
+        maybe("destination:lab", 0.4, &on_destination),
+        maybe("connection:prod_crm", 0.2, &on_connection),
+    ];
+    all.prop_map(|held| held.into_iter().flatten().collect())
+}
+
+fn build_account(users: &[(Held, Vec<bool>)], teams: &[Held]) -> Account {
+    let mut account = sample::account();
+    account.add_destination("lab");
+    for (name, grants) in TEAMS.iter().zip(teams) {
+        account.add_team(name, grants);
+    }
+    for (number, (grants, memberships)) in users.iter().enumerate() {
+        let user = account.add_user(&format!("p{number}"), grants);
+        for (team, _) in TEAMS
+            .iter()
+            .zip(memberships)
+            .filter(|(_, is_member)| **is_member)
+        {
+            user.grants
+                .insert(Scope::Team(team.into()), "Team Member".into());
+        }
+    }
+    account
 }
 
 fn account() -> impl Strategy<Value = Account> {
-    (
-        vec((grants(), vec(prop::bool::weighted(0.3), 4)), 6),
-        vec(grants(), 4),
-    )
-        .prop_map(|(users, teams)| {
-            let mut account = sample::account();
-            account.add_destination("lab");
-            fn held<'a>(grants: &'a [(String, &'static str)]) -> Vec<(&'a str, &'static str)> {
-                grants
-                    .iter()
-                    .map(|(scope, role)| (scope.as_str(), *role))
-                    .collect()
-            }
-            // Two of the teams have taken names that the pass would choose.
-            let names = ["prod-edit", "dev-view", "squad", "guild"];
-            names
-                .iter()
-                .zip(&teams)
-                .for_each(|(name, grants)| _ = account.add_team(name, &held(grants)));
-            for (at, (grants, memberships)) in users.iter().enumerate() {
-                let teams = names.iter().zip(memberships).filter(|(_, is)| **is);
-                let teams = teams.map(|(name, _)| (Scope::Team(name.into()), "Team Member".into()));
-                account
-                    .add_user(&format!("p{at}"), &held(grants))
-                    .grants
-                    .extend(teams);
-            }
-            account
-        })
+    let user = (grants(), vec(prop::bool::weighted(0.3), TEAMS.len()));
+    (vec(user, 6), vec(grants(), TEAMS.len()))
+        .prop_map(|(users, teams)| build_account(&users, &teams))
 }
 
 fn policy() -> Policy {
-    Policy::parse("destinations.prod.environment = 'prod'\npeople.'p0@t.example'.job = 'analyst'")
-        .unwrap()
+    let text = "destinations.prod.environment = 'prod'\npeople.'p0@t.example'.job = 'analyst'";
+    Policy::parse(text).unwrap()
 }
 
-/// The account after each change of a plan.
+/// The account before a plan, and after each of its changes.
 fn moments(account: &Account, plan: &Plan) -> Vec<Account> {
     let mut moments = vec![account.clone()];
-    for item in &plan.changes {
+    for planned in &plan.changes {
         let mut next = moments.last().unwrap().clone();
         assert_eq!(
-            item.change.status(&next, sample::now()),
+            planned.change.status(&next, sample::now()),
             ChangeStatus::Pending,
             "{}",
-            item.summary
+            planned.summary
         );
-        item.change.project(&mut next, sample::now());
+        planned.change.project(&mut next, sample::now());
         moments.push(next);
     }
     moments
 }
 
-fn planned(facts: Facts, steps: &[u8]) -> Plan {
-    let (plan, outdated) = pass::defaults(facts, steps).0.compile(facts, "");
-    assert_eq!(outdated, []);
-    plan
+fn planned(facts: Facts, steps: &[Step]) -> Plan {
+    let compiled = pass::defaults(facts, steps).draft.compile(facts, "");
+    assert_eq!(compiled.left_out, []);
+    compiled.plan
+}
+
+fn rehearse(facts: Facts, plan: &Plan, skipped: &BTreeSet<OperationId>) -> Rehearsal {
+    let progress = PlanProgress::default();
+    let guards = Guards::new(facts.account, plan.protections.clone(), AdminMinimum::Kept);
+    let chosen = plan.without(skipped, &progress);
+    Rehearsal::of(
+        plan,
+        &chosen,
+        &progress,
+        facts,
+        &guards,
+        &Departed::default(),
+    )
+}
+
+fn assert_nothing_is_held(facts: Facts, plan: &Plan) {
+    let rehearsal = rehearse(facts, plan, &BTreeSet::new());
+    assert_eq!(
+        rehearsal
+            .writes
+            .values()
+            .filter_map(Verdict::hold)
+            .collect_vec(),
+        [&Hold::Needs(0); 0]
+    );
+    assert_eq!(rehearsal.held.values().collect_vec(), [&Hold::Needs(0); 0]);
+    assert_eq!(rehearsal.diff, plan.access_diff);
 }
 
 fn level(account: &Account, user: &UserId, place: &str) -> Option<Level> {
@@ -109,71 +133,173 @@ fn level(account: &Account, user: &UserId, place: &str) -> Option<Level> {
         .known
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 150, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn step_4_changes_nobodys_access(account in account()) {
-        let plan = planned(Facts::new(&account, &policy(), sample::now()), &[4]);
-        for moment in moments(&account, &plan) {
-            prop_assert_eq!(diff(&account, &moment), []);
-        }
-    }
-
-    #[test]
-    fn access_stays_between_before_and_after_and_a_second_plan_is_empty(account in account()) {
-        let (policy, steps) = (policy(), [1, 2, 3, 4, 5, 6, 7]);
-        let facts = Facts::new(&account, &policy, sample::now());
-        let moments = moments(&account, &planned(facts, &steps));
-        let end = moments.last().unwrap();
-        for (moment, user, place) in itertools::iproduct!(&moments, account.users.keys(), PLACES) {
-            let [was, is, will] = [&account, moment, end].map(|account| level(account, user, place));
-            prop_assert!(was.min(will) <= is && is <= was.max(will), "{user} on {place}: {was:?}, {is:?}, {will:?}");
-        }
-        let again: Vec<_> = planned(facts.with(end), &steps).changes.into_iter().map(|item| item.summary).collect();
-        prop_assert_eq!(again, [""; 0]);
-    }
-
-    #[test]
-    fn apply_then_undo_is_the_identity(account in account()) {
-        let policy = policy();
-        let facts = Facts::new(&account, &policy, sample::now());
-        let plan = planned(facts, &[2, 4, 5, 6]);
-        let applied = moments(&account, &plan).pop().unwrap();
-        let writes: Vec<_> = plan.changes.into_iter().map(|item| Written { change: item.change, summary: item.summary, deleted: None }).collect();
-        let (undo, outdated) = undo::reverse(1, &writes, false).draft.compile(facts.with(&applied), "");
-        prop_assert_eq!(outdated, []);
-        prop_assert_eq!(moments(&applied, &undo).pop().unwrap(), account);
+fn seeded() -> ProptestConfig {
+    ProptestConfig {
+        cases: 150,
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        ..ProptestConfig::default()
     }
 }
 
 #[test]
-fn a_grant_and_its_revocation_cancel_out() {
-    let (mut account, policy) = (sample::account(), Policy::default());
-    account.add_user("ann", &[]);
-    let set = |from: Option<&str>, to: Option<&str>| {
-        let (holder, scope) = (
-            Holder::User("ann".into()),
-            Scope::Destination("prod".into()),
-        );
-        Proposal::new(
-            "",
-            vec![Change::Role {
-                holder,
-                scope,
-                from: from.map(Into::into),
-                to: to.map(Into::into),
-            }],
-        )
+fn step_4_changes_nobodys_access_whichever_operation_is_skipped() {
+    proptest!(seeded(), |(account in account())| {
+        let policy = policy();
+        let facts = Facts::new(&account, &policy, sample::now());
+        let plan = planned(facts, &[Step::Teams]);
+        for moment in moments(&account, &plan) {
+            prop_assert_eq!(diff(&account, &moment), []);
+        }
+        for skipped in plan.operation_ids() {
+            prop_assert_eq!(rehearse(facts, &plan, &[skipped].into()).diff, []);
+        }
+    });
+}
+
+#[test]
+fn access_stays_between_before_and_after_and_a_second_plan_is_empty() {
+    proptest!(seeded(), |(account in account())| {
+        let policy = policy();
+        let steps = Step::all().collect_vec();
+        let facts = Facts::new(&account, &policy, sample::now());
+        let plan = planned(facts, &steps);
+        assert_nothing_is_held(facts, &plan);
+
+        let moments = moments(&account, &plan);
+        let end = moments.last().unwrap();
+        for (moment, user, place) in itertools::iproduct!(&moments, account.users.keys(), PLACES) {
+            let [was, is, will] = [&account, moment, end].map(|state| level(state, user, place));
+            let is_between = was.min(will) <= is && is <= was.max(will);
+            prop_assert!(is_between, "{user} on {place}: {was:?}, {is:?}, {will:?}");
+        }
+        prop_assert_eq!(planned(facts.with(end), &steps).changes, []);
+    });
+}
+
+#[test]
+fn under_scim_no_part_of_a_fresh_plan_is_held_back() {
+    proptest!(seeded(), |(account in account())| {
+        let mut policy = policy();
+        policy.scim = Some(true);
+        let facts = Facts::new(&account, &policy, sample::now());
+        assert_nothing_is_held(facts, &planned(facts, &Step::all().collect_vec()));
+    });
+}
+
+fn undo_of(plan: &Plan, facts: Facts) -> Plan {
+    let written = |planned: &PlannedChange| Written {
+        change: planned.change.clone(),
+        summary: planned.summary.clone(),
+        operations: planned.operations.clone(),
+        deleted: None,
     };
-    let draft = Draft::of([
-        set(None, Some("Edit Destination")),
-        set(Some("Edit Destination"), None),
-    ]);
+    let writes = plan.changes.iter().map(written).collect_vec();
+    let compiled = Reversal {
+        run: 1,
+        plan,
+        writes: &writes,
+        deleted_users: DeletedUsers::StayGone,
+    }
+    .compile(facts);
+    assert_eq!(compiled.left_out, []);
+    compiled.plan
+}
+
+#[test]
+fn apply_then_undo_is_the_identity() {
+    proptest!(seeded(), |(account in account())| {
+        let policy = policy();
+        let facts = Facts::new(&account, &policy, sample::now());
+        let steps = [Step::Admins, Step::Teams, Step::Environments, Step::Evidence];
+        let plan = planned(facts, &steps);
+        let applied = moments(&account, &plan).pop().unwrap();
+        let undo = undo_of(&plan, facts.with(&applied));
+        assert_nothing_is_held(facts.with(&applied), &undo);
+        prop_assert_eq!(&moments(&applied, &undo).pop().unwrap(), &account);
+    });
+}
+
+fn compile(account: &Account, operations: impl IntoIterator<Item = Operation>) -> Compiled {
+    let policy = Policy::default();
+    let facts = Facts::new(account, &policy, sample::now());
+    let staged = operations
+        .into_iter()
+        .map(|operation| Staged::new(operation, facts));
+    Draft::of(staged).compile(facts, "")
+}
+
+fn set_anns_role(from: Option<&str>, to: Option<&str>) -> Operation {
+    Operation::SetRole {
+        holder: Holder::User("ann".into()),
+        scope: Scope::Destination("prod".into()),
+        from: from.map(Into::into),
+        to: to.map(Into::into),
+    }
+}
+
+fn going_ahead_without(plan: &Plan, skipped: u32) -> Vec<u32> {
+    let chosen = plan.without(&[OperationId(skipped)].into(), &PlanProgress::default());
+    chosen.iter().map(|id| id.0).collect()
+}
+
+#[test]
+fn a_grant_and_its_revocation_cancel_out() {
+    let mut account = sample::account();
+    account.add_user("ann", &[]);
+    let edit = Some("Edit Destination");
+    let compiled = compile(
+        &account,
+        [set_anns_role(None, edit), set_anns_role(edit, None)],
+    );
+    assert!(compiled.plan.is_empty());
+    assert_eq!(compiled.cancelled.len(), 2);
+}
+
+#[test]
+fn operations_that_are_folded_into_one_write_are_skipped_together() {
+    let mut account = sample::account();
+    account.add_user("ann", &[]);
+    let view = Some("View Destination");
+    let raise = set_anns_role(view, Some("Manage Destination"));
+    let plan = compile(&account, [set_anns_role(None, view), raise]).plan;
+    assert_eq!(plan.changes.len(), 1);
+    assert_eq!(going_ahead_without(&plan, 2), [0; 0]);
+}
+
+#[test]
+fn a_team_that_two_operations_need_is_made_for_either() {
+    let mut account = sample::account();
+    let people = ["ann", "bob"];
+    for name in people {
+        account.add_user(name, &[("destination:prod", "Edit Destination")]);
+    }
+    let plan = compile(
+        &account,
+        people.map(|name| Operation::MoveRolesIntoTeams { user: name.into() }),
+    )
+    .plan;
+    assert_eq!(going_ahead_without(&plan, 1), [2]);
+    assert_eq!(
+        plan.changes_of(OperationId(2))
+            .map(|planned| &planned.summary)
+            .collect_vec(),
+        [
+            "Create team prod-edit",
+            "Give team prod-edit Edit Destination on prod",
+            "Add bob@t.example to team prod-edit",
+            "Revoke Edit Destination on prod from bob@t.example",
+        ]
+    );
+}
+
+#[test]
+fn demoting_someone_who_is_no_longer_an_administrator_gives_them_nothing() {
+    let mut account = sample::account();
+    account.add_user("ann", &[("destination:prod", "View Destination")]);
     assert!(
-        draft
-            .compile(Facts::new(&account, &policy, sample::now()), "")
-            .0
+        compile(&account, [Operation::Demote { user: "ann".into() }])
+            .plan
             .is_empty()
     );
 }

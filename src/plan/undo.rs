@@ -1,95 +1,134 @@
-//! Taking a run back: the inverse of its writes as a new draft, and what cannot come back.
+//! Taking a run back: the inverse of its writes as a new plan, and what cannot come back.
 
-use super::{Change, Draft, Proposal};
-use crate::account::{Holder, Object, User};
+use std::collections::BTreeSet;
+
+use super::{
+    Change, Compiled, LeftOut, Operation, OperationId, Plan, PlanBuilder, PlannedOperation,
+};
+use crate::{
+    account::{Holder, Object, User},
+    checks::Facts,
+};
+
+/// What an undo does about the users that the run deleted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DeletedUsers {
+    StayGone,
+    /// Each gets a fresh invitation, and the roles that they had.
+    Reinvite,
+}
 
 /// A write that fivekeep made, with real ids.
 #[derive(Clone, Debug)]
 pub struct Written {
     pub change: Change,
     pub summary: String,
+    /// The operations of its run that it served.
+    pub operations: BTreeSet<OperationId>,
     /// For a deletion, the user as they were read just before it.
     pub deleted: Option<User>,
 }
 
-#[derive(Debug, Default)]
-pub struct Reversal {
-    pub draft: Draft,
-    /// What cannot come back, in words.
-    pub lost: Vec<String>,
+/// A run as it is to be taken back.
+pub struct Reversal<'a> {
+    pub run: u32,
+    pub plan: &'a Plan,
+    /// In the order in which they were made.
+    pub writes: &'a [Written],
+    pub deleted_users: DeletedUsers,
 }
 
-/// With `reinvite`, each deleted user gets a fresh invitation and the roles that they had.
-pub fn reverse(run: u32, writes: &[Written], reinvite: bool) -> Reversal {
-    let mut reversal = Reversal::default();
-    let mut stage = |title: String, changes| {
-        reversal
-            .draft
-            .add(Proposal::new(title.clone(), changes).because(format!("Run {run}: {title}")))
-    };
-    let gone: Vec<_> = writes
-        .iter()
-        .filter(|write| {
-            write.change.inverse().is_none() && !matches!(write.change, Change::RotateKey { .. })
-        })
-        .map(|write| write.change.subject())
-        .collect();
-    let is_back = |object: &Object| reinvite && matches!(object, Object::User(_));
-    for Written {
-        change,
-        summary,
-        deleted,
-    } in writes.iter().rev()
-    {
-        match (change.inverse(), deleted) {
-            (Some(_), _) if gone.contains(&change.subject()) && !is_back(&change.subject()) => {}
-            (Some(inverse), _) => stage(format!("undo \"{summary}\""), vec![inverse]),
-            (
-                None,
-                Some(User {
-                    id,
-                    email,
-                    given_name,
-                    family_name,
-                    grants,
-                    ..
-                }),
-            ) if reinvite => {
-                let (user, email, given_name, family_name) = (
-                    id.clone(),
-                    email.clone(),
-                    given_name.clone(),
-                    family_name.clone(),
-                );
-                let title = format!("invite {email} again, with the roles they had");
-                stage(
-                    title.clone(),
-                    vec![Change::InviteUser {
-                        user,
-                        email,
-                        given_name,
-                        family_name,
-                    }],
-                );
-                // One proposal each, so that a team that has gone since does not cost them the rest.
-                for (scope, role) in grants {
-                    stage(
-                        title.clone(),
-                        vec![Change::Role {
-                            holder: Holder::User(id.clone()),
-                            scope: scope.clone(),
-                            from: None,
-                            to: Some(role.clone()),
-                        }],
-                    );
+impl Reversal<'_> {
+    /// Each write is taken back on its own, so that one that has been overtaken does not cost the
+    /// rest.
+    pub fn compile(&self, facts: Facts) -> Compiled {
+        let mut builder = PlanBuilder::new(facts);
+        let gone = self.gone_for_good();
+        for write in self.writes.iter().rev() {
+            if gone.contains(&write.change.subject()) {
+                continue;
+            }
+            let (planned, changes) = match (write.change.inverse(), &write.deleted) {
+                (Some(inverse), _) => (self.undo_of(write), vec![inverse]),
+                (None, Some(user)) => (self.reinvitation_of(user), invitation(user)),
+                (None, None) => continue,
+            };
+            for change in changes {
+                if let Err(why) = builder.add_change(planned.clone(), change) {
+                    let title = format!("undo \"{}\"", write.summary);
+                    builder.leave_out(LeftOut {
+                        position: None,
+                        title,
+                        why,
+                    });
                 }
             }
-            (None, _) => {}
         }
+        builder.finish(&format!("Undo run {}: {}", self.run, self.plan.title))
     }
-    reversal.lost = writes
-        .iter()
-        .filter_map(|write| Some(format!("{}: {}", write.summary, write.change.loss()?)))
-        .collect();
-    reversal
+
+    /// What the run deleted and the undo does not bring back.
+    fn gone_for_good(&self) -> BTreeSet<Object> {
+        let irreversible = self
+            .writes
+            .iter()
+            .filter(|write| write.change.inverse().is_none());
+        let mut gone: BTreeSet<_> = irreversible
+            .filter_map(|write| write.change.deletes())
+            .collect();
+        if self.deleted_users == DeletedUsers::Reinvite {
+            gone.retain(|object| !matches!(object, Object::User(_)));
+        }
+        gone
+    }
+
+    fn planned(&self, operation: Operation, title: String) -> PlannedOperation {
+        let why = format!("Run {}: {title}", self.run);
+        PlannedOperation::new(operation, title, why)
+    }
+
+    fn undo_of(&self, write: &Written) -> PlannedOperation {
+        let mut served = write
+            .operations
+            .iter()
+            .filter_map(|id| self.plan.operation(*id));
+        let title = match (served.next(), served.next()) {
+            (Some(only), None) => format!("Undo \"{}\"", only.title),
+            (Some(first), Some(_)) => format!("Undo what \"{}\" shared with others", first.title),
+            (None, _) => format!("Undo \"{}\"", write.summary),
+        };
+        let operations = write.operations.clone();
+        self.planned(
+            Operation::Undo {
+                run: self.run,
+                operations,
+            },
+            title,
+        )
+    }
+
+    fn reinvitation_of(&self, user: &User) -> PlannedOperation {
+        let title = format!("Invite {} again, with the roles they had", user.email);
+        self.planned(
+            Operation::Reinvite {
+                run: self.run,
+                user: user.id.clone(),
+            },
+            title,
+        )
+    }
+}
+
+/// The deleted user's id serves as the stand-in for the new one.
+fn invitation(user: &User) -> Vec<Change> {
+    let mut changes = vec![Change::InviteUser {
+        user: user.id.clone(),
+        email: user.email.clone(),
+        given_name: user.given_name.clone(),
+        family_name: user.family_name.clone(),
+    }];
+    for (scope, role) in user.grants.clone() {
+        changes.push(Change::grant(Holder::User(user.id.clone()), scope, role));
+    }
+    changes
 }

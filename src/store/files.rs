@@ -1,4 +1,5 @@
-//! Reading and writing whole files: atomically, with a format version, and with errors that name the file.
+//! Reading and writing whole files: atomically, with a format version, and with errors that name
+//! the file.
 
 use std::{
     fs,
@@ -82,13 +83,10 @@ pub fn remove(path: &Path) -> Result<()> {
     } else {
         fs::remove_file(path)
     };
-    removed.or_else(|error| {
-        if error.kind() == io::ErrorKind::NotFound {
-            Ok(())
-        } else {
-            Err(cannot_write(path, error))
-        }
-    })
+    match removed {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(cannot_write(path, error)),
+        _ => Ok(()),
+    }
 }
 
 /// A stored value with its format version beside its own fields.
@@ -105,25 +103,29 @@ pub fn write_json<T: Serialize>(path: &Path, version: u32, value: &T) -> Result<
     write(path, text + "\n")
 }
 
-/// Parses stored JSON, checking the version before anything else is judged.
-pub fn parse_json<T: DeserializeOwned>(text: &str, supported: u32) -> Result<T> {
+/// The format version of stored JSON.
+pub fn version_of(text: &str) -> Result<u64> {
     #[derive(Deserialize)]
     struct Header {
         version: u64,
     }
-    Error::unless_readable(
-        serde_json::from_str::<Header>(text)
-            .map_err(Error::input)?
-            .version,
-        supported,
-    )?;
+    let header: Header = serde_json::from_str(text).map_err(Error::input)?;
+    Ok(header.version)
+}
+
+/// Parses stored JSON, checking the version before anything else is judged.
+pub fn parse_json<T: DeserializeOwned>(text: &str, supported: u32) -> Result<T> {
+    Error::unless_readable(version_of(text)?, supported)?;
     serde_json::from_str(text).map_err(Error::input)
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path, supported: u32) -> Result<Option<T>> {
-    read(path)?
-        .map(|text| parse_json(&text, supported).map_err(|error| error.about(path.display())))
-        .transpose()
+    let Some(text) = read(path)? else {
+        return Ok(None);
+    };
+    parse_json(&text, supported)
+        .map(Some)
+        .map_err(|error| error.about(path.display()))
 }
 
 /// What is in a folder, in order. Nothing, if there is no such folder.

@@ -1,8 +1,11 @@
-//! Everything fivekeep keeps on this machine: profiles, secrets, the cache, the pass's progress and the journal.
+//! Everything fivekeep keeps on this machine: profiles, secrets, the cache, the pass's progress and
+//! the journal.
 
 pub mod cache;
 pub mod credentials;
+mod entry;
 pub mod files;
+mod history;
 mod home;
 pub mod journal;
 pub mod keyring;
@@ -13,12 +16,14 @@ mod progress;
 pub mod reviews;
 mod run;
 pub mod sightings;
+mod version1;
 mod warehouse;
 
+pub use entry::{Confirmation, Intent, Observed, Outcome};
 pub use home::Home;
 pub use policy_file::PolicyFile;
 pub use profiles::{Profile, Profiles};
-pub use progress::Progress;
-pub use run::{Confirmation, Intent, Observed, Outcome, Run, TaskState};
+pub use progress::{PassPosition, Progress};
+pub use run::{Run, RunStatus, TaskState};
 
 pub use warehouse::{Dialect, Location};

@@ -4,36 +4,60 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::files;
+use super::{files, version1};
 use crate::{
     error::{Error, Result},
     plan::Plan,
 };
 
+const VERSION: u32 = 2;
+
 pub fn write(path: &Path, plan: &Plan) -> Result<()> {
     // `plan -o fivekeep.toml` is an easy slip, and the file would be gone.
     if path.is_file() && files::read(path)?.is_some_and(|text| !text.trim().is_empty()) {
-        read(path).map_err(|error| {
-            error.hint("Only a plan is ever overwritten with a plan. Choose another name.")
-        })?;
+        let hint = "Only a plan is ever overwritten with a plan. Choose another name.";
+        read(path).map_err(|error| error.hint(hint))?;
     }
-    files::write_json(path, Plan::VERSION, plan)
+    files::write_json(path, VERSION, plan)
 }
 
 pub fn read(path: &Path) -> Result<Plan> {
-    let text =
-        files::read(path)?.ok_or_else(|| files::cannot_read(path, "there is no such file"))?;
-    let plan: Plan = files::parse_json(&text, Plan::VERSION).map_err(|error| {
+    let Some(text) = files::read(path)? else {
+        return Err(files::cannot_read(path, "there is no such file"));
+    };
+    let plan = parse(&text).map_err(|error| {
         error.about(format!(
             "{} is not a plan that can be applied",
             path.display()
         ))
     })?;
-    match plan.changes.iter().map(|item| item.id).duplicates().next() {
-        Some(id) => Err(Error::input(format!(
-            "{}: two changes have the id {id}",
-            path.display()
-        ))),
-        None => Ok(plan),
+    if let Some(id) = plan
+        .changes
+        .iter()
+        .map(|planned| planned.id)
+        .duplicates()
+        .next()
+    {
+        return Err(Error::input(format!("two changes have the id {id}")).about(path.display()));
     }
+    if let Some(id) = plan
+        .operations
+        .iter()
+        .map(|planned| planned.id)
+        .duplicates()
+        .next()
+    {
+        return Err(Error::input(format!("two operations have the id {id}")).about(path.display()));
+    }
+    Ok(plan)
+}
+
+fn parse(text: &str) -> Result<Plan> {
+    let mut plan: Plan = files::parse_json(text, VERSION)?;
+    if files::version_of(text)? == 1 {
+        version1::upgrade_plan(&mut plan);
+    } else {
+        plan.adopt_strays();
+    }
+    Ok(plan)
 }

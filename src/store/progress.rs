@@ -1,26 +1,32 @@
-//! What the console remembers between sittings: staged changes, and how far the hardening pass has got.
+//! What the console remembers between sittings: staged operations, and how far the hardening pass
+//! has got.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Home, files};
+use super::{Home, files, version1};
 use crate::{
     account::AccountId,
-    checks::Check,
+    checks::{Check, Step},
     error::Result,
     plan::{Draft, recertify::Decision},
 };
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
+/// `Staged` differs only in a file of version 1.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Progress {
-    pub staged: Draft,
-    /// The step that the pass is on. `None` until it is started.
-    pub step: Option<u8>,
-    pub steps_done: BTreeSet<u8>,
+pub struct Progress<Staged: Default = Draft> {
+    pub staged: Staged,
+    /// `None` until the pass is started.
+    #[serde(rename = "step")]
+    pub position: Option<PassPosition>,
+    pub steps_done: BTreeSet<Step>,
     pub seconds_spent: u64,
     /// How many findings each check had when the pass began, for the before-and-after report.
     pub before: BTreeMap<Check, usize>,
@@ -28,15 +34,64 @@ pub struct Progress {
     pub decisions: Vec<Decision>,
 }
 
+/// Where the pass stands. It is stored as a step's number, with the finish after the last.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "u8", from = "u8")]
+pub enum PassPosition {
+    At(Step),
+    Finish,
+}
+
+impl PassPosition {
+    pub fn after(step: Step) -> Self {
+        Self::from(step.number() + 1)
+    }
+}
+
+impl From<u8> for PassPosition {
+    fn from(number: u8) -> Self {
+        Step::try_from(number).map_or(Self::Finish, Self::At)
+    }
+}
+
+impl From<PassPosition> for u8 {
+    fn from(position: PassPosition) -> Self {
+        match position {
+            PassPosition::At(step) => step.number(),
+            PassPosition::Finish => Step::all().count() as u8 + 1,
+        }
+    }
+}
+
+fn path(home: &Home, account: &AccountId) -> PathBuf {
+    home.account(account).join("progress.json")
+}
+
 impl Progress {
     pub fn read(home: &Home, account: &AccountId) -> Result<Self> {
-        Ok(
-            files::read_json(&home.account(account).join("progress.json"), VERSION)?
-                .unwrap_or_default(),
-        )
+        let path = path(home, account);
+        let Some(text) = files::read(&path)? else {
+            return Ok(Self::default());
+        };
+        Self::parse(&text).map_err(|error| error.about(path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        if files::version_of(text)? != 1 {
+            return files::parse_json(text, VERSION);
+        }
+        let old: Progress<Vec<version1::Proposal>> = files::parse_json(text, VERSION)?;
+        Ok(Self {
+            staged: Draft::of(old.staged.into_iter().map(version1::Proposal::upgrade)),
+            position: old.position,
+            steps_done: old.steps_done,
+            seconds_spent: old.seconds_spent,
+            before: old.before,
+            decisions: old.decisions,
+        })
     }
 
     pub fn write(&self, home: &Home, account: &AccountId) -> Result<()> {
-        files::write_json(&home.account(account).join("progress.json"), VERSION, self)
+        files::write_json(&path(home, account), VERSION, self)
     }
 }

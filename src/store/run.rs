@@ -3,161 +3,58 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use super::entry::{Confirmation, Entry, Intent, Outcome};
 use crate::{
-    account::{Account, Connection, Key, Object, Role, Team, User, UserId},
-    plan::{Change, ChangeId, Leaver, Plan, PlanProgress, Task},
+    account::{Object, UserId},
+    plan::{ChangeId, Leaver, OperationId, Plan, PlanProgress, Task},
 };
-
-/// The thing that a change is about, as it was read before or after the write.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Observed {
-    Nothing,
-    Role(Role),
-    User(User),
-    Team(Team),
-    Key(Key),
-    Connection(Connection),
-    TableEnabled(bool),
-}
-
-impl Observed {
-    pub fn of(change: &Change, account: &Account) -> Self {
-        let seen = match (change, change.subject()) {
-            (Change::Role { holder, scope, .. }, _) => {
-                account.role_of(holder, scope).cloned().map(Self::Role)
-            }
-            (
-                Change::SetTable {
-                    connection,
-                    schema,
-                    table,
-                    ..
-                },
-                _,
-            ) => {
-                let mut tables = account
-                    .connections
-                    .get(connection)
-                    .and_then(|found| found.schema.as_ref())
-                    .into_iter()
-                    .flat_map(|read| &read.tables);
-                tables
-                    .find(|found| found.schema == *schema && found.name == *table)
-                    .map(|found| Self::TableEnabled(found.enabled))
-            }
-            (_, Object::User(id)) => account.users.get(&id).cloned().map(Self::User),
-            (_, Object::Team(id)) => account.teams.get(&id).cloned().map(Self::Team),
-            (_, Object::Key(id)) => account.keys.get(&id).cloned().map(Self::Key),
-            (_, Object::Connection(id)) => account.connections.get(&id).map(|found| {
-                Self::Connection(Connection {
-                    schema: None,
-                    ..found.clone()
-                })
-            }),
-            _ => None,
-        };
-        seen.unwrap_or(Self::Nothing)
-    }
-}
-
-/// A write that is about to be sent.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Intent {
-    pub item: ChangeId,
-    pub summary: String,
-    pub why: String,
-    /// With real ids.
-    pub change: Change,
-    pub request: String,
-    pub before: Observed,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", tag = "result", content = "why")]
-pub enum Outcome {
-    /// Written by fivekeep, and read back.
-    Made,
-    /// Written, but the reply that carried the secret never arrived.
-    SecretLost,
-    /// Found to be so already. Undo leaves it alone.
-    AlreadySo,
-    Held(String),
-    /// Fivetran did not take it.
-    Failed(String),
-    /// Sent, and it is not yet known whether it took effect.
-    InDoubt(String),
-    /// Fivetran said yes, but reading back does not show it yet.
-    Unconfirmed,
-}
-
-impl Outcome {
-    pub fn is_written(&self) -> bool {
-        matches!(self, Self::Made | Self::SecretLost)
-    }
-
-    pub fn is_settled(&self) -> bool {
-        self.is_written() || *self == Self::AlreadySo
-    }
-
-    pub fn word(&self) -> &'static str {
-        match self {
-            Self::Made => "done",
-            Self::SecretLost => "secret lost",
-            Self::AlreadySo => "already so",
-            Self::Held(_) => "held back",
-            Self::Failed(_) => "failed",
-            Self::InDoubt(_) | Self::Unconfirmed => "in doubt",
-        }
-    }
-
-    pub fn why(&self) -> Option<&str> {
-        match self {
-            Self::Made | Self::AlreadySo => None,
-            Self::SecretLost => Some("the reply was lost, and the new secret with it"),
-            Self::Unconfirmed => {
-                Some("Fivetran accepted it, but reading back does not show it yet")
-            }
-            Self::Held(why) | Self::Failed(why) | Self::InDoubt(why) => Some(why),
-        }
-    }
-}
-
-/// What a person put their name to.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Confirmation {
-    pub changes: BTreeSet<ChangeId>,
-    pub approver: Option<String>,
-    pub ticket: Option<String>,
-    /// The reason for going below the minimum of administrators.
-    pub waiver: Option<String>,
-    pub policy: String,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TaskState {
     pub task: Task,
+    /// An operation that asks for it has gone ahead.
+    pub is_wanted: bool,
     /// When, and on what grounds.
     pub closed: Option<(Timestamp, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum RunStatus {
+    Undone,
+    Unfinished,
+    #[serde(rename = "partly held")]
+    #[strum(to_string = "partly held")]
+    PartlyHeld,
+    /// Reading back found something other than the review showed.
+    Differs,
+    Done,
 }
 
 #[derive(Clone, Debug)]
 pub struct Run {
     pub number: u32,
+    /// Of its plan.
     pub digest: String,
     pub plan: Plan,
     pub began_at: Timestamp,
+    /// When the latest attempt began.
+    pub confirmed_at: Timestamp,
     pub by: String,
-    /// The latest attempt's, with the changes of all attempts.
+    /// The latest attempt's, with all that earlier attempts made.
     pub confirmation: Confirmation,
     /// The last write sent for each change, in the order of sending.
     pub intents: Vec<(Timestamp, Intent)>,
     pub outcomes: BTreeMap<ChangeId, (Timestamp, Outcome)>,
     pub progress: PlanProgress,
+    /// The operations whose policy edits are made.
+    pub policy_edited: BTreeSet<OperationId>,
     /// The last attempt went through every change, rather than being killed or stopped.
     pub ended: bool,
+    /// Between the review and what was read back.
     pub differences: Vec<String>,
     pub tasks: Vec<TaskState>,
     /// When a read-back first showed each leaver to have no access.
@@ -166,32 +63,146 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn outcome(&self, item: ChangeId) -> Option<&Outcome> {
-        self.outcomes.get(&item).map(|(_, outcome)| outcome)
+    pub(super) fn begin(
+        number: u32,
+        plan: Plan,
+        digest: String,
+        at: Timestamp,
+        by: String,
+    ) -> Self {
+        let unconfirmed = |task: &Task| TaskState {
+            task: task.clone(),
+            is_wanted: false,
+            closed: None,
+        };
+        Self {
+            number,
+            digest,
+            tasks: plan.tasks.iter().map(unconfirmed).collect(),
+            plan,
+            began_at: at,
+            confirmed_at: at,
+            by,
+            confirmation: Confirmation::default(),
+            intents: Vec::new(),
+            outcomes: BTreeMap::new(),
+            progress: PlanProgress::default(),
+            policy_edited: BTreeSet::new(),
+            ended: false,
+            differences: Vec::new(),
+            verified: BTreeMap::new(),
+            undone_by: None,
+        }
+    }
+
+    pub(super) fn add(&mut self, entry: Entry, at: Timestamp) {
+        match entry {
+            Entry::Begun(_) => {}
+            Entry::Confirmed(confirmation) => self.confirm(confirmation, at),
+            Entry::Intent(intent) => {
+                self.outcomes.remove(&intent.item);
+                self.intents
+                    .retain(|(_, earlier)| earlier.item != intent.item);
+                self.intents.push((at, *intent));
+            }
+            Entry::Outcome {
+                item,
+                outcome,
+                created,
+                ..
+            } => {
+                if outcome.is_settled()
+                    && let Some(planned) = self.plan.change(item)
+                {
+                    self.progress.settle(planned, created);
+                }
+                self.outcomes.insert(item, (at, outcome));
+            }
+            Entry::PolicyEdited(operation) => {
+                self.policy_edited.insert(operation);
+            }
+            Entry::Ended { differences } => {
+                self.ended = true;
+                self.differences = differences;
+            }
+            Entry::TaskAdded(task) => self.tasks.push(TaskState {
+                task: *task,
+                is_wanted: true,
+                closed: None,
+            }),
+            Entry::TaskClosed { task, grounds } => {
+                if let Some(state) = self.tasks.get_mut(task) {
+                    state.closed = Some((at, grounds));
+                }
+            }
+            Entry::Verified(user) => {
+                self.verified.entry(user).or_insert(at);
+            }
+        }
+    }
+
+    /// What an earlier attempt confirmed and this one skips is no longer left to do.
+    fn confirm(&mut self, latest: Confirmation, at: Timestamp) {
+        for state in &mut self.tasks {
+            state.is_wanted |= state.task.belongs_to_any(&latest.operations);
+        }
+        let earlier = std::mem::take(&mut self.confirmation);
+        self.confirmation = Confirmation {
+            operations: &latest.operations | &earlier.operations,
+            changes: &latest.changes | &self.progress.settled,
+            approver: latest.approver.or(earlier.approver),
+            ticket: latest.ticket.or(earlier.ticket),
+            waiver: latest.waiver.or(earlier.waiver),
+            ..latest
+        };
+        self.confirmed_at = at;
+        self.ended = false;
+    }
+
+    pub fn outcome(&self, id: ChangeId) -> Option<&Outcome> {
+        self.outcomes.get(&id).map(|(_, outcome)| outcome)
     }
 
     /// What became of a change, in a word or two.
-    pub fn result(&self, item: ChangeId) -> &'static str {
-        match self.outcome(item) {
+    pub fn result(&self, id: ChangeId) -> &'static str {
+        match self.outcome(id) {
             Some(outcome) => outcome.word(),
-            None if self.in_doubt().any(|intent| intent.item == item) => "in doubt",
-            None if self.confirmation.changes.contains(&item) => "left",
+            None if self.is_in_doubt(id) => "in doubt",
+            None if self.confirmation.changes.contains(&id) => "left",
             None => "skipped",
         }
     }
 
+    /// What became of an operation: the result of its first change that is not made.
+    pub fn result_of(&self, id: OperationId) -> &'static str {
+        if self.confirmation.held.contains_key(&id) {
+            return "held back";
+        }
+        if !self.confirmation.operations.contains(&id) {
+            return "skipped";
+        }
+        let mut changes = self.plan.changes_of(id);
+        let unmade = changes.find(|planned| !self.progress.is_settled(planned));
+        unmade.map_or("done", |planned| self.result(planned.id))
+    }
+
+    /// Whether an operation went ahead, and all of its changes are made.
+    pub fn is_made(&self, id: OperationId) -> bool {
+        self.confirmation.operations.contains(&id)
+            && self
+                .plan
+                .changes_of(id)
+                .all(|planned| self.progress.is_settled(planned))
+    }
+
+    fn is_in_doubt(&self, id: ChangeId) -> bool {
+        self.in_doubt().any(|intent| intent.item == id)
+    }
+
     /// Writes that were sent and may or may not have taken effect.
     pub fn in_doubt(&self) -> impl Iterator<Item = &Intent> {
-        let doubtful = |intent: &&Intent| {
-            matches!(
-                self.outcome(intent.item),
-                None | Some(Outcome::InDoubt(_) | Outcome::Unconfirmed)
-            )
-        };
-        self.intents
-            .iter()
-            .map(|(_, intent)| intent)
-            .filter(doubtful)
+        let sent = self.intents.iter().map(|(_, intent)| intent);
+        sent.filter(|intent| self.outcome(intent.item).is_none_or(Outcome::is_in_doubt))
     }
 
     pub fn written(&self) -> impl Iterator<Item = &(Timestamp, Intent)> {
@@ -205,62 +216,72 @@ impl Run {
         &self.confirmation.changes - &self.progress.settled
     }
 
-    /// Whether trying again could get further. Changes that were held back need a new plan instead.
-    pub fn is_interrupted(&self) -> bool {
-        let retry = |item: &ChangeId| {
-            matches!(
-                self.outcome(*item),
-                Some(Outcome::Failed(_) | Outcome::InDoubt(_) | Outcome::Unconfirmed)
-            )
-        };
-        self.undone_by.is_none() && (!self.ended || self.left().iter().any(retry))
+    /// Whether it was killed or stopped, or does not know what became of a write. A new plan for
+    /// the same thing could then rotate twice, or find nobody to remove.
+    pub fn is_cut_off(&self) -> bool {
+        self.undone_by.is_none() && (!self.ended || self.in_doubt().next().is_some())
     }
 
-    pub fn status(&self) -> &'static str {
-        match () {
-            () if self.undone_by.is_some() => "undone",
-            () if self.is_interrupted() => "unfinished",
-            () if !self.left().is_empty() => "partly held",
-            () if !self.differences.is_empty() => "differs",
-            () => "done",
+    /// Whether trying again could get further. Changes that were held back need a new plan instead.
+    pub fn is_interrupted(&self) -> bool {
+        let has_failed = |id: &ChangeId| matches!(self.outcome(*id), Some(Outcome::Failed(_)));
+        self.is_cut_off() || (self.undone_by.is_none() && self.left().iter().any(has_failed))
+    }
+
+    pub fn status(&self) -> RunStatus {
+        if self.undone_by.is_some() {
+            RunStatus::Undone
+        } else if self.is_interrupted() {
+            RunStatus::Unfinished
+        } else if !self.left().is_empty() || !self.confirmation.held.is_empty() {
+            RunStatus::PartlyHeld
+        } else if !self.differences.is_empty() {
+            RunStatus::Differs
+        } else {
+            RunStatus::Done
         }
     }
 
     /// The tasks that apply, with their positions: not those whose changes were never made.
     pub fn live_tasks(&self) -> impl Iterator<Item = (usize, &TaskState)> {
-        let applies = |state: &TaskState| {
-            let mut made = state
-                .task
-                .after
-                .iter()
-                .filter(|item| self.progress.settled.contains(item));
-            match self.undone_by {
-                None => state.task.after.is_empty() || made.next().is_some(),
-                // What an undo could not take back still needs its tasks.
-                Some(_) => made.any(|item| {
-                    self.plan
-                        .item(*item)
-                        .is_some_and(|item| item.change.loss().is_some())
-                }),
-            }
-        };
         self.tasks
             .iter()
             .enumerate()
-            .filter(move |(_, state)| applies(state))
+            .filter(|(_, state)| state.is_wanted && self.calls_for(&state.task))
     }
 
-    /// The people whose removal was confirmed.
+    fn calls_for(&self, task: &Task) -> bool {
+        let after = task.after.iter().filter_map(|id| self.plan.change(*id));
+        let mut made = after.filter(|planned| self.progress.is_settled(planned));
+        if self.undone_by.is_some() {
+            // What an undo could not take back still needs its tasks.
+            return made.any(|planned| planned.change.loss().is_some());
+        }
+        task.after.is_empty() || made.next().is_some()
+    }
+
+    /// The people whose removal was confirmed, and not skipped on a later attempt before it began.
     pub fn leavers(&self) -> impl Iterator<Item = &Leaver> {
-        self.plan.leavers.iter().filter(|leaver| {
-            let mut theirs = self
-                .plan
-                .changes
-                .iter()
-                .filter(|item| item.change.subject() == Object::User(leaver.user.id.clone()))
-                .peekable();
-            theirs.peek().is_none()
-                || theirs.any(|item| self.confirmation.changes.contains(&item.id))
-        })
+        self.plan
+            .leavers
+            .iter()
+            .filter(|leaver| self.removes(leaver))
+    }
+
+    fn removes(&self, leaver: &Leaver) -> bool {
+        if !self.confirmation.operations.contains(&leaver.operation) {
+            return false;
+        }
+        let user = Object::User(leaver.user.id.clone());
+        let changes = self.plan.changes_of(leaver.operation);
+        let mut theirs = changes
+            .filter(|planned| planned.change.subject() == user)
+            .peekable();
+        let is_meant = |id| {
+            self.confirmation.changes.contains(&id)
+                || self.progress.settled.contains(&id)
+                || self.is_in_doubt(id)
+        };
+        theirs.peek().is_none() || theirs.any(|planned| is_meant(planned.id))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use crate::{
-    account::{ConnectionId, Level, Role, Scope, TeamId},
+    account::{ConnectionId, Holder, Level, Role, Scope, TeamId, UserId},
     text,
 };
 
@@ -16,6 +16,20 @@ pub struct Path {
     pub scope: Scope,
     /// `None` for a role that is held directly.
     pub team: Option<TeamId>,
+}
+
+impl Path {
+    /// The roles that open this way for a user. Taking any one of them away closes it.
+    pub fn grants(self, user: &UserId) -> Vec<(Holder, Scope)> {
+        let person = Holder::User(user.clone());
+        match self.team {
+            None => vec![(person, self.scope)],
+            Some(team) => vec![
+                (person, Scope::Team(team.clone())),
+                (Holder::Team(team), self.scope),
+            ],
+        }
+    }
 }
 
 /// All that someone can do in one destination.

@@ -6,7 +6,7 @@ use super::Context;
 use crate::{
     cli::{args::Globals, login, terminal},
     error::{Error, Exit, Result},
-    tui,
+    tui::{self, Mouse},
 };
 
 const WELCOME: [&str; 7] = [
@@ -34,7 +34,12 @@ impl Context {
         if !is_remembered || self.globals.policy.is_some() {
             policy_file.required = false;
         }
-        tui::run(self.session.clone(), !self.globals.no_mouse)
+        let mouse = if self.globals.no_mouse {
+            Mouse::Released
+        } else {
+            Mouse::Captured
+        };
+        tui::run(self.session.clone(), mouse)
             .await
             .map(|()| Exit::Done)
     }

@@ -79,8 +79,10 @@ fn results(run: &Run) -> Block {
 }
 
 fn access_diff(run: &Run) -> Block {
+    // What was asked of the identity provider is among the tasks, and may not have happened.
     let rows = condense(&run.plan.access_diff)
         .into_iter()
+        .filter(|shift| !shift.by_identity_provider)
         .map(|shift| [shift.name, shift.before, shift.after, shift.place_name])
         .collect();
     let head = ["Who", "Before", "After", "On"];

@@ -9,7 +9,10 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub use self::{survey::Survey, vended::{Vended, Vending}};
+pub use self::{
+    survey::Survey,
+    vended::{Vended, Vending},
+};
 use crate::{
     error::Result,
     http::{self, Broken},

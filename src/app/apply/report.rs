@@ -1,0 +1,118 @@
+//! What a run tells as it goes, and at its end.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use crate::{
+    app::{Departure, Loaded, OpenTask},
+    error::Exit,
+    plan::{ChangeId, OperationId},
+    store::{Outcome, credentials::Credentials},
+    text,
+};
+
+/// A secret that has to be shown, because nothing else has it.
+#[derive(Clone, Debug)]
+pub struct NewSecret {
+    pub key_name: String,
+    pub credentials: Credentials,
+    /// Why it did not reach the place that was chosen.
+    pub trouble: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Update {
+    Working(ChangeId),
+    Finished(ChangeId, Outcome),
+    Secret(NewSecret),
+}
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub run: u32,
+    /// Every change that the run accounts for. `None` is one that was not reached.
+    pub outcomes: BTreeMap<ChangeId, Option<Outcome>>,
+    /// What became of each operation, in a word or two.
+    pub results: BTreeMap<OperationId, &'static str>,
+    /// The operations of which nothing went ahead though they were not skipped, and why.
+    pub held: BTreeMap<OperationId, String>,
+    /// Why the run stopped early, or could not be verified.
+    pub stopped: Option<String>,
+    /// Whether this attempt lost a secret.
+    pub secret_lost: bool,
+    /// Between the review and what was read back.
+    pub differences: Vec<String>,
+    pub departures: Vec<Departure>,
+    /// The addresses of those whose offboarding was skipped or held back.
+    pub not_offboarded: Vec<String>,
+    pub tasks: Vec<OpenTask>,
+    /// The document for the identity provider's administrator.
+    pub idp_request: Option<PathBuf>,
+    /// The account and the policy as the run left them.
+    pub loaded: Loaded,
+}
+
+impl Report {
+    /// How many changes are not made.
+    pub fn left(&self) -> usize {
+        let is_left =
+            |outcome: &&Option<Outcome>| !outcome.as_ref().is_some_and(Outcome::is_settled);
+        self.outcomes.values().filter(is_left).count()
+    }
+
+    /// Whether another attempt could get further. What was held back needs a new plan instead.
+    pub fn can_continue(&self) -> bool {
+        let is_open = |outcome: &Option<Outcome>| match outcome {
+            Some(Outcome::Held(_)) => false,
+            Some(outcome) => !outcome.is_settled(),
+            None => true,
+        };
+        self.stopped.is_some() || self.outcomes.values().any(is_open)
+    }
+
+    pub fn exit(&self) -> Exit {
+        let is_whole = self.stopped.is_none() && self.left() == 0 && self.held.is_empty();
+        let all_gone = self
+            .departures
+            .iter()
+            .all(|departure| departure.remaining.is_empty());
+        if !is_whole || !all_gone || !self.not_offboarded.is_empty() || self.secret_lost {
+            Exit::Unfinished
+        } else if self.differences.is_empty() {
+            Exit::Done
+        } else {
+            Exit::Findings
+        }
+    }
+
+    pub fn summary(&self) -> String {
+        let run = self.run;
+        let left = self.left();
+        let done = text::count(self.outcomes.len() - left, "change");
+        if let Some(why) = &self.stopped {
+            return format!("Run {run} stopped: {why}. {done} done, {left} left.");
+        }
+        if !self.differences.is_empty() {
+            let differences = text::count(self.differences.len(), "difference");
+            return format!(
+                "Run {run}: {done} done, {left} not made. Reading back found {differences} from \
+                 the review."
+            );
+        }
+        if left > 0 {
+            return format!("Run {run}: {done} done, {left} not made.");
+        }
+        if !self.held.is_empty() {
+            let held = text::count(self.held.len(), "operation");
+            return format!("Run {run}: {done} done, {held} held back.");
+        }
+        if self.idp_request.is_some() {
+            return format!(
+                "Run {run}: {done} done and read back. The rest is for the identity provider."
+            );
+        }
+        format!(
+            "Run {run}: {done} done. Read back from Fivetran, access is exactly as the review \
+             showed."
+        )
+    }
+}

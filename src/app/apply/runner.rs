@@ -1,0 +1,401 @@
+//! One attempt at a run. For each change: re-read, judge, journal, write, read back.
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+
+use super::{
+    reads,
+    report::{NewSecret, Update},
+};
+use crate::{
+    account::{Account, Holder, Object},
+    app::{Decisions, Session, verify},
+    error::{Error, Result},
+    fivetran::{self, Client, Failure, Part, Request},
+    plan::{
+        Change, ChangeId, Hold, Judge, PlanProgress, PlannedChange, PolicyEdit, Sink, Task,
+        TaskKind, Verdict,
+    },
+    policy::Policy,
+    store::{
+        Confirmation, Intent, Observed, Outcome,
+        credentials::{self, Credentials},
+        journal::{Entry, Journal},
+        keyring::Slot,
+    },
+};
+
+/// How often one attempt sends a write that read-backs show not to have landed.
+const SENDS: u32 = 3;
+const PAUSE: Duration = Duration::from_millis(250);
+
+/// Why a run cannot go on.
+pub enum Halt {
+    /// For this reason. It can be resumed.
+    Stopped(String),
+    Journal(Error),
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        Self::Stopped(failure.to_string())
+    }
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Journal(error)
+    }
+}
+
+pub struct Runner<'a> {
+    pub session: &'a Session,
+    pub client: Client,
+    pub journal: Journal,
+    pub run: u32,
+    pub decisions: &'a Decisions,
+    pub confirmation: &'a Confirmation,
+    pub judge: Judge<'a>,
+    pub progress: PlanProgress,
+    /// Kept current by every read.
+    pub account: Account,
+    /// With the run's own edits.
+    pub policy: Arc<Policy>,
+    /// The changes to verify at the end, with real ids.
+    pub made: Vec<Change>,
+    pub secret_lost: bool,
+    pub tell: &'a (dyn Fn(Update) + Sync),
+}
+
+impl Runner<'_> {
+    /// Goes through the plan, then verifies it.
+    pub async fn run(&mut self) -> Result<(), Halt> {
+        let written = self.write_all().await;
+        // What is whole gets its policy edits, even if the rest was cut off.
+        if !matches!(written, Err(Halt::Journal(_))) {
+            self.edit_policy()?;
+        }
+        written?;
+
+        let leavers = self.journal.run(self.run)?.leavers();
+        let parts = verify::parts(&self.made, leavers, &self.account);
+        self.refresh(parts).await?;
+        let reviewed = &self.decisions.review().loaded.account;
+        let differences =
+            verify::differences(reviewed, &self.made, &self.account, Timestamp::now());
+        Ok(self
+            .journal
+            .append(self.run, Entry::Ended { differences })?)
+    }
+
+    async fn write_all(&mut self) -> Result<(), Halt> {
+        let unconfirmed = self.settle_doubts().await?;
+        for planned in &self.judge.plan.changes {
+            let is_due = self.confirmation.changes.contains(&planned.id)
+                && !self.progress.is_settled(planned)
+                && !unconfirmed.contains(&planned.id);
+            if !is_due {
+                continue;
+            }
+            if self.client.stop.is_cancelled() {
+                return Err(Failure::Stopped.into());
+            }
+            (self.tell)(Update::Working(planned.id));
+            // What the review held back was not in the diff that it showed, so it stays held
+            // whatever happens now.
+            let reviewed = self.decisions.rehearsal().writes.get(&planned.id);
+            match reviewed.and_then(Verdict::hold) {
+                Some(hold) => self.record(planned, Outcome::Held(hold.to_string()))?,
+                None => self.attempt(planned).await?,
+            }
+        }
+        Ok(())
+    }
+
+    fn edit_policy(&mut self) -> Result<(), Halt> {
+        let review = self.decisions.review();
+        for planned in review
+            .plan
+            .operations
+            .iter()
+            .filter(|planned| !planned.policy_edits.is_empty())
+        {
+            let run = self.journal.run(self.run)?;
+            if !run.is_made(planned.id) || run.policy_edited.contains(&planned.id) {
+                continue;
+            }
+            let edits: Vec<_> = planned
+                .policy_edits
+                .iter()
+                .flat_map(PolicyEdit::edits)
+                .collect();
+            let edited = self.session.decide(&self.account.id, &edits);
+            self.policy = Arc::new(edited.map_err(|error| Halt::Stopped(error.message))?);
+            self.journal
+                .append(self.run, Entry::PolicyEdited(planned.id))?;
+        }
+        Ok(())
+    }
+
+    async fn refresh(&mut self, parts: impl IntoIterator<Item = Part>) -> Result<(), Failure> {
+        fivetran::refresh(&self.client, &mut self.account, parts).await
+    }
+
+    fn landed(&self, intent: &Intent) -> Option<Outcome> {
+        verify::landed(
+            intent,
+            &self.account,
+            &self.journal.history,
+            Timestamp::now(),
+        )
+    }
+
+    async fn read_back(&mut self, intent: &Intent) -> Result<Option<Outcome>, Failure> {
+        self.refresh([Part::showing(&intent.change)]).await?;
+        Ok(self.landed(intent))
+    }
+
+    /// Finds out what became of the writes that an earlier attempt sent and never heard of again.
+    /// Gives those that must not be sent again although they do not show.
+    async fn settle_doubts(&mut self) -> Result<BTreeSet<ChangeId>, Halt> {
+        let doubts: Vec<Intent> = self.journal.run(self.run)?.in_doubt().cloned().collect();
+        let mut unconfirmed = BTreeSet::new();
+        for intent in doubts {
+            let Some(planned) = self.judge.plan.change(intent.item) else {
+                continue;
+            };
+            let was_accepted =
+                self.journal.run(self.run)?.outcome(planned.id) == Some(&Outcome::Unconfirmed);
+            if let Some(outcome) = self.read_back(&intent).await? {
+                self.record(planned, outcome)?;
+            } else if was_accepted && intent.change.creates().is_some() {
+                unconfirmed.insert(planned.id);
+            } else {
+                self.record(
+                    planned,
+                    Outcome::Failed("an earlier attempt did not reach Fivetran".into()),
+                )?;
+            }
+        }
+        Ok(unconfirmed)
+    }
+
+    /// Reads what the change rests on, and judges it on that.
+    async fn reconsider(&mut self, planned: &PlannedChange) -> Result<Verdict, Failure> {
+        if let Some(need) = planned.needs.difference(&self.progress.settled).next() {
+            return Ok(Verdict::Held(Hold::Needs(*need)));
+        }
+        let change = self.progress.ids.resolve(&planned.change);
+        let mut parts = reads::grounds(self.decisions, planned, &self.progress.ids);
+        if let Change::Role {
+            holder: Holder::Team(team),
+            ..
+        } = &change
+        {
+            // Only an edited plan lacks the premise that reads these, and the guards need them all
+            // the same.
+            parts.insert(Part::Members(team.clone()));
+        }
+        self.refresh(parts).await?;
+        if change.may_remove_admin(&self.account) {
+            self.count_admins().await?;
+        }
+        let verdict = self
+            .judge
+            .write(planned, &self.progress, &self.account, Timestamp::now());
+        if verdict.is_ready() && !self.confirmation.writes.contains(&planned.id) {
+            let why = "the review showed it as already so, and the account has changed since";
+            return Ok(Verdict::Held(Hold::Stale(why.into())));
+        }
+        Ok(verdict)
+    }
+
+    async fn count_admins(&mut self) -> Result<(), Failure> {
+        self.refresh([Part::Users, Part::Teams]).await?;
+        let teams = self
+            .account
+            .teams
+            .keys()
+            .filter(|team| self.account.is_admin_team(team));
+        let members: Vec<_> = teams.cloned().map(Part::Members).collect();
+        self.refresh(members).await
+    }
+
+    async fn attempt(&mut self, planned: &PlannedChange) -> Result<(), Halt> {
+        let mut last_sent: Option<Intent> = None;
+        for send in 1..=SENDS {
+            let verdict = match self.reconsider(planned).await {
+                Ok(verdict) => verdict,
+                Err(failure) if failure.is_general() => return Err(failure.into()),
+                Err(failure) => {
+                    let why = format!("what it rests on could not be read: {failure}");
+                    return self.record(planned, Outcome::Failed(why));
+                }
+            };
+            // The last send may have landed after its read-back.
+            if let Some(outcome) = last_sent.and_then(|intent| self.landed(&intent)) {
+                return self.record(planned, outcome);
+            }
+            match verdict {
+                Verdict::AlreadySo => return self.record(planned, Outcome::AlreadySo),
+                Verdict::Held(hold) => {
+                    return self.record(planned, Outcome::Held(hold.to_string()));
+                }
+                Verdict::Ready(_) if self.client.stop.is_cancelled() => {
+                    return Err(Failure::Stopped.into());
+                }
+                Verdict::Ready(_) => {}
+            }
+
+            let (intent, request) = self.announce(planned)?;
+            let failure = match self.client.write(&request).await {
+                Ok(receipt) => return self.accepted(planned, &intent, receipt.secret).await,
+                Err(failure) if failure.leaves_doubt() => failure,
+                Err(failure) => return self.refused(planned, &intent, failure).await,
+            };
+            tokio::time::sleep(PAUSE * send).await;
+            if let Some(outcome) = self.read_back(&intent).await? {
+                return self.record(planned, outcome);
+            }
+            // Unless Fivetran itself said that it failed, a request may still be at work, and these
+            // must never happen twice.
+            let happens_once = intent.change.creates().is_some() || intent.change.sink().is_some();
+            if (happens_once && failure.status() != Some(500)) || send == SENDS {
+                let why = format!("{failure}; reading back does not show it");
+                return self.record(planned, Outcome::InDoubt(why));
+            }
+            last_sent = Some(intent);
+        }
+        Ok(())
+    }
+
+    /// Puts a write into the journal, which must come before sending it.
+    fn announce(&mut self, planned: &PlannedChange) -> Result<(Intent, Request)> {
+        let change = self.progress.ids.resolve(&planned.change);
+        let request = Request::of(&change, &self.account.roles);
+        let intent = Intent {
+            item: planned.id,
+            summary: self.decisions.review().sentence(&planned.change),
+            why: planned.why.clone(),
+            request: request.to_string(),
+            before: Observed::of(&change, &self.account),
+            change,
+        };
+        self.journal
+            .append(self.run, Entry::Intent(Box::new(intent.clone())))?;
+        Ok((intent, request))
+    }
+
+    /// Fivetran said no. A 409 or a 404 may only mean that a colleague got there first.
+    async fn refused(
+        &mut self,
+        planned: &PlannedChange,
+        intent: &Intent,
+        failure: Failure,
+    ) -> Result<(), Halt> {
+        let may_be_a_race =
+            matches!(failure.status(), Some(404 | 409)) && intent.change.sink().is_none();
+        if may_be_a_race && let Ok(Some(_)) = self.read_back(intent).await {
+            return self.record(planned, Outcome::AlreadySo);
+        }
+        self.record(planned, Outcome::Failed(failure.to_string()))?;
+        if failure.is_general() {
+            return Err(failure.into());
+        }
+        Ok(())
+    }
+
+    /// Fivetran said yes. That counts once it has been read back.
+    async fn accepted(
+        &mut self,
+        planned: &PlannedChange,
+        intent: &Intent,
+        secret: Option<Credentials>,
+    ) -> Result<(), Halt> {
+        let has_secret = secret.is_some();
+        if let Some((sink, credentials)) = intent.change.sink().zip(secret) {
+            self.deliver(&intent.change, sink, credentials).await;
+        }
+        for read in 0..SENDS {
+            tokio::time::sleep(PAUSE * read).await;
+            let mut outcome = self.read_back(intent).await?;
+            // A rotation need not show, and Fivetran's yes is its proof.
+            if let Change::RotateKey { .. } = intent.change {
+                outcome = Some(Outcome::SecretLost);
+            }
+            match outcome {
+                Some(_) if has_secret => return self.record(planned, Outcome::Made),
+                Some(outcome) => return self.record(planned, outcome),
+                None => {}
+            }
+        }
+        self.record(planned, Outcome::Unconfirmed)
+    }
+
+    fn key_name(&self, change: &Change) -> String {
+        if let Change::CreateKey { name, .. } = change {
+            return name.clone();
+        }
+        self.account.name_of(&change.subject())
+    }
+
+    async fn deliver(&self, change: &Change, sink: &Sink, credentials: Credentials) {
+        let key_name = self.key_name(change);
+        let failure = match sink {
+            Sink::Show => None,
+            Sink::Keyring => Slot::system_key(&self.account.id, &key_name)
+                .write(&credentials.pair())
+                .err(),
+            Sink::Command(line) => credentials::pipe(line, &credentials).await.err(),
+        };
+        if *sink == Sink::Show || failure.is_some() {
+            let trouble = failure.map(|error| error.message);
+            (self.tell)(Update::Secret(NewSecret {
+                key_name,
+                credentials,
+                trouble,
+            }));
+        }
+    }
+
+    fn record(&mut self, planned: &PlannedChange, outcome: Outcome) -> Result<(), Halt> {
+        let mut created = None;
+        if outcome.is_settled() {
+            created = planned.change.existing(&self.account);
+            self.progress.settle(planned, created.clone());
+        }
+        let change = self.progress.ids.resolve(&planned.change);
+        if outcome == Outcome::SecretLost {
+            self.note_lost_secret(&change)?;
+        }
+        let entry = Entry::Outcome {
+            item: planned.id,
+            outcome: outcome.clone(),
+            created,
+            after: Box::new(Observed::of(&change, &self.account)),
+        };
+        self.journal.append(self.run, entry)?;
+        if outcome.is_settled() {
+            self.made.push(change);
+        }
+        (self.tell)(Update::Finished(planned.id, outcome));
+        Ok(())
+    }
+
+    fn note_lost_secret(&mut self, change: &Change) -> Result<()> {
+        self.secret_lost = true;
+        let Object::Key(key) = change.subject() else {
+            return Ok(());
+        };
+        let name = self.key_name(change);
+        let task = Task::new(
+            TaskKind::RotateAgain(key),
+            format!("Rotate the key {name} again: its new secret was lost with Fivetran's reply"),
+            "The new secret is gone, and if the request never took effect the old one still works. \
+             Rotate it on the Keys tab, or with `fivekeep key rotate`.",
+        );
+        self.journal
+            .append(self.run, Entry::TaskAdded(Box::new(task)))
+    }
+}

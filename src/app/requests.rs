@@ -1,0 +1,222 @@
+//! From what a person asks for, in the names that they use, to operations.
+
+use itertools::Itertools;
+
+use crate::{
+    account::{Account, Key, Rule, Source, Typed, UserId},
+    checks::{Facts, Step},
+    error::{Error, Result},
+    plan::{
+        AdminMinimum, Draft, Expiry, Guards, NewKey, Operation, Protections, Removal, Sink, Staged,
+        keys::{self, Preset},
+        pass::{self, Defaults},
+        recertify::Grant,
+    },
+    text,
+};
+
+/// What a command asks for.
+#[derive(Clone, Debug)]
+pub enum Request {
+    /// The default fixes of these steps.
+    Harden(Vec<Step>),
+    Offboard {
+        /// Whole addresses, or ids.
+        users: Vec<String>,
+        removal: Removal,
+        /// Someone to make an administrator first.
+        successor: Option<String>,
+    },
+    Key {
+        name: String,
+        action: KeyAction,
+    },
+}
+
+#[derive(Clone, Debug, strum::IntoStaticStr)]
+pub enum KeyAction {
+    Create(Option<Permissions>, SecretTerms),
+    Narrow(Option<Permissions>),
+    Quarantine,
+    /// Without permissions, the successor gets the old key's.
+    Replace(Option<Permissions>, SecretTerms),
+    Rotate(SecretTerms),
+    Delete,
+}
+
+#[derive(Clone, Debug)]
+pub struct Permissions {
+    pub preset: &'static Preset,
+    /// By name, for a preset that is for one destination.
+    pub destination: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SecretTerms {
+    pub expiry: Expiry,
+    pub sink: Sink,
+}
+
+impl Request {
+    /// For the history. Nothing is recognised by it.
+    pub(super) fn title(&self) -> String {
+        match self {
+            Self::Harden(_) => "Hardening pass".into(),
+            Self::Offboard { users, .. } => format!("Offboard {}", text::list(users)),
+            Self::Key { name, action } => format!("{} key {name}", <&str>::from(action)),
+        }
+    }
+
+    pub(super) fn resolve(&self, facts: Facts) -> Result<Defaults> {
+        let operations = match self {
+            Self::Harden(steps) => return Ok(pass::defaults(facts, steps)),
+            Self::Offboard {
+                users,
+                removal,
+                successor,
+            } => {
+                let find = |name: &String| {
+                    facts
+                        .account
+                        .find_user(name, Typed::Whole)
+                        .map(|user| user.id.clone())
+                };
+                let leavers: Vec<_> = users.iter().map(find).try_collect()?;
+                let mut operations = offboardings(facts, &leavers, *removal)?;
+                if let Some(name) = successor {
+                    operations.insert(0, Staged::promotion(facts, &find(name)?));
+                }
+                operations
+            }
+            Self::Key { name, action } => {
+                vec![Staged::new(action.operation(facts.account, name)?, facts)]
+            }
+        };
+        Ok(Defaults {
+            draft: Draft::of(operations),
+            cautions: Vec::new(),
+        })
+    }
+}
+
+/// Refuses them all if one of the people is protected.
+pub fn offboardings(facts: Facts, users: &[UserId], removal: Removal) -> Result<Vec<Staged>> {
+    let guards = Guards::new(
+        facts.account,
+        Protections::of(facts.policy),
+        AdminMinimum::Kept,
+    );
+    let mut operations = Vec::new();
+    for user in users
+        .iter()
+        .unique()
+        .filter_map(|id| facts.account.users.get(id))
+    {
+        if let Some(what) = guards.protects(&user.id) {
+            let message = format!(
+                "refused: {} is {what}, and cannot be offboarded",
+                user.email
+            );
+            return Err(Error::input(message).hint("Nothing was written."));
+        }
+        let operation = Operation::Offboard {
+            user: user.id.clone(),
+            removal,
+        };
+        operations.push(Staged::new(operation, facts).because("Offboarding"));
+    }
+    Ok(operations)
+}
+
+/// The revocations that the access review rules on. One that the guards could never let through is
+/// refused at once, so that it is not signed off as revoked.
+pub fn revocations(facts: Facts, grants: &[Grant]) -> Result<Vec<Staged>> {
+    let guards = Guards::new(
+        facts.account,
+        Protections::of(facts.policy),
+        AdminMinimum::Waived,
+    );
+    let mut operations = Vec::new();
+    for grant in grants {
+        if let Some(hold) = guards.refuse(&grant.removal(facts.account), facts.account, facts.now) {
+            return Err(Error::input(format!("That would be {hold}.")));
+        }
+        operations.push(grant.revocation(facts));
+    }
+    Ok(operations)
+}
+
+impl KeyAction {
+    fn operation(&self, account: &Account, name: &str) -> Result<Operation> {
+        if let Some(why) = account.missing(Source::Keys) {
+            return Err(Error::unfinished(why));
+        }
+        let key = || account.find_key(name);
+        Ok(match self {
+            Self::Create(permissions, terms) => {
+                let rules = rules(account, permissions.as_ref(), None)?;
+                Operation::CreateKey {
+                    new: terms.new_key(account, name.to_owned(), rules)?,
+                }
+            }
+            Self::Narrow(permissions) => {
+                Operation::set_key_rules(key()?, rules(account, permissions.as_ref(), None)?)
+            }
+            Self::Quarantine => keys::quarantine(key()?),
+            Self::Replace(permissions, terms) => {
+                let old = key()?;
+                let rules = rules(account, permissions.as_ref(), Some(old))?;
+                let new = terms.new_key(account, keys::successor_name(account, old), rules)?;
+                Operation::ReplaceKey {
+                    old: old.id.clone(),
+                    new,
+                }
+            }
+            Self::Rotate(SecretTerms { expiry, sink }) => Operation::RotateKey {
+                key: key()?.id.clone(),
+                expiry: *expiry,
+                sink: sink.clone(),
+            },
+            Self::Delete => Operation::DeleteKey {
+                key: key()?.id.clone(),
+            },
+        })
+    }
+}
+
+impl SecretTerms {
+    fn new_key(&self, account: &Account, name: String, rules: Vec<Rule>) -> Result<NewKey> {
+        keys::vet_name(account, &name)?;
+        Ok(NewKey {
+            name,
+            rules,
+            expiry: self.expiry,
+            sink: self.sink.clone(),
+        })
+    }
+}
+
+/// The rules of a preset or, if none is named, of `predecessor`.
+fn rules(
+    account: &Account,
+    permissions: Option<&Permissions>,
+    predecessor: Option<&Key>,
+) -> Result<Vec<Rule>> {
+    let Some(Permissions {
+        preset,
+        destination,
+    }) = permissions
+    else {
+        let inherited = predecessor.and_then(|key| key.rules.clone());
+        return inherited.ok_or_else(|| Error::input("say what the key may do with --preset"));
+    };
+    let id = &preset.id;
+    match destination {
+        Some(name) if preset.scoped => Ok(preset.rules(Some(&account.find_destination(name)?.id))),
+        Some(_) => Err(Error::input(format!(
+            "the preset {id} takes no --destination"
+        ))),
+        None if preset.scoped => Err(Error::input(format!("the preset {id} needs --destination"))),
+        None => Ok(preset.rules(None)),
+    }
+}

@@ -1,0 +1,268 @@
+//! A plan held against the account as it is now, ready to be shown and confirmed.
+
+mod decisions;
+mod note;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use decisions::{Approval, Decisions, OperationState};
+use jiff::Timestamp;
+pub use note::Note;
+
+use super::{Loaded, verify};
+use crate::{
+    account::{Account, Object},
+    error::{Error, Result},
+    fivetran::Request,
+    plan::{
+        AdminMinimum, Change, Departed, Guards, LeftOut, OperationId, Plan, PlanProgress,
+        PlannedChange, PlannedOperation, Protections, Rehearsal, Task,
+    },
+    policy::Policy,
+    store::{Confirmation, journal::History},
+};
+
+#[derive(Clone, Debug)]
+pub struct Review {
+    pub plan: Plan,
+    pub loaded: Loaded,
+    /// The policy file in force, in words.
+    pub policy_name: String,
+    /// How far earlier attempts got.
+    pub progress: PlanProgress,
+    /// The run that applying would continue.
+    pub resumes: Option<Resumed>,
+    /// What is not in the plan, because the account has moved on.
+    pub left_out: Vec<LeftOut>,
+    pub notes: Vec<Note>,
+    /// The plan's own and the policy's together.
+    protections: Protections,
+    departed: Departed,
+    parts: BTreeMap<OperationId, Parts>,
+    /// The account with everything that the plan creates.
+    names: Account,
+    now: Timestamp,
+}
+
+#[derive(Clone, Debug)]
+pub struct Resumed {
+    pub run: u32,
+    /// What its earlier attempts were told to do.
+    pub confirmation: Confirmation,
+}
+
+/// The positions in the plan of one operation's changes and tasks.
+#[derive(Clone, Debug, Default)]
+struct Parts {
+    changes: Vec<usize>,
+    tasks: Vec<usize>,
+}
+
+/// One change as a person confirms it.
+#[derive(Clone, Debug)]
+pub struct Card {
+    pub sentence: String,
+    /// The API call.
+    pub request: String,
+    /// Why it cannot be undone.
+    pub loss: Option<&'static str>,
+    /// What goes stale.
+    pub stops: Option<String>,
+}
+
+fn ensure_reviewable(plan: &Plan, account: &Account) -> Result<()> {
+    if let Some(why) = Guards::blind(account) {
+        return Err(Error::unfinished(why)
+            .hint("Nothing was written. `fivekeep doctor` shows what this key can read."));
+    }
+    if plan.account != account.id {
+        let message = format!(
+            "this plan is for {} ({}), but this key belongs to {} ({})",
+            plan.account_name, plan.account, account.name, account.id
+        );
+        return Err(Error::input(message).hint("Choose the right account with --profile."));
+    }
+    Ok(())
+}
+
+fn parts_of(plan: &Plan) -> BTreeMap<OperationId, Parts> {
+    let mut parts: BTreeMap<OperationId, Parts> = BTreeMap::new();
+    for (position, planned) in plan.changes.iter().enumerate() {
+        for id in &planned.operations {
+            parts.entry(*id).or_default().changes.push(position);
+        }
+    }
+    for (position, task) in plan.tasks.iter().enumerate() {
+        for id in &task.operations {
+            parts.entry(*id).or_default().tasks.push(position);
+        }
+    }
+    parts
+}
+
+fn unmatched_break_glass(loaded: &Loaded) -> Vec<Note> {
+    let addresses = loaded
+        .policy
+        .break_glass
+        .iter()
+        .map(|address| address.trim());
+    let unmatched = addresses.filter(|address| loaded.account.user_by_email(address).is_none());
+    unmatched
+        .map(|address| Note::UnmatchedBreakGlass(address.into()))
+        .collect()
+}
+
+impl Review {
+    pub fn new(
+        plan: Plan,
+        loaded: Loaded,
+        history: &History,
+        policy_name: String,
+        now: Timestamp,
+    ) -> Result<Self> {
+        let account = &loaded.account;
+        ensure_reviewable(&plan, account)?;
+        let run = history.run_of(&plan);
+        let mut progress = run.map(|run| run.progress.clone()).unwrap_or_default();
+        for intent in run.iter().flat_map(|run| run.in_doubt()) {
+            if let Some(planned) = plan.change(intent.item)
+                && verify::landed(intent, account, history, now).is_some()
+            {
+                progress.settle(planned, intent.change.existing(account));
+            }
+        }
+        Ok(Self {
+            resumes: run.map(|run| Resumed {
+                run: run.number,
+                confirmation: run.confirmation.clone(),
+            }),
+            left_out: Vec::new(),
+            notes: unmatched_break_glass(&loaded),
+            protections: Protections::of(&loaded.policy).and(&plan.protections),
+            departed: history.departed_since(&plan),
+            parts: parts_of(&plan),
+            names: progress.names(&plan, account),
+            plan,
+            loaded,
+            policy_name,
+            progress,
+            now,
+        })
+    }
+
+    /// The same review with any protection that the policy has gained, and anyone who has been
+    /// offboarded, while it was open.
+    fn tightened(&self, policy: &Policy, history: &History) -> Self {
+        Self {
+            protections: self.protections.and(&Protections::of(policy)),
+            departed: history.departed_since(&self.plan),
+            ..self.clone()
+        }
+    }
+
+    fn guards(&self, minimum: AdminMinimum) -> Guards {
+        Guards::new(&self.loaded.account, self.protections.clone(), minimum)
+    }
+
+    pub fn departed(&self) -> &Departed {
+        &self.departed
+    }
+
+    fn rehearse(&self, chosen: &BTreeSet<OperationId>, minimum: AdminMinimum) -> Rehearsal {
+        let facts = self.loaded.facts_at(self.now);
+        let guards = self.guards(minimum);
+        Rehearsal::of(
+            &self.plan,
+            chosen,
+            &self.progress,
+            facts,
+            &guards,
+            &self.departed,
+        )
+    }
+
+    /// Whether there is no point in applying it. An undo that finds everything taken back already
+    /// still marks its run as undone.
+    pub fn has_nothing_to_do(&self) -> bool {
+        let marks_undone = self.plan.undoes.is_some() && self.left_out.is_empty();
+        self.plan.is_empty() && self.plan.leavers.is_empty() && !marks_undone
+    }
+
+    pub fn changes_of(&self, id: OperationId) -> impl Iterator<Item = &PlannedChange> {
+        let positions = self
+            .parts
+            .get(&id)
+            .into_iter()
+            .flat_map(|parts| &parts.changes);
+        positions.filter_map(|position| self.plan.changes.get(*position))
+    }
+
+    /// With their positions among the plan's tasks.
+    pub fn tasks_of(&self, id: OperationId) -> impl Iterator<Item = (usize, &Task)> {
+        let positions = self
+            .parts
+            .get(&id)
+            .into_iter()
+            .flat_map(|parts| &parts.tasks);
+        positions.filter_map(|position| Some((*position, self.plan.tasks.get(*position)?)))
+    }
+
+    /// Whether part of an operation is for the identity provider, or has to wait for it.
+    pub fn is_waiting(&self, id: OperationId) -> bool {
+        let mut waiting = self.plan.waiting_changes.iter();
+        self.tasks_of(id).any(|(_, task)| task.request().is_some())
+            || waiting.any(|change| change.operations.contains(&id))
+    }
+
+    /// The one write that an operation stands for, if that is all it is.
+    pub fn sole_change(&self, planned: &PlannedOperation) -> Option<&PlannedChange> {
+        let mut changes = self.changes_of(planned.id);
+        let first = changes.next()?;
+        (planned.operation.is_one_write() && changes.next().is_none()).then_some(first)
+    }
+
+    pub fn title(&self, planned: &PlannedOperation) -> String {
+        match self.sole_change(planned) {
+            Some(only) => self.sentence(&only.change),
+            None => planned.title.clone(),
+        }
+    }
+
+    pub fn sentence(&self, change: &Change) -> String {
+        self.progress.ids.resolve(change).describe(&self.names)
+    }
+
+    pub fn name_to_type(&self, change: &Change) -> Option<String> {
+        self.progress
+            .ids
+            .resolve(change)
+            .name_to_type(&self.names, &self.loaded.policy)
+    }
+
+    pub fn card(&self, change: &Change) -> Card {
+        let change = self.progress.ids.resolve(change);
+        let mut request = Request::of(&change, &self.names.roles).to_string();
+        // A stand-in id means nothing to a reader, so the request names what it stands for.
+        for object in change
+            .mentions()
+            .iter()
+            .filter(|object| self.is_yet_to_be_created(object))
+        {
+            let stand_in = Account::default().name_of(object);
+            request = request.replace(
+                &stand_in,
+                &format!("{{id of {}}}", self.names.name_of(object)),
+            );
+        }
+        Card {
+            sentence: change.describe(&self.names),
+            request,
+            loss: change.loss(),
+            stops: change.stops(&self.names),
+        }
+    }
+
+    fn is_yet_to_be_created(&self, object: &Object) -> bool {
+        self.names.contains(object) && !self.loaded.account.contains(object)
+    }
+}

@@ -1,0 +1,50 @@
+//! What to know about a plan before confirming it.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Note {
+    /// From the hardening pass, about one finding.
+    Caution(String),
+    /// An operation, by its title, of which later ones leave nothing to do.
+    Cancelled(String),
+    CannotBeUndone {
+        write: String,
+        loss: &'static str,
+    },
+    /// The undo leaves deleted users deleted, and need not.
+    CanReinvite,
+    /// A break-glass address in the policy that is nobody's, and so protects nobody.
+    UnmatchedBreakGlass(String),
+    /// A run that was cut off, and that this plan does not continue.
+    UnfinishedRun {
+        number: u32,
+        title: String,
+    },
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Caution(caution) => f.write_str(caution),
+            Self::Cancelled(title) => {
+                write!(f, "{title}: later operations leave nothing of this to do.")
+            }
+            Self::CannotBeUndone { write, loss } => write!(f, "Cannot be undone. {write}: {loss}."),
+            Self::CanReinvite => f.write_str(
+                "`fivekeep undo RUN --reinvite --allow-irreversible` sends a deleted user a fresh \
+                 invitation, with the roles they had.",
+            ),
+            Self::UnmatchedBreakGlass(address) => write!(
+                f,
+                "The policy's break-glass address {address} matches no user, so it protects \
+                 nobody."
+            ),
+            Self::UnfinishedRun { number, title } => write!(
+                f,
+                "Run {number} ({title}) is unfinished. It is not what was asked for here, and is \
+                 left as it is: `fivekeep history {number}` shows what it has written."
+            ),
+        }
+    }
+}

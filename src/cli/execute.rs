@@ -1,0 +1,188 @@
+//! A run at the command line: its confirmation, its progress and its report.
+
+use std::{path::Path, sync::atomic::Ordering};
+
+use secrecy::ExposeSecret;
+use serde_json::{Value, json};
+
+use super::{
+    Context,
+    confirm::{self, Consent},
+    output::{Answer, Format},
+    preview,
+    terminal::{note, say},
+};
+use crate::{
+    app::{Decisions, Departure, NewSecret, OpenTask, Report, Review, Update},
+    error::{Exit, Result},
+    store::Outcome,
+};
+
+const COLUMNS: [&str; 4] = ["id", "result", "change", "why"];
+
+/// `file` is where the plan came from, if it was saved.
+pub async fn execute(
+    context: &Context,
+    mut decisions: Decisions,
+    consent: &Consent,
+    file: Option<&Path>,
+) -> Result<Exit> {
+    let format = context.format;
+    let remarks = preview::remarks(decisions.review());
+    if decisions.review().has_nothing_to_do() {
+        return Answer::new(&COLUMNS, [])
+            .warn(remarks)
+            .footer(["Nothing to change."])
+            .print(format);
+    }
+    for remark in &remarks {
+        note(format!("note: {remark}"));
+    }
+    preview::show(&decisions);
+    if !confirm::gather(&mut decisions, consent)? {
+        note("Nothing was written.");
+        return Ok(Exit::Unfinished);
+    }
+
+    let review = decisions.review();
+    context.applying.store(true, Ordering::SeqCst);
+    let report = context
+        .session
+        .apply(&decisions, |update| show_update(review, format, update))
+        .await?;
+
+    let footer = footer(review, &report, file);
+    let mut answer = Answer::new(&COLUMNS, rows(review, &report, format))
+        .with("run", report.run)
+        .with("differences", &report.differences)
+        .with("notes", remarks)
+        .with(
+            "offboardings",
+            Vec::from_iter(report.departures.iter().map(offboarding)),
+        )
+        .with("tasks", Vec::from_iter(report.tasks.iter().map(task)))
+        .with("operations", operations(review, &report));
+    if format != Format::Table {
+        for line in &footer {
+            note(line);
+        }
+        answer.complete = report.exit() != Exit::Unfinished;
+    }
+    answer.footer(footer).print(format)?;
+    Ok(report.exit())
+}
+
+fn show_update(review: &Review, format: Format, update: Update) {
+    match update {
+        Update::Working(_) => {}
+        Update::Finished(id, outcome) => {
+            if let Some(planned) = review.plan.change(id) {
+                note(format!(
+                    "{:>11}  {}",
+                    outcome.word(),
+                    review.sentence(&planned.change)
+                ));
+            }
+        }
+        Update::Secret(secret) => reveal(format, secret),
+    }
+}
+
+fn reveal(format: Format, secret: NewSecret) {
+    if let Some(why) = &secret.trouble {
+        note(format!("warning: {why}"));
+    }
+    let pair = secret.credentials.pair();
+    let line = format!(
+        "The key:secret of {}, shown this once: {}",
+        secret.key_name,
+        pair.expose_secret()
+    );
+    // It cannot wait for the end of the run, nor break the JSON or CSV on stdout.
+    if format != Format::Table || say(&line).is_err() {
+        note(line);
+    }
+}
+
+fn rows(review: &Review, report: &Report, format: Format) -> Vec<Value> {
+    let mut rows = Vec::new();
+    for (id, outcome) in &report.outcomes {
+        // A table lists only what needs attention, since the progress lines have just shown the
+        // rest.
+        if format == Format::Table && matches!(outcome, Some(Outcome::Made | Outcome::AlreadySo)) {
+            continue;
+        }
+        let Some(planned) = review.plan.change(*id) else {
+            continue;
+        };
+        rows.push(json!({
+            "id": id,
+            "result": outcome.as_ref().map_or("left", Outcome::word),
+            "change": review.sentence(&planned.change),
+            "why": outcome.as_ref().and_then(Outcome::why),
+            "operations": planned.operations,
+        }));
+    }
+    rows
+}
+
+fn operations(review: &Review, report: &Report) -> Vec<Value> {
+    let mut operations = Vec::new();
+    for planned in &review.plan.operations {
+        let mut fields = preview::operation_json(planned);
+        fields["result"] = json!(report.results.get(&planned.id));
+        fields["held"] = json!(report.held.get(&planned.id));
+        operations.push(fields);
+    }
+    operations
+}
+
+fn offboarding(departure: &Departure) -> Value {
+    json!({
+        "email": departure.email,
+        "verified": departure.remaining.is_empty(),
+        "remaining": departure.remaining,
+        "record": departure.record.to_string_lossy(),
+    })
+}
+
+fn task(open: &OpenTask) -> Value {
+    json!({"id": open.id, "what": open.task.what, "how": open.task.how})
+}
+
+fn footer(review: &Review, report: &Report, file: Option<&Path>) -> Vec<String> {
+    let mut lines = vec![report.summary()];
+    for planned in &review.plan.operations {
+        if let Some(why) = report.held.get(&planned.id) {
+            lines.push(format!("Held back: {}: {why}", review.title(planned)));
+        }
+    }
+    for difference in &report.differences {
+        lines.push(format!("Difference: {difference}"));
+    }
+    for departure in &report.departures {
+        lines.push(format!("{}.", departure.status()));
+        lines.push(format!("  Record: {}", departure.record.display()));
+    }
+    for email in &report.not_offboarded {
+        lines.push(format!("{email} was not offboarded."));
+    }
+    for open in &report.tasks {
+        lines.push(format!("Task {}: {}", open.id, open.task.what));
+    }
+    if let Some(path) = &report.idp_request {
+        lines.push(format!(
+            "Hand this to the identity provider's administrator: {}",
+            path.display()
+        ));
+    }
+    if report.can_continue() {
+        lines.push(match file {
+            Some(file) => format!("To continue, apply {} again.", file.display()),
+            None => "Run the same command again, or open the console, to continue.".into(),
+        });
+    } else if report.left() > 0 || !report.held.is_empty() {
+        lines.push("What was held back needs a new plan.".into());
+    }
+    lines
+}

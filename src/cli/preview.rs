@@ -1,0 +1,159 @@
+//! A review in lines of text.
+
+use serde_json::{Value, json};
+
+use super::terminal::note;
+use crate::{
+    account::{Shift, condense},
+    app::{Decisions, OperationState, Review},
+    plan::{Plan, PlannedChange, PlannedOperation, Task, Verdict},
+    text,
+};
+
+/// What was left out of a plan, and anything else to know about it.
+pub fn remarks(review: &Review) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for left_out in &review.left_out {
+        remarks.push(format!(
+            "left out, as the account has changed. {}: {}",
+            left_out.title, left_out.why
+        ));
+    }
+    remarks.extend(review.notes.iter().map(ToString::to_string));
+    remarks
+}
+
+pub fn operation_json(planned: &PlannedOperation) -> Value {
+    json!({
+        "id": planned.id,
+        "title": planned.title,
+        "why": planned.why,
+        "step": planned.step,
+        "operation": planned.operation,
+    })
+}
+
+/// Each operation that is left with its writes, and then the consequences.
+pub fn show(decisions: &Decisions) {
+    let review = decisions.review();
+    let plan = &review.plan;
+    let account = &review.loaded.account;
+    note(format!(
+        "{} for {}, as {}. Policy: {}",
+        plan.title,
+        account.name,
+        account.caller_name(),
+        review.policy_name
+    ));
+    if let Some(resumed) = &review.resumes {
+        let made = review.progress.settled.len();
+        let all = text::count(plan.changes.len(), "change");
+        note(format!(
+            "This continues run {}, which has made {made} of {all}.",
+            resumed.run
+        ));
+    }
+    note("");
+    for planned in &plan.operations {
+        if decisions.state(planned.id) != OperationState::MadeEarlier {
+            show_operation(decisions, planned);
+        }
+    }
+    note("");
+    for line in consequences(plan, decisions.diff(), &decisions.tasks()) {
+        note(line);
+    }
+}
+
+pub fn show_operation(decisions: &Decisions, planned: &PlannedOperation) {
+    let review = decisions.review();
+    if let Some(only) = review.sole_change(planned) {
+        note(change_line(decisions, only));
+        return;
+    }
+    let hold = decisions.rehearsal().held.get(&planned.id);
+    match hold {
+        Some(hold) => note(format!("      {}  [held back: {hold}]", planned.title)),
+        None => note(format!("      {}", planned.title)),
+    }
+    if hold.is_some() {
+        return;
+    }
+    for change in review
+        .changes_of(planned.id)
+        .filter(|change| !review.progress.is_settled(change))
+    {
+        note(format!("    {}", change_line(decisions, change)));
+    }
+    for request in review
+        .tasks_of(planned.id)
+        .filter_map(|(_, task)| task.request())
+    {
+        note(format!(
+            "       -  {}  [for the identity provider]",
+            review.sentence(request)
+        ));
+    }
+}
+
+fn change_line(decisions: &Decisions, planned: &PlannedChange) -> String {
+    let card = decisions.review().card(&planned.change);
+    let remark = match decisions.rehearsal().writes.get(&planned.id) {
+        Some(Verdict::Held(hold)) => Some(format!("held back: {hold}")),
+        Some(Verdict::AlreadySo) => Some("already so".into()),
+        _ if card.loss.is_some() => Some("cannot be undone".into()),
+        _ => card.stops,
+    };
+    let remark = remark.map(|remark| format!("  [{remark}]"));
+    format!(
+        "{:>4}. {}{}",
+        planned.id,
+        card.sentence,
+        remark.unwrap_or_default()
+    )
+}
+
+/// What applying leads to, in sections that each end with an empty line.
+pub fn consequences(plan: &Plan, diff: &[Shift], tasks: &[&Task]) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut section = |title: &str, items: Vec<String>| {
+        if items.is_empty() {
+            return;
+        }
+        lines.push(title.to_owned());
+        lines.extend(items.iter().map(|item| format!("  {item}")));
+        lines.push(String::new());
+    };
+    for leaver in &plan.leavers {
+        section(
+            &format!("{} holds:", leaver.user.email),
+            leaver.holds.clone(),
+        );
+        section(
+            &format!("{} leaves behind:", leaver.user.email),
+            leaver.leaves.clone(),
+        );
+    }
+    let mut shifts: Vec<_> = condense(diff).iter().map(ToString::to_string).collect();
+    if diff.is_empty() && !plan.changes.is_empty() {
+        shifts.push("Nobody's access changes.".into());
+    }
+    section("Access diff:", shifts);
+    let edits = plan
+        .operations
+        .iter()
+        .flat_map(|planned| &planned.policy_edits);
+    section("Policy:", edits.map(ToString::to_string).collect());
+    section(
+        "Manual tasks:",
+        tasks
+            .iter()
+            .map(|task| format!("{}. {}", task.what, task.how))
+            .collect(),
+    );
+    section(
+        "Waiting for the identity provider; plan again afterwards:",
+        plan.waiting.clone(),
+    );
+    lines
+}

@@ -1,0 +1,255 @@
+//! Compiling operations into a plan. Each sees the account as those before it leave it.
+
+mod layout;
+mod merge;
+
+use std::collections::{BTreeSet, HashMap};
+
+use merge::{Merged, Wanted};
+
+use super::{
+    Change, Draft, Ids, Leaver, OperationId, Plan, PlannedOperation, Protections, Staged, Task,
+    proposal::Proposal,
+};
+use crate::{
+    account::{Account, Object, Scope},
+    checks::Facts,
+};
+
+/// A staged operation that is not in the plan, because the account has moved on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LeftOut {
+    /// Its place in the draft, if it came from one.
+    pub position: Option<usize>,
+    pub title: String,
+    pub why: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    pub plan: Plan,
+    pub left_out: Vec<LeftOut>,
+    /// The titles of operations that later ones make pointless.
+    pub cancelled: Vec<String>,
+    /// The account once all of it is done, the identity provider's part included.
+    pub after: Account,
+}
+
+impl Draft {
+    pub fn compile(&self, facts: Facts, title: &str) -> Compiled {
+        let mut builder = PlanBuilder::new(facts);
+        for (position, staged) in self.operations.iter().enumerate() {
+            if let Err(why) = builder.add(staged) {
+                let title = staged.title.clone();
+                builder.leave_out(LeftOut {
+                    position: Some(position),
+                    title,
+                    why,
+                });
+            }
+        }
+        builder.finish(title)
+    }
+}
+
+pub struct PlanBuilder<'a> {
+    facts: Facts<'a>,
+    /// The account as the operations so far leave it.
+    after: Account,
+    operations: Vec<PlannedOperation>,
+    wanted: Vec<Wanted>,
+    /// The positions in `wanted` of the changes that set up each team.
+    team_setup: HashMap<Object, Vec<usize>>,
+    tasks: Vec<Task>,
+    leavers: Vec<Leaver>,
+    left_out: Vec<LeftOut>,
+}
+
+impl<'a> PlanBuilder<'a> {
+    pub fn new(facts: Facts<'a>) -> Self {
+        Self {
+            facts,
+            after: facts.account.clone(),
+            operations: Vec::new(),
+            wanted: Vec::new(),
+            team_setup: HashMap::new(),
+            tasks: Vec::new(),
+            leavers: Vec::new(),
+            left_out: Vec::new(),
+        }
+    }
+
+    /// The facts as the operations so far leave them.
+    pub fn projected(&self) -> Facts<'_> {
+        self.facts.with(&self.after)
+    }
+
+    pub fn leavers(&self) -> &[Leaver] {
+        &self.leavers
+    }
+
+    /// Adds an operation, unless it is so already. An error says why it can no longer be done.
+    pub fn add(&mut self, staged: &Staged) -> Result<(), String> {
+        for premise in &staged.premises {
+            if let Some(why) = premise.broken(&self.after, &Ids::default()) {
+                return Err(why);
+            }
+        }
+        let title = staged.operation.title(self.projected());
+        let mut proposal = staged.operation.propose(self.facts, &self.after)?;
+        proposal
+            .tasks
+            .retain(|task| !task.is_proven(self.facts.account, self.facts.now));
+        let proposal = proposal.project(&mut self.after, self.facts.now)?;
+        if !proposal.is_empty() {
+            let id = self.open(PlannedOperation {
+                step: staged.step(),
+                premises: staged.premises.clone(),
+                policy_edits: proposal.policy_edits.clone(),
+                ..PlannedOperation::new(staged.operation.clone(), title, staged.why.clone())
+            });
+            self.include(id, proposal);
+        }
+        Ok(())
+    }
+
+    /// Adds one change to an operation whose changes do not come from the account alone, unless it
+    /// is so already. The operation joins the plan with its first change.
+    pub(super) fn add_change(
+        &mut self,
+        planned: PlannedOperation,
+        change: Change,
+    ) -> Result<(), String> {
+        let proposal = Proposal::of([change]).project(&mut self.after, self.facts.now)?;
+        if proposal.is_empty() {
+            return Ok(());
+        }
+        let same = self
+            .operations
+            .iter()
+            .rfind(|open| open.operation == planned.operation);
+        let id = match same {
+            Some(open) => open.id,
+            None => self.open(planned),
+        };
+        self.include(id, proposal);
+        Ok(())
+    }
+
+    pub(super) fn leave_out(&mut self, left_out: LeftOut) {
+        self.left_out.push(left_out);
+    }
+
+    fn open(&mut self, planned: PlannedOperation) -> OperationId {
+        let id = OperationId(self.operations.len() as u32 + 1);
+        self.operations.push(PlannedOperation { id, ..planned });
+        id
+    }
+
+    fn include(&mut self, id: OperationId, proposal: Proposal) {
+        let operations = BTreeSet::from([id]);
+        let wanted = |change| Wanted {
+            change,
+            authors: vec![id],
+            operations: operations.clone(),
+            is_team_setup: false,
+        };
+        for change in proposal.team_setup {
+            self.team_setup
+                .entry(change.subject())
+                .or_default()
+                .push(self.wanted.len());
+            self.wanted.push(Wanted {
+                is_team_setup: true,
+                ..wanted(change)
+            });
+        }
+        for change in proposal.changes {
+            if let Change::Role {
+                scope: team @ Scope::Team(_),
+                from: None,
+                ..
+            } = &change
+            {
+                for position in self.team_setup.get(&team.into()).into_iter().flatten() {
+                    self.wanted[*position].operations.insert(id);
+                }
+            }
+            self.wanted.push(wanted(change));
+        }
+        for task in proposal.tasks {
+            self.tasks.push(Task {
+                operations: operations.clone(),
+                ..task
+            });
+        }
+        if let Some(leaver) = proposal.leaver {
+            self.leavers.push(Leaver {
+                operation: id,
+                ..leaver
+            });
+        }
+    }
+
+    pub fn finish(self, title: &str) -> Compiled {
+        let Facts {
+            account,
+            policy,
+            now,
+            ..
+        } = self.facts;
+        let protections = Protections::of(policy);
+        let Merged { mut wanted, ties } = merge::merge(self.wanted, account, now);
+        merge::prune(&mut wanted, account, &self.after, &protections);
+        let mut plan = Plan {
+            title: title.to_owned(),
+            account: account.id.clone(),
+            account_name: account.name.clone(),
+            made_at: now,
+            made_by: account.caller_name(),
+            protections,
+            undoes: None,
+            operations: self.operations,
+            changes: Vec::new(),
+            tasks: Vec::new(),
+            waiting: Vec::new(),
+            waiting_changes: Vec::new(),
+            leavers: self.leavers,
+            access_diff: Vec::new(),
+        };
+        layout::lay_out(&mut plan, self.facts, &self.after, &wanted, self.tasks);
+        let cancelled = drop_cancelled(&mut plan, &wanted);
+        tie(&mut plan, &ties);
+        Compiled {
+            plan,
+            left_out: self.left_out,
+            cancelled,
+            after: self.after,
+        }
+    }
+}
+
+/// Takes out the operations of which nothing is left, and gives their titles.
+fn drop_cancelled(plan: &mut Plan, wanted: &[Wanted]) -> Vec<String> {
+    let mut with_work: BTreeSet<OperationId> = BTreeSet::new();
+    with_work.extend(wanted.iter().flat_map(|wanted| &wanted.operations));
+    with_work.extend(plan.tasks.iter().flat_map(|task| &task.operations));
+    with_work.extend(plan.leavers.iter().map(|leaver| leaver.operation));
+    let is_cancelled = |planned: &mut PlannedOperation| {
+        !with_work.contains(&planned.id) && planned.policy_edits.is_empty()
+    };
+    plan.operations
+        .extract_if(.., is_cancelled)
+        .map(|planned| planned.title)
+        .collect()
+}
+
+fn tie(plan: &mut Plan, ties: &[BTreeSet<OperationId>]) {
+    let remaining = plan.operation_ids();
+    for planned in &mut plan.operations {
+        for tie in ties.iter().filter(|tie| tie.contains(&planned.id)) {
+            planned.tied_to.extend(tie.intersection(&remaining));
+        }
+        planned.tied_to.remove(&planned.id);
+    }
+}

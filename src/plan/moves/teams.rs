@@ -1,0 +1,146 @@
+//! Finding, or inventing, the team that stands for exactly some roles.
+
+use itertools::Itertools;
+
+use crate::{
+    account::{Account, Holder, Level, Role, Scope, Team, TeamId, User},
+    plan::{Change, free_name, stand_in},
+    text,
+};
+
+/// All that a team holds, in the order of the scopes, with roles under their current names.
+pub type Purpose = Vec<(Scope, Role)>;
+
+/// Serves one operation. The next finds what this one invented in the projected account.
+pub struct TeamFinder<'a> {
+    account: &'a Account,
+    invented: Vec<Invented>,
+    /// The changes that bring the invented teams about.
+    pub setup: Vec<Change>,
+}
+
+struct Invented {
+    purpose: Purpose,
+    id: TeamId,
+    name: String,
+}
+
+impl<'a> TeamFinder<'a> {
+    pub fn new(account: &'a Account) -> Self {
+        Self {
+            account,
+            invented: Vec::new(),
+            setup: Vec::new(),
+        }
+    }
+
+    pub fn team_for(&mut self, purpose: Purpose) -> TeamId {
+        if let Some(invented) = self.invented.iter().find(|team| team.purpose == purpose) {
+            return invented.id.clone();
+        }
+        let usual_name = self.usual_name(&purpose);
+        let fitting = self
+            .account
+            .teams
+            .values()
+            .filter(|team| self.holds_exactly(team, &purpose));
+        match fitting.min_by_key(|team| team.name != usual_name) {
+            Some(team) => team.id.clone(),
+            None => self.invent(purpose, &usual_name),
+        }
+    }
+
+    fn holds_exactly(&self, team: &Team, purpose: &Purpose) -> bool {
+        let holds = |(scope, role): &(Scope, Role)| {
+            self.account.roles.same(team.grants.get(scope), Some(role))
+        };
+        team.grants.len() == purpose.len() && purpose.iter().all(holds)
+    }
+
+    /// `finance-prod-edit`, or `finance-prod-netsuite-manage` for a team on connections.
+    fn usual_name(&self, purpose: &Purpose) -> String {
+        let Some((scope, role)) = purpose.first() else {
+            return String::new();
+        };
+        let mut words = vec![self.account.scope_name(scope)];
+        if purpose.len() > 1 {
+            words.push(format!("and {} more", purpose.len() - 1));
+        }
+        let level = self
+            .account
+            .roles
+            .standard(role)
+            .and_then(|role| role.level);
+        words.push(level.map_or(role.to_string(), |level| level.to_string()));
+        text::slug(&words.join(" "))
+    }
+
+    fn invent(&mut self, purpose: Purpose, usual_name: &str) -> TeamId {
+        let numbered = |n| match n {
+            1 => usual_name.to_owned(),
+            _ => format!("{usual_name}-{n}"),
+        };
+        let name = free_name(numbered, |name| self.is_taken(name, &purpose));
+        let id = match self.account.team_named(&name) {
+            Some(waiting) => waiting.id.clone(),
+            None => self.create(&name, &purpose),
+        };
+        for (scope, role) in purpose.clone() {
+            self.setup
+                .push(Change::grant(Holder::Team(id.clone()), scope, role));
+        }
+        self.invented.push(Invented {
+            purpose,
+            id: id.clone(),
+            name,
+        });
+        id
+    }
+
+    fn create(&mut self, name: &str, purpose: &Purpose) -> TeamId {
+        let held =
+            |(scope, role): &(Scope, Role)| format!("{role} on {}", self.account.scope_name(scope));
+        let holds = purpose.iter().map(held).collect_vec();
+        self.setup.push(Change::CreateTeam {
+            team: stand_in(name),
+            name: name.to_owned(),
+            description: format!("{}, and nothing else", text::list(holds)),
+        });
+        stand_in(name)
+    }
+
+    fn is_taken(&self, name: &str, purpose: &Purpose) -> bool {
+        let namesake = self.account.team_named(name);
+        self.invented.iter().any(|team| team.name == name)
+            || namesake.is_some_and(|team| !self.is_waiting_for(team, purpose))
+    }
+
+    /// Whether it holds nothing yet, as when an identity provider has pushed it, and its members
+    /// would gain nothing by these roles.
+    fn is_waiting_for(&self, team: &Team, purpose: &Purpose) -> bool {
+        let has_all = |user| {
+            purpose
+                .iter()
+                .all(|(scope, role)| self.has(user, scope, role))
+        };
+        team.grants.is_empty()
+            && self
+                .account
+                .members(&team.id)
+                .all(|(user, _)| has_all(user))
+    }
+
+    fn has(&self, user: &User, scope: &Scope, role: &Role) -> bool {
+        let account = self.account;
+        let level = account.roles.level(role);
+        if let Scope::Destination(id) = scope
+            && level != Some(Level::Unknown)
+        {
+            return account
+                .reach(&user.grants, id)
+                .is_some_and(|reach| reach.known >= level);
+        }
+        let mut paths = account.paths(&user.grants);
+        paths.any(|path| path.scope == *scope && account.roles.same(Some(&path.role), Some(role)))
+    }
+}

@@ -1,0 +1,135 @@
+//! Removing a person: all they hold, all they leave behind, and what only a human can finish.
+
+mod left_behind;
+
+use left_behind::LeftBehind;
+use serde::{Deserialize, Serialize};
+
+use super::{Change, OperationId, Protections, Removal, proposal::Proposal};
+use crate::{
+    account::{Account, Holder, Role, Scope, User},
+    checks::Facts,
+    text,
+};
+
+/// What was known about a person when their removal was planned. Afterwards Fivetran no longer
+/// tells.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Leaver {
+    pub user: User,
+    pub removal: Removal,
+    /// Their roles and teams, in words.
+    pub holds: Vec<String>,
+    /// What outlasts them, in words.
+    pub leaves: Vec<String>,
+    /// The operation that removes them.
+    #[serde(default)]
+    pub operation: OperationId,
+}
+
+/// `user` is as `projected` has them: the changes undo what they would hold by then, while the
+/// record tells what they hold today.
+pub(super) fn propose(
+    facts: Facts,
+    projected: &Account,
+    user: &User,
+    removal: Removal,
+) -> Proposal {
+    // Deleting takes the roles with it, so compiling drops these, unless the deletion has to wait
+    // for SCIM.
+    let mut changes = Vec::new();
+    for scope in user.grants.keys() {
+        changes.push(Change::role(
+            projected,
+            Holder::User(user.id.clone()),
+            scope.clone(),
+            None,
+        ));
+    }
+    if removal == Removal::Delete {
+        changes.push(Change::DeleteUser {
+            user: user.id.clone(),
+            email: user.email.clone(),
+        });
+    }
+
+    let today = facts.account.users.get(&user.id).unwrap_or(user);
+    let left_behind = LeftBehind::of(facts, projected, today, removal);
+    let leaver = Leaver {
+        user: today.clone(),
+        removal,
+        holds: holdings(facts.account, today),
+        leaves: left_behind.things,
+        operation: OperationId::default(),
+    };
+    Proposal {
+        tasks: left_behind.tasks,
+        leaver: Some(leaver),
+        ..Proposal::of(changes)
+    }
+}
+
+/// Everything that someone holds, in words: their own roles and memberships, each with what it
+/// brings.
+fn holdings(account: &Account, user: &User) -> Vec<String> {
+    let held = |(scope, role): (&Scope, &Role)| {
+        format!(
+            "{} on {}",
+            account.roles.name(role),
+            account.scope_name(scope)
+        )
+    };
+    let mut lines = Vec::new();
+    for (scope, role) in &user.grants {
+        let Scope::Team(id) = scope else {
+            lines.push(held((scope, role)));
+            continue;
+        };
+        let brings = match account.teams.get(id) {
+            Some(team) if !team.grants.is_empty() => text::list(team.grants.iter().map(held)),
+            _ => "nothing".into(),
+        };
+        let team = account.scope_name(scope);
+        lines.push(format!(
+            "{} of {team}, which holds {brings}",
+            account.roles.name(role)
+        ));
+    }
+    lines
+}
+
+/// What a fresh read shows a leaver to hold still. Empty means that the removal is verified.
+pub fn remaining_access(
+    account: &Account,
+    leaver: &Leaver,
+    protections: &Protections,
+) -> Vec<String> {
+    if let Some(why) = account.why_partial() {
+        return vec![format!("unknown: {why}")];
+    }
+    // Single sign-on can bring a deleted person back under a new id.
+    let by_address = || account.user_by_email(&leaver.user.email);
+    let Some(user) = account.users.get(&leaver.user.id).or_else(by_address) else {
+        return Vec::new();
+    };
+    let mut held = holdings(account, user);
+
+    // An identity provider may suspend rather than delete. What it leaves in place is then its own
+    // to clear.
+    let has_direct_roles = user
+        .grants
+        .keys()
+        .any(|scope| account.destination_of(scope).is_some());
+    if protections.scim && user.suspended && !has_direct_roles {
+        // Nothing says that suspension stops a personal API key.
+        if user.has_api_key == Some(false) {
+            return Vec::new();
+        }
+        let by_key = |held| format!("{held}, which an API key may use though they are suspended");
+        return held.iter().map(by_key).collect();
+    }
+    if leaver.removal == Removal::Delete {
+        held.push("a login: the user has not been deleted".to_owned());
+    }
+    held
+}

@@ -1,0 +1,241 @@
+//! An operation: one thing that an administrator means, with all its arguments.
+
+use std::{collections::BTreeSet, fmt};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Expiry, Sink, Task};
+use crate::account::{
+    ADMINISTRATOR, Account, ConnectionId, DestinationId, Holder, Key, KeyId, Object, Role, Rule,
+    Scope, TeamId, UserId,
+};
+
+/// An operation's number in its plan, from 1.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(transparent)]
+pub struct OperationId(pub u32);
+
+impl fmt::Display for OperationId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Two operations are the same only if every argument is. That is what decides whether a command
+/// resumes a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Operation {
+    Offboard {
+        user: UserId,
+        removal: Removal,
+    },
+    /// Grants, changes or revokes one role. `from` is the role that the administrator saw.
+    SetRole {
+        holder: Holder,
+        scope: Scope,
+        from: Option<Role>,
+        to: Option<Role>,
+    },
+    /// Takes the administrator role away, leaving Manage Destination where they work.
+    Demote {
+        user: UserId,
+    },
+    /// Replaces direct destination roles with team memberships that give the same.
+    MoveRolesIntoTeams {
+        user: UserId,
+    },
+    /// Replaces direct connection roles with a team on exactly those connections.
+    MoveConnectionRolesIntoTeam {
+        user: UserId,
+    },
+    LowerToJob {
+        user: UserId,
+    },
+    ViewProdOnly {
+        user: UserId,
+    },
+    /// Ends their management of teams of administrators.
+    MakePlainMember {
+        user: UserId,
+    },
+    CreateTeam {
+        name: String,
+        description: String,
+    },
+    /// Gives a team's members a team for each of its destination roles, and takes those from it.
+    SplitTeam {
+        team: TeamId,
+    },
+    /// Empties a team and deletes it.
+    DeleteTeam {
+        team: TeamId,
+    },
+    CreateKey {
+        new: NewKey,
+    },
+    /// Narrows or quarantines a key. `from` is the rules that the administrator saw.
+    SetKeyRules {
+        key: KeyId,
+        from: Vec<Rule>,
+        to: Vec<Rule>,
+    },
+    /// Creates a successor. The old key keeps working until someone retires it.
+    ReplaceKey {
+        old: KeyId,
+        new: NewKey,
+    },
+    RotateKey {
+        key: KeyId,
+        expiry: Expiry,
+        sink: Sink,
+    },
+    DeleteKey {
+        key: KeyId,
+    },
+    SetPaused {
+        connection: ConnectionId,
+        paused: bool,
+    },
+    /// By the table's names at the source.
+    ExcludeTable {
+        connection: ConnectionId,
+        schema: String,
+        table: String,
+    },
+    CreatePlatformConnector {
+        destination: DestinationId,
+    },
+    AddTask {
+        task: Box<Task>,
+    },
+    /// Takes back the writes that these operations of a run had in common.
+    Undo {
+        run: u32,
+        operations: BTreeSet<OperationId>,
+    },
+    /// Invites someone whom a run deleted, with the roles that they had.
+    Reinvite {
+        run: u32,
+        user: UserId,
+    },
+    Writes(FixedWrites),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Removal {
+    Delete,
+    /// Every role and membership goes, and the user stays. This can be undone.
+    KeepUser,
+}
+
+/// All that has to be decided before a key is made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NewKey {
+    pub name: String,
+    pub rules: Vec<Rule>,
+    pub expiry: Expiry,
+    pub sink: Sink,
+}
+
+/// Writes that stand for nothing more than themselves: from a file of format version 1, which
+/// knew no operations, or added to a plan by hand.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FixedWrites {
+    pub title: String,
+    /// The writes that set up the teams which the others join.
+    pub team_setup: Vec<Change>,
+    pub changes: Vec<Change>,
+    pub tasks: Vec<Task>,
+}
+
+impl Operation {
+    /// Sets a role to `to`, from whatever it is in `account`.
+    pub fn set_role(account: &Account, holder: Holder, scope: Scope, to: Option<Role>) -> Self {
+        let from = account.role_of(&holder, &scope).cloned();
+        Self::SetRole {
+            holder,
+            scope,
+            from,
+            to,
+        }
+    }
+
+    pub fn promote(account: &Account, user: &UserId) -> Self {
+        let holder = Holder::User(user.clone());
+        Self::set_role(account, holder, Scope::Account, Some(ADMINISTRATOR.into()))
+    }
+
+    pub fn set_key_rules(key: &Key, to: Vec<Rule>) -> Self {
+        Self::SetKeyRules {
+            key: key.id.clone(),
+            from: key.rules().to_vec(),
+            to,
+        }
+    }
+
+    /// What it is about. The users among these must be read in full before it is planned.
+    pub fn subjects(&self) -> Vec<Object> {
+        match self {
+            Self::Offboard { user, .. }
+            | Self::Demote { user }
+            | Self::MoveRolesIntoTeams { user }
+            | Self::MoveConnectionRolesIntoTeam { user }
+            | Self::LowerToJob { user }
+            | Self::ViewProdOnly { user }
+            | Self::MakePlainMember { user }
+            | Self::Reinvite { user, .. } => vec![Object::User(user.clone())],
+            Self::SetRole { holder, scope, .. } => vec![holder.into(), scope.into()],
+            Self::SplitTeam { team } | Self::DeleteTeam { team } => {
+                vec![Object::Team(team.clone())]
+            }
+            Self::SetKeyRules { key, .. }
+            | Self::ReplaceKey { old: key, .. }
+            | Self::RotateKey { key, .. }
+            | Self::DeleteKey { key } => vec![Object::Key(key.clone())],
+            Self::SetPaused { connection, .. } | Self::ExcludeTable { connection, .. } => {
+                vec![Object::Connection(connection.clone())]
+            }
+            Self::CreatePlatformConnector { destination } => {
+                vec![Object::Destination(destination.clone())]
+            }
+            Self::Writes(writes) => writes.changes.iter().flat_map(Change::mentions).collect(),
+            Self::CreateTeam { .. }
+            | Self::CreateKey { .. }
+            | Self::AddTask { .. }
+            | Self::Undo { .. } => Vec::new(),
+        }
+    }
+
+    /// Whether a single write is all that it means, so that the write's own sentence says it best.
+    pub fn is_one_write(&self) -> bool {
+        match self {
+            Self::SetRole { .. }
+            | Self::CreateTeam { .. }
+            | Self::CreateKey { .. }
+            | Self::SetKeyRules { .. }
+            | Self::RotateKey { .. }
+            | Self::DeleteKey { .. }
+            | Self::SetPaused { .. }
+            | Self::ExcludeTable { .. }
+            | Self::CreatePlatformConnector { .. } => true,
+            Self::Writes(writes) => writes.changes.len() == 1 && writes.team_setup.is_empty(),
+            Self::Offboard { .. }
+            | Self::Demote { .. }
+            | Self::MoveRolesIntoTeams { .. }
+            | Self::MoveConnectionRolesIntoTeam { .. }
+            | Self::LowerToJob { .. }
+            | Self::ViewProdOnly { .. }
+            | Self::MakePlainMember { .. }
+            | Self::SplitTeam { .. }
+            | Self::DeleteTeam { .. }
+            | Self::ReplaceKey { .. }
+            | Self::AddTask { .. }
+            | Self::Undo { .. }
+            | Self::Reinvite { .. } => false,
+        }
+    }
+}

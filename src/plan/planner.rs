@@ -1,0 +1,198 @@
+//! From an operation to its title, and to the changes, tasks and policy edits that it takes.
+
+use super::{
+    Change, Operation, Removal, keys,
+    moves::{self, Mover},
+    offboard,
+    proposal::Proposal,
+    savings, stand_in,
+};
+use crate::{
+    account::{Account, Object, Permit, Team, TeamId, User, UserId},
+    checks::Facts,
+};
+
+fn gone(account: &Account, object: &Object) -> String {
+    format!("{} is no longer in the account", account.name_of(object))
+}
+
+impl Operation {
+    /// One line for lists, in the imperative.
+    #[expect(clippy::too_many_lines, reason = "one arm for each kind")]
+    pub fn title(&self, facts: Facts) -> String {
+        let account = facts.account;
+        let subjects = self.subjects();
+        let name = subjects
+            .first()
+            .map(|subject| account.name_of(subject))
+            .unwrap_or_default();
+        match self {
+            Self::Offboard {
+                removal: Removal::Delete,
+                ..
+            } => format!("Offboard and delete {name}"),
+            Self::Offboard {
+                removal: Removal::KeepUser,
+                ..
+            } => format!("Remove all access from {name}"),
+            Self::SetRole {
+                holder,
+                scope,
+                from,
+                to,
+            } => {
+                let change = Change::Role {
+                    holder: holder.clone(),
+                    scope: scope.clone(),
+                    from: from.clone(),
+                    to: to.clone(),
+                };
+                change.describe(account)
+            }
+            Self::Demote { user } => format!(
+                "Demote {name}; {}",
+                moves::kept_after_demotion(account, user)
+            ),
+            Self::MoveRolesIntoTeams { .. } => {
+                format!("Move the direct roles of {name} into teams")
+            }
+            Self::MoveConnectionRolesIntoTeam { .. } => {
+                format!("Move the connection roles of {name} into a team")
+            }
+            Self::LowerToJob { user } => {
+                let job = account
+                    .users
+                    .get(user)
+                    .and_then(|user| facts.policy.job_of(user));
+                format!(
+                    "Lower {name} to what the job {} allows",
+                    job.unwrap_or_default()
+                )
+            }
+            Self::ViewProdOnly { .. } => format!("Let {name} only view prod"),
+            Self::MakePlainMember { .. } => format!("Make {name} a plain member"),
+            Self::CreateTeam { name, .. } => format!("Create team {name}"),
+            Self::SplitTeam { .. } => format!("Split team {name} by destination"),
+            Self::DeleteTeam { .. } => format!("Delete team {name}"),
+            Self::CreateKey { new } => format!("Create key {}", new.name),
+            Self::SetKeyRules { to, .. } if to.iter().all(|rule| rule.permit == Permit::None) => {
+                format!("Quarantine key {name}")
+            }
+            Self::SetKeyRules { .. } => format!("Narrow key {name}"),
+            Self::ReplaceKey { new, .. } => format!("Replace key {name} with {}", new.name),
+            Self::RotateKey { .. } => format!("Rotate key {name}"),
+            Self::DeleteKey { .. } => format!("Delete key {name}"),
+            Self::SetPaused { paused: true, .. } => format!("Pause connection {name}"),
+            Self::SetPaused { paused: false, .. } => format!("Resume connection {name}"),
+            Self::ExcludeTable { schema, table, .. } => {
+                format!("Exclude table {schema}.{table} from {name}")
+            }
+            Self::CreatePlatformConnector { .. } => {
+                format!("Create a Platform Connector in {name}; its rows are free")
+            }
+            Self::AddTask { task } => format!("Task: {}", task.what),
+            Self::Undo { run, .. } => format!("Undo part of run {run}"),
+            Self::Reinvite { .. } => format!("Invite {name} again, with the roles they had"),
+            Self::Writes(writes) => writes.title.clone(),
+        }
+    }
+
+    /// What it takes on `account`, which is the account of `facts` as the operations before this
+    /// one leave it. An error says why it can no longer be done.
+    #[expect(clippy::too_many_lines, reason = "one arm for each kind")]
+    pub(super) fn propose(&self, facts: Facts, account: &Account) -> Result<Proposal, String> {
+        let user = |id: &UserId| -> Result<&User, String> {
+            account
+                .users
+                .get(id)
+                .ok_or_else(|| gone(facts.account, &Object::User(id.clone())))
+        };
+        let team = |id: &TeamId| -> Result<&Team, String> {
+            account
+                .teams
+                .get(id)
+                .ok_or_else(|| gone(facts.account, &Object::Team(id.clone())))
+        };
+        let key = |id| {
+            account
+                .keys
+                .get(id)
+                .ok_or_else(|| gone(facts.account, &Object::Key(id.clone())))
+        };
+        let mover = Mover::new(facts.with(account));
+        Ok(match self {
+            Self::Offboard { user: id, removal } => {
+                offboard::propose(facts, account, user(id)?, *removal)
+            }
+            Self::SetRole {
+                holder,
+                scope,
+                from,
+                to,
+            } => Proposal::of([Change::Role {
+                holder: holder.clone(),
+                scope: scope.clone(),
+                from: from.clone(),
+                to: to.clone(),
+            }]),
+            Self::Demote { user: id } => mover.demote(user(id)?),
+            Self::MoveRolesIntoTeams { user: id } => mover.roles_into_teams(user(id)?)?,
+            Self::MoveConnectionRolesIntoTeam { user: id } => {
+                mover.connections_into_team(user(id)?)?
+            }
+            Self::LowerToJob { user: id } => mover.lower_to_job(user(id)?)?,
+            Self::ViewProdOnly { user: id } => mover.view_prod_only(user(id)?),
+            Self::MakePlainMember { user: id } => moves::make_plain_member(account, user(id)?),
+            Self::CreateTeam { name, description } => Proposal::of([Change::CreateTeam {
+                team: stand_in(name),
+                name: name.clone(),
+                description: description.clone(),
+            }]),
+            Self::SplitTeam { team: id } => mover.split(team(id)?)?,
+            Self::DeleteTeam { team: id } => moves::delete_team(account, team(id)?),
+            Self::CreateKey { new } => keys::create(new),
+            Self::SetKeyRules { key, from, to } => Proposal::of([Change::SetKeyRules {
+                key: key.clone(),
+                from: from.clone(),
+                to: to.clone(),
+            }]),
+            Self::ReplaceKey { old, new } => keys::replace(facts.policy, key(old)?, new),
+            Self::RotateKey {
+                key: id,
+                expiry,
+                sink,
+            } => keys::rotate(facts.policy, key(id)?, *expiry, sink),
+            Self::DeleteKey { key: id } => Proposal::of([keys::deletion(key(id)?)]),
+            Self::SetPaused { connection, paused } => Proposal::of([Change::SetPaused {
+                connection: connection.clone(),
+                paused: *paused,
+            }]),
+            Self::ExcludeTable {
+                connection,
+                schema,
+                table,
+            } => Proposal::of([Change::SetTable {
+                connection: connection.clone(),
+                schema: schema.clone(),
+                table: table.clone(),
+                enabled: false,
+            }]),
+            Self::CreatePlatformConnector { destination } => {
+                Proposal::of([savings::platform_connector(account, destination)])
+            }
+            Self::AddTask { task } => Proposal {
+                tasks: vec![(**task).clone()],
+                ..Proposal::default()
+            },
+            Self::Undo { .. } | Self::Reinvite { .. } => {
+                return Err("an undo is planned from the journal, and cannot be staged".into());
+            }
+            Self::Writes(writes) => Proposal {
+                team_setup: writes.team_setup.clone(),
+                changes: writes.changes.clone(),
+                tasks: writes.tasks.clone(),
+                ..Proposal::default()
+            },
+        })
+    }
+}

@@ -1,0 +1,42 @@
+//! Remedies for system keys. A key may be running production, so none is ever taken by default.
+
+use super::remedy::{Question, Remedy};
+use crate::{
+    account::{Key, Object},
+    checks::{Check, Facts},
+    plan::{Operation, keys},
+};
+
+pub fn remedies(facts: Facts, check: Check, key: &Key) -> Vec<Remedy> {
+    let id = || key.id.clone();
+    let describe = Remedy::ask(
+        "Name its system and owner",
+        Question::Describe(Object::Key(id())),
+    );
+    let delete = Remedy::stage(Operation::DeleteKey { key: id() }, facts);
+    if key.rules.is_none() {
+        return vec![describe, delete];
+    }
+    if key.is_quarantined() {
+        return vec![delete];
+    }
+    let narrow = Remedy::ask("Narrow it", Question::NarrowKey(id()));
+    let replace = Remedy::ask(
+        "Replace it: create, switch over, retire",
+        Question::ReplaceKey(id()),
+    );
+    let rotate = Remedy::ask(
+        "Rotate it, cutting off the old secret at once",
+        Question::RotateKey(id()),
+    );
+    let create = Remedy::ask("Create a key for one of its systems", Question::NewKey);
+    let quarantine = Remedy::stage(keys::quarantine(key), facts);
+    match check {
+        Check::KeyUnowned => vec![describe, quarantine, delete],
+        Check::KeyShared | Check::TerraformKeyMissing => vec![create, describe],
+        Check::KeyTooBroad => vec![narrow, replace, quarantine, delete],
+        Check::KeyUnused => vec![quarantine, delete],
+        Check::KeyPersonal => vec![describe, replace, quarantine, delete],
+        _ => vec![replace, rotate],
+    }
+}

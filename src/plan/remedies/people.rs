@@ -1,0 +1,185 @@
+//! Remedies for findings about one person.
+
+use super::remedy::{Action, Question, Remedy};
+use crate::{
+    account::{Caller, User},
+    checks::{Allowance, Check, Facts},
+    plan::{Operation, Premise, Removal},
+    policy::{Environment, Label},
+};
+
+pub fn remedies(facts: Facts, check: Check, user: &User) -> Vec<Remedy> {
+    let person = Person { facts, user };
+    let has_teams = facts.policy.has_teams(facts.account);
+    let id = user.id.clone();
+    match check {
+        Check::DormantUser | Check::StaleInvitation | Check::SuspendedUser => person.away(),
+        Check::TooManyAdmins => vec![person.demotion()],
+        Check::BreakGlassUnfit => vec![
+            Remedy::ask("Change who the break-glass users are", Question::Setup),
+            Remedy::stage(Operation::promote(facts.account, &id), facts),
+        ],
+        Check::KeyPersonal | Check::AdminPersonalKey | Check::TerraformKeyMissing => {
+            vec![Remedy::ask(
+                "Create a system key to use instead",
+                Question::NewKey,
+            )]
+        }
+        Check::RosterLeft => person.offboarding(None),
+        Check::RosterUnknown => person.offboarding(Some("Find out who it is first.")),
+        Check::EndDate => person.past_end_date(),
+        Check::JobExceeded => person.beyond_job(),
+        Check::SpenderUnapproved => vec![Remedy::ask(
+            "Say who may create connections",
+            Question::Rules,
+        )],
+        Check::ManagerAppointsAdmins => {
+            vec![
+                Remedy::stage(Operation::MakePlainMember { user: id }, facts)
+                    .unless(person.shelter()),
+            ]
+        }
+        Check::DirectGrant if has_teams => {
+            let own = person
+                .is_caller()
+                .then_some("Fivetran may refuse to let you change your own roles.");
+            vec![Remedy::stage(Operation::MoveRolesIntoTeams { user: id }, facts).unless(own)]
+        }
+        Check::DirectConnectionGrant if has_teams => {
+            vec![Remedy::stage(
+                Operation::MoveConnectionRolesIntoTeam { user: id },
+                facts,
+            )]
+        }
+        Check::AnalystEditsProd => vec![person.view_prod_only()],
+        _ => Vec::new(),
+    }
+}
+
+struct Person<'a> {
+    facts: Facts<'a>,
+    user: &'a User,
+}
+
+impl Person<'_> {
+    fn is_caller(&self) -> bool {
+        self.facts.account.caller == Caller::User(self.user.id.clone())
+    }
+
+    /// Why they are never removed or lowered without being asked.
+    fn shelter(&self) -> Option<&'static str> {
+        if self.is_caller() {
+            Some("This is you.")
+        } else if self.facts.policy.is_break_glass(self.user) {
+            Some("This is a break-glass user.")
+        } else if self.facts.policy.is_service(self.user) {
+            Some("This is a service user: something may depend on it.")
+        } else {
+            None
+        }
+    }
+
+    fn offboarding(&self, objection: Option<&str>) -> Vec<Remedy> {
+        let user = self.user;
+        let offboard = |removal| {
+            Remedy::stage(
+                Operation::Offboard {
+                    user: user.id.clone(),
+                    removal,
+                },
+                self.facts,
+            )
+        };
+        let mut delete = offboard(Removal::Delete);
+        if user.has_api_key.is_none() && !user.invited {
+            delete = delete.with_caution(
+                "Fivetran does not say whether they hold an API key. If they do, whatever uses it \
+                 will stop.",
+            );
+        }
+        let mut remedies = vec![delete.unless(self.shelter().or(objection))];
+        if !user.grants.is_empty() {
+            remedies.push(offboard(Removal::KeepUser));
+        }
+        remedies
+    }
+
+    /// They are removed for being away, and must not have come back by then.
+    fn away(&self) -> Vec<Remedy> {
+        let user = self.user;
+        let objection = (user.has_api_key == Some(true)).then_some(
+            "They hold an API key, and using it does not count as a login. Find out what uses it \
+             first.",
+        );
+        let mut remedies = self.offboarding(objection);
+        for remedy in &mut remedies {
+            if let Action::Stage(staged) = &mut remedy.action {
+                staged.premises.push(Premise::StillAway {
+                    user: user.id.clone(),
+                    logged_in_at: user.logged_in_at,
+                    invited: user.invited,
+                    suspended: user.suspended,
+                });
+            }
+        }
+        remedies
+    }
+
+    fn demotion(&self) -> Remedy {
+        let mut remedy = Remedy::stage(
+            Operation::Demote {
+                user: self.user.id.clone(),
+            },
+            self.facts,
+        );
+        if self.user.has_api_key == Some(true) {
+            remedy = remedy.with_caution("Their API key loses the same power.");
+        }
+        remedy.unless(self.shelter())
+    }
+
+    fn past_end_date(&self) -> Vec<Remedy> {
+        let note = self.facts.policy.people.get(&self.user.email);
+        let mut remedies = Vec::new();
+        if note.is_some_and(|note| note.end_date.is_some()) {
+            remedies = self.offboarding(None);
+        }
+        remedies.push(Remedy::ask(
+            "Record their job and last day",
+            Question::Job(self.user.id.clone()),
+        ));
+        remedies
+    }
+
+    fn beyond_job(&self) -> Vec<Remedy> {
+        let id = &self.user.id;
+        let mut remedies = Vec::new();
+        if Allowance::of(self.facts, self.user).is_some() {
+            let lower = Remedy::stage(Operation::LowerToJob { user: id.clone() }, self.facts);
+            remedies.push(lower.unless(self.shelter()));
+        }
+        remedies.push(Remedy::ask(
+            "Give them another job",
+            Question::Job(id.clone()),
+        ));
+        remedies
+    }
+
+    fn view_prod_only(&self) -> Remedy {
+        let Facts {
+            account, policy, ..
+        } = self.facts;
+        let rests_on_a_guess = account
+            .reaches(&self.user.grants)
+            .iter()
+            .any(|(id, reach)| {
+                reach.can_change() && policy.label(account, id) == Label::Guessed(Environment::Prod)
+            });
+        let unconfirmed =
+            rests_on_a_guess.then_some("Confirm first that these destinations are prod.");
+        let operation = Operation::ViewProdOnly {
+            user: self.user.id.clone(),
+        };
+        Remedy::stage(operation, self.facts).unless(self.shelter().or(unconfirmed))
+    }
+}
