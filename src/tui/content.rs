@@ -1,15 +1,13 @@
-//! What a page holds, as data: a listing of rows and a sheet of lines. Views make these and `draw` shows them.
+//! What a page holds, as data: a listing of rows and a sheet of lines. Views make these and `draw`
+//! shows them.
 
-use crate::{
-    cost::{Stream, TableName},
-    plan::sso::Stage,
-};
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
     account::{DestinationId, Holder, Level, Object, Scope, UserId},
-    checks::Severity,
-    plan::ChangeId,
+    checks::{FindingKey, Severity},
+    cost::{Stream, TableName},
+    plan::{OperationId, pass::Section, sso::Stage},
     text,
 };
 
@@ -17,17 +15,18 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Target {
     Object(Object),
-    /// One role in someone's own name.
+    /// One direct role or membership.
     Grant(Holder, Scope),
     /// Every path from a person to a destination.
     Access(UserId, DestinationId),
     /// A page's first row.
     Overview,
-    Step(u8),
+    Section(Section),
     Finish,
-    Finding(String),
-    Change(ChangeId),
+    Finding(FindingKey),
+    Operation(OperationId),
     Run(u32),
+    /// By its id.
     Task(String),
     /// What a destination costs.
     Spend(DestinationId),
@@ -94,13 +93,12 @@ pub struct Piece {
 }
 
 pub fn plain(text: impl Into<String>) -> Piece {
-    let text = text.into();
+    let mut text = text.into();
+    if text.contains(text::is_unsafe) {
+        text = text::clean(&text).into_owned();
+    }
     Piece {
-        text: if text.contains(text::is_unsafe) {
-            text::clean(&text).into_owned()
-        } else {
-            text
-        },
+        text,
         ..Piece::default()
     }
 }
@@ -137,6 +135,20 @@ impl Piece {
 
     pub fn width(&self) -> usize {
         self.text.width()
+    }
+
+    /// Makes it a cell of a column this wide, with the gap to the next.
+    fn pad(&mut self, width: usize) {
+        let gap = match width {
+            0 => return,
+            1 => " ",
+            _ => "  ",
+        };
+        let padding = " ".repeat(width.saturating_sub(self.width()));
+        self.text = match self.rank {
+            Some(_) => format!("{padding}{}{gap}", self.text),
+            None => format!("{}{padding}{gap}", self.text),
+        };
     }
 }
 
@@ -215,6 +227,18 @@ pub struct Sheet {
 impl Sheet {
     const PREVIEW_ROWS: usize = 120;
 
+    /// No column is padded to more.
+    const WIDEST_COLUMN: usize = 40;
+
+    pub fn with_text(title: impl AsRef<str>, text: &str) -> Self {
+        let mut sheet = Self::default();
+        sheet.titled(title);
+        for line in text.lines() {
+            sheet.text(line);
+        }
+        sheet
+    }
+
     pub fn titled(&mut self, title: impl AsRef<str>) {
         self.title = text::clean(title.as_ref()).into_owned();
     }
@@ -240,33 +264,25 @@ impl Sheet {
 
     /// Lines whose columns are padded to a common width. Numbers are set to the right.
     pub fn table(&mut self, lines: impl IntoIterator<Item = Line>) {
-        let start = self.lines.len();
-        self.lines.extend(lines.into_iter().take(if self.preview {
+        let most = if self.preview {
             Self::PREVIEW_ROWS
         } else {
             usize::MAX
-        }));
+        };
+        let mut lines: Vec<Line> = lines.into_iter().take(most).collect();
         let mut widths: Vec<usize> = Vec::new();
-        for line in &self.lines[start..] {
+        for line in &lines {
             widths.resize(widths.len().max(line.columns.len()), 0);
-            widths
-                .iter_mut()
-                .zip(&line.columns)
-                .for_each(|(width, piece)| *width = piece.width().min(40).max(*width));
+            for (width, piece) in widths.iter_mut().zip(&line.columns) {
+                *width = piece.width().min(Self::WIDEST_COLUMN).max(*width);
+            }
         }
-        for (piece, width) in self.lines[start..]
-            .iter_mut()
-            .flat_map(|line| line.columns.iter_mut().zip(&widths))
-            .filter(|(_, width)| **width > 0)
-        {
-            let padding = " ".repeat(width.saturating_sub(piece.width()));
-            let gap = if *width == 1 { " " } else { "  " };
-            piece.text = if piece.rank.is_some() {
-                format!("{padding}{}{gap}", piece.text)
-            } else {
-                format!("{}{padding}{gap}", piece.text)
-            };
+        for line in &mut lines {
+            for (piece, width) in line.columns.iter_mut().zip(&widths) {
+                piece.pad(*width);
+            }
         }
+        self.lines.extend(lines);
     }
 
     /// A heading and its table, or nothing if there are no lines.

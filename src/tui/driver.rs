@@ -1,14 +1,5 @@
 //! Carries out the console's effects, and feeds what comes of them back in as events.
 
-use super::fetch::{Fetch, Fetched};
-use crate::{
-    activity::Filter,
-    app::{Freshness, catalog_of, run_blocking},
-    cost::Stream,
-    error::Error,
-    sources::read_roster,
-    store::reviews,
-};
 use std::collections::VecDeque;
 
 use jiff::Timestamp;
@@ -17,86 +8,67 @@ use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    state::{Effect, Job, Setup, State},
-    update::{Bundle, Event, Finished, update},
+    effect::{Effect, FileEffect, TerminalEffect},
+    event::Event,
+    jobs,
+    state::{Setup, State},
+    update::update,
+    work::{Fetch, Job, Ticket},
+    workspace::AnalysisOrder,
 };
-use crate::{
-    account::Object,
-    app::{Loaded, Session},
-    error::Result,
-    fivetran::Traffic,
-    plan::Draft,
-    store::{Progress, journal::History},
-};
+use crate::{app::Session, error::Result, fivetran::Traffic};
 
 pub struct Driver {
     pub state: State,
     session: Session,
+    /// For work on other threads. Nobody is listening once the console has closed.
     sender: mpsc::UnboundedSender<Event>,
     events: mpsc::UnboundedReceiver<Event>,
     traffic: Option<watch::Receiver<Traffic>>,
+    /// Stops the current job.
     stop: CancellationToken,
-}
-
-fn bundle(session: &Session, loaded: Loaded, history: History) -> Result<Box<Bundle>> {
-    Ok(Box::new(Bundle {
-        progress: Progress::read(&session.home, &loaded.account.id)?,
-        reviews: reviews::read(&session.home, &loaded.account.id)?,
-        loaded,
-        history,
-    }))
 }
 
 impl Driver {
     /// Starts with the cached account, if there is one, and begins to read the real one.
-    pub fn new(session: Session, size: Size, colour: bool) -> Result<Self> {
+    pub fn new(session: Session, size: Size) -> Result<Self> {
         let options = &session.options;
         let setup = Setup {
             read_only: options.read_only,
             offline: options.offline,
             demo: options.demo,
-            colour,
+            colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
         };
         let policy = session.policy_file.read()?;
-        let cached = if options.offline {
+        let account = if options.offline {
             Some(session.cached_or_refuse()?)
         } else {
             session.cached()
         };
+        let cached = match account {
+            Some(account) => Some(jobs::reading(
+                &session,
+                session.with_policy(account, policy.clone())?,
+            )?),
+            None => None,
+        };
+        let mut state = State::new(setup, policy, size, Timestamp::now());
+        state.workspace.has_data_source = session.has_data_source();
+
         let (sender, events) = mpsc::unbounded_channel();
-        let traffic = session.client.as_ref().map(|client| client.traffic());
         let mut driver = Self {
-            state: State::new(setup, size, Timestamp::now()),
+            state,
+            traffic: session.client.as_ref().map(|client| client.traffic()),
             session,
             sender,
             events,
-            traffic,
             stop: CancellationToken::new(),
         };
-        driver.state.loaded.policy = policy.clone().into();
-        if !driver.session.options.offline {
-            driver.state.start(Job::Load);
-        }
-        driver.state.sources.any = driver.session.has_data_source();
-        if driver.state.sources.any {
-            driver.state.fetch(Fetch::Usage(Freshness::Cached));
-        }
-        let first = match cached {
-            None => Event::Tick,
-            Some(account) => {
-                let history = driver.session.history(&account.id)?;
-                Event::Cached(bundle(
-                    &driver.session,
-                    driver.session.with_policy(account, policy)?,
-                    history,
-                )?)
-            }
-        };
-        driver.handle(first);
+        driver.handle(Event::Opened(cached));
         Ok(driver)
     }
 
-    /// The next event from a job.
+    /// The next event from another thread.
     pub async fn next(&mut self) -> Event {
         let traffic = async {
             let traffic = self.traffic.as_mut()?;
@@ -111,235 +83,100 @@ impl Driver {
     }
 
     /// Gives back the effects that need the terminal.
-    pub fn handle(&mut self, event: Event) -> Vec<Effect> {
+    pub fn handle(&mut self, event: Event) -> Vec<TerminalEffect> {
         let mut for_terminal = Vec::new();
         let mut effects = VecDeque::from(update(&mut self.state, event, Timestamp::now()));
         while let Some(effect) = effects.pop_front() {
-            let (session, state) = (&self.session, &self.state);
-            let outcome = match effect {
-                Effect::Start(ticket, job) => {
-                    self.spawn(ticket, job);
-                    continue;
+            match effect {
+                Effect::Start(ticket, job) => self.start(ticket, job),
+                Effect::Stop => self.stop.cancel(),
+                Effect::Fetch(ticket, fetch) => self.fetch(ticket, fetch),
+                Effect::Analyse(order) => self.analyse(*order),
+                Effect::File(effect) => {
+                    let event = self.touch_files(effect).unwrap_or_else(Event::Failed);
+                    effects.extend(update(&mut self.state, event, Timestamp::now()));
                 }
-                Effect::Fetch(ticket, what) => {
-                    let (mut session, sender, loaded) =
-                        (session.clone(), self.sender.clone(), state.loaded.clone());
-                    state
-                        .sources
-                        .exports
-                        .iter()
-                        .for_each(|(path, dates)| session.use_exports(Some(path), *dates));
-                    tokio::spawn(async move {
-                        sender
-                            .send(Event::Fetched(ticket, fetch(session, what, loaded).await))
-                            .ok()
-                    });
-                    continue;
-                }
-                Effect::Stop => {
-                    self.stop.cancel();
-                    continue;
-                }
-                // Without an account there is nothing to save, and what is on the disk has not been read.
-                Effect::SaveProgress
-                    if state.account().id.as_str().is_empty()
-                        || !(state.fresh || state.progress != Progress::default()) =>
-                {
-                    continue;
-                }
-                Effect::SaveProgress => state
-                    .progress
-                    .write(&session.home, &state.account().id)
-                    .map(|()| Event::Tick),
-                Effect::Decide(edits) => session
-                    .decide(&state.account().id, &edits)
-                    .map(|policy| Event::Decided(Box::new(policy), Vec::new())),
-                Effect::Save(document) => session
-                    .save(state.projected(), document, None)
-                    .map(|(paths, policy)| Event::Decided(Box::new(policy), paths)),
-                Effect::SavePassReport => session
-                    .save_pass_report(state.facts(), &state.progress)
-                    .map(Event::Saved),
-                Effect::SaveChargeback(statement, payer) => session
-                    .save_chargeback(state.facts(), *statement, payer)
-                    .map(Event::Saved),
-                Effect::SignOff(review) => session
-                    .sign_off(state.account(), &review)
-                    .map(|(paths, policy)| Event::Signed(review, Box::new(policy), paths)),
-                Effect::Copy(_) | Effect::Mouse(_) | Effect::Suspend | Effect::Quit => {
-                    for_terminal.push(effect);
-                    continue;
-                }
-            };
-            effects.extend(update(
-                &mut self.state,
-                outcome.unwrap_or_else(Event::Failed),
-                Timestamp::now(),
-            ));
+                Effect::Terminal(effect) => for_terminal.push(effect),
+            }
         }
         for_terminal
     }
 
-    fn spawn(&mut self, ticket: u64, job: Job) {
-        self.stop = CancellationToken::new();
-        let (mut session, sender, loaded) = (
-            self.session.clone(),
-            self.sender.clone(),
-            self.state.loaded.clone(),
-        );
+    fn touch_files(&self, effect: FileEffect) -> Result<Event> {
+        let Self { session, state, .. } = self;
+        let account = state.account();
+        let progress = state.workspace.progress();
+        Ok(match effect {
+            FileEffect::Decide(edits) => {
+                Event::Decided(Box::new(session.decide(&account.id, &edits)?), Vec::new())
+            }
+            FileEffect::Reread => Event::Reread(jobs::local_files(session, account)?),
+            FileEffect::Save(document) => {
+                let (paths, policy) = session.save(state.projected(), document, None)?;
+                Event::Decided(Box::new(policy), paths)
+            }
+            FileEffect::SaveProgress => {
+                progress.write(&session.home, &account.id)?;
+                Event::Tick
+            }
+            FileEffect::SavePassReport => {
+                Event::Saved(session.save_pass_report(state.facts(), progress)?)
+            }
+            FileEffect::SaveChargeback(statement, payer) => {
+                Event::Saved(session.save_chargeback(state.facts(), *statement, payer)?)
+            }
+            FileEffect::SignOff(review) => {
+                let (paths, policy) = session.sign_off(account, &review)?;
+                Event::Signed(review, Box::new(policy), paths)
+            }
+        })
+    }
+
+    /// The session, with any files that were chosen in this sitting as its source.
+    fn session_for_work(&self) -> Session {
+        let mut session = self.session.clone();
+        if let Some(exports) = &self.state.workspace.exports {
+            session.use_exports(Some(&exports.path), exports.dates);
+        }
         session
-            .client
-            .iter_mut()
-            .for_each(|client| client.stop = self.stop.clone());
+    }
+
+    fn start(&mut self, ticket: Ticket, job: Job) {
+        self.stop = CancellationToken::new();
+        let mut session = self.session_for_work();
+        if let Some(client) = &mut session.client {
+            client.stop = self.stop.clone();
+        }
+        let sender = self.sender.clone();
+        let loaded = self.state.workspace.loaded().clone();
         tokio::spawn(async move {
-            // Nobody is listening once the console has closed.
-            let tell = |event| drop(sender.send(event));
-            tell(Event::Finished(
-                ticket,
-                work(&session, job, loaded, ticket, &tell).await,
-            ));
+            let tell = |event| {
+                sender.send(event).ok();
+            };
+            let result = jobs::run(&session, job, loaded, ticket, &tell).await;
+            tell(Event::Finished(ticket, result));
         });
     }
-}
 
-fn title(draft: &Draft) -> String {
-    match draft.proposals.as_slice() {
-        [only] => only.title.clone(),
-        all if all.iter().any(|proposal| proposal.step.is_some()) => "Hardening pass".into(),
-        _ => "Changes staged by hand".into(),
+    fn fetch(&self, ticket: Ticket, fetch: Fetch) {
+        let work = jobs::fetch(
+            self.session_for_work(),
+            fetch,
+            self.state.workspace.loaded().clone(),
+        );
+        let sender = self.sender.clone();
+        tokio::spawn(async move {
+            sender.send(Event::Fetched(ticket, work.await)).ok();
+        });
     }
-}
 
-async fn work(
-    session: &Session,
-    job: Job,
-    mut loaded: Loaded,
-    ticket: u64,
-    tell: &(impl Fn(Event) + Sync),
-) -> Result<Finished> {
-    let review = match job {
-        Job::Load => {
-            let mut loaded = session
-                .read([].into(), |account| {
-                    tell(Event::Partial(ticket, Box::new(account.clone())))
-                })
-                .await?;
-            // Another fivekeep may hold the journal. Its tasks can wait for the next read.
-            let history = session
-                .follow_up(&mut loaded, None)
-                .await
-                .map(|(history, _)| history)
-                .or_else(|_| session.history(&loaded.account.id))?;
-            return bundle(session, loaded, history).map(Finished::Loaded);
-        }
-        Job::Deepen(users) => {
-            session
-                .deepen(&mut loaded, &users.into_iter().collect())
-                .await?;
-            let history = session.history(&loaded.account.id)?;
-            return bundle(session, loaded, history).map(Finished::Loaded);
-        }
-        Job::Exclude(stream, _) => {
-            let connection = Stream::index(&loaded.account)
-                .get(&stream)
-                .map(|connection| connection.id.clone());
-            session
-                .read_schemas(&mut loaded, connection.into_iter().collect())
-                .await?;
-            let history = session.history(&loaded.account.id)?;
-            return bundle(session, loaded, history).map(Finished::Loaded);
-        }
-        Job::CloseTask { id, note } => {
-            let mut loaded = session.load().await?;
-            let (history, _) = session.follow_up(&mut loaded, Some((&id, &note))).await?;
-            return bundle(session, loaded, history).map(Finished::Loaded);
-        }
-        Job::Apply(review, order) => {
-            let report = session
-                .apply(&review, order, |update| tell(Event::Applying(update)))
-                .await?;
-            return Ok(Finished::Applied(
-                Box::new(report),
-                session.history(&review.plan.account)?,
-            ));
-        }
-        Job::Review(draft) => {
-            let changed = draft
-                .proposals
-                .iter()
-                .flat_map(|proposal| &proposal.changes)
-                .map(|change| change.subject());
-            let focus = changed
-                .filter_map(|object| {
-                    if let Object::User(id) = object {
-                        Some(id)
-                    } else {
-                        None
-                    }
-                })
-                .collect();
-            session
-                .propose(&title(&draft), focus, |_| Ok((draft.clone(), Vec::new())))
-                .await
-        }
-        Job::Resume(plan) => session.review(*plan).await,
-        Job::Undo(run) => session.plan_undo(Some(run), true).await,
-    };
-    Ok(Finished::Reviewed(Box::new(review?)))
-}
-
-async fn fetch(mut session: Session, what: Fetch, loaded: Loaded) -> Result<Fetched> {
-    Ok(match what {
-        Fetch::Usage(freshness) => Fetched::Usage(session.usage_for_checks(freshness).await),
-        Fetch::Timeline(filter, freshness) => Fetched::Timeline(Box::new(
-            session.timeline(loaded.account, filter, freshness).await?,
-        )),
-        Fetch::Roster(path, layout, dates) => Fetched::Roster(
-            run_blocking(move || read_roster(&expanded(path), &layout, dates)).await?,
-        ),
-        Fetch::Exports(path, dates) => {
-            let path = expanded(path);
-            session.use_exports(Some(&path), dates);
-            let usage = session.usage_for_checks(Freshness::Fresh).await;
-            // Files with only a log in them are a source too, for the Activity tab.
-            if let Some(Err(why)) = &usage {
-                session
-                    .timeline(loaded.account, Filter::default(), Freshness::Fresh)
-                    .await
-                    .map_err(|_| Error::input(why))?;
-            }
-            session.keep_exports(&path)?;
-            Fetched::Exports(path, dates, usage)
-        }
-        Fetch::Lake(trial) => {
-            let account = &loaded.account;
-            let catalog = catalog_of(account, account.find_destination(trial.lake.as_str())?)?;
-            if !session.trusts(&catalog) && trial.trusted.as_deref() != Some(catalog.host()) {
-                return Ok(Fetched::Stranger(catalog.host().into(), trial));
-            }
-            let verdict = session
-                .check_lake(
-                    Some((&loaded, &trial.lake)),
-                    catalog,
-                    &trial.pair,
-                    trial.stated,
-                    trial.vend,
-                )
-                .await?;
-            Fetched::Lake(Box::new((
-                verdict,
-                session.policy_file.read()?,
-                session.history(&account.id)?,
-            )))
-        }
-    })
-}
-
-/// No shell has seen a path that was typed into a form.
-fn expanded(path: std::path::PathBuf) -> std::path::PathBuf {
-    path.strip_prefix("~")
-        .ok()
-        .zip(std::env::home_dir())
-        .map(|(rest, home)| home.join(rest))
-        .unwrap_or(path)
+    fn analyse(&self, order: AnalysisOrder) {
+        let sender = self.sender.clone();
+        tokio::task::spawn_blocking(move || {
+            let revision = order.revision;
+            sender
+                .send(Event::Analysed(revision, order.carry_out()))
+                .ok();
+        });
+    }
 }

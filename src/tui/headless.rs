@@ -1,25 +1,30 @@
 //! The console without a terminal, for tests and benchmarks: press keys, wait for idle, look.
 
-use crate::fivetran::Mode;
-use crate::plan::pass;
 use std::path::Path;
 
-use crossterm::event::{self as input, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{self as input, KeyCode};
 use itertools::Itertools;
-use ratatui::{Terminal, backend::TestBackend, layout::Size};
+use ratatui::{Terminal, backend::TestBackend, buffer::Cell, layout::Size};
+use secrecy::ExposeSecret;
 use tokio::runtime::Runtime;
 use unicode_width::UnicodeWidthStr;
 
-use super::{bindings, draw::draw, driver::Driver, state::Effect, update::Event};
+use super::{
+    bindings, draw::draw, driver::Driver, effect::TerminalEffect, event::Event, keyboard::key_named,
+};
 use crate::{
     app::{Options, Session},
+    checks::Step,
     error::{Error, Result},
+    fivetran::Mode,
+    plan::pass,
     store::{Home, credentials::Credentials},
 };
 
 pub struct Headless {
     driver: Driver,
     screen: Terminal<TestBackend>,
+    /// It has one thread, so a job gets on only while this waits for it.
     runtime: Runtime,
     pub clipboard: Option<String>,
     pub has_quit: bool,
@@ -46,8 +51,7 @@ impl Headless {
         let mut session = Session::open(Home::at(folder), options)?;
         session.policy_file.required = false;
         session.connect(url, Credentials::new(key, secret), "the test".into())?;
-        let driver =
-            runtime.block_on(async { Driver::new(session, Size::new(width, height), true) })?;
+        let driver = runtime.block_on(async { Driver::new(session, Size::new(width, height)) })?;
         let Ok(screen) = Terminal::new(TestBackend::new(width, height));
         Ok(Self {
             driver,
@@ -62,23 +66,31 @@ impl Headless {
         bindings::reference()
     }
 
-    /// Runs every check and compiles the whole pass, on the account at hand. Gives how many findings and changes.
+    /// Runs every check and compiles the whole pass, on the account at hand. Gives how many
+    /// findings and changes.
     pub fn check_and_plan(&self) -> (usize, usize) {
         let facts = self.driver.state.facts();
-        let (draft, _) = pass::defaults(facts, &pass::numbers().collect_vec());
+        let draft = pass::defaults(facts, &Step::all().collect_vec()).draft;
         (
             facts.findings().len(),
-            draft.compile(facts, "").0.changes.len(),
+            draft.compile(facts, "").plan.changes.len(),
         )
+    }
+
+    /// The whole state, printed.
+    pub fn state(&self) -> String {
+        format!("{:?}", self.driver.state)
     }
 
     fn handle(&mut self, event: Event) {
         let _inside = self.runtime.enter();
         for effect in self.driver.handle(event) {
             match effect {
-                Effect::Copy(text) => self.clipboard = Some(text),
-                Effect::Quit => self.has_quit = true,
-                _ => {}
+                TerminalEffect::Copy(text) => {
+                    self.clipboard = Some(text.expose_secret().to_owned());
+                }
+                TerminalEffect::Quit => self.has_quit = true,
+                TerminalEffect::Mouse(_) | TerminalEffect::Suspend => {}
             }
         }
     }
@@ -95,45 +107,57 @@ impl Headless {
 
     /// A key by the name that the key reference gives it.
     pub fn key(&mut self, name: &str) -> &mut Self {
-        let named = bindings::NAMED
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map(|(_, code)| *code);
-        let modifiers = if name.starts_with("ctrl-") {
-            KeyModifiers::CONTROL
-        } else {
-            KeyModifiers::NONE
-        };
-        self.send(input::Event::Key(KeyEvent::new(
-            named.unwrap_or(KeyCode::Char(name.chars().last().unwrap_or(' '))),
-            modifiers,
-        )))
+        self.send(input::Event::Key(key_named(name)))
     }
 
     /// Presses the keys named, with spaces between them, waiting for idle after each.
     pub fn press(&mut self, keys: &str) -> &mut Self {
-        keys.split_whitespace()
-            .fold(self, |console, name| console.key(name).idle())
+        for name in keys.split_whitespace() {
+            self.key(name).idle();
+        }
+        self
     }
 
     pub fn write(&mut self, text: &str) -> &mut Self {
-        text.chars().fold(self, |console, c| {
-            console.send(input::Event::Key(KeyCode::Char(c).into()))
-        })
+        for c in text.chars() {
+            self.send(input::Event::Key(KeyCode::Char(c).into()));
+        }
+        self
+    }
+
+    /// Whether keys are waiting for the analysis.
+    pub fn has_typeahead(&self) -> bool {
+        !self.driver.state.typeahead.0.is_empty()
+    }
+
+    pub fn is_applying(&self) -> bool {
+        self.driver.state.work.is_applying()
+    }
+
+    /// Lets slow work run until its next event, if any is under way.
+    pub fn step(&mut self) -> &mut Self {
+        if !self.driver.state.work.is_idle() {
+            let event = self.runtime.block_on(self.driver.next());
+            self.handle(event);
+        }
+        self
     }
 
     pub fn idle(&mut self) -> &mut Self {
-        self.until(|_| false)
+        while !self.driver.state.work.is_idle() {
+            self.step();
+        }
+        self
     }
 
-    /// Lets the current job run until the screen satisfies `done`, or the job ends.
+    /// Lets slow work run until the screen satisfies `done`, or there is none left.
     pub fn until(&mut self, done: impl Fn(&str) -> bool) -> &mut Self {
-        while self.driver.state.job.is_some() || !self.driver.state.sources.pending.is_empty() {
+        while !self.driver.state.work.is_idle() {
             let event = self.runtime.block_on(self.driver.next());
-            let quiet =
+            let is_quiet =
                 matches!(&event, Event::Traffic(traffic) if traffic.waiting_until.is_none());
             self.handle(event);
-            if !quiet && done(&self.screen()) {
+            if !is_quiet && done(&self.screen()) {
                 break;
             }
         }
@@ -142,20 +166,20 @@ impl Headless {
 
     pub fn screen(&mut self) -> String {
         let Ok(frame) = self.screen.draw(|frame| draw(frame, &self.driver.state));
-        let row = |cells: &[ratatui::buffer::Cell]| {
-            // A wide character covers the cell after it.
-            let mut covered = 0;
-            let shown = cells
-                .iter()
-                .map(|cell| cell.symbol())
-                .filter(|symbol| std::mem::replace(&mut covered, symbol.width()) < 2);
-            shown.collect::<String>().trim_end().to_owned()
-        };
-        frame
-            .buffer
-            .content
-            .chunks(usize::from(frame.area.width).max(1))
-            .map(row)
-            .join("\n")
+        let width = usize::from(frame.area.width).max(1);
+        frame.buffer.content.chunks(width).map(row_text).join("\n")
     }
+}
+
+fn row_text(cells: &[Cell]) -> String {
+    let mut text = String::new();
+    let mut previous_width = 0;
+    for symbol in cells.iter().map(Cell::symbol) {
+        // A wide character covers the cell after it.
+        if previous_width < 2 {
+            text += symbol;
+        }
+        previous_width = symbol.width();
+    }
+    text.trim_end().to_owned()
 }

@@ -1,21 +1,41 @@
-//! The console. `update` turns an event into effects, `driver` carries them out, `views` say what each page holds,
-//! and `draw` puts that on the screen. Only `driver` and `terminal` do any I/O.
+//! The console. `update` turns an event into effects, `driver` carries them out, `views` say what
+//! each page holds, and `draw` puts that on the screen. Only `driver` and `terminal` do any I/O.
 
-mod actions;
-mod bindings;
+// Each imports only from the groups above it, and a test keeps the files free of circles.
 mod content;
-mod draw;
-mod driver;
-mod fetch;
-mod headless;
-mod overlay;
+mod keyboard;
+mod page;
 mod pane;
-mod reviewing;
 mod search;
-mod state;
-mod terminal;
-mod update;
+
+mod reviewing;
+mod work;
+mod workspace;
+
+mod effect;
+mod event;
+mod prompt;
+mod scene;
+mod view_states;
+
 mod views;
 
+mod state;
+
+mod actions;
+mod binding;
+
+mod bindings;
+
+mod draw;
+mod update;
+
+mod driver;
+mod jobs;
+
+mod headless;
+mod terminal;
+
 pub use headless::Headless;
+pub use page::Mouse;
 pub use terminal::run;

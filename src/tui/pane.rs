@@ -10,7 +10,7 @@ use super::{
     search,
 };
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Pane {
     pub listing: Listing,
     /// Whether `listing` reflects the current state.

@@ -1,123 +1,51 @@
-//! A review in progress: which changes are confirmed or skipped, and then how each one went.
+//! The review page's own state: the decisions, and then how the run goes.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::BTreeMap;
 
 use crate::{
-    app::{Order, Report, Review},
-    plan::{ChangeId, Hold, Rehearsal, Verdict},
+    app::{Decisions, Report},
+    plan::{ChangeId, Draft},
     store::Outcome,
 };
 
+#[derive(Debug)]
 pub enum Phase {
     Deciding,
-    Applying(Option<ChangeId>),
+    /// The run has been asked for, and has not reached a change yet.
+    Starting,
+    /// It is at this change.
+    Applying(ChangeId),
     Done(Box<Report>),
 }
 
-/// Where one change stands.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Stand {
-    Undecided,
-    Confirmed,
-    Skipped,
-    /// It needs a change that was skipped.
-    Dropped,
-    Held(Hold),
-    AlreadySo,
-    /// An earlier attempt made it.
-    Earlier,
-    Working,
-    Finished(Outcome),
-}
-
+#[derive(Debug)]
 pub struct Reviewing {
-    pub review: Arc<Review>,
-    /// It is of the staged proposals, rather than an undo or a resumed run.
-    pub of_draft: bool,
-    /// Some of it comes from the hardening pass.
-    pub of_pass: bool,
+    pub decisions: Decisions,
+    /// The staged operations under review, until the run takes them over. `None` for an undo or a
+    /// resumed run.
+    pub draft: Option<Draft>,
     pub phase: Phase,
-    pub signing: Order,
+    /// Of this attempt, so far.
     pub outcomes: BTreeMap<ChangeId, Outcome>,
-    /// Of everything that is not skipped.
-    pub rehearsal: Rehearsal,
-    confirmed: BTreeSet<ChangeId>,
-    skipped: BTreeSet<ChangeId>,
 }
 
 impl Reviewing {
-    pub fn new(review: Review, of_draft: bool, of_pass: bool) -> Self {
-        let rehearsal = review.rehearse(&review.plan.ids(), false);
-        let (signing, outcomes, confirmed, skipped) = Default::default();
+    pub fn new(decisions: Decisions, draft: Option<Draft>) -> Self {
         Self {
-            review: Arc::new(review),
-            of_draft,
-            of_pass,
+            decisions,
+            draft,
             phase: Phase::Deciding,
-            signing,
-            outcomes,
-            rehearsal,
-            confirmed,
-            skipped,
+            outcomes: BTreeMap::new(),
         }
     }
 
-    pub fn confirm(&mut self, ids: impl IntoIterator<Item = ChangeId>) {
-        self.confirmed.extend(ids);
-        if !self.skipped.is_disjoint(&self.confirmed) {
-            self.skipped = &self.skipped - &self.confirmed;
-            self.rehearse();
-        }
-    }
-
-    pub fn skip(&mut self, ids: impl IntoIterator<Item = ChangeId>) {
-        self.skipped.extend(ids);
-        self.confirmed = &self.confirmed - &self.skipped;
-        self.rehearse();
-    }
-
-    pub fn rehearse(&mut self) {
-        let plan = &self.review.plan;
-        self.rehearsal = self.review.rehearse(
-            &(&plan.ids() - &plan.with_dependants(&self.skipped)),
-            self.signing.waiver.is_some(),
-        );
-    }
-
-    pub fn stand(&self, id: ChangeId) -> Stand {
-        match (self.outcomes.get(&id), self.rehearsal.verdicts.get(&id)) {
-            (Some(outcome), _) => Stand::Finished(outcome.clone()),
-            _ if matches!(self.phase, Phase::Applying(Some(working)) if working == id) => {
-                Stand::Working
-            }
-            _ if self.review.progress.settled.contains(&id) => Stand::Earlier,
-            _ if self.skipped.contains(&id) => Stand::Skipped,
-            (_, None) => Stand::Dropped,
-            (_, Some(Verdict::Held(hold))) => Stand::Held(hold.clone()),
-            (_, Some(Verdict::AlreadySo)) => Stand::AlreadySo,
-            _ if self.confirmed.contains(&id) => Stand::Confirmed,
-            _ => Stand::Undecided,
-        }
-    }
-
-    pub fn with_stand(&self, wanted: Stand) -> impl Iterator<Item = ChangeId> {
-        self.review
+    /// Whether any of it comes from the hardening pass.
+    pub fn is_of_pass(&self) -> bool {
+        self.decisions
+            .review()
             .plan
-            .changes
+            .operations
             .iter()
-            .map(|item| item.id)
-            .filter(move |id| self.stand(*id) == wanted)
-    }
-
-    /// `None` while any change is undecided. Held changes go along, so that the journal says why they were held.
-    pub fn order(&self) -> Option<Order> {
-        let decided = self.with_stand(Stand::Undecided).next().is_none();
-        decided.then(|| Order {
-            changes: self.rehearsal.verdicts.keys().copied().collect(),
-            ..self.signing.clone()
-        })
+            .any(|planned| planned.step.is_some())
     }
 }

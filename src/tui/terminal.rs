@@ -14,19 +14,18 @@ use crossterm::{
 };
 use futures::{FutureExt, StreamExt};
 use ratatui::{Terminal, backend::CrosstermBackend, layout::Size};
+use secrecy::ExposeSecret;
 
 use super::{
-    draw::draw,
-    driver::Driver,
-    state::Effect,
-    update::{Event, next_tick},
+    draw::draw, driver::Driver, effect::TerminalEffect, event::Event, page::Mouse,
+    update::next_tick,
 };
 use crate::{
     app::Session,
-    error::{Error, Result},
+    error::{Error, Exit, Result},
 };
 
-fn take_over(mouse: bool) -> io::Result<()> {
+fn take_over(mouse: Mouse) -> io::Result<()> {
     terminal::enable_raw_mode()?;
     execute!(
         stdout(),
@@ -37,18 +36,17 @@ fn take_over(mouse: bool) -> io::Result<()> {
     capture_mouse(mouse)
 }
 
-fn capture_mouse(on: bool) -> io::Result<()> {
-    if on {
-        execute!(stdout(), EnableMouseCapture)
-    } else {
-        execute!(stdout(), DisableMouseCapture)
+fn capture_mouse(mouse: Mouse) -> io::Result<()> {
+    match mouse {
+        Mouse::Captured => execute!(stdout(), EnableMouseCapture),
+        Mouse::Released => execute!(stdout(), DisableMouseCapture),
     }
 }
 
 /// Each step is tried whatever became of the others: the terminal may already be gone.
 fn give_back() {
     if terminal::is_raw_mode_enabled().unwrap_or(true) {
-        capture_mouse(false).ok();
+        capture_mouse(Mouse::Released).ok();
         execute!(
             stdout(),
             DisableBracketedPaste,
@@ -71,10 +69,8 @@ fn termination() -> io::Result<impl Future<Output = ()>> {
         signal(SignalKind::quit())?,
     ];
     Ok(async move {
-        drop(
-            futures::future::select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv())))
-                .await,
-        )
+        let arrivals = signals.iter_mut().map(|signal| Box::pin(signal.recv()));
+        futures::future::select_all(arrivals).await;
     })
 }
 
@@ -84,18 +80,17 @@ fn termination() -> io::Result<impl Future<Output = ()>> {
 }
 
 /// Returns when the shell brings the process back.
-fn suspend(mouse: bool) -> io::Result<()> {
+fn suspend(mouse: Mouse) -> io::Result<()> {
     give_back();
     #[cfg(unix)]
     signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?;
     take_over(mouse)
 }
 
-pub async fn run(session: Session, mouse: bool) -> Result<()> {
+pub async fn run(session: Session, mouse: Mouse) -> Result<()> {
     let failed = |error: io::Error| Error::unfinished(format!("cannot use the terminal: {error}"));
     let (width, height) = terminal::size().map_err(failed)?;
-    let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let mut driver = Driver::new(session, Size::new(width, height), colour)?;
+    let mut driver = Driver::new(session, Size::new(width, height))?;
     driver.state.mouse = mouse;
 
     let report = std::panic::take_hook();
@@ -103,43 +98,59 @@ pub async fn run(session: Session, mouse: bool) -> Result<()> {
         give_back();
         report(panic);
         // A job that panicked would otherwise leave the console waiting for it.
-        std::process::exit(crate::error::Exit::Unfinished as i32);
+        std::process::exit(Exit::Unfinished as i32);
     }));
-    let outcome = converse(&mut driver).await;
+    let ending = event_loop(&mut driver).await;
     give_back();
-    match (outcome.map_err(failed)?, driver.state.is_applying()) {
-        (true, _) => Ok(()),
-        (false, true) => Err(Error::unfinished("ended by the system during a run")
-            .hint("Open the console again to resume it.")),
-        (false, false) => Err(Error::unfinished("ended by the system")),
+    match ending.map_err(failed)? {
+        Ending::Quit => Ok(()),
+        Ending::BySystem if driver.state.work.is_applying() => {
+            Err(Error::unfinished("ended by the system during a run")
+                .hint("Open the console again to resume it."))
+        }
+        Ending::BySystem => Err(Error::unfinished("ended by the system")),
     }
 }
 
-/// True if the person quit, false if the system ended it.
-async fn converse(driver: &mut Driver) -> io::Result<bool> {
-    let mut ended = std::pin::pin!(termination()?);
+enum Ending {
+    Quit,
+    BySystem,
+}
+
+/// Only moving the mouse changes nothing on the screen.
+fn needs_a_frame(event: &Event) -> bool {
+    let Event::Input(input::Event::Mouse(mouse)) = event else {
+        return true;
+    };
+    !matches!(
+        mouse.kind,
+        MouseEventKind::Moved | MouseEventKind::Drag(_) | MouseEventKind::Up(_)
+    )
+}
+
+async fn event_loop(driver: &mut Driver) -> io::Result<Ending> {
+    let mut terminated = std::pin::pin!(termination()?);
     take_over(driver.state.mouse)?;
     let new_screen = || Terminal::new(CrosstermBackend::new(stdout()));
-    let (mut screen, mut inputs) = (new_screen()?, EventStream::new());
+    let mut screen = new_screen()?;
+    let mut inputs = EventStream::new();
     let mut changed = true;
     loop {
         if changed {
-            driver.state.size = screen
-                .draw(|frame| draw(frame, &driver.state))?
-                .area
-                .as_size();
+            let frame = screen.draw(|frame| draw(frame, &driver.state))?;
+            driver.state.size = frame.area.as_size();
         }
         let tick = next_tick(&driver.state);
         let event = tokio::select! {
-            () = &mut ended => return Ok(false),
+            () = &mut terminated => return Ok(Ending::BySystem),
             input = inputs.next() => match input {
                 Some(input) => Event::Input(input?),
-                None => return Ok(false),
+                None => return Ok(Ending::BySystem),
             },
             event = driver.next() => event,
             () = tokio::time::sleep(tick.unwrap_or_default()), if tick.is_some() => Event::Tick,
         };
-        changed = !matches!(&event, Event::Input(input::Event::Mouse(mouse)) if matches!(mouse.kind, MouseEventKind::Moved | MouseEventKind::Drag(_) | MouseEventKind::Up(_)));
+        changed = needs_a_frame(&event);
         let mut effects = driver.handle(event);
         // A job can report faster than the screen can be drawn.
         while let Some(event) = driver.next().now_or_never() {
@@ -148,14 +159,16 @@ async fn converse(driver: &mut Driver) -> io::Result<bool> {
         }
         for effect in effects {
             match effect {
-                Effect::Quit => return Ok(true),
-                Effect::Copy(text) => execute!(stdout(), CopyToClipboard::to_clipboard_from(text))?,
-                Effect::Mouse(on) => capture_mouse(on)?,
-                Effect::Suspend => {
+                TerminalEffect::Quit => return Ok(Ending::Quit),
+                TerminalEffect::Copy(text) => {
+                    let copy = CopyToClipboard::to_clipboard_from(text.expose_secret());
+                    execute!(stdout(), copy)?;
+                }
+                TerminalEffect::Mouse(mouse) => capture_mouse(mouse)?,
+                TerminalEffect::Suspend => {
                     suspend(driver.state.mouse)?;
                     screen = new_screen()?;
                 }
-                _ => {}
             }
         }
     }

@@ -73,7 +73,7 @@ fn names_are_links_and_esc_returns() {
 fn the_mouse_selects_and_pasted_text_presses_nothing() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console.send(click(20, 1)); // The Users tab.
+    console.shows("2 Users").send(click(20, 1)); // The Users tab.
     console.send(click(4, 5)).shows("Bob Team");
     // As keys, this would offboard Bob, apply that and quit.
     console
@@ -86,12 +86,13 @@ fn the_mouse_selects_and_pasted_text_presses_nothing() {
 #[test]
 fn the_cached_account_shows_before_any_reply_and_cannot_be_staged_on() {
     let stage = Stage::small();
-    stage.console(); // Fills the cache.
+    stage.console().lacks("cached"); // Fills the cache.
+    stage.strike_read(0, Mishap::RateLimit(600));
     let mut console = stage.open(Mode::ReadWrite, (80, 24));
     console.shows("cached").shows("Who can reach it");
     console.key("a"); // Grant a role, without waiting for the read.
+    console.until(|screen| screen.contains("wait until the account has been read"));
     console.shows("wait until the account has been read");
-    console.idle().lacks("cached");
 }
 
 #[test]
@@ -123,7 +124,7 @@ fn changes_are_staged_reviewed_confirmed_and_only_then_written() {
     insta::assert_snapshot!(top_of_review);
     console
         .ask_to_apply()
-        .shows("confirm or skip every change first");
+        .shows("confirm or skip every operation first");
     console.confirm_reversible().shows("Delete key spare");
     console.press("y"); // Confirming a deletion takes the key's name.
     console.answer("yes").shows("That is not the name");

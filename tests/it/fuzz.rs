@@ -1,7 +1,7 @@
 //! The console under keys pressed at random, and at sizes that nothing fits in.
 
 use crossterm::event::Event;
-use fivekeep::testing::{Headless, Mode};
+use fivekeep::testing::{Headless, Mode, SECRET};
 use itertools::iproduct;
 use proptest::{collection::vec, prelude::*, sample::select};
 use serde_json::json;
@@ -22,6 +22,10 @@ enum Input {
     Size(u16, u16),
     Click(u16, u16),
     Paste(String),
+    /// Lets slow work get one event further.
+    Step,
+    /// Lets all slow work end.
+    Wait,
 }
 
 fn any_input() -> impl Strategy<Value = Input> {
@@ -31,6 +35,8 @@ fn any_input() -> impl Strategy<Value = Input> {
         2 => (1..200_u16, 1..60_u16).prop_map(|(width, height)| Input::Size(width, height)),
         3 => (0..130_u16, 0..30_u16).prop_map(|(column, row)| Input::Click(column, row)),
         1 => any::<String>().prop_map(Input::Paste),
+        15 => Just(Input::Step),
+        15 => Just(Input::Wait),
     ]
 }
 
@@ -40,8 +46,9 @@ fn send(console: &mut Headless, input: &Input) {
         Input::Size(width, height) => console.send(Event::Resize(*width, *height)),
         Input::Click(column, row) => console.send(click(*column, *row)),
         Input::Paste(text) => console.send(Event::Paste(text.clone())),
+        Input::Step => console.step(),
+        Input::Wait => console.idle(),
     };
-    console.idle();
 }
 
 /// Gives the Cost and Activity tabs something to draw.
@@ -67,19 +74,33 @@ proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]
-    fn no_keys_or_sizes_panic_or_write_without_a_confirmation(inputs in vec(any_input(), 150)) {
-        let stage = stage_with_awkward_name();
-        add_usage_and_logs(&stage);
-        let mut console = stage.open(Mode::ReadWrite, (80, 24));
-        console.idle();
-        for input in inputs {
-            let was_asked = console.screen().contains("y apply");
-            let confirms = was_asked && matches!(input, Input::Key("y"));
-            let writes_before = stage.writes().len();
-            send(&mut console, &input);
-            prop_assert!(confirms || stage.writes().len() == writes_before);
+    fn no_keys_or_sizes_panic_or_write_without_a_confirmation(inputs in vec(any_input(), 240)) {
+        play(&inputs);
+    }
+}
+
+/// Work goes on only at `Step` and `Wait`, so most keys arrive while some job is running.
+fn play(inputs: &[Input]) {
+    let stage = stage_with_awkward_name();
+    add_usage_and_logs(&stage);
+    let mut console = stage.open(Mode::ReadWrite, (80, 24));
+    for input in inputs {
+        let was_asked = console.screen().contains("y apply");
+        let confirms = was_asked && matches!(input, Input::Key("y"));
+        // Keys that were typed ahead meet a screen that this test has not seen.
+        let may_start_a_run = confirms || console.has_typeahead();
+        let was_applying = console.is_applying();
+        let writes_before = stage.writes().len();
+
+        send(&mut console, input);
+
+        if !was_applying && !may_start_a_run {
+            assert!(!console.is_applying(), "{input:?} started a run");
+            assert_eq!(stage.writes().len(), writes_before);
         }
     }
+    assert!(!console.idle().has_typeahead());
+    assert!(!console.state().contains(SECRET));
 }
 
 #[test]

@@ -318,7 +318,6 @@ fn imports_run_one_way_and_pure_modules_do_no_io() {
 }
 
 #[test]
-#[ignore = "the console's files still form a circle"]
 fn the_consoles_files_form_no_circle() {
     let files = sources(&segments("crate::tui"));
     if let Some(circle) = find_circle(import_graph(&files)) {

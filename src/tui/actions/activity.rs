@@ -1,124 +1,120 @@
 //! Filtering the timeline, and jumping to it.
 
+use super::{blocked::in_review, fields::optional, selection::chosen};
 use crate::{
-    account::Object,
+    account::{Account, Object},
     activity::Filter,
+    app::Freshness,
     policy::Day,
     tui::{
-        bindings::Blocked,
+        binding::Blocked,
         content::Target,
-        overlay::{Form, field},
-        state::{Focus, Page, State},
+        page::{Focus, Page},
+        prompt::{Field, Form, FormKind, Values},
+        state::State,
+        work::Fetch,
     },
 };
 
-pub fn set(state: &mut State, filter: Filter) {
-    if state.sources.filter != filter {
-        (state.sources.filter, state.sources.timeline) = (filter, None);
+pub fn set_filter(state: &mut State, filter: Filter) {
+    let view = &mut state.views.activity;
+    if view.filter != filter {
+        view.filter = filter;
+        view.timeline = None;
     }
-    state.reset(Page::Activity);
-    state.focus = Focus::List;
+    state.screen.reset(Page::Activity);
+    state.screen.focus = Focus::List;
 }
 
 pub fn unfiltered(state: &State) -> Blocked {
-    (state.sources.filter == Filter::default()).then_some("no filter is set")
+    (state.views.activity.filter == Filter::default()).then_some("no filter is set")
 }
 
-pub fn filter(state: &mut State) {
-    let Filter {
-        since,
-        until,
-        actor,
-        connection,
-        destination,
-        event,
-    } = state.sources.filter.clone();
-    let day = |label, day: Option<jiff::civil::Date>| {
-        field(
-            label,
-            day.map(|day| day.to_string()).unwrap_or_default(),
-            "YYYY-MM-DD, in UTC",
-        )
-    };
-    let part = |label, value: Option<String>| {
-        field(label, value.unwrap_or_default(), "any part of the name")
-    };
-    let fields = [
-        day("Since", since),
-        day("Until", until),
-        part("Actor", actor),
-        part("Connection", connection),
-        part("Destination", destination),
-        part("Event", event),
-    ];
-    state.open(Form::new(
-        "Show only",
-        "",
-        fields,
-        |state, [since, until, rest @ ..]| {
-            let day = |text: &str| {
-                (!text.is_empty())
-                    .then(|| text.parse::<Day>().map(|day| day.0))
-                    .transpose()
-            };
-            let [actor, connection, destination, event] =
-                rest.map(|text| (!text.is_empty()).then(|| text.to_owned()));
-            set(
-                state,
-                Filter {
-                    since: day(since)?,
-                    until: day(until)?,
-                    actor,
-                    connection,
-                    destination,
-                    event,
-                },
-            );
-            Ok(())
-        },
+pub fn read_again(state: &mut State) {
+    state.fetch(Fetch::Timeline(
+        state.views.activity.filter.clone(),
+        Freshness::Fresh,
     ));
 }
 
-fn about_subject(state: &State) -> Option<Filter> {
-    let (account, all) = (state.account(), Filter::default());
-    let of = |object: &Object| match object {
-        Object::User(_) | Object::Key(_) => Some(Filter {
-            actor: Some(account.name_of(object)),
-            ..all.clone()
-        }),
-        Object::Destination(_) => Some(Filter {
-            destination: Some(account.name_of(object)),
-            ..all.clone()
-        }),
-        Object::Connection(id) => account.connections.get(id).map(|found| Filter {
-            connection: Some(found.name.clone()),
-            destination: Some(account.destination_name(&found.destination).into()),
-            ..all.clone()
-        }),
-        _ => None,
+pub fn ask_for_filter(state: &mut State) {
+    let filter = state.views.activity.filter.clone();
+    let day = |label| Field::new(label).hint("YYYY-MM-DD, in UTC");
+    let name = |label| Field::new(label).hint("any part of the name");
+    let fields = [
+        day("Since").value(filter.since),
+        day("Until").value(filter.until),
+        name("Actor").value(filter.actor),
+        name("Connection").value(filter.connection),
+        name("Destination").value(filter.destination),
+        name("Event").value(filter.event),
+    ];
+    state.open(Form::new(FormKind::ActivityFilter, "Show only", fields));
+}
+
+pub fn submit_filter(state: &mut State, values: &Values) -> Result<(), String> {
+    let [since, until, actor, connection, destination, event] = values.get();
+    let day = |typed: &str| {
+        optional(typed)
+            .map(|typed| typed.parse().map(|Day(day)| day))
+            .transpose()
     };
-    match state.subject()? {
-        Target::Spend(id) => of(&Object::Destination(id.clone())),
+    let filter = Filter {
+        since: day(since)?,
+        until: day(until)?,
+        actor: optional(actor),
+        connection: optional(connection),
+        destination: optional(destination),
+        event: optional(event),
+    };
+    set_filter(state, filter);
+    Ok(())
+}
+
+fn filter_on(account: &Account, object: &Object) -> Option<Filter> {
+    let mut filter = Filter::default();
+    match object {
+        Object::User(_) | Object::Key(_) => filter.actor = Some(account.name_of(object)),
+        Object::Destination(_) => filter.destination = Some(account.name_of(object)),
+        Object::Connection(id) => {
+            let connection = account.connections.get(id)?;
+            filter.connection = Some(connection.name.clone());
+            filter.destination = Some(account.destination_name(&connection.destination).into());
+        }
+        Object::Account | Object::Team(_) | Object::Role(_) => return None,
+    }
+    Some(filter)
+}
+
+fn filter_on_subject(state: &State) -> Option<Filter> {
+    let account = state.account();
+    match state.screen.subject()? {
+        Target::Spend(id) => filter_on(account, &Object::Destination(id.clone())),
         Target::Stream(stream) | Target::Table(stream, _) => Some(Filter {
             connection: Some(stream.connection.clone()),
-            ..of(&Object::Destination(stream.destination.clone()))?
+            ..filter_on(account, &Object::Destination(stream.destination.clone()))?
         }),
-        _ => super::chosen(state, of).into_iter().next(),
+        _ => chosen(state, |object| filter_on(account, object))
+            .into_iter()
+            .next(),
     }
 }
 
 pub fn nothing_to_trace(state: &State) -> Blocked {
-    about_subject(state)
-        .is_none()
-        .then_some("select a person, key, connection or destination")
+    let nothing = || {
+        filter_on_subject(state)
+            .is_none()
+            .then_some("select a person, key, connection or destination")
+    };
+    in_review(state).or_else(nothing)
 }
 
 pub fn trace(state: &mut State) {
-    let Some(filter) = about_subject(state) else {
+    let Some(filter) = filter_on_subject(state) else {
         return;
     };
-    if state.page != Page::Activity {
+    if state.screen.page() != Page::Activity {
         state.visit(Page::Activity, None, Focus::List);
     }
-    set(state, filter);
+    set_filter(state, filter);
 }

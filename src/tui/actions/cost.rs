@@ -2,95 +2,97 @@
 
 use strum::IntoEnumIterator;
 
-use super::{cannot_read, cannot_stage, entry};
+use super::{
+    blocked::{cannot_read, cannot_stage},
+    fields::{day_order, day_order_field},
+};
 use crate::{
     account::{Connection, Source},
-    cost::{ConnectionCost, Payer, Statement, Stream, TableName},
-    plan::savings,
-    sources::DayOrder,
+    cost::{ConnectionCost, Month, Payer, Statement, Stream, TableName},
+    plan::savings::{self, Saving},
     tui::{
-        bindings::Blocked,
+        binding::Blocked,
         content::Target,
-        fetch::Fetch,
-        overlay::{Field, Form, Picker, field},
+        effect::FileEffect,
         pane::step,
-        state::{Effect, Job, State},
+        prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values},
+        state::State,
+        work::{Fetch, Job},
+        workspace::Exports,
     },
 };
 
+fn shown_month(state: &State) -> Option<&Statement> {
+    state.scene().statement(state.views.cost.month)
+}
+
 pub fn no_usage(state: &State) -> Blocked {
     state
+        .workspace
+        .analysis()
         .statements()
         .is_empty()
         .then_some("there is no usage yet")
 }
 
 pub fn turn(state: &mut State, by: isize) {
-    let all = state.statements();
-    let at = all
+    let all = state.workspace.analysis().statements();
+    let shown = shown_month(state).map(|statement| statement.month);
+    let position = all
         .iter()
-        .rposition(|statement| {
-            state
-                .sources
-                .month
-                .is_none_or(|month| month == statement.month)
-        })
-        .unwrap_or_default();
-    state.sources.month = all
-        .get(step(at, by, all.len()))
-        .map(|statement| statement.month);
-    state.outdate();
+        .position(|statement| Some(statement.month) == shown);
+    let next = step(position.unwrap_or_default(), by, all.len());
+    state.views.cost.month = all.get(next).map(|statement| statement.month);
+    state.screen.outdate();
 }
 
-pub fn dates_field() -> Field {
-    field(
-        "Dates",
-        "",
-        "day-first or month-first, if 03/04 could be either",
-    )
+pub fn ask_for_exports(state: &mut State) {
+    let fields = [
+        Field::new("Path").hint("a file or a folder"),
+        day_order_field(),
+    ];
+    let intro = "Exports of the Platform Connector's tables, as CSV or TSV, gzipped or not, or a \
+                 log service's JSON lines.";
+    state.open(Form::new(FormKind::Exports, "Read exported files", fields).intro(intro));
 }
 
-pub fn day_order(typed: &str) -> Result<Option<DayOrder>, String> {
-    (!typed.is_empty())
-        .then(|| {
-            typed
-                .parse()
-                .map_err(|_| "Dates are day-first or month-first.".into())
-        })
-        .transpose()
-}
-
-pub fn import(state: &mut State) {
-    let intro = "Exports of the Platform Connector's tables, as CSV or TSV, gzipped or not, or a log service's JSON lines.";
-    state.open(Form::new(
-        "Read exported files",
-        intro,
-        [field("Path", "", "a file or a folder"), dates_field()],
-        |state, [path, dates]| {
-            let dates = day_order(dates)?;
-            (!path.is_empty())
-                .then(|| state.fetch(Fetch::Exports(path.into(), dates)))
-                .ok_or("Name a file or a folder.".into())
-        },
-    ));
+pub fn submit_exports(state: &mut State, values: &Values) -> Result<(), String> {
+    let [path, dates] = values.get();
+    let dates = day_order(dates)?;
+    if path.is_empty() {
+        return Err("Name a file or a folder.".into());
+    }
+    state.fetch(Fetch::Exports(Exports {
+        path: path.into(),
+        dates,
+    }));
+    Ok(())
 }
 
 pub fn chargeback(state: &mut State) {
-    let Some(statement) = state.statement(state.sources.month).cloned() else {
+    let Some(statement) = shown_month(state) else {
         return;
     };
     let title = format!("Save the chargeback for {} as CSV, by", statement.period());
-    let payers = Payer::iter().map(|payer| entry(payer.to_string().replace('-', " "), payer));
-    state.open(Picker::one(title, payers, move |state, payer| {
-        state
-            .effects
-            .push(Effect::SaveChargeback(Box::new(statement.clone()), payer))
-    }));
+    let month = statement.month;
+    let entry = |payer: Payer| {
+        Entry::new(
+            payer.to_string().replace('-', " "),
+            Choice::SaveChargeback(month, payer),
+        )
+    };
+    state.open(Picker::new(title, Payer::iter().map(entry)));
+}
+
+pub fn save_chargeback(state: &mut State, month: Month, payer: Payer) {
+    if let Some(statement) = state.scene().statement(Some(month)).cloned() {
+        state.ask_for(FileEffect::SaveChargeback(Box::new(statement), payer));
+    }
 }
 
 /// The table under the cursor, or else the selected connection.
 fn chosen(state: &State) -> Option<(&Stream, Option<&TableName>)> {
-    match (state.subject(), state.pane().selected()) {
+    match (state.screen.subject(), state.screen.selected()) {
         (Some(Target::Table(stream, table)), _) => Some((stream, Some(table))),
         (Some(Target::Stream(stream)), _) | (_, Some(Target::Stream(stream))) => {
             Some((stream, None))
@@ -100,80 +102,76 @@ fn chosen(state: &State) -> Option<(&Stream, Option<&TableName>)> {
 }
 
 fn connection<'a>(state: &'a State, stream: &Stream) -> Option<&'a Connection> {
-    state
-        .account()
-        .connections_in(&stream.destination)
-        .find(|connection| connection.name == stream.connection)
+    let mut connections = state.account().connections_in(&stream.destination);
+    connections.find(|connection| connection.name == stream.connection)
 }
 
 /// A month under way would understate a saving, so a whole one is taken where there is one.
 fn basis<'a>(state: &'a State, stream: &Stream) -> Option<(&'a Statement, &'a ConnectionCost)> {
-    [state.usual_month(), state.statement(state.sources.month)]
+    let mut months = [state.scene().usual_month(), shown_month(state)]
         .into_iter()
-        .flatten()
-        .find_map(|statement| Some((statement, statement.connection(stream)?)))
+        .flatten();
+    months.find_map(|statement| Some((statement, statement.connection(stream)?)))
 }
 
-pub fn cannot_save(state: &State) -> Blocked {
-    match chosen(state).map(|(stream, table)| (connection(state, stream), table)) {
-        None => Some("select a connection or a table"),
-        Some((None, _)) => Some("that connection is not in the account now"),
-        Some((Some(connection), None)) if connection.paused => Some("it is paused already"),
-        Some((_, table)) => cannot_stage(state).or(table.and_then(|_| cannot_read(state))),
+pub fn cannot_switch_off(state: &State) -> Blocked {
+    let Some((stream, table)) = chosen(state) else {
+        return Some("select a connection or a table");
+    };
+    let Some(connection) = connection(state, stream) else {
+        return Some("that connection is not in the account now");
+    };
+    match table {
+        Some(_) => cannot_stage(state).or(cannot_read(state)),
+        None if connection.paused => Some("it is paused already"),
+        None => cannot_stage(state),
     }
 }
 
-pub fn save(state: &mut State) {
+pub fn switch_off(state: &mut State) {
     let Some((stream, table)) = chosen(state) else {
         return;
     };
     if let Some(table) = table {
-        return state.start(Job::Exclude(stream.clone(), table.clone()));
+        state.start(Job::Exclude(stream.clone(), table.clone()));
+        return;
     }
-    let pause = connection(state, stream).zip(basis(state, stream));
-    let pause = pause.map(|(connection, (statement, line))| {
-        savings::pause(
-            state.account(),
-            connection,
-            line.saving,
-            &statement.period(),
-        )
-    });
-    state.stage(pause);
+    let (Some(connection), Some((statement, line))) =
+        (connection(state, stream), basis(state, stream))
+    else {
+        return;
+    };
+    let saving = Saving {
+        amount: line.saving,
+        period: statement.period(),
+    };
+    state.stage(vec![savings::pause(state.facts(), connection, &saving)]);
 }
 
 /// Once the connection's tables have been read.
 pub fn exclude(state: &mut State, stream: &Stream, table: &TableName) {
-    let (Some(connection), Some((statement, line)), Some(ledger)) = (
-        connection(state, stream),
-        basis(state, stream),
-        state.facts().ledger(),
-    ) else {
+    let (Some(connection), Some((statement, line))) =
+        (connection(state, stream), basis(state, stream))
+    else {
         return;
     };
-    let saving = ledger
-        .tables(statement.month, line)
-        .iter()
-        .find(|found| found.table == *table)
-        .map(|found| found.saving)
-        .unwrap_or_default();
-    let unread = state
-        .account()
-        .missing(Source::Schemas)
-        .filter(|_| connection.schema.is_none());
-    match unread.map_or_else(
-        || {
-            savings::exclude(
-                state.account(),
-                connection,
-                table,
-                saving,
-                &statement.period(),
-            )
-        },
-        Err,
-    ) {
-        Ok(proposal) => state.stage([proposal]),
+    if connection.schema.is_none()
+        && let Some(why) = state.account().missing(Source::Schemas)
+    {
+        state.warn(why);
+        return;
+    }
+    let Some(ledger) = state.facts().ledger() else {
+        return;
+    };
+    let tables = ledger.tables(statement.month, line);
+    let cost = tables.iter().find(|cost| cost.table == *table);
+    let saving = Saving {
+        amount: cost.map(|cost| cost.saving).unwrap_or_default(),
+        period: statement.period(),
+    };
+    match savings::exclude(state.facts(), connection, table, &saving) {
+        Ok(exclusion) => state.stage(vec![exclusion]),
         Err(why) => state.warn(why),
     }
 }

@@ -1,42 +1,32 @@
-//! System keys from the console: a few questions, then a staged proposal.
-
-use std::rc::Rc;
+//! System keys from the console: a few questions, then a staged operation.
 
 use itertools::Itertools;
 use strum::IntoEnumIterator;
 
-use super::{cannot_stage, chosen, entry};
+use super::{blocked::cannot_stage, selection::chosen};
 use crate::{
-    account::{Key, KeyId, Object, Permit, Rule, Source},
+    account::{Account, Key, Object, Permit, Rule, Source},
     plan::{
-        Expiry, Proposal, Sink,
-        keys::{self, NewKey, PRESETS},
+        Expiry, NewKey, Operation, Sink, Staged,
+        keys::{self, PRESETS, Preset},
     },
-    policy::{Edit, Setting},
     store::credentials,
     tui::{
-        bindings::Blocked,
-        overlay::{Form, Picker, field},
-        state::{Effect, State},
+        binding::Blocked,
+        prompt::{
+            Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker, Prompt, Values,
+        },
+        state::State,
     },
 };
 
-/// What happens to the finished proposal: staged as it is, or as the answer to a finding.
-pub type Stager = Rc<dyn Fn(&mut State, Proposal)>;
-
-pub fn by_hand() -> Stager {
-    Rc::new(|state, proposal| state.stage([proposal]))
-}
-
 fn key_under_cursor(state: &State) -> Option<&Key> {
-    chosen(state, |object| {
-        if let Object::Key(id) = object {
-            state.projected().account.keys.get(id)
-        } else {
-            None
-        }
-    })
-    .pop()
+    let account = state.projected().account;
+    let mut keys = chosen(state, |object| match object {
+        Object::Key(id) => account.keys.get(id),
+        _ => None,
+    });
+    keys.pop()
 }
 
 pub fn no_key(state: &State) -> Blocked {
@@ -48,241 +38,252 @@ pub fn no_key(state: &State) -> Blocked {
 }
 
 pub fn manage(state: &mut State) {
-    let Some(key) = key_under_cursor(state).cloned() else {
+    let Some(key) = key_under_cursor(state) else {
         return;
     };
-    type Flow = fn(&mut State, Key, Stager);
-    let flows: [(&str, &str, Flow); 5] = [
-        ("Narrow", "fewer permissions; can be undone", narrow),
-        (
-            "Quarantine",
-            "every permission to NONE; can be undone",
-            |state, key, stage| stage(state, keys::quarantine(&key)),
-        ),
-        (
-            "Replace",
-            "a new key now, the old one retired after the switch",
-            replace,
-        ),
-        ("Rotate", "a new secret; the old one stops at once", rotate),
-        ("Delete", "cannot be undone", |state, key, stage| {
-            stage(state, keys::delete(&key))
-        }),
+    let id = || key.id.clone();
+    let ask = |purpose| Choice::Key(KeySoFar::new(purpose, None));
+    let stage = |operation| Choice::Stage(vec![Staged::new(operation, state.projected())]);
+    let entries = [
+        Entry::new("Narrow", ask(KeyPurpose::Narrow(id())))
+            .note("fewer permissions; can be undone"),
+        Entry::new("Quarantine", stage(keys::quarantine(key)))
+            .note("every permission to NONE; can be undone"),
+        Entry::new("Replace", ask(KeyPurpose::Replace(id())))
+            .note("a new key now, the old one retired after the switch"),
+        Entry::new("Rotate", ask(KeyPurpose::Rotate(id())))
+            .note("a new secret; the old one stops at once"),
+        Entry::new("Delete", stage(Operation::DeleteKey { key: id() })).note("cannot be undone"),
     ];
-    let entries = flows.map(|(label, note, flow)| (label.to_owned(), note.to_owned(), flow));
-    state.open(Picker::one(
-        format!("Key {}", key.name),
-        entries,
-        move |state, flow| flow(state, key.clone(), by_hand()),
-    ));
+    state.open(Picker::new(format!("Key {}", key.name), entries));
 }
 
-/// Starts one of the flows for a key that may have gone meanwhile.
-pub fn with_key(state: &mut State, id: &KeyId, flow: fn(&mut State, Key, Stager), stage: Stager) {
-    if let Some(key) = state.account().keys.get(id).cloned() {
-        flow(state, key, stage);
+/// Asks for the first thing that is missing, or stages the operation.
+pub fn go_on(state: &mut State, so_far: Box<KeySoFar>) {
+    let facts = state.projected();
+    if let Some(why) = facts.account.missing(Source::Keys) {
+        state.warn(why);
+        return;
     }
-}
-
-/// Asks for permissions: one of `own`, or a preset.
-fn ask_rules(
-    state: &mut State,
-    own: Vec<(String, String, Vec<Rule>)>,
-    then: impl Fn(&mut State, Vec<Rule>) + 'static,
-) {
-    let then = Rc::new(then);
-    let own = own
-        .into_iter()
-        .map(|(label, note, rules)| (label, note, Ok(rules)));
-    let presets = PRESETS.iter().map(|preset| {
-        entry(
-            &preset.title,
-            if preset.scoped {
-                Err(preset)
-            } else {
-                Ok(preset.rules(None))
-            },
-        )
-    });
-    state.open(Picker::one(
-        "What may the key do?",
-        own.chain(presets).collect_vec(),
-        move |state, choice| match choice {
-            Ok(rules) => then(state, rules),
-            Err(preset) => {
-                let destinations = state
-                    .account()
-                    .destinations
-                    .values()
-                    .sorted_by_key(|found| &found.name)
-                    .map(|found| entry(&found.name, found.id.clone()))
-                    .collect_vec();
-                let then = then.clone();
-                state.open(Picker::one(
-                    "For which destination?",
-                    destinations,
-                    move |state, id| then(state, preset.rules(Some(&id))),
-                ));
-            }
-        },
-    ));
-}
-
-/// Asks for the expiry and for where the secret goes, which must be settled before Fivetran makes it.
-fn ask_issue(state: &mut State, then: impl Fn(&mut State, Expiry, Sink) + 'static) {
-    let then = Rc::new(then);
-    state.open(Picker::one(
-        "The key…",
-        Expiry::iter().map(|expiry| entry(expiry, expiry)),
-        move |state, expiry| {
-            let then = then.clone();
-            let sinks = [
-                entry("Show it once, on this screen", Some(Sink::Show)),
-                entry("Store it in the system keyring", Some(Sink::Keyring)),
-                entry(
-                    "Pipe it to a command, such as gh secret set or vault kv put",
-                    None,
-                ),
-            ];
-            let picker = Picker::one("Where does the secret go?", sinks, move |state, sink| {
-                let Some(sink) = sink else {
-                    let then = then.clone();
-                    let intro =
-                        "It runs without a shell, and gets key:secret on its standard input.";
-                    return state.open(Form::new(
-                        "Pipe the secret to",
-                        intro,
-                        [field("Command", "", "gh secret set FIVETRAN_API_KEY")],
-                        move |state, [line]| {
-                            credentials::command(line).map_err(|error| error.message)?;
-                            then(state, expiry, Sink::Command(line.to_owned()));
-                            Ok(())
-                        },
-                    ));
-                };
-                then(state, expiry, sink);
-            });
-            state.open(
-                picker.intro(
-                    "Fivetran gives it only once. If the place you choose fails, it is shown.",
-                ),
-            );
-        },
-    ));
-}
-
-fn ask_new(
-    state: &mut State,
-    name: String,
-    own: Vec<(String, String, Vec<Rule>)>,
-    then: impl Fn(&mut State, NewKey) + 'static,
-) {
-    if let Some(why) = state.account().missing(Source::Keys) {
-        return state.warn(why);
-    }
-    let then = Rc::new(then);
-    state.open(Form::new(
-        "New system key",
-        "",
-        [field("Name", name, "letters, digits and underscores")],
-        move |state, [name]| {
-            keys::vet_name(state.projected().account, name).map_err(|error| error.message)?;
-            let (name, then) = (name.to_owned(), then.clone());
-            ask_rules(state, own.clone(), move |state, rules| {
-                let (name, then) = (name.clone(), then.clone());
-                ask_issue(state, move |state, expiry, sink| {
-                    then(
-                        state,
-                        NewKey {
-                            name: name.clone(),
-                            rules: rules.clone(),
-                            expiry,
-                            sink,
-                        },
-                    )
-                });
-            });
-            Ok(())
-        },
-    ));
-}
-
-pub fn create(state: &mut State) {
-    ask_new(state, String::new(), Vec::new(), |state, new| {
-        state.stage([keys::create(new)])
-    });
-}
-
-fn narrower(key: &Key) -> Vec<(String, String, Vec<Rule>)> {
-    let no_appointing = key.rules().iter().map(|rule| {
-        if rule.appoints() {
-            Rule {
-                permit: Permit::Read,
-                ..rule.clone()
-            }
-        } else {
-            rule.clone()
+    let key = match &so_far.purpose {
+        KeyPurpose::Create => None,
+        KeyPurpose::Narrow(id) | KeyPurpose::Replace(id) | KeyPurpose::Rotate(id) => {
+            let Some(key) = facts.account.keys.get(id) else {
+                state.warn("That key is gone, or its deletion is staged.");
+                return;
+            };
+            Some(key)
         }
-    });
-    let options = [
-        entry(
-            "The same, but only reading users and teams",
-            no_appointing.collect_vec(),
-        ),
-        entry(
-            "The same, but only reading",
-            keys::capped(key, &Permit::Read),
+    };
+    if let Some(prompt) = next_question(facts.account, key, &so_far) {
+        state.open(prompt);
+        return;
+    }
+    let Some(operation) = operation(key, &so_far) else {
+        return;
+    };
+    let mut staged = Staged::new(operation, facts);
+    if let Some(finding) = &so_far.finding {
+        staged = staged.answering(finding);
+    }
+    state.stage(vec![staged]);
+}
+
+/// `key` is the one that is narrowed, replaced or rotated.
+fn next_question(account: &Account, key: Option<&Key>, so_far: &KeySoFar) -> Option<Prompt> {
+    let purpose = &so_far.purpose;
+    let is_new = matches!(purpose, KeyPurpose::Create | KeyPurpose::Replace(_));
+    if is_new && so_far.name.is_none() {
+        let suggestion = key.map(|key| keys::successor_name(account, key));
+        let name = Field::new("Name")
+            .hint("letters, digits and underscores")
+            .value(suggestion);
+        return Some(
+            Form::new(
+                FormKind::KeyName(Box::new(so_far.clone())),
+                "New system key",
+                [name],
+            )
+            .into(),
+        );
+    }
+    if !matches!(purpose, KeyPurpose::Rotate(_)) && so_far.rules.is_none() {
+        return Some(rules_picker(key, so_far).into());
+    }
+    if let KeyPurpose::Narrow(_) = purpose {
+        return None;
+    }
+    if so_far.expiry.is_none() {
+        return Some(expiry_picker(so_far).into());
+    }
+    so_far.sink.is_none().then(|| sink_picker(so_far).into())
+}
+
+fn operation(key: Option<&Key>, so_far: &KeySoFar) -> Option<Operation> {
+    let KeySoFar {
+        purpose,
+        name,
+        rules,
+        expiry,
+        sink,
+        ..
+    } = so_far.clone();
+    Some(match purpose {
+        KeyPurpose::Narrow(_) => Operation::set_key_rules(key?, rules?),
+        KeyPurpose::Rotate(key) => Operation::RotateKey {
+            key,
+            expiry: expiry?,
+            sink: sink?,
+        },
+        KeyPurpose::Create | KeyPurpose::Replace(_) => {
+            let new = NewKey {
+                name: name?,
+                rules: rules?,
+                expiry: expiry?,
+                sink: sink?,
+            };
+            match key {
+                Some(old) => Operation::ReplaceKey {
+                    old: old.id.clone(),
+                    new,
+                },
+                None => Operation::CreateKey { new },
+            }
+        }
+    })
+}
+
+fn with_rules(so_far: &KeySoFar, rules: Vec<Rule>) -> Choice {
+    Choice::Key(Box::new(KeySoFar {
+        rules: Some(rules),
+        ..so_far.clone()
+    }))
+}
+
+fn without_appointing(key: &Key) -> Vec<Rule> {
+    let mut rules = key.rules().to_vec();
+    for rule in rules.iter_mut().filter(|rule| rule.appoints()) {
+        rule.permit = Permit::Read;
+    }
+    rules
+}
+
+fn rules_picker(key: Option<&Key>, so_far: &KeySoFar) -> Picker {
+    let mut entries = Vec::new();
+    if let Some(key) = key {
+        if let KeyPurpose::Replace(_) = so_far.purpose {
+            entries.push(Entry::new(
+                "The same as now",
+                with_rules(so_far, key.rules().to_vec()),
+            ));
+        }
+        let narrower = [
+            (
+                "The same, but only reading users and teams",
+                without_appointing(key),
+            ),
+            (
+                "The same, but only reading",
+                keys::capped(key, &Permit::Read),
+            ),
+        ];
+        for (label, rules) in narrower {
+            if !Rule::same(&rules, key.rules()) {
+                entries.push(Entry::new(label, with_rules(so_far, rules)));
+            }
+        }
+    }
+    for preset in PRESETS.iter() {
+        let choice = if preset.scoped {
+            Choice::ScopeKey(Box::new(so_far.clone()), preset)
+        } else {
+            with_rules(so_far, preset.rules(None))
+        };
+        entries.push(Entry::new(&preset.title, choice));
+    }
+    Picker::new("What may the key do?", entries)
+}
+
+pub fn ask_for_destination(state: &mut State, so_far: &KeySoFar, preset: &Preset) {
+    let mut entries = Vec::new();
+    for destination in state
+        .account()
+        .destinations
+        .values()
+        .sorted_by_key(|destination| &destination.name)
+    {
+        entries.push(Entry::new(
+            &destination.name,
+            with_rules(so_far, preset.rules(Some(&destination.id))),
+        ));
+    }
+    state.open(Picker::new("For which destination?", entries));
+}
+
+fn expiry_picker(so_far: &KeySoFar) -> Picker {
+    let entry = |expiry| {
+        Entry::new(
+            expiry,
+            Choice::Key(Box::new(KeySoFar {
+                expiry: Some(expiry),
+                ..so_far.clone()
+            })),
+        )
+    };
+    Picker::new("The key…", Expiry::iter().map(entry))
+}
+
+/// This must be settled before Fivetran makes the secret.
+fn sink_picker(so_far: &KeySoFar) -> Picker {
+    let to = |sink| {
+        Choice::Key(Box::new(KeySoFar {
+            sink: Some(sink),
+            ..so_far.clone()
+        }))
+    };
+    let pipe = Choice::PipeSecret(Box::new(so_far.clone()));
+    let entries = [
+        Entry::new("Show it once, on this screen", to(Sink::Show)),
+        Entry::new("Store it in the system keyring", to(Sink::Keyring)),
+        Entry::new(
+            "Pipe it to a command, such as gh secret set or vault kv put",
+            pipe,
         ),
     ];
-    options
-        .into_iter()
-        .filter(|(.., rules)| !Rule::same(rules, key.rules()))
-        .collect()
+    Picker::new("Where does the secret go?", entries)
+        .intro("Fivetran gives it only once. If the place you choose fails, it is shown.")
 }
 
-pub fn narrow(state: &mut State, key: Key, stage: Stager) {
-    ask_rules(state, narrower(&key), move |state, rules| {
-        stage(state, keys::set_rules(&key, rules))
-    });
-}
-
-pub fn rotate(state: &mut State, key: Key, stage: Stager) {
-    ask_issue(state, move |state, expiry, sink| {
-        stage(
-            state,
-            keys::rotate(&state.loaded.policy.clone(), &key, expiry, sink),
-        )
-    });
-}
-
-pub fn replace(state: &mut State, key: Key, stage: Stager) {
-    let own = [
-        vec![entry("The same as now", key.rules().to_vec())],
-        narrower(&key),
-    ]
-    .concat();
-    ask_new(
-        state,
-        keys::successor_name(state.projected().account, &key),
-        own,
-        move |state, new| {
-            let policy = state.loaded.policy.clone();
-            // The successor belongs to the same system.
-            if let Some(note) = policy.key(&key) {
-                let fields = [
-                    ("system", &note.system),
-                    ("owner", &note.owner),
-                    ("stored_in", &note.stored_in),
-                ];
-                let edits = fields.map(|(field, value)| {
-                    Edit::set(
-                        &["keys", &new.name, field],
-                        Setting::typed(value.as_deref().unwrap_or_default()),
-                    )
-                });
-                state.effects.push(Effect::Decide(edits.into()));
-            }
-            stage(state, keys::replace(&policy, &key, new));
-        },
+pub fn ask_for_command(state: &mut State, so_far: Box<KeySoFar>) {
+    let fields = [Field::new("Command").hint("gh secret set FIVETRAN_API_KEY")];
+    let form = Form::new(
+        FormKind::SecretCommand(so_far),
+        "Pipe the secret to",
+        fields,
     );
+    state.open(form.intro("It runs without a shell, and gets key:secret on its standard input."));
+}
+
+pub fn submit_command(
+    state: &mut State,
+    mut so_far: Box<KeySoFar>,
+    values: &Values,
+) -> Result<(), String> {
+    let [line] = values.get();
+    credentials::command(line).map_err(|error| error.message)?;
+    so_far.sink = Some(Sink::Command(line.to_owned()));
+    go_on(state, so_far);
+    Ok(())
+}
+
+pub fn submit_name(
+    state: &mut State,
+    mut so_far: Box<KeySoFar>,
+    values: &Values,
+) -> Result<(), String> {
+    let [name] = values.get();
+    keys::vet_name(state.projected().account, name).map_err(|error| error.message)?;
+    so_far.name = Some(name.to_owned());
+    go_on(state, so_far);
+    Ok(())
 }

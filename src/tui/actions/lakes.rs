@@ -1,24 +1,27 @@
 //! Trying a pair against a lake's catalog, and keeping the lake's register.
 
-use super::{entry, notes};
-use crate::plan::LakeSecret;
-use crate::sources::catalog::Vending;
+use super::{
+    fields::{self, day_field},
+    selection::selected,
+};
 use crate::{
     account::{Destination, DestinationId, Object},
     app::{DEMO_PAIR, LakeVerdict},
+    plan::LakeSecret,
     policy::Setting,
+    sources::catalog::{Admission, Vending},
     store::credentials::Credentials,
     tui::{
-        bindings::Blocked,
+        binding::Blocked,
         content::Sheet,
-        fetch::{Fetch, LakeTrial},
-        overlay::{Dialog, Field, Form, Picker, field},
+        prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, Values},
         state::State,
+        work::{Fetch, LakeTrial},
     },
 };
 
-fn selected(state: &State) -> Option<&Destination> {
-    let Object::Destination(id) = super::selected(state)? else {
+fn selected_lake(state: &State) -> Option<&Destination> {
+    let Object::Destination(id) = selected(state)? else {
         return None;
     };
     state
@@ -29,113 +32,100 @@ fn selected(state: &State) -> Option<&Destination> {
 }
 
 pub fn no_lake(state: &State) -> Blocked {
-    selected(state)
+    selected_lake(state)
         .is_none()
         .then_some("select a managed data lake")
 }
 
 pub fn menu(state: &mut State) {
-    let Some(lake) = selected(state) else { return };
-    let (id, check): (_, fn(&mut State, &DestinationId)) = (lake.id.clone(), check);
+    let Some(lake) = selected_lake(state) else {
+        return;
+    };
     let entries = [
-        entry("Try a client id and secret against the catalog", check),
-        entry(
+        Entry::new(
+            "Try a client id and secret against the catalog",
+            Choice::TryLakePair(lake.id.clone()),
+        ),
+        Entry::new(
             "Record who holds its credentials, and when they were regenerated",
-            register,
+            Choice::EditLakeRegister(lake.id.clone()),
         ),
     ];
-    state.open(Picker::one(
-        format!("Lake {}", lake.name),
-        entries,
-        move |state, action| action(state, &id),
-    ));
+    state.open(Picker::new(format!("Lake {}", lake.name), entries));
 }
 
-fn check(state: &mut State, lake: &DestinationId) {
+pub fn ask_for_pair(state: &mut State, lake: DestinationId) {
     if state.setup.offline {
-        return state.warn("not with --offline");
+        state.warn("not with --offline");
+        return;
     }
-    let intro = "This changes nothing in the lake. Try the old secret before and after regenerating it, to prove that it is dead.";
-    let intro = if state.setup.demo {
-        format!("{intro}\n{DEMO_PAIR}")
-    } else {
-        intro.into()
-    };
+    let mut intro = String::from(
+        "This changes nothing in the lake. Try the old secret before and after regenerating it, \
+         to prove that it is dead.",
+    );
+    if state.setup.demo {
+        intro += &format!("\n{DEMO_PAIR}");
+    }
     let fields = [
-        field("Client id", "", ""),
+        Field::new("Client id"),
         Field {
             masked: true,
-            ..field("Client secret", "", "")
+            ..Field::new("Client secret")
         },
-        field("Which pair", "", "write or read, if Fivetran does not say"),
-        field("Storage too", "", "yes also asks for storage credentials"),
+        Field::new("Which pair").hint("write or read, if Fivetran does not say"),
+        Field::new("Storage too").hint("yes also asks for storage credentials"),
     ];
-    let lake = lake.clone();
-    state.open(Form::new(
-        "Try a pair",
-        &intro,
-        fields,
-        move |state, [id, secret, which, vend]| {
-            if id.is_empty()
-                || secret.is_empty()
-                || !["yes", "no", ""].contains(&vend)
-                || !["write", "read", ""].contains(&which)
-            {
-                return Err(
-                    "Give an id and a secret. The pair is write or read, and storage yes or no."
-                        .into(),
-                );
-            }
-            state.fetch(Fetch::Lake(LakeTrial {
-                lake: lake.clone(),
-                pair: Credentials::new(id, secret),
-                stated: (!which.is_empty()).then(|| {
-                    if which == "write" {
-                        LakeSecret::WritePair
-                    } else {
-                        LakeSecret::ReadPair
-                    }
-                }),
-                vend: if vend == "yes" {
-                    Vending::Ask
-                } else {
-                    Vending::Skip
-                },
-                trusted: None,
-            }));
-            state.say("Asking the catalog…");
-            Ok(())
-        },
-    ));
+    state.open(Form::new(FormKind::LakePair(lake), "Try a pair", fields).intro(&intro));
+}
+
+pub fn submit_pair(state: &mut State, lake: DestinationId, values: &Values) -> Result<(), String> {
+    let [id, secret, which, storage] = values.get();
+    if id.is_empty() || secret.is_empty() {
+        return Err("Give an id and a secret.".into());
+    }
+    let stated = match which {
+        "" => None,
+        "write" => Some(LakeSecret::WritePair),
+        "read" => Some(LakeSecret::ReadPair),
+        _ => return Err("The pair is write or read.".into()),
+    };
+    let vend = match storage {
+        "" | "no" => Vending::Skip,
+        "yes" => Vending::Ask,
+        _ => return Err("Storage is yes or no.".into()),
+    };
+    let pair = Credentials::new(id, secret);
+    state.fetch(Fetch::Lake(LakeTrial {
+        lake,
+        pair,
+        stated,
+        vend,
+        trusted: None,
+    }));
+    state.say("Asking the catalog…");
+    Ok(())
 }
 
 pub fn ask_about_host(state: &mut State, host: String, trial: LakeTrial) {
-    let dialog = Dialog::new(
-        "Send the secret?",
-        &format!("This lake's catalog is on {host}, which is not Fivetran's."),
-    );
-    let trial = LakeTrial {
+    let text = format!("This lake's catalog is on {host}, which is not Fivetran's.");
+    let send = Choice::Fetch(Fetch::Lake(LakeTrial {
         trusted: Some(host),
         ..trial
-    };
+    }));
+    let dialog = Dialog::new("Send the secret?", &text).button("y", "send it there", send);
     state.open(Dialog {
         confirms: true,
-        ..dialog.choice("y", "send it there", move |state| {
-            state.fetch(Fetch::Lake(trial.clone()))
-        })
+        ..dialog
     });
 }
 
 pub fn present(state: &mut State, verdict: &LakeVerdict) {
     let mut sheet = Sheet::default();
-    sheet.titled(format!(
-        "The pair was {}",
-        if verdict.result() == "unclear" {
-            "neither accepted nor refused"
-        } else {
-            verdict.result()
-        }
-    ));
+    sheet.titled(match verdict.admission {
+        Admission::Accepted => "The pair was accepted",
+        Admission::Refused => "The pair was refused",
+        Admission::Unclear(_) => "The pair was neither accepted nor refused",
+    });
     sheet.fields(
         verdict
             .steps(state.now)
@@ -143,72 +133,77 @@ pub fn present(state: &mut State, verdict: &LakeVerdict) {
             .map(|(step, result)| (step, Some(result))),
     );
     sheet.gap();
-    verdict.remarks.iter().for_each(|remark| sheet.text(remark));
+    for remark in &verdict.remarks {
+        sheet.text(remark);
+    }
     state.toast = None;
     state.open(Dialog::of(sheet));
 }
 
-pub fn register(state: &mut State, id: &DestinationId) {
+fn engines_field(label: &str, engines: Option<Vec<String>>) -> Field {
+    let shown = engines.map(|engines| {
+        if engines.is_empty() {
+            "none".into()
+        } else {
+            engines.join(", ")
+        }
+    });
+    Field::new(label)
+        .hint("engines, with commas; or none")
+        .value(shown)
+}
+
+fn engines(typed: &str) -> Setting {
+    match typed {
+        "" => Setting::Unset,
+        "none" => Setting::List(Vec::new()),
+        _ => Setting::List(fields::names(typed)),
+    }
+}
+
+pub fn ask_for_register(state: &mut State, id: &DestinationId) {
     let Some(lake) = state.account().destinations.get(id) else {
         return;
     };
-    let policy = &state.loaded.policy;
-    let (note, name) = (
-        policy.lake(lake).cloned().unwrap_or_default(),
-        policy
-            .lakes
-            .get(id.as_str())
-            .map_or(lake.name.clone(), |_| id.to_string()),
-    );
-    let engines = |label, engines: Option<Vec<String>>| {
-        field(
-            label,
-            engines
-                .map(|engines| {
-                    if engines.is_empty() {
-                        "none".into()
-                    } else {
-                        engines.join(", ")
-                    }
-                })
-                .unwrap_or_default(),
-            "engines, with commas; or none",
-        )
-    };
+    let policy = state.policy();
+    let note = policy.lake(lake).cloned().unwrap_or_default();
+    // The entry may be under the lake's id.
+    let name = policy
+        .lakes
+        .get(id.as_str())
+        .map_or(lake.name.clone(), |_| id.to_string());
     let fields = [
-        field("Owner", notes::shown(&note.owner), "a person or a team"),
-        engines("Write pair is in", note.write_engines),
-        field(
-            "Regenerated on",
-            notes::shown(&note.regenerated),
-            "YYYY-MM-DD",
-        ),
-        engines("Read pair is in", note.read_engines),
-        field(
-            "Regenerated on",
-            notes::shown(&note.read_regenerated),
-            "YYYY-MM-DD",
-        ),
+        Field::new("Owner")
+            .hint("a person or a team")
+            .value(note.owner),
+        engines_field("Write pair is in", note.write_engines),
+        day_field("Regenerated on").value(note.regenerated),
+        engines_field("Read pair is in", note.read_engines),
+        day_field("Regenerated on").value(note.read_regenerated),
     ];
-    state.open(Form::new(
+    let form = Form::new(
+        FormKind::LakeRegister(name),
         format!("Register of {}", lake.name),
-        "Never the secret itself.",
         fields,
-        move |state, [owner, writers, written, readers, read]| {
-            let engines = |text: &str| match text {
-                "" => Setting::Unset,
-                "none" => Setting::List(Vec::new()),
-                _ => Setting::List(notes::names(text)),
-            };
-            let fields = [
-                ("owner", Setting::typed(owner)),
-                ("write_engines", engines(writers)),
-                ("regenerated", notes::day(written)?),
-                ("read_engines", engines(readers)),
-                ("read_regenerated", notes::day(read)?),
-            ];
-            notes::record(state, "lakes", &name, fields);
-            Ok(())
-        },
-    ));
+    );
+    state.open(form.intro("Never the secret itself."));
+}
+
+pub fn submit_register(state: &mut State, name: &str, values: &Values) -> Result<(), String> {
+    let [
+        owner,
+        write_engines,
+        regenerated,
+        read_engines,
+        read_regenerated,
+    ] = values.get();
+    let notes = vec![
+        ("owner", Setting::typed(owner)),
+        ("write_engines", engines(write_engines)),
+        ("regenerated", fields::day(regenerated)?),
+        ("read_engines", engines(read_engines)),
+        ("read_regenerated", fields::day(read_regenerated)?),
+    ];
+    fields::record(state, "lakes", name, notes);
+    Ok(())
 }

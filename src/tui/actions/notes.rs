@@ -1,26 +1,29 @@
 //! Editing what the policy records about keys, places and people.
 
-use itertools::Itertools;
-
-use super::{chosen, emails, entry};
+use super::{
+    fields::{self, day_field},
+    selection::{chosen, chosen_users, emails},
+};
 use crate::{
-    account::{Object, UserId},
+    account::{ConnectionId, DestinationId, KeyId, Object, UserId},
+    checks::Facts,
     policy::{Day, Edit, PlaceNote, Setting},
     text,
     tui::{
-        bindings::Blocked,
-        overlay::{Form, Picker, field},
-        state::{Effect, State},
+        binding::Blocked,
+        prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values},
+        state::State,
     },
 };
 
+type Notes = Vec<(&'static str, Setting)>;
+
 fn notable(state: &State) -> Vec<Object> {
-    chosen(state, |object| {
-        matches!(
-            object,
-            Object::User(_) | Object::Key(_) | Object::Destination(_) | Object::Connection(_)
-        )
-        .then(|| object.clone())
+    chosen(state, |object| match object {
+        Object::User(_) | Object::Key(_) | Object::Destination(_) | Object::Connection(_) => {
+            Some(object.clone())
+        }
+        Object::Account | Object::Team(_) | Object::Role(_) => None,
     })
 }
 
@@ -32,239 +35,236 @@ pub fn nothing_to_note(state: &State) -> Blocked {
 
 pub fn edit(state: &mut State) {
     match notable(state).first() {
-        Some(Object::User(_)) => jobs(state, super::users(state)),
+        Some(Object::User(_)) => ask_for_job(state, &chosen_users(state)),
         Some(object) => describe(state, object),
         None => {}
     }
 }
 
-/// A list typed with commas.
-pub fn names(text: &str) -> Vec<String> {
-    text.split(',')
-        .map(str::trim)
-        .filter(|name| !name.is_empty())
-        .map(String::from)
-        .collect()
-}
-
-pub fn day(text: &str) -> Result<Setting, String> {
-    if text.is_empty() {
-        Ok(Setting::Unset)
-    } else {
-        text.parse().map(Setting::Day)
-    }
-}
-
-pub fn shown(value: &Option<impl ToString>) -> String {
-    value.as_ref().map(ToString::to_string).unwrap_or_default()
-}
-
-pub fn record(
-    state: &mut State,
-    table: &str,
-    name: &str,
-    fields: impl IntoIterator<Item = (&'static str, Setting)>,
-) {
-    state.effects.push(Effect::Decide(
-        fields
-            .into_iter()
-            .map(|(field, setting)| Edit::set(&[table, name, field], setting))
-            .collect(),
-    ));
-}
-
-/// An approval with no date is dated today.
-fn approval(
-    state: &State,
-    [owner, approver, ticket, date]: [&str; 4],
-) -> Result<[(&'static str, Setting); 4], String> {
-    let date = if date.is_empty() && !approver.is_empty() {
-        Setting::Day(Day(text::day(state.now)))
-    } else {
-        day(date)?
-    };
-    Ok([
-        ("owner", Setting::typed(owner)),
-        ("approver", Setting::typed(approver)),
-        ("ticket", Setting::typed(ticket)),
-        ("approved", date),
-    ])
-}
-
 pub fn describe(state: &mut State, object: &Object) {
-    let (account, policy) = (state.projected().account, &state.loaded.policy);
-    let name = account.name_of(object);
-    let approval_fields = |note: &PlaceNote| {
-        let date = field(
-            "Approved on",
-            shown(&note.approved),
-            "YYYY-MM-DD; today if left empty",
-        );
-        [
-            field("Owner", shown(&note.owner), "a person or a team"),
-            field("Approver", shown(&note.approver), ""),
-            field("Ticket", shown(&note.ticket), ""),
-            date,
-        ]
-    };
+    let facts = state.projected();
+    let name = facts.account.name_of(object);
     let form = match object {
-        Object::Key(id) => {
-            let note = account
-                .keys
-                .get(id)
-                .and_then(|key| policy.key(key))
-                .cloned()
-                .unwrap_or_default();
-            let stored = field(
-                "Stored in",
-                shown(&note.stored_in),
-                "where the secret is kept; never the secret",
-            );
-            let fields = [
-                field(
-                    "System",
-                    shown(&note.system),
-                    "what uses it, such as Airflow",
-                ),
-                field("Owner", shown(&note.owner), "an address"),
-                stored,
-            ];
-            Form::new(format!("Key {name}"), "", fields, move |state, values| {
-                record(
-                    state,
-                    "keys",
-                    &name,
-                    ["system", "owner", "stored_in"]
-                        .into_iter()
-                        .zip(values.map(Setting::typed)),
-                );
-                Ok(())
-            })
-        }
-        Object::Connection(id) => {
-            let note = account
-                .connections
-                .get(id)
-                .and_then(|found| policy.connection(account, found))
-                .cloned()
-                .unwrap_or_default();
-            Form::new(
-                format!("Connection {name}"),
-                "",
-                approval_fields(&note),
-                move |state, values| {
-                    approval(state, values)
-                        .map(|fields| record(state, "connections", &name, fields))
-                },
-            )
-        }
-        Object::Destination(id) => {
-            let note = account
-                .destinations
-                .get(id)
-                .and_then(|found| policy.destination(found))
-                .cloned()
-                .unwrap_or_default();
-            let environment = field(
-                "Environment",
-                shown(&policy.label(account, id).environment()),
-                "prod, staging or dev",
-            );
-            let [owner, approver, ticket, date] = approval_fields(&note);
-            let fields = [
-                environment,
-                field("Domain", shown(&note.domain), "such as finance"),
-                field("Cost centre", shown(&note.cost_centre), ""),
-                owner,
-                approver,
-                ticket,
-                date,
-            ];
-            Form::new(
-                format!("Destination {name}"),
-                "",
-                fields,
-                move |state, [environment, domain, centre, rest @ ..]| {
-                    if !["", "prod", "staging", "dev"].contains(&environment) {
-                        return Err("The environment is prod, staging or dev.".into());
-                    }
-                    let labels = ["environment", "domain", "cost_centre"]
-                        .into_iter()
-                        .zip([environment, domain, centre].map(Setting::typed));
-                    approval(state, rest)
-                        .map(|fields| record(state, "destinations", &name, labels.chain(fields)))
-                },
-            )
-        }
+        Object::Key(id) => key_form(facts, id, name),
+        Object::Connection(id) => connection_form(facts, id, name),
+        Object::Destination(id) => destination_form(facts, id, name),
         _ => return,
     };
     state.open(form);
 }
 
-/// Gives one or many people a job, with a domain or an end date where the job calls for one.
-pub fn jobs(state: &mut State, users: Vec<UserId>) {
+fn key_form(facts: Facts, id: &KeyId, name: String) -> Form {
+    let key = facts.account.keys.get(id);
+    let note = key
+        .and_then(|key| facts.policy.key(key))
+        .cloned()
+        .unwrap_or_default();
+    let fields = [
+        Field::new("System")
+            .hint("what uses it, such as Airflow")
+            .value(note.system),
+        Field::new("Owner").hint("an address").value(note.owner),
+        Field::new("Stored in")
+            .hint("where the secret is kept; never the secret")
+            .value(note.stored_in),
+    ];
+    Form::new(
+        FormKind::KeyNotes(name.clone()),
+        format!("Key {name}"),
+        fields,
+    )
+}
+
+pub fn submit_key(state: &mut State, name: &str, values: &Values) -> Result<(), String> {
+    let [system, owner, stored_in] = values.get().map(Setting::typed);
+    fields::record(
+        state,
+        "keys",
+        name,
+        vec![
+            ("system", system),
+            ("owner", owner),
+            ("stored_in", stored_in),
+        ],
+    );
+    Ok(())
+}
+
+fn approval_fields(note: PlaceNote) -> [Field; 4] {
+    [
+        Field::new("Owner")
+            .hint("a person or a team")
+            .value(note.owner),
+        Field::new("Approver").value(note.approver),
+        Field::new("Ticket").value(note.ticket),
+        Field::new("Approved on")
+            .hint("YYYY-MM-DD; today if left empty")
+            .value(note.approved),
+    ]
+}
+
+/// An approval with no date is dated today.
+fn approval(state: &State, [owner, approver, ticket, date]: [&str; 4]) -> Result<Notes, String> {
+    let approved = if date.is_empty() && !approver.is_empty() {
+        Setting::Day(Day(text::day(state.now)))
+    } else {
+        fields::day(date)?
+    };
+    Ok(vec![
+        ("owner", Setting::typed(owner)),
+        ("approver", Setting::typed(approver)),
+        ("ticket", Setting::typed(ticket)),
+        ("approved", approved),
+    ])
+}
+
+fn connection_form(facts: Facts, id: &ConnectionId, name: String) -> Form {
+    let connection = facts.account.connections.get(id);
+    let note = connection.and_then(|connection| facts.policy.connection(facts.account, connection));
+    let fields = approval_fields(note.cloned().unwrap_or_default());
+    Form::new(
+        FormKind::ConnectionNotes(name.clone()),
+        format!("Connection {name}"),
+        fields,
+    )
+}
+
+pub fn submit_connection(state: &mut State, name: &str, values: &Values) -> Result<(), String> {
+    let notes = approval(state, values.get())?;
+    fields::record(state, "connections", name, notes);
+    Ok(())
+}
+
+fn destination_form(facts: Facts, id: &DestinationId, name: String) -> Form {
+    let destination = facts.account.destinations.get(id);
+    let note = destination
+        .and_then(|destination| facts.policy.destination(destination))
+        .cloned()
+        .unwrap_or_default();
+    let environment = facts.policy.label(facts.account, id).environment();
+    let mut fields = vec![
+        Field::new("Environment")
+            .hint("prod, staging or dev")
+            .value(environment),
+        Field::new("Domain")
+            .hint("such as finance")
+            .value(note.domain.as_ref()),
+        Field::new("Cost centre").value(note.cost_centre.as_ref()),
+    ];
+    fields.extend(approval_fields(note));
+    Form::new(
+        FormKind::DestinationNotes(name.clone()),
+        format!("Destination {name}"),
+        fields,
+    )
+}
+
+pub fn submit_destination(state: &mut State, name: &str, values: &Values) -> Result<(), String> {
+    let [environment, domain, cost_centre, approved @ ..] = values.get::<7>();
+    if !["", "prod", "staging", "dev"].contains(&environment) {
+        return Err("The environment is prod, staging or dev.".into());
+    }
+    let mut notes = vec![
+        ("environment", Setting::typed(environment)),
+        ("domain", Setting::typed(domain)),
+        ("cost_centre", Setting::typed(cost_centre)),
+    ];
+    notes.extend(approval(state, approved)?);
+    fields::record(state, "destinations", name, notes);
+    Ok(())
+}
+
+fn job_title(state: &State, users: &[UserId]) -> String {
+    format!("The job of {}", text::list(emails(state.account(), users)))
+}
+
+pub fn ask_for_job(state: &mut State, users: &[UserId]) {
+    let mut entries = Vec::new();
+    for (name, job) in state.policy().jobs() {
+        let choice = Choice::GiveJob(users.to_vec(), Some(name.to_owned()));
+        entries.push(Entry::new(name, choice).note(job.limits()));
+    }
+    entries.push(Entry::new("No job", Choice::GiveJob(users.to_vec(), None)));
+    state.open(Picker::new(job_title(state, users), entries));
+}
+
+/// Asks first for an end date or a domain, where the job calls for one.
+pub fn give_job(state: &mut State, users: Vec<UserId>, name: Option<String>) {
+    let Some(name) = name else {
+        record_for_each(state, &users, &[("job", Setting::Unset)]);
+        return;
+    };
+    let title = job_title(state, &users);
     let addresses = emails(state.account(), &users);
-    let jobs = state
-        .loaded
-        .policy
-        .jobs()
-        .into_iter()
-        .map(|(name, job)| {
-            (
-                name.to_owned(),
-                job.limits(),
-                Some((name.to_owned(), job.clone())),
-            )
-        })
-        .collect_vec();
-    let title = format!("The job of {}", text::list(&addresses));
-    state.open(Picker::one(
-        title.clone(),
-        jobs.into_iter().chain([entry("No job", None)]),
-        move |state, job| {
-            let (addresses, name) = (
-                addresses.clone(),
-                job.as_ref()
-                    .map_or(Setting::Unset, |(name, _)| Setting::typed(name)),
-            );
-            let known = addresses
-                .first()
-                .and_then(|address| state.loaded.policy.people.get(address))
-                .cloned()
-                .unwrap_or_default();
-            let give = move |state: &mut State, extra: Option<(&str, Setting)>| {
-                let fields = [("job", name.clone())]
-                    .into_iter()
-                    .chain(extra)
-                    .collect_vec();
-                let edits = addresses.iter().cartesian_product(&fields).map(
-                    |(address, (field, setting))| {
-                        Edit::set(&["people", address, field], setting.clone())
-                    },
-                );
-                state.pane_mut().marks.clear();
-                state.effects.push(Effect::Decide(edits.collect()));
-            };
-            match job {
-                Some((_, job)) if job.needs_end_date => {
-                    let fields = [field("Last day", shown(&known.end_date), "YYYY-MM-DD")];
-                    state.open(Form::new(&title, "", fields, move |state, [date]| {
-                        day(date).map(|date| give(state, Some(("end_date", date))))
-                    }));
-                }
-                Some((_, job)) if job.in_own_domain.is_some() => {
-                    let fields = [field(
-                        "Domain",
-                        shown(&known.domain),
-                        "as in the destinations' notes, such as finance",
-                    )];
-                    state.open(Form::new(&title, "", fields, move |state, [domain]| {
-                        give(state, Some(("domain", Setting::typed(domain))));
-                        Ok(())
-                    }));
-                }
-                _ => give(state, None),
-            }
-        },
-    ));
+    let first = addresses
+        .first()
+        .and_then(|address| state.policy().people.get(address));
+    let known = first.cloned().unwrap_or_default();
+    match state.policy().job(&name) {
+        Some(job) if job.needs_end_date => {
+            let fields = [day_field("Last day").value(known.end_date)];
+            state.open(Form::new(
+                FormKind::LastDay { users, job: name },
+                title,
+                fields,
+            ));
+        }
+        Some(job) if job.in_own_domain.is_some() => {
+            let hint = "as in the destinations' notes, such as finance";
+            let fields = [Field::new("Domain").hint(hint).value(known.domain)];
+            state.open(Form::new(
+                FormKind::Domain { users, job: name },
+                title,
+                fields,
+            ));
+        }
+        _ => record_for_each(state, &users, &[("job", Setting::typed(&name))]),
+    }
+}
+
+pub fn submit_last_day(
+    state: &mut State,
+    users: &[UserId],
+    job: &str,
+    values: &Values,
+) -> Result<(), String> {
+    let [last_day] = values.get();
+    record_for_each(
+        state,
+        users,
+        &[
+            ("job", Setting::typed(job)),
+            ("end_date", fields::day(last_day)?),
+        ],
+    );
+    Ok(())
+}
+
+pub fn submit_domain(
+    state: &mut State,
+    users: &[UserId],
+    job: &str,
+    values: &Values,
+) -> Result<(), String> {
+    let [domain] = values.get();
+    record_for_each(
+        state,
+        users,
+        &[
+            ("job", Setting::typed(job)),
+            ("domain", Setting::typed(domain)),
+        ],
+    );
+    Ok(())
+}
+
+fn record_for_each(state: &mut State, users: &[UserId], notes: &[(&str, Setting)]) {
+    let mut edits = Vec::new();
+    for address in emails(state.account(), users) {
+        for (field, setting) in notes {
+            edits.push(Edit::set(&["people", &address, field], setting.clone()));
+        }
+    }
+    state.screen.pane_mut().marks.clear();
+    state.decide(edits);
 }

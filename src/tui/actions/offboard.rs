@@ -1,35 +1,41 @@
 //! Offboarding from the console: show everything first, then stage one of the two removals.
 
-use itertools::Itertools;
-
-use super::{cannot_read, cannot_stage, emails, users};
+use super::{
+    blocked::{cannot_read, cannot_stage},
+    selection::{chosen_users, emails},
+};
 use crate::{
     account::UserId,
-    plan::{Guards, Protections, Removal, offboard},
+    app::offboardings,
+    checks::Facts,
+    error::Result,
+    plan::{PlanBuilder, Removal},
     text,
     tui::{
-        bindings::Blocked,
+        binding::Blocked,
         content::Sheet,
-        overlay::Dialog,
-        state::{Job, State},
-        views,
+        prompt::{Choice, Dialog},
+        state::State,
+        views::common,
+        work::Job,
     },
 };
 
 pub fn nobody(state: &State) -> Blocked {
-    users(state)
+    chosen_users(state)
         .is_empty()
         .then_some("select a person")
         .or_else(|| cannot_stage(state))
 }
 
 pub fn begin(state: &mut State) {
-    let users = users(state);
+    let users = chosen_users(state);
     if !users
         .iter()
         .any(|id| state.account().presumed_grantless.contains(id))
     {
-        return present(state, &users);
+        present(state, &users);
+        return;
     }
     match cannot_read(state) {
         Some(why) => state.warn(why),
@@ -38,56 +44,33 @@ pub fn begin(state: &mut State) {
 }
 
 pub fn present(state: &mut State, users: &[UserId]) {
-    let facts = state.facts();
-    let guards = Guards::new(facts.account, Protections::of(facts.policy), false);
-    let names = emails(facts.account, users);
-    if let Some((name, what)) = users
-        .iter()
-        .zip(&names)
-        .find_map(|(id, name)| Some((name, guards.protects(id)?)))
-    {
-        return state.open(Dialog::new(
-            "Refused",
-            &format!("{name} is {what}, and cannot be offboarded."),
-        ));
+    match dialog(state.facts(), users) {
+        Ok(dialog) => state.open(dialog),
+        Err(error) => state.open(Dialog::error("Offboard", &error)),
+    }
+}
+
+fn dialog(facts: Facts, users: &[UserId]) -> Result<Dialog> {
+    let deletions = offboardings(facts, users, Removal::Delete)?;
+    let removals = offboardings(facts, users, Removal::KeepUser)?;
+    let mut preview = PlanBuilder::new(facts);
+    for deletion in &deletions {
+        // It fails only for someone who is not there.
+        preview.add(deletion).ok();
     }
     let mut sheet = Sheet::default();
-    sheet.titled(format!("Offboard {}", text::list(&names)));
-    for leaver in users
-        .iter()
-        .filter_map(|id| offboard(facts, facts.account.users.get(id)?, Removal::Delete).leaver)
-    {
-        views::leaver(&mut sheet, &leaver);
+    sheet.titled(format!(
+        "Offboard {}",
+        text::list(emails(facts.account, users))
+    ));
+    for leaver in preview.leavers() {
+        common::leaver(&mut sheet, leaver);
     }
-    let stage = |removal| {
-        let users = users.to_vec();
-        move |state: &mut State| {
-            state.unstage(|_, proposal| {
-                proposal
-                    .leaver
-                    .as_ref()
-                    .is_some_and(|leaver| users.contains(&leaver.user.id))
-            });
-            let (now, later) = (state.facts(), state.projected().account);
-            let proposals = users.iter().filter_map(|id| {
-                // The record tells what they hold today; the changes undo what they would hold by then.
-                let changes = offboard(now.with(later), later.users.get(id)?, removal).changes;
-                Some(crate::plan::Proposal {
-                    changes,
-                    ..offboard(now, now.account.users.get(id)?, removal)
-                })
-            });
-            let proposals = proposals.collect_vec();
-            state.stage(proposals);
-        }
-    };
-    state.open(
-        Dialog::of(sheet)
-            .choice("d", "stage deletion", stage(Removal::Delete))
-            .choice(
-                "r",
-                "stage removal of all access (reversible)",
-                stage(Removal::KeepUser),
-            ),
-    );
+    Ok(Dialog::of(sheet)
+        .button("d", "stage deletion", Choice::Stage(deletions))
+        .button(
+            "r",
+            "stage removal of all access (reversible)",
+            Choice::Stage(removals),
+        ))
 }

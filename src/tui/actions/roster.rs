@@ -2,130 +2,141 @@
 
 use itertools::Itertools;
 
-use super::{cannot_stage, cost};
+use super::{
+    blocked::{cannot_stage, in_review},
+    fields::{day_order, day_order_field, optional},
+    findings::open_defaults,
+};
 use crate::{
-    account::Object,
+    account::{Object, UserId},
     checks::Check,
-    plan::{Remedy, pass::Advice},
-    roster::{Layout, Standing},
+    plan::{Staged, pass::Section},
+    roster::{Comparison, Layout, Standing},
     text,
     tui::{
-        bindings::Blocked,
+        binding::Blocked,
         content::{Line, Sheet, Target, Tone, dim, plain, toned},
-        fetch::Fetch,
-        overlay::{Dialog, Form, field},
-        state::{Effect, Focus, Page, State},
+        page::{Focus, Page},
+        prompt::{Choice, Dialog, Field, Form, FormKind, Values},
+        state::State,
+        work::Fetch,
     },
 };
 
-pub fn import(state: &mut State) {
-    let column = |label| field(label, "", "its header, if it is not found");
-    let fields = [
-        field("File", "", "CSV, TSV or XLSX"),
-        column("Address column"),
-        column("Status column"),
-        cost::dates_field(),
-    ];
-    let intro = "An HR sheet, or an export of users from Okta, Entra or Google.";
-    state.open(Form::new(
-        "Compare with a roster",
-        intro,
-        fields,
-        |state, [file, email, status, dates]| {
-            let [email, status] =
-                [email, status].map(|header| (!header.is_empty()).then(|| header.to_owned()));
-            let fetch = Fetch::Roster(
-                file.into(),
-                Layout {
-                    email,
-                    status,
-                    ..Layout::default()
-                },
-                cost::day_order(dates)?,
-            );
-            (!file.is_empty())
-                .then(|| state.fetch(fetch))
-                .ok_or("Name a file.".into())
-        },
-    ));
+pub fn partly_read(state: &State) -> Blocked {
+    state
+        .account()
+        .why_partial()
+        .map(|_| "the account has not been read in full")
 }
 
-pub fn present(state: &mut State) {
-    let (Some(found), Some(roster)) = (state.facts().comparison(), &state.inputs.roster) else {
-        return;
-    };
-    let mut sheet = Sheet::default();
-    sheet.titled(&roster.origin);
-    sheet.text(found.summary());
-    roster
-        .warnings
-        .iter()
-        .chain(&found.doubt)
-        .for_each(|warning| sheet.push(toned(warning, Tone::Warn)));
-    if found.doubt.is_some() {
-        return state.open(Dialog::of(sheet));
+pub fn ask_for_file(state: &mut State) {
+    let column = |label| Field::new(label).hint("its header, if it is not found");
+    let fields = [
+        Field::new("File").hint("CSV, TSV or XLSX"),
+        column("Address column"),
+        column("Status column"),
+        day_order_field(),
+    ];
+    let intro = "An HR sheet, or an export of users from Okta, Entra or Google.";
+    state.open(Form::new(FormKind::Roster, "Compare with a roster", fields).intro(intro));
+}
+
+pub fn submit_file(state: &mut State, values: &Values) -> Result<(), String> {
+    let [file, email, status, dates] = values.get();
+    let dates = day_order(dates)?;
+    if file.is_empty() {
+        return Err("Name a file.".into());
     }
-    let groups = found
-        .groups
-        .iter()
-        .filter_map(|group| Some(Line::new([plain(&group.name)], [dim(group.difference()?)])))
-        .collect_vec();
+    let layout = Layout {
+        email: optional(email),
+        status: optional(status),
+        ..Layout::default()
+    };
+    state.fetch(Fetch::Roster(file.into(), Box::new(layout), dates));
+    Ok(())
+}
+
+fn list_differences(sheet: &mut Sheet, comparison: &Comparison) {
     let people = |standing| {
-        found
+        let people = comparison
             .people
             .iter()
-            .filter(move |person| person.standing == standing)
-            .map(|person| Line::new([plain(person.email)], [dim(&person.note)]))
+            .filter(move |person| person.standing == standing);
+        people.map(|person| Line::new([plain(person.email)], [dim(&person.note)]))
     };
+    let mut groups = Vec::new();
+    for group in &comparison.groups {
+        if let Some(difference) = group.difference() {
+            groups.push(Line::new([plain(&group.name)], [dim(difference)]));
+        }
+    }
     sheet.section("Have left", people(Standing::Left));
     sheet.section("Not in the roster", people(Standing::NotInRoster));
     sheet.section("Groups and teams", groups);
     sheet.section("Not in Fivetran", people(Standing::NotInFivetran));
-    let leavers = found
-        .users(Standing::Left)
-        .map(|(user, _)| Target::from(Object::User(user.id.clone())))
-        .collect_vec();
-    let (edits, _) = found.for_policy(&state.loaded.policy);
-    let mut dialog = Dialog::of(sheet);
-    if !leavers.is_empty() {
-        dialog = dialog.choice("m", "mark the leavers", move |state| {
-            state.arrive(Page::Users, leavers.first(), Focus::List);
-            state.pane_mut().marks = leavers.iter().cloned().collect();
-            state.say(format!(
-                "Marked {}. Press o to offboard them.",
-                text::count(leavers.len(), "leaver")
-            ));
-        });
+}
+
+pub fn present(state: &mut State) {
+    let facts = state.facts();
+    let (Some(comparison), Some(roster)) = (facts.comparison(), &facts.inputs.roster) else {
+        return;
+    };
+    let mut dialog = Dialog::new(&roster.origin, &comparison.summary());
+    for warning in roster.warnings.iter().chain(&comparison.doubt) {
+        dialog.sheet.push(toned(warning, Tone::Warn));
     }
+    if comparison.doubt.is_some() {
+        return state.open(dialog);
+    }
+    list_differences(&mut dialog.sheet, &comparison);
+    let leavers = comparison
+        .users(Standing::Left)
+        .map(|(user, _)| user.id.clone())
+        .collect_vec();
+    if !leavers.is_empty() {
+        dialog = dialog.button("m", "mark the leavers", Choice::MarkLeavers(leavers));
+    }
+    let (edits, _) = comparison.for_policy(facts.policy);
     if !edits.is_empty() {
-        dialog = dialog.choice("f", "fill in jobs and end dates", move |state| {
-            state.effects.push(Effect::Decide(edits.clone()))
-        });
+        dialog = dialog.button("f", "fill in jobs and end dates", Choice::Decide(edits));
     }
     state.open(dialog);
 }
 
-fn excesses(state: &State) -> impl Iterator<Item = &Advice> {
-    state.advice(0).iter().filter(|advice| {
-        advice.finding.check == Check::JobExceeded
-            && state.staged_for(&advice.finding.key()).is_none()
-    })
+pub fn mark_leavers(state: &mut State, users: &[UserId]) {
+    if let Some(why) = in_review(state) {
+        return state.warn(why);
+    }
+    let rows = users
+        .iter()
+        .map(|id| Target::Object(Object::User(id.clone())))
+        .collect_vec();
+    state.arrive(Page::Users, rows.first(), Focus::List);
+    state.say(format!(
+        "Marked {}. Press o to offboard them.",
+        text::count(rows.len(), "leaver")
+    ));
+    state.screen.pane_mut().marks = rows.into_iter().collect();
+}
+
+fn fixes_for_jobs(state: &State) -> impl Iterator<Item = &Staged> {
+    let defaults = open_defaults(state, Section::MoreChecks);
+    defaults
+        .filter(|(finding, _)| finding.check == Check::JobExceeded)
+        .filter_map(|(_, remedy)| remedy.staged())
 }
 
 pub fn nobody_exceeds(state: &State) -> Blocked {
-    cannot_stage(state).or_else(|| {
-        excesses(state)
-            .find_map(Advice::default_remedy)
+    let nobody = || {
+        fixes_for_jobs(state)
+            .next()
             .is_none()
             .then_some("nobody is left who exceeds their job")
-    })
+    };
+    cannot_stage(state).or_else(nobody)
 }
 
 pub fn hold_to_jobs(state: &mut State) {
-    let fixes = excesses(state)
-        .filter_map(Advice::default_remedy)
-        .filter_map(Remedy::proposal)
-        .cloned()
-        .collect_vec();
-    state.stage(fixes);
+    state.stage(fixes_for_jobs(state).cloned().collect());
 }

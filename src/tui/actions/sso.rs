@@ -3,45 +3,34 @@
 use crate::{
     plan::sso::Stage,
     tui::{
-        overlay::{Form, field},
-        state::{Effect, State},
+        prompt::{Field, Form, FormKind, Values},
+        state::State,
     },
 };
 
-pub fn attest(state: &mut State, stage: Stage) {
+pub fn ask_to_attest(state: &mut State, stage: Stage) {
     if let Some(earlier) = stage.waits_for(state.facts()) {
-        return state.warn(format!("First: {}.", earlier.title));
+        state.warn(format!("First: {}.", earlier.title));
+        return;
     }
-    let (title, intro) = (
-        format!("Attest {stage}"),
-        "This records your name and today's date in the policy.",
-    );
-    let record = move |state: &mut State, test_user: Option<&str>, note: &str| {
-        let edits = stage
-            .attest(state.facts(), test_user, note)
-            .map_err(|error| error.message)?;
-        state.effects.push(Effect::Decide(edits));
-        Ok(())
+    let mut fields = Vec::new();
+    if stage == Stage::TestUser {
+        let known = state.policy().sso_test_user.as_ref();
+        fields.push(Field::new("Test user").hint("their address").value(known));
+    }
+    fields.push(Field::new("Note").hint("such as a ticket"));
+    let form = Form::new(FormKind::Attest(stage), format!("Attest {stage}"), fields);
+    state.open(form.intro("This records your name and today's date in the policy."));
+}
+
+pub fn submit(state: &mut State, stage: Stage, values: &Values) -> Result<(), String> {
+    let edits = if stage == Stage::TestUser {
+        let [test_user, note] = values.get();
+        stage.attest(state.facts(), Some(test_user), note)
+    } else {
+        let [note] = values.get();
+        stage.attest(state.facts(), None, note)
     };
-    let note = field("Note", "", "such as a ticket");
-    state.open(match stage {
-        Stage::TestUser => {
-            let user = field(
-                "Test user",
-                state
-                    .loaded
-                    .policy
-                    .sso_test_user
-                    .clone()
-                    .unwrap_or_default(),
-                "their address",
-            );
-            Form::new(title, intro, [user, note], move |state, [user, note]| {
-                record(state, Some(user), note)
-            })
-        }
-        _ => Form::new(title, intro, [note], move |state, [note]| {
-            record(state, None, note)
-        }),
-    });
+    state.decide(edits.map_err(|error| error.message)?);
+    Ok(())
 }

@@ -9,7 +9,7 @@ use ratatui::{
 use super::theme::Theme;
 use crate::{
     cost::{Cents, Month},
-    tui::{content::Tone, state::State, views},
+    tui::{content::Tone, state::State, views::cost},
 };
 
 const NARROWEST_BAR: u16 = 5;
@@ -23,12 +23,12 @@ pub fn draw(frame: &mut Frame, banner: Rect, state: &State, theme: Theme) {
         ..banner
     };
     let area = indented.intersection(banner);
-    let months = views::bars(state);
+    let months = cost::bars(state.scene(), state.screen.selected());
     let count = usize::from(area.width / (NARROWEST_BAR + GAP)).min(months.len());
     if count == 0 || area.height < 3 {
         return;
     }
-    let statement = state.statement(state.sources.month);
+    let statement = state.scene().statement(state.views.cost.month);
     let selected = statement.map(|statement| statement.month);
     let first = months
         .iter()

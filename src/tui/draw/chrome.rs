@@ -10,10 +10,12 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{theme::Theme, wrap};
 use crate::tui::{
-    bindings,
+    binding,
+    bindings::BINDINGS,
     content::Tone,
-    state::{Focus, Hit, Page, State, TABS},
-    views,
+    page::{Focus, Hit, Page, TABS},
+    state::State,
+    views::{self, harden},
 };
 
 const FILTER_HINTS: [(&str, &str); 3] = [
@@ -30,7 +32,7 @@ pub fn tabs(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
     let all_names_fit = full_width <= usize::from(area.width) + 1;
     let mut x = area.x;
     for (digit, page) in TABS {
-        let is_current = *page == state.page;
+        let is_current = *page == state.screen.page();
         let name = if is_current || all_names_fit {
             format!(" {page} ")
         } else {
@@ -44,20 +46,23 @@ pub fn tabs(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
         if is_current {
             frame.buffer_mut().set_style(tab, theme.selection().bold());
         }
-        state.hits.borrow_mut().push((tab, Hit::Tab(*page)));
+        state.screen.hits.borrow_mut().push((tab, Hit::Tab(*page)));
         x = tab.right();
     }
 }
 
 pub fn banner(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
-    for (piece, row) in views::banner(state).iter().zip(area.rows()) {
+    for (piece, row) in views::banner(state.scene(), &state.views, state.screen.page())
+        .iter()
+        .zip(area.rows())
+    {
         let text = wrap::clip(&format!(" {}", piece.text), row.width.into());
         frame.render_widget(theme.text(text, piece.tone), row);
     }
 }
 
 pub fn gauge(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
-    let (ratio, words) = views::clock(state);
+    let (ratio, words) = harden::clock(state.scene());
     let gauge = LineGauge::default()
         .ratio(ratio)
         .label(format!(" {words} "))
@@ -69,10 +74,10 @@ pub fn gauge(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
 }
 
 pub fn footer(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
-    if !state.overlays.is_empty() {
+    if !state.prompts.is_empty() {
         return;
     }
-    let hints = if state.focus == Focus::Filter {
+    let hints = if state.screen.focus == Focus::Filter {
         theme.hints(FILTER_HINTS)
     } else {
         theme.hints(page_hints(state, area.width))
@@ -82,11 +87,12 @@ pub fn footer(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
 
 /// The keys that work now, with their labels: as many as fit in `width`.
 fn page_hints(state: &State, width: u16) -> Vec<(&'static str, &'static str)> {
-    let mut hints: Vec<_> = bindings::of(state.page)
+    let mut hints: Vec<_> = binding::on_page(BINDINGS, state.screen.page())
+        .map(|(_, binding)| binding)
         .filter(|binding| !binding.label.is_empty() && (binding.blocked)(state).is_none())
-        .filter_map(|binding| Some((*binding.keys.first()?, binding.label)))
+        .map(|binding| (binding.first_key(), binding.label))
         .collect();
-    let may_go = |(key, _): &(&str, &str)| !is_always_shown(key, state.page);
+    let may_go = |(key, _): &(&str, &str)| !is_always_shown(key, state.screen.page());
     while hints_width(&hints) > usize::from(width) + 1 {
         let Some(last) = hints.iter().rposition(may_go) else {
             break;

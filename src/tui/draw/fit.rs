@@ -1,18 +1,18 @@
-//! Whether a sheet or an overlay can be seen whole. Nothing here draws.
+//! Whether a sheet or a prompt can be seen whole. Nothing here draws.
 
 use ratatui::layout::{Margin, Rect, Size};
 
 use super::wrap;
-use crate::tui::{content::Sheet, overlay::Overlay};
+use crate::tui::{content::Sheet, prompt::Prompt};
 
 /// Text in a narrower space does not count as readable.
 const LEAST_WIDTH: u16 = 20;
-const WIDEST_OVERLAY: u16 = 104;
+const WIDEST_PROMPT: u16 = 104;
 
 /// The room inside the largest box that a screen allows.
 pub fn room(screen: Size) -> Size {
     Size::new(
-        screen.width.saturating_sub(4).min(WIDEST_OVERLAY),
+        screen.width.saturating_sub(4).min(WIDEST_PROMPT),
         screen.height.saturating_sub(4),
     )
 }
@@ -32,12 +32,12 @@ pub fn gutter(row: Rect) -> Rect {
 }
 
 /// Whether all of a dialog or a form is visible at once.
-pub fn overlay_fits(overlay: &Overlay, screen: Size) -> bool {
+pub fn prompt_fits(prompt: &Prompt, screen: Size) -> bool {
     let room = room(screen);
-    let needed = match overlay {
-        Overlay::Picker(_) => 0,
-        Overlay::Form(form) => wrap::height(&form.sheet, room.width) + form.fields.len() + 2,
-        Overlay::Dialog(dialog) => wrap::height(&dialog.sheet, room.width),
+    let needed = match prompt {
+        Prompt::Picker(_) => 0,
+        Prompt::Form(form) => wrap::height(&form.sheet, room.width) + form.fields.len() + 2,
+        Prompt::Dialog(dialog) => wrap::height(&dialog.shown(), room.width),
     };
     room.width >= LEAST_WIDTH && needed <= usize::from(room.height)
 }

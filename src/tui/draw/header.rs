@@ -7,7 +7,8 @@ use crate::{
     text,
     tui::{
         content::{Piece, Tone, dim, plain, toned},
-        state::{Job, State},
+        state::State,
+        work::Job,
     },
 };
 
@@ -83,7 +84,7 @@ fn parts(state: &State) -> Vec<Part> {
     if is_read && !account.is_complete() {
         parts.push((Priority::Partial, toned("partial", Tone::Bad)));
     }
-    if let Some(quota) = state.traffic.quota {
+    if let Some(quota) = state.work.traffic.quota {
         let tone = match quota.spare() {
             0 => Tone::Bad,
             _ => Tone::Dim,
@@ -91,8 +92,9 @@ fn parts(state: &State) -> Vec<Part> {
         let remaining = format!("quota {}", text::thousands(quota.remaining));
         parts.push((Priority::Quota, toned(remaining, tone)));
     }
-    if let Some(plan) = &state.staging.plan {
-        let staged = format!("{} staged", plan.changes.len() + plan.tasks.len());
+    let operations = state.workspace.staged().operations.len();
+    if operations > 0 {
+        let staged = format!("{operations} staged");
         parts.push((Priority::WorkInHand, toned(staged, Tone::Staged)));
     }
     parts
@@ -101,7 +103,7 @@ fn parts(state: &State) -> Vec<Part> {
 fn age(state: &State) -> Part {
     let read_at = state.account().read_at;
     let age = text::age(read_at, state.now);
-    if !state.fresh {
+    if !state.workspace.is_fresh() {
         let warning = toned(format!("cached, {age} old"), Tone::Warn);
         return (Priority::CachedAge, warning);
     }
@@ -113,14 +115,15 @@ fn age(state: &State) -> Part {
 
 /// The reading or writing that is going on, if any.
 fn progress(state: &State) -> Option<Piece> {
-    let done = state.traffic.done;
-    let total = state.traffic.total;
-    match &state.job {
+    let done = state.work.traffic.done;
+    let total = state.work.traffic.total;
+    match state.work.job() {
         Some(Job::Load | Job::Review(_) | Job::Resume(_) | Job::Undo(_)) if done < total => {
             Some(toned(format!("reading {done}/{total}"), Tone::Warn))
         }
         Some(Job::Apply(..)) => Some(toned("writing", Tone::Staged)),
-        None if state.sources.pending.is_empty() => None,
+        None if !state.typeahead.0.is_empty() => Some(toned("checking", Tone::Warn)),
+        None if !state.work.is_fetching_any() => None,
         _ => Some(toned("reading", Tone::Warn)),
     }
 }

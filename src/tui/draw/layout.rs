@@ -9,8 +9,9 @@ use unicode_width::UnicodeWidthStr;
 use super::fit;
 use crate::tui::{
     content::Sheet,
+    page::{Focus, Page},
     pane::Pane,
-    state::{Focus, Page, State},
+    state::State,
     views,
 };
 
@@ -55,35 +56,39 @@ pub fn areas(state: &State, screen: Rect) -> Areas {
 /// Whether all of `sheet` would be visible in the detail pane.
 pub fn detail_fits(state: &State, sheet: &Sheet) -> bool {
     let screen = Rect::from((Position::ORIGIN, state.size));
-    state.sheet_top.get() == 0 && fit::sheet_fits(sheet, areas(state, screen).detail)
+    state.screen.sheet_top.get() == 0 && fit::sheet_fits(sheet, areas(state, screen).detail)
 }
 
 fn banner_height(state: &State, screen: Rect) -> u16 {
-    match state.page {
+    match state.screen.page() {
         Page::Harden => 1,
-        Page::Cost if screen.height >= 20 && !state.statements().is_empty() => {
+        Page::Cost
+            if screen.height >= 20 && !state.workspace.analysis().statements().is_empty() =>
+        {
             (screen.height / 4).min(9)
         }
-        _ => views::banner(state).len().min(5) as u16,
+        _ => views::banner(state.scene(), &state.views, state.screen.page())
+            .len()
+            .min(5) as u16,
     }
 }
 
 fn list_and_detail(state: &State, screen: Rect, body: Rect) -> [Rect; 2] {
     let hidden = Rect::default();
-    let rows = state.pane().listing.rows.len();
+    let rows = state.screen.pane().listing.rows.len();
     let is_wide = screen.width >= WIDE;
-    let lists_sentences = matches!(state.page, Page::Review | Page::History);
+    let lists_sentences = matches!(state.screen.page(), Page::Review | Page::History);
 
-    if rows == 0 && matches!(state.page, Page::Cost | Page::Activity) {
+    if rows == 0 && matches!(state.screen.page(), Page::Cost | Page::Activity) {
         return [hidden, body];
     }
-    if state.focus == Focus::Detail && (state.page == Page::Matrix || !is_wide) {
+    if state.screen.focus == Focus::Detail && (state.screen.page() == Page::Matrix || !is_wide) {
         return [hidden, body];
     }
-    if state.page == Page::Matrix {
+    if state.screen.page() == Page::Matrix {
         return [body, hidden];
     }
-    if state.page == Page::Activity {
+    if state.screen.page() == Page::Activity {
         let detail_height = (body.height * 2 / 5).min(12);
         return Layout::vertical([Fill(1), Length(detail_height)]).areas(body);
     }
@@ -93,12 +98,12 @@ fn list_and_detail(state: &State, screen: Rect, body: Rect) -> [Rect; 2] {
         let list_height = wanted.min(body.height * 2 / 5);
         return Layout::vertical([Length(list_height), Fill(1)]).areas(body);
     }
-    let most = if lists_sentences || state.page == Page::Cost {
+    let most = if lists_sentences || state.screen.page() == Page::Cost {
         body.width / 2
     } else {
         body.width * 2 / 5
     };
-    Layout::horizontal([Length(list_width(state.pane(), most)), Fill(1)]).areas(body)
+    Layout::horizontal([Length(list_width(state.screen.pane(), most)), Fill(1)]).areas(body)
 }
 
 /// The width that the list would like, up to `most`.

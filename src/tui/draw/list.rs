@@ -15,8 +15,9 @@ use super::{
 };
 use crate::tui::{
     content::{Listing, Tone},
+    page::{Focus, Hit},
     pane::Pane,
-    state::{Focus, Hit, State},
+    state::State,
 };
 
 /// Numbers are set to the right, and sort from the largest.
@@ -27,8 +28,8 @@ enum CellKind {
 }
 
 pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
-    let pane = state.pane();
-    let border = match state.focus {
+    let pane = state.screen.pane();
+    let border = match state.screen.focus {
         Focus::Detail => Border::Unfocused,
         _ => Border::Focused,
     };
@@ -42,28 +43,28 @@ pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
     if inner.is_empty() {
         return;
     }
-    if state.focus == Focus::Filter && state.overlays.is_empty() {
+    if state.screen.focus == Focus::Filter && state.prompts.is_empty() {
         // The filter is typed in the title, after the corner, a space and the slash.
         let start = area.x.saturating_add(3);
         let x = start.saturating_add(pane.filter.visual_cursor() as u16);
         frame.set_cursor_position((x.min(area.right() - 1), area.y));
     }
 
-    state.hits.borrow_mut().push((area, Hit::List));
+    state.screen.hits.borrow_mut().push((area, Hit::List));
     let widths = column_widths(pane, usize::from(inner.width) - 1);
     draw_column_names(frame, inner, &widths, state, theme);
     draw_rows(frame, inner, &widths, state, theme);
 }
 
 fn title(state: &State) -> String {
-    let pane = state.pane();
+    let pane = state.screen.pane();
     let filter = pane.filter.value();
     let marked = match pane.marks.len() {
         0 => String::new(),
         count => format!(" · {count} marked"),
     };
-    if filter.is_empty() && state.focus != Focus::Filter {
-        return format!("{}{marked}", state.page);
+    if filter.is_empty() && state.screen.focus != Focus::Filter {
+        return format!("{}{marked}", state.screen.page());
     }
     let shown = pane.visible.len();
     let all = pane.listing.rows.len();
@@ -82,7 +83,7 @@ fn draw_column_names(
     state: &State,
     theme: Theme,
 ) {
-    let pane = state.pane();
+    let pane = state.screen.pane();
     let mut line = Line::from(" ");
     let mut x = inner.x + 1;
     for (column, (name, width)) in pane.listing.columns.iter().zip(widths).enumerate() {
@@ -92,14 +93,18 @@ fn draw_column_names(
             None => theme.text(format!("{name}  "), Tone::Dim),
         });
         let area = Rect::new(x, inner.y, *width as u16, 1).intersection(inner);
-        state.hits.borrow_mut().push((area, Hit::Column(column)));
+        state
+            .screen
+            .hits
+            .borrow_mut()
+            .push((area, Hit::Column(column)));
         x = x.saturating_add((width + COLUMN_GAP) as u16);
     }
     frame.render_widget(line, Rect { height: 1, ..inner });
 }
 
 fn draw_rows(frame: &mut Frame, inner: Rect, widths: &[usize], state: &State, theme: Theme) {
-    let pane = state.pane();
+    let pane = state.screen.pane();
     let length = pane.visible.len();
     let top = window(&pane.top, pane.cursor, length, room_for_rows(inner));
     for (index, area) in (top..length).zip(inner.rows().skip(1)) {
@@ -122,10 +127,10 @@ fn draw_rows(frame: &mut Frame, inner: Rect, widths: &[usize], state: &State, th
             line.push_span(theme.text(format!("{text}  "), cell.tone));
         }
         frame.render_widget(line, area);
-        if is_selected && state.focus != Focus::Detail {
+        if is_selected && state.screen.focus != Focus::Detail {
             frame.buffer_mut().set_style(area, theme.selection());
         }
-        state.hits.borrow_mut().push((area, Hit::Row(index)));
+        state.screen.hits.borrow_mut().push((area, Hit::Row(index)));
     }
 }
 

@@ -3,34 +3,31 @@
 
 mod chart;
 mod chrome;
-mod fit;
+pub mod fit;
 mod header;
-mod layout;
+pub mod layout;
 mod list;
-mod overlays;
+mod prompts;
 mod sheet;
 mod status;
 mod theme;
 mod window;
 mod wrap;
 
-pub use fit::overlay_fits;
-pub use layout::detail_fits;
-
 use ratatui::Frame;
 
-use super::state::{Page, State};
+use super::{page::Page, state::State};
 use theme::Theme;
 
 pub fn draw(frame: &mut Frame, state: &State) {
-    state.hits.borrow_mut().clear();
+    state.screen.hits.borrow_mut().clear();
     let areas = layout::areas(state, frame.area());
     let theme = Theme {
         colour: state.setup.colour,
     };
     header::draw(frame, areas.header, state, theme);
     chrome::tabs(frame, areas.tabs, state, theme);
-    match state.page {
+    match state.screen.page() {
         Page::Harden => chrome::gauge(frame, areas.banner, state, theme),
         Page::Cost => chart::draw(frame, areas.banner, state, theme),
         _ => chrome::banner(frame, areas.banner, state, theme),
@@ -38,8 +35,8 @@ pub fn draw(frame: &mut Frame, state: &State) {
     list::draw(frame, areas.list, state, theme);
     sheet::draw(frame, areas.detail, state, theme);
     chrome::footer(frame, areas.footer, state, theme);
-    if let Some(overlay) = state.overlays.last() {
-        overlays::draw(frame, overlay, state, theme);
+    if let Some(prompt) = state.prompts.last() {
+        prompts::draw(frame, prompt, state, theme);
     }
     status::draw(frame, areas.footer, state, theme);
 }

@@ -9,15 +9,16 @@ use super::{
 };
 use crate::tui::{
     content::{Piece, Tone},
-    state::{Focus, Hit, State},
+    page::{Focus, Hit},
+    state::State,
 };
 
 pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
-    let is_focused = state.focus == Focus::Detail;
+    let is_focused = state.screen.focus == Focus::Detail;
     let inner = fit::inside(area);
     let room = usize::from(inner.height);
     let top = if is_focused { scroll(state, inner) } else { 0 };
-    state.sheet_top.set(top);
+    state.screen.sheet_top.set(top);
 
     let rows = screen_rows(state, top, inner);
     let hint = if rows.len() <= room {
@@ -33,20 +34,20 @@ pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
         Border::Unfocused
     };
     let block = theme
-        .frame(&state.sheet.title, border, area.width)
+        .frame(&state.screen.sheet.title, border, area.width)
         .title_bottom(Line::from(hint).right_aligned());
     frame.render_widget(block, area);
 
-    let mut hits = state.hits.borrow_mut();
+    let mut hits = state.screen.hits.borrow_mut();
     hits.push((area, Hit::Detail));
     let mut previous_line = None;
     for (row, row_area) in rows.iter().zip(inner.rows()) {
         frame.render_widget(theme.line(&row.pieces), row_area);
-        if is_focused && row.line == state.line {
+        if is_focused && row.line == state.screen.line {
             let starts_line = previous_line != Some(row.line);
             let sign = if starts_line { "▶" } else { "│" };
             frame.render_widget(theme.text(sign, Tone::Strong), fit::gutter(row_area));
-            if starts_line && state.sheet.lines[row.line].is_actionable() {
+            if starts_line && state.screen.sheet.lines[row.line].is_actionable() {
                 frame.buffer_mut().set_style(row_area, theme.selection());
             }
         }
@@ -64,7 +65,7 @@ struct ScreenRow {
 /// The rows from line `top` on: those that fit, and one more if the sheet goes on.
 fn screen_rows(state: &State, top: usize, inner: Rect) -> Vec<ScreenRow> {
     let mut rows = Vec::new();
-    for line in top..state.sheet.lines.len() {
+    for line in top..state.screen.sheet.lines.len() {
         for pieces in wrapped(state, line, inner.width) {
             rows.push(ScreenRow { line, pieces });
             if rows.len() > usize::from(inner.height) {
@@ -76,10 +77,10 @@ fn screen_rows(state: &State, top: usize, inner: Rect) -> Vec<ScreenRow> {
 }
 
 fn wrapped(state: &State, position: usize, width: u16) -> Vec<Vec<Piece>> {
-    let Some(line) = state.sheet.lines.get(position) else {
+    let Some(line) = state.screen.sheet.lines.get(position) else {
         return Vec::new();
     };
-    let long_rows = match state.focus {
+    let long_rows = match state.screen.focus {
         Focus::Detail => LongRows::Wrap,
         _ => LongRows::Clip,
     };
@@ -89,12 +90,12 @@ fn wrapped(state: &State, position: usize, width: u16) -> Vec<Vec<Piece>> {
 /// The first line to show, so that the cursor's line is in view.
 fn scroll(state: &State, inner: Rect) -> usize {
     let room = usize::from(inner.height);
-    let looks_ahead = state.line + 1 < state.sheet.lines.len() && room > 8;
+    let looks_ahead = state.screen.line + 1 < state.screen.sheet.lines.len() && room > 8;
 
     // The earliest line from which the cursor's line, and a little after it, still fits.
-    let mut earliest = state.line;
+    let mut earliest = state.screen.line;
     let mut used = if looks_ahead { 2 } else { 0 };
-    for line in (0..=state.line).rev() {
+    for line in (0..=state.screen.line).rev() {
         used += wrapped(state, line, inner.width).len();
         if used > room {
             break;
@@ -102,6 +103,6 @@ fn scroll(state: &State, inner: Rect) -> usize {
         earliest = line;
     }
     // A heading stays with the first of its lines.
-    let latest = state.line.saturating_sub(2).max(earliest);
-    state.sheet_top.get().clamp(earliest, latest)
+    let latest = state.screen.line.saturating_sub(2).max(earliest);
+    state.screen.sheet_top.get().clamp(earliest, latest)
 }

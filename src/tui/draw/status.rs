@@ -35,8 +35,8 @@ pub fn draw(frame: &mut Frame, footer: Rect, state: &State, theme: Theme) {
 
 /// How long the running job must still wait for Fivetran's rate limit.
 fn countdown(state: &State) -> Option<Piece> {
-    state.job.as_ref()?;
-    let until = state.traffic.waiting_until?;
+    state.work.job()?;
+    let until = state.work.traffic.waiting_until?;
     let left = until.duration_since(state.now).as_secs() + 1;
     if left <= 0 {
         return None;

@@ -7,8 +7,9 @@ use crate::{
     text,
     tui::{
         content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, plain, toned},
-        fetch::Kind,
-        state::State,
+        scene::Scene,
+        view_states::ActivityView,
+        work::FetchKind,
     },
 };
 
@@ -21,32 +22,32 @@ const NO_MATCH: &str =
 /// From this width on, the list has room for the time of day and for what changed.
 const WIDE: u16 = 120;
 
-fn timeline(state: &State) -> Option<&Timeline> {
-    state.sources.timeline.as_ref()?.as_ref().ok()
+fn timeline(view: &ActivityView) -> Option<&Timeline> {
+    view.timeline.as_ref()?.as_ref().ok()
 }
 
-fn caveats(state: &State) -> Vec<String> {
-    let mut caveats = match timeline(state) {
-        Some(timeline) => timeline.caveats(&state.sources.filter),
+fn caveats(scene: Scene, view: &ActivityView) -> Vec<String> {
+    let mut caveats = match timeline(view) {
+        Some(timeline) => timeline.caveats(&view.filter),
         None => Vec::new(),
     };
-    if !state.sources.any {
+    if !scene.workspace.has_data_source {
         caveats.push(NO_SOURCE.into());
     }
     caveats
 }
 
 /// What stands above the list: the filter, and the period that the data covers.
-pub fn banner(state: &State) -> Vec<Piece> {
+pub fn banner(scene: Scene, view: &ActivityView) -> Vec<Piece> {
     let mut lines = Vec::new();
-    let filter = state.sources.filter.describe();
+    let filter = view.filter.describe();
     if !filter.is_empty() {
         lines.push(toned(format!("Only {filter}"), Tone::Strong));
     }
-    if let Some(timeline) = timeline(state) {
+    if let Some(timeline) = timeline(view) {
         let mut coverage = timeline.coverage().into_iter();
         if let Some(first) = coverage.next() {
-            let age = text::age(timeline.read_at, state.now);
+            let age = text::age(timeline.read_at, scene.now);
             lines.push(dim(format!("{first} · read {age} ago")));
         }
         lines.extend(coverage.map(dim));
@@ -54,21 +55,21 @@ pub fn banner(state: &State) -> Vec<Piece> {
     lines
 }
 
-pub fn listing(state: &State) -> Listing {
-    let is_wide = state.size.width >= WIDE;
+pub fn listing(scene: Scene, view: &ActivityView) -> Listing {
+    let is_wide = scene.size.width >= WIDE;
     let mut columns = vec!["UTC", "event", "actor", "about"];
     if is_wide {
         columns.push("changes");
     }
     let cells = if is_wide { wide_cells } else { narrow_cells };
     let mut rows = Vec::new();
-    if let Some(timeline) = timeline(state) {
-        for (position, event) in state.sources.events.iter().enumerate() {
+    if let Some(timeline) = timeline(view) {
+        for (position, event) in view.events.iter().enumerate() {
             let target = Target::Event(position);
             rows.push(Row::new(target, cells(&timeline.names, event)));
         }
     }
-    let mut listing = Listing::new(&columns, rows).when_empty(why_empty(state));
+    let mut listing = Listing::new(&columns, rows).when_empty(why_empty(scene, view));
     listing.flexible = columns.len() - 1;
     listing
 }
@@ -118,33 +119,33 @@ fn place_or_subjects(place: String, names: &Names, event: &Event) -> String {
     }
 }
 
-fn why_empty(state: &State) -> String {
-    match &state.sources.timeline {
+fn why_empty(scene: Scene, view: &ActivityView) -> String {
+    match &view.timeline {
         Some(Err(error)) => format!(
             "Unknown: {}\n\nPress r to try again, or i to read exported files.",
             error.full()
         ),
-        Some(Ok(_)) if !state.is_fetching(Kind::Timeline) => {
+        Some(Ok(_)) if !scene.work.is_fetching(FetchKind::Timeline) => {
             let mut paragraphs = vec![NO_MATCH.to_owned()];
-            paragraphs.extend(caveats(state));
+            paragraphs.extend(caveats(scene, view));
             paragraphs.join("\n\n")
         }
         _ => "Reading the logs…".into(),
     }
 }
 
-pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
+pub fn fill(sheet: &mut Sheet, scene: Scene, view: &ActivityView, row: &Target) {
     let Target::Event(position) = row else {
         return;
     };
-    let Some(event) = state.sources.events.get(*position) else {
+    let Some(event) = view.events.get(*position) else {
         return;
     };
-    let Some(timeline) = timeline(state) else {
+    let Some(timeline) = timeline(view) else {
         return;
     };
     sheet.titled(format!("{} · {}", event.name, text::moment(event.time)));
-    let mut lines = who_and_where(state.account(), &timeline.names, event);
+    let mut lines = who_and_where(scene.account(), &timeline.names, event);
     if let Some(note) = &event.note {
         lines.push(labelled("note", plain(note)));
     }
@@ -161,7 +162,7 @@ pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
     }
     lines.push(labelled("source", plain(event.origin.to_string())));
     sheet.table(lines);
-    common::warnings(sheet, caveats(state));
+    common::warnings(sheet, caveats(scene, view));
 }
 
 fn who_and_where(account: &Account, names: &Names, event: &Event) -> Vec<Line> {

@@ -7,59 +7,59 @@ use crate::{
     text,
     tui::{
         content::{Line, Listing, Row, Sheet, Target, dim, plain},
-        state::State,
+        scene::Scene,
     },
 };
 
-pub fn listing(state: &State) -> Listing {
-    let connections = state.account().connections.values();
-    let rows = connections.map(|connection| row(state, connection));
+pub fn listing(scene: Scene) -> Listing {
+    let connections = scene.account().connections.values();
+    let rows = connections.map(|connection| row(scene, connection));
     let none = "This account has no connection yet.";
     Listing::new(&["name", "!", "state", "creator", "service"], rows)
         .by_name()
-        .when_empty(common::why_empty(state, Source::Connections, none))
+        .when_empty(common::why_empty(scene, Source::Connections, none))
 }
 
-fn row(state: &State, connection: &Connection) -> Row {
-    let account = state.account();
+fn row(scene: Scene, connection: &Connection) -> Row {
+    let account = scene.account();
     let object = Object::Connection(connection.id.clone());
     let cells = [
         plain(account.name_of(&object)),
-        common::flags(state, &object),
-        common::health(state, connection),
+        common::flags(scene, &object),
+        common::health(scene, connection),
         common::creator(account, connection),
         dim(&connection.service),
     ];
     Row::new(object, cells)
 }
 
-pub fn fill(sheet: &mut Sheet, state: &State, id: &ConnectionId) {
-    let Some(connection) = state.account().connections.get(id) else {
+pub fn fill(sheet: &mut Sheet, scene: Scene, id: &ConnectionId) {
+    let Some(connection) = scene.account().connections.get(id) else {
         return;
     };
     sheet.titled(format!(
         "{} · {} · {}",
         connection.name,
         connection.service,
-        connection.health(state.now)
+        connection.health(scene.now)
     ));
-    sheet.table(about(state, connection));
-    common::findings(sheet, state, &Object::Connection(id.clone()));
-    common::who_reaches(sheet, state, &connection.destination, Some(connection));
+    sheet.table(about(scene, connection));
+    common::findings(sheet, scene, &Object::Connection(id.clone()));
+    common::who_reaches(sheet, scene, &connection.destination, Some(connection));
 }
 
-fn about(state: &State, connection: &Connection) -> Vec<Line> {
-    let account = state.account();
+fn about(scene: Scene, connection: &Connection) -> Vec<Line> {
+    let account = scene.account();
     let destination = Object::Destination(connection.destination.clone());
     let mut created = vec![common::creator(account, connection)];
     if let Some(then) = connection.created_at {
         created.push(dim(format!(" on {}", text::day(then))));
     }
     let last_sync = match connection.succeeded_at {
-        Some(then) => format!("{} ago", text::age(then, state.now)),
+        Some(then) => format!("{} ago", text::age(then, scene.now)),
         None => "never".into(),
     };
-    let approval = match common::approval(state, connection) {
+    let approval = match common::approval(scene, connection) {
         Some(approval) => plain(approval),
         None => dim("none recorded; e records one"),
     };
@@ -69,7 +69,7 @@ fn about(state: &State, connection: &Connection) -> Vec<Line> {
         Line::new([dim("last sync")], [plain(last_sync)]),
         Line::new([dim("approval")], [approval]),
     ];
-    if let Some(cost) = common::cost_line(state, Target::Stream(Stream::of(connection))) {
+    if let Some(cost) = common::cost_line(scene, Target::Stream(Stream::of(connection))) {
         lines.push(cost);
     }
     lines

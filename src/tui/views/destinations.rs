@@ -8,7 +8,7 @@ use crate::{
     text,
     tui::{
         content::{Line, Listing, Piece, Row, Sheet, Target, dim, link, number, plain},
-        state::State,
+        scene::Scene,
     },
 };
 
@@ -22,34 +22,37 @@ const COLUMNS: [&str; 7] = [
     "type",
 ];
 
-pub fn listing(state: &State) -> Listing {
-    let destinations = state.account().destinations.values();
-    let rows = destinations.map(|destination| row(state, destination));
+pub fn listing(scene: Scene) -> Listing {
+    let destinations = scene.account().destinations.values();
+    let rows = destinations.map(|destination| row(scene, destination));
     let none = "This account has no destination yet. Create one in Fivetran, then press r.";
     Listing::new(&COLUMNS, rows)
         .by_name()
-        .when_empty(common::why_empty(state, Source::Destinations, none))
+        .when_empty(common::why_empty(scene, Source::Destinations, none))
 }
 
-fn row(state: &State, destination: &Destination) -> Row {
-    let account = state.account();
+fn row(scene: Scene, destination: &Destination) -> Row {
+    let account = scene.account();
     let id = &destination.id;
     let object = Object::Destination(id.clone());
-    let counts = state.access_counts().get(id).copied().unwrap_or_default();
+    let counts = scene.analysis().access_counts(id);
     let cells = [
         plain(&destination.name),
-        common::flags(state, &object),
-        head_count(account, counts.people),
-        dim(state.loaded.policy.label(account, id).to_string()),
-        head_count(account, counts.changers),
-        number(counts.connections),
+        common::flags(scene, &object),
+        head_count(account, counts.map(|counts| counts.people)),
+        dim(scene.policy().label(account, id).to_string()),
+        head_count(account, counts.map(|counts| counts.changers)),
+        counts.map_or_else(|| dim("…"), |counts| number(counts.connections)),
         dim(destination.service_name()),
     ];
     Row::new(object, cells)
 }
 
 /// A count from half an account must not pass for the whole, so that one gets a `+`.
-fn head_count(account: &Account, people: usize) -> Piece {
+fn head_count(account: &Account, people: Option<usize>) -> Piece {
+    let Some(people) = people else {
+        return dim("…");
+    };
     if account.is_complete() {
         number(people)
     } else {
@@ -57,8 +60,8 @@ fn head_count(account: &Account, people: usize) -> Piece {
     }
 }
 
-pub fn fill(sheet: &mut Sheet, state: &State, id: &DestinationId) {
-    let account = state.account();
+pub fn fill(sheet: &mut Sheet, scene: Scene, id: &DestinationId) {
+    let account = scene.account();
     let Some(destination) = account.destinations.get(id) else {
         return;
     };
@@ -68,43 +71,43 @@ pub fn fill(sheet: &mut Sheet, state: &State, id: &DestinationId) {
     sheet.titled(common::title(&[
         &destination.name,
         destination.service_name(),
-        &state.loaded.policy.label(account, id).to_string(),
+        &scene.policy().label(account, id).to_string(),
         &text::count(connections.len(), "connection"),
     ]));
 
-    common::who_reaches(sheet, state, id, None);
+    common::who_reaches(sheet, scene, id, None);
     if destination.lake_kind().is_some() {
-        lakes::fill(sheet, state, destination);
+        lakes::fill(sheet, scene, destination);
     }
-    let lines = connections.map(|connection| connection_line(state, connection));
+    let lines = connections.map(|connection| connection_line(scene, connection));
     sheet.section("Connections, and who created them", lines);
-    common::findings(sheet, state, &Object::Destination(id.clone()));
-    about(sheet, state, destination);
+    common::findings(sheet, scene, &Object::Destination(id.clone()));
+    about(sheet, scene, destination);
 }
 
-fn connection_line(state: &State, connection: &Connection) -> Line {
+fn connection_line(scene: Scene, connection: &Connection) -> Line {
     let name = link(&connection.name, Object::Connection(connection.id.clone()));
-    let mut text = vec![dim("by "), common::creator(state.account(), connection)];
-    if let Some(approval) = common::approval(state, connection) {
+    let mut text = vec![dim("by "), common::creator(scene.account(), connection)];
+    if let Some(approval) = common::approval(scene, connection) {
         text.push(dim(format!(" · {approval}")));
     }
-    Line::row([name, common::health(state, connection)], text)
+    Line::row([name, common::health(scene, connection)], text)
 }
 
-fn about(sheet: &mut Sheet, state: &State, destination: &Destination) {
-    let policy = &state.loaded.policy;
+fn about(sheet: &mut Sheet, scene: Scene, destination: &Destination) {
+    let policy = scene.policy();
     let id = &destination.id;
     sheet.heading("About");
 
     let mut lines = Vec::new();
-    if let Some(counts) = state.access_counts().get(id) {
+    if let Some(counts) = scene.analysis().access_counts(id) {
         let radius = plain(counts.blast_radius());
         lines.push(Line::new([dim("blast radius")], [radius]));
     }
-    if let Some(cost) = common::cost_line(state, Target::Spend(id.clone())) {
+    if let Some(cost) = common::cost_line(scene, Target::Spend(id.clone())) {
         lines.push(cost);
     }
-    let layout = plain(policy.layout(state.account()).to_string());
+    let layout = plain(policy.layout(scene.account()).to_string());
     lines.push(Line::new([dim("layout")], [layout]));
     sheet.table(lines);
 

@@ -4,337 +4,329 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::common;
+use super::{common, sso};
 use crate::{
     account::Object,
-    app::tallies,
-    checks::{Facts, Status},
+    app::open_tasks,
+    checks::{FindingKey, Status, Step},
     plan::{
-        Proposal,
-        pass::{self, Advice, STEPS},
+        Staged, Task,
+        pass::{self, Advice, Section},
     },
+    store::PassPosition,
     text,
     tui::{
-        content::{Line, Listing, Row, Sheet, Target, Tone, dim, link, number, plain, toned},
-        state::State,
+        content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, plain, toned},
+        scene::Scene,
     },
 };
 
-/// How much of the pass is done, and the words to go with it.
-pub fn clock(state: &State) -> (f64, String) {
-    let total: u32 = STEPS.iter().map(|step| step.minutes).sum();
-    let done: u32 = state
-        .progress
-        .steps_done
-        .iter()
-        .map(|step| pass::step(*step).minutes)
-        .sum();
-    let words = match state.progress.step {
-        None => format!("Not begun · {total} min"),
-        Some(_) => format!(
-            "{} of {} steps done · {} of {total} min used",
-            state.progress.steps_done.len(),
-            STEPS.len(),
-            state.progress.seconds_spent / 60
-        ),
-    };
-    ((f64::from(done) / f64::from(total)).min(1.0), words)
-}
+/// The staged operations, by the findings that they answer.
+type Fixes<'a> = HashMap<&'a FindingKey, &'a Staged>;
 
-fn staged(state: &State) -> HashMap<&str, &Proposal> {
-    state
-        .progress
-        .staged
-        .proposals
-        .iter()
-        .filter_map(|proposal| Some((proposal.answers.as_deref()?, proposal)))
+fn fixes(scene: Scene<'_>) -> Fixes<'_> {
+    let staged = scene.workspace.staged().operations.iter();
+    staged
+        .filter_map(|staged| Some((staged.finding()?, staged)))
         .collect()
 }
 
-pub fn listing(state: &State) -> Listing {
-    let staged = staged(state);
-    let row = |step: u8, title: String| {
-        let (taken, open): (Vec<_>, Vec<_>) = state
-            .advice(step)
-            .iter()
-            .map(|advice| &advice.finding)
-            .partition(|finding| staged.contains_key(finding.key().as_str()));
-        let count = open.iter().filter(|finding| finding.counts()).count();
-        let unknown = if open.iter().any(|finding| finding.status == Status::Unknown) {
-            "?"
-        } else {
-            ""
-        };
-        let waiting = taken
-            .iter()
-            .filter_map(|finding| staged.get(finding.key().as_str()))
-            .flat_map(|proposal| &proposal.changes)
-            .any(|change| change.belongs_to_idp());
-        let asked = crate::app::open_tasks(&state.history.runs)
-            .iter()
-            .any(|open| open.task.for_idp && open.task.step == Some(step));
-        let status = match () {
-            () if state.loaded.policy.uses_scim() && (waiting || asked) => {
-                toned("waiting", Tone::Warn)
-            }
-            () if state.progress.steps_done.contains(&step) => toned("done", Tone::Good),
-            () if state.progress.step == Some(step) => toned("now", Tone::Strong),
-            () => dim(if step == 0 {
-                String::new()
-            } else {
-                format!("{} min", pass::step(step).minutes)
-            }),
-        };
-        let fixes = toned(
-            if taken.is_empty() {
-                String::new()
-            } else {
-                format!("*{}", taken.len())
-            },
-            Tone::Staged,
-        )
-        .ranked(taken.len() as i64);
-        Row::new(
-            Target::Step(step),
-            [
-                plain(title),
-                plain(format!("{count}{unknown}")).ranked(count as i64),
-                status,
-                fixes,
-            ],
-        )
+/// How much of the pass is done, and the words to go with it.
+pub fn clock(scene: Scene) -> (f64, String) {
+    let progress = scene.workspace.progress();
+    let total: u32 = Step::all().map(|step| pass::about(step).minutes).sum();
+    let done: u32 = progress
+        .steps_done
+        .iter()
+        .map(|step| pass::about(*step).minutes)
+        .sum();
+    let words = match progress.position {
+        None => format!("Not begun · {total} min"),
+        Some(_) => format!(
+            "{} of {} steps done · {} of {total} min used",
+            progress.steps_done.len(),
+            Step::all().count(),
+            progress.seconds_spent / 60
+        ),
     };
-    let steps = pass::numbers().map(|step| row(step, format!("{step} {}", pass::step(step).title)));
-    let rows = [Row::new(Target::Overview, [plain("  Questions")])]
-        .into_iter()
-        .chain(steps)
-        .chain([
-            Row::new(Target::Finish, [plain("  Finish")]),
-            row(0, "  More checks".into()),
-            super::sso::row(state),
-        ]);
+    (f64::from(done) / f64::from(total), words)
+}
+
+pub fn listing(scene: Scene) -> Listing {
+    let fixes = fixes(scene);
+    let mut rows = vec![Row::new(Target::Overview, [plain("  Questions")])];
+    for step in Step::all() {
+        rows.push(section_row(scene, Section::Step(step), &fixes));
+    }
+    rows.push(Row::new(Target::Finish, [plain("  Finish")]));
+    rows.push(section_row(scene, Section::MoreChecks, &fixes));
+    rows.push(sso::row(scene));
     Listing::new(&["step", "open", "", "staged"], rows)
 }
 
-pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
-    state
-        .account()
-        .why_partial()
+fn section_row(scene: Scene, section: Section, fixes: &Fixes) -> Row {
+    let findings = scene
+        .analysis()
+        .advice(section)
         .iter()
-        .for_each(|why| sheet.push(toned(format!("Partial: {why}."), Tone::Warn)));
-    match row {
-        Target::Step(0) => more(sheet, state),
-        Target::Sso => super::sso::fill(sheet, state),
-        Target::Step(step) => self::step(sheet, state, *step),
-        Target::Finish => finish(sheet, state),
-        _ => questions(sheet, state),
+        .map(|advice| &advice.finding);
+    let (fixed, open): (Vec<_>, Vec<_>) =
+        findings.partition(|finding| fixes.contains_key(&finding.key()));
+    let count = open.iter().filter(|finding| finding.counts()).count();
+    let unknown = if open.iter().any(|finding| finding.status == Status::Unknown) {
+        "?"
+    } else {
+        ""
+    };
+    let staged = if fixed.is_empty() {
+        String::new()
+    } else {
+        format!("*{}", fixed.len())
+    };
+    let (title, status) = match section {
+        Section::Step(step) => (
+            format!("{step} {}", pass::about(step).title),
+            step_status(scene, step),
+        ),
+        Section::MoreChecks => ("  More checks".into(), dim("")),
+    };
+    let cells = [
+        plain(title),
+        plain(format!("{count}{unknown}")).ranked(count as i64),
+        status,
+        toned(staged, Tone::Staged).ranked(fixed.len() as i64),
+    ];
+    Row::new(Target::Section(section), cells)
+}
+
+/// Whether it asks something of the identity provider, staged or already handed over.
+fn waits_for_idp(scene: Scene, step: Step) -> bool {
+    let is_its_request = |task: &Task| task.for_idp && task.step == Some(step);
+    let is_staged = scene
+        .staging()
+        .is_some_and(|staging| staging.plan.tasks.iter().any(is_its_request));
+    is_staged
+        || open_tasks(&scene.workspace.history().runs)
+            .iter()
+            .any(|open| is_its_request(&open.task))
+}
+
+fn step_status(scene: Scene, step: Step) -> Piece {
+    let progress = scene.workspace.progress();
+    if scene.policy().uses_scim() && waits_for_idp(scene, step) {
+        toned("waiting", Tone::Warn)
+    } else if progress.steps_done.contains(&step) {
+        toned("done", Tone::Good)
+    } else if progress.position == Some(PassPosition::At(step)) {
+        toned("now", Tone::Strong)
+    } else {
+        dim(format!("{} min", pass::about(step).minutes))
     }
 }
 
-fn questions(sheet: &mut Sheet, state: &State) {
-    let policy = &state.loaded.policy;
+pub fn fill(sheet: &mut Sheet, scene: Scene, row: &Target) {
+    common::warn_if_partial(sheet, scene.account());
+    match row {
+        Target::Section(Section::MoreChecks) => more_checks(sheet, scene),
+        Target::Section(Section::Step(step)) => fill_step(sheet, scene, *step),
+        Target::Sso => sso::fill(sheet, scene),
+        Target::Finish => finish(sheet, scene),
+        _ => questions(sheet, scene),
+    }
+}
+
+fn questions(sheet: &mut Sheet, scene: Scene) {
+    let policy = scene.policy();
     sheet.titled("The hardening pass");
-    sheet.text("Seven steps, about 90 minutes. Each shows what it found and proposes fixes, which you stage, alter or decline.");
+    sheet.text(
+        "Seven steps, about 90 minutes. Each shows what it found and proposes fixes, which you \
+         stage, alter or decline.",
+    );
     sheet.gap();
-    sheet.text("Nothing is written to Fivetran until the review at the end, and you can quit at any point without losing your place.");
+    sheet.text(
+        "Nothing is written to Fivetran until the review at the end, and you can quit at any \
+         point without losing your place.",
+    );
     sheet.heading("What the API cannot tell");
-    let answer = |known: Option<bool>| {
-        Some(
-            known
-                .map_or("not answered", |yes| if yes { "yes" } else { "no" })
-                .to_owned(),
-        )
+    let answer = |known: Option<bool>| match known {
+        None => "not answered".to_owned(),
+        Some(true) => "yes".to_owned(),
+        Some(false) => "no".to_owned(),
     };
     let names = |names: &[String]| {
-        Some(if names.is_empty() {
+        if names.is_empty() {
             "none named".into()
         } else {
             names.join(", ")
-        })
+        }
     };
     sheet.fields([
-        ("SCIM is on", answer(policy.scim)),
-        ("plan has teams", answer(policy.teams)),
-        ("break-glass", names(&policy.break_glass)),
-        ("service users", names(&policy.service_users)),
+        ("SCIM is on", Some(answer(policy.scim))),
+        ("plan has teams", Some(answer(policy.teams))),
+        ("break-glass", Some(names(&policy.break_glass))),
+        ("service users", Some(names(&policy.service_users))),
     ]);
     sheet.gap();
-    sheet.push(toned(
-        if state.progress.step.is_none() {
-            "Press enter to begin."
-        } else {
-            "Press enter to change these answers."
-        },
-        Tone::Strong,
-    ));
+    let next = match scene.workspace.progress().position {
+        None => "Press enter to begin.",
+        Some(_) => "Press enter to change these answers.",
+    };
+    sheet.push(toned(next, Tone::Strong));
 }
 
-fn finding_line(Advice { finding, remedies }: &Advice, staged: Option<&Proposal>) -> Line {
-    let name = if finding.object == Object::Account {
-        toned(&finding.subject, Tone::Strong)
-    } else {
-        crate::tui::content::Piece {
-            tone: Tone::Strong,
-            ..link(&finding.subject, finding.object.clone())
-        }
+fn finding_line(advice: &Advice, fix: Option<&Staged>) -> Line {
+    let finding = &advice.finding;
+    let name = match &finding.object {
+        Object::Account => plain(&finding.subject),
+        object => link(&finding.subject, object.clone()),
     };
-    let mark = match (staged, finding.status) {
+    let mark = match (fix, finding.status) {
         (Some(_), _) => toned("[*]", Tone::Staged),
-        (None, Status::Open) if !remedies.is_empty() => plain("[ ]"),
+        (None, Status::Open) if !advice.remedies.is_empty() => plain("[ ]"),
         _ => dim(" · "),
     };
-    let mut line = Line::new(
-        [mark, common::severity(finding)],
-        [name, dim(" · "), plain(&finding.message)],
-    )
-    .about(Target::Finding(finding.key()));
-    line.below = match (staged, &finding.exception, remedies.first()) {
-        (Some(proposal), ..) => vec![vec![toned(
-            format!("staged: {}", proposal.title),
-            Tone::Staged,
-        )]],
-        (_, Some(exception), _) => {
-            vec![vec![dim(format!(
-                "declined until {}: {}",
-                exception.expires, exception.reason
-            ))]]
-        }
-        (.., Some(remedy)) => {
-            let offer = if remedy.by_default {
-                toned(format!("→ {}", remedy.label), Tone::Good)
-            } else {
-                dim(format!("your choice: {}", remedy.label))
-            };
-            [offer]
-                .into_iter()
-                .chain(
-                    remedy
-                        .caution
-                        .iter()
-                        .map(|caution| toned(caution, Tone::Warn)),
-                )
-                .map(|piece| vec![piece])
-                .collect()
-        }
-        _ => Vec::new(),
+    let text = [
+        Piece {
+            tone: Tone::Strong,
+            ..name
+        },
+        dim(" · "),
+        plain(&finding.message),
+    ];
+    Line {
+        below: what_becomes_of(advice, fix)
+            .into_iter()
+            .map(|piece| vec![piece])
+            .collect(),
+        ..Line::new([mark, common::severity(finding)], text).about(Target::Finding(finding.key()))
+    }
+}
+
+fn what_becomes_of(advice: &Advice, fix: Option<&Staged>) -> Vec<Piece> {
+    if let Some(staged) = fix {
+        return vec![toned(format!("staged: {}", staged.title), Tone::Staged)];
+    }
+    if let Some(exception) = &advice.finding.exception {
+        return vec![dim(format!(
+            "declined until {}: {}",
+            exception.expires, exception.reason
+        ))];
+    }
+    let Some(remedy) = advice.remedies.first() else {
+        return Vec::new();
     };
-    line
+    let mut pieces = if remedy.by_default {
+        vec![toned(format!("→ {}", remedy.label), Tone::Good)]
+    } else {
+        vec![dim(format!("your choice: {}", remedy.label))]
+    };
+    pieces.extend(
+        remedy
+            .caution
+            .as_ref()
+            .map(|caution| toned(caution, Tone::Warn)),
+    );
+    pieces
 }
 
-fn by_check(sheet: &mut Sheet, state: &State, step: u8) {
-    let staged = staged(state);
-    for (check, group) in &state
-        .advice(step)
-        .iter()
-        .chunk_by(|advice| advice.finding.check)
-    {
-        sheet.section(
-            &check.about().title,
-            group.map(|advice| {
-                finding_line(advice, staged.get(advice.finding.key().as_str()).copied())
-            }),
-        );
+/// `if_none` is for a section that has no findings.
+fn list_findings(sheet: &mut Sheet, scene: Scene, section: Section, if_none: &str) {
+    let fixes = fixes(scene);
+    let advice = scene.analysis().advice(section);
+    for (check, group) in &advice.iter().chunk_by(|advice| advice.finding.check) {
+        let lines =
+            group.map(|advice| finding_line(advice, fixes.get(&advice.finding.key()).copied()));
+        sheet.section(&check.about().title, lines);
+    }
+    if advice.is_empty() {
+        sheet.gap();
+        sheet.push(if scene.workspace.is_advice_current(section) {
+            toned(if_none, Tone::Good)
+        } else {
+            dim("Checking…")
+        });
     }
 }
 
-fn more(sheet: &mut Sheet, state: &State) {
+fn more_checks(sheet: &mut Sheet, scene: Scene) {
     sheet.titled("More checks");
-    sheet.push(dim("These are not part of the pass: jobs, approvals, rotation, lakes, cost and the roster. They keep the account clean afterwards."));
-    by_check(sheet, state, 0);
-    if state.advice(0).is_empty() {
-        sheet.push(toned("Nothing found.", Tone::Good));
-    }
+    sheet.push(dim(
+        "These are not part of the pass: jobs, approvals, rotation, lakes, cost and the roster. \
+         They keep the account clean afterwards.",
+    ));
+    list_findings(sheet, scene, Section::MoreChecks, "Nothing found.");
 }
 
-fn step(sheet: &mut Sheet, state: &State, number: u8) {
-    let (step, account) = (pass::step(number), state.account());
-    sheet.titled(format!(
-        "Step {number} · {} · {} min",
-        step.title, step.minutes
-    ));
-    sheet.push(dim(&step.why));
-    let aside = match number {
-        4 | 5 if account.is_small() => {
+/// How this account makes a step differ from the usual.
+fn caveat(scene: Scene, step: Step) -> Option<&'static str> {
+    let account = scene.account();
+    match step {
+        Step::Teams | Step::Environments if account.is_small() => {
             Some("With one destination and so few connections, this step only informs.")
         }
-        4 if !state.loaded.policy.has_teams(account) => Some(
-            "Teams are not available on this plan. Review the direct grants, and revoke any that are not needed on the Users tab.",
+        Step::Teams if !scene.policy().has_teams(account) => Some(
+            "Teams are not available on this plan. Review the direct grants, and revoke any that \
+             are not needed on the Users tab.",
         ),
-        1 | 2 | 4 | 5 if state.loaded.policy.uses_scim() => Some(
-            "With SCIM on, changes to users, account roles and teams go into a request for your identity provider.",
-        ),
+        Step::People | Step::Admins | Step::Teams | Step::Environments
+            if scene.policy().uses_scim() =>
+        {
+            Some(
+                "With SCIM on, changes to users, account roles and teams go into a request for \
+                 your identity provider.",
+            )
+        }
         _ => None,
-    };
-    aside
-        .iter()
-        .for_each(|aside| sheet.push(toned(*aside, Tone::Warn)));
-    by_check(sheet, state, number);
-    if state.advice(number).is_empty() {
-        sheet.gap();
-        sheet.push(toned(
-            "Nothing found. Press n for the next step.",
-            Tone::Good,
-        ));
-    }
-    if number == 2 {
-        let facts = state.projected();
-        let admins = facts.account.admins().map(|user| {
-            Line::row(
-                [common::named(account, Object::User(user.id.clone()))],
-                [dim(format!("last login {}", user.last_login(state.now)))],
-            )
-        });
-        sheet.section("Administrators once what is staged is applied", admins);
     }
 }
 
-/// Open findings when the pass began, and in `facts`.
-pub fn before_and_after(sheet: &mut Sheet, state: &State, facts: Facts, heading: &str) {
-    let rows = tallies(facts, &state.progress.before)
-        .into_iter()
-        .map(|tally| {
-            let after = toned(
-                tally.after.to_string(),
-                if tally.after == 0 {
-                    Tone::Good
-                } else {
-                    Tone::Warn
-                },
-            )
-            .ranked(0);
-            Line::row(
-                [number(tally.before), dim("→"), after],
-                [plain(tally.title)],
-            )
-        });
-    sheet.section(heading, rows);
-}
-
-fn finish(sheet: &mut Sheet, state: &State) {
-    sheet.titled("Finish");
-    match &state.staging.plan {
-        Some(plan) => {
-            let (changes, tasks) = (
-                text::count(plan.changes.len(), "change"),
-                text::count(plan.tasks.len(), "manual task"),
-            );
-            sheet.push(toned(
-                format!("{changes} and {tasks} are staged. Press p to review them."),
-                Tone::Strong,
+fn fill_step(sheet: &mut Sheet, scene: Scene, step: Step) {
+    let about = pass::about(step);
+    sheet.titled(format!(
+        "Step {step} · {} · {} min",
+        about.title, about.minutes
+    ));
+    sheet.push(dim(&about.why));
+    if let Some(caveat) = caveat(scene, step) {
+        sheet.push(toned(caveat, Tone::Warn));
+    }
+    list_findings(
+        sheet,
+        scene,
+        Section::Step(step),
+        "Nothing found. Press n for the next step.",
+    );
+    if step == Step::Admins {
+        let mut lines = Vec::new();
+        for user in scene.projected().account.admins() {
+            let name = link(&user.email, Object::User(user.id.clone()));
+            lines.push(Line::row(
+                [name],
+                [dim(format!("last login {}", user.last_login(scene.now)))],
             ));
         }
-        None => sheet.text("Nothing is staged. Press enter to save the report or to start afresh."),
+        sheet.section("Administrators once what is staged is applied", lines);
     }
-    if state.progress.step.is_some() {
-        before_and_after(
-            sheet,
-            state,
-            state.projected(),
-            if state.staging.plan.is_some() {
-                "Open findings: at the start → once applied"
-            } else {
-                "Open findings: at the start → now"
-            },
-        );
+}
+
+fn finish(sheet: &mut Sheet, scene: Scene) {
+    sheet.titled("Finish");
+    let has_begun = scene.workspace.progress().position.is_some();
+    let Some(staging) = scene.staging() else {
+        sheet.text("Nothing is staged. Press enter to save the report or to start afresh.");
+        if has_begun {
+            let heading = "Open findings: at the start → now";
+            common::before_and_after(sheet, scene, heading, &scene.analysis().open_counts());
+        }
+        return;
+    };
+    let operations = text::count(scene.workspace.staged().operations.len(), "operation");
+    sheet.push(toned(
+        format!("Staged: {operations}. Press p to review them."),
+        Tone::Strong,
+    ));
+    if has_begun {
+        let heading = "Open findings: at the start → once applied";
+        common::before_and_after(sheet, scene, heading, &staging.open_counts);
     }
 }

@@ -2,137 +2,170 @@
 
 use crate::{
     account::Object,
-    app::open_tasks,
-    plan::Proof,
-    store::Run,
+    app::{OpenTask, open_tasks},
+    plan::{Leaver, PlannedChange, PlannedOperation, Proof},
+    store::{Outcome, Run, RunStatus, TaskState},
     text,
     tui::{
-        content::{Line, Listing, Row, Sheet, Target, Tone, dim, plain, toned},
-        state::State,
+        content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned},
+        scene::Scene,
     },
 };
 
-pub fn listing(state: &State) -> Listing {
-    let tasks = open_tasks(&state.history.runs).into_iter().map(|open| {
-        Row::new(
-            Target::Task(open.id.clone()),
-            [
-                dim(format!("task {}", open.id)),
-                toned("open", Tone::Warn),
-                plain(open.task.what),
-                dim(text::day(open.since).to_string()),
-            ],
-        )
-    });
-    let runs = state.history.runs.iter().rev().map(|run| {
-        let tone = match run.status() {
-            "done" => Tone::Good,
-            "undone" => Tone::Dim,
-            _ => Tone::Bad,
-        };
-        Row::new(
-            Target::Run(run.number),
-            [
-                dim(format!("run {}", run.number)),
-                toned(run.status(), tone),
-                plain(&run.plan.title),
-                dim(text::day(run.began_at).to_string()),
-            ],
-        )
-    });
-    let listing = Listing::new(&["", "status", "what", "day"], runs.chain(tasks));
+const NO_RUNS: &str = "fivekeep has not changed this account from this machine. Runs and their \
+                       manual tasks will appear here.";
+
+pub fn listing(scene: Scene) -> Listing {
+    let runs = &scene.workspace.history().runs;
+    let tasks = open_tasks(runs).into_iter().map(task_row);
+    let rows = runs.iter().rev().map(run_row).chain(tasks);
     Listing {
         flexible: 2,
-        ..listing.when_empty(
-            "fivekeep has not changed this account from this machine. Runs and their manual tasks will appear here.",
-        )
+        ..Listing::new(&["", "status", "what", "day"], rows).when_empty(NO_RUNS)
     }
 }
 
-pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
-    match row {
-        Target::Run(number) => state
-            .history
-            .run(*number)
-            .iter()
-            .for_each(|found| run(sheet, found)),
-        Target::Task(id) => {
-            let Some(open) = open_tasks(&state.history.runs)
-                .into_iter()
-                .find(|open| open.id == *id)
-            else {
-                return;
-            };
-            sheet.titled(format!("Task {id}"));
-            sheet.push(toned(&open.task.what, Tone::Strong));
-            sheet.text(&open.task.how);
-            sheet.gap();
-            sheet.push(dim(if open.task.proof == Proof::Word {
-                "The API cannot see this. Press d once it is done."
-            } else {
-                "This closes by itself once Fivetran shows it done. Press r to read again."
-            }));
-        }
-        _ => {}
+fn run_row(run: &Run) -> Row {
+    let tone = match run.status() {
+        RunStatus::Done => Tone::Good,
+        RunStatus::Undone => Tone::Dim,
+        RunStatus::Unfinished | RunStatus::PartlyHeld | RunStatus::Differs => Tone::Bad,
+    };
+    let cells = [
+        dim(format!("run {}", run.number)),
+        toned(run.status().to_string(), tone),
+        plain(&run.plan.title),
+        dim(text::day(run.began_at).to_string()),
+    ];
+    Row::new(Target::Run(run.number), cells)
+}
+
+fn task_row(open: OpenTask) -> Row {
+    let cells = [
+        dim(format!("task {}", open.id)),
+        toned("open", Tone::Warn),
+        plain(open.task.what),
+        dim(text::day(open.since).to_string()),
+    ];
+    Row::new(Target::Task(open.id), cells)
+}
+
+pub fn fill(sheet: &mut Sheet, scene: Scene, row: &Target) {
+    let history = scene.workspace.history();
+    if let Target::Run(number) = row
+        && let Some(run) = history.run(*number)
+    {
+        fill_run(sheet, run);
+    }
+    if let Target::Task(id) = row
+        && let Some(open) = open_tasks(&history.runs).iter().find(|open| open.id == *id)
+    {
+        fill_task(sheet, open);
     }
 }
 
-fn run(sheet: &mut Sheet, run: &Run) {
+fn fill_task(sheet: &mut Sheet, OpenTask { id, task, .. }: &OpenTask) {
+    sheet.titled(format!("Task {id}"));
+    sheet.push(toned(&task.what, Tone::Strong));
+    sheet.text(&task.how);
+    sheet.gap();
+    sheet.push(dim(match task.proof {
+        Proof::Word => "The API cannot see this. Press d once it is done.",
+        _ => "This closes by itself once Fivetran shows it done. Press r to read again.",
+    }));
+}
+
+fn fill_run(sheet: &mut Sheet, run: &Run) {
     sheet.titled(format!("Run {} · {}", run.number, run.plan.title));
-    let confirmation = run.confirmation.clone();
     sheet.fields([
         (
             "by",
             Some(format!("{} at {}", run.by, text::moment(run.began_at))),
         ),
-        ("approver", confirmation.approver),
-        ("ticket", confirmation.ticket),
-        ("minimum waived", confirmation.waiver),
+        ("approver", run.confirmation.approver.clone()),
+        ("ticket", run.confirmation.ticket.clone()),
+        ("minimum waived", run.confirmation.waiver.clone()),
         ("undone by", run.undone_by.map(|undo| format!("run {undo}"))),
     ]);
     sheet.bullets("Differences from the review", &run.differences);
-    let leavers = run
-        .leavers()
-        .map(|leaver| match run.verified.get(&leaver.user.id) {
-            Some(at) => Line::new(
-                [plain(&leaver.user.email)],
-                [toned(
-                    format!("no access, verified at {}", text::moment(*at)),
-                    Tone::Good,
-                )],
-            ),
-            None => Line::new(
-                [plain(&leaver.user.email)],
-                [toned("still has access", Tone::Bad)],
-            )
+    sheet.section(
+        "Offboarded",
+        run.leavers().map(|leaver| leaver_line(run, leaver)),
+    );
+    sheet.section(
+        "Operations",
+        run.plan
+            .operations
+            .iter()
+            .map(|planned| operation_line(run, planned)),
+    );
+    sheet.section(
+        "Changes",
+        run.plan
+            .changes
+            .iter()
+            .map(|planned| change_line(run, planned)),
+    );
+    sheet.section(
+        "Manual tasks",
+        run.live_tasks().map(|(_, state)| task_line(state)),
+    );
+}
+
+fn leaver_line(run: &Run, leaver: &Leaver) -> Line {
+    let name = [plain(&leaver.user.email)];
+    match run.verified.get(&leaver.user.id) {
+        Some(at) => Line::new(
+            name,
+            [toned(
+                format!("no access, verified at {}", text::moment(*at)),
+                Tone::Good,
+            )],
+        ),
+        None => Line::new(name, [toned("still has access", Tone::Bad)])
             .about(Object::User(leaver.user.id.clone())),
-        });
-    sheet.section("Offboarded", leavers);
-    let changes = run.plan.changes.iter().map(|item| {
-        let why = run
-            .outcome(item.id)
-            .and_then(|outcome| outcome.why())
-            .map(|why| toned(format!(" ({why})"), Tone::Warn));
-        let tone = if run.progress.settled.contains(&item.id) {
-            Tone::Good
-        } else {
-            Tone::Warn
-        };
-        Line::new(
-            [toned(run.result(item.id), tone)],
-            [plain(&item.summary)].into_iter().chain(why),
-        )
-    });
-    sheet.section("Changes", changes);
-    let tasks = run.live_tasks().map(|(_, state)| match &state.closed {
+    }
+}
+
+fn with_reason(text: &str, why: Option<&str>) -> Vec<Piece> {
+    let mut pieces = vec![plain(text)];
+    pieces.extend(why.map(|why| toned(format!(" ({why})"), Tone::Warn)));
+    pieces
+}
+
+fn operation_line(run: &Run, planned: &PlannedOperation) -> Line {
+    let tone = if run.is_made(planned.id) {
+        Tone::Good
+    } else {
+        Tone::Warn
+    };
+    let why = run.confirmation.held.get(&planned.id).map(String::as_str);
+    Line::new(
+        [toned(run.result_of(planned.id), tone)],
+        with_reason(&planned.title, why),
+    )
+}
+
+fn change_line(run: &Run, planned: &PlannedChange) -> Line {
+    let tone = if run.progress.is_settled(planned) {
+        Tone::Good
+    } else {
+        Tone::Warn
+    };
+    let why = run.outcome(planned.id).and_then(Outcome::why);
+    Line::new(
+        [toned(run.result(planned.id), tone)],
+        with_reason(&planned.summary, why),
+    )
+}
+
+fn task_line(state: &TaskState) -> Line {
+    let what = plain(&state.task.what);
+    match &state.closed {
         Some((at, grounds)) => Line::new(
             [toned("closed", Tone::Good)],
-            [
-                plain(&state.task.what),
-                dim(format!(" ({}, {grounds})", text::day(*at))),
-            ],
+            [what, dim(format!(" ({}, {grounds})", text::day(*at)))],
         ),
-        None => Line::new([toned("open", Tone::Warn)], [plain(&state.task.what)]),
-    });
-    sheet.section("Manual tasks", tasks);
+        None => Line::new([toned("open", Tone::Warn)], [what]),
+    }
 }

@@ -6,62 +6,62 @@ use crate::{
     text,
     tui::{
         content::{Line, Listing, Row, Sheet, Tone, dim, plain, toned},
-        state::State,
+        scene::Scene,
     },
 };
 
-pub fn listing(state: &State) -> Listing {
-    let existing = &state.account().keys;
-    let projected = state.staging.projected.keys.values();
+pub fn listing(scene: Scene) -> Listing {
+    let existing = &scene.account().keys;
+    let projected = scene.projected().account.keys.values();
     let staged = projected.filter(|key| !existing.contains_key(&key.id));
-    let rows = existing.values().chain(staged).map(|key| row(state, key));
+    let rows = existing.values().chain(staged).map(|key| row(scene, key));
     let none = "There are no system keys. Press n to create one.";
     Listing::new(&["name", "!", "system", "used", "expires"], rows)
         .by_name()
-        .when_empty(common::why_empty(state, Source::Keys, none))
+        .when_empty(common::why_empty(scene, Source::Keys, none))
 }
 
-fn row(state: &State, key: &Key) -> Row {
+fn row(scene: Scene, key: &Key) -> Row {
     let object = Object::Key(key.id.clone());
-    let note = state.loaded.policy.key(key);
+    let note = scene.policy().key(key);
     let system = match note.and_then(|note| note.system.as_ref()) {
         Some(system) => plain(system),
         None => toned("unknown", Tone::Warn),
     };
     let idle_days = match key.last_used_at {
-        Some(then) => text::days(then, state.now),
+        Some(then) => text::days(then, scene.now),
         None => i64::MAX,
     };
     let cells = [
         plain(&key.name),
-        common::flags(state, &object),
+        common::flags(scene, &object),
         system,
-        dim(key.last_use(state.now)).ranked(idle_days),
+        dim(key.last_use(scene.now)).ranked(idle_days),
         dim(key.expiry()),
     ];
     Row::new(object, cells)
 }
 
-pub fn fill(sheet: &mut Sheet, state: &State, id: &KeyId) {
-    let account = state.account();
+pub fn fill(sheet: &mut Sheet, scene: Scene, id: &KeyId) {
+    let account = scene.account();
     let existing = account.keys.get(id);
-    let Some(key) = existing.or(state.staging.projected.keys.get(id)) else {
+    let Some(key) = existing.or(scene.projected().account.keys.get(id)) else {
         return;
     };
     let mut title = vec![key.name.as_str()];
-    title.extend(key.marks(state.now));
+    title.extend(key.marks(scene.now));
     sheet.titled(title.join(" · "));
 
-    about(sheet, state, key);
-    common::findings(sheet, state, &Object::Key(id.clone()));
+    about(sheet, scene, key);
+    common::findings(sheet, scene, &Object::Key(id.clone()));
     let rules = key.rules();
     let permissions = rules.iter().map(|rule| permission_line(account, rule));
     sheet.section("Permissions", permissions);
     destinations_reached(sheet, account, key);
 }
 
-fn about(sheet: &mut Sheet, state: &State, key: &Key) {
-    let note = state.loaded.policy.key(key).cloned().unwrap_or_default();
+fn about(sheet: &mut Sheet, scene: Scene, key: &Key) {
+    let note = scene.policy().key(key).cloned().unwrap_or_default();
     let system = note.system.or(Some("unknown; press e to name it".into()));
     let created = key.created_at.map(|then| text::day(then).to_string());
     sheet.fields([
@@ -69,7 +69,7 @@ fn about(sheet: &mut Sheet, state: &State, key: &Key) {
         ("owner", note.owner),
         ("stored in", note.stored_in),
         ("created", created),
-        ("last used", Some(key.last_use(state.now))),
+        ("last used", Some(key.last_use(scene.now))),
         ("expires", Some(key.expiry())),
     ]);
 }

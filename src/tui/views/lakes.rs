@@ -7,14 +7,14 @@ use crate::{
     account::{Account, Destination, Source, WritePower},
     tui::{
         content::{Line, Sheet, Tone, dim, link, toned},
-        state::State,
+        scene::Scene,
     },
 };
 
 type Field = (&'static str, Option<String>);
 
-pub fn fill(sheet: &mut Sheet, state: &State, lake: &Destination) {
-    let account = state.account();
+pub fn fill(sheet: &mut Sheet, scene: Scene, lake: &Destination) {
+    let account = scene.account();
     sheet.heading(if lake.is_managed_lake() {
         "Managed data lake"
     } else {
@@ -25,7 +25,7 @@ pub fn fill(sheet: &mut Sheet, state: &State, lake: &Destination) {
         sheet.fields(settings(lake));
         return;
     }
-    sheet.fields(settings(lake).into_iter().chain(register(state, lake)));
+    sheet.fields(settings(lake).into_iter().chain(register(scene, lake)));
     writers(sheet, account, lake);
     sheet.push(dim(
         "A copy keeps working after its holder has left. K tries a pair, or edits the register.",
@@ -44,8 +44,8 @@ fn settings(lake: &Destination) -> [Field; 4] {
 }
 
 /// What the policy records about the lake's write credentials.
-fn register(state: &State, lake: &Destination) -> [Field; 3] {
-    let note = state.loaded.policy.lake(lake).cloned().unwrap_or_default();
+fn register(scene: Scene, lake: &Destination) -> [Field; 3] {
+    let note = scene.policy().lake(lake).cloned().unwrap_or_default();
     let engines = match note.write_engines {
         Some(engines) if engines.is_empty() => Some("no engine".into()),
         Some(engines) => Some(engines.join(", ")),

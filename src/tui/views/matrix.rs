@@ -8,7 +8,8 @@ use crate::{
     account::{Destination, Holder, Level, Object, Reach, Source},
     tui::{
         content::{Listing, Piece, Row, dim, plain, toned},
-        state::State,
+        scene::Scene,
+        view_states::MatrixView,
     },
 };
 
@@ -16,12 +17,12 @@ use crate::{
 const MARGIN: usize = 30;
 
 /// The destinations on the screen. The first is shown even if it does not fit.
-pub fn columns(state: &State) -> Vec<&Destination> {
-    let destinations = state.account().destinations.values();
+pub fn columns<'a>(scene: Scene<'a>, view: &MatrixView) -> Vec<&'a Destination> {
+    let destinations = scene.account().destinations.values();
     let by_name = destinations.sorted_by_key(|destination| &destination.name);
-    let mut room = usize::from(state.size.width).saturating_sub(MARGIN);
+    let mut room = usize::from(scene.size.width).saturating_sub(MARGIN);
     let mut shown = Vec::new();
-    for destination in by_name.skip(state.matrix_column) {
+    for destination in by_name.skip(view.first_column) {
         let width = destination.name.width().clamp(7, 32) + 2;
         if width > room && !shown.is_empty() {
             break;
@@ -32,18 +33,18 @@ pub fn columns(state: &State) -> Vec<&Destination> {
     shown
 }
 
-pub fn banner(state: &State) -> Vec<Piece> {
-    let all = state.account().destinations.len();
-    let first = (state.matrix_column + 1).min(all);
-    let last = state.matrix_column + columns(state).len();
+pub fn banner(scene: Scene, view: &MatrixView) -> Vec<Piece> {
+    let all = scene.account().destinations.len();
+    let first = (view.first_column + 1).min(all);
+    let last = view.first_column + columns(scene, view).len();
     vec![dim(format!(
         "Destinations {first} to {last} of {all} · some: only some connections · +: more on some"
     ))]
 }
 
-pub fn listing(state: &State) -> Listing {
-    let account = state.account();
-    let destinations = columns(state);
+pub fn listing(scene: Scene, view: &MatrixView) -> Listing {
+    let account = scene.account();
+    let destinations = columns(scene, view);
     let teams_first = account.holders().sorted_by_cached_key(|(holder, _)| {
         let is_user = matches!(holder, Holder::User(_));
         (is_user, account.holder_name(holder).to_lowercase())
@@ -64,7 +65,7 @@ pub fn listing(state: &State) -> Listing {
             .map(|destination| destination.name.as_str()),
     );
     let none = "This key can see no users.";
-    Listing::new(&names, rows).when_empty(common::why_empty(state, Source::Users, none))
+    Listing::new(&names, rows).when_empty(common::why_empty(scene, Source::Users, none))
 }
 
 fn cell(reach: Option<Reach>) -> Piece {

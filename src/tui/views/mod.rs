@@ -1,93 +1,97 @@
-//! What each page holds. A view reads the state and makes a listing or fills a sheet; it changes nothing.
+//! What each page holds. A view reads the scene and its own state, and makes a listing or fills a
+//! sheet; it changes nothing.
 
 mod activity;
-mod common;
+pub mod common;
 mod connections;
-mod cost;
+pub mod cost;
 mod destinations;
-mod harden;
+pub mod harden;
 mod history;
 mod keys;
 mod lakes;
 pub mod matrix;
 pub mod recertify;
-mod review;
+pub mod review;
 mod roles;
 mod sso;
 mod teams;
 mod users;
 
-pub use common::leaver;
-pub use cost::bars;
-pub use harden::clock;
-pub use review::stakes;
-
 use super::{
-    content::{Listing, Sheet, Target},
-    state::{Page, State},
+    content::{Listing, Piece, Sheet, Target},
+    page::Page,
+    scene::Scene,
+    view_states::ViewStates,
 };
 use crate::account::Object;
 
-pub fn listing(state: &State) -> Listing {
-    match state.page {
-        Page::Destinations => destinations::listing(state),
-        Page::Users => users::listing(state),
-        Page::Teams => teams::listing(state),
-        Page::Roles => roles::listing(state),
-        Page::Keys => keys::listing(state),
-        Page::Connections => connections::listing(state),
-        Page::Harden => harden::listing(state),
-        Page::Cost => cost::listing(state),
-        Page::Activity => activity::listing(state),
-        Page::Matrix => matrix::listing(state),
-        Page::Recertify => recertify::listing(state),
-        Page::History => history::listing(state),
-        Page::Review => review::listing(state),
+pub fn listing(scene: Scene, own: &ViewStates, page: Page) -> Listing {
+    match page {
+        Page::Destinations => destinations::listing(scene),
+        Page::Users => users::listing(scene),
+        Page::Teams => teams::listing(scene),
+        Page::Roles => roles::listing(scene),
+        Page::Keys => keys::listing(scene),
+        Page::Connections => connections::listing(scene),
+        Page::Harden => harden::listing(scene),
+        Page::Cost => cost::listing(scene, &own.cost),
+        Page::Activity => activity::listing(scene, &own.activity),
+        Page::Matrix => matrix::listing(scene, &own.matrix),
+        Page::Recertify => recertify::listing(scene),
+        Page::History => history::listing(scene),
+        Page::Review => own.review.as_ref().map(review::listing).unwrap_or_default(),
     }
 }
 
-pub fn sheet(state: &State, row: Option<&Target>, preview: bool) -> Sheet {
-    let mut sheet = Sheet {
-        preview,
-        ..Sheet::default()
-    };
-    match (state.page, row) {
-        (_, None) if state.pane().listing.rows.is_empty() => state
-            .pane()
-            .listing
-            .when_empty
-            .lines()
-            .for_each(|line| sheet.text(line)),
-        (_, None) => sheet.text("Nothing matches. Esc clears the filter."),
-        (Page::Cost, Some(row)) => cost::fill(&mut sheet, state, row),
-        (Page::Activity, Some(row)) => activity::fill(&mut sheet, state, row),
-        (Page::Recertify, Some(row)) => recertify::fill(&mut sheet, state, row),
-        (_, Some(Target::Job(job))) => roles::job(&mut sheet, state, job),
-        (Page::Harden, Some(row)) => harden::fill(&mut sheet, state, row),
-        (Page::History, Some(row)) => history::fill(&mut sheet, state, row),
-        (Page::Review, Some(row)) => review::fill(&mut sheet, state, row),
-        (_, Some(Target::Object(object))) => {
-            common::caveats(&mut sheet, state, object);
-            match object {
-                Object::Destination(id) => destinations::fill(&mut sheet, state, id),
-                Object::User(id) => users::fill(&mut sheet, state, id),
-                Object::Team(id) => teams::fill(&mut sheet, state, id),
-                Object::Role(role) => roles::fill(&mut sheet, state, role),
-                Object::Key(id) => keys::fill(&mut sheet, state, id),
-                Object::Connection(id) => connections::fill(&mut sheet, state, id),
-                Object::Account => {}
+/// The detail of the selected row.
+pub fn fill(sheet: &mut Sheet, scene: Scene, own: &ViewStates, page: Page, row: &Target) {
+    match (page, row) {
+        (Page::Cost, _) => cost::fill(sheet, scene, &own.cost, row),
+        (Page::Activity, _) => activity::fill(sheet, scene, &own.activity, row),
+        (Page::Recertify, _) => recertify::fill(sheet, scene, row),
+        (Page::Harden, _) => harden::fill(sheet, scene, row),
+        (Page::History, _) => history::fill(sheet, scene, row),
+        (Page::Review, _) => {
+            if let Some(reviewing) = &own.review {
+                review::fill(sheet, scene, reviewing, row);
             }
         }
+        (_, Target::Job(job)) => roles::job(sheet, scene, job),
+        (_, Target::Object(object)) => fill_object(sheet, scene, object),
         _ => {}
     }
-    sheet
+}
+
+fn fill_object(sheet: &mut Sheet, scene: Scene, object: &Object) {
+    common::caveats(sheet, scene, object);
+    match object {
+        Object::Destination(id) => destinations::fill(sheet, scene, id),
+        Object::User(id) => users::fill(sheet, scene, id),
+        Object::Team(id) => teams::fill(sheet, scene, id),
+        Object::Role(role) => roles::fill(sheet, scene, role),
+        Object::Key(id) => keys::fill(sheet, scene, id),
+        Object::Connection(id) => connections::fill(sheet, scene, id),
+        Object::Account => {}
+    }
+}
+
+/// The detail when no row is selected.
+pub fn explain_emptiness(sheet: &mut Sheet, listing: &Listing) {
+    if !listing.rows.is_empty() {
+        sheet.text("Nothing matches. Esc clears the filter.");
+        return;
+    }
+    for line in listing.when_empty.lines() {
+        sheet.text(line);
+    }
 }
 
 /// Lines that stand above a page's panes.
-pub fn banner(state: &State) -> Vec<super::content::Piece> {
-    match state.page {
-        Page::Activity => activity::banner(state),
-        Page::Matrix => matrix::banner(state),
+pub fn banner(scene: Scene, own: &ViewStates, page: Page) -> Vec<Piece> {
+    match page {
+        Page::Activity => activity::banner(scene, &own.activity),
+        Page::Matrix => matrix::banner(scene, &own.matrix),
         _ => Vec::new(),
     }
 }

@@ -13,15 +13,15 @@ use crate::{
         content::{
             Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, number, plain, toned,
         },
-        state::State,
+        scene::Scene,
     },
 };
 
 const HOW_TO_SIGN_OFF: &str = "Once every grant is decided, A records your name, the date and each \
     decision. Revocations are only staged: p reviews and applies them.";
 
-pub fn rulings(state: &State) -> HashMap<&Grant, Ruling> {
-    let decisions = state.progress.decisions.iter();
+pub fn rulings(scene: Scene<'_>) -> HashMap<&Grant, Ruling> {
+    let decisions = scene.workspace.progress().decisions.iter();
     decisions
         .map(|decision| (&decision.grant, decision.ruling))
         .collect()
@@ -29,9 +29,9 @@ pub fn rulings(state: &State) -> HashMap<&Grant, Ruling> {
 
 /// How many grants have no ruling yet. A membership that gives access in several places counts
 /// once.
-pub fn undecided(state: &State) -> usize {
-    let rulings = rulings(state);
-    let places = state.places_to_review().iter();
+pub fn undecided(scene: Scene) -> usize {
+    let rulings = rulings(scene);
+    let places = scene.analysis().places_to_review().iter();
     places
         .flat_map(|place| undecided_in(place, &rulings))
         .unique()
@@ -46,23 +46,23 @@ fn undecided_in<'a>(
     grants.filter(|grant| !rulings.contains_key(grant))
 }
 
-fn place_name(state: &State, place: &Place) -> String {
+fn place_name(scene: Scene, place: &Place) -> String {
     match &place.object {
         Object::Account => "the whole account".into(),
-        object => state.account().name_of(object),
+        object => scene.account().name_of(object),
     }
 }
 
-pub fn listing(state: &State) -> Listing {
-    let rulings = rulings(state);
+pub fn listing(scene: Scene) -> Listing {
+    let rulings = rulings(scene);
     let mut rows = Vec::new();
-    for place in state.places_to_review() {
+    for place in scene.analysis().places_to_review() {
         let to_do = match undecided_in(place, &rulings).count() {
             0 => toned("done", Tone::Good).ranked(0),
             left => number(left),
         };
         let cells = [
-            plain(place_name(state, place)),
+            plain(place_name(scene, place)),
             to_do,
             number(place.changed()),
             number(place.grants.len()),
@@ -73,18 +73,18 @@ pub fn listing(state: &State) -> Listing {
     Listing::new(&["place", "to do", "changed", "grants"], rows)
 }
 
-pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
-    common::warn_if_partial(sheet, state.account());
-    let mut places = state.places_to_review().iter();
+pub fn fill(sheet: &mut Sheet, scene: Scene, row: &Target) {
+    common::warn_if_partial(sheet, scene.account());
+    let mut places = scene.analysis().places_to_review().iter();
     match places.find(|place| *row == Target::Place(place.object.clone())) {
-        Some(place) => fill_place(sheet, state, place),
-        None => fill_sign_off(sheet, state),
+        Some(place) => fill_place(sheet, scene, place),
+        None => fill_sign_off(sheet, scene),
     }
 }
 
 /// When the last review was signed, and by whom.
-fn last_review(state: &State) -> Option<String> {
-    let last = state.reviews.last()?;
+fn last_review(scene: Scene) -> Option<String> {
+    let last = scene.workspace.last_sign_off()?;
     Some(format!(
         "{} by {}",
         text::day(last.signed_at),
@@ -92,33 +92,33 @@ fn last_review(state: &State) -> Option<String> {
     ))
 }
 
-fn fill_sign_off(sheet: &mut Sheet, state: &State) {
-    let rulings = rulings(state);
+fn fill_sign_off(sheet: &mut Sheet, scene: Scene) {
+    let rulings = rulings(scene);
     let count = |wanted| rulings.values().filter(|ruling| **ruling == wanted).count();
     sheet.titled("Sign off");
     sheet.fields([
         ("kept", Some(count(Ruling::Keep).to_string())),
         ("revoked", Some(count(Ruling::Revoke).to_string())),
-        ("to do", Some(undecided(state).to_string())),
-        ("last review", last_review(state).or(Some("none".into()))),
+        ("to do", Some(undecided(scene).to_string())),
+        ("last review", last_review(scene).or(Some("none".into()))),
     ]);
     sheet.gap();
     sheet.text(HOW_TO_SIGN_OFF);
 }
 
-fn fill_place(sheet: &mut Sheet, state: &State, place: &Place) {
-    let name = place_name(state, place);
-    sheet.titled(match last_review(state) {
+fn fill_place(sheet: &mut Sheet, scene: Scene, place: &Place) {
+    let name = place_name(scene, place);
+    sheet.titled(match last_review(scene) {
         Some(last) => format!("{name} · last reviewed {last}"),
         None => format!("{name} · first review"),
     });
-    let rulings = rulings(state);
+    let rulings = rulings(scene);
     let grants = place.grants.iter();
-    sheet.table(grants.map(|(news, grant)| grant_line(state, grant, news, rulings.get(grant))));
+    sheet.table(grants.map(|(news, grant)| grant_line(scene, grant, news, rulings.get(grant))));
 }
 
-fn grant_line(state: &State, grant: &Grant, news: &News, ruling: Option<&Ruling>) -> Line {
-    let account = state.account();
+fn grant_line(scene: Scene, grant: &Grant, news: &News, ruling: Option<&Ruling>) -> Line {
+    let account = scene.account();
     let decision = match ruling {
         Some(Ruling::Keep) => toned("keep", Tone::Good),
         Some(Ruling::Revoke) => toned("revoke", Tone::Bad),
@@ -131,7 +131,7 @@ fn grant_line(state: &State, grant: &Grant, news: &News, ruling: Option<&Ruling>
         text.push(toned(format!("{news} · "), Tone::Staged));
     }
     text.extend(what_is_granted(account, grant));
-    let checks = failed_checks(state, &grant.holder);
+    let checks = failed_checks(scene, &grant.holder);
     if !checks.is_empty() {
         text.push(toned(format!(" · {checks}"), Tone::Warn));
     }
@@ -149,8 +149,8 @@ fn what_is_granted(account: &Account, grant: &Grant) -> Vec<Piece> {
 }
 
 /// The ids of the checks that have an open finding on a holder, as a list in words.
-fn failed_checks(state: &State, holder: &Holder) -> String {
-    let findings = state.findings(&Object::from(holder)).iter();
+fn failed_checks(scene: Scene, holder: &Holder) -> String {
+    let findings = scene.findings(&Object::from(holder)).iter();
     let open = findings.filter(|finding| finding.counts());
     text::list(open.map(|finding| finding.check.id()).unique())
 }

@@ -12,15 +12,15 @@ use crate::{
     text,
     tui::{
         content::{Line, Listing, Row, Sheet, Target, Tone, dim, link, number, plain, toned},
-        state::State,
+        scene::Scene,
     },
 };
 
 const HOW_TO_GIVE_JOBS: &str = "To give jobs, mark people on the Users tab and press e. \
     b stages the fix for everyone who exceeds theirs.";
 
-pub fn listing(state: &State) -> Listing {
-    let account = state.account();
+pub fn listing(scene: Scene) -> Listing {
+    let account = scene.account();
     let holders = account.role_holders();
     let mut rows = Vec::new();
     for (role, tiers) in account.roles.all() {
@@ -36,14 +36,14 @@ pub fn listing(state: &State) -> Listing {
         ];
         rows.push(Row::new(Object::Role(role), cells));
     }
-    for job in state.loaded.policy.jobs().into_keys() {
-        rows.push(job_row(state, job));
+    for job in scene.policy().jobs().into_keys() {
+        rows.push(job_row(scene, job));
     }
     Listing::new(&["role", "held", "level", "scope"], rows)
 }
 
-fn job_row(state: &State, job: &str) -> Row {
-    let holders = job_holders(state, job);
+fn job_row(scene: Scene, job: &str) -> Row {
+    let holders = job_holders(scene, job);
     let exceeding = holders.iter().filter(|(_, excess)| excess.is_some());
     let over = match exceeding.count() {
         0 => String::new(),
@@ -59,27 +59,27 @@ fn job_row(state: &State, job: &str) -> Row {
 }
 
 /// Everyone with a job, and the finding that they exceed it. Those who do come first.
-fn job_holders<'a>(state: &'a State, job: &str) -> Vec<(&'a User, Option<&'a Finding>)> {
-    let users = state.account().users.values();
+fn job_holders<'a>(scene: Scene<'a>, job: &str) -> Vec<(&'a User, Option<&'a Finding>)> {
+    let users = scene.account().users.values();
     users
-        .filter(|user| state.loaded.policy.job_of(user) == Some(job))
-        .map(|user| (user, job_exceeded(state, user)))
+        .filter(|user| scene.policy().job_of(user) == Some(job))
+        .map(|user| (user, job_exceeded(scene, user)))
         .sorted_by_key(|(user, excess)| (excess.is_none(), &user.email))
         .collect()
 }
 
-fn job_exceeded<'a>(state: &'a State, user: &User) -> Option<&'a Finding> {
-    let mut findings = state.findings(&Object::User(user.id.clone())).iter();
+fn job_exceeded<'a>(scene: Scene<'a>, user: &User) -> Option<&'a Finding> {
+    let mut findings = scene.findings(&Object::User(user.id.clone())).iter();
     findings.find(|finding| finding.check == Check::JobExceeded && finding.counts())
 }
 
 /// The detail of a job.
-pub fn job(sheet: &mut Sheet, state: &State, name: &str) {
+pub fn job(sheet: &mut Sheet, scene: Scene, name: &str) {
     sheet.titled(format!("{name} · job in the baseline"));
-    let limits = state.loaded.policy.job(name).map(Job::limits);
+    let limits = scene.policy().job(name).map(Job::limits);
     sheet.heading("Allows at most");
     sheet.text(limits.unwrap_or_default());
-    let holders = job_holders(state, name);
+    let holders = job_holders(scene, name);
     sheet.heading(format!("Held by {}", text::count(holders.len(), "person")));
     sheet.table(
         holders
@@ -99,8 +99,8 @@ fn job_holder_line(user: &User, excess: Option<&Finding>) -> Line {
 }
 
 /// The detail of a role.
-pub fn fill(sheet: &mut Sheet, state: &State, role: &Role) {
-    let account = state.account();
+pub fn fill(sheet: &mut Sheet, scene: Scene, role: &Role) {
+    let account = scene.account();
     let standard = account.roles.standard(role);
     sheet.titled(match standard {
         Some(standard) => format!("{role} · {} role", standard.tier),

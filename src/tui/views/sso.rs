@@ -4,34 +4,34 @@ use crate::{
     plan::sso::{Evidence, MILESTONES, Milestone},
     tui::{
         content::{Line, Piece, Row, Sheet, Target, Tone, dim, number, plain, toned},
-        state::State,
+        scene::Scene,
     },
 };
 
 const INTRO: &str = "In this order, nobody is locked out. The API shows none of these settings, so \
     enter records your dated word; what can be checked is.";
 
-pub fn row(state: &State) -> Row {
+pub fn row(scene: Scene) -> Row {
     let left = MILESTONES
         .iter()
-        .filter(|milestone| milestone.id.attestation(state.facts()).is_none())
+        .filter(|milestone| milestone.id.attestation(scene.facts()).is_none())
         .count();
     Row::new(Target::Sso, [plain("  SSO rollout"), number(left)])
 }
 
-pub fn fill(sheet: &mut Sheet, state: &State) {
+pub fn fill(sheet: &mut Sheet, scene: Scene) {
     sheet.titled("Single sign-on and SCIM");
     sheet.push(dim(INTRO));
     sheet.gap();
     sheet.table(
         MILESTONES
             .iter()
-            .map(|milestone| milestone_line(state, milestone)),
+            .map(|milestone| milestone_line(scene, milestone)),
     );
 }
 
-fn milestone_line(state: &State, milestone: &Milestone) -> Line {
-    let facts = state.facts();
+fn milestone_line(scene: Scene, milestone: &Milestone) -> Line {
+    let facts = scene.facts();
     let stage = milestone.id;
     let (tone, note) = match stage.attestation(facts) {
         Some(attestation) => {

@@ -8,15 +8,15 @@ use crate::{
     text,
     tui::{
         content::{Line, Listing, Row, Sheet, Target, dim, number, plain},
-        state::State,
+        scene::Scene,
     },
 };
 
-pub fn listing(state: &State) -> Listing {
-    let account = state.account();
+pub fn listing(scene: Scene) -> Listing {
+    let account = scene.account();
     let members = account.members_by_team();
     // A team that is only staged is listed too, so that it can be given roles and members.
-    let projected = state.staging.projected.teams.values();
+    let projected = scene.projected().account.teams.values();
     let staged = projected.filter(|team| !account.teams.contains_key(&team.id));
 
     let mut rows = Vec::new();
@@ -26,20 +26,20 @@ pub fn listing(state: &State) -> Listing {
         let holds = grants.map(|(scope, role)| describe_grant(account, scope, role));
         let cells = [
             plain(&team.name),
-            common::flags(state, &object),
+            common::flags(scene, &object),
             number(members.get(&team.id).map_or(0, Vec::len)),
             dim(text::list(holds)),
         ];
         rows.push(Row::new(object, cells));
     }
-    let none = if state.loaded.policy.has_teams(account) {
+    let none = if scene.policy().has_teams(account) {
         "There are no teams. Press n to create one, or let step 4 of Harden propose them."
     } else {
         "Teams are not available on this plan."
     };
     Listing::new(&["name", "!", "members", "holds"], rows)
         .by_name()
-        .when_empty(common::why_empty(state, Source::Teams, none))
+        .when_empty(common::why_empty(scene, Source::Teams, none))
 }
 
 /// "edit on prod", or the role's name where it has no level.
@@ -51,10 +51,10 @@ fn describe_grant(account: &Account, scope: &Scope, role: &Role) -> String {
     }
 }
 
-pub fn fill(sheet: &mut Sheet, state: &State, id: &TeamId) {
-    let account = state.account();
+pub fn fill(sheet: &mut Sheet, scene: Scene, id: &TeamId) {
+    let account = scene.account();
     let existing = account.teams.get(id);
-    let Some(team) = existing.or(state.staging.projected.teams.get(id)) else {
+    let Some(team) = existing.or(scene.projected().account.teams.get(id)) else {
         return;
     };
     sheet.titled(common::title(&[&team.name, &team.description]));
@@ -67,7 +67,7 @@ pub fn fill(sheet: &mut Sheet, state: &State, id: &TeamId) {
         .sorted_by_key(|(user, role)| (*role, &user.email));
     sheet.heading(text::count(members.len(), "member"));
     sheet.table(members.map(|(user, role)| member_line(account, id, user, role)));
-    common::findings(sheet, state, &Object::Team(id.clone()));
+    common::findings(sheet, scene, &Object::Team(id.clone()));
 }
 
 fn member_line(account: &Account, team: &TeamId, user: &User, role: &Role) -> Line {

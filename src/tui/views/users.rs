@@ -11,43 +11,43 @@ use crate::{
     text,
     tui::{
         content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned},
-        state::State,
+        scene::Scene,
     },
 };
 
 const COLUMNS: [&str; 7] = ["address", "!", "login", "role", "job", "notes", "name"];
 
-pub fn listing(state: &State) -> Listing {
-    let rows = state.account().users.values().map(|user| row(state, user));
+pub fn listing(scene: Scene) -> Listing {
+    let rows = scene.account().users.values().map(|user| row(scene, user));
     let none = "This key can see no users.";
     Listing::new(&COLUMNS, rows)
         .by_name()
-        .when_empty(common::why_empty(state, Source::Users, none))
+        .when_empty(common::why_empty(scene, Source::Users, none))
 }
 
-fn row(state: &State, user: &User) -> Row {
+fn row(scene: Scene, user: &User) -> Row {
     let object = Object::User(user.id.clone());
     let mut notes = user.marks();
-    if let Some(note) = roster_note(state, &object) {
+    if let Some(note) = roster_note(scene, &object) {
         notes.insert(0, note);
     }
     let cells = [
         plain(&user.email),
-        common::flags(state, &object),
-        last_login(state, user),
-        account_roles(state.account(), user),
-        dim(state.loaded.policy.job_of(user).unwrap_or_default()),
+        common::flags(scene, &object),
+        last_login(scene, user),
+        account_roles(scene.account(), user),
+        dim(scene.policy().job_of(user).unwrap_or_default()),
         toned(notes.join(", "), Tone::Warn),
         dim(user.full_name()),
     ];
     Row::new(object, cells)
 }
 
-fn last_login(state: &State, user: &User) -> Piece {
+fn last_login(scene: Scene, user: &User) -> Piece {
     let Some(then) = user.logged_in_at else {
         return dim("never").ranked(i64::MAX);
     };
-    let days = text::days(then, state.now).max(0);
+    let days = text::days(then, scene.now).max(0);
     dim(format!("{days} d")).ranked(days)
 }
 
@@ -63,8 +63,8 @@ fn account_roles(account: &Account, user: &User) -> Piece {
     dim(short_names.join(", "))
 }
 
-fn roster_note(state: &State, user: &Object) -> Option<&'static str> {
-    let mut findings = state.findings(user).iter();
+fn roster_note(scene: Scene, user: &Object) -> Option<&'static str> {
+    let mut findings = scene.findings(user).iter();
     findings.find_map(|finding| match finding.check {
         Check::RosterLeft => Some("left"),
         Check::RosterUnknown => Some("not in roster"),
@@ -72,25 +72,25 @@ fn roster_note(state: &State, user: &Object) -> Option<&'static str> {
     })
 }
 
-pub fn fill(sheet: &mut Sheet, state: &State, id: &UserId) {
-    let account = state.account();
+pub fn fill(sheet: &mut Sheet, scene: Scene, id: &UserId) {
+    let account = scene.account();
     let Some(user) = account.users.get(id) else {
         return;
     };
     let full_name = user.full_name();
     let mut title = vec![user.email.as_str(), &full_name];
     title.extend(user.marks());
-    if state.loaded.policy.is_break_glass(user) {
+    if scene.policy().is_break_glass(user) {
         title.push("break-glass");
     }
     sheet.titled(common::title(&title));
 
     destinations_reached(sheet, account, user);
     let holder = Holder::User(id.clone());
-    common::grants(sheet, account, "Holds in their own name", &holder);
-    common::findings(sheet, state, &Object::User(id.clone()));
+    common::grants(sheet, account, "Direct roles and teams", &holder);
+    common::findings(sheet, scene, &Object::User(id.clone()));
     connections_created(sheet, account, id);
-    about(sheet, state, user);
+    about(sheet, scene, user);
 }
 
 fn destinations_reached(sheet: &mut Sheet, account: &Account, user: &User) {
@@ -116,8 +116,8 @@ fn connections_created(sheet: &mut Sheet, account: &Account, id: &UserId) {
     sheet.section("Created", names.map(|name| Line::row([], [name])));
 }
 
-fn about(sheet: &mut Sheet, state: &State, user: &User) {
-    let people = &state.loaded.policy.people;
+fn about(sheet: &mut Sheet, scene: Scene, user: &User) {
+    let people = &scene.policy().people;
     let note = people.get(&user.email).cloned().unwrap_or_default();
     let added = user.created_at.map(|then| text::day(then).to_string());
     let has_api_key = match user.has_api_key {
@@ -127,7 +127,7 @@ fn about(sheet: &mut Sheet, state: &State, user: &User) {
     };
     sheet.heading("About");
     sheet.fields([
-        ("last login", Some(user.last_login(state.now))),
+        ("last login", Some(user.last_login(scene.now))),
         ("added", added),
         ("API key", Some(has_api_key.into())),
         ("job", note.job),

@@ -53,7 +53,7 @@ impl Look for Headless {
     #[track_caller]
     fn confirm_and_apply(&mut self) -> &mut Self {
         self.press("a"); // Confirm all that can be undone.
-        if self.screen().contains("no reversible change") {
+        if self.screen().contains("no reversible operation") {
             self.press("j"); // The cursor is still on the summary.
         }
         while self.screen().contains(" y confirm ") {

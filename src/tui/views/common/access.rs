@@ -12,7 +12,7 @@ use crate::{
     text,
     tui::{
         content::{Line, Piece, Sheet, Target, Tone, dim, link, plain, toned},
-        state::State,
+        scene::Scene,
     },
 };
 
@@ -78,11 +78,11 @@ pub fn reach_line(account: &Account, reach: &Reach, name: Piece, kind: Principal
 /// Everyone who reaches a destination, or `only` one of its connections.
 pub fn who_reaches(
     sheet: &mut Sheet,
-    state: &State,
+    scene: Scene,
     destination: &DestinationId,
     only: Option<&Connection>,
 ) {
-    let account = state.account();
+    let account = scene.account();
     let principals = account.who(destination, only);
     let key_count = principals
         .iter()
@@ -97,7 +97,7 @@ pub fn who_reaches(
     sheet.heading(format!("Who can reach it: {people}, {keys}"));
     let lines = principals
         .iter()
-        .map(|(who, reach)| principal_line(state, who, reach, destination));
+        .map(|(who, reach)| principal_line(scene, who, reach, destination));
     sheet.table(lines);
     warn_if_missing(sheet, account, Source::Keys);
     sheet.push(dim(
@@ -106,18 +106,18 @@ pub fn who_reaches(
 }
 
 fn principal_line(
-    state: &State,
+    scene: Scene,
     who: &Principal,
     reach: &Reach,
     destination: &DestinationId,
 ) -> Line {
-    let account = state.account();
+    let account = scene.account();
     match who {
         Principal::User(user) => {
             let name = link(&user.email, who.object());
             let mut line = reach_line(account, reach, name, PrincipalKind::Person);
             line.text.extend(marks(user.marks()));
-            if let Some(days) = dormant_days(state, user) {
+            if let Some(days) = dormant_days(scene, user) {
                 let mark = format!(" · no login for {days} d");
                 line.text.push(toned(mark, Tone::Warn));
             }
@@ -126,16 +126,16 @@ fn principal_line(
         Principal::Key(key) => {
             let name = link(format!("key {}", key.name), who.object());
             let mut line = reach_line(account, reach, name, PrincipalKind::Key);
-            line.text.extend(marks(key.marks(state.now)));
+            line.text.extend(marks(key.marks(scene.now)));
             line
         }
     }
 }
 
 /// The days since a person logged in, if the policy calls that dormant.
-fn dormant_days(state: &State, user: &User) -> Option<i64> {
-    let policy = &state.loaded.policy;
-    let days = user.idle_days(state.now)?;
+fn dormant_days(scene: Scene, user: &User) -> Option<i64> {
+    let policy = scene.policy();
+    let days = user.idle_days(scene.now)?;
     if days < policy.thresholds.dormant_days.into() || policy.is_service(user) || user.invited {
         return None;
     }

@@ -4,12 +4,12 @@ use crate::{
     account::{Account, Connection, Creator, Health, Object},
     tui::{
         content::{Piece, Tone, dim, link, toned},
-        state::State,
+        scene::Scene,
     },
 };
 
-pub fn health(state: &State, connection: &Connection) -> Piece {
-    let health = connection.health(state.now);
+pub fn health(scene: Scene, connection: &Connection) -> Piece {
+    let health = connection.health(scene.now);
     let tone = match health {
         Health::Syncing | Health::Pending => Tone::Dim,
         _ => Tone::Warn,
@@ -28,7 +28,7 @@ pub fn creator(account: &Account, connection: &Connection) -> Piece {
 }
 
 /// The approval that the policy records for a connection.
-pub fn approval(state: &State, connection: &Connection) -> Option<String> {
-    let policy = &state.loaded.policy;
-    policy.connection(state.account(), connection)?.approval()
+pub fn approval(scene: Scene, connection: &Connection) -> Option<String> {
+    let policy = scene.policy();
+    policy.connection(scene.account(), connection)?.approval()
 }

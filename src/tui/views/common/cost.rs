@@ -4,7 +4,7 @@ use crate::{
     cost::{Extent, Figures, Statement},
     tui::{
         content::{Line, Target, dim, link},
-        state::State,
+        scene::Scene,
     },
 };
 
@@ -25,8 +25,8 @@ pub fn extent(target: &Target) -> Extent {
 }
 
 /// The cost of a row of the Cost tab in the latest whole month, as a link to that row.
-pub fn cost_line(state: &State, target: Target) -> Option<Line> {
-    let statement = state.usual_month()?;
+pub fn cost_line(scene: Scene, target: Target) -> Option<Line> {
+    let statement = scene.usual_month()?;
     let figures = figures_of(statement, &target)?;
     let basis = figures.basis(extent(&target));
     let cost = format!("{} in {} ({basis})", figures.usd, statement.period());

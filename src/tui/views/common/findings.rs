@@ -5,19 +5,19 @@ use crate::{
     checks::{Finding, Status},
     tui::{
         content::{Line, Piece, Sheet, Target, Tone, dim, plain, toned},
-        state::State,
+        scene::Scene,
     },
 };
 
 /// The cell that shows `*` for a staged change and `!N` for open findings.
-pub fn flags(state: &State, object: &Object) -> Piece {
-    let findings = state.findings(object).iter();
+pub fn flags(scene: Scene, object: &Object) -> Piece {
+    let findings = scene.findings(object).iter();
     let open: Vec<_> = findings.filter(|finding| finding.counts()).collect();
     let count = match open.len() {
         0 => String::new(),
         count => format!("!{count}"),
     };
-    let cell = if state.staging.touched.contains(object) {
+    let cell = if scene.is_touched(object) {
         toned(format!("*{count}"), Tone::Staged)
     } else {
         let worst = open.iter().map(|finding| finding.severity).max();
@@ -34,8 +34,8 @@ pub fn severity(finding: &Finding) -> Piece {
     }
 }
 
-pub fn findings(sheet: &mut Sheet, state: &State, object: &Object) {
-    sheet.section("Findings", state.findings(object).iter().map(finding_line));
+pub fn findings(sheet: &mut Sheet, scene: Scene, object: &Object) {
+    sheet.section("Findings", scene.findings(object).iter().map(finding_line));
 }
 
 fn finding_line(finding: &Finding) -> Line {

@@ -7,6 +7,7 @@ mod findings;
 mod names;
 mod notices;
 mod staged;
+mod tallies;
 
 pub use access::{PrincipalKind, grants, paths, reach_line, who_reaches};
 pub use connections::{approval, creator, health};
@@ -15,3 +16,4 @@ pub use findings::{findings, flags, severity};
 pub use names::{marks, named, role, title};
 pub use notices::{warn_if_missing, warn_if_partial, warnings, why_empty};
 pub use staged::{caveats, leaver, shifts};
+pub use tallies::before_and_after;

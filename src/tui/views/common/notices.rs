@@ -4,21 +4,21 @@ use crate::{
     account::{Account, Source},
     tui::{
         content::{Sheet, Tone, toned},
-        state::State,
+        scene::Scene,
     },
 };
 
 /// What an empty list means: not read yet, unreadable, or `none`.
-pub fn why_empty(state: &State, source: Source, none: &str) -> String {
-    let account = state.account();
+pub fn why_empty(scene: Scene, source: Source, none: &str) -> String {
+    let account = scene.account();
     if let Some(why) = account.missing(source) {
         return format!("Unknown: {why}.");
     }
     if account.users.is_empty() {
-        if let Some(error) = &state.trouble {
+        if let Some(error) = &scene.work.load_error {
             return format!("{}\n\nPress r to try again.", error.full());
         }
-        if state.job.is_some() {
+        if scene.work.job().is_some() {
             return "Reading the account…".into();
         }
     }

@@ -6,30 +6,32 @@ use crate::{
     plan::Leaver,
     tui::{
         content::{Line, Sheet, Tone, dim, plain, toned},
-        state::State,
+        scene::Scene,
     },
 };
 
 /// What comes before an object's own detail: that the answer is partial, and what is staged for it.
-pub fn caveats(sheet: &mut Sheet, state: &State, object: &Object) {
-    warn_if_partial(sheet, state.account());
-    let Some(plan) = &state.staging.plan else {
+pub fn caveats(sheet: &mut Sheet, scene: Scene, object: &Object) {
+    warn_if_partial(sheet, scene.account());
+    let Some(staging) = scene
+        .staging()
+        .filter(|staging| staging.touched.contains(object))
+    else {
         return;
     };
-    if !state.staging.touched.contains(object) {
-        return;
-    }
+    let plan = &staging.plan;
     let mut lines = Vec::new();
-    for item in &plan.changes {
-        if item.change.mentions().contains(object) {
-            lines.push(staged_line(&item.summary));
+    for planned in &plan.changes {
+        if planned.change.mentions().contains(object) {
+            lines.push(staged_line(&planned.summary));
         }
     }
-    if let Object::User(id) = object {
-        for task in &plan.tasks {
-            if task.for_idp && task.leaver.as_ref() == Some(id) {
-                lines.push(staged_line(&task.what));
-            }
+    for task in &plan.tasks {
+        if task
+            .request()
+            .is_some_and(|change| change.mentions().contains(object))
+        {
+            lines.push(staged_line(&task.what));
         }
     }
     let own_shifts: Vec<_> = plan
@@ -61,10 +63,10 @@ fn shift_line(shift: Shift) -> Line {
     let mut text = vec![
         toned(format!("{} → {}", shift.before, shift.after), tone),
         dim(" on "),
-        plain(shift.place_name),
+        plain(&shift.place_name),
     ];
-    if let Some(lake) = shift.lake {
-        text.push(toned(format!(" ({lake})"), Tone::Warn));
+    for remark in shift.remarks() {
+        text.push(toned(format!(" ({remark})"), Tone::Warn));
     }
     let sign = toned(shift.direction.sign(), tone);
     Line::new([sign, plain(shift.name)], text)

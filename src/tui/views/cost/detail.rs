@@ -9,7 +9,8 @@ use crate::{
     text,
     tui::{
         content::{Line, Piece, Sheet, Target, Tone, dim, link, plain, toned},
-        state::State,
+        scene::Scene,
+        view_states::CostView,
         views::common,
     },
 };
@@ -17,10 +18,10 @@ use crate::{
 /// How many connections the overview lists.
 const MOST_EXPENSIVE: usize = 8;
 
-pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
-    let account = state.account();
-    let facts = state.facts();
-    let Some(statement) = state.statement(state.sources.month) else {
+pub fn fill(sheet: &mut Sheet, scene: Scene, view: &CostView, row: &Target) {
+    let account = scene.account();
+    let facts = scene.facts();
+    let Some(statement) = scene.statement(view.month) else {
         return;
     };
     let Some(ledger) = facts.ledger() else {
@@ -35,19 +36,19 @@ pub fn fill(sheet: &mut Sheet, state: &State, row: &Target) {
             if let Some(destination) = statement.destination(id) {
                 let lines = destination.connections.iter();
                 let named = lines.map(|line| (line.stream.connection.clone(), line));
-                connections(sheet, state, "Connections", named);
+                connections(sheet, scene, "Connections", named);
             }
             account.destination_name(id).to_owned()
         }
         Target::Stream(stream) => {
             if let Some(line) = statement.connection(stream) {
-                connection(sheet, state, line);
+                connection(sheet, scene, line);
                 tables(sheet, &ledger, statement.month, line);
             }
             stream.name(account)
         }
         _ => {
-            overview(sheet, state, &ledger, statement);
+            overview(sheet, scene, &ledger, statement);
             "Everything".into()
         }
     };
@@ -83,18 +84,23 @@ fn trend_in_words(statement: &Statement, figures: &Figures) -> Option<String> {
     Some(format!("{} on {before} in {period}", figures.trend_text()))
 }
 
-fn overview(sheet: &mut Sheet, state: &State, ledger: &Ledger, statement: &Statement) {
+fn overview(sheet: &mut Sheet, scene: Scene, ledger: &Ledger, statement: &Statement) {
     common::warnings(sheet, ledger.usage.caveats());
     let most_expensive = statement
         .connections()
         .k_largest_by_key(MOST_EXPENSIVE, |line| line.figures.usd)
-        .map(|line| (line.stream.name(state.account()), line));
-    connections(sheet, state, "The dearest connections", most_expensive);
+        .map(|line| (line.stream.name(scene.account()), line));
+    connections(
+        sheet,
+        scene,
+        "The most expensive connections",
+        most_expensive,
+    );
     sheet.heading("Source");
     sheet.push(dim(format!(
         "{}; read {} ago. Estimates are at {}.",
         ledger.usage.coverage(),
-        text::age(ledger.usage.read_at, state.now),
+        text::age(ledger.usage.read_at, scene.now),
         ledger.curve.name
     )));
 }
@@ -102,35 +108,35 @@ fn overview(sheet: &mut Sheet, state: &State, ledger: &Ledger, statement: &State
 /// A table of connections, each under the name that comes with it.
 fn connections<'a>(
     sheet: &mut Sheet,
-    state: &State,
+    scene: Scene,
     heading: &str,
     costs: impl Iterator<Item = (String, &'a ConnectionCost)>,
 ) {
-    let in_account = Stream::index(state.account());
+    let in_account = Stream::index(scene.account());
     let lines = costs.map(|(name, line)| {
         let name = link(name, Target::Stream(line.stream.clone()));
         let people = match in_account.get(&line.stream) {
-            Some(connection) => creator_and_owner(state, connection),
-            None => note_if_gone(state),
+            Some(connection) => creator_and_owner(scene, connection),
+            None => note_if_gone(scene),
         };
         Line::row([dollars(line.figures.usd), name], people)
     });
     sheet.section(heading, lines);
 }
 
-fn connection(sheet: &mut Sheet, state: &State, line: &ConnectionCost) {
+fn connection(sheet: &mut Sheet, scene: Scene, line: &ConnectionCost) {
     let stream = &line.stream;
-    let mut neighbours = state.account().connections_in(&stream.destination);
+    let mut neighbours = scene.account().connections_in(&stream.destination);
     let Some(connection) = neighbours.find(|other| other.name == stream.connection) else {
-        sheet.lines.push(Line::new([], note_if_gone(state)));
+        sheet.lines.push(Line::new([], note_if_gone(scene)));
         return;
     };
     let object = Object::Connection(connection.id.clone());
     let mut about = vec![
         link(&connection.name, object.clone()),
-        dim(format!(" · {} · ", connection.health(state.now))),
+        dim(format!(" · {} · ", connection.health(scene.now))),
     ];
-    about.extend(creator_and_owner(state, connection));
+    about.extend(creator_and_owner(scene, connection));
     sheet.lines.push(Line::new([], about));
     if !connection.paused {
         let saving = format!("Pausing it would have saved {} (x stages it).", line.saving);
@@ -139,8 +145,8 @@ fn connection(sheet: &mut Sheet, state: &State, line: &ConnectionCost) {
             .lines
             .push(Line::new([], [plain(saving)]).about(target));
     }
-    common::caveats(sheet, state, &object);
-    common::findings(sheet, state, &object);
+    common::caveats(sheet, scene, &object);
+    common::findings(sheet, scene, &object);
 }
 
 fn tables(sheet: &mut Sheet, ledger: &Ledger, month: Month, connection: &ConnectionCost) {
@@ -157,9 +163,9 @@ fn tables(sheet: &mut Sheet, ledger: &Ledger, month: Month, connection: &Connect
     sheet.section("Tables", lines);
 }
 
-fn creator_and_owner(state: &State, connection: &Connection) -> Vec<Piece> {
-    let account = state.account();
-    let policy = &state.loaded.policy;
+fn creator_and_owner(scene: Scene, connection: &Connection) -> Vec<Piece> {
+    let account = scene.account();
+    let policy = scene.policy();
     let is_recorded = cost::recorded_owner(account, policy, connection).is_some();
     let owner = match cost::owner(account, policy, connection) {
         Some(owner) if is_recorded => dim(format!("owner {owner}")),
@@ -171,8 +177,8 @@ fn creator_and_owner(state: &State, connection: &Connection) -> Vec<Piece> {
 }
 
 /// For a connection that the account does not list. It is only gone if the list was read.
-fn note_if_gone(state: &State) -> Vec<Piece> {
-    let account = state.account();
+fn note_if_gone(scene: Scene) -> Vec<Piece> {
+    let account = scene.account();
     if account.has(Source::Connections) && !account.users.is_empty() {
         vec![dim("not in the account now")]
     } else {

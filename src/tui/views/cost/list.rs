@@ -6,9 +6,10 @@ use crate::{
     cost::{Cents, Figures, Month, Stream},
     tui::{
         content::{Listing, Piece, Row, Target, Tone, plain, toned},
-        fetch::Kind,
-        state::State,
+        scene::Scene,
+        view_states::CostView,
         views::common,
+        work::FetchKind,
     },
 };
 
@@ -20,21 +21,21 @@ const HOW_TO_GET_USAGE: &str = "Fivetran's API has no usage figures. Its Platfor
     (`fivekeep cost --sql` prints the queries) and press i to read the files.";
 
 /// The selected row, month by month.
-pub fn bars(state: &State) -> Vec<(Month, Cents)> {
-    let selected = state.pane().selected().unwrap_or(&Target::Overview);
+pub fn bars(scene: Scene, selected: Option<&Target>) -> Vec<(Month, Cents)> {
+    let selected = selected.unwrap_or(&Target::Overview);
     let mut bars = Vec::new();
-    for statement in state.statements() {
+    for statement in scene.analysis().statements() {
         let amount = common::figures_of(statement, selected).map(|figures| figures.usd);
         bars.push((statement.month, amount.unwrap_or_default()));
     }
     bars
 }
 
-pub fn listing(state: &State) -> Listing {
-    let Some(statement) = state.statement(state.sources.month) else {
-        return Listing::new(&COLUMNS, []).when_empty(why_empty(state));
+pub fn listing(scene: Scene, view: &CostView) -> Listing {
+    let Some(statement) = scene.statement(view.month) else {
+        return Listing::new(&COLUMNS, []).when_empty(why_empty(scene));
     };
-    let account = state.account();
+    let account = scene.account();
     let connections = Stream::index(account);
     let total = &statement.figures;
 
@@ -46,7 +47,7 @@ pub fn listing(state: &State) -> Listing {
         rows.push(row(target, name, &destination.figures, total));
         for line in &destination.connections {
             let connection = connections.get(&line.stream).copied();
-            let name = connection_name(state, &line.stream, connection);
+            let name = connection_name(scene, &line.stream, connection);
             let target = Target::Stream(line.stream.clone());
             rows.push(row(target, name, &line.figures, total));
         }
@@ -67,24 +68,23 @@ fn row(target: Target, name: Piece, figures: &Figures, total: &Figures) -> Row {
 }
 
 /// Indented under its destination, with `*` if a change to it is staged.
-fn connection_name(state: &State, stream: &Stream, connection: Option<&Connection>) -> Piece {
-    let touched = &state.staging.touched;
+fn connection_name(scene: Scene, stream: &Stream, connection: Option<&Connection>) -> Piece {
     if let Some(connection) = connection
-        && touched.contains(&Object::Connection(connection.id.clone()))
+        && scene.is_touched(&Object::Connection(connection.id.clone()))
     {
         return toned(format!("* {}", stream.connection), Tone::Staged);
     }
     plain(format!("  {}", stream.connection))
 }
 
-fn why_empty(state: &State) -> String {
-    if !state.sources.any {
+fn why_empty(scene: Scene) -> String {
+    if !scene.workspace.has_data_source {
         return HOW_TO_GET_USAGE.into();
     }
-    if state.is_fetching(Kind::Usage) {
+    if scene.work.is_fetching(FetchKind::Usage) || !scene.workspace.is_analysed() {
         return "Reading the usage…".into();
     }
-    match &state.inputs.usage {
+    match &scene.workspace.inputs().usage {
         Some(Err(why)) => {
             format!("Unknown: {why}.\n\nPress r to try again, or i to read exported files.")
         }

@@ -7,8 +7,9 @@ use super::popup::{Popup, place_cursor};
 use crate::tui::{
     content::{Tone, dim, plain, toned},
     draw::{fit, theme::Theme, window::window, wrap},
-    overlay::Picker,
-    state::{Hit, State},
+    page::Hit,
+    prompt::{Entry, Picker},
+    state::State,
 };
 
 const PROMPT: &str = "> ";
@@ -28,7 +29,7 @@ pub fn draw(frame: &mut Frame, picker: &Picker, state: &State, theme: Theme) {
     let note_height = if repeats_note { 1 + NOTE_ROWS } else { 0 };
     let other_rows = lines.len() + note_height;
     let free_rows = usize::from(room.height).saturating_sub(other_rows);
-    let wanted_rows = picker.options.entries.len().clamp(1, MOST_OPTIONS);
+    let wanted_rows = picker.menu.entries.len().clamp(1, MOST_OPTIONS);
     let slots = wanted_rows.min(free_rows);
     let top = window(&picker.top, picker.cursor, picker.visible.len(), slots);
     let shown: Vec<_> = picker
@@ -41,7 +42,7 @@ pub fn draw(frame: &mut Frame, picker: &Picker, state: &State, theme: Theme) {
     lines.extend(options(picker, &shown, room.width.into(), theme));
 
     if repeats_note && let Some(selected) = picker.visible.get(picker.cursor) {
-        let (_, note) = &picker.options.entries[*selected];
+        let note = &picker.menu.entries[*selected].note;
         let mut rows = wrap::paragraph(plain(note), room.width);
         rows.truncate(NOTE_ROWS);
         lines.push(Line::default());
@@ -61,7 +62,11 @@ pub fn draw(frame: &mut Frame, picker: &Picker, state: &State, theme: Theme) {
             frame.buffer_mut().set_style(area, theme.selection());
             frame.render_widget(theme.text("▶", Tone::Strong), fit::gutter(area));
         }
-        state.hits.borrow_mut().push((area, Hit::Option(index)));
+        state
+            .screen
+            .hits
+            .borrow_mut()
+            .push((area, Hit::Option(index)));
     }
     let cursor_x = PROMPT.len() + picker.filter.visual_cursor();
     place_cursor(frame, inner, cursor_x, prompt_row);
@@ -69,7 +74,7 @@ pub fn draw(frame: &mut Frame, picker: &Picker, state: &State, theme: Theme) {
 
 fn intro(picker: &Picker, room: Size, theme: Theme) -> Vec<Line<'static>> {
     // A blank row, the prompt and the first options.
-    let reserved = 2 + picker.options.entries.len().min(LEAST_OPTIONS);
+    let reserved = 2 + picker.menu.entries.len().min(LEAST_OPTIONS);
     let mut lines: Vec<_> = picker
         .intro
         .lines()
@@ -94,8 +99,9 @@ fn prompt(picker: &Picker, theme: Theme) -> Line<'static> {
 
 /// Whether some option's note may be cut off.
 fn has_long_note(picker: &Picker, width: u16) -> bool {
-    let mut entries = picker.options.entries.iter();
-    entries.any(|(label, note)| label.len().max(14) + note.len() + 2 > usize::from(width))
+    let mut entries = picker.menu.entries.iter();
+    entries
+        .any(|Entry { label, note, .. }| label.len().max(14) + note.len() + 2 > usize::from(width))
 }
 
 /// A row for each of the entries at the positions `shown`, with their notes lined up.
@@ -103,20 +109,20 @@ fn options(picker: &Picker, shown: &[usize], width: usize, theme: Theme) -> Vec<
     if shown.is_empty() {
         return vec![theme.text("Nothing matches.", Tone::Dim).into()];
     }
-    let entries = &picker.options.entries;
+    let entries = &picker.menu.entries;
     let widest_label = shown
         .iter()
         .map(|position| &entries[*position])
-        .filter(|(_, note)| !note.is_empty())
-        .map(|(label, _)| label.width())
+        .filter(|entry| !entry.note.is_empty())
+        .map(|entry| entry.label.width())
         .max();
     let label_width = widest_label.unwrap_or_default().min(width * 2 / 3);
 
     let mut lines = Vec::new();
     for position in shown {
-        let (label, note) = &entries[*position];
-        let mut pieces = match &picker.marked {
-            Some(marked) if marked.contains(position) => vec![toned("[x] ", Tone::Staged)],
+        let Entry { label, note, .. } = &entries[*position];
+        let mut pieces = match &picker.marks {
+            Some(marks) if marks.marked.contains(position) => vec![toned("[x] ", Tone::Staged)],
             Some(_) => vec![dim("[ ] ")],
             None => Vec::new(),
         };
@@ -129,7 +135,7 @@ fn options(picker: &Picker, shown: &[usize], width: usize, theme: Theme) -> Vec<
 }
 
 fn hints(picker: &Picker, slots: usize, theme: Theme) -> Line<'static> {
-    let mut hints = if picker.marked.is_some() {
+    let mut hints = if picker.marks.is_some() {
         theme.hints([("space", "mark"), ("enter", "done"), ("esc", "cancel")])
     } else {
         theme.hints([("enter", "choose"), ("esc", "cancel")])

@@ -1,4 +1,4 @@
-//! The box that every overlay is drawn in.
+//! The box that every prompt is drawn in.
 
 use ratatui::{
     Frame,

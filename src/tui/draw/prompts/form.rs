@@ -10,7 +10,7 @@ use super::popup::{Popup, place_cursor};
 use crate::tui::{
     content::{Tone, toned},
     draw::{fit, theme::Theme, wrap},
-    overlay::{Field, Form},
+    prompt::{Field, Form},
 };
 
 pub fn draw(frame: &mut Frame, form: &Form, theme: Theme) {

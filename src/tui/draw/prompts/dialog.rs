@@ -5,12 +5,12 @@ use ratatui::{Frame, text::Span};
 use super::popup::Popup;
 use crate::tui::{
     draw::{fit, theme::Theme, wrap},
-    overlay::Dialog,
+    prompt::Dialog,
 };
 
 pub fn draw(frame: &mut Frame, dialog: &Dialog, theme: Theme) {
     let room = fit::room(frame.area().as_size());
-    let rows: Vec<_> = wrap::sheet_rows(&dialog.sheet, room.width).collect();
+    let rows: Vec<_> = wrap::sheet_rows(&dialog.shown(), room.width).collect();
     let hidden = rows.len().saturating_sub(room.height.into());
     let top = dialog.scroll.get().min(hidden);
     dialog.scroll.set(top);
@@ -30,10 +30,10 @@ pub fn draw(frame: &mut Frame, dialog: &Dialog, theme: Theme) {
 
 fn keys(dialog: &Dialog) -> Vec<(&str, &str)> {
     let mut keys = Vec::new();
-    for choice in &dialog.choices {
-        keys.push((choice.key, choice.label.as_str()));
+    for button in &dialog.buttons {
+        keys.push((button.key, button.label.as_str()));
     }
-    if !dialog.insists {
+    if dialog.can_be_dismissed() {
         let label = if keys.is_empty() { "close" } else { "cancel" };
         keys.push(("esc", label));
     }

@@ -1,0 +1,70 @@
+//! Going back, stopping a job, and leaving the console.
+
+use super::{navigate, review};
+use crate::tui::{
+    binding::Blocked,
+    effect::{Effect, TerminalEffect},
+    page::{Focus, Page},
+    state::State,
+};
+
+pub fn nowhere_back(state: &State) -> Blocked {
+    let screen = &state.screen;
+    let pane = screen.pane();
+    let has_somewhere = screen.focus == Focus::Detail
+        || !screen.trail.is_empty()
+        || state.work.job().is_some()
+        || !pane.filter.value().is_empty()
+        || !pane.marks.is_empty();
+    (!has_somewhere).then_some("this is the top; q quits")
+}
+
+fn stop(state: &mut State) {
+    state.ask_for(Effect::Stop);
+    if state.work.is_applying() {
+        state.warn("Stopping after the write under way.");
+    } else {
+        state.warn("Cancelled.");
+    }
+}
+
+/// Undoes the innermost thing: a wait, the focus on the detail, marks, a filter, the way here, a
+/// job.
+pub fn escape(state: &mut State) {
+    let screen = &mut state.screen;
+    let in_detail = screen.focus == Focus::Detail;
+    let in_review = screen.page() == Page::Review;
+    if state.work.is_paused(state.now) {
+        stop(state);
+    } else if in_detail && (in_review || screen.trail.is_empty()) {
+        screen.focus = Focus::List;
+    } else if in_review && state.work.is_applying() {
+        stop(state);
+    } else if in_review {
+        review::leave(state);
+    } else if !in_detail && !screen.pane().marks.is_empty() {
+        screen.pane_mut().marks.clear();
+    } else if !in_detail && !screen.pane().filter.value().is_empty() {
+        navigate::clear_filter(state);
+    } else if !state.back() {
+        stop(state);
+    }
+}
+
+pub fn quit(state: &mut State) {
+    if state.work.is_applying() {
+        stop(state);
+        return;
+    }
+    state.workspace.close();
+    state.typeahead.0.clear();
+    state.ask_for(TerminalEffect::Quit);
+}
+
+pub fn cannot_suspend(state: &State) -> Blocked {
+    state.work.is_applying().then_some("a run is under way")
+}
+
+pub fn suspend(state: &mut State) {
+    state.ask_for(TerminalEffect::Suspend);
+}

@@ -1,0 +1,77 @@
+//! Enter: opening whatever is under the cursor.
+
+use super::{blocked::cannot_stage, cost, findings, navigate, pass, setup, sso};
+use crate::{
+    plan::pass::Section,
+    tui::{
+        binding::Blocked,
+        content::Target,
+        page::Focus,
+        prompt::{AfterSetup, SetupSoFar},
+        state::State,
+    },
+};
+
+pub fn nothing_to_open(state: &State) -> Blocked {
+    match state.screen.current_line() {
+        Some(line) => (!line.is_actionable()).then_some("there is no name on this line"),
+        None => state
+            .screen
+            .sheet
+            .lines
+            .is_empty()
+            .then_some("nothing is selected"),
+    }
+}
+
+/// Only a finding's options come from the analysis.
+pub fn waits(state: &State) -> bool {
+    findings::no_finding(state).is_none() && !state.workspace.is_analysed()
+}
+
+pub fn enter(state: &mut State) {
+    let Some(line) = state.screen.current_line() else {
+        state.screen.focus = Focus::Detail;
+        return;
+    };
+    let first_link = line.links().next().map(|(_, target)| target.clone());
+    match line.subject {
+        Some(Target::Finding(_)) => findings::options(state),
+        Some(Target::Milestone(stage)) => sso::ask_to_attest(state, stage),
+        Some(Target::Table(..)) => match cost::cannot_switch_off(state) {
+            Some(why) => state.warn(why),
+            None => cost::switch_off(state),
+        },
+        _ => {
+            if let Some(target) = first_link {
+                navigate::follow(state, &target);
+            }
+        }
+    }
+}
+
+/// On the Harden tab, it also begins the pass, and moves it to the selected step.
+pub fn on_harden(state: &mut State) {
+    let row = state.screen.selected().cloned();
+    if let Some(Target::Section(Section::MoreChecks) | Target::Sso) = row {
+        return enter(state);
+    }
+    let has_begun = pass::has_begun(state);
+    if !has_begun && !state.workspace.is_fresh() {
+        return state.warn(cannot_stage(state).unwrap_or_default());
+    }
+    if !has_begun && !setup::is_answered(state) {
+        return setup::go_on(state, SetupSoFar::new(AfterSetup::BeginPass));
+    }
+    match row {
+        Some(Target::Overview) if has_begun => {
+            setup::go_on(state, SetupSoFar::new(AfterSetup::Stay));
+        }
+        Some(Target::Overview) => pass::begin(state),
+        Some(Target::Finish) => pass::finish(state),
+        Some(Target::Section(Section::Step(step))) if state.screen.focus == Focus::List => {
+            pass::go_to(state, step);
+        }
+        _ => enter(state),
+    }
+}

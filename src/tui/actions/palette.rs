@@ -1,0 +1,91 @@
+//! The two searchable lists of what can be done: the help, and go-to.
+
+use std::sync::Arc;
+
+use crate::{
+    account::{Account, Object},
+    text,
+    tui::{
+        binding::{self, Binding},
+        page::TABS,
+        prompt::{Choice, Entry, Menu, Picker},
+        state::State,
+    },
+};
+
+pub fn help(state: &mut State, bindings: &[Binding]) {
+    let page = state.screen.page();
+    let mut entries = Vec::new();
+    for (position, binding) in binding::on_page(bindings, page) {
+        let mut note = binding.help.to_owned();
+        if let Some(why) = (binding.blocked)(state) {
+            note += &format!(" (not now: {why})");
+        }
+        entries.push(Entry::new(binding.keys.join(" "), Choice::RunBinding(position)).note(note));
+    }
+    let picker = Picker::new(format!("Keys on {page}"), entries).intro(
+        "Keys only stage: nothing is written until you review and confirm it. In lists, * marks \
+         what a staged change touches, and ! counts open findings.",
+    );
+    state.open(Picker {
+        spells_out: true,
+        ..picker
+    });
+}
+
+/// Everything that has a name, then the tabs, then the commands.
+fn menu(account: &Account, bindings: &[Binding]) -> Menu {
+    let mut entries = Vec::new();
+    let mut add = |object: Object, kind: &str| {
+        entries
+            .push(Entry::new(account.name_of(&object), Choice::Follow(object.into())).note(kind));
+    };
+    for id in account.destinations.keys() {
+        add(Object::Destination(id.clone()), "destination");
+    }
+    for user in account.users.values() {
+        add(
+            Object::User(user.id.clone()),
+            &format!("user {}", user.full_name()),
+        );
+    }
+    for id in account.teams.keys() {
+        add(Object::Team(id.clone()), "team");
+    }
+    for id in account.keys.keys() {
+        add(Object::Key(id.clone()), "key");
+    }
+    for id in account.connections.keys() {
+        add(Object::Connection(id.clone()), "connection");
+    }
+    for (role, _) in account.roles.all() {
+        add(Object::Role(role), "role");
+    }
+    for (digit, page) in TABS {
+        entries.push(Entry::new(page, Choice::ShowTab(*page)).note(format!("tab, key {digit}")));
+    }
+    for (position, binding) in bindings.iter().enumerate() {
+        let note = format!("command, key {}", binding.keys.join(" "));
+        entries.push(Entry::new(binding.help, Choice::RunBinding(position)).note(note));
+    }
+    entries.into_iter().collect()
+}
+
+pub fn go_to(state: &mut State, bindings: &[Binding]) {
+    let account = state.workspace.loaded().account.clone();
+    let menu = match state.go_to.take() {
+        Some((listed, menu)) if Arc::ptr_eq(&listed, &account) => menu,
+        _ => Arc::new(menu(&account, bindings)),
+    };
+    state.go_to = Some((account, menu.clone()));
+    state.open(Picker::over("Go to", menu));
+}
+
+/// Runs a binding that was chosen from a list, which may be another page's.
+pub fn run(state: &mut State, binding: &Binding) {
+    if binding.applies_on(state.screen.page()) {
+        binding.run(state);
+    } else {
+        state.warn(format!("That works on {}.", text::list(binding.pages)));
+    }
+}

@@ -1,0 +1,125 @@
+//! Starting a run from the review, and following it.
+
+use super::review;
+use crate::{
+    app::{NewSecret, Report, Update},
+    error::Error,
+    store::journal::History,
+    tui::{
+        content::{Target, Tone, toned},
+        effect::{FileEffect, TerminalEffect},
+        page::{Focus, Page},
+        prompt::{Choice, Dialog},
+        reviewing::Phase,
+        state::State,
+        work::{Job, Ticket},
+        workspace::LocalFiles,
+    },
+};
+
+pub fn start(state: &mut State) {
+    if let Some(why) = review::cannot_apply(state) {
+        return state.warn(why);
+    }
+    let Some(reviewing) = &mut state.views.review else {
+        return;
+    };
+    reviewing.phase = Phase::Starting;
+    let job = Job::Apply(Box::new(reviewing.decisions.clone()));
+    state.start(job);
+    state.screen.outdate();
+}
+
+/// Once the run has begun, the journal holds the plan, so the staging area lets go of what was
+/// reviewed.
+fn hand_over(state: &mut State) {
+    if let Some(draft) = state
+        .views
+        .review
+        .as_mut()
+        .and_then(|reviewing| reviewing.draft.take())
+    {
+        state.workspace.unstage_each(&draft.operations);
+    }
+}
+
+pub fn progressed(state: &mut State, update: Update) {
+    hand_over(state);
+    state.screen.outdate();
+    match (update, &mut state.views.review) {
+        (Update::Secret(secret), _) => show_secret(state, secret),
+        (Update::Working(id), Some(reviewing)) => {
+            reviewing.phase = Phase::Applying(id);
+            let planned = reviewing.decisions.review().plan.change(id);
+            let operation = planned.and_then(|planned| planned.operations.first().copied());
+            state.arrive(
+                Page::Review,
+                operation.map(Target::Operation).as_ref(),
+                Focus::List,
+            );
+        }
+        (Update::Finished(id, outcome), Some(reviewing)) => {
+            reviewing.outcomes.insert(id, outcome);
+        }
+        (_, None) => {}
+    }
+}
+
+fn show_secret(state: &mut State, secret: NewSecret) {
+    let mut dialog = Dialog::new(format!("The new key:secret of {}", secret.key_name), "");
+    if let Some(why) = &secret.trouble {
+        dialog.sheet.push(toned(why, Tone::Bad));
+    }
+    dialog
+        .sheet
+        .text("Store it now. It is shown this once, and fivekeep keeps no copy.");
+    dialog.secret = Some(secret.credentials.clone());
+    state.open(
+        dialog
+            .button("c", "copy", Choice::CopySecret(secret))
+            .button("S", "I have stored it", Choice::Close),
+    );
+}
+
+pub fn copy_secret(state: &mut State, secret: NewSecret) {
+    state.ask_for(TerminalEffect::Copy(secret.credentials.pair()));
+    state.say("Copied, if your terminal allows it. Paste it somewhere before you close this.");
+    show_secret(state, secret);
+}
+
+pub fn ended(state: &mut State, report: Box<Report>, history: History, ticket: Ticket) {
+    hand_over(state);
+    state
+        .workspace
+        .set_fresh_account(report.loaded.account.clone());
+    state.merge(
+        LocalFiles {
+            policy: report.loaded.policy.clone(),
+            history,
+        },
+        ticket.since,
+    );
+    let Some(reviewing) = &mut state.views.review else {
+        return;
+    };
+    reviewing.phase = Phase::Done(report);
+    if reviewing.is_of_pass() && state.workspace.progress().position.is_some() {
+        state.ask_for(FileEffect::SavePassReport);
+    }
+    state.arrive(Page::Review, Some(&Target::Overview), Focus::List);
+}
+
+/// The run could not start, or could not be journalled.
+pub fn failed(state: &mut State, error: &Error) {
+    match &mut state.views.review {
+        Some(reviewing) if matches!(reviewing.phase, Phase::Starting) => {
+            reviewing.phase = Phase::Deciding;
+        }
+        _ => {
+            review::leave(state);
+            state.start(Job::Load);
+        }
+    }
+    state.screen.outdate();
+    state.open(Dialog::error("The run could not go on", error));
+}

@@ -1,0 +1,86 @@
+//! One key: what it does, where, and why it may do nothing just now.
+
+use super::{page::Page, state::State};
+
+/// Why a key does nothing just now.
+pub type Blocked = Option<&'static str>;
+
+pub struct Binding {
+    pub keys: &'static [&'static str],
+    pub help: &'static str,
+    /// For the footer. Empty keeps it out of there.
+    pub label: &'static str,
+    /// Where it applies. Empty is everywhere.
+    pub pages: &'static [Page],
+    pub blocked: fn(&State) -> Blocked,
+    /// Whether it has to wait for the analysis to catch up with the workspace.
+    pub waits: fn(&State) -> bool,
+    action: fn(&mut State),
+}
+
+impl Binding {
+    /// A key that acts on findings or on what is staged, and so waits until those are worked out.
+    pub const fn new(
+        keys: &'static [&'static str],
+        help: &'static str,
+        action: fn(&mut State),
+    ) -> Self {
+        Self {
+            keys,
+            help,
+            label: "",
+            pages: &[],
+            blocked: |_| None,
+            waits: |state| !state.workspace.is_analysed(),
+            action,
+        }
+    }
+
+    pub const fn at_once(
+        keys: &'static [&'static str],
+        help: &'static str,
+        action: fn(&mut State),
+    ) -> Self {
+        Self::new(keys, help, action).waits_if(|_| false)
+    }
+
+    pub const fn waits_if(self, waits: fn(&State) -> bool) -> Self {
+        Self { waits, ..self }
+    }
+
+    pub const fn in_footer(self, label: &'static str) -> Self {
+        Self { label, ..self }
+    }
+
+    pub const fn on(self, pages: &'static [Page]) -> Self {
+        Self { pages, ..self }
+    }
+
+    pub const fn unless(self, blocked: fn(&State) -> Blocked) -> Self {
+        Self { blocked, ..self }
+    }
+
+    pub fn first_key(&self) -> &'static str {
+        self.keys.first().copied().unwrap_or_default()
+    }
+
+    pub fn applies_on(&self, page: Page) -> bool {
+        self.pages.is_empty() || self.pages.contains(&page)
+    }
+
+    pub fn run(&self, state: &mut State) {
+        match (self.blocked)(state) {
+            Some(why) => state.warn(format!("{}: {why}", self.first_key())),
+            None => (self.action)(state),
+        }
+    }
+}
+
+/// The bindings of a page with their positions, without those whose first key another has taken.
+pub fn on_page(bindings: &[Binding], page: Page) -> impl Iterator<Item = (usize, &Binding)> {
+    let applying = bindings
+        .iter()
+        .enumerate()
+        .filter(move |(_, binding)| binding.applies_on(page));
+    itertools::Itertools::unique_by(applying, |(_, binding)| binding.first_key())
+}

@@ -1,0 +1,60 @@
+//! What `update` can ask of the world.
+
+use secrecy::SecretString;
+
+use super::{
+    page::Mouse,
+    work::{Fetch, Job, Ticket},
+    workspace::AnalysisOrder,
+};
+use crate::{
+    cost::{Payer, Statement},
+    plan::{Document, recertify::SignOff},
+    policy::Edit,
+};
+
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Start(Ticket, Job),
+    /// Stops the job: at once or, in a run, between writes.
+    Stop,
+    Fetch(Ticket, Fetch),
+    Analyse(Box<AnalysisOrder>),
+    File(FileEffect),
+    Terminal(TerminalEffect),
+}
+
+/// These are quick, and are carried out in order before the next event.
+#[derive(Clone, Debug)]
+pub enum FileEffect {
+    /// Edits the policy.
+    Decide(Vec<Edit>),
+    /// Reads the policy and the journal again.
+    Reread,
+    Save(Document),
+    SaveProgress,
+    SavePassReport,
+    SaveChargeback(Box<Statement>, Payer),
+    SignOff(SignOff),
+}
+
+#[derive(Clone, Debug)]
+pub enum TerminalEffect {
+    /// The text may be a new key's secret.
+    Copy(SecretString),
+    Mouse(Mouse),
+    Suspend,
+    Quit,
+}
+
+impl From<FileEffect> for Effect {
+    fn from(effect: FileEffect) -> Self {
+        Self::File(effect)
+    }
+}
+
+impl From<TerminalEffect> for Effect {
+    fn from(effect: TerminalEffect) -> Self {
+        Self::Terminal(effect)
+    }
+}

@@ -1,0 +1,72 @@
+//! What can happen to the console.
+
+use std::{path::PathBuf, sync::Arc};
+
+use super::{
+    work::{LakeTrial, Ticket},
+    workspace::{Exports, LocalFiles, Remembered, Revision},
+};
+use crate::{
+    account::Account,
+    activity::Timeline,
+    app::{Analysis, Decisions, LakeVerdict, Report, Update},
+    cost::Usage,
+    error::{Error, Result},
+    fivetran::Traffic,
+    plan::recertify::SignOff,
+    policy::Policy,
+    roster::Roster,
+    store::journal::History,
+};
+
+#[derive(Debug)]
+pub enum Event {
+    /// The first, with the account from the cache if there is one.
+    Opened(Option<Box<Reading>>),
+    Input(crossterm::event::Event),
+    Tick,
+    Traffic(Traffic),
+    /// The account so far, during a load.
+    Partial(Ticket, Box<Account>),
+    Applying(Update),
+    Finished(Ticket, Result<Finished>),
+    Fetched(Ticket, Result<Fetched>),
+    Analysed(Revision, Analysis),
+    /// The policy after an edit, and any files that were saved with it.
+    Decided(Box<Policy>, Vec<PathBuf>),
+    Reread(LocalFiles),
+    Saved(PathBuf),
+    Signed(SignOff, Box<Policy>, Vec<PathBuf>),
+    /// An effect on a file did not work.
+    Failed(Error),
+}
+
+/// An account with what this machine keeps about it.
+#[derive(Debug)]
+pub struct Reading {
+    pub account: Arc<Account>,
+    pub files: LocalFiles,
+    pub remembered: Remembered,
+}
+
+/// What a job comes back with.
+#[derive(Debug)]
+pub enum Finished {
+    Read(Box<Reading>),
+    Reviewed(Box<Decisions>, History),
+    Applied(Box<Report>, History),
+}
+
+/// An error is a source that is set up and could not be read.
+pub type UsageOrWhyNot = Option<Result<Arc<Usage>, String>>;
+
+#[derive(Debug)]
+pub enum Fetched {
+    Usage(UsageOrWhyNot),
+    Exports(Exports, UsageOrWhyNot),
+    Timeline(Box<Timeline>),
+    Roster(Roster),
+    /// Nothing was sent: the catalog is on this host, which is not Fivetran's.
+    UntrustedHost(String, LakeTrial),
+    Lake(Box<LakeVerdict>, LocalFiles),
+}

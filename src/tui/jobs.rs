@@ -1,0 +1,154 @@
+//! Slow work as the driver runs it: each job and fetch is one or two calls into `app`.
+
+use std::path::PathBuf;
+
+use super::{
+    event::{Event, Fetched, Finished, Reading},
+    work::{Fetch, Job, LakeTrial, Ticket},
+    workspace::{Exports, LocalFiles, Remembered},
+};
+use crate::{
+    account::Account,
+    activity::Filter,
+    app::{Decisions, Freshness, Loaded, Session, Unfinished, catalog_of, run_blocking},
+    cost::Stream,
+    error::{Error, Result},
+    plan::undo::DeletedUsers,
+    sources::read_roster,
+    store::{Progress, reviews},
+};
+
+/// Adds what this machine keeps about the account.
+pub fn reading(session: &Session, loaded: Loaded) -> Result<Box<Reading>> {
+    let id = &loaded.account.id;
+    Ok(Box::new(Reading {
+        remembered: Remembered {
+            progress: Progress::read(&session.home, id)?,
+            sign_offs: reviews::read(&session.home, id)?,
+        },
+        files: LocalFiles {
+            policy: loaded.policy,
+            history: session.history(id)?,
+        },
+        account: loaded.account,
+    }))
+}
+
+pub fn local_files(session: &Session, account: &Account) -> Result<LocalFiles> {
+    Ok(LocalFiles {
+        policy: session.policy_file.read()?.into(),
+        history: session.history(&account.id)?,
+    })
+}
+
+/// `loaded` is what the workspace has.
+pub async fn run(
+    session: &Session,
+    job: Job,
+    mut loaded: Loaded,
+    ticket: Ticket,
+    tell: &(impl Fn(Event) + Sync),
+) -> Result<Finished> {
+    let reviewed = |decisions: Decisions| {
+        let history = session.history(&decisions.review().plan.account)?;
+        Ok(Finished::Reviewed(Box::new(decisions), history))
+    };
+    match job {
+        Job::Load => {
+            let show = |account: &Account| tell(Event::Partial(ticket, Box::new(account.clone())));
+            loaded = session.read([].into(), show).await?;
+            // Another fivekeep may hold the journal. Its tasks can wait for the next read.
+            session.follow_up(&mut loaded).await.ok();
+        }
+        Job::Deepen(users) => {
+            session
+                .deepen(&mut loaded, &users.into_iter().collect())
+                .await?;
+        }
+        Job::Exclude(stream, _) => {
+            let connection = Stream::index(&loaded.account)
+                .get(&stream)
+                .map(|connection| connection.id.clone());
+            session
+                .read_schemas(&mut loaded, Vec::from_iter(connection))
+                .await?;
+        }
+        Job::CloseTask { id, note } => {
+            loaded = session.load().await?;
+            session.close_task(&mut loaded, &id, &note).await?;
+        }
+        Job::Review(draft) => return reviewed(Decisions::new(session.review_draft(&draft).await?)),
+        Job::Resume(plan) => return reviewed(Decisions::resumed(session.review(*plan).await?)),
+        Job::Undo(run) => {
+            let review = session
+                .review_undo(Some(run), DeletedUsers::Reinvite, Unfinished::Resume)
+                .await?;
+            return reviewed(Decisions::resumed(review));
+        }
+        Job::Apply(decisions) => {
+            let report = session
+                .apply(&decisions, |update| tell(Event::Applying(update)))
+                .await?;
+            let history = session.history(&report.loaded.account.id)?;
+            return Ok(Finished::Applied(Box::new(report), history));
+        }
+    }
+    Ok(Finished::Read(reading(session, loaded)?))
+}
+
+pub async fn fetch(session: Session, fetch: Fetch, loaded: Loaded) -> Result<Fetched> {
+    match fetch {
+        Fetch::Usage(freshness) => Ok(Fetched::Usage(session.usage_for_checks(freshness).await)),
+        Fetch::Timeline(filter, freshness) => {
+            let timeline = session.timeline(loaded.account, filter, freshness).await?;
+            Ok(Fetched::Timeline(Box::new(timeline)))
+        }
+        Fetch::Roster(path, layout, dates) => {
+            let roster = run_blocking(move || read_roster(&expanded(path), &layout, dates)).await?;
+            Ok(Fetched::Roster(roster))
+        }
+        Fetch::Exports(exports) => try_exports(session, exports, loaded).await,
+        Fetch::Lake(trial) => try_pair(&session, trial, &loaded).await,
+    }
+}
+
+async fn try_exports(
+    mut session: Session,
+    mut exports: Exports,
+    loaded: Loaded,
+) -> Result<Fetched> {
+    exports.path = expanded(exports.path);
+    session.use_exports(Some(&exports.path), exports.dates);
+    let usage = session.usage_for_checks(Freshness::Fresh).await;
+    // Files with only a log in them are a source too, for the Activity tab.
+    if let Some(Err(why)) = &usage {
+        let timeline = session.timeline(loaded.account, Filter::default(), Freshness::Fresh);
+        timeline.await.map_err(|_| Error::input(why))?;
+    }
+    session.keep_exports(&exports.path)?;
+    Ok(Fetched::Exports(exports, usage))
+}
+
+async fn try_pair(session: &Session, trial: LakeTrial, loaded: &Loaded) -> Result<Fetched> {
+    let account = &loaded.account;
+    let catalog = catalog_of(account, account.find_destination(trial.lake.as_str())?)?;
+    if !session.trusts(&catalog) && trial.trusted.as_deref() != Some(catalog.host()) {
+        return Ok(Fetched::UntrustedHost(catalog.host().into(), trial));
+    }
+    let lake = Some((loaded, &trial.lake));
+    let verdict = session
+        .check_lake(lake, catalog, &trial.pair, trial.stated, trial.vend)
+        .await?;
+    Ok(Fetched::Lake(
+        Box::new(verdict),
+        local_files(session, account)?,
+    ))
+}
+
+/// No shell has seen a path that was typed into a form.
+fn expanded(path: PathBuf) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path,
+    }
+}

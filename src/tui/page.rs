@@ -1,0 +1,59 @@
+//! The console's pages, and where input goes.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+pub enum Page {
+    Destinations,
+    Users,
+    Teams,
+    Roles,
+    Keys,
+    Cost,
+    Activity,
+    Harden,
+    Matrix,
+    #[strum(to_string = "Access review")]
+    Recertify,
+    Connections,
+    History,
+    Review,
+}
+
+/// The pages in the tab bar, with their digits.
+pub const TABS: &[(char, Page)] = &[
+    ('1', Page::Destinations),
+    ('2', Page::Users),
+    ('3', Page::Teams),
+    ('4', Page::Roles),
+    ('5', Page::Keys),
+    ('6', Page::Cost),
+    ('7', Page::Activity),
+    ('8', Page::Harden),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Focus {
+    List,
+    Filter,
+    Detail,
+}
+
+/// What a click can land on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hit {
+    Tab(Page),
+    Column(usize),
+    Row(usize),
+    Line(usize),
+    List,
+    Detail,
+    Option(usize),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Mouse {
+    /// It scrolls and selects rows.
+    #[default]
+    Captured,
+    /// It is the terminal's, for selecting text.
+    Released,
+}

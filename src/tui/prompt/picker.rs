@@ -1,0 +1,190 @@
+//! A list to search and choose from.
+
+use std::{cell::Cell, collections::BTreeSet, sync::Arc};
+
+use crossterm::event::{Event, KeyEvent};
+use tui_input::{Input, backend::crossterm::EventHandler};
+
+use super::answers::{Choice, Reply, Selection};
+use crate::{
+    account::{Object, User},
+    tui::{
+        content::Target,
+        keyboard::{key_name, paste_into},
+        search,
+    },
+};
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub label: String,
+    /// Shown beside the label, and searched with it.
+    pub note: String,
+    pub choice: Choice,
+}
+
+impl Entry {
+    pub fn new(label: impl ToString, choice: Choice) -> Self {
+        Self {
+            label: label.to_string(),
+            note: String::new(),
+            choice,
+        }
+    }
+
+    pub fn person(user: &User, choice: Choice) -> Self {
+        Self::new(&user.email, choice).note(user.full_name())
+    }
+
+    pub fn note(self, note: impl ToString) -> Self {
+        Self {
+            note: note.to_string(),
+            ..self
+        }
+    }
+}
+
+/// A picker's entries, apart from it so that a long list can be kept.
+#[derive(Debug, Default)]
+pub struct Menu {
+    pub entries: Vec<Entry>,
+    /// Each entry's label and note, in lower case.
+    haystack: Vec<String>,
+}
+
+impl FromIterator<Entry> for Menu {
+    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+        let entries: Vec<Entry> = entries.into_iter().collect();
+        let searchable = |entry: &Entry| format!("{} {}", entry.label, entry.note).to_lowercase();
+        Self {
+            haystack: entries.iter().map(searchable).collect(),
+            entries,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Picker {
+    pub title: String,
+    pub intro: String,
+    pub menu: Arc<Menu>,
+    pub filter: Input,
+    /// The positions of the entries that match the filter, best first.
+    pub visible: Vec<usize>,
+    /// A position in `visible`.
+    pub cursor: usize,
+    /// The first entry on the screen. Drawing moves it to keep the cursor in view.
+    pub top: Cell<usize>,
+    /// `Some` when several people can be chosen.
+    pub marks: Option<Marks>,
+    /// Whether the notes matter enough to be shown whole.
+    pub spells_out: bool,
+}
+
+#[derive(Debug)]
+pub struct Marks {
+    /// Positions in the menu.
+    pub marked: BTreeSet<usize>,
+    purpose: Selection,
+}
+
+impl Picker {
+    pub fn new(title: impl Into<String>, entries: impl IntoIterator<Item = Entry>) -> Self {
+        Self::over(title, Arc::new(entries.into_iter().collect()))
+    }
+
+    pub fn over(title: impl Into<String>, menu: Arc<Menu>) -> Self {
+        Self {
+            title: title.into(),
+            intro: String::new(),
+            visible: (0..menu.entries.len()).collect(),
+            menu,
+            filter: Input::default(),
+            cursor: 0,
+            top: Cell::new(0),
+            marks: None,
+            spells_out: false,
+        }
+    }
+
+    /// Any number of `people`, with those marked for whom `is_marked` holds.
+    pub fn of_people(
+        title: &str,
+        people: &[&User],
+        is_marked: impl Fn(&User) -> bool,
+        purpose: Selection,
+    ) -> Self {
+        let entry = |user: &&User| {
+            Entry::person(user, Choice::Follow(Object::User(user.id.clone()).into()))
+        };
+        let marked = (0..people.len())
+            .filter(|position| is_marked(people[*position]))
+            .collect();
+        Self {
+            marks: Some(Marks { marked, purpose }),
+            ..Self::new(title, people.iter().map(entry))
+        }
+    }
+
+    pub fn intro(self, intro: impl Into<String>) -> Self {
+        Self {
+            intro: intro.into(),
+            ..self
+        }
+    }
+
+    pub(super) fn paste(&mut self, text: &str) {
+        paste_into(&mut self.filter, text);
+        self.refilter();
+    }
+
+    pub(super) fn press(&mut self, key: KeyEvent) -> Reply {
+        match key_name(key).as_str() {
+            "enter" => return self.answer(),
+            "space" if self.marks.is_some() => self.toggle(),
+            _ => {
+                let changed = self.filter.handle_event(&Event::Key(key));
+                if changed.is_some_and(|changed| changed.value) {
+                    self.refilter();
+                }
+            }
+        }
+        Reply::Nothing
+    }
+
+    fn answer(&self) -> Reply {
+        let entries = &self.menu.entries;
+        let Some(marks) = &self.marks else {
+            return match self.visible.get(self.cursor) {
+                Some(position) => Reply::Chosen(entries[*position].choice.clone()),
+                None => Reply::Nothing,
+            };
+        };
+        let mut people = Vec::new();
+        for position in &marks.marked {
+            if let Choice::Follow(Target::Object(Object::User(id))) = &entries[*position].choice {
+                people.push(id.clone());
+            }
+        }
+        Reply::Selected(marks.purpose.clone(), people)
+    }
+
+    /// Marks or unmarks the entry under the cursor, and clears the filter for the next one.
+    fn toggle(&mut self) {
+        let (Some(marks), Some(&position)) = (&mut self.marks, self.visible.get(self.cursor))
+        else {
+            return;
+        };
+        if !marks.marked.remove(&position) {
+            marks.marked.insert(position);
+        }
+        self.filter.reset();
+        self.refilter();
+        self.cursor = position;
+    }
+
+    fn refilter(&mut self) {
+        self.visible = search::rank(self.filter.value(), &self.menu.haystack);
+        self.cursor = 0;
+    }
+}

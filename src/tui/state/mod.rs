@@ -1,0 +1,270 @@
+//! Everything the console knows. It is plain data, and can be printed whole without showing a
+//! secret.
+
+mod screen;
+
+use std::{collections::VecDeque, sync::Arc};
+
+use crossterm::event as input;
+use jiff::Timestamp;
+use ratatui::layout::Size;
+use screen::{Bookmark, Screen};
+
+use super::{
+    content::{Piece, Sheet, Target, Tone, toned},
+    effect::{Effect, FileEffect},
+    page::{Focus, Mouse, Page},
+    prompt::{Dialog, Menu, Prompt},
+    scene::Scene,
+    view_states::ViewStates,
+    views,
+    work::{Fetch, Job, Work},
+    workspace::{LocalFiles, Revision, Workspace},
+};
+use crate::{
+    account::Account,
+    checks::Facts,
+    error::Error,
+    plan::Staged,
+    policy::{Edit, Policy},
+    text,
+};
+
+/// What does not change while the console runs.
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    pub read_only: bool,
+    pub offline: bool,
+    pub demo: bool,
+    pub colour: bool,
+}
+
+/// Keys that wait for the analysis, and those that came after them. They may be a pasted secret.
+#[derive(Default)]
+pub struct Typeahead(pub VecDeque<input::Event>);
+
+impl std::fmt::Debug for Typeahead {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} waiting", self.0.len())
+    }
+}
+
+#[derive(Debug)]
+pub struct State {
+    pub setup: Setup,
+    pub now: Timestamp,
+    pub size: Size,
+    pub mouse: Mouse,
+    /// The pass's clock stops when nobody is there.
+    pub last_input: Timestamp,
+    pub typeahead: Typeahead,
+
+    pub workspace: Workspace,
+    pub work: Work,
+
+    pub screen: Screen,
+    pub views: ViewStates,
+    /// The last is on top, and gets the keys.
+    pub prompts: Vec<Prompt>,
+    /// The latest message. The next key clears it.
+    pub toast: Option<Piece>,
+    /// The go-to menu, with the account that it lists. It is long, so it is kept.
+    pub go_to: Option<(Arc<Account>, Arc<Menu>)>,
+
+    /// Asked for during this update.
+    effects: Vec<Effect>,
+}
+
+impl State {
+    pub fn new(setup: Setup, policy: Policy, size: Size, now: Timestamp) -> Self {
+        let mut workspace = Workspace::default();
+        workspace.set_policy(Arc::new(policy));
+        Self {
+            setup,
+            now,
+            size,
+            mouse: Mouse::Captured,
+            last_input: now,
+            typeahead: Typeahead::default(),
+            workspace,
+            work: Work::default(),
+            screen: Screen::default(),
+            views: ViewStates::default(),
+            prompts: Vec::new(),
+            toast: None,
+            go_to: None,
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn scene(&self) -> Scene<'_> {
+        Scene {
+            workspace: &self.workspace,
+            work: &self.work,
+            now: self.now,
+            size: self.size,
+        }
+    }
+
+    pub fn account(&self) -> &Account {
+        self.workspace.account()
+    }
+
+    pub fn policy(&self) -> &Policy {
+        self.workspace.policy()
+    }
+
+    pub fn facts(&self) -> Facts<'_> {
+        self.scene().facts()
+    }
+
+    /// The facts once everything staged is applied. Further operations are chosen against these.
+    pub fn projected(&self) -> Facts<'_> {
+        self.scene().projected()
+    }
+}
+
+/// Asking for things.
+impl State {
+    pub fn ask_for(&mut self, effect: impl Into<Effect>) {
+        self.effects.push(effect.into());
+    }
+
+    pub fn has_file_effects(&self) -> bool {
+        self.effects
+            .iter()
+            .any(|effect| matches!(effect, Effect::File(_)))
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    pub fn start(&mut self, job: Job) {
+        match self.work.start(job.clone(), self.workspace.revision()) {
+            Some(ticket) => self.ask_for(Effect::Start(ticket, job)),
+            None => self.warn("Wait for Fivetran to answer, or press esc."),
+        }
+    }
+
+    pub fn fetch(&mut self, fetch: Fetch) {
+        let ticket = self.work.start_fetch(&fetch, self.workspace.revision());
+        self.ask_for(Effect::Fetch(ticket, fetch));
+        self.screen.outdate();
+    }
+
+    /// Takes the files that some work read, unless the workspace has changed them since it began.
+    pub fn merge(&mut self, files: LocalFiles, since: Revision) {
+        if !self.workspace.merge(files, since) {
+            self.ask_for(FileEffect::Reread);
+        }
+    }
+
+    /// Records something in the policy, at once.
+    pub fn decide(&mut self, edits: Vec<Edit>) {
+        self.ask_for(FileEffect::Decide(edits));
+    }
+
+    pub fn stage(&mut self, operations: Vec<Staged>) {
+        let what = match operations.as_slice() {
+            [] => return,
+            [only] => only.title.clone(),
+            several => text::count(several.len(), "fix"),
+        };
+        self.toast = Some(toned(format!("Staged: {what}"), Tone::Staged));
+        self.screen.pane_mut().marks.clear();
+        for staged in operations {
+            self.workspace.stage(staged);
+        }
+    }
+
+    pub fn open(&mut self, prompt: impl Into<Prompt>) {
+        self.prompts.push(prompt.into());
+    }
+
+    pub fn show_error(&mut self, error: &Error) {
+        self.open(Dialog::error("That did not work", error));
+    }
+
+    pub fn say(&mut self, text: impl Into<String>) {
+        self.toast = Some(toned(text, Tone::Good));
+    }
+
+    pub fn warn(&mut self, text: impl Into<String>) {
+        self.toast = Some(toned(text, Tone::Warn));
+    }
+}
+
+/// Moving between pages.
+impl State {
+    /// Brings the page's list and detail up to date.
+    pub fn refresh_page(&mut self) {
+        if self.workspace.take_news() {
+            self.screen.outdate();
+        }
+        let page = self.screen.page();
+        let is_rebuilt = !self.screen.pane().current;
+        if is_rebuilt {
+            let listing = views::listing(self.scene(), &self.views, page);
+            self.screen.pane_mut().fill(listing);
+        }
+        if self.workspace.is_analysed()
+            && let Some(row) = self.screen.awaited_row.take()
+        {
+            self.screen.pane_mut().select(&row);
+        }
+
+        let key = self.screen.wanted_sheet();
+        if !is_rebuilt && self.screen.has_sheet(&key) {
+            return;
+        }
+        let mut sheet = Sheet {
+            preview: !key.has_focus,
+            ..Sheet::default()
+        };
+        match &key.row {
+            Some(row) => views::fill(&mut sheet, self.scene(), &self.views, page, row),
+            None => views::explain_emptiness(&mut sheet, &self.screen.pane().listing),
+        }
+        self.screen.set_sheet(sheet, key);
+    }
+
+    /// Switches page, with nothing to come back to.
+    pub fn show(&mut self, page: Page) {
+        self.screen.trail.clear();
+        self.arrive(page, None, Focus::List);
+    }
+
+    /// Goes somewhere, so that `back` returns here.
+    pub fn visit(&mut self, page: Page, row: Option<&Target>, focus: Focus) {
+        let here = self.screen.bookmark();
+        self.screen.trail.push(here);
+        self.arrive(page, row, focus);
+    }
+
+    pub fn arrive(&mut self, page: Page, row: Option<&Target>, focus: Focus) {
+        self.screen.awaited_row = None;
+        self.screen.turn_to(page, focus);
+        self.refresh_page();
+        if let Some(row) = row {
+            self.screen.pane_mut().select(row);
+            self.refresh_page();
+        }
+    }
+
+    /// False if there is nowhere to go back to.
+    pub fn back(&mut self) -> bool {
+        let Some(Bookmark {
+            page,
+            row,
+            focus,
+            line,
+        }) = self.screen.trail.pop()
+        else {
+            return false;
+        };
+        self.arrive(page, row.as_ref(), focus);
+        self.screen.line = line.min(self.screen.sheet.lines.len().saturating_sub(1));
+        true
+    }
+}

@@ -1,0 +1,177 @@
+//! Where the user is: the page, each page's cursor, the detail beside it, and the way back.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+};
+
+use itertools::Itertools;
+use ratatui::layout::Rect;
+
+use crate::tui::{
+    content::{Line, Sheet, Target},
+    page::{Focus, Hit, Page},
+    pane::Pane,
+};
+
+/// A place to come back to.
+#[derive(Debug)]
+pub struct Bookmark {
+    pub page: Page,
+    pub row: Option<Target>,
+    pub focus: Focus,
+    pub line: usize,
+}
+
+/// What a sheet is made for.
+#[derive(Debug, PartialEq)]
+pub struct SheetKey {
+    pub page: Page,
+    pub row: Option<Target>,
+    pub has_focus: bool,
+}
+
+#[derive(Debug)]
+pub struct Screen {
+    page: Page,
+    pub focus: Focus,
+    /// Of every page that has been shown, so always of the current one.
+    panes: HashMap<Page, Pane>,
+    /// The detail of the selected row.
+    pub sheet: Sheet,
+    sheet_key: Option<SheetKey>,
+    /// The sheet's cursor.
+    pub line: usize,
+    /// The sheet's first line on the screen. Drawing moves it to keep the cursor in view.
+    pub sheet_top: Cell<usize>,
+    /// The way back, latest last.
+    pub trail: Vec<Bookmark>,
+    /// A row to select as soon as the analysis that adds it has arrived.
+    pub awaited_row: Option<Target>,
+    /// Where the last frame drew what can be clicked.
+    pub hits: RefCell<Vec<(Rect, Hit)>>,
+}
+
+impl Default for Screen {
+    fn default() -> Self {
+        Self {
+            page: Page::Destinations,
+            focus: Focus::List,
+            panes: HashMap::from([(Page::Destinations, Pane::default())]),
+            sheet: Sheet::default(),
+            sheet_key: None,
+            line: 0,
+            sheet_top: Cell::new(0),
+            trail: Vec::new(),
+            awaited_row: None,
+            hits: RefCell::default(),
+        }
+    }
+}
+
+impl Screen {
+    pub fn page(&self) -> Page {
+        self.page
+    }
+
+    pub fn turn_to(&mut self, page: Page, focus: Focus) {
+        self.panes.entry(page).or_default();
+        self.page = page;
+        self.focus = focus;
+    }
+
+    pub fn pane(&self) -> &Pane {
+        &self.panes[&self.page]
+    }
+
+    pub fn pane_mut(&mut self) -> &mut Pane {
+        self.panes.entry(self.page).or_default()
+    }
+
+    pub fn selected(&self) -> Option<&Target> {
+        self.pane().selected()
+    }
+
+    /// The line under the cursor, when the detail has the focus.
+    pub fn current_line(&self) -> Option<&Line> {
+        if self.focus != Focus::Detail {
+            return None;
+        }
+        self.sheet.lines.get(self.line)
+    }
+
+    /// What a key acts on: the line under the cursor if it stands for something, else the selected
+    /// row.
+    pub fn subject(&self) -> Option<&Target> {
+        let Some(line) = self.current_line() else {
+            return self.selected();
+        };
+        let first_link = line.links().next().map(|(_, target)| target);
+        line.subject.as_ref().or(first_link).or(self.selected())
+    }
+
+    pub fn bookmark(&self) -> Bookmark {
+        Bookmark {
+            page: self.page,
+            row: self.selected().cloned(),
+            focus: self.focus,
+            line: self.line,
+        }
+    }
+
+    /// Has every page rebuilt when it is next shown.
+    pub fn outdate(&mut self) {
+        for pane in self.panes.values_mut() {
+            pane.current = false;
+        }
+    }
+
+    /// Forgets a page's selection and filter.
+    pub fn reset(&mut self, page: Page) {
+        self.panes.insert(page, Pane::default());
+    }
+
+    pub fn wanted_sheet(&self) -> SheetKey {
+        SheetKey {
+            page: self.page,
+            row: self.selected().cloned(),
+            has_focus: self.focus == Focus::Detail,
+        }
+    }
+
+    pub fn has_sheet(&self, key: &SheetKey) -> bool {
+        self.sheet_key.as_ref() == Some(key)
+    }
+
+    /// For the same row, the cursor stays with what it was on.
+    pub fn set_sheet(&mut self, sheet: Sheet, key: SheetKey) {
+        let is_same_row = self
+            .sheet_key
+            .as_ref()
+            .is_some_and(|old| old.page == key.page && old.row == key.row);
+        if is_same_row {
+            let subject = self
+                .sheet
+                .lines
+                .get(self.line)
+                .and_then(|line| line.subject.as_ref());
+            let same_subject = sheet
+                .lines
+                .iter()
+                .positions(|line| subject.is_some() && line.subject.as_ref() == subject);
+            let nearest = same_subject.min_by_key(|position| position.abs_diff(self.line));
+            self.line = nearest
+                .unwrap_or(self.line)
+                .min(sheet.lines.len().saturating_sub(1));
+        } else {
+            self.line = sheet
+                .lines
+                .iter()
+                .position(Line::is_actionable)
+                .unwrap_or_default();
+            self.sheet_top.set(0);
+        }
+        self.sheet = sheet;
+        self.sheet_key = Some(key);
+    }
+}

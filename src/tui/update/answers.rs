@@ -1,0 +1,126 @@
+//! Carrying out the answer to a prompt.
+
+use crossterm::event::KeyEvent;
+
+use crate::{
+    account::UserId,
+    tui::{
+        actions::{
+            activity, cost, findings, grants, history, keys, lakes, navigate, notes, palette, pass,
+            questions, recertify, review, roster, run, setup, sso, staging, teams,
+        },
+        bindings::BINDINGS,
+        draw::fit::prompt_fits,
+        effect::FileEffect,
+        prompt::{Choice, FormKind, Prompt, Reply, Selection, TOO_SMALL, Values},
+        state::State,
+    },
+};
+
+/// Gives a key to the prompt on top.
+pub fn press(state: &mut State, key: KeyEvent) {
+    let Some(mut prompt) = state.prompts.pop() else {
+        return;
+    };
+    let reply = prompt.press(key);
+    let is_answer = !matches!(reply, Reply::Nothing | Reply::Chosen(Choice::Close));
+    if is_answer && prompt.confirms() && !prompt_fits(&prompt, state.size) {
+        state.warn(TOO_SMALL);
+        state.open(prompt);
+        return;
+    }
+    match reply {
+        Reply::Nothing => state.open(prompt),
+        Reply::Chosen(choice) => choose(state, choice),
+        Reply::Selected(purpose, people) => select(state, purpose, people),
+        Reply::Submitted(kind, values) => {
+            if let (Err(why), Prompt::Form(mut form)) = (submit(state, kind, &values), prompt) {
+                form.error = Some(why);
+                state.open(form);
+            }
+        }
+    }
+}
+
+fn choose(state: &mut State, choice: Choice) {
+    match choice {
+        Choice::Close => {}
+        Choice::Follow(target) => navigate::follow(state, &target),
+        Choice::ShowTab(page) => navigate::tab(state, page),
+        Choice::RunBinding(position) => palette::run(state, &BINDINGS[position]),
+        Choice::Start(job) => state.start(job),
+        Choice::Fetch(fetch) => state.fetch(fetch),
+        Choice::Decide(edits) => state.decide(edits),
+        Choice::Stage(operations) => state.stage(operations),
+        Choice::Unstage(operations) => staging::unstage(state, &operations),
+
+        Choice::Grant(so_far) => grants::go_on(state, so_far),
+        Choice::Revoke(holder, scope) => grants::set_role(state, &[holder], &scope, None),
+        Choice::JoinTeam(users, team) => teams::join(state, users, team),
+        Choice::NewTeam => teams::ask_for_new(state),
+        Choice::MarkLeavers(users) => roster::mark_leavers(state, &users),
+        Choice::GiveJob(users, job) => notes::give_job(state, users, job),
+
+        Choice::Key(so_far) => keys::go_on(state, so_far),
+        Choice::ScopeKey(so_far, preset) => keys::ask_for_destination(state, &so_far, preset),
+        Choice::PipeSecret(so_far) => keys::ask_for_command(state, so_far),
+        Choice::CopySecret(secret) => run::copy_secret(state, secret),
+
+        Choice::Setup(so_far) => setup::go_on(state, so_far),
+        Choice::TakeRemedy(finding, remedy) => findings::take(state, &finding, *remedy),
+        Choice::Decline(finding) => findings::decline(state, *finding),
+        Choice::RestartPass => pass::restart(state),
+        Choice::SavePassReport => state.ask_for(FileEffect::SavePassReport),
+
+        Choice::OpenReview => review::open(state),
+        Choice::AskForSuccessor => review::ask_for_successor(state),
+        Choice::ReviewWith(promotion) => {
+            state.stage(vec![*promotion]);
+            review::open(state);
+        }
+        Choice::AskForWaiver => review::ask_for_waiver(state),
+        Choice::Apply => run::start(state),
+
+        Choice::SaveChargeback(month, payer) => cost::save_chargeback(state, month, payer),
+        Choice::TryLakePair(lake) => lakes::ask_for_pair(state, lake),
+        Choice::EditLakeRegister(lake) => lakes::ask_for_register(state, &lake),
+    }
+}
+
+fn select(state: &mut State, purpose: Selection, people: Vec<UserId>) {
+    match purpose {
+        Selection::BreakGlass(mut so_far) => {
+            so_far.break_glass = Some(people);
+            setup::go_on(state, so_far);
+        }
+        Selection::Services(so_far) => setup::finish(state, &so_far, &people),
+        Selection::Analysts => questions::record_analysts(state, &people),
+    }
+}
+
+/// An error is why the values are refused.
+fn submit(state: &mut State, kind: FormKind, values: &Values) -> Result<(), String> {
+    match kind {
+        FormKind::ActivityFilter => activity::submit_filter(state, values),
+        FormKind::Exports => cost::submit_exports(state, values),
+        FormKind::Roster => roster::submit_file(state, values),
+        FormKind::NewTeam => teams::submit_new(state, values),
+        FormKind::Rules => questions::submit_rules(state, values),
+        FormKind::Decline(finding) => findings::submit_exception(state, &finding, values),
+        FormKind::CloseTask(id) => history::submit_closing(state, id, values),
+        FormKind::KeyName(so_far) => keys::submit_name(state, so_far, values),
+        FormKind::SecretCommand(so_far) => keys::submit_command(state, so_far, values),
+        FormKind::LakePair(lake) => lakes::submit_pair(state, lake, values),
+        FormKind::LakeRegister(name) => lakes::submit_register(state, &name, values),
+        FormKind::KeyNotes(name) => notes::submit_key(state, &name, values),
+        FormKind::ConnectionNotes(name) => notes::submit_connection(state, &name, values),
+        FormKind::DestinationNotes(name) => notes::submit_destination(state, &name, values),
+        FormKind::LastDay { users, job } => notes::submit_last_day(state, &users, &job, values),
+        FormKind::Domain { users, job } => notes::submit_domain(state, &users, &job, values),
+        FormKind::Attest(stage) => sso::submit(state, stage, values),
+        FormKind::SignOff => recertify::submit_sign_off(state, values),
+        FormKind::TypedNames(id) => review::submit_names(state, id, values),
+        FormKind::Waiver => review::submit_waiver(state, values),
+        FormKind::Approval => review::submit_approval(state, values),
+    }
+}

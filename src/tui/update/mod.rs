@@ -1,0 +1,90 @@
+//! The state machine: an event in, effects out.
+
+mod answers;
+mod input;
+mod results;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{
+    effect::{Effect, FileEffect},
+    event::Event,
+    page::Page,
+    state::State,
+    work::{Fetch, FetchKind},
+};
+use crate::app::Freshness;
+
+/// After this long without a key, the pass's clock takes it that nobody is there.
+const AWAY_SECONDS: i64 = 10 * 60;
+/// A longer gap between two events means that the machine was asleep.
+const LONGEST_GAP_SECONDS: i64 = 120;
+
+pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
+    if clock_runs(state) {
+        let gap = now.as_second() - state.now.as_second();
+        state
+            .workspace
+            .spend(gap.clamp(0, LONGEST_GAP_SECONDS).unsigned_abs());
+    }
+    state.now = now;
+    match event {
+        Event::Input(event) => input::receive(state, event),
+        other => results::receive(state, other),
+    }
+    state.refresh_page();
+    input::catch_up(state);
+    fetch_for_page(state);
+    state.refresh_page();
+
+    if !state.work.is_analysing
+        && let Some(order) = state.workspace.analysis_order(now)
+    {
+        state.work.is_analysing = true;
+        state.ask_for(Effect::Analyse(Box::new(order)));
+    }
+    if state.workspace.take_unsaved() {
+        state.ask_for(FileEffect::SaveProgress);
+    }
+    state.take_effects()
+}
+
+/// A query costs money, so the warehouse is asked only once its tab is on the screen.
+fn fetch_for_page(state: &mut State) {
+    let page = state.screen.page();
+    if page == Page::Cost
+        && !state.views.cost.has_asked
+        && !state.work.is_fetching(FetchKind::Usage)
+    {
+        state.views.cost.has_asked = true;
+        state.fetch(Fetch::Usage(Freshness::Recent));
+    }
+    if page == Page::Activity && state.work.job().is_none() {
+        let filter = state.views.activity.filter.clone();
+        let wanted = Some((filter.clone(), state.account().read_at));
+        if state.views.activity.asked_for != wanted {
+            state.views.activity.asked_for = wanted;
+            state.fetch(Fetch::Timeline(filter, Freshness::Recent));
+        }
+    }
+}
+
+fn clock_runs(state: &State) -> bool {
+    let is_attended = state.now.as_second() - state.last_input.as_second() < AWAY_SECONDS;
+    state.screen.page() == Page::Harden
+        && state.workspace.progress().position.is_some()
+        && is_attended
+}
+
+/// When the screen next changes by itself. While idle that is never.
+pub fn next_tick(state: &State) -> Option<Duration> {
+    if state.work.is_paused(state.now) {
+        return Some(Duration::from_secs(1));
+    }
+    let to_next_minute = 60 - state.workspace.progress().seconds_spent % 60;
+    clock_runs(state).then(|| Duration::from_secs(to_next_minute))
+}

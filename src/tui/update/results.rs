@@ -1,0 +1,172 @@
+//! What comes back from jobs, fetches, the analysis and files.
+
+use std::{path::PathBuf, sync::Arc};
+
+use crate::{
+    account::Account,
+    app::Freshness,
+    error::Result,
+    plan::recertify::SignOff,
+    policy::Policy,
+    text,
+    tui::{
+        actions::{cost, history, lakes, offboard, review, roster, run},
+        event::{Event, Fetched, Finished, Reading},
+        page::Page,
+        prompt::{Choice, Dialog},
+        state::State,
+        work::{Fetch, FetchKind, Job, Ticket},
+    },
+};
+
+pub fn receive(state: &mut State, event: Event) {
+    match event {
+        Event::Input(_) | Event::Tick => {}
+        Event::Opened(cached) => opened(state, cached),
+        Event::Traffic(traffic) => state.work.traffic = traffic,
+        Event::Partial(ticket, account) => {
+            // A whole account, even an old one, is worth more than part of a new one.
+            if state.work.is_running(ticket) && !is_whole(state.account()) {
+                state.workspace.set_provisional_account(Arc::from(account));
+            }
+        }
+        Event::Applying(update) => run::progressed(state, update),
+        Event::Finished(ticket, result) => finished(state, ticket, result),
+        Event::Fetched(ticket, result) => fetched(state, ticket, result),
+        Event::Analysed(revision, analysis) => {
+            state.work.is_analysing = false;
+            state.workspace.accept(analysis, revision);
+        }
+        Event::Decided(policy, saved) => decided(state, *policy, &saved),
+        Event::Reread(files) => state.merge(files, state.workspace.revision()),
+        Event::Saved(path) => state.say(format!("Saved {}", path.display())),
+        Event::Signed(review, policy, saved) => signed(state, review, *policy, &saved),
+        Event::Failed(error) => state.show_error(&error),
+    }
+}
+
+fn is_whole(account: &Account) -> bool {
+    account.is_complete() && !account.users.is_empty()
+}
+
+fn opened(state: &mut State, cached: Option<Box<Reading>>) {
+    if let Some(cached) = cached {
+        state.workspace.set_provisional_account(cached.account);
+        state.merge(cached.files, state.workspace.revision());
+        state.workspace.recall(cached.remembered);
+    }
+    if !state.setup.offline {
+        state.start(Job::Load);
+    }
+    if state.workspace.has_data_source {
+        state.fetch(Fetch::Usage(Freshness::Cached));
+    }
+}
+
+fn finished(state: &mut State, ticket: Ticket, result: Result<Finished>) {
+    let Some(job) = state.work.finish(ticket) else {
+        return;
+    };
+    match (result, job) {
+        (Ok(Finished::Read(reading)), job) => read(state, *reading, job, ticket),
+        (Ok(Finished::Reviewed(decisions, history)), job) => {
+            review::arrived(state, *decisions, history, job, ticket);
+        }
+        (Ok(Finished::Applied(report, history)), _) => run::ended(state, report, history, ticket),
+        (Err(error), Job::Load) => {
+            let dialog = Dialog::error("The account could not be read", &error);
+            state.open(dialog.button("r", "try again", Choice::Start(Job::Load)));
+            state.work.load_error = Some(error);
+            state.screen.outdate();
+        }
+        (Err(error), Job::Apply(_)) => run::failed(state, &error),
+        (Err(error), _) => state.show_error(&error),
+    }
+}
+
+fn read(state: &mut State, reading: Reading, job: Job, ticket: Ticket) {
+    let is_first = !state.workspace.is_fresh();
+    state.work.load_error = None;
+    state.workspace.set_fresh_account(reading.account);
+    state.merge(reading.files, ticket.since);
+    state.workspace.recall(reading.remembered);
+    match job {
+        Job::Deepen(users) => offboard::present(state, &users),
+        Job::Exclude(stream, table) => cost::exclude(state, &stream, &table),
+        Job::CloseTask { id, .. } => state.say(format!("Task {id} is closed.")),
+        _ if is_first => history::offer_to_resume(state),
+        _ => state.say("Read afresh."),
+    }
+}
+
+fn fetched(state: &mut State, ticket: Ticket, result: Result<Fetched>) {
+    let Some(kind) = state.work.finish_fetch(ticket) else {
+        return;
+    };
+    state.screen.outdate();
+    let activity = &mut state.views.activity;
+    match result {
+        Ok(Fetched::Usage(usage)) => state.workspace.set_usage(usage),
+        Ok(Fetched::Exports(exports, usage)) => {
+            activity.asked_for = None;
+            state.views.cost.month = None;
+            state.say(format!("Reading from {}.", exports.path.display()));
+            state.workspace.has_data_source = true;
+            state.workspace.exports = Some(exports);
+            state.workspace.set_usage(usage);
+        }
+        Ok(Fetched::Timeline(timeline)) => {
+            activity.events = timeline.events(&activity.filter);
+            activity.timeline = Some(Ok(*timeline));
+        }
+        Err(error) if kind == FetchKind::Timeline => {
+            activity.events.clear();
+            activity.timeline = Some(Err(error));
+        }
+        Ok(Fetched::Roster(file)) => {
+            state.workspace.set_roster(file);
+            roster::present(state);
+        }
+        Ok(Fetched::UntrustedHost(host, trial)) => lakes::ask_about_host(state, host, trial),
+        Ok(Fetched::Lake(verdict, files)) => {
+            state.merge(files, ticket.since);
+            lakes::present(state, &verdict);
+        }
+        Err(error) => state.show_error(&error),
+    }
+}
+
+fn names(paths: &[PathBuf]) -> String {
+    text::list(paths.iter().map(|path| path.display()))
+}
+
+fn decided(state: &mut State, policy: Policy, saved: &[PathBuf]) {
+    let is_teams_answered = state.policy().teams != policy.teams;
+    state.workspace.set_policy(Arc::new(policy));
+    if saved.is_empty() {
+        state.say("Recorded in the policy file.");
+    } else {
+        state.say(format!("Saved {}", names(saved)));
+    }
+    // A refused list of teams is no gap on a plan that has none.
+    if is_teams_answered
+        && !state.account().is_complete()
+        && state.work.job().is_none()
+        && !state.setup.offline
+    {
+        state.start(Job::Load);
+    }
+}
+
+fn signed(state: &mut State, review: SignOff, policy: Policy, saved: &[PathBuf]) {
+    state.workspace.sign_off(review);
+    decided(state, policy, saved);
+    if state.screen.page() == Page::Recertify && !state.back() {
+        state.show(Page::Destinations);
+    }
+    let mut text = format!("Its record is {}.", names(saved));
+    if !state.workspace.staged().is_empty() {
+        text += " Press p to apply what is staged.";
+    }
+    state.open(Dialog::new("The review is signed off", &text));
+}

@@ -1,0 +1,351 @@
+//! `update`, one event at a time. The test plays the driver, and so chooses what arrives when.
+
+use std::sync::Arc;
+
+use crossterm::event as input;
+use ratatui::layout::Size;
+
+use super::update;
+use crate::{
+    account::{Account, sample},
+    app::{Decisions, Loaded, NewSecret, Review, Update},
+    policy::Policy,
+    store::{credentials::Credentials, journal::History},
+    tui::{
+        effect::{Effect, FileEffect, TerminalEffect},
+        event::{Event, Finished, Reading},
+        keyboard::key_named,
+        page::Page,
+        state::{Setup, State},
+        work::{Job, Ticket},
+        workspace::{AnalysisOrder, LocalFiles, Remembered},
+    },
+};
+
+struct Console {
+    state: State,
+    /// Asked for, and not yet carried out.
+    effects: Vec<Effect>,
+}
+
+fn account() -> Arc<Account> {
+    let mut account = sample::account();
+    account.add_user("ann", &[("destination:prod", "Edit Destination")]);
+    Arc::new(account)
+}
+
+fn files(policy: Policy) -> LocalFiles {
+    LocalFiles {
+        policy: Arc::new(policy),
+        history: History::default(),
+    }
+}
+
+fn read(policy: Policy) -> Finished {
+    Finished::Read(Box::new(Reading {
+        account: account(),
+        files: files(policy),
+        remembered: Remembered::default(),
+    }))
+}
+
+fn with_scim() -> Policy {
+    let mut policy = Policy::default();
+    policy.scim = Some(true);
+    policy
+}
+
+/// What a review job comes back with.
+fn reviewed(job: &Job) -> Finished {
+    let Job::Review(draft) = job else {
+        panic!("not a review: {job:?}");
+    };
+    let loaded = Loaded {
+        account: account(),
+        policy: Arc::default(),
+    };
+    let plan = draft.compile(loaded.facts_at(sample::now()), "").plan;
+    let history = History::default();
+    let review = Review::new(plan, loaded, &history, String::new(), sample::now()).unwrap();
+    Finished::Reviewed(Box::new(Decisions::new(review)), history)
+}
+
+impl Console {
+    /// With the account read and analysed.
+    fn new() -> Self {
+        let size = Size::new(100, 40);
+        let mut console = Self {
+            state: State::new(Setup::default(), Policy::default(), size, sample::now()),
+            effects: Vec::new(),
+        };
+        console.send(Event::Opened(None));
+        let (ticket, _) = console.take_job();
+        console.send(Event::Finished(ticket, Ok(read(Policy::default()))));
+        console.analyse();
+        console.effects.clear();
+        console
+    }
+
+    fn send(&mut self, event: Event) {
+        let effects = update(&mut self.state, event, sample::now());
+        let touches_files = effects
+            .iter()
+            .any(|effect| matches!(effect, Effect::File(_)));
+        self.effects.extend(effects);
+        if touches_files {
+            self.send(Event::Tick);
+        }
+    }
+
+    /// Keys by name, with spaces between them.
+    fn press(&mut self, keys: &str) {
+        for name in keys.split(' ') {
+            self.send(Event::Input(input::Event::Key(key_named(name))));
+        }
+    }
+
+    /// Stages a team whose name is one letter.
+    fn create_team(&mut self, letter: char) {
+        self.press(&format!("3 n {letter} enter enter"));
+    }
+
+    #[track_caller]
+    fn take_job(&mut self) -> (Ticket, Job) {
+        let mut starts = self
+            .effects
+            .extract_if(.., |effect| matches!(effect, Effect::Start(..)));
+        let Some(Effect::Start(ticket, job)) = starts.next() else {
+            panic!("no job was started");
+        };
+        (ticket, job)
+    }
+
+    fn take_order(&mut self) -> Option<AnalysisOrder> {
+        let mut orders = self
+            .effects
+            .extract_if(.., |effect| matches!(effect, Effect::Analyse(_)));
+        match orders.next()? {
+            Effect::Analyse(order) => Some(*order),
+            _ => None,
+        }
+    }
+
+    fn carry_out(&mut self, order: AnalysisOrder) {
+        self.send(Event::Analysed(order.revision, order.carry_out()));
+    }
+
+    /// Until the analysis has caught up.
+    fn analyse(&mut self) {
+        while let Some(order) = self.take_order() {
+            self.carry_out(order);
+        }
+    }
+
+    fn open_review(&mut self) {
+        self.press("p");
+        let (ticket, job) = self.take_job();
+        self.send(Event::Finished(ticket, Ok(reviewed(&job))));
+        self.analyse();
+    }
+
+    fn has_asked_for(&self, is_wanted: impl Fn(&Effect) -> bool) -> bool {
+        self.effects.iter().any(is_wanted)
+    }
+
+    fn has_started_a_job(&self) -> bool {
+        self.has_asked_for(|effect| matches!(effect, Effect::Start(..)))
+    }
+
+    fn staged(&self) -> Vec<&str> {
+        let operations = self.state.workspace.staged().operations.iter();
+        operations.map(|staged| staged.title.as_str()).collect()
+    }
+}
+
+#[test]
+fn staging_orders_an_analysis_and_does_not_wait_for_it() {
+    let mut console = Console::new();
+    console.create_team('a');
+    assert_eq!(console.staged(), ["Create team a"]);
+    assert!(!console.state.workspace.is_analysed());
+    assert!(
+        console.has_asked_for(|effect| matches!(effect, Effect::File(FileEffect::SaveProgress)))
+    );
+
+    console.analyse();
+    assert_eq!(console.state.projected().account.teams.len(), 1);
+}
+
+#[test]
+fn an_analysis_of_an_old_revision_is_dropped_and_ordered_again() {
+    let mut console = Console::new();
+    console.create_team('a');
+    let old = console.take_order().unwrap();
+    console.send(Event::Decided(Box::new(with_scim()), Vec::new()));
+    assert!(console.take_order().is_none(), "one at a time");
+
+    console.carry_out(old);
+    assert!(!console.state.workspace.is_analysed());
+    let again = console.take_order().unwrap();
+    assert_eq!(again.revision, console.state.workspace.revision());
+}
+
+#[test]
+fn moving_about_does_not_wait_for_the_analysis() {
+    let mut console = Console::new();
+    console.create_team('a');
+    console.press("2 j");
+    assert_eq!(console.state.screen.page(), Page::Users);
+    assert_eq!(console.state.screen.pane().cursor, 1);
+}
+
+#[test]
+fn a_key_that_needs_the_analysis_waits_and_those_after_it_keep_their_order() {
+    let mut console = Console::new();
+    console.create_team('a');
+    console.create_team('b');
+    console.press("2");
+    assert_eq!(console.staged(), ["Create team a"]);
+    assert_eq!(console.state.screen.page(), Page::Teams);
+
+    console.analyse();
+    assert_eq!(console.staged(), ["Create team a", "Create team b"]);
+    assert_eq!(console.state.screen.page(), Page::Users);
+}
+
+#[test]
+fn a_second_job_does_not_start_while_one_is_running() {
+    let mut console = Console::new();
+    console.create_team('a');
+    console.press("r");
+    console.take_job();
+    console.press("r p");
+    assert!(!console.has_started_a_job());
+}
+
+#[test]
+fn a_read_that_began_before_a_policy_edit_does_not_revert_it() {
+    let mut console = Console::new();
+    console.press("r");
+    let (ticket, _) = console.take_job();
+    console.send(Event::Decided(Box::new(with_scim()), Vec::new()));
+
+    console.send(Event::Finished(ticket, Ok(read(Policy::default()))));
+
+    assert!(console.state.policy().uses_scim());
+    assert!(console.has_asked_for(|effect| matches!(effect, Effect::File(FileEffect::Reread))));
+}
+
+#[test]
+fn a_read_brings_a_policy_that_was_edited_outside() {
+    let mut console = Console::new();
+    console.press("r");
+    let (ticket, _) = console.take_job();
+    console.send(Event::Finished(ticket, Ok(read(with_scim()))));
+    assert!(console.state.policy().uses_scim());
+}
+
+#[test]
+fn a_run_takes_only_what_was_reviewed_out_of_the_staging_area() {
+    let mut console = Console::new();
+    console.create_team('a');
+    console.analyse();
+    console.press("p");
+    let (ticket, job) = console.take_job();
+    console.create_team('b');
+    console.send(Event::Finished(ticket, Ok(reviewed(&job))));
+
+    console.press("a A y");
+    let (_, Job::Apply(decisions)) = console.take_job() else {
+        panic!("no run was started");
+    };
+    assert_eq!(decisions.confirmation().writes.len(), 1);
+    console.send(Event::Applying(Update::Working(1)));
+    assert_eq!(console.staged(), ["Create team b"]);
+}
+
+#[test]
+fn a_review_of_something_that_was_unstaged_meanwhile_is_asked_for_again() {
+    let mut console = Console::new();
+    console.create_team('a');
+    console.create_team('b');
+    console.analyse();
+    console.press("p");
+    let (ticket, job) = console.take_job();
+    console
+        .state
+        .workspace
+        .unstage(|staged| staged.title == "Create team a");
+
+    console.send(Event::Finished(ticket, Ok(reviewed(&job))));
+
+    assert_ne!(console.state.screen.page(), Page::Review);
+    let (_, Job::Review(draft)) = console.take_job() else {
+        panic!("no review was asked for");
+    };
+    assert_eq!(draft.operations.len(), 1);
+}
+
+#[test]
+fn a_review_under_a_policy_that_has_changed_is_asked_for_again() {
+    let mut console = Console::new();
+    console.create_team('a');
+    console.press("p");
+    let (ticket, job) = console.take_job();
+    console.send(Event::Decided(Box::new(with_scim()), Vec::new()));
+
+    console.send(Event::Finished(ticket, Ok(reviewed(&job))));
+
+    assert_ne!(console.state.screen.page(), Page::Review);
+    assert!(console.has_started_a_job());
+}
+
+#[test]
+fn keys_typed_before_the_review_was_on_screen_confirm_nothing() {
+    let mut console = Console::new();
+    console.create_team('a');
+    console.press("p");
+    let (ticket, job) = console.take_job();
+    console.press("a A y");
+
+    console.send(Event::Finished(ticket, Ok(reviewed(&job))));
+    console.analyse();
+
+    assert_eq!(console.state.screen.page(), Page::Review);
+    assert!(!console.has_started_a_job());
+    let decisions = &console.state.views.review.as_ref().unwrap().decisions;
+    assert_eq!(decisions.undecided().len(), 1);
+}
+
+#[test]
+fn during_a_run_no_key_decides_starts_or_quits() {
+    let mut console = Console::new();
+    console.create_team('a');
+    console.open_review();
+    console.press("a A y");
+    console.take_job();
+
+    console.press("j n y A y r 2 q");
+
+    assert!(!console.has_started_a_job());
+    assert_eq!(console.state.screen.page(), Page::Review);
+    assert!(console.has_asked_for(|effect| matches!(effect, Effect::Stop)));
+    assert!(
+        !console.has_asked_for(|effect| matches!(effect, Effect::Terminal(TerminalEffect::Quit)))
+    );
+    let decisions = &console.state.views.review.as_ref().unwrap().decisions;
+    assert_eq!(decisions.confirmation().writes.len(), 1);
+}
+
+#[test]
+fn the_state_prints_with_its_prompts_and_without_their_secrets() {
+    let mut console = Console::new();
+    console.send(Event::Applying(Update::Secret(NewSecret {
+        key_name: "ci".into(),
+        credentials: Credentials::new("some-key", "hush-hush"),
+        trouble: None,
+    })));
+    let printed = format!("{:?}", console.state);
+    assert!(printed.contains("The new key:secret of ci"));
+    assert!(!printed.contains("hush-hush"));
+}

@@ -1,0 +1,388 @@
+//! What the console works on: the account, its policy and history, and what is staged. It knows
+//! nothing of pages or cursors.
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+use jiff::Timestamp;
+
+use crate::{
+    account::{Account, AccountId},
+    app::{Analysis, Loaded, Outdated, lake_losses},
+    checks::{Check, CheckInputs, Facts, Step},
+    cost::Usage,
+    plan::{
+        Cause, Draft, Staged,
+        pass::Section,
+        recertify::{Decision, SignOff},
+    },
+    policy::Policy,
+    roster::Roster,
+    sources::DayOrder,
+    store::{PassPosition, Progress, journal::History},
+};
+
+/// Goes up with every change to what an analysis or a review is made from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Revision(u64);
+
+/// The policy and the journal, as some job read them from the disk.
+#[derive(Debug)]
+pub struct LocalFiles {
+    pub policy: Arc<Policy>,
+    pub history: History,
+}
+
+/// What only the console writes, and therefore reads just once.
+#[derive(Debug, Default)]
+pub struct Remembered {
+    pub progress: Progress,
+    /// The access reviews that were signed off, oldest first.
+    pub sign_offs: Vec<SignOff>,
+}
+
+/// Exported files that were chosen in this sitting. They come before the profile's source.
+#[derive(Clone, Debug)]
+pub struct Exports {
+    pub path: PathBuf,
+    pub dates: Option<DayOrder>,
+}
+
+/// All that an analysis is made from, to be taken to another thread.
+#[derive(Clone, Debug)]
+pub struct AnalysisOrder {
+    pub revision: Revision,
+    previous: Analysis,
+    outdated: Outdated,
+    loaded: Loaded,
+    inputs: CheckInputs,
+    draft: Draft,
+    last_sign_off: Option<Arc<SignOff>>,
+    now: Timestamp,
+}
+
+impl AnalysisOrder {
+    pub fn carry_out(self) -> Analysis {
+        let facts = Facts {
+            inputs: &self.inputs,
+            ..self.loaded.facts_at(self.now)
+        };
+        self.previous.updated(
+            self.outdated,
+            facts,
+            &self.draft,
+            self.last_sign_off.as_deref(),
+        )
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Workspace {
+    revision: Revision,
+    loaded: Loaded,
+    /// The account was read in this sitting, and not taken from the cache.
+    is_fresh: bool,
+    policy_changed_at: Revision,
+    history: History,
+    history_changed_at: Revision,
+    inputs: CheckInputs,
+    progress: Progress,
+    last_sign_off: Option<Arc<SignOff>>,
+    /// The account whose `progress` this is. `None` until its file has been read.
+    progress_of: Option<AccountId>,
+    /// `progress` has changed since it was last saved.
+    is_unsaved: bool,
+    /// It may be of an earlier revision, and then `outdated` says how much of it no longer holds.
+    analysis: Analysis,
+    outdated: Option<Outdated>,
+    /// Something that a page shows has changed since the pages were last told.
+    has_news: bool,
+    /// Whether there is a warehouse or a folder of exports.
+    pub has_data_source: bool,
+    pub exports: Option<Exports>,
+}
+
+/// Reading.
+impl Workspace {
+    pub fn revision(&self) -> Revision {
+        self.revision
+    }
+
+    pub fn loaded(&self) -> &Loaded {
+        &self.loaded
+    }
+
+    pub fn account(&self) -> &Account {
+        &self.loaded.account
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.is_fresh
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.loaded.policy
+    }
+
+    pub fn has_policy_changed(&self, since: Revision) -> bool {
+        self.policy_changed_at > since
+    }
+
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    pub fn inputs(&self) -> &CheckInputs {
+        &self.inputs
+    }
+
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
+    pub fn staged(&self) -> &Draft {
+        &self.progress.staged
+    }
+
+    pub fn staged_for(&self, cause: &Cause) -> Option<&Staged> {
+        self.staged()
+            .operations
+            .iter()
+            .find(|staged| staged.cause.as_ref() == Some(cause))
+    }
+
+    pub fn last_sign_off(&self) -> Option<&SignOff> {
+        self.last_sign_off.as_deref()
+    }
+
+    pub fn facts(&self, now: Timestamp) -> Facts<'_> {
+        Facts {
+            inputs: &self.inputs,
+            ..self.loaded.facts_at(now)
+        }
+    }
+
+    /// The facts once everything staged is applied.
+    pub fn projected(&self, now: Timestamp) -> Facts<'_> {
+        match self.analysis.staging() {
+            Some(staging) => self.facts(now).with(&staging.projected),
+            None => self.facts(now),
+        }
+    }
+}
+
+/// Taking in what was read.
+impl Workspace {
+    fn revise(&mut self, outdated: Outdated) {
+        self.revision.0 += 1;
+        self.outdated = Some(
+            self.outdated
+                .map_or(outdated, |earlier| earlier.min(outdated)),
+        );
+        self.has_news = true;
+    }
+
+    /// From the cache, or as far as it has been read.
+    pub fn set_provisional_account(&mut self, account: Arc<Account>) {
+        self.loaded.account = account;
+        self.revise(Outdated::Everything);
+    }
+
+    /// Only one job runs at a time, so no newer account can have arrived meanwhile.
+    pub fn set_fresh_account(&mut self, account: Arc<Account>) {
+        self.set_provisional_account(account);
+        self.is_fresh = true;
+    }
+
+    pub fn set_policy(&mut self, policy: Arc<Policy>) {
+        self.loaded.policy = policy;
+        self.revise(Outdated::Everything);
+        self.policy_changed_at = self.revision;
+    }
+
+    fn set_history(&mut self, history: History) {
+        self.inputs.lake_losses = lake_losses(&history.runs);
+        self.history = history;
+        self.revise(Outdated::Everything);
+        self.history_changed_at = self.revision;
+    }
+
+    /// Takes what a job that began at `since` read, except where the workspace has something newer.
+    /// False if it left anything out: the job may have written there too, so the files must be read
+    /// again.
+    #[must_use]
+    pub fn merge(&mut self, files: LocalFiles, since: Revision) -> bool {
+        let takes_policy = !self.has_policy_changed(since);
+        let takes_history = self.history_changed_at <= since;
+        if takes_policy && files.policy != self.loaded.policy {
+            self.set_policy(files.policy);
+        }
+        if takes_history {
+            self.set_history(files.history);
+        }
+        takes_policy && takes_history
+    }
+
+    /// Only at the first sight of an account. After that, what is in memory is newer than the
+    /// files.
+    pub fn recall(&mut self, remembered: Remembered) {
+        let id = Some(self.account().id.clone());
+        if self.progress_of == id {
+            return;
+        }
+        self.progress_of = id;
+        self.progress = remembered.progress;
+        self.last_sign_off = remembered.sign_offs.into_iter().next_back().map(Arc::new);
+        self.revise(Outdated::Everything);
+    }
+
+    pub fn set_usage(&mut self, usage: Option<Result<Arc<Usage>, String>>) {
+        self.inputs.usage = usage;
+        self.revise(Outdated::Everything);
+    }
+
+    pub fn set_roster(&mut self, roster: Roster) {
+        self.inputs.roster = Some(Arc::new(roster));
+        self.revise(Outdated::Everything);
+    }
+}
+
+/// Staging, and the progress of the pass and of the access review.
+impl Workspace {
+    fn touch_progress(&mut self) {
+        self.is_unsaved = true;
+        self.has_news = true;
+    }
+
+    fn restage(&mut self, changed: &Staged) {
+        self.revise(
+            changed
+                .step()
+                .map_or(Outdated::AllSteps, Outdated::StepsAfter),
+        );
+        self.touch_progress();
+    }
+
+    pub fn stage(&mut self, staged: Staged) {
+        self.restage(&staged);
+        for replaced in self.progress.staged.add(staged) {
+            self.restage(&replaced);
+        }
+    }
+
+    /// Gives how many operations went.
+    pub fn unstage(&mut self, mut unwanted: impl FnMut(&Staged) -> bool) -> usize {
+        let operations = &mut self.progress.staged.operations;
+        let gone: Vec<_> = operations
+            .extract_if(.., |staged| unwanted(staged))
+            .collect();
+        for staged in &gone {
+            self.restage(staged);
+        }
+        gone.len()
+    }
+
+    /// Unstages these operations, each once. What was staged besides them stays.
+    pub fn unstage_each(&mut self, operations: &[Staged]) -> usize {
+        let mut pending: Vec<&Staged> = operations.iter().collect();
+        self.unstage(|staged| {
+            let position = pending.iter().position(|other| *other == staged);
+            position.map(|position| pending.remove(position)).is_some()
+        })
+    }
+
+    /// `before` is how many findings each check has.
+    pub fn restart_pass(&mut self, before: BTreeMap<Check, usize>) {
+        self.progress.before = before;
+        self.progress.steps_done.clear();
+        self.progress.seconds_spent = 0;
+        self.move_to(PassPosition::At(Step::People));
+    }
+
+    pub fn move_to(&mut self, position: PassPosition) {
+        self.progress.position = Some(position);
+        self.touch_progress();
+    }
+
+    pub fn finish_step(&mut self, step: Step) {
+        self.progress.steps_done.insert(step);
+        self.move_to(PassPosition::after(step));
+    }
+
+    /// The time is saved along with the next change, or on leaving.
+    pub fn spend(&mut self, seconds: u64) {
+        self.progress.seconds_spent += seconds;
+    }
+
+    /// In place of any earlier ruling on the same grant.
+    pub fn rule(&mut self, decision: Decision) {
+        let cause = decision.grant.cause();
+        self.progress
+            .decisions
+            .retain(|earlier| earlier.grant.cause() != cause);
+        self.progress.decisions.push(decision);
+        self.unstage(|staged| staged.cause.as_ref() == Some(&cause));
+        self.touch_progress();
+    }
+
+    pub fn sign_off(&mut self, review: SignOff) {
+        self.last_sign_off = Some(Arc::new(review));
+        self.progress.decisions.clear();
+        self.touch_progress();
+        self.revise(Outdated::Everything);
+    }
+
+    /// Has the progress saved even if only the time has changed.
+    pub fn close(&mut self) {
+        self.is_unsaved |= self.progress != Progress::default();
+    }
+
+    /// Whether the progress is now to be saved. A file that has not been read is never overwritten.
+    pub fn take_unsaved(&mut self) -> bool {
+        let is_known = self.progress_of.as_ref() == Some(&self.account().id)
+            && !self.account().id.as_str().is_empty();
+        std::mem::take(&mut self.is_unsaved) && is_known
+    }
+
+    pub fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.has_news)
+    }
+}
+
+/// What is derived from it.
+impl Workspace {
+    pub fn analysis(&self) -> &Analysis {
+        &self.analysis
+    }
+
+    pub fn is_analysed(&self) -> bool {
+        self.outdated.is_none()
+    }
+
+    pub fn is_advice_current(&self, section: Section) -> bool {
+        self.outdated
+            .is_none_or(|outdated| !outdated.covers(section))
+    }
+
+    /// `None` while the analysis is current.
+    pub fn analysis_order(&self, now: Timestamp) -> Option<AnalysisOrder> {
+        Some(AnalysisOrder {
+            revision: self.revision,
+            outdated: self.outdated?,
+            previous: self.analysis.clone(),
+            loaded: self.loaded.clone(),
+            inputs: self.inputs.clone(),
+            draft: self.staged().clone(),
+            last_sign_off: self.last_sign_off.clone(),
+            now,
+        })
+    }
+
+    /// An analysis of an old revision is dropped.
+    pub fn accept(&mut self, analysis: Analysis, of: Revision) {
+        if of == self.revision {
+            self.analysis = analysis;
+            self.outdated = None;
+            self.has_news = true;
+        }
+    }
+}
