@@ -77,19 +77,19 @@ fn an_api_out_of_reach_is_unfinished() {
 #[test]
 fn files_from_a_newer_release_are_refused_untouched() {
     let files = [
-        ("fivekeep.toml", "version = 2\n", "check"),
-        ("profiles.toml", "version = 2\n", "check"),
-        ("plan.json", "{\"version\": 2}", "apply plan.json"),
+        ("fivekeep.toml", "version = 9\n", "check"),
+        ("profiles.toml", "version = 9\n", "check"),
+        ("plan.json", "{\"version\": 9}", "apply plan.json"),
         (
             "accounts/small/journal.jsonl",
-            "{\"version\": 2}\n",
+            "{\"version\": 9}\n",
             "offboard gone@s.example --keep-user --yes",
         ),
     ];
     for (name, text, command) in files {
         let stage = Stage::small();
         stage.write(name, text);
-        stage.run(command).exits(2).says("format version 2");
+        stage.run(command).exits(2).says("format version 9");
         assert_eq!(stage.read(name), text);
         assert_eq!(stage.writes(), [""; 0]);
     }

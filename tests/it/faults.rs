@@ -1,115 +1,201 @@
-//! A plan with every kind of change meets every kind of fault at every write, and ends as a clean run does.
+//! A plan with every kind of change meets every kind of fault at every write, and ends as a clean
+//! run does.
 
-use crate::harness::When;
-use std::sync::{Arc, Mutex};
+use std::collections::BTreeSet;
 
-use fivekeep::testing::Mishap;
+use fivekeep::testing::{ChangeKind, Mishap};
 use serde_json::{Value, json};
+use strum::IntoEnumIterator;
 
-use crate::{harness::Stage, oracle};
+use crate::{
+    harness::{Stage, When},
+    oracle::{self, Access},
+};
 
-/// The pass's own plan for the small account, and one each of the kinds that it lacks.
-pub fn plan_every_kind(stage: &Stage) {
-    stage.run("plan -o plan.json").exits(0);
-    let rule = |permit: &str| json!([{"resource": "CONNECTOR", "permit": permit, "destinations": ["g_prod"]}]);
-    let role = |holder: Value, scope: &str, from: Value, to: Value| json!({"kind": "role", "holder": holder, "scope": scope, "from": from, "to": to});
-    stage.add_to_plan(json!([
-        role(json!({"user": "u_bob"}), "account", json!(null), json!("Account Reviewer")),
-        role(json!({"user": "u_ann"}), "connection:c_dev_mail", json!("Manage Connection"), json!("View Connection")),
-        {"kind": "delete-team", "team": "t_old", "name": "old", "description": ""},
-        {"kind": "invite-user", "user": "new:cy", "email": "cy@s.example", "given_name": "Cy", "family_name": "New"},
-        {"kind": "create-key", "key": "new:ci", "name": "ci", "rules": rule("READ"), "expiry": "one-month", "sink": "show"},
-        {"kind": "set-key-rules", "key": "k_airflow", "from": rule("MANAGE"), "to": rule("READ")},
-        {"kind": "rotate-key", "key": "k_audit", "expiry": "six-months", "sink": "show"},
-        {"kind": "delete-key", "key": "k_spare", "name": "spare"},
-        {"kind": "set-paused", "connection": "c_prod_shop", "paused": true},
-        {"kind": "set-table", "connection": "c_prod_crm", "schema": "crm", "table": "task", "enabled": false},
-        {"kind": "delete-platform-connector", "connection": "c_dev_fivetran_metadata", "destination": "g_dev", "schema": "fivetran_metadata"},
-    ]));
+/// Most of a case is waiting, so a few run side by side.
+const THREADS: usize = 3;
+
+fn connector_rules(permit: &str) -> Value {
+    json!([{"resource": "CONNECTOR", "permit": permit, "destinations": ["g_prod"]}])
 }
 
-/// `strike` disturbs the write with that number, and starts the run if it needs to. It may lose a secret.
-fn at_every_write(strike: impl Fn(&Stage, usize) + Sync) {
-    let clean = Stage::small();
-    plan_every_kind(&clean);
-    let before = oracle::access(&clean.world());
-    clean.apply().exits(0);
-    let (writes, end, after) = (
-        clean.writes(),
-        oracle::picture(&clean.world()),
-        oracle::access(&clean.world()),
-    );
-    let plan = clean.read("plan.json");
-    let kinds: std::collections::BTreeSet<_> =
-        serde_json::from_str::<Value>(&plan).unwrap()["changes"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|item| item["change"]["kind"].to_string())
-            .collect();
-    assert_eq!(kinds.len(), 13, "{kinds:?}");
+/// Changes of one kind that the small account allows, besides those in the pass's own plan.
+fn examples(kind: ChangeKind) -> Value {
+    match kind {
+        ChangeKind::CreateTeam | ChangeKind::DeleteUser | ChangeKind::CreatePlatformConnector => {
+            json!([])
+        }
+        ChangeKind::Role => json!([
+            {"holder": {"user": "u_bob"}, "scope": "account", "to": "Account Reviewer"},
+            {
+                "holder": {"user": "u_ann"},
+                "scope": "connection:c_dev_mail",
+                "from": "Manage Connection",
+                "to": "View Connection",
+            },
+        ]),
+        ChangeKind::DeleteTeam => json!([{"team": "t_old", "name": "old", "description": ""}]),
+        ChangeKind::InviteUser => json!([{
+            "user": "new:cy",
+            "email": "cy@s.example",
+            "given_name": "Cy",
+            "family_name": "New",
+        }]),
+        ChangeKind::CreateKey => json!([{
+            "key": "new:ci",
+            "name": "ci",
+            "rules": connector_rules("READ"),
+            "expiry": "one-month",
+            "sink": "show",
+        }]),
+        ChangeKind::SetKeyRules => json!([{
+            "key": "k_airflow",
+            "from": connector_rules("MANAGE"),
+            "to": connector_rules("READ"),
+        }]),
+        ChangeKind::RotateKey => {
+            json!([{"key": "k_audit", "expiry": "six-months", "sink": "show"}])
+        }
+        ChangeKind::DeleteKey => json!([{"key": "k_spare", "name": "spare"}]),
+        ChangeKind::SetPaused => json!([{"connection": "c_prod_shop", "paused": true}]),
+        ChangeKind::SetTable => json!([{
+            "connection": "c_prod_crm",
+            "schema": "crm",
+            "table": "task",
+            "enabled": false,
+        }]),
+        ChangeKind::DeletePlatformConnector => json!([{
+            "connection": "c_dev_fivetran_metadata",
+            "destination": "g_dev",
+            "schema": "fivetran_metadata",
+        }]),
+    }
+}
 
-    let case = |write: usize| {
-        let (stage, moments) = (Stage::small(), Arc::new(Mutex::new(Vec::new())));
-        stage.write("plan.json", &plan);
+/// Writes `plan.json`: the pass's own plan for the small account, and the examples.
+pub fn plan_every_kind(stage: &Stage) {
+    stage.run("plan -o plan.json").exits(0);
+    for kind in ChangeKind::iter() {
+        let mut changes = examples(kind);
+        for change in changes.as_array_mut().unwrap() {
+            change["kind"] = json!(kind.to_string());
+        }
+        stage.add_to_plan(changes);
+    }
+    let reviewer = json!({"account_role": "Account Reviewer"});
+    let reader = json!({"key_rules": connector_rules("READ")});
+    stage.add_gain_to_plan(json!({"user": "u_bob"}), reviewer);
+    stage.add_gain_to_plan(json!({"user": "new:cy"}), json!("sign_in"));
+    stage.add_gain_to_plan(json!({"key": "new:ci"}), reader);
+}
+
+#[test]
+fn the_plan_has_every_kind_of_change() {
+    let stage = Stage::small();
+    plan_every_kind(&stage);
+    let plan: Value = serde_json::from_str(&stage.read("plan.json")).unwrap();
+    let changes = plan["changes"].as_array().unwrap().iter();
+    let kinds: BTreeSet<_> = changes
+        .map(|planned| planned["change"]["kind"].as_str().unwrap().to_owned())
+        .collect();
+    let all = ChangeKind::iter().map(|kind| kind.to_string()).collect();
+    assert_eq!(kinds, all);
+}
+
+/// The plan, and what it does when nothing goes wrong.
+struct CleanRun {
+    plan: String,
+    writes: Vec<String>,
+    before: Access,
+    after: Access,
+    picture: Vec<String>,
+}
+
+impl CleanRun {
+    fn new() -> Self {
+        let stage = Stage::small();
+        plan_every_kind(&stage);
+        let before = oracle::access(&stage.world());
+        stage.apply().exits(0);
+        Self {
+            plan: stage.read("plan.json"),
+            writes: stage.writes(),
+            before,
+            after: oracle::access(&stage.world()),
+            picture: oracle::picture(&stage.world()),
+        }
+    }
+
+    /// A new account on which the plan is still good.
+    fn stage(&self) -> Stage {
+        let stage = Stage::small();
+        stage.write("plan.json", &self.plan);
         // The plan saw the last login of the account that it was made on.
+        stage.edit_world(|world| {
+            let dormant = world.find_mut("users", "u_gone").unwrap();
+            dormant["logged_in_at"] = json!("2020-01-01T00:00:00Z");
+        });
         stage
-            .sandbox
-            .state()
-            .world
-            .find_mut("users", "u_gone")
-            .unwrap()["logged_in_at"] = json!("2020-01-01T00:00:00Z");
-        let record = moments.clone();
-        stage.sandbox.state().watcher = Some(Box::new(move |world, _| {
-            record.lock().unwrap().push(oracle::access(world))
-        }));
+    }
+
+    fn repeat_with(&self, strike: impl Fn(&Stage, usize), write: usize) {
+        let struck = &self.writes[write];
+        let stage = self.stage();
+        let recording = stage.record_writes();
         strike(&stage, write);
+
         let mut resumed = stage.apply();
         if resumed.all().contains("in doubt") {
             resumed = stage.apply();
         }
+        let said = resumed.all();
         if resumed.code != 0 {
-            assert!(
-                writes[write].contains("POST /v1/system-keys"),
-                "{}: {}",
-                writes[write],
-                resumed.all()
-            );
-            resumed = resumed.exits(3).says("secret lost");
+            assert!(struck.contains("POST /v1/system-keys"), "{struck}: {said}");
+            resumed.exits(3).says("secret lost");
         }
+
         assert!(stage.sandbox.state().fault.is_none());
-        assert_eq!(
-            oracle::picture(&stage.world()),
-            end,
-            "{}: {}",
-            writes[write],
-            resumed.all()
-        );
-        let moments = moments.lock().unwrap();
-        assert_eq!(
-            moments.len(),
-            writes.len(),
-            "{} took effect twice",
-            writes[write]
-        );
-        for now in moments.iter() {
-            for place in before.keys().chain(after.keys()).chain(now.keys()) {
-                let [was, is, will] =
-                    [&before, now, &after].map(|access| access.get(place).copied().unwrap_or(0));
-                assert!(
-                    was.min(will) <= is && is <= was.max(will),
-                    "{place:?} had {is}, from {was} to {will}"
-                );
-            }
+        let picture = oracle::picture(&stage.world());
+        assert_eq!(picture, self.picture, "{struck}: {said}");
+        let moments = recording.take();
+        assert_eq!(moments.len(), self.writes.len(), "{struck}");
+        for moment in moments {
+            self.assert_between_start_and_end(&oracle::access(&moment.world));
         }
-    };
-    // Most of a case is waiting, so a few run side by side.
+    }
+
+    fn assert_between_start_and_end(&self, now: &Access) {
+        for place in itertools::chain!(self.before.keys(), self.after.keys(), now.keys()) {
+            let power_in = |access: &Access| access.get(place).copied().unwrap_or(0);
+            let first = power_in(&self.before);
+            let last = power_in(&self.after);
+            let power = power_in(now);
+            assert!(
+                (first.min(last)..=first.max(last)).contains(&power),
+                "{place:?} had {power}, on the way from {first} to {last}"
+            );
+        }
+    }
+}
+
+/// `strike` disturbs the write with that number, and starts the run if it needs to. It may lose a
+/// secret.
+fn at_every_write(strike: impl Fn(&Stage, usize) + Sync) {
+    let clean = &CleanRun::new();
+    let strike = &strike;
     std::thread::scope(|scope| {
-        for first in 0..3 {
-            let (case, count) = (&case, writes.len());
-            scope.spawn(move || (first..count).step_by(3).for_each(case));
+        for first in 0..THREADS {
+            scope.spawn(move || {
+                for write in (first..clean.writes.len()).step_by(THREADS) {
+                    clean.repeat_with(strike, write);
+                }
+            });
         }
     });
+}
+
+fn mishap_at_every_write(mishap: Mishap, when: When) {
+    at_every_write(|stage, write| stage.strike_write(write, mishap, when));
 }
 
 #[test]
@@ -124,31 +210,25 @@ fn killed_after_the_write() {
 
 #[test]
 fn dropped_before_the_write() {
-    at_every_write(|stage, write| stage.strike_write(write, Mishap::Drop, When::BeforeEffect));
+    mishap_at_every_write(Mishap::Drop, When::BeforeEffect);
 }
 
 #[test]
 fn dropped_after_the_write() {
-    at_every_write(|stage, write| stage.strike_write(write, Mishap::Drop, When::AfterEffect));
+    mishap_at_every_write(Mishap::Drop, When::AfterEffect);
 }
 
 #[test]
 fn a_500_before_the_write() {
-    at_every_write(|stage, write| {
-        stage.strike_write(write, Mishap::ServerError, When::BeforeEffect)
-    });
+    mishap_at_every_write(Mishap::ServerError, When::BeforeEffect);
 }
 
 #[test]
 fn a_500_after_the_write() {
-    at_every_write(|stage, write| {
-        stage.strike_write(write, Mishap::ServerError, When::AfterEffect)
-    });
+    mishap_at_every_write(Mishap::ServerError, When::AfterEffect);
 }
 
 #[test]
 fn a_429() {
-    at_every_write(|stage, write| {
-        stage.strike_write(write, Mishap::RateLimit(0), When::BeforeEffect)
-    });
+    mishap_at_every_write(Mishap::RateLimit(0), When::BeforeEffect);
 }

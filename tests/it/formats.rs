@@ -1,17 +1,21 @@
-//! One sample of every stored format, as version 1 wrote it. These files never change: a new version gets a new folder.
+//! Samples of every stored format, as a release wrote them. They never change: a new version gets a
+//! new folder.
 
 use std::path::Path;
 
-use crate::harness::{Look, Stage, fields, fixture_path};
+use crate::{
+    harness::{Look, Stage, fields, fixture_path, steps::Steps},
+    oracle,
+};
 
 fn copy(from: &Path, to: &Path) {
     std::fs::create_dir_all(to).unwrap();
     for entry in from.read_dir().unwrap().map(Result::unwrap) {
-        let (from, to) = (entry.path(), to.join(entry.file_name()));
-        if from.is_dir() {
-            copy(&from, &to)
+        let target = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy(&entry.path(), &target);
         } else {
-            _ = std::fs::copy(from, to).unwrap()
+            std::fs::copy(entry.path(), target).unwrap();
         }
     }
 }
@@ -84,4 +88,83 @@ fn progress_reviews_posts_and_sightings_open() {
             .json()["rotation_verified"],
         true
     );
+}
+
+#[test]
+fn what_version_1_staged_is_reviewed_and_applied() {
+    let stage = version_1();
+    // What was staged rests on Gil not having logged in since.
+    stage.edit_world(|world| {
+        let dormant = world.find_mut("users", "u_gone").unwrap();
+        dormant["logged_in_at"] = "2020-01-01T00:00:00Z".into();
+    });
+    let mut console = stage.console();
+    console.review().confirm_and_apply().shows("1 change done");
+    assert_eq!(stage.writes(), ["DELETE /v1/users/u_gone"]);
+}
+
+const OFFBOARD_ANN: &str = "offboard ann@s.example --keep-user --yes";
+const ANNS_LAST_ROLE: &str = "DELETE /v1/users/u_ann/connections/c_dev_mail";
+
+/// The sample's journal ends with `OFFBOARD_ANN`, killed after its first write.
+fn cut_off(sample: &str) -> Stage {
+    let stage = Stage::small();
+    copy(&fixture_path(sample), &stage.path(""));
+    stage.edit_world(|world| world.remove("users/u_ann/groups", "g_prod"));
+    stage
+}
+
+#[test]
+fn a_run_that_was_cut_off_resumes_by_its_command() {
+    for sample in ["formats/1-cut-off", "formats/2"] {
+        let stage = cut_off(sample);
+        let journal = stage.read("accounts/small/journal.jsonl");
+        stage.run(OFFBOARD_ANN).exits(0).says("This continues run");
+        assert_eq!(stage.writes(), [ANNS_LAST_ROLE]);
+        assert!(
+            stage
+                .read("accounts/small/journal.jsonl")
+                .starts_with(&journal)
+        );
+    }
+}
+
+#[test]
+fn a_run_that_was_cut_off_resumes_in_the_console() {
+    for sample in ["formats/1-cut-off", "formats/2"] {
+        let stage = cut_off(sample);
+        let mut console = stage.console();
+        console.press("r"); // Resume, as it offers.
+        console.apply().shows("2 changes done");
+        assert_eq!(stage.writes(), [ANNS_LAST_ROLE]);
+    }
+}
+
+#[test]
+fn a_run_of_version_1_is_undone_afresh_or_by_the_undo_that_it_saved() {
+    for undo in ["undo 1 --yes", "apply undo.json --yes"] {
+        let stage = cut_off("formats/1-cut-off");
+        stage.run(undo).exits(0);
+        let start = oracle::picture(&Stage::small().world());
+        assert_eq!(oracle::picture(&stage.world()), start);
+    }
+}
+
+#[test]
+fn the_plan_journal_progress_and_posts_of_version_2_open() {
+    let stage = cut_off("formats/2");
+    stage.run("history 1").exits(0).says("OPS-2");
+    let mut console = stage.console();
+    console.back().shows("2 staged");
+    console.press("8").shows("1 of 7 steps done");
+
+    let hook = crate::mock::Mock::new(|_| crate::mock::reply(200, "ok".into()));
+    let stage = stage.with_env("FIVEKEEP_WEBHOOK_URL", &hook.url);
+    stage
+        .run("check --only key-unowned --notify")
+        .says("Posted 0");
+    stage
+        .run("apply plan.json --yes")
+        .exits(0)
+        .says("airflow_v2");
 }

@@ -24,11 +24,13 @@ mod limits;
 mod looking;
 mod mock;
 mod offboarding;
+mod operations;
 mod oracle;
 mod overtaken;
 mod pass;
 mod properties;
 #[cfg(unix)]
 mod pty;
+mod rule;
 mod spec;
 mod warehouses;

@@ -28,7 +28,9 @@ fn meaning(role: &str) -> (&str, u8) {
 pub const LEVELS: [&str; 5] = ["none", "view", "create", "edit", "manage"];
 
 /// Each person's power over each destination, by address and name. No access is no entry.
-pub fn access(world: &World) -> BTreeMap<(String, String), u8> {
+pub type Access = BTreeMap<(String, String), u8>;
+
+pub fn access(world: &World) -> Access {
     let mut access = BTreeMap::new();
     for user in world.list("users") {
         let holders = user_and_teams(world, user);
@@ -40,6 +42,21 @@ pub fn access(world: &World) -> BTreeMap<(String, String), u8> {
                 access.insert((email, destination), power);
             }
         }
+    }
+    access
+}
+
+/// The power that an access diff says each person ends up with, in the destinations that it names.
+pub fn promised(access_diff: &Value) -> Access {
+    let mut access = Access::new();
+    for shift in access_diff.as_array().into_iter().flatten() {
+        if !shift["place"]["destination"].is_string() {
+            continue;
+        }
+        let email = text(shift, "name").to_owned();
+        let destination = text(shift, "place_name").to_owned();
+        let power = LEVELS.iter().position(|level| shift["after"] == *level);
+        access.insert((email, destination), power.unwrap_or(0) as u8);
     }
     access
 }

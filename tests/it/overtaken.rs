@@ -58,23 +58,15 @@ fn a_creation_whose_reply_was_dropped_waits_for_the_next_attempt() {
     assert_eq!(creations(), 3);
 }
 
-fn kill_after_first_write(stage: &Stage, command: &str) {
-    stage.strike_write(0, Mishap::Stall, When::AfterEffect);
-    let mut child = stage.spawn(command);
-    stage.wait_for_mishap();
-    child.kill().unwrap();
-    child.wait().unwrap();
-}
-
 #[test]
 fn the_same_command_again_resumes() {
     let stage = Stage::small();
     let rotate = "key rotate audit --yes --allow-irreversible";
-    kill_after_first_write(&stage, rotate);
+    stage.kill_command_at(rotate, 0, When::AfterEffect);
     stage.run(rotate).exits(3).says("secret lost");
 
     let offboard = "offboard gone@s.example --yes --allow-irreversible";
-    kill_after_first_write(&stage, offboard);
+    stage.kill_command_at(offboard, 0, When::AfterEffect);
     stage.run("tasks").says("gone@s.example created");
     stage.run(offboard).exits(0).says("has no access");
     assert_eq!(stage.writes().len(), 2);

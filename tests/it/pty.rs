@@ -138,7 +138,7 @@ fn from_the_first_run_to_an_applied_plan() {
         .send("d", "staged")
         .send("p", "Access diff")
         .send("jy", "Type lee@agency.example");
-    pty.send("lee@agency.example\r", "Every change is decided")
+    pty.send("lee@agency.example\r", "Every operation is decided")
         .send("A", "cannot be undone")
         .send("y", "1 change done");
     pty.type_keys("q").ends_cleanly(0);
@@ -148,19 +148,16 @@ fn from_the_first_run_to_an_applied_plan() {
 }
 
 #[test]
-fn a_command_asks_about_each_change() {
+fn a_command_asks_about_each_operation() {
     let stage = Stage::small();
-    let mut pty = Pty::start(
-        &stage,
-        BINARY,
-        &["offboard", "ann@s.example", "--keep-user"],
-    );
+    let arguments = ["offboard", "ann@s.example", "bob@s.example", "--keep-user"];
+    let mut pty = Pty::start(&stage, BINARY, &arguments);
     pty.wait_for("q quit")
-        .send("y\r", "2. Revoke Manage")
-        .send("n\r", "Apply 1 change")
-        .send("y\r", "still has access")
-        .ends_cleanly(3);
-    assert_eq!(stage.writes(), ["DELETE /v1/users/u_ann/groups/g_prod"]);
+        .send("n\r", "q quit: n")
+        .send("y\r", "Apply 1 operation")
+        .send("y\r", "ann@s.example was not offboarded");
+    pty.ends_cleanly(3);
+    assert_eq!(stage.writes(), ["DELETE /v1/teams/t_readers/users/u_bob"]);
 }
 
 #[test]

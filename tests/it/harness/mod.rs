@@ -3,10 +3,12 @@
 mod files;
 mod look;
 mod out;
+mod recording;
 mod stage;
 pub mod steps;
 
 pub use files::{SMALL, fixture, fixture_path, gzip};
 pub use look::{Look, click};
 pub use out::{Out, fields};
+pub use recording::Moment;
 pub use stage::{BINARY, Stage, When, eventually};

@@ -205,6 +205,27 @@ impl Stage {
         });
     }
 
+    /// Adds a gain on the account to the access diff of `plan.json`.
+    pub fn add_gain_to_plan(&self, who: Value, power: Value) {
+        self.edit_plan(|plan| {
+            plan["access_diff"].as_array_mut().unwrap().push(json!({
+                "who": who,
+                "name": "",
+                "direction": "gains",
+                "place": "account",
+                "place_name": "the account",
+                "before": "",
+                "after": "",
+                "gained": [power],
+            }));
+        });
+    }
+
+    /// Changes the account behind fivekeep's back.
+    pub fn edit_world(&self, edit: impl FnOnce(&mut World)) {
+        edit(&mut self.sandbox.state().world);
+    }
+
     pub fn world(&self) -> World {
         self.sandbox.state().world.clone()
     }
@@ -242,6 +263,15 @@ impl Stage {
         eventually(|| self.sandbox.state().fault.is_none());
     }
 
+    /// Runs a command until a write hangs, and kills it there.
+    pub fn kill_command_at(&self, command: &str, write: usize, when: When) {
+        self.strike_write(write, Mishap::Stall, when);
+        let mut child = self.spawn(command);
+        self.wait_for_mishap();
+        child.kill().unwrap();
+        child.wait().unwrap();
+    }
+
     /// Starts applying `plan.json`, and returns once a write hangs.
     pub fn hang_at(&self, write: usize, when: When) -> Child {
         self.strike_write(write, Mishap::Stall, when);
@@ -251,9 +281,7 @@ impl Stage {
     }
 
     pub fn kill_at(&self, write: usize, when: When) {
-        let mut child = self.hang_at(write, when);
-        child.kill().unwrap();
-        child.wait().unwrap();
+        self.kill_command_at(APPLY, write, when);
     }
 
     pub fn open(&self, mode: Mode, size: (u16, u16)) -> Headless {
