@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::{Facts, problem::Problem};
 use crate::{
     account::{
-        ADMINISTRATOR, Account, Connection, Creator, Direction, Key, Level, Object, Permit, Role,
-        Roles, Scope, Shift, Source, Tier, User, key_diff,
+        ADMINISTRATOR, Account, Connection, Creator, Key, Level, Permit, Role, Roles, Scope,
+        Source, Tier, User, key_diff,
     },
     text,
 };
@@ -140,7 +140,7 @@ pub fn keys(facts: Facts, baseline: &Account) -> Vec<Problem> {
     for key in facts.account.keys.values() {
         let old_key = baseline.keys.get(&key.id);
         let shifts = key_diff(baseline, old_key, facts.account, Some(key));
-        let Some(shift) = first_widening(&shifts) else {
+        let Some(shift) = shifts.iter().find(|shift| !shift.gained.is_empty()) else {
             continue;
         };
         let message = match old_key {
@@ -164,19 +164,6 @@ fn key_fingerprint(key: &Key) -> Value {
         .map(|rule| (&rule.resource, &rule.permit, &rule.ids, &rule.destinations))
         .collect();
     json!([key.id, rules])
-}
-
-/// The first shift that is not a plain loss, if the key gained anything or its rules changed.
-fn first_widening(shifts: &[Shift]) -> Option<&Shift> {
-    let gained_or_changed = shifts
-        .iter()
-        .any(|shift| shift.direction == Direction::Gains || shift.place == Object::Account);
-    if !gained_or_changed {
-        return None;
-    }
-    shifts
-        .iter()
-        .find(|shift| shift.direction != Direction::Loses)
 }
 
 pub fn schemas(facts: Facts, baseline: &Account) -> Vec<Problem> {

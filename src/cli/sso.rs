@@ -62,7 +62,7 @@ fn row(facts: Facts, milestone: &Milestone) -> Value {
         .map(|attestation| format!("{} by {}", attestation.date, attestation.by));
     json!({
         "stage": stage.to_string(),
-        "status": stage.status(facts),
+        "status": stage.status(facts).to_string(),
         "title": milestone.title,
         "how": milestone.how,
         "attested": attested,

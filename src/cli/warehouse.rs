@@ -104,7 +104,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         context.session.forget_warehouse()?;
         format!("The profile {} has no warehouse now.", context.session.name)
     } else if let Some(path) = &args.exports {
-        set_up_exports(&mut context.session, path).await?
+        set_up_exports(&context.session, path).await?
     } else {
         set_up_warehouse(context, args).await?
     };
@@ -113,9 +113,11 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
 }
 
 /// Stores nothing until the files have been read.
-async fn set_up_exports(session: &mut Session, path: &Path) -> Result<String> {
-    session.use_exports(Some(path), None);
-    let coverage = session.usage_coverage().await?;
+async fn set_up_exports(session: &Session, path: &Path) -> Result<String> {
+    // On a copy, since `forget_warehouse` has to see the warehouse that the files replace.
+    let mut trial = session.clone();
+    trial.use_exports(Some(path), None);
+    let coverage = trial.usage_coverage().await?;
     session.forget_warehouse()?;
     session.keep_exports(path)?;
     let profile = &session.name;

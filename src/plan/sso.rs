@@ -67,6 +67,16 @@ impl Evidence {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum StageStatus {
+    Done,
+    /// Attested, and no longer so.
+    Broken,
+    Next,
+    Later,
+}
+
 impl Stage {
     fn attestation_name(self) -> String {
         format!("rollout-{self}")
@@ -83,17 +93,16 @@ impl Stage {
             .find(|earlier| earlier.id < self && earlier.id.attestation(facts).is_none())
     }
 
-    /// `done`, `broken` (attested, and no longer so), `next` or `later`.
-    pub fn status(self, facts: Facts) -> &'static str {
+    pub fn status(self, facts: Facts) -> StageStatus {
         let is_attested = self.attestation(facts).is_some();
         if is_attested && matches!(self.evidence(facts), Some(Evidence::Fails(_))) {
-            "broken"
+            StageStatus::Broken
         } else if is_attested {
-            "done"
+            StageStatus::Done
         } else if self.waits_for(facts).is_some() {
-            "later"
+            StageStatus::Later
         } else {
-            "next"
+            StageStatus::Next
         }
     }
 

@@ -84,9 +84,13 @@ pub fn plan_every_kind(stage: &Stage) {
     }
     let reviewer = json!({"account_role": "Account Reviewer"});
     let reader = json!({"key_rules": connector_rules("READ")});
-    stage.add_gain_to_plan(json!({"user": "u_bob"}), reviewer);
-    stage.add_gain_to_plan(json!({"user": "new:cy"}), json!("sign_in"));
-    stage.add_gain_to_plan(json!({"key": "new:ci"}), reader);
+    stage.add_gain_to_plan(json!({"user": "u_bob"}), json!("account"), reviewer);
+    stage.add_gain_to_plan(
+        json!({"user": "new:cy"}),
+        json!("account"),
+        json!("sign_in"),
+    );
+    stage.add_gain_to_plan(json!({"key": "new:ci"}), json!("account"), reader);
 }
 
 #[test]

@@ -42,7 +42,8 @@ fn a_proxys_page_is_named_and_not_printed() {
     let sign_in = Html("<html>Sign in to the network</html>");
     list_users_from(move |_| sign_in.into_response())
         .exits(3)
-        .says("proxy");
+        .says("proxy")
+        .never_says("<html>");
 }
 
 #[test]

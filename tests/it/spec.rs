@@ -166,6 +166,17 @@ fn every_request_is_in_fivetrans_spec() {
     let small = Stage::small().habits(|habits| habits.page_size = 3);
     plan_every_kind(&small);
     plan_every_role_change(&small);
+    for user in ["u_ann", "u_bob", "u_gone"] {
+        let who = || json!({"user": user});
+        for role in [
+            "Account Administrator",
+            "Account Reviewer",
+            "Account Billing",
+        ] {
+            small.add_gain_to_plan(who(), json!("account"), json!({"account_role": role}));
+        }
+        small.add_gain_to_plan(who(), json!({"team": "t_readers"}), json!("manage_team"));
+    }
     small.apply().exits(0);
     let demo = Stage::demo();
     demo.run("who finance_prod").exits(0);

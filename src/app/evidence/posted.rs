@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
+use strum::IntoEnumIterator;
 
 use crate::{
     app::Session,
-    checks::{Facts, Finding, Status},
+    checks::{Check, Facts, Finding, Status},
     error::Result,
     export::notify,
     store::{credentials, files},
@@ -57,12 +58,14 @@ impl Posted {
         }
     }
 
-    /// Forgets what is no longer open. A check that could not be made in full keeps its entries.
-    fn forget_fixed(&mut self, all: &[Finding]) {
+    /// Forgets what is no longer open. A check that was not run, or could not be made in full,
+    /// keeps its entries.
+    fn forget_fixed(&mut self, all: &[Finding], not_run: &[Check]) {
         let with_status = |status| all.iter().filter(move |finding| finding.status == status);
         let open: BTreeSet<_> = with_status(Status::Open).map(identity).collect();
         let unsure_checks: BTreeSet<_> = with_status(Status::Unknown)
             .map(|finding| finding.check.id())
+            .chain(not_run.iter().map(|check| check.id()))
             .collect();
         self.findings.retain(|entry| {
             let (check, _) = entry;
@@ -92,7 +95,8 @@ impl Session {
         if !new.is_empty() {
             notify::post(webhook, &facts.account.name, &new).await?;
         }
-        posted.forget_fixed(all);
+        let not_run = Check::iter().filter(|check| facts.lacks(*check).is_some());
+        posted.forget_fixed(all, &not_run.collect_vec());
         posted.findings.extend(new.iter().copied().map(identity));
         files::write_json(&path, VERSION, &posted)?;
         Ok(new.len())
@@ -106,7 +110,7 @@ mod tests {
     use super::*;
     use crate::{
         account::{ADMINISTRATOR, Account, Permit, Rule, Schema, sample},
-        checks::{Check, CheckInputs, Input},
+        checks::{CheckInputs, Input},
         policy::Policy,
     };
 
@@ -196,11 +200,21 @@ mod tests {
     }
 
     #[test]
+    fn a_check_that_was_not_run_forgets_nothing() {
+        let findings = drift(&loosened());
+        let mut posted = already_posted(&findings);
+        posted.forget_fixed(&[], &[Check::DriftKey]);
+        let forgotten = unposted(&posted, &findings);
+        assert_eq!(forgotten.len(), 4);
+        assert!(!forgotten.contains(&Check::DriftKey));
+    }
+
+    #[test]
     fn drift_that_version_1_posted_stays_posted_under_its_fingerprint() {
         let findings = drift(&loosened());
         let mut posted: Posted = files::parse_json(VERSION_1, VERSION).unwrap();
         posted.upgrade(&findings);
-        posted.forget_fixed(&findings);
+        posted.forget_fixed(&findings, &[]);
         assert_eq!(posted.findings, already_posted(&findings).findings);
     }
 }

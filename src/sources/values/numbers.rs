@@ -122,7 +122,7 @@ pub fn money(cell: &str, decimal_mark: DecimalMark) -> Result<Decimal, &'static 
         .replace('−', "-");
     // In scientific notation, a minus further on is the exponent's.
     let is_negative = if is_scientific(&signed) {
-        signed.trim().starts_with('-')
+        signed.trim().starts_with(['-', '('])
     } else {
         signed.contains(['-', '('])
     };
@@ -191,6 +191,7 @@ mod tests {
             assert_eq!(read(cell, mark).unwrap(), "1234.56", "{cell}");
         }
         assert_eq!(read("(12.50)", Point).unwrap(), "-12.5");
+        assert_eq!(read("(1e3)", Point).unwrap(), "-1000");
         assert_eq!(read("12.345", Point).unwrap(), "12.345");
         assert!(read("12,345", Comma).is_err());
     }

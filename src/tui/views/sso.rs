@@ -40,7 +40,7 @@ fn milestone_line(scene: Scene, milestone: &Milestone) -> Line {
         }
         None => (Tone::Plain, milestone.how.clone()),
     };
-    let status = toned(stage.status(facts), tone);
+    let status = toned(stage.status(facts).to_string(), tone);
     let mut line = Line::new([status], [toned(&milestone.title, Tone::Strong)]);
     line.below.push(vec![dim(note)]);
     if let Some(evidence) = stage.evidence(facts) {

@@ -205,15 +205,15 @@ impl Stage {
         });
     }
 
-    /// Adds a gain on the account to the access diff of `plan.json`.
-    pub fn add_gain_to_plan(&self, who: Value, power: Value) {
+    /// Adds a gain to the access diff of `plan.json`.
+    pub fn add_gain_to_plan(&self, who: Value, place: Value, power: Value) {
         self.edit_plan(|plan| {
             plan["access_diff"].as_array_mut().unwrap().push(json!({
                 "who": who,
                 "name": "",
                 "direction": "gains",
-                "place": "account",
-                "place_name": "the account",
+                "place": place,
+                "place_name": "",
                 "before": "",
                 "after": "",
                 "gained": [power],

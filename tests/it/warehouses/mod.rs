@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use self::servers::{Progress, TOKEN};
 use crate::{
-    harness::{Out, Stage, fields},
+    harness::{Out, Stage, fields, fixture},
     mock::{Mock, reply},
     spec,
 };
@@ -241,4 +241,13 @@ fn the_credential_is_kept_in_the_keyring() {
     stage.pipe(&command, TOKEN).exits(0);
     stage.run("cost --month 2026-02").exits(0).says("203.00");
     assert!(!stage.all_files().contains(TOKEN));
+
+    // Switching to exports deletes it, so the old profile no longer finds it.
+    let profiles = stage.read("profiles.toml");
+    let exports = fixture("platform");
+    stage
+        .run(&format!("warehouse --exports {exports}"))
+        .exits(0);
+    stage.write("profiles.toml", profiles);
+    assert_ne!(stage.run("cost --month 2026-02").code, 0);
 }
