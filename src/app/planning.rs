@@ -58,7 +58,8 @@ impl Session {
             self.deepen(&mut loaded, &run.plan.users()).await?;
             let start = before(run, &history, &loaded.account);
             let asked: Result<Planned> = compile(loaded.facts().with(&start));
-            if asked.is_ok_and(|(asked, _)| asked.plan.means_the_same_as(&run.plan)) {
+            let is_the_same = asked.is_ok_and(|(asked, _)| asked.plan.means_the_same_as(&run.plan));
+            if is_the_same && !history.is_overtaken(run) {
                 return self.review_on(run.plan.clone(), loaded);
             }
             others.push(Note::UnfinishedRun {

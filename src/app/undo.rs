@@ -42,7 +42,9 @@ impl Session {
             if undo.plan.undoes != Some(run.number) || !undo.is_interrupted() {
                 continue;
             }
-            if unfinished == Unfinished::Resume && invites(&undo.plan) == reinvites {
+            let means_the_same =
+                invites(&undo.plan) == reinvites && !run.has_sent_since(undo.plan.made_at);
+            if unfinished == Unfinished::Resume && means_the_same {
                 return self.review(undo.plan.clone()).await;
             }
             others.push(Note::UnfinishedRun {

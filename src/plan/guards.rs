@@ -1,7 +1,7 @@
 //! What fivekeep refuses to do, whatever a plan says: lock out the caller, a break-glass user or
 //! the company.
 
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -74,6 +74,8 @@ pub struct Guards {
     minimum: AdminMinimum,
     /// The people who may lose nothing, with what they are.
     protected: Vec<(UserId, &'static str)>,
+    /// What earlier runs have asked of the identity provider, and it has yet to do.
+    open_requests: Vec<Change>,
 }
 
 impl Guards {
@@ -90,6 +92,14 @@ impl Guards {
             protections,
             minimum,
             protected,
+            open_requests: Vec::new(),
+        }
+    }
+
+    pub fn with_open_requests(self, open_requests: Vec<Change>) -> Self {
+        Self {
+            open_requests,
+            ..self
         }
     }
 
@@ -129,7 +139,7 @@ impl Guards {
         let mut after = account.clone();
         change.project(&mut after, now);
         self.protected_loss(account, &after)
-            .or_else(|| self.too_few_admins(account, &after))
+            .or_else(|| self.too_few_admins(account, &after, now))
     }
 
     /// Whether `change` could take something from the caller or a break-glass user.
@@ -161,18 +171,36 @@ impl Guards {
         None
     }
 
-    fn too_few_admins(&self, before: &Account, after: &Account) -> Option<Hold> {
+    /// Without those whom the identity provider has been asked to remove. It may never make the
+    /// promotions that it was asked for, so they do not count.
+    fn lasting_admins(&self, account: &Account, now: Timestamp) -> usize {
+        let mut account = Cow::Borrowed(account);
+        for request in &self.open_requests {
+            if request.may_remove_admin(&account) && request.gains(&account, now).is_empty() {
+                request.project(account.to_mut(), now);
+            }
+        }
+        self.protections.working_admins(&account)
+    }
+
+    fn too_few_admins(&self, before: &Account, after: &Account, now: Timestamp) -> Option<Hold> {
         let least = match self.minimum {
             AdminMinimum::Kept => self.protections.min_admins,
             AdminMinimum::Waived => 1,
         };
-        let left = self.protections.working_admins(after);
-        if left >= least || left >= self.protections.working_admins(before) {
+        let left = self.lasting_admins(after, now);
+        if left >= least || left >= self.lasting_admins(before, now) {
             return None;
         }
-        let left = text::count(left, "working administrator");
+        let mut why = format!(
+            "it would leave {}",
+            text::count(left, "working administrator")
+        );
+        if left < self.protections.working_admins(after) {
+            why += " once the identity provider has done what earlier runs asked";
+        }
         Some(Hold::TooFewAdmins(format!(
-            "it would leave {left}, and the minimum is {least}"
+            "{why}, and the minimum is {least}"
         )))
     }
 }

@@ -124,7 +124,8 @@ impl Judge<'_> {
             .iter()
             .filter_map(|id| self.plan.operation(*id));
         let mut premises = operations.flat_map(|planned| &planned.premises);
-        let verdict = match premises.find_map(|premise| premise.broken(account, ids)) {
+        let broken = premises.find_map(|premise| premise.broken(account, ids));
+        let verdict = match broken.or_else(|| missing_holder(&change, account)) {
             Some(why) => Verdict::Held(Hold::Stale(why)),
             None => self.judge_effect(&change, ids, account, now),
         };
@@ -237,4 +238,11 @@ impl Judge<'_> {
         }
         Verdict::Ready(gains)
     }
+}
+
+/// Why a role cannot be asked for: its holder is gone, or their invitation is held back.
+fn missing_holder(request: &Change, account: &Account) -> Option<String> {
+    let holder = request.subject();
+    let is_missing = request.creates().is_none() && !account.contains(&holder);
+    is_missing.then(|| format!("{} is not in the account", account.name_of(&holder)))
 }

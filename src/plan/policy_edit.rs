@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::policy::{Edit, Setting};
 
 /// These are all that a plan can do to the policy, so that no plan file can loosen the guards.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum PolicyEdit {
     KeyNotes {
@@ -20,47 +21,41 @@ pub enum PolicyEdit {
 }
 
 impl PolicyEdit {
-    pub fn edits(&self) -> Vec<Edit> {
+    /// The table of the policy, and its fields that get a value.
+    fn fields(&self) -> ([&str; 2], Vec<(&'static str, &String)>) {
         let Self::KeyNotes {
             key,
             system,
             owner,
             stored_in,
         } = self;
-        let mut edits = Vec::new();
-        for (field, value) in [
+        let all = [
             ("system", system),
             ("owner", owner),
             ("stored_in", stored_in),
-        ] {
-            if let Some(value) = value {
-                edits.push(Edit::set(&["keys", key, field], Setting::typed(value)));
-            }
-        }
-        edits
+        ];
+        let given = all
+            .into_iter()
+            .filter_map(|(field, value)| Some((field, value.as_ref()?)));
+        (["keys", key], given.collect())
+    }
+
+    pub fn edits(&self) -> Vec<Edit> {
+        let ([table, name], fields) = self.fields();
+        let set = |(field, value): (&str, &String)| {
+            Edit::set(&[table, name, field], Setting::typed(value))
+        };
+        fields.into_iter().map(set).collect()
     }
 }
 
 impl fmt::Display for PolicyEdit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::KeyNotes {
-            key,
-            system,
-            owner,
-            stored_in,
-        } = self;
-        let mut notes = Vec::new();
-        for (label, value) in [
-            ("system", system),
-            ("owner", owner),
-            ("stored in", stored_in),
-        ] {
-            notes.extend(value.as_ref().map(|value| format!("{label} {value}")));
-        }
-        write!(
-            f,
-            "Record in the policy for key {key}: {}",
-            notes.join(", ")
-        )
+        let ([table, name], fields) = self.fields();
+        let values = fields
+            .iter()
+            .map(|(field, value)| format!("{field} = {value:?}"))
+            .join(", ");
+        write!(f, "Set {values} under [{table}.{name}]")
     }
 }

@@ -183,7 +183,14 @@ fn operation_of(change: Change, title: &str) -> Operation {
         Change::SetKeyRules { key, from, to } => Operation::SetKeyRules { key, from, to },
         Change::RotateKey { key, expiry, sink } => Operation::RotateKey { key, expiry, sink },
         Change::DeleteKey { key, .. } => Operation::DeleteKey { key },
-        other => Operation::Writes(FixedWrites {
+        other @ (Change::CreateTeam { .. }
+        | Change::DeleteTeam { .. }
+        | Change::InviteUser { .. }
+        | Change::DeleteUser { .. }
+        | Change::SetPaused { .. }
+        | Change::SetTable { .. }
+        | Change::CreatePlatformConnector { .. }
+        | Change::DeletePlatformConnector { .. }) => Operation::Writes(FixedWrites {
             title: title.into(),
             changes: vec![other],
             ..FixedWrites::default()

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, ChangeId, ChangeStatus, Ids, OperationId};
+use super::{Change, ChangeId, ChangeStatus, Ids, OperationId, PolicyEdit};
 use crate::{
     account::{
         Account, ConnectionId, Destination, DestinationId, KeyId, Reach, Scope, Source, User,
@@ -60,6 +60,8 @@ pub enum TaskKind {
     SeparateEnvironments(DestinationId),
     RepairConnector(ConnectionId),
     ConnectLogService,
+    /// The policy file could not be written.
+    EditPolicy(Box<PolicyEdit>),
     /// From format version 1, where the wording was all the identity that a task had.
     Worded(String),
     /// The file gave none. Reading the file settles it.

@@ -1,12 +1,14 @@
 //! All the runs of one account, and what they say about one another.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::{Run, credentials, entry::Entry};
 use crate::{
     account::Object,
     error::{Error, Result},
-    plan::{Departed, Plan},
+    plan::{Change, Departed, Plan},
 };
 
 /// What tells one plan from another, so that applying the same file again continues its run.
@@ -53,9 +55,12 @@ impl History {
         let own = [plan.undoes, self.run_of(plan).map(|run| run.number)];
         let mut departed = Departed::default();
         for run in &self.runs {
+            let reinstating = run.reinstated_by.and_then(|number| self.run(number));
+            let put_in_force_by = reinstating.unwrap_or(run);
             if run.undone_by.is_some()
-                || run.confirmed_at < since
+                || put_in_force_by.confirmed_at < since
                 || own.contains(&Some(run.number))
+                || own.contains(&Some(put_in_force_by.number))
             {
                 continue;
             }
@@ -64,6 +69,33 @@ impl History {
             }
         }
         departed
+    }
+
+    /// What the runs of other plans have asked of the identity provider, and it has yet to do.
+    pub fn open_requests_besides(&self, plan: &Plan) -> Vec<Change> {
+        let own = self.run_of(plan).map(|run| run.number);
+        let mut requests = Vec::new();
+        for run in self.runs.iter().filter(|run| Some(run.number) != own) {
+            for (_, state) in run.live_tasks().filter(|(_, state)| state.closed.is_none()) {
+                let request = state.task.request();
+                requests.extend(request.map(|change| run.progress.ids.resolve(change)));
+            }
+        }
+        requests
+    }
+
+    /// Whether another run has since written to something that this one wrote to. To finish this
+    /// one would then not bring about what it was for.
+    pub fn is_overtaken(&self, run: &Run) -> bool {
+        let subjects: BTreeSet<_> = run
+            .intents
+            .iter()
+            .map(|(_, intent)| run.progress.ids.resolve(&intent.change).subject())
+            .collect();
+        let others = self.runs.iter().filter(|other| other.number != run.number);
+        others.flat_map(Run::written).any(|(at, intent)| {
+            *at > run.confirmed_at && subjects.contains(&intent.change.subject())
+        })
     }
 
     /// Whether a run is on record as having created the thing with this real id.
@@ -92,15 +124,23 @@ impl History {
         let ends = matches!(entry, Entry::Ended { .. });
         run.add(entry, at);
         if ends
-            && let Some(undone) = run.plan.undoes
-            && run.plan.change_ids().is_subset(&run.progress.settled)
-            && run
-                .plan
-                .operation_ids()
-                .is_subset(&run.confirmation.operations)
+            && let Some(undo) = self.run(number)
+            && let Some(undone) = self.wholly_undone_by(undo)
         {
             self.mark_undone(undone, number);
         }
+    }
+
+    /// An undo that was planned before its run was finished takes back only a part of it.
+    fn wholly_undone_by(&self, undo: &Run) -> Option<u32> {
+        let plan = &undo.plan;
+        let undone = self.run(plan.undoes?)?;
+        let is_whole = plan.change_ids().is_subset(&undo.progress.settled)
+            && plan
+                .operation_ids()
+                .is_subset(&undo.confirmation.operations)
+            && !undone.has_sent_since(plan.made_at);
+        is_whole.then_some(undone.number)
     }
 
     fn mark_undone(&mut self, undone: u32, undo: u32) {
@@ -110,6 +150,7 @@ impl History {
             } else if run.undone_by == Some(undone) {
                 // To undo an undo puts the first run back in force.
                 run.undone_by = None;
+                run.reinstated_by = Some(undo);
             }
         }
     }

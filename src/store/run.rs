@@ -50,7 +50,7 @@ pub struct Run {
     pub intents: Vec<(Timestamp, Intent)>,
     pub outcomes: BTreeMap<ChangeId, (Timestamp, Outcome)>,
     pub progress: PlanProgress,
-    /// The operations whose policy edits are made.
+    /// The operations whose policy edits are made, or have become tasks.
     pub policy_edited: BTreeSet<OperationId>,
     /// The last attempt went through every change, rather than being killed or stopped.
     pub ended: bool,
@@ -60,6 +60,8 @@ pub struct Run {
     /// When a read-back first showed each leaver to have no access.
     pub verified: BTreeMap<UserId, Timestamp>,
     pub undone_by: Option<u32>,
+    /// The run that put it back in force, by undoing its undo.
+    pub reinstated_by: Option<u32>,
 }
 
 impl Run {
@@ -92,6 +94,7 @@ impl Run {
             differences: Vec::new(),
             verified: BTreeMap::new(),
             undone_by: None,
+            reinstated_by: None,
         }
     }
 
@@ -141,14 +144,23 @@ impl Run {
         }
     }
 
-    /// What an earlier attempt confirmed and this one skips is no longer left to do.
+    /// What an earlier attempt confirmed and this one skips or holds back is no longer left to do,
+    /// nor asked of the identity provider.
     fn confirm(&mut self, latest: Confirmation, at: Timestamp) {
-        for state in &mut self.tasks {
-            state.is_wanted |= state.task.belongs_to_any(&latest.operations);
-        }
         let earlier = std::mem::take(&mut self.confirmation);
+        let given_up = &earlier.operations - &latest.operations;
+        let mut half_done = given_up.clone();
+        half_done.retain(|id| self.has_sent_part_of(*id));
+        for state in &mut self.tasks {
+            let task = &state.task;
+            if task.belongs_to_any(&latest.operations) {
+                state.is_wanted = true;
+            } else if task.belongs_to_any(&given_up) && state.closed.is_none() {
+                state.is_wanted = task.request().is_none() && task.belongs_to_any(&half_done);
+            }
+        }
         self.confirmation = Confirmation {
-            operations: &latest.operations | &earlier.operations,
+            operations: &latest.operations | &half_done,
             changes: &latest.changes | &self.progress.settled,
             approver: latest.approver.or(earlier.approver),
             ticket: latest.ticket.or(earlier.ticket),
@@ -157,6 +169,19 @@ impl Run {
         };
         self.confirmed_at = at;
         self.ended = false;
+    }
+
+    fn has_sent_part_of(&self, id: OperationId) -> bool {
+        let mut sent = self
+            .intents
+            .iter()
+            .filter_map(|(_, intent)| self.plan.change(intent.item));
+        sent.any(|planned| planned.operations.contains(&id))
+    }
+
+    /// Whether it went on writing after this moment.
+    pub fn has_sent_since(&self, moment: Timestamp) -> bool {
+        self.intents.iter().any(|(at, _)| *at > moment)
     }
 
     pub fn outcome(&self, id: ChangeId) -> Option<&Outcome> {

@@ -25,7 +25,7 @@ pub fn upgrade_plan(plan: &mut Plan) {
     diff.extend(
         plan.tasks
             .iter()
-            .filter_map(|task| requested_account_role(task.request()?)),
+            .filter_map(|task| requested_gain(task.request()?)),
     );
     plan.access_diff = diff;
 }
@@ -73,28 +73,36 @@ fn level_or_custom_role(words: &str) -> Option<Power> {
 }
 
 /// Its diff left out what is asked of the identity provider, and its tasks showed it instead. An
-/// account role is a gain that such a task spelt out.
-fn requested_account_role(request: &Change) -> Option<Shift> {
-    let Change::Role {
-        holder: Holder::User(user),
+/// invitation and an account role are gains that such a task spelt out.
+fn requested_gain(request: &Change) -> Option<Shift> {
+    let (before, after, power) = if let Change::InviteUser { .. } = request {
+        ("no user".into(), "no account role".into(), Power::SignIn)
+    } else if let Change::Role {
+        holder: Holder::User(_),
         scope: Scope::Account,
         from,
         to: Some(role),
     } = request
-    else {
+    {
+        let before = from
+            .as_ref()
+            .map_or("no account role".into(), ToString::to_string);
+        (before, role.to_string(), Power::AccountRole(role.clone()))
+    } else {
+        return None;
+    };
+    let Object::User(user) = request.subject() else {
         return None;
     };
     Some(Shift {
-        who: Object::User(user.clone()),
         name: user.to_string(),
+        who: Object::User(user),
         direction: Direction::Changes,
         place: Object::Account,
         place_name: "the account".into(),
-        before: from
-            .as_ref()
-            .map_or("no account role".into(), ToString::to_string),
-        after: role.to_string(),
-        gained: vec![Power::AccountRole(role.clone())],
+        before,
+        after,
+        gained: vec![power],
         had: Default::default(),
         has: Default::default(),
         lake: None,

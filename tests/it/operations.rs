@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::{
-    harness::{Look, SMALL, Stage, When, fields, steps::*},
+    harness::{Look, Out, SMALL, Stage, When, fields, steps::*},
     oracle,
 };
 
@@ -103,14 +103,17 @@ fn a_key_is_narrowed_with_the_arguments_of_the_command_that_is_running() {
 }
 
 /// Applies `plan.json`, whose first write is sent before `meanwhile` happens.
-fn apply_and_after_first_write(stage: &Stage, meanwhile: impl FnOnce(&mut World) + Send + 'static) {
+fn apply_and_after_first_write(
+    stage: &Stage,
+    meanwhile: impl FnOnce(&mut World) + Send + 'static,
+) -> Out {
     let mut meanwhile = Some(meanwhile);
     stage.sandbox.state().watcher = Some(Box::new(move |world, _| {
         if let Some(edit) = meanwhile.take() {
             edit(world);
         }
     }));
-    stage.apply().says("already so");
+    stage.apply()
 }
 
 #[test]
@@ -138,7 +141,8 @@ fn what_the_review_showed_as_already_so_is_never_written() {
         world.push("system-keys", key);
         let grant = json!({"id": "g_prod", "role": "Edit Destination"});
         world.push("users/u_ann/groups", grant);
-    });
+    })
+    .says("[already so]");
 
     assert_eq!(stage.writes(), ["DELETE /v1/teams/t_readers/users/u_bob"]);
     assert_eq!(power(&stage, "ann", "prod"), 3);
@@ -324,4 +328,91 @@ fn replacing_a_key_in_the_console_copies_its_notes_once_it_is_applied() {
     console.confirm_and_apply();
     let successor = stage.json("list keys").row("name", "airflow_v2");
     assert_eq!(successor["system"], "Airflow");
+}
+
+#[test]
+fn a_policy_file_that_cannot_be_edited_leaves_a_task() {
+    let stage = Stage::small().policy(KEY_NOTES);
+    stage.run("key replace airflow -o plan.json").exits(0);
+    let policy = stage.path("fivekeep.toml");
+    apply_and_after_first_write(&stage, |_| std::fs::write(policy, "not toml").unwrap())
+        .exits(0)
+        .says("Edit the policy file");
+    assert_eq!(stage.read("fivekeep.toml"), "not toml");
+}
+
+#[test]
+fn requests_that_are_still_open_count_against_the_minimum() {
+    let stage = under_scim("");
+    stage.run("offboard cy@s.example --yes").exits(3);
+    stage
+        .run("offboard boss@s.example --yes")
+        .exits(2)
+        .says("1 working administrator once the identity provider has done");
+    // To ask for the same again takes nobody further away.
+    stage.run("offboard cy@s.example --yes").exits(3);
+}
+
+#[test]
+fn a_resumed_run_withdraws_a_request_that_the_guards_now_refuse() {
+    let stage = under_scim("");
+    stage
+        .run("offboard cy@s.example gone@s.example -o plan.json")
+        .exits(0);
+    stage.kill_at(0, When::BeforeEffect);
+    let stage = stage.policy("scim = true\nbreak_glass = ['cy@s.example']");
+
+    stage.apply().exits(3).says("break-glass");
+
+    let tasks = fields(&stage.json("tasks"), "what");
+    assert!(tasks.contains(&"Delete user gone@s.example".into()));
+    assert!(!tasks.concat().contains("cy@s.example"), "{tasks:?}");
+}
+
+#[test]
+fn an_undo_of_half_a_run_leaves_the_rest_to_be_undone() {
+    let stage = Stage::small();
+    let start = oracle::picture(&stage.world());
+    let offboard = "offboard ann@s.example --keep-user --yes";
+    stage.kill_command_at(offboard, 1, When::BeforeEffect);
+    stage.run("undo 1 -o plan.json").exits(0);
+    stage.run(offboard).exits(0);
+    stage.apply().exits(0);
+
+    stage.run("undo 1 --yes").exits(0);
+
+    assert_eq!(oracle::picture(&stage.world()), start);
+}
+
+#[test]
+fn an_offboarding_that_is_put_back_in_force_counts_from_then() {
+    let stage = Stage::small();
+    stage
+        .run("offboard bob@s.example --keep-user --yes")
+        .exits(0);
+    stage.run("undo 1 --yes").exits(0);
+    stage
+        .run("offboard boss@s.example --successor bob@s.example -o plan.json")
+        .exits(0);
+    stage.run("undo 2 --yes").exits(0);
+
+    stage.apply().exits(3).says("offboarded since");
+    assert!(!stage.world().is_admin("u_bob"));
+
+    stage.run("undo 3 --yes").exits(0);
+    assert_eq!(power(&stage, "bob", "prod"), 1);
+}
+
+#[test]
+fn a_run_that_a_later_one_has_overtaken_is_not_resumed() {
+    let stage = Stage::small();
+    let quarantine = "key quarantine spare --yes";
+    stage.kill_command_at(quarantine, 0, When::AfterEffect);
+    stage
+        .run("key narrow spare --preset terraform --yes")
+        .exits(0);
+
+    stage.run(quarantine).exits(0).says("is unfinished");
+
+    stage.run("who prod").never_says("spare");
 }

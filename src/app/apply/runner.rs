@@ -130,10 +130,26 @@ impl Runner<'_> {
                 .iter()
                 .flat_map(PolicyEdit::edits)
                 .collect();
-            let edited = self.session.decide(&self.account.id, &edits);
-            self.policy = Arc::new(edited.map_err(|error| Halt::Stopped(error.message))?);
+            match self.session.decide(&self.account.id, &edits) {
+                Ok(policy) => self.policy = Arc::new(policy),
+                Err(error) => self.leave_to_a_person(&planned.policy_edits, &error)?,
+            }
             self.journal
                 .append(self.run, Entry::PolicyEdited(planned.id))?;
+        }
+        Ok(())
+    }
+
+    /// A policy file that cannot be written, as in CI, must not keep the run from ending.
+    fn leave_to_a_person(&mut self, edits: &[PolicyEdit], error: &Error) -> Result<()> {
+        for edit in edits {
+            let task = Task::new(
+                TaskKind::EditPolicy(Box::new(edit.clone())),
+                format!("Edit the policy file: {edit}"),
+                format!("fivekeep could not: {}.", error.message),
+            );
+            self.journal
+                .append(self.run, Entry::TaskAdded(Box::new(task)))?;
         }
         Ok(())
     }

@@ -199,7 +199,12 @@ impl Decisions {
         let Some(resumed) = &self.review.resumes else {
             return false;
         };
+        let has_requests = self
+            .review
+            .tasks_of(id)
+            .any(|(_, task)| task.request().is_some());
         resumed.confirmation.operations.contains(&id)
+            && (resumed.ended || !has_requests)
             && self
                 .review
                 .changes_of(id)

@@ -38,6 +38,7 @@ pub struct Review {
     /// The plan's own and the policy's together.
     protections: Protections,
     departed: Departed,
+    open_requests: Vec<Change>,
     parts: BTreeMap<OperationId, Parts>,
     /// The account with everything that the plan creates.
     names: Account,
@@ -49,6 +50,8 @@ pub struct Resumed {
     pub run: u32,
     /// What its earlier attempts were told to do.
     pub confirmation: Confirmation,
+    /// Whether the last of them got to the end, where requests are handed over.
+    pub ended: bool,
 }
 
 /// The positions in the plan of one operation's changes and tasks.
@@ -135,11 +138,13 @@ impl Review {
             resumes: run.map(|run| Resumed {
                 run: run.number,
                 confirmation: run.confirmation.clone(),
+                ended: run.ended,
             }),
             left_out: Vec::new(),
             notes: unmatched_break_glass(&loaded),
             protections: Protections::of(&loaded.policy).and(&plan.protections),
             departed: history.departed_since(&plan),
+            open_requests: history.open_requests_besides(&plan),
             parts: parts_of(&plan),
             names: progress.names(&plan, account),
             plan,
@@ -156,12 +161,14 @@ impl Review {
         Self {
             protections: self.protections.and(&Protections::of(policy)),
             departed: history.departed_since(&self.plan),
+            open_requests: history.open_requests_besides(&self.plan),
             ..self.clone()
         }
     }
 
     fn guards(&self, minimum: AdminMinimum) -> Guards {
         Guards::new(&self.loaded.account, self.protections.clone(), minimum)
+            .with_open_requests(self.open_requests.clone())
     }
 
     pub fn departed(&self) -> &Departed {

@@ -42,8 +42,8 @@ impl fmt::Display for Note {
             ),
             Self::UnfinishedRun { number, title } => write!(
                 f,
-                "Run {number} ({title}) is unfinished. It is not what was asked for here, and is \
-                 left as it is: `fivekeep history {number}` shows what it has written."
+                "Run {number} ({title}) is unfinished. This plan does not continue it, and leaves \
+                 it as it is: `fivekeep history {number}` shows what it has written."
             ),
         }
     }
