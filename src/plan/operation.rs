@@ -210,7 +210,7 @@ impl Operation {
         }
     }
 
-    /// Whether a single write is all that it means, so that the write's own sentence says it best.
+    /// Whether, when it comes to a single write, that write's own sentence says it best.
     pub fn is_one_write(&self) -> bool {
         match self {
             Self::SetRole { .. }
@@ -221,7 +221,8 @@ impl Operation {
             | Self::DeleteKey { .. }
             | Self::SetPaused { .. }
             | Self::ExcludeTable { .. }
-            | Self::CreatePlatformConnector { .. } => true,
+            | Self::CreatePlatformConnector { .. }
+            | Self::Undo { .. } => true,
             Self::Writes(writes) => writes.changes.len() == 1 && writes.team_setup.is_empty(),
             Self::Offboard { .. }
             | Self::Demote { .. }
@@ -234,7 +235,6 @@ impl Operation {
             | Self::DeleteTeam { .. }
             | Self::ReplaceKey { .. }
             | Self::AddTask { .. }
-            | Self::Undo { .. }
             | Self::Reinvite { .. } => false,
         }
     }

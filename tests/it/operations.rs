@@ -230,6 +230,11 @@ fn the_access_diff_covers_what_is_asked_of_the_identity_provider() {
         .lacks("Nobody's access changes")
         .shows("manage → none on dev, prod")
         .shows("once the identity provider acts");
+    console
+        .confirm_reversible()
+        .ask_to_apply()
+        .shows("People and keys: 0 gain access, 0 lose access")
+        .shows("Once the identity provider acts: 0 gain access, 1 lose access");
 }
 
 #[test]
@@ -415,4 +420,33 @@ fn a_run_that_a_later_one_has_overtaken_is_not_resumed() {
     stage.run(quarantine).exits(0).says("is unfinished");
 
     stage.run("who prod").never_says("spare");
+}
+
+#[test]
+fn an_offboarding_takes_a_role_whose_own_revocation_was_skipped() {
+    let stage = Stage::small();
+    let mut console = stage.console();
+    console
+        .go_to("ann@")
+        .press("x")
+        .shows("Staged: Revoke Edit Destination");
+    console.press("o").choose_removal_of_access().review();
+
+    console.press("j").skip_change().press("y").apply();
+
+    console.shows("ann@s.example has no access");
+    assert_eq!(power(&stage, "ann", "prod"), 0);
+}
+
+#[test]
+fn two_edits_of_one_role_keep_their_own_words_and_make_one_write() {
+    let stage = Stage::small();
+    let mut console = stage.console();
+    console.go_to("ann@").press("c").answer("Manage Dest");
+    console.press("c").answer("View Dest").review();
+    console
+        .shows("from Edit Destination to Manage Dest")
+        .shows("from Manage Destination to View Dest");
+    console.confirm_and_apply().shows("1 change done");
+    assert_eq!(power(&stage, "ann", "prod"), 1);
 }

@@ -18,6 +18,7 @@ use crate::{
 
 const PEOPLE: [&str; 3] = ["p0", "p1", "p2"];
 const DESTINATIONS: &[&str] = &["g_d0", "g_d1", "g_d2"];
+const STORY_TEAMS: [&str; 2] = ["t_t0", "t_t1"];
 const CONSENT: &str = "--yes --allow-irreversible";
 
 #[derive(Clone, Debug)]
@@ -48,6 +49,8 @@ enum Event {
     Save(String),
     ColleagueRevokes(&'static str, &'static str),
     ColleagueAddsToTeams(&'static str),
+    /// Takes away every role and membership, except those of the story's own teams.
+    ColleagueCutsBack(&'static str),
 }
 
 fn any_command() -> impl Strategy<Value = Command> {
@@ -77,6 +80,7 @@ fn any_event() -> impl Strategy<Value = Event> {
         2 => saved.prop_map(|line| Event::Save(line.into())),
         2 => grant.prop_map(|(who, on)| Event::ColleagueRevokes(who, on)),
         1 => person().prop_map(Event::ColleagueAddsToTeams),
+        2 => person().prop_map(Event::ColleagueCutsBack),
     ]
 }
 
@@ -185,6 +189,21 @@ fn add_to_every_team(world: &mut World, user: &str) {
     }
 }
 
+fn cut_back(world: &mut World, user: &str) {
+    if let Some(fields) = world.find_mut("users", user) {
+        fields["role"] = Value::Null;
+    }
+    for destination in DESTINATIONS {
+        world.remove(&format!("users/{user}/groups"), destination);
+    }
+    for team in world.list("teams").to_vec() {
+        let id = team["id"].as_str().unwrap();
+        if !STORY_TEAMS.contains(&id) {
+            world.remove(&format!("teams/{id}/users"), user);
+        }
+    }
+}
+
 fn play(story: &str, events: &[Event]) {
     let stage = Stage::new(story).policy(POLICY);
     let recording = stage.record_writes();
@@ -202,6 +221,9 @@ fn play(story: &str, events: &[Event]) {
             Event::ColleagueAddsToTeams(name) => {
                 stage.edit_world(|world| add_to_every_team(world, &format!("u_{name}")));
             }
+            Event::ColleagueCutsBack(name) => {
+                stage.edit_world(|world| cut_back(world, &format!("u_{name}")));
+            }
             Event::Run(command, cut) => {
                 let plan = plan_of(&stage, command);
                 let shown = oracle::promised(&plan["access_diff"]);
@@ -218,11 +240,26 @@ fn play(story: &str, events: &[Event]) {
     }
 }
 
+fn with_a_saved_undo(meanwhile: Vec<Event>) -> Vec<Event> {
+    let apply = Event::Run(Command::Apply, None);
+    let mut events = vec![apply.clone(), Event::Save("undo 1".into())];
+    events.extend(PEOPLE.map(Event::ColleagueCutsBack));
+    events.extend(meanwhile);
+    events.push(apply);
+    events
+}
+
 proptest! {
-    #![proptest_config(seeded(24))]
+    #![proptest_config(seeded(20))]
 
     #[test]
     fn only_what_was_confirmed_is_written(story in story(), events in vec(any_event(), 12)) {
         play(&story, &events);
+    }
+
+    /// An undo is the plan that gives most, and the random events alone seldom save one.
+    #[test]
+    fn a_saved_undo_gives_only_what_it_showed(story in story(), events in vec(any_event(), 0..3)) {
+        play(&story, &with_a_saved_undo(events));
     }
 }

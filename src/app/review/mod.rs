@@ -225,7 +225,9 @@ impl Review {
     pub fn sole_change(&self, planned: &PlannedOperation) -> Option<&PlannedChange> {
         let mut changes = self.changes_of(planned.id);
         let first = changes.next()?;
-        (planned.operation.is_one_write() && changes.next().is_none()).then_some(first)
+        // A write that several were folded into is not what any one of them says.
+        let is_sole = changes.next().is_none() && planned.tied_to.is_empty();
+        (is_sole && planned.operation.is_one_write()).then_some(first)
     }
 
     pub fn title(&self, planned: &PlannedOperation) -> String {

@@ -12,7 +12,7 @@ use super::{
     proposal::Proposal,
 };
 use crate::{
-    account::{Account, Object, Scope},
+    account::{Account, Holder, Object, Scope, UserId},
     checks::Facts,
 };
 
@@ -184,10 +184,26 @@ impl<'a> PlanBuilder<'a> {
             });
         }
         if let Some(leaver) = proposal.leaver {
+            self.share_revocations(&leaver.user.id, id);
             self.leavers.push(Leaver {
                 operation: id,
                 ..leaver
             });
+        }
+    }
+
+    /// An offboarding must take every role, even if the earlier operation that took one is skipped.
+    fn share_revocations(&mut self, leaver: &UserId, offboarding: OperationId) {
+        for wanted in &mut self.wanted {
+            if let Change::Role {
+                holder: Holder::User(user),
+                to: None,
+                ..
+            } = &wanted.change
+                && user == leaver
+            {
+                wanted.operations.insert(offboarding);
+            }
         }
     }
 

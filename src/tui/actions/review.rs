@@ -8,7 +8,7 @@ use super::{
     questions::successor_picker,
 };
 use crate::{
-    account::Direction,
+    account::{Direction, Shift},
     app::{Approval, Decisions, OperationState},
     plan::{Draft, Hold, OperationId},
     store::journal::History,
@@ -349,29 +349,40 @@ pub fn cannot_apply(state: &State) -> Blocked {
     (!decisions.is_worth_applying()).then_some("nothing is confirmed")
 }
 
+fn tally(shifts: &[&Shift]) -> String {
+    let count = |direction| {
+        let moving = shifts.iter().filter(|shift| shift.direction == direction);
+        moving.map(|shift| &shift.who).unique().count()
+    };
+    format!(
+        "{} gain access, {} lose access, {} change",
+        count(Direction::Gains),
+        count(Direction::Loses),
+        count(Direction::Changes),
+    )
+}
+
 pub fn ask_to_apply(state: &mut State) {
     let Some(decisions) = deciding(state) else {
         return;
     };
     let confirmed = decisions.in_state(&OperationState::Confirmed);
     let writes = decisions.writes_of(&confirmed);
-    let count = |direction| {
-        let shifts = decisions
-            .diff()
-            .iter()
-            .filter(|shift| shift.direction == direction);
-        shifts.map(|shift| &shift.who).unique().count()
-    };
-    let text = format!(
-        "Apply {} ({}) to {}, as {}?\nPeople and keys: {} gain access, {} lose access, {} change.",
+    let (requested, written): (Vec<_>, Vec<_>) = decisions
+        .diff()
+        .iter()
+        .partition(|shift| shift.by_identity_provider);
+    let mut text = format!(
+        "Apply {} ({}) to {}, as {}?\nPeople and keys: {}.",
         text::count(confirmed.len(), "operation"),
         text::count(writes.len(), "change"),
         state.account().name,
         state.account().caller_name(),
-        count(Direction::Gains),
-        count(Direction::Loses),
-        count(Direction::Changes),
+        tally(&written),
     );
+    if !requested.is_empty() {
+        text += &format!("\nOnce the identity provider acts: {}.", tally(&requested));
+    }
     let mut dialog = Dialog::new("Apply", &text).button("y", "apply", Choice::Apply);
     let irreversible = writes
         .iter()

@@ -74,7 +74,7 @@ pub fn fill(sheet: &mut Sheet, reviewing: &Reviewing, id: OperationId) {
 
     access(sheet, decisions, id);
     sheet.section(
-        "Changes",
+        "Its changes, confirmed or skipped together",
         review
             .changes_of(id)
             .map(|write| change_line(reviewing, write)),
