@@ -228,6 +228,12 @@ impl Session {
         let leavers = loose.iter().flat_map(|run| run.leavers());
         let users: BTreeSet<UserId> = leavers.map(|leaver| leaver.user.id.clone()).collect();
         self.deepen(loaded, &users).await?;
+        let unverified = loose.iter().flat_map(|run| {
+            let ids = run.leavers().map(|leaver| &leaver.user.id);
+            ids.filter(|id| !run.verified.contains_key(id))
+        });
+        self.ask_for_unlisted(loaded, unverified.cloned().collect())
+            .await?;
         let journal = Journal::open(&self.home, &loaded.account.id, loaded.account.caller_name())?;
         Ok((journal, loose.iter().map(|run| run.number).collect()))
     }

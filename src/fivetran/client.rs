@@ -1,7 +1,11 @@
 //! One account's HTTP client: paging, retries for reads, and care for a quota that production
 //! shares.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use backon::{ExponentialBuilder, Retryable};
 use jiff::{SignedDuration, Timestamp};
@@ -26,6 +30,8 @@ pub const DEFAULT_URL: &str = "https://api.fivetran.com/v1";
 /// The most requests that are on their way at once.
 pub const MAX_IN_FLIGHT: usize = 16;
 const MAX_PAGES: usize = 500;
+/// How often a list is read before giving up on it holding still.
+const MAX_PASSES: usize = 3;
 /// How often one request waits out a 429 before it gives up.
 const MAX_WAITS: usize = 4;
 
@@ -46,6 +52,8 @@ struct Shared {
     /// A permit for each request in flight.
     slots: Semaphore,
     traffic: watch::Sender<Traffic>,
+    /// How many requests each list took, by its path.
+    list_costs: Mutex<HashMap<String, usize>>,
 }
 
 #[derive(Clone)]
@@ -71,6 +79,20 @@ struct Page<T> {
     next_cursor: Option<String>,
 }
 
+/// What tells an item of any list from the others.
+#[derive(Deserialize, PartialEq)]
+struct ItemId {
+    id: Option<Value>,
+    user_id: Option<Value>,
+    /// A role has no id.
+    name: Option<Value>,
+}
+
+struct SeenPage {
+    url: Url,
+    ids: Vec<ItemId>,
+}
+
 impl Client {
     pub fn new(url: &str, credentials: Credentials, mode: Mode) -> Result<Self> {
         let mut base = http::secure_url(url, "the API address")?;
@@ -84,6 +106,7 @@ impl Client {
             mode,
             slots: Semaphore::new(MAX_IN_FLIGHT),
             traffic: watch::Sender::default(),
+            list_costs: Mutex::default(),
         };
         Ok(Self {
             shared: Arc::new(shared),
@@ -121,10 +144,29 @@ impl Client {
         self.read(self.url(path)?).await
     }
 
-    /// Every page of a list. Cursors are offsets, so an item can come twice: callers key them by
-    /// id.
+    /// Every page of a list, as it was at one moment. Cursors are offsets, so a deletion between
+    /// two pages hides an item that nobody touched. Each page but the last is therefore read again,
+    /// and if one has changed, so is the list.
     pub(super) async fn list<T: DeserializeOwned>(&self, path: &[&str]) -> Result<Vec<T>, Failure> {
+        for _ in 0..MAX_PASSES {
+            let (items, earlier_pages) = self.read_pages(path).await?;
+            self.note_cost(path, 1 + 2 * earlier_pages.len());
+            if self.are_unchanged(earlier_pages).await? {
+                return Ok(items);
+            }
+        }
+        Err(Failure::Garbled(
+            "the list keeps changing while it is read".into(),
+        ))
+    }
+
+    /// The items, and what was on each page but the last.
+    async fn read_pages<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+    ) -> Result<(Vec<T>, Vec<SeenPage>), Failure> {
         let mut items = Vec::new();
+        let mut earlier_pages = Vec::new();
         let mut seen_cursors = HashSet::new();
         let mut cursor: Option<String> = None;
         for _ in 0..MAX_PAGES {
@@ -133,20 +175,49 @@ impl Client {
             if let Some(cursor) = &cursor {
                 url.query_pairs_mut().append_pair("cursor", cursor);
             }
-            let page: Page<T> = self.read(url).await?;
+            let bytes = self.read_bytes(&url).await?;
+            let page: Page<T> = self.parse(&bytes)?;
             items.extend(page.items);
 
             let Some(next) = page.next_cursor.filter(|next| !next.is_empty()) else {
-                return Ok(items);
+                return Ok((items, earlier_pages));
             };
             if !seen_cursors.insert(next.clone()) {
                 return Err(Failure::Garbled("the list repeats a cursor".into()));
             }
             cursor = Some(next);
+            let ids = self.parse::<Page<ItemId>>(&bytes)?.items;
+            earlier_pages.push(SeenPage { url, ids });
         }
         Err(Failure::Garbled(format!(
             "the list has more than {MAX_PAGES} pages"
         )))
+    }
+
+    async fn are_unchanged(&self, pages: Vec<SeenPage>) -> Result<bool, Failure> {
+        for SeenPage { url, ids } in pages {
+            let again: Page<ItemId> = self.read(url).await?;
+            if again.items != ids {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn list_costs(&self) -> MutexGuard<'_, HashMap<String, usize>> {
+        self.shared
+            .list_costs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn note_cost(&self, path: &[&str], requests: usize) {
+        self.list_costs().insert(path.join("/"), requests);
+    }
+
+    /// How many requests a list took when it was last read.
+    pub(super) fn cost_of_list(&self, path: &[&str]) -> usize {
+        self.list_costs().get(&path.join("/")).copied().unwrap_or(1)
     }
 
     /// Sends a write exactly once, apart from waiting out a 429, which means that it was not taken.
@@ -163,6 +234,10 @@ impl Client {
     }
 
     async fn read<T: DeserializeOwned>(&self, url: Url) -> Result<T, Failure> {
+        self.parse(&self.read_bytes(&url).await?)
+    }
+
+    async fn read_bytes(&self, url: &Url) -> Result<Vec<u8>, Failure> {
         let backoff = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(150))
             .with_max_times(3)
@@ -177,9 +252,12 @@ impl Client {
             Failure::Broken(_) => true,
             other => other.leaves_doubt(),
         };
-        let attempt = || self.send(Method::GET, &url, None);
-        let bytes = attempt.retry(backoff).when(worth_retrying).await?;
-        match serde_json::from_slice::<Envelope<T>>(&bytes) {
+        let attempt = || self.send(Method::GET, url, None);
+        attempt.retry(backoff).when(worth_retrying).await
+    }
+
+    fn parse<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T, Failure> {
+        match serde_json::from_slice::<Envelope<T>>(bytes) {
             Ok(envelope) => Ok(envelope.data),
             Err(error) => Err(self.garbled(&error)),
         }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{error::Error, http::Broken};
+use crate::{account::Holder, error::Error, http::Broken};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Failure {
@@ -32,6 +32,31 @@ pub enum Failure {
     BadId,
 }
 
+/// What a 404 can name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Missing {
+    User,
+    Team,
+    SchemaConfig,
+}
+
+impl Missing {
+    pub fn of(holder: &Holder) -> Self {
+        match holder {
+            Holder::User(_) => Self::User,
+            Holder::Team(_) => Self::Team,
+        }
+    }
+
+    fn code(self) -> &'static str {
+        match self {
+            Self::User => "NotFound_User",
+            Self::Team => "NotFound_Team",
+            Self::SchemaConfig => "NotFound_SchemaConfig",
+        }
+    }
+}
+
 impl Failure {
     pub fn status(&self) -> Option<u16> {
         match self {
@@ -40,10 +65,10 @@ impl Failure {
         }
     }
 
-    /// Whether the thing asked for does not exist. A plain `NotFound` may only mean that the route
-    /// is not served.
-    pub fn is_gone(&self) -> bool {
-        matches!(self, Self::Answered { status: 404, code, .. } if code.starts_with("NotFound_"))
+    /// Whether Fivetran says that a thing of this kind does not exist. A plain `NotFound` may only
+    /// mean that the route is not served, and a code for another kind says nothing of this one.
+    pub fn proves_absent(&self, kind: Missing) -> bool {
+        matches!(self, Self::Answered { status: 404, code, .. } if code == kind.code())
     }
 
     /// Whether a write that failed in this way may still have taken effect.

@@ -1,9 +1,9 @@
 //! The requests that read each part. Many run at once, so none touches the account: each returns a
 //! patch for it.
 
-use super::{Client, Failure, Part, merge, wire};
+use super::{Client, Failure, Part, failure::Missing, merge, wire};
 use crate::account::{
-    Account, ConnectionId, DestinationId, Grants, Holder, KeyId, Scope, TeamId, UserId,
+    Account, ConnectionId, DestinationId, Grants, Holder, KeyId, Schema, Scope, TeamId, UserId,
 };
 
 /// Puts what was read into the account, and names any further parts that this makes necessary.
@@ -15,18 +15,9 @@ pub async fn part(client: &Client, part: Part) -> Result<Patch, Failure> {
             let info = client.get(&["account", "info"]).await?;
             Ok(patch(|account| merge::identity(account, info)))
         }
-        Part::Users => {
-            let users = client.list(&["users"]).await?;
-            Ok(patch(|account| merge::users(account, users)))
-        }
-        Part::Teams => {
-            let teams = client.list(&["teams"]).await?;
-            Ok(patch(|account| merge::teams(account, teams)))
-        }
-        Part::Connections => {
-            let connections = client.list(&["connections"]).await?;
-            Ok(Box::new(|account| merge::connections(account, connections)))
-        }
+        Part::Users => users(client).await,
+        Part::Teams => teams(client).await,
+        Part::Connections => connections(client).await,
         Part::Roles => {
             let roles = client.list(&["roles"]).await?;
             Ok(patch(|account| merge::roles(account, roles)))
@@ -68,34 +59,52 @@ fn gone(holder: Holder) -> Patch {
     patch(move |account| merge::forget(account, &holder))
 }
 
-/// `None` for something that no longer exists.
-fn unless_gone<T>(reply: Result<T, Failure>) -> Result<Option<T>, Failure> {
+/// `None` if Fivetran says that the thing of this kind does not exist.
+fn unless_gone<T>(reply: Result<T, Failure>, kind: Missing) -> Result<Option<T>, Failure> {
     match reply {
         Ok(value) => Ok(Some(value)),
-        Err(failure) if failure.is_gone() => Ok(None),
+        Err(failure) if failure.proves_absent(kind) => Ok(None),
         Err(failure) => Err(failure),
     }
 }
 
+async fn users(client: &Client) -> Result<Patch, Failure> {
+    let users = client.list(&["users"]).await?;
+    Ok(patch(|account| merge::users(account, users)))
+}
+
+async fn teams(client: &Client) -> Result<Patch, Failure> {
+    let teams = client.list(&["teams"]).await?;
+    Ok(patch(|account| merge::teams(account, teams)))
+}
+
+async fn connections(client: &Client) -> Result<Patch, Failure> {
+    let connections = client.list(&["connections"]).await?;
+    Ok(Box::new(|account| merge::connections(account, connections)))
+}
+
 async fn user(client: &Client, id: UserId) -> Result<Patch, Failure> {
-    let reply = client.get::<wire::User>(&["users", id.as_str()]).await;
-    let Some(user) = unless_gone(reply)? else {
-        return Ok(gone(Holder::User(id)));
-    };
-    Ok(patch(|account| merge::user(account, user.into())))
+    match client.get::<wire::User>(&["users", id.as_str()]).await {
+        Ok(user) => Ok(Box::new(|account| merge::user_by_id(account, user.into()))),
+        Err(failure) if failure.proves_absent(Missing::User) => Ok(gone(Holder::User(id))),
+        // Any other 404 proves nothing, so the list decides.
+        Err(failure) if failure.status() == Some(404) => users(client).await,
+        Err(failure) => Err(failure),
+    }
 }
 
 async fn team(client: &Client, id: TeamId) -> Result<Patch, Failure> {
-    let reply = client.get::<wire::Team>(&["teams", id.as_str()]).await;
-    let Some(team) = unless_gone(reply)? else {
-        return Ok(gone(Holder::Team(id)));
-    };
-    Ok(patch(|account| merge::team(account, team.into())))
+    match client.get::<wire::Team>(&["teams", id.as_str()]).await {
+        Ok(team) => Ok(patch(|account| merge::team(account, team.into()))),
+        Err(failure) if failure.proves_absent(Missing::Team) => Ok(gone(Holder::Team(id))),
+        Err(failure) if failure.status() == Some(404) => teams(client).await,
+        Err(failure) => Err(failure),
+    }
 }
 
 async fn members(client: &Client, team: TeamId) -> Result<Patch, Failure> {
     let reply = client.list(&["teams", team.as_str(), "users"]).await;
-    let Some(members) = unless_gone(reply)? else {
+    let Some(members) = unless_gone(reply, Missing::Team)? else {
         return Ok(gone(Holder::Team(team)));
     };
     Ok(Box::new(|account| merge::members(account, team, members)))
@@ -105,11 +114,7 @@ async fn candidates(client: &Client, id: DestinationId) -> Result<Patch, Failure
     let grants_of = |user: UserId| Part::DestinationGrants(Holder::User(user));
     let path = ["groups", id.as_str(), "users"];
     match client.list::<wire::User>(&path).await {
-        Ok(users) => {
-            let with_role = users.into_iter().filter(wire::User::has_role);
-            let parts = with_role.map(|user| grants_of(user.id)).collect();
-            Ok(Box::new(|_| parts))
-        }
+        Ok(users) => Ok(Box::new(|account| merge::candidates(account, users))),
         Err(failure) if failure.is_general() => Err(failure),
         // It was only a shortcut: without it, everyone is a candidate.
         Err(_) => Ok(Box::new(move |account| {
@@ -121,7 +126,7 @@ async fn candidates(client: &Client, id: DestinationId) -> Result<Patch, Failure
 async fn destination_grants(client: &Client, holder: Holder) -> Result<Patch, Failure> {
     let [kind, id] = wire::holder_path(&holder);
     let reply = client.list(&[kind, id, "groups"]).await;
-    let Some(memberships) = unless_gone(reply)? else {
+    let Some(memberships) = unless_gone(reply, Missing::of(&holder))? else {
         return Ok(gone(holder));
     };
     let grants = to_grants(memberships, |id| Scope::Destination(id.into()));
@@ -133,7 +138,7 @@ async fn destination_grants(client: &Client, holder: Holder) -> Result<Patch, Fa
 async fn connection_grants(client: &Client, holder: Holder) -> Result<Patch, Failure> {
     let [kind, id] = wire::holder_path(&holder);
     let reply = client.list(&[kind, id, "connections"]).await;
-    let Some(memberships) = unless_gone(reply)? else {
+    let Some(memberships) = unless_gone(reply, Missing::of(&holder))? else {
         return Ok(gone(holder));
     };
     let grants = to_grants(memberships, |id| Scope::Connection(id.into()));
@@ -163,32 +168,51 @@ async fn destinations(client: &Client) -> Result<Patch, Failure> {
 }
 
 async fn settings(client: &Client, id: DestinationId) -> Result<Patch, Failure> {
-    let reply = client.get(&["destinations", id.as_str()]).await;
-    let Some(settings) = unless_gone(reply)? else {
-        return Ok(patch(|_| {}));
-    };
-    Ok(patch(|account| merge::settings(account, id, settings)))
+    match client.get(&["destinations", id.as_str()]).await {
+        Ok(settings) => Ok(patch(|account| merge::settings(account, id, settings))),
+        // It was deleted after it was listed. That erases nothing, so any 404 will do.
+        Err(failure) if failure.status() == Some(404) => Ok(patch(|_| {})),
+        Err(failure) => Err(failure),
+    }
 }
 
 async fn connection(client: &Client, id: ConnectionId) -> Result<Patch, Failure> {
-    let reply = client.get(&["connections", id.as_str()]).await;
-    let Some(connection) = unless_gone(reply)? else {
-        return Ok(patch(move |account| {
-            account.connections.remove(&id);
-        }));
-    };
-    Ok(patch(|account| merge::connection(account, connection)))
+    match client.get(&["connections", id.as_str()]).await {
+        Ok(connection) => Ok(patch(|account| merge::connection(account, connection))),
+        // Which code a missing connection gets is not documented, so the list decides.
+        Err(failure) if failure.status() == Some(404) => connections(client).await,
+        Err(failure) => Err(failure),
+    }
 }
 
 async fn schema(client: &Client, id: ConnectionId) -> Result<Patch, Failure> {
-    let reply = client.get(&["connections", id.as_str(), "schemas"]).await;
-    let schemas: Option<wire::Schemas> = unless_gone(reply)?;
-    let schema = schemas.map(Into::into).unwrap_or_default();
+    let path = ["connections", id.as_str(), "schemas"];
+    let schema = match client.get::<wire::Schemas>(&path).await {
+        Ok(schemas) => schemas.into(),
+        Err(failure) if failure.proves_absent(Missing::SchemaConfig) => Schema::default(),
+        Err(failure) if failure.status() == Some(404) => {
+            return unless_listed(client, &id, failure).await;
+        }
+        Err(failure) => return Err(failure),
+    };
     Ok(patch(move |account| {
         if let Some(connection) = account.connections.get_mut(&id) {
             connection.schema = Some(schema);
         }
     }))
+}
+
+/// The list of connections, if it shows that this one is gone. Otherwise the failure stands.
+async fn unless_listed(
+    client: &Client,
+    id: &ConnectionId,
+    failure: Failure,
+) -> Result<Patch, Failure> {
+    let listed: Vec<wire::Connection> = client.list(&["connections"]).await?;
+    if listed.iter().any(|connection| connection.id == *id) {
+        return Err(failure);
+    }
+    Ok(Box::new(|account| merge::connections(account, listed)))
 }
 
 async fn system_keys(client: &Client) -> Result<Patch, Failure> {

@@ -37,6 +37,31 @@ pub fn user(account: &mut Account, mut user: User) {
     account.users.insert(user.id.clone(), user);
 }
 
+/// Someone whom the list of users missed has grants that nothing has asked for yet.
+pub fn user_by_id(account: &mut Account, found: User) -> Vec<Part> {
+    let holder = Holder::User(found.id.clone());
+    let was_known = account.users.contains_key(&found.id);
+    user(account, found);
+    if was_known {
+        return Vec::new();
+    }
+    Part::holdings(&holder)
+}
+
+/// A destination's users. Those with a role may hold a direct grant, and one who is not in the
+/// account's own list is asked for by id.
+pub fn candidates(account: &Account, listed: Vec<wire::User>) -> Vec<Part> {
+    let mut follow_ups = Vec::new();
+    for user in listed {
+        if !account.users.contains_key(&user.id) {
+            follow_ups.push(Part::User(user.id));
+        } else if user.has_role() {
+            follow_ups.push(Part::DestinationGrants(Holder::User(user.id)));
+        }
+    }
+    follow_ups
+}
+
 pub fn teams(account: &mut Account, listed: Vec<wire::Team>) {
     let teams = listed.into_iter().map(Team::from).collect_vec();
     let ids: HashSet<_> = teams.iter().map(|team| &team.id).collect();

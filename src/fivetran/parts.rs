@@ -1,6 +1,7 @@
 //! The pieces in which an account is read. Loading, re-reading before a write and reading back all
 //! use these.
 
+use super::{Client, wire};
 use crate::{
     account::{ConnectionId, DestinationId, Holder, KeyId, Scope, Source, TeamId, UserId},
     plan::{Change, Ids, Premise},
@@ -55,6 +56,26 @@ impl Part {
         }
     }
 
+    /// About how many requests it takes, going by how long its list was when last read.
+    pub fn requests(&self, client: &Client) -> usize {
+        match self {
+            Self::Users => client.cost_of_list(&["users"]),
+            Self::Teams => client.cost_of_list(&["teams"]),
+            Self::Connections => client.cost_of_list(&["connections"]),
+            Self::Keys => client.cost_of_list(&["system-keys"]),
+            Self::Members(id) => client.cost_of_list(&["teams", id.as_str(), "users"]),
+            Self::DestinationGrants(holder) => {
+                let [kind, id] = wire::holder_path(holder);
+                client.cost_of_list(&[kind, id, "groups"])
+            }
+            Self::ConnectionGrants(holder) => {
+                let [kind, id] = wire::holder_path(holder);
+                client.cost_of_list(&[kind, id, "connections"])
+            }
+            _ => 1,
+        }
+    }
+
     /// Every role that a user or team holds directly, team memberships aside.
     pub fn holdings(holder: &Holder) -> Vec<Self> {
         vec![
@@ -82,8 +103,11 @@ impl Part {
     pub fn showing(change: &Change) -> Self {
         match change {
             Change::Role { holder, scope, .. } => Self::role_at(holder, scope),
-            Change::CreateTeam { .. } | Change::DeleteTeam { .. } => Self::Teams,
-            Change::InviteUser { .. } | Change::DeleteUser { .. } => Self::Users,
+            Change::CreateTeam { .. } => Self::Teams,
+            Change::InviteUser { .. } => Self::Users,
+            // A list may leave something out. Only asking by id proves it gone.
+            Change::DeleteTeam { team, .. } => Self::Team(team.clone()),
+            Change::DeleteUser { user, .. } => Self::User(user.clone()),
             Change::CreateKey { .. } | Change::DeleteKey { .. } => Self::Keys,
             Change::SetKeyRules { key, .. } | Change::RotateKey { key, .. } => {
                 Self::Key(key.clone())

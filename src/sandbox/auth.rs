@@ -20,7 +20,8 @@ impl World {
         };
         for (route, &status) in &self.habits.refuse {
             if covers(route, path) {
-                let code = if status == 404 { "NotFound" } else { "Refused" };
+                let usual = if status == 404 { "NotFound" } else { "Refused" };
+                let code = self.habits.refusal_code.as_deref().unwrap_or(usual);
                 return Err(Reply::refusal(status, code, "This is not available"));
             }
         }

@@ -16,7 +16,7 @@ impl World {
     ) -> Result<Reply, Reply> {
         let data = match *path {
             ["account", "info"] => self.account_info(caller),
-            ["users"] => self.page(request, self.list("users"), |user| self.shown_user(user)),
+            ["users"] => self.page(request, &self.listed_users(), |user| self.shown_user(user)),
             ["users", "api-keys"] => return Err(Reply::no_such_route()),
             ["users", id] => self.shown_user(self.require("users", id)?),
             ["system-keys"] => {
@@ -81,6 +81,21 @@ impl World {
         let missing =
             || Reply::refusal(404, "NotFound_SchemaConfig", "No schema has been captured");
         self.schemas.get(connection).cloned().ok_or_else(missing)
+    }
+
+    fn listed_users(&self) -> Vec<Value> {
+        let is_listed = |user: &&Value| {
+            !self
+                .habits
+                .unlisted_users
+                .iter()
+                .any(|id| user["id"] == **id)
+        };
+        self.list("users")
+            .iter()
+            .filter(is_listed)
+            .cloned()
+            .collect()
     }
 
     fn shown_user(&self, user: &Value) -> Value {

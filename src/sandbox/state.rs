@@ -18,6 +18,8 @@ pub struct SandboxState {
     pub fault: Option<Fault>,
     /// Called after each write that took effect, to observe it or to play a colleague.
     pub watcher: Option<Watcher>,
+    /// Called after each read that was answered, to play a colleague between two pages.
+    pub read_watcher: Option<Watcher>,
     pub most_in_flight: usize,
     in_flight: usize,
     file: Option<WorldFile>,
@@ -103,7 +105,11 @@ impl SandboxState {
     fn answer_api(&mut self, path: &[&str], request: &Seen) -> Result<Reply, Reply> {
         let caller = self.world.admit(request, path)?;
         if !request.writes() {
-            return self.world.get(&caller, path, request);
+            let reply = self.world.get(&caller, path, request);
+            if let Some(watcher) = &mut self.read_watcher {
+                watcher(&mut self.world, request);
+            }
+            return reply;
         }
         let reply = self.world.write(&caller, path, request)?;
         if let Some(watcher) = &mut self.watcher {

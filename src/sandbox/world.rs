@@ -36,6 +36,10 @@ pub struct Habits {
     pub scim: bool,
     /// Routes, with all below them, that answer with this status. `*` stands for one segment.
     pub refuse: BTreeMap<String, u16>,
+    /// The code of those refusals, in place of the usual one for their status.
+    pub refusal_code: Option<String>,
+    /// The ids of users who exist, and whom the list of users leaves out.
+    pub unlisted_users: Vec<String>,
     /// Users carry `has_api_key` and `user_type`.
     pub tells_key_holders: bool,
     /// The most items on a page, whatever limit is asked for.
@@ -51,6 +55,8 @@ impl Default for Habits {
         Self {
             scim: false,
             refuse: BTreeMap::new(),
+            refusal_code: None,
+            unlisted_users: Vec::new(),
             tells_key_holders: true,
             page_size: 1000,
             quota: 20_000,

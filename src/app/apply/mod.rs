@@ -30,7 +30,7 @@ impl Session {
         let decisions = decisions.tightened(&self.policy_file.read()?, &journal.history);
         let review = decisions.review();
         let confirmation = decisions.confirmation();
-        let client = self.client_for(reads::estimate(&decisions, &confirmation))?;
+        let client = self.client_for(reads::estimate(&decisions, &confirmation, self.client()?))?;
 
         let run = journal.begin(&review.plan)?;
         let earlier = journal.run(run)?;

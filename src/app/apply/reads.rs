@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     app::{Decisions, verify},
-    fivetran::Part,
+    fivetran::{Client, Part},
     plan::{Change, Ids, PlannedChange},
     store::Confirmation,
 };
@@ -35,22 +35,29 @@ pub fn grounds(decisions: &Decisions, planned: &PlannedChange, ids: &Ids) -> BTr
 }
 
 /// About how many requests the confirmed writes take, with their checks and read-backs.
-pub fn estimate(decisions: &Decisions, confirmation: &Confirmation) -> u64 {
+pub fn estimate(decisions: &Decisions, confirmation: &Confirmation, client: &Client) -> u64 {
     let review = decisions.review();
     let account = &review.loaded.account;
-    // The users, the teams, and the members of each team of administrators.
-    let head_count = 2 + account
+    let cost = |parts: BTreeSet<Part>| {
+        parts
+            .iter()
+            .map(|part| part.requests(client))
+            .sum::<usize>()
+    };
+    let admin_teams = account
         .teams
         .keys()
-        .filter(|team| account.is_admin_team(team))
-        .count();
+        .filter(|team| account.is_admin_team(team));
+    let mut head_count = BTreeSet::from([Part::Users, Part::Teams]);
+    head_count.extend(admin_teams.cloned().map(Part::Members));
+    let head_count = cost(head_count);
     let mut requests = 0;
     let mut verified = Vec::new();
     for planned in &review.plan.changes {
         let is_written = confirmation.writes.contains(&planned.id);
         if is_written {
-            // With the write itself, and its read-back.
-            requests += grounds(decisions, planned, &review.progress.ids).len() + 2;
+            let read_back = Part::showing(&planned.change).requests(client);
+            requests += cost(grounds(decisions, planned, &review.progress.ids)) + 1 + read_back;
         }
         if is_written && planned.change.may_remove_admin(account) {
             requests += head_count;
@@ -59,6 +66,12 @@ pub fn estimate(decisions: &Decisions, confirmation: &Confirmation) -> u64 {
             verified.push(planned.change.clone());
         }
     }
-    requests += verify::parts(&verified, review.plan.leavers.iter(), account).len();
+    requests += cost(verify::parts(
+        &verified,
+        review.plan.leavers.iter(),
+        account,
+    ));
+    // Each leaver is asked for by id at the end.
+    requests += review.plan.leavers.len();
     requests as u64
 }

@@ -81,12 +81,25 @@ impl Runner<'_> {
         let leavers = self.journal.run(self.run)?.leavers();
         let parts = verify::parts(&self.made, leavers, &self.account);
         self.refresh(parts).await?;
+        self.ask_for_unlisted_leavers().await?;
         let reviewed = &self.decisions.review().loaded.account;
         let differences =
             verify::differences(reviewed, &self.made, &self.account, Timestamp::now());
         Ok(self
             .journal
             .append(self.run, Entry::Ended { differences })?)
+    }
+
+    /// Their records are about to say that they are gone, which the list of users cannot prove.
+    async fn ask_for_unlisted_leavers(&mut self) -> Result<(), Halt> {
+        let ids = self
+            .journal
+            .run(self.run)?
+            .leavers()
+            .map(|leaver| &leaver.user.id);
+        let unlisted = ids.filter(|id| !self.account.users.contains_key(id));
+        let parts: Vec<_> = unlisted.cloned().map(Part::User).collect();
+        Ok(self.refresh(parts).await?)
     }
 
     async fn write_all(&mut self) -> Result<(), Halt> {

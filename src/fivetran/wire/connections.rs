@@ -11,7 +11,7 @@ use crate::account::{self as domain, ConnectionId, DestinationId};
 
 #[derive(Deserialize)]
 pub struct Connection {
-    id: ConnectionId,
+    pub id: ConnectionId,
     group_id: DestinationId,
     schema: Option<String>,
     service: Option<String>,
