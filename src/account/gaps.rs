@@ -127,6 +127,7 @@ impl Account {
                 which is taken to mean that this plan has none";
             warnings.push(warning.into());
         }
+        warnings.extend(self.clock_lead.warning());
         warnings
     }
 }

@@ -1,6 +1,7 @@
 //! A Fivetran account as one value: what is in it, what could not be read, and who can reach what.
 
 mod access;
+mod clock;
 mod diff;
 mod differences;
 mod find;
@@ -18,6 +19,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use access::{AccessCounts, Path, Principal, Reach};
+pub use clock::ClockLead;
 pub use diff::{Direction, Holding, Power, Shift, condense, diff, key_diff, user_diff};
 pub use differences::{Difference, differences};
 pub use find::Typed;
@@ -48,7 +50,10 @@ pub struct Account {
     pub id: AccountId,
     pub name: String,
     pub caller: Caller,
+    /// By this machine's clock.
     pub read_at: Timestamp,
+    #[serde(default, skip_serializing_if = "ClockLead::is_none")]
+    pub clock_lead: ClockLead,
     pub users: BTreeMap<UserId, User>,
     pub teams: BTreeMap<TeamId, Team>,
     pub destinations: BTreeMap<DestinationId, Destination>,
@@ -146,10 +151,20 @@ impl Account {
             .filter(|connection| connection.is_platform() && connection.account_level == Some(true))
     }
 
+    /// In any letter case, unless several users have the address and none has it exactly so.
     pub fn user_by_email(&self, email: &str) -> Option<&User> {
+        let alike: Vec<_> = self.users_with_address(email).collect();
+        if let [only] = alike[..] {
+            return Some(only);
+        }
+        alike.into_iter().find(|user| user.email == email)
+    }
+
+    /// In any letter case.
+    pub fn users_with_address(&self, email: &str) -> impl Iterator<Item = &User> {
         self.users
             .values()
-            .find(|user| user.email.eq_ignore_ascii_case(email))
+            .filter(move |user| user.email.eq_ignore_ascii_case(email))
     }
 
     pub fn team_named(&self, name: &str) -> Option<&Team> {

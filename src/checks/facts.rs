@@ -62,16 +62,17 @@ static NO_INPUTS: CheckInputs = CheckInputs {
 pub struct Facts<'a> {
     pub account: &'a Account,
     pub policy: &'a Policy,
+    /// By Fivetran's clock.
     pub now: Timestamp,
     pub inputs: &'a CheckInputs,
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(account: &'a Account, policy: &'a Policy, now: Timestamp) -> Self {
+    pub fn new(account: &'a Account, policy: &'a Policy, local_now: Timestamp) -> Self {
         Self {
             account,
             policy,
-            now,
+            now: account.clock_lead.to_fivetran(local_now),
             inputs: &NO_INPUTS,
         }
     }

@@ -4,6 +4,12 @@ use super::{Facts, problem::Problem};
 
 pub fn dormant(facts: Facts) -> Vec<Problem> {
     let policy = facts.policy;
+    let users = &facts.account.users;
+    if !users.is_empty() && users.values().all(|user| user.logged_in_at.is_none()) {
+        return vec![Problem::not_checked(
+            "Fivetran gives no last login for anyone",
+        )];
+    }
     let mut problems = Vec::new();
     for user in facts.account.users.values() {
         if user.suspended || user.invited || policy.is_service(user) || policy.is_break_glass(user)

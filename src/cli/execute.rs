@@ -39,6 +39,10 @@ pub async fn execute(
         note(format!("note: {remark}"));
     }
     preview::show(&decisions);
+    // Again, since a long plan has scrolled the notes away.
+    for alarm in decisions.review().alarms() {
+        note(format!("WARNING: {alarm}"));
+    }
     if !confirm::gather(&mut decisions, consent)? {
         note("Nothing was written.");
         return Ok(Exit::Unfinished);

@@ -64,6 +64,7 @@ pub fn save(context: &Context, review: &Review, path: &Path) -> Result<Exit> {
             &plan.access_diff,
             &Vec::from_iter(&plan.tasks),
         ))
+        .footer(review.alarms().map(|alarm| format!("WARNING: {alarm}")))
         .footer([next_step(context, plan, path)])
         .print(context.format)
 }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use backon::{ExponentialBuilder, Retryable};
-use jiff::{SignedDuration, Timestamp};
+use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimeParser};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url, header};
 use secrecy::ExposeSecret;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -21,6 +21,7 @@ use super::{
     traffic::{Quota, Ticket, Traffic},
 };
 use crate::{
+    account::ClockLead,
     error::Result,
     http::{self, Broken},
     store::credentials::Credentials,
@@ -288,6 +289,10 @@ impl Client {
                 self.update_traffic(|traffic| traffic.note_rate_limit(limited_until));
                 continue;
             }
+            if let Some(time) = stated_time(&response) {
+                let lead = ClockLead::between(Timestamp::now(), time);
+                self.update_traffic(|traffic| traffic.clock_lead = lead);
+            }
             if let Some(quota) = stated_quota(&response) {
                 self.update_traffic(|traffic| {
                     traffic.note_reply(ticket, quota, self.others_in_flight());
@@ -393,6 +398,11 @@ fn stated_quota(response: &Response) -> Option<Quota> {
         limit: header_number(response, "x-rate-limit")?,
         remaining: header_number(response, "x-rate-limit-remaining")?,
     })
+}
+
+fn stated_time(response: &Response) -> Option<Timestamp> {
+    let date = response.headers().get(header::DATE)?;
+    DateTimeParser::new().parse_timestamp(date.as_bytes()).ok()
 }
 
 fn header_number(response: &Response, name: &str) -> Option<u64> {

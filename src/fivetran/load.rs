@@ -49,6 +49,7 @@ pub async fn load(
     let details = queue
         .drain(client, &mut account, FollowUps::HandBack, |_, _| {})
         .await;
+    account.clock_lead = client.traffic().borrow().clock_lead;
     if let Some(failure) = queue.failure_of(&Part::Users)
         && queue.failure_of(&Part::Identity).is_some()
         && queue.failure_of(&Part::Destinations).is_some()

@@ -2,6 +2,8 @@
 
 use jiff::Timestamp;
 
+use crate::account::ClockLead;
+
 /// Requests an hour.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quota {
@@ -27,6 +29,8 @@ pub struct Traffic {
     pub total: usize,
     /// Fivetran asked for silence until then.
     pub waiting_until: Option<Timestamp>,
+    /// By the latest reply that had a `Date`.
+    pub clock_lead: ClockLead,
     /// How many requests the client has ever sent.
     sent: u64,
 }

@@ -80,6 +80,7 @@ pub struct Plan {
     pub title: String,
     pub account: AccountId,
     pub account_name: String,
+    /// By this machine's clock, as the journal's times are.
     pub made_at: Timestamp,
     pub made_by: String,
     pub protections: Protections,

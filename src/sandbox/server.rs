@@ -18,6 +18,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures::stream;
+use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimePrinter};
 use tokio::runtime;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -110,11 +111,14 @@ async fn serve(
     (status, retry_after, reply_headers, text).into_response()
 }
 
-fn reply_headers(world: &World) -> [(&'static str, String); 3] {
+fn reply_headers(world: &World) -> [(&'static str, String); 4] {
+    let now = Timestamp::now() - SignedDuration::from_hours(24 * world.habits.days_behind);
+    let date = DateTimePrinter::new().timestamp_to_rfc9110_string(&now);
     let quota = world.habits.quota;
     let remaining = quota.saturating_sub(world.habits.quota_used);
     [
         ("content-type", "application/json".into()),
+        ("date", date.unwrap_or_default()),
         ("x-rate-limit", quota.to_string()),
         ("x-rate-limit-remaining", remaining.to_string()),
     ]

@@ -48,6 +48,8 @@ pub struct Habits {
     pub quota: u64,
     pub quota_used: u64,
     pub latency_ms: u64,
+    /// How far the `Date` of replies is behind this machine's clock.
+    pub days_behind: i64,
 }
 
 impl Default for Habits {
@@ -62,6 +64,7 @@ impl Default for Habits {
             quota: 20_000,
             quota_used: 0,
             latency_ms: 0,
+            days_behind: 0,
         }
     }
 }

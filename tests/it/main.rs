@@ -7,6 +7,7 @@ mod absence;
 mod activity;
 mod applying;
 mod bad_input;
+mod clocks;
 mod console;
 mod cost;
 mod credentials;

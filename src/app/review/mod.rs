@@ -103,13 +103,33 @@ fn parts_of(plan: &Plan) -> BTreeMap<OperationId, Parts> {
     parts
 }
 
+fn notes_on(plan: &Plan, loaded: &Loaded) -> Vec<Note> {
+    let mut notes = Vec::from_iter(removes_most(plan, &loaded.account));
+    notes.extend(loaded.account.clock_lead.warning().map(Note::ClocksDiffer));
+    notes.extend(unmatched_break_glass(loaded));
+    notes
+}
+
+/// Of the pass's own proposals. Whoever names the leavers knows how many they are.
+fn removes_most(plan: &Plan, account: &Account) -> Option<Note> {
+    let proposed = plan.leavers.iter().filter(|leaver| {
+        let planned = plan.operation(leaver.operation);
+        planned.is_some_and(|planned| planned.step.is_some())
+            && account.users.contains_key(&leaver.user.id)
+    });
+    let leavers = proposed.count();
+    let users = account.users.len();
+    (leavers * 2 > users).then_some(Note::RemovesMost { leavers, users })
+}
+
 fn unmatched_break_glass(loaded: &Loaded) -> Vec<Note> {
     let addresses = loaded
         .policy
         .break_glass
         .iter()
         .map(|address| address.trim());
-    let unmatched = addresses.filter(|address| loaded.account.user_by_email(address).is_none());
+    let unmatched =
+        addresses.filter(|address| loaded.account.users_with_address(address).next().is_none());
     unmatched
         .map(|address| Note::UnmatchedBreakGlass(address.into()))
         .collect()
@@ -141,7 +161,7 @@ impl Review {
                 ended: run.ended,
             }),
             left_out: Vec::new(),
-            notes: unmatched_break_glass(&loaded),
+            notes: notes_on(&plan, &loaded),
             protections: Protections::of(&loaded.policy).and(&plan.protections),
             departed: history.departed_since(&plan),
             open_requests: history.open_requests_besides(&plan),
@@ -169,6 +189,10 @@ impl Review {
     fn guards(&self, minimum: AdminMinimum) -> Guards {
         Guards::new(&self.loaded.account, self.protections.clone(), minimum)
             .with_open_requests(self.open_requests.clone())
+    }
+
+    pub fn alarms(&self) -> impl Iterator<Item = &Note> {
+        self.notes.iter().filter(|note| note.is_alarming())
     }
 
     pub fn departed(&self) -> &Departed {

@@ -4,6 +4,12 @@ use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Note {
+    /// The pass would offboard more than half of the people.
+    RemovesMost {
+        leavers: usize,
+        users: usize,
+    },
+    ClocksDiffer(String),
     /// From the hardening pass, about one finding.
     Caution(String),
     /// An operation, by its title, of which later ones leave nothing to do.
@@ -23,10 +29,22 @@ pub enum Note {
     },
 }
 
+impl Note {
+    /// Whether it must be seen before anything is confirmed.
+    pub fn is_alarming(&self) -> bool {
+        matches!(self, Self::RemovesMost { .. })
+    }
+}
+
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Caution(caution) => f.write_str(caution),
+            Self::RemovesMost { leavers, users } => write!(
+                f,
+                "This plan offboards {leavers} of the account's {users} people. Check that their \
+                 last logins are right before you confirm it."
+            ),
+            Self::Caution(words) | Self::ClocksDiffer(words) => f.write_str(words),
             Self::Cancelled(title) => {
                 write!(f, "{title}: later operations leave nothing of this to do.")
             }

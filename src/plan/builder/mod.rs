@@ -221,7 +221,7 @@ impl<'a> PlanBuilder<'a> {
             title: title.to_owned(),
             account: account.id.clone(),
             account_name: account.name.clone(),
-            made_at: now,
+            made_at: account.clock_lead.to_local(now),
             made_by: account.caller_name(),
             protections,
             undoes: None,

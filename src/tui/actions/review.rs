@@ -392,6 +392,9 @@ pub fn ask_to_apply(state: &mut State) {
         let warning = format!("{} cannot be undone.", text::count(irreversible, "change"));
         dialog.sheet.push(toned(warning, Tone::Bad));
     }
+    for alarm in decisions.review().alarms() {
+        dialog.sheet.push(toned(alarm.to_string(), Tone::Bad));
+    }
     state.open(Dialog {
         confirms: true,
         ..dialog

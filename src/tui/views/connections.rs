@@ -41,7 +41,7 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, id: &ConnectionId) {
         "{} · {} · {}",
         connection.name,
         connection.service,
-        connection.health(scene.now)
+        connection.health(scene.facts().now)
     ));
     sheet.table(about(scene, connection));
     common::findings(sheet, scene, &Object::Connection(id.clone()));
@@ -56,7 +56,7 @@ fn about(scene: Scene, connection: &Connection) -> Vec<Line> {
         created.push(dim(format!(" on {}", text::day(then))));
     }
     let last_sync = match connection.succeeded_at {
-        Some(then) => format!("{} ago", text::age(then, scene.now)),
+        Some(then) => format!("{} ago", text::age(then, scene.facts().now)),
         None => "never".into(),
     };
     let approval = match common::approval(scene, connection) {

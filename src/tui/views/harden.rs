@@ -302,7 +302,10 @@ fn fill_step(sheet: &mut Sheet, scene: Scene, step: Step) {
             let name = link(&user.email, Object::User(user.id.clone()));
             lines.push(Line::row(
                 [name],
-                [dim(format!("last login {}", user.last_login(scene.now)))],
+                [dim(format!(
+                    "last login {}",
+                    user.last_login(scene.facts().now)
+                ))],
             ));
         }
         sheet.section("Administrators once what is staged is applied", lines);

@@ -29,14 +29,14 @@ fn row(scene: Scene, key: &Key) -> Row {
         None => toned("unknown", Tone::Warn),
     };
     let idle_days = match key.last_used_at {
-        Some(then) => text::days(then, scene.now),
+        Some(then) => text::days(then, scene.facts().now),
         None => i64::MAX,
     };
     let cells = [
         plain(&key.name),
         common::flags(scene, &object),
         system,
-        dim(key.last_use(scene.now)).ranked(idle_days),
+        dim(key.last_use(scene.facts().now)).ranked(idle_days),
         dim(key.expiry()),
     ];
     Row::new(object, cells)
@@ -49,7 +49,7 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, id: &KeyId) {
         return;
     };
     let mut title = vec![key.name.as_str()];
-    title.extend(key.marks(scene.now));
+    title.extend(key.marks(scene.facts().now));
     sheet.titled(title.join(" · "));
 
     about(sheet, scene, key);
@@ -69,7 +69,7 @@ fn about(sheet: &mut Sheet, scene: Scene, key: &Key) {
         ("owner", note.owner),
         ("stored in", note.stored_in),
         ("created", created),
-        ("last used", Some(key.last_use(scene.now))),
+        ("last used", Some(key.last_use(scene.facts().now))),
         ("expires", Some(key.expiry())),
     ]);
 }

@@ -18,6 +18,7 @@ mod sso;
 mod teams;
 mod users;
 
+use super::content::{Tone, toned};
 use super::{
     content::{Listing, Piece, Sheet, Target},
     page::Page,
@@ -90,6 +91,10 @@ pub fn explain_emptiness(sheet: &mut Sheet, listing: &Listing) {
 /// Lines that stand above a page's panes.
 pub fn banner(scene: Scene, own: &ViewStates, page: Page) -> Vec<Piece> {
     match page {
+        Page::Destinations | Page::Users => {
+            let warning = scene.account().clock_lead.warning();
+            Vec::from_iter(warning.map(|warning| toned(format!("Note: {warning}."), Tone::Warn)))
+        }
         Page::Activity => activity::banner(scene, &own.activity),
         Page::Matrix => matrix::banner(scene, &own.matrix),
         _ => Vec::new(),

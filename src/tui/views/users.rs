@@ -47,7 +47,7 @@ fn last_login(scene: Scene, user: &User) -> Piece {
     let Some(then) = user.logged_in_at else {
         return dim("never").ranked(i64::MAX);
     };
-    let days = text::days(then, scene.now).max(0);
+    let days = text::days(then, scene.facts().now).max(0);
     dim(format!("{days} d")).ranked(days)
 }
 
@@ -127,7 +127,7 @@ fn about(sheet: &mut Sheet, scene: Scene, user: &User) {
     };
     sheet.heading("About");
     sheet.fields([
-        ("last login", Some(user.last_login(scene.now))),
+        ("last login", Some(user.last_login(scene.facts().now))),
         ("added", added),
         ("API key", Some(has_api_key.into())),
         ("job", note.job),

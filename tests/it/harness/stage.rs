@@ -11,7 +11,7 @@ use std::{
 use fivekeep::testing::{
     DEMO_POLICY, DEMO_STORY, Fault, Habits, Headless, KEY, Mishap, Mode, SECRET, Sandbox, World,
 };
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -50,7 +50,14 @@ pub fn eventually(mut happened: impl FnMut() -> bool) {
 
 impl Stage {
     pub fn new(story: &str) -> Self {
-        let world = World::from_story(story, Timestamp::now()).unwrap();
+        Self::with_fast_clock(story, 0)
+    }
+
+    /// This machine's clock is that many days ahead of the account's.
+    pub fn with_fast_clock(story: &str, days: i64) -> Self {
+        let now = Timestamp::now() - SignedDuration::from_hours(24 * days);
+        let mut world = World::from_story(story, now).unwrap();
+        world.habits.days_behind = days;
         let sandbox = Sandbox::start(world, None).unwrap();
         let env = vec![
             ("FIVETRAN_API_URL".into(), sandbox.url.clone()),

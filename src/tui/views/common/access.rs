@@ -126,7 +126,7 @@ fn principal_line(
         Principal::Key(key) => {
             let name = link(format!("key {}", key.name), who.object());
             let mut line = reach_line(account, reach, name, PrincipalKind::Key);
-            line.text.extend(marks(key.marks(scene.now)));
+            line.text.extend(marks(key.marks(scene.facts().now)));
             line
         }
     }
@@ -135,7 +135,7 @@ fn principal_line(
 /// The days since a person logged in, if the policy calls that dormant.
 fn dormant_days(scene: Scene, user: &User) -> Option<i64> {
     let policy = scene.policy();
-    let days = user.idle_days(scene.now)?;
+    let days = user.idle_days(scene.facts().now)?;
     if days < policy.thresholds.dormant_days.into() || policy.is_service(user) || user.invited {
         return None;
     }

@@ -9,7 +9,7 @@ use crate::{
 };
 
 pub fn health(scene: Scene, connection: &Connection) -> Piece {
-    let health = connection.health(scene.now);
+    let health = connection.health(scene.facts().now);
     let tone = match health {
         Health::Syncing | Health::Pending => Tone::Dim,
         _ => Tone::Warn,

@@ -134,7 +134,7 @@ fn connection(sheet: &mut Sheet, scene: Scene, line: &ConnectionCost) {
     let object = Object::Connection(connection.id.clone());
     let mut about = vec![
         link(&connection.name, object.clone()),
-        dim(format!(" · {} · ", connection.health(scene.now))),
+        dim(format!(" · {} · ", connection.health(scene.facts().now))),
     ];
     about.extend(creator_and_owner(scene, connection));
     sheet.lines.push(Line::new([], about));

@@ -46,7 +46,11 @@ pub fn fill(sheet: &mut Sheet, reviewing: &Reviewing) {
         .iter()
         .map(|left_out| format!("{}: {}", left_out.title, left_out.why));
     sheet.bullets("Left out, as the account has changed", left_out);
-    sheet.bullets("Note", review.notes.iter().map(ToString::to_string));
+    for alarm in review.alarms() {
+        sheet.push(toned(alarm.to_string(), Tone::Bad));
+    }
+    let notes = review.notes.iter().filter(|note| !note.is_alarming());
+    sheet.bullets("Note", notes.map(ToString::to_string));
 
     sheet.heading("Access diff");
     if decisions.diff().is_empty() {
