@@ -161,7 +161,7 @@ impl Account {
     }
 
     /// In any letter case.
-    pub fn users_with_address(&self, email: &str) -> impl Iterator<Item = &User> {
+    pub fn users_with_address<'a>(&'a self, email: &str) -> impl Iterator<Item = &'a User> {
         self.users
             .values()
             .filter(move |user| user.email.eq_ignore_ascii_case(email))

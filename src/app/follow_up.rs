@@ -55,6 +55,14 @@ pub(super) struct FollowUp {
     pub idp_request: Option<PathBuf>,
 }
 
+/// A file's name has at most 255 bytes, and an address may have 254. The record's numbers already
+/// make its name unique.
+fn in_file_name(address: &str) -> String {
+    let mut slug = text::slug(address);
+    slug.truncate(slug.floor_char_boundary(200));
+    slug
+}
+
 /// A run's open tasks, with their positions.
 fn open_in(run: &Run) -> impl Iterator<Item = (usize, &Task)> {
     let open = run.live_tasks().filter(|(_, state)| state.closed.is_none());
@@ -165,7 +173,7 @@ impl Session {
             let count = follow_up.departures.len() + 1;
             let record = folder.join(format!(
                 "run-{number}-offboarding-{count}-{}.md",
-                text::slug(&email)
+                in_file_name(&email)
             ));
             files::write(
                 &record,

@@ -68,6 +68,7 @@ impl Session {
             });
         }
 
+        request.ensure_means_no_namesake(&loaded.account, &history)?;
         let mut review = self
             .plan_on(loaded, compile)
             .await
@@ -157,7 +158,7 @@ fn before(run: &Run, history: &History, account: &Account) -> Account {
     }
     // A colleague or the identity provider may have deleted a leaver meanwhile.
     for leaver in &run.plan.leavers {
-        if start.user_by_email(&leaver.user.email).is_none() {
+        if leaver.find_in(&start).is_none() {
             start
                 .users
                 .insert(leaver.user.id.clone(), leaver.user.clone());

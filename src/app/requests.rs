@@ -12,6 +12,7 @@ use crate::{
         pass::{self, Defaults},
         recertify::Grant,
     },
+    store::{Run, journal::History},
     text,
 };
 
@@ -65,6 +66,40 @@ impl Request {
             Self::Offboard { users, .. } => format!("Offboard {}", text::list(users)),
             Self::Key { name, action } => format!("{} key {name}", <&str>::from(action)),
         }
+    }
+
+    /// An address in another letter case is normally the same person's. It is not if that spelling
+    /// belonged to someone else, whom an earlier run deleted.
+    pub(super) fn ensure_means_no_namesake(
+        &self,
+        account: &Account,
+        history: &History,
+    ) -> Result<()> {
+        let Self::Offboard {
+            users, successor, ..
+        } = self
+        else {
+            return Ok(());
+        };
+        for name in users.iter().chain(successor).map(|name| name.trim()) {
+            let Some(found) = account
+                .user_by_email(name)
+                .filter(|user| user.email != name)
+            else {
+                continue;
+            };
+            let mut leavers = history.runs.iter().flat_map(Run::leavers);
+            if leavers.any(|leaver| leaver.namesakes.contains(&found.id)) {
+                let message = format!(
+                    "no user is exactly \"{name}\", and {} is not the one who was offboarded",
+                    found.email
+                );
+                return Err(Error::input(message).hint(
+                    "Nothing was written. If you mean them, type the address as it is there.",
+                ));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn resolve(&self, facts: Facts) -> Result<Defaults> {

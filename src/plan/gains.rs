@@ -1,11 +1,11 @@
 //! What a change gives people, and whether they may have it: only if a review showed it, and never
 //! after they were offboarded.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use super::{Change, Ids};
+use super::{Change, Ids, Leaver};
 use crate::account::{
     ADMINISTRATOR, Account, Holder, Level, Object, Power, Rule, Scope, Shift, User, UserId, diff,
     user_diff,
@@ -224,10 +224,14 @@ pub struct Departed {
     /// The run that offboarded each. By address too, since an invitation gives a new id.
     by_id: HashMap<UserId, u32>,
     by_address: HashMap<String, u32>,
+    /// Other people, with a leaver's address in another letter case.
+    namesakes: HashSet<UserId>,
 }
 
 impl Departed {
-    pub fn add(&mut self, user: &User, run: u32) {
+    pub fn add(&mut self, leaver: &Leaver, run: u32) {
+        let user = &leaver.user;
+        self.namesakes.extend(leaver.namesakes.iter().cloned());
         self.by_id.insert(user.id.clone(), run);
         self.by_address.insert(user.email.to_lowercase(), run);
     }
@@ -244,11 +248,11 @@ impl Departed {
         }
         for (who, address) in receivers {
             let Object::User(id) = who else { continue };
-            if let Some(run) = self
-                .by_id
-                .get(&id)
-                .or(self.by_address.get(&address.to_lowercase()))
-            {
+            let by_address = self
+                .by_address
+                .get(&address.to_lowercase())
+                .filter(|_| !self.namesakes.contains(&id));
+            if let Some(run) = self.by_id.get(&id).or(by_address) {
                 return Some(format!("{address} has been offboarded since, in run {run}"));
             }
         }

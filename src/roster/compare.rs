@@ -115,7 +115,7 @@ impl Roster {
             .values()
             .map(|user| (user.email.to_lowercase(), user))
             .collect();
-        let mut people = self.people_in_account(&users, policy, today);
+        let mut people = self.people_in_account(account, policy, today);
         people.extend(self.people_not_in_account(&users, today));
         people.sort_by_key(|person| (person.standing, person.email));
 
@@ -154,14 +154,14 @@ impl Roster {
 
     fn people_in_account<'a>(
         &'a self,
-        users: &UsersByAddress<'a>,
+        account: &'a Account,
         policy: &Policy,
         today: Date,
     ) -> Vec<Person<'a>> {
         let entries = self.entries_by_address(today);
         let mut people = Vec::new();
-        for (address, user) in users {
-            if let Some(entry) = entries.get(address.as_str()) {
+        for user in account.users.values() {
+            if let Some(entry) = entries.get(user.email.to_lowercase().as_str()) {
                 people.push(Person::in_both(user, entry, today));
             } else if self.only_group.is_none() {
                 people.push(Person::only_in_account(user, policy));

@@ -89,6 +89,17 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Renames a damaged file, never over an earlier one, and gives its new path.
+pub fn set_aside(path: &Path) -> Result<std::path::PathBuf> {
+    let mut number = 1;
+    let numbered = |number| path.with_added_extension(format!("damaged-{number}"));
+    while numbered(number).exists() {
+        number += 1;
+    }
+    fs::rename(path, numbered(number)).map_err(|error| cannot_write(path, error))?;
+    Ok(numbered(number))
+}
+
 /// A stored value with its format version beside its own fields.
 #[derive(Serialize)]
 pub struct Versioned<'a, T> {

@@ -65,7 +65,7 @@ impl History {
                 continue;
             }
             for leaver in run.leavers() {
-                departed.add(&leaver.user, run.number);
+                departed.add(leaver, run.number);
             }
         }
         departed

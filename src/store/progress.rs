@@ -12,7 +12,7 @@ use super::{Home, files, version1};
 use crate::{
     account::AccountId,
     checks::{Check, Step},
-    error::Result,
+    error::{Error, Result},
     plan::{Draft, recertify::Decision},
 };
 
@@ -68,12 +68,21 @@ fn path(home: &Home, account: &AccountId) -> PathBuf {
 }
 
 impl Progress {
-    pub fn read(home: &Home, account: &AccountId) -> Result<Self> {
+    /// A file that is damaged is moved aside, and its new path given. One from a newer release is
+    /// refused.
+    pub fn read(home: &Home, account: &AccountId) -> Result<(Self, Option<PathBuf>)> {
         let path = path(home, account);
         let Some(text) = files::read(&path)? else {
-            return Ok(Self::default());
+            return Ok((Self::default(), None));
         };
-        Self::parse(&text).map_err(|error| error.about(path.display()))
+        if let Ok(version) = files::version_of(&text) {
+            Error::unless_readable(version, VERSION)
+                .map_err(|error| error.about(path.display()))?;
+        }
+        match Self::parse(&text) {
+            Ok(progress) => Ok((progress, None)),
+            Err(_) => Ok((Self::default(), Some(files::set_aside(&path)?))),
+        }
     }
 
     fn parse(text: &str) -> Result<Self> {

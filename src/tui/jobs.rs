@@ -21,9 +21,11 @@ use crate::{
 /// Adds what this machine keeps about the account.
 pub fn reading(session: &Session, loaded: Loaded) -> Result<Box<Reading>> {
     let id = &loaded.account.id;
+    let (progress, damaged) = Progress::read(&session.home, id)?;
     Ok(Box::new(Reading {
         remembered: Remembered {
-            progress: Progress::read(&session.home, id)?,
+            progress,
+            damaged,
             sign_offs: reviews::read(&session.home, id)?,
         },
         files: LocalFiles {

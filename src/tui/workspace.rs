@@ -36,6 +36,8 @@ pub struct LocalFiles {
 #[derive(Debug, Default)]
 pub struct Remembered {
     pub progress: Progress,
+    /// Where the file of the progress went, if it could not be read.
+    pub damaged: Option<PathBuf>,
     /// The access reviews that were signed off, oldest first.
     pub sign_offs: Vec<SignOff>,
 }

@@ -343,3 +343,22 @@ fn a_new_secret_stays_on_screen_until_it_is_stored() {
     console.lacks("newsecret_");
     assert!(!stage.all_files().contains("newsecret_"));
 }
+
+#[test]
+fn a_damaged_progress_file_is_set_aside_and_a_newer_one_is_not() {
+    let stage = Stage::small();
+    let file = "accounts/small/progress.json";
+    stage.console().create_team("dev-edit");
+    let half = stage.read(file)[..40].to_owned();
+    stage.write(file, &half);
+
+    let mut console = stage.console();
+    console.shows("A damaged file was set aside").back();
+    console.create_team("again").shows("1 staged");
+    assert_eq!(stage.read(&format!("{file}.damaged-1")), half);
+
+    let stage = Stage::small();
+    stage.write(file, r#"{"version": 9}"#);
+    stage.console().shows("format version 9");
+    assert_eq!(stage.read(file), r#"{"version": 9}"#);
+}

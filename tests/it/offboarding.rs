@@ -124,3 +124,47 @@ fn nothing_is_written_read_only_or_on_half_an_account() {
     stage.apply().exits(3).says("the guards cannot judge");
     assert_eq!(stage.writes(), [""; 0]);
 }
+
+fn set_address(stage: &Stage, user: &str, address: &str) {
+    stage.edit_world(|world| world.find_mut("users", user).unwrap()["email"] = address.into());
+}
+
+#[test]
+fn a_very_long_address_gets_its_record() {
+    for letter in ["a", "é"] {
+        let stage = Stage::small();
+        let address = format!("{}@s.example", letter.repeat(240));
+        set_address(&stage, "u_gone", &address);
+        let out = stage
+            .json("offboard u_gone --yes --allow-irreversible")
+            .exits(0)
+            .json();
+        let record = out["offboardings"][0]["record"].as_str().unwrap();
+        assert!(stage.read(record).contains("Removal verified"));
+    }
+}
+
+#[test]
+fn two_addresses_that_differ_only_in_case_are_two_people() {
+    let stage = Stage::small();
+    set_address(&stage, "u_gone", "Bob@s.example");
+    stage.write(
+        "hr.csv",
+        "email\nbob@s.example\nann@s.example\nme@s.example\nboss@s.example\n",
+    );
+    assert_eq!(stage.json("roster hr.csv").rows().len(), 5);
+    let offboard =
+        |address: &str| stage.run(&format!("offboard {address} --yes --allow-irreversible"));
+    offboard("BOB@s.example").exits(2).says("matches 2 users");
+
+    offboard("Bob@s.example").exits(0).says("has no access");
+    // A script that runs again must not take the other one.
+    offboard("Bob@s.example")
+        .exits(2)
+        .says("is not the one who was offboarded");
+    assert_eq!(stage.writes(), ["DELETE /v1/users/u_gone"]);
+
+    let before = stage.json("access bob@s.example").rows();
+    stage.run("undo 1 --reinvite --yes --allow-irreversible");
+    assert_eq!(stage.json("access bob@s.example").rows(), before);
+}

@@ -164,7 +164,11 @@ impl Change {
     pub fn existing(&self, account: &Account) -> Option<String> {
         match self {
             Self::CreateTeam { name, .. } => Some(account.team_named(name)?.id.to_string()),
-            Self::InviteUser { email, .. } => Some(account.user_by_email(email)?.id.to_string()),
+            Self::InviteUser { email, .. } => {
+                // Exactly: the roles that follow an invitation must not go to a namesake.
+                let user = account.users.values().find(|user| user.email == *email)?;
+                Some(user.id.to_string())
+            }
             Self::CreateKey { name, .. } => {
                 let key = account.keys.values().find(|key| key.name == *name)?;
                 Some(key.id.to_string())

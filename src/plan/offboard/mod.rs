@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, OperationId, Protections, Removal, proposal::Proposal};
 use crate::{
-    account::{Account, Holder, Role, Scope, User},
+    account::{Account, Holder, Role, Scope, User, UserId},
     checks::Facts,
     text,
 };
@@ -25,6 +25,18 @@ pub struct Leaver {
     /// The operation that removes them.
     #[serde(default)]
     pub operation: OperationId,
+    /// Other users whose address differs from theirs only in letter case.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub namesakes: Vec<UserId>,
+}
+
+impl Leaver {
+    /// Them, or the user as whom single sign-on has brought them back under a new id.
+    pub fn find_in<'a>(&self, account: &'a Account) -> Option<&'a User> {
+        let mut alike = account.users_with_address(&self.user.email);
+        let returned = || alike.find(|user| !self.namesakes.contains(&user.id));
+        account.users.get(&self.user.id).or_else(returned)
+    }
 }
 
 /// `user` is as `projected` has them: the changes undo what they would hold by then, while the
@@ -55,7 +67,12 @@ pub(super) fn propose(
 
     let today = facts.account.users.get(&user.id).unwrap_or(user);
     let left_behind = LeftBehind::of(facts, projected, today, removal);
+    let alike = facts.account.users_with_address(&today.email);
+    let namesakes = alike
+        .map(|user| user.id.clone())
+        .filter(|id| *id != today.id);
     let leaver = Leaver {
+        namesakes: namesakes.collect(),
         user: today.clone(),
         removal,
         holds: holdings(facts.account, today),
@@ -107,9 +124,7 @@ pub fn remaining_access(
     if let Some(why) = account.why_partial() {
         return vec![format!("unknown: {why}")];
     }
-    // Single sign-on can bring a deleted person back under a new id.
-    let by_address = || account.user_by_email(&leaver.user.email);
-    let Some(user) = account.users.get(&leaver.user.id).or_else(by_address) else {
+    let Some(user) = leaver.find_in(account) else {
         return Vec::new();
     };
     let mut held = holdings(account, user);

@@ -16,6 +16,7 @@ use crate::{
         prompt::{Choice, Dialog},
         state::State,
         work::{Fetch, FetchKind, Job, Ticket},
+        workspace::Remembered,
     },
 };
 
@@ -53,7 +54,7 @@ fn opened(state: &mut State, cached: Option<Box<Reading>>) {
     if let Some(cached) = cached {
         state.workspace.set_provisional_account(cached.account);
         state.merge(cached.files, state.workspace.revision());
-        state.workspace.recall(cached.remembered);
+        recall(state, cached.remembered);
     }
     if !state.setup.offline {
         state.start(Job::Load);
@@ -61,6 +62,18 @@ fn opened(state: &mut State, cached: Option<Box<Reading>>) {
     if state.workspace.has_data_source {
         state.fetch(Fetch::Usage(Freshness::Cached));
     }
+}
+
+fn recall(state: &mut State, remembered: Remembered) {
+    if let Some(path) = &remembered.damaged {
+        let text = format!(
+            "The file of what was staged, and of how far the pass and the access review had got, \
+             is damaged. They start afresh, and the history is not affected.\nIt is kept as {}",
+            path.display()
+        );
+        state.open(Dialog::new("A damaged file was set aside", &text));
+    }
+    state.workspace.recall(remembered);
 }
 
 fn finished(state: &mut State, ticket: Ticket, result: Result<Finished>) {
@@ -89,7 +102,7 @@ fn read(state: &mut State, reading: Reading, job: Job, ticket: Ticket) {
     state.work.load_error = None;
     state.workspace.set_fresh_account(reading.account);
     state.merge(reading.files, ticket.since);
-    state.workspace.recall(reading.remembered);
+    recall(state, reading.remembered);
     match job {
         Job::Deepen(users) => offboard::present(state, &users),
         Job::Exclude(stream, table) => cost::exclude(state, &stream, &table),
