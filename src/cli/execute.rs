@@ -1,6 +1,6 @@
 //! A run at the command line: its confirmation, its progress and its report.
 
-use std::{path::Path, sync::atomic::Ordering};
+use std::{io, path::Path, sync::atomic::Ordering};
 
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use super::{
     confirm::{self, Consent},
     output::{Answer, Format},
     preview,
-    terminal::{note, say},
+    terminal::{note, write_out},
 };
 use crate::{
     app::{Decisions, Departure, NewSecret, OpenTask, Report, Review, Update},
@@ -76,7 +76,7 @@ pub async fn execute(
     Ok(report.exit())
 }
 
-fn show_update(review: &Review, format: Format, update: Update) {
+fn show_update(review: &Review, format: Format, update: Update) -> io::Result<()> {
     match update {
         Update::Working(_) => {}
         Update::Finished(id, outcome) => {
@@ -88,11 +88,12 @@ fn show_update(review: &Review, format: Format, update: Update) {
                 ));
             }
         }
-        Update::Secret(secret) => reveal(format, secret),
+        Update::Secret(secret) => return reveal(format, secret),
     }
+    Ok(())
 }
 
-fn reveal(format: Format, secret: NewSecret) {
+fn reveal(format: Format, secret: NewSecret) -> io::Result<()> {
     if let Some(why) = &secret.trouble {
         note(format!("warning: {why}"));
     }
@@ -103,9 +104,10 @@ fn reveal(format: Format, secret: NewSecret) {
         pair.expose_secret()
     );
     // It cannot wait for the end of the run, nor break the JSON or CSV on stdout.
-    if format != Format::Table || say(&line).is_err() {
-        note(line);
+    if format == Format::Table && write_out(io::stdout(), &line).is_ok() {
+        return Ok(());
     }
+    write_out(io::stderr(), &line)
 }
 
 fn rows(review: &Review, report: &Report, format: Format) -> Vec<Value> {

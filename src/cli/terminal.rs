@@ -36,6 +36,12 @@ pub fn say(line: impl AsRef<str>) -> Result<()> {
     print(&format!("{}\n", text::clean(line.as_ref())))
 }
 
+/// For a line that must arrive: a closed pipe or a full disk is an error.
+pub fn write_out(mut stream: impl Write, line: &str) -> io::Result<()> {
+    writeln!(stream, "{}", text::clean(line))?;
+    stream.flush()
+}
+
 /// Writes over the progress line, if one is showing.
 fn to_stderr(text: &str) {
     let erase = if io::stderr().is_terminal() {

@@ -30,6 +30,9 @@ use crate::{
 pub const DEFAULT_URL: &str = "https://api.fivetran.com/v1";
 /// The most requests that are on their way at once.
 pub const MAX_IN_FLIGHT: usize = 16;
+/// The only ones in Fivetran's specification. Any other leaves a write in doubt, whatever its
+/// status.
+const SUCCESS_CODES: [&str; 2] = ["Success", "Created"];
 const MAX_PAGES: usize = 500;
 /// How often a list is read before giving up on it holding still.
 const MAX_PASSES: usize = 3;
@@ -227,7 +230,16 @@ impl Client {
         let bytes = self
             .send(request.method.clone(), &url, request.body.as_ref())
             .await?;
-        Ok(Receipt::read(&bytes))
+        let reply: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        let is_error = reply["code"]
+            .as_str()
+            .is_some_and(|code| !SUCCESS_CODES.contains(&code));
+        if is_error && reply["data"].is_null() {
+            return Err(Failure::Garbled(
+                self.refusal(StatusCode::OK, &bytes).to_string(),
+            ));
+        }
+        Ok(Receipt::read(&reply))
     }
 
     fn url(&self, path: &[impl AsRef<str>]) -> Result<Url, Failure> {

@@ -28,8 +28,7 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    pub(super) fn read(bytes: &[u8]) -> Self {
-        let reply: Value = serde_json::from_slice(bytes).unwrap_or_default();
+    pub(super) fn read(reply: &Value) -> Self {
         let field = |name| reply["data"][name].as_str().filter(|text| !text.is_empty());
         let key = field("key").unwrap_or_default();
         Self {

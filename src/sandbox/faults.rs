@@ -5,6 +5,10 @@ pub enum Mishap {
     /// The connection breaks.
     Drop,
     ServerError,
+    /// A 500, and for a second the account's lists show nothing of this write or later ones.
+    ServerErrorAndLag,
+    /// A 200 whose body is an error.
+    ErrorBody,
     /// A 429 with this `Retry-After`.
     RateLimit(u64),
     /// No answer ever comes.

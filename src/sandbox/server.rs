@@ -100,7 +100,10 @@ async fn serve(
         Ok(reply) => reply,
         Err(Mishap::Stall) => return future::pending().await,
         Err(Mishap::Drop) => return broken_connection(),
-        Err(Mishap::ServerError) => Reply::refusal(500, "InternalError", "Something went wrong"),
+        Err(Mishap::ErrorBody) => Reply::refusal(200, "InternalError", "Something went wrong"),
+        Err(Mishap::ServerError | Mishap::ServerErrorAndLag) => {
+            Reply::refusal(500, "InternalError", "Something went wrong")
+        }
         Err(Mishap::RateLimit(seconds)) => {
             retry_after = Some([("retry-after", seconds.to_string())]);
             Reply::refusal(429, "TooManyRequests", "Rate limit exceeded")

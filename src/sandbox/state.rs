@@ -1,6 +1,10 @@
 //! What a running sandbox holds: its world, the file that this is saved in, and what tests watch.
 
-use std::{fs, io, path::PathBuf, time::SystemTime};
+use std::{
+    fs, io,
+    path::PathBuf,
+    time::{Duration, Instant, SystemTime},
+};
 
 use jiff::Timestamp;
 
@@ -21,6 +25,8 @@ pub struct SandboxState {
     /// Called after each read that was answered, to play a colleague between two pages.
     pub read_watcher: Option<Watcher>,
     pub most_in_flight: usize,
+    /// Until then, the account's own lists are answered from this older world.
+    pub lag: Option<(Instant, World)>,
     in_flight: usize,
     file: Option<WorldFile>,
 }
@@ -67,6 +73,9 @@ impl SandboxState {
 
     fn answer_or_fail(&mut self, request: &Seen) -> Result<Reply, Mishap> {
         if let Some(fault) = self.take_due_fault(request) {
+            if fault.mishap == Mishap::ServerErrorAndLag {
+                self.lag = Some((Instant::now() + Duration::from_secs(1), self.world.clone()));
+            }
             if fault.after_effect {
                 self.answer(request);
             }
@@ -105,7 +114,11 @@ impl SandboxState {
     fn answer_api(&mut self, path: &[&str], request: &Seen) -> Result<Reply, Reply> {
         let caller = self.world.admit(request, path)?;
         if !request.writes() {
-            let reply = self.world.get(&caller, path, request);
+            let shown = match &self.lag {
+                Some((until, older)) if path.len() == 1 && Instant::now() < *until => older,
+                _ => &self.world,
+            };
+            let reply = shown.get(&caller, path, request);
             if let Some(watcher) = &mut self.read_watcher {
                 watcher(&mut self.world, request);
             }

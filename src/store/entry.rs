@@ -23,6 +23,8 @@ pub enum Entry {
         created: Option<String>,
         after: Box<Observed>,
     },
+    /// The secret that came with this change reached its sink, or was shown.
+    SecretDelivered(ChangeId),
     PolicyEdited(OperationId),
     Ended {
         differences: Vec<String>,
@@ -131,7 +133,7 @@ impl Observed {
 pub enum Outcome {
     /// Written by fivekeep, and read back.
     Made,
-    /// Written, but the reply that carried the secret never arrived.
+    /// Written, but the secret reached nobody.
     SecretLost,
     /// Found to be so already. Undo leaves it alone.
     AlreadySo,
@@ -171,10 +173,13 @@ impl Outcome {
     pub fn why(&self) -> Option<&str> {
         match self {
             Self::Made | Self::AlreadySo => None,
-            Self::SecretLost => Some("the reply was lost, and the new secret with it"),
-            Self::Unconfirmed => {
-                Some("Fivetran accepted it, but reading back does not show it yet")
+            Self::SecretLost => {
+                Some("the new secret was lost with the reply, or could not be shown")
             }
+            Self::Unconfirmed => Some(
+                "Fivetran accepted it, but reading back does not show it yet; after ten minutes \
+                      it may be sent again",
+            ),
             Self::Held(why) | Self::Failed(why) | Self::InDoubt(why) => Some(why),
         }
     }

@@ -50,6 +50,8 @@ pub struct Run {
     pub intents: Vec<(Timestamp, Intent)>,
     pub outcomes: BTreeMap<ChangeId, (Timestamp, Outcome)>,
     pub progress: PlanProgress,
+    /// The changes whose latest secret someone has.
+    pub secrets_delivered: BTreeSet<ChangeId>,
     /// The operations whose policy edits are made, or have become tasks.
     pub policy_edited: BTreeSet<OperationId>,
     /// The last attempt went through every change, rather than being killed or stopped.
@@ -89,6 +91,7 @@ impl Run {
             intents: Vec::new(),
             outcomes: BTreeMap::new(),
             progress: PlanProgress::default(),
+            secrets_delivered: BTreeSet::new(),
             policy_edited: BTreeSet::new(),
             ended: false,
             differences: Vec::new(),
@@ -104,6 +107,7 @@ impl Run {
             Entry::Confirmed(confirmation) => self.confirm(confirmation, at),
             Entry::Intent(intent) => {
                 self.outcomes.remove(&intent.item);
+                self.secrets_delivered.remove(&intent.item);
                 self.intents
                     .retain(|(_, earlier)| earlier.item != intent.item);
                 self.intents.push((at, *intent));
@@ -120,6 +124,9 @@ impl Run {
                     self.progress.settle(planned, created);
                 }
                 self.outcomes.insert(item, (at, outcome));
+            }
+            Entry::SecretDelivered(change) => {
+                self.secrets_delivered.insert(change);
             }
             Entry::PolicyEdited(operation) => {
                 self.policy_edited.insert(operation);
@@ -220,7 +227,7 @@ impl Run {
                 .all(|planned| self.progress.is_settled(planned))
     }
 
-    fn is_in_doubt(&self, id: ChangeId) -> bool {
+    pub fn is_in_doubt(&self, id: ChangeId) -> bool {
         self.in_doubt().any(|intent| intent.item == id)
     }
 

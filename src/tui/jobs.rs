@@ -89,7 +89,10 @@ pub async fn run(
         }
         Job::Apply(decisions) => {
             let report = session
-                .apply(&decisions, |update| tell(Event::Applying(update)))
+                .apply(&decisions, |update| {
+                    tell(Event::Applying(update));
+                    Ok(())
+                })
                 .await?;
             let history = session.history(&report.loaded.account.id)?;
             return Ok(Finished::Applied(Box::new(report), history));

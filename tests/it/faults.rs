@@ -236,3 +236,13 @@ fn a_500_after_the_write() {
 fn a_429() {
     mishap_at_every_write(Mishap::RateLimit(0), When::BeforeEffect);
 }
+
+#[test]
+fn a_500_after_the_write_while_the_lists_lag() {
+    mishap_at_every_write(Mishap::ServerErrorAndLag, When::AfterEffect);
+}
+
+#[test]
+fn a_200_with_an_error_and_no_effect() {
+    mishap_at_every_write(Mishap::ErrorBody, When::BeforeEffect);
+}

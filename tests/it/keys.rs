@@ -1,5 +1,7 @@
 //! System keys, and where their secrets go.
 
+use std::time::{Duration, Instant};
+
 use fivekeep::testing::Mishap;
 
 use crate::{
@@ -112,4 +114,36 @@ fn a_create_that_timed_out_is_read_back_and_not_repeated() {
         .exits(3)
         .says("secret lost");
     assert_eq!(stage.writes(), ["POST /v1/system-keys"]);
+}
+
+#[test]
+fn a_secret_that_was_shown_is_not_lost_when_the_key_shows_late() {
+    let stage = Stage::small();
+    let much_later = Instant::now() + Duration::from_secs(3_600);
+    let before = stage.world();
+    stage.sandbox.state().lag = Some((much_later, before));
+    let create = "key create ci --preset audit --yes";
+    stage
+        .run(create)
+        .exits(3)
+        .says("shown this once")
+        .says("in doubt");
+    stage.run(create).exits(3).says("in doubt");
+
+    stage.sandbox.state().lag = None;
+    stage.run(create).exits(0).never_says("lost");
+    stage.run("tasks").never_says("Rotate");
+    assert_eq!(stage.writes(), ["POST /v1/system-keys"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_secret_that_could_be_written_nowhere_is_lost() {
+    let stage = Stage::small();
+    let full_disk = || std::fs::File::create("/dev/full").unwrap();
+    let mut command = stage.command("key rotate airflow --yes --allow-irreversible");
+    let status = command.stdout(full_disk()).stderr(full_disk()).status();
+    assert!(!status.unwrap().success());
+    stage.run("history 1").says("secret lost");
+    stage.run("tasks").says("Rotate the key airflow again");
 }

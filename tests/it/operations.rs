@@ -286,12 +286,11 @@ fn a_policy_edit_during_a_reload_stands() {
         .until(|screen| screen.contains("asks for a pause"));
 
     console.key("e").write("Old Loader");
-    while console.screen().contains("enter") && !console.screen().contains("Recorded") {
-        console.key("enter");
-    }
+    // Through the form's three fields, while the read is still waiting.
+    console.key("enter").key("enter").key("enter");
+    assert!(stage.read("fivekeep.toml").contains("Old Loader"));
 
     console.idle().shows("Old Loader");
-    assert!(stage.read("fivekeep.toml").contains("Old Loader"));
 }
 
 #[test]
@@ -322,10 +321,8 @@ fn replacing_a_key_in_the_console_copies_its_notes_once_it_is_applied() {
     let stage = Stage::small().policy(KEY_NOTES);
     let mut console = stage.console();
     console.go_to("airflow").press("m").answer("Replace");
-    for _ in 0..6 {
-        if !console.screen().contains("1 staged") {
-            console.accept_default();
-        }
+    while console.screen().contains("esc cancel") {
+        console.accept_default();
     }
     console.review().shows("airflow_v2");
     assert_eq!(stage.read("fivekeep.toml"), KEY_NOTES);

@@ -3,7 +3,9 @@
 mod reads;
 mod report;
 mod runner;
+mod secrets;
 
+use std::io;
 use std::{collections::BTreeMap, sync::Arc};
 
 pub use report::{NewSecret, Report, Update};
@@ -22,7 +24,7 @@ impl Session {
     pub async fn apply(
         &self,
         decisions: &Decisions,
-        tell: impl Fn(Update) + Sync,
+        tell: impl Fn(Update) -> io::Result<()> + Sync,
     ) -> Result<Report> {
         self.ensure_writable()?;
         let account = &decisions.review().loaded.account;

@@ -1,34 +1,34 @@
 //! One attempt at a run. For each change: re-read, judge, journal, write, read back.
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, io, sync::Arc, time::Duration};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
-use super::{
-    reads,
-    report::{NewSecret, Update},
-};
+use super::{reads, report::Update};
 use crate::{
-    account::{Account, Holder, Object},
+    account::{Account, Holder},
     app::{Decisions, Session, verify},
     error::{Error, Result},
     fivetran::{self, Client, Failure, Part, Request},
     plan::{
-        Change, ChangeId, Hold, Judge, PlanProgress, PlannedChange, PolicyEdit, Sink, Task,
-        TaskKind, Verdict,
+        Change, ChangeId, Hold, Judge, PlanProgress, PlannedChange, PolicyEdit, Task, TaskKind,
+        Verdict,
     },
     policy::Policy,
     store::{
         Confirmation, Intent, Observed, Outcome,
-        credentials::{self, Credentials},
+        credentials::Credentials,
         journal::{Entry, Journal},
-        keyring::Slot,
     },
 };
 
 /// How often one attempt sends a write that read-backs show not to have landed.
 const SENDS: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(250);
+/// How long after a write Fivetran's lists get to show it.
+const LAG: SignedDuration = SignedDuration::from_secs(3);
+/// After this long, a creation that Fivetran accepted and has never shown did not happen.
+const NEVER_LANDED: SignedDuration = SignedDuration::from_mins(10);
 
 /// Why a run cannot go on.
 pub enum Halt {
@@ -49,6 +49,11 @@ impl From<Error> for Halt {
     }
 }
 
+/// Creations and deletions are read back from the account's lists, which can lag.
+fn may_show_late(change: &Change) -> bool {
+    change.happens_once() || change.deletes().is_some()
+}
+
 pub struct Runner<'a> {
     pub session: &'a Session,
     pub client: Client,
@@ -65,7 +70,8 @@ pub struct Runner<'a> {
     /// The changes to verify at the end, with real ids.
     pub made: Vec<Change>,
     pub secret_lost: bool,
-    pub tell: &'a (dyn Fn(Update) + Sync),
+    /// An error means that the update reached nobody, which matters only for a secret.
+    pub tell: &'a (dyn Fn(Update) -> io::Result<()> + Sync),
 }
 
 impl Runner<'_> {
@@ -114,7 +120,7 @@ impl Runner<'_> {
             if self.client.stop.is_cancelled() {
                 return Err(Failure::Stopped.into());
             }
-            (self.tell)(Update::Working(planned.id));
+            (self.tell)(Update::Working(planned.id)).ok();
             // What the review held back was not in the diff that it showed, so it stays held
             // whatever happens now.
             let reviewed = self.decisions.rehearsal().writes.get(&planned.id);
@@ -168,7 +174,17 @@ impl Runner<'_> {
     }
 
     async fn refresh(&mut self, parts: impl IntoIterator<Item = Part>) -> Result<(), Failure> {
-        fivetran::refresh(&self.client, &mut self.account, parts).await
+        fivetran::refresh(&self.client, &mut self.account, parts).await?;
+        // A list that lags must not bring back what this run has proven gone.
+        for change in &self.made {
+            if change
+                .deletes()
+                .is_some_and(|gone| self.account.contains(&gone))
+            {
+                change.project(&mut self.account, Timestamp::now());
+            }
+        }
+        Ok(())
     }
 
     fn landed(&self, intent: &Intent) -> Option<Outcome> {
@@ -185,20 +201,53 @@ impl Runner<'_> {
         Ok(self.landed(intent))
     }
 
+    /// Reads back until the write shows, or the lists have had their time since `sent_at`.
+    async fn wait_for(
+        &mut self,
+        intent: &Intent,
+        sent_at: Timestamp,
+    ) -> Result<Option<Outcome>, Failure> {
+        // The journal's time may be from a clock that has been set back since.
+        let deadline = sent_at.min(Timestamp::now()) + LAG;
+        let mut pause = PAUSE;
+        loop {
+            let is_last = Timestamp::now() >= deadline;
+            let outcome = self.read_back(intent).await?;
+            if outcome.is_some() || is_last {
+                return Ok(outcome);
+            }
+            let left = deadline.duration_since(Timestamp::now());
+            tokio::time::sleep(pause.min(left.try_into().unwrap_or_default())).await;
+            pause *= 2;
+        }
+    }
+
     /// Finds out what became of the writes that an earlier attempt sent and never heard of again.
     /// Gives those that must not be sent again although they do not show.
     async fn settle_doubts(&mut self) -> Result<BTreeSet<ChangeId>, Halt> {
-        let doubts: Vec<Intent> = self.journal.run(self.run)?.in_doubt().cloned().collect();
+        let run = self.journal.run(self.run)?;
+        let mut doubts = run.intents.clone();
+        doubts.retain(|(_, intent)| run.is_in_doubt(intent.item));
         let mut unconfirmed = BTreeSet::new();
-        for intent in doubts {
+        for (sent_at, intent) in doubts {
             let Some(planned) = self.judge.plan.change(intent.item) else {
                 continue;
             };
-            let was_accepted =
-                self.journal.run(self.run)?.outcome(planned.id) == Some(&Outcome::Unconfirmed);
-            if let Some(outcome) = self.read_back(&intent).await? {
+            let run = self.journal.run(self.run)?;
+            let was_accepted = run.outcome(planned.id) == Some(&Outcome::Unconfirmed)
+                || run.secrets_delivered.contains(&planned.id);
+            let may_yet_land =
+                was_accepted && Timestamp::now().duration_since(sent_at) < NEVER_LANDED;
+            let outcome = if may_show_late(&intent.change) {
+                self.wait_for(&intent, sent_at).await?
+            } else {
+                self.read_back(&intent).await?
+            };
+            if let Some(outcome) = outcome {
                 self.record(planned, outcome)?;
-            } else if was_accepted && intent.change.creates().is_some() {
+            } else if was_accepted && let Change::RotateKey { .. } = intent.change {
+                self.record(planned, Outcome::SecretLost)?;
+            } else if may_yet_land && intent.change.happens_once() {
                 unconfirmed.insert(planned.id);
             } else {
                 self.record(
@@ -283,14 +332,18 @@ impl Runner<'_> {
                 Err(failure) if failure.leaves_doubt() => failure,
                 Err(failure) => return self.refused(planned, &intent, failure).await,
             };
-            tokio::time::sleep(PAUSE * send).await;
-            if let Some(outcome) = self.read_back(&intent).await? {
+            let happens_once = intent.change.happens_once();
+            let outcome = if may_show_late(&intent.change) {
+                self.wait_for(&intent, Timestamp::now()).await?
+            } else {
+                tokio::time::sleep(PAUSE * send).await;
+                self.read_back(&intent).await?
+            };
+            if let Some(outcome) = outcome {
                 return self.record(planned, outcome);
             }
-            // Unless Fivetran itself said that it failed, a request may still be at work, and these
-            // must never happen twice.
-            let happens_once = intent.change.creates().is_some() || intent.change.sink().is_some();
-            if (happens_once && failure.status() != Some(500)) || send == SENDS {
+            // The request may still be at work, whatever its reply said.
+            if happens_once || send == SENDS {
                 let why = format!("{failure}; reading back does not show it");
                 return self.record(planned, Outcome::InDoubt(why));
             }
@@ -342,53 +395,25 @@ impl Runner<'_> {
         intent: &Intent,
         secret: Option<Credentials>,
     ) -> Result<(), Halt> {
-        let has_secret = secret.is_some();
         if let Some((sink, credentials)) = intent.change.sink().zip(secret) {
-            self.deliver(&intent.change, sink, credentials).await;
+            self.deliver(intent, sink, credentials).await?;
         }
-        for read in 0..SENDS {
-            tokio::time::sleep(PAUSE * read).await;
-            let mut outcome = self.read_back(intent).await?;
-            // A rotation need not show, and Fivetran's yes is its proof.
-            if let Change::RotateKey { .. } = intent.change {
-                outcome = Some(Outcome::SecretLost);
-            }
-            match outcome {
-                Some(_) if has_secret => return self.record(planned, Outcome::Made),
-                Some(outcome) => return self.record(planned, outcome),
-                None => {}
-            }
+        // A rotation need not show, and Fivetran's yes is its proof.
+        if let Change::RotateKey { .. } = intent.change {
+            self.read_back(intent).await?;
+            return self.record(planned, Outcome::SecretLost);
         }
-        self.record(planned, Outcome::Unconfirmed)
+        let outcome = self.wait_for(intent, Timestamp::now()).await?;
+        self.record(planned, outcome.unwrap_or(Outcome::Unconfirmed))
     }
 
-    fn key_name(&self, change: &Change) -> String {
-        if let Change::CreateKey { name, .. } = change {
-            return name.clone();
+    /// A read-back cannot tell whether anyone has the secret, and says that it is lost. The journal
+    /// can.
+    fn record(&mut self, planned: &PlannedChange, mut outcome: Outcome) -> Result<(), Halt> {
+        let delivered = &self.journal.run(self.run)?.secrets_delivered;
+        if outcome == Outcome::SecretLost && delivered.contains(&planned.id) {
+            outcome = Outcome::Made;
         }
-        self.account.name_of(&change.subject())
-    }
-
-    async fn deliver(&self, change: &Change, sink: &Sink, credentials: Credentials) {
-        let key_name = self.key_name(change);
-        let failure = match sink {
-            Sink::Show => None,
-            Sink::Keyring => Slot::system_key(&self.account.id, &key_name)
-                .write(&credentials.pair())
-                .err(),
-            Sink::Command(line) => credentials::pipe(line, &credentials).await.err(),
-        };
-        if *sink == Sink::Show || failure.is_some() {
-            let trouble = failure.map(|error| error.message);
-            (self.tell)(Update::Secret(NewSecret {
-                key_name,
-                credentials,
-                trouble,
-            }));
-        }
-    }
-
-    fn record(&mut self, planned: &PlannedChange, outcome: Outcome) -> Result<(), Halt> {
         let mut created = None;
         if outcome.is_settled() {
             created = planned.change.existing(&self.account);
@@ -408,23 +433,7 @@ impl Runner<'_> {
         if outcome.is_settled() {
             self.made.push(change);
         }
-        (self.tell)(Update::Finished(planned.id, outcome));
+        (self.tell)(Update::Finished(planned.id, outcome)).ok();
         Ok(())
-    }
-
-    fn note_lost_secret(&mut self, change: &Change) -> Result<()> {
-        self.secret_lost = true;
-        let Object::Key(key) = change.subject() else {
-            return Ok(());
-        };
-        let name = self.key_name(change);
-        let task = Task::new(
-            TaskKind::RotateAgain(key),
-            format!("Rotate the key {name} again: its new secret was lost with Fivetran's reply"),
-            "The new secret is gone, and if the request never took effect the old one still works. \
-             Rotate it on the Keys tab, or with `fivekeep key rotate`.",
-        );
-        self.journal
-            .append(self.run, Entry::TaskAdded(Box::new(task)))
     }
 }

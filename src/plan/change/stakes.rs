@@ -197,6 +197,11 @@ impl Change {
         self.stakes().secret
     }
 
+    /// Whether to send it twice would make a twin, or a second secret.
+    pub fn happens_once(&self) -> bool {
+        self.creates().is_some() || self.sink().is_some()
+    }
+
     pub fn stops_data(&self) -> bool {
         matches!(self.stakes().typed_name, TypedName::OnProd)
     }

@@ -156,12 +156,18 @@ impl Stage {
         variables
     }
 
-    pub fn spawn(&self, line: &str) -> Child {
-        Command::new(BINARY)
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(BINARY);
+        command
             .args(shell_words::split(line).unwrap())
             .current_dir(self.folder.path())
             .env_clear()
-            .envs(self.environment())
+            .envs(self.environment());
+        command
+    }
+
+    pub fn spawn(&self, line: &str) -> Child {
+        self.command(line)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
