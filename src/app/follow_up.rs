@@ -1,6 +1,6 @@
 //! What outlasts a run: manual tasks, and offboardings that are not yet verified.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -14,6 +14,7 @@ use crate::{
     account::{Account, Object, UserId},
     error::{Error, Result},
     export::documents,
+    fivetran::{self, Part},
     plan::{Exposure, Proof, Protections, Task, remaining_access},
     policy::Day,
     store::{
@@ -63,18 +64,12 @@ fn in_file_name(address: &str) -> String {
     slug
 }
 
-/// A run's open tasks, with their positions.
-fn open_in(run: &Run) -> impl Iterator<Item = (usize, &Task)> {
-    let open = run.live_tasks().filter(|(_, state)| state.closed.is_none());
-    open.map(|(position, state)| (position, &state.task))
-}
-
 /// Each open task once, however many runs ask for it.
 pub fn open_tasks(runs: &[Run]) -> Vec<OpenTask> {
     let mut kinds = BTreeSet::new();
     let mut tasks = Vec::new();
     for run in runs {
-        for (position, task) in open_in(run) {
+        for (position, task) in run.open_tasks() {
             if kinds.insert(&task.kind) {
                 let id = format!("{}.{}", run.number, position + 1);
                 tasks.push(OpenTask {
@@ -92,7 +87,7 @@ fn has_loose_ends(run: &Run) -> bool {
     let unverified = run
         .leavers()
         .any(|leaver| !run.verified.contains_key(&leaver.user.id));
-    run.undone_by.is_none() && (unverified || open_in(run).next().is_some())
+    run.undone_by.is_none() && (unverified || run.open_tasks().next().is_some())
 }
 
 /// A removal that was cut off after it landed must not leave its record wrong and its tasks
@@ -123,7 +118,7 @@ fn landed_removals(run: &Run, history: &History, account: &Account) -> Vec<Entry
 /// The tasks that the account shows done, and the leavers whom it shows gone.
 fn proofs(run: &Run, account: &Account, protections: &Protections) -> Vec<Entry> {
     let mut entries = Vec::new();
-    for (position, task) in open_in(run) {
+    for (position, task) in run.open_tasks() {
         if task.is_proven(account, Timestamp::now()) {
             entries.push(Entry::TaskClosed {
                 task: position,
@@ -240,8 +235,10 @@ impl Session {
             let ids = run.leavers().map(|leaver| &leaver.user.id);
             ids.filter(|id| !run.verified.contains_key(id))
         });
-        self.ask_for_unlisted(loaded, unverified.cloned().collect())
-            .await?;
+        let unlisted = Part::unlisted(unverified, &loaded.account);
+        if !unlisted.is_empty() {
+            fivetran::refresh(self.client()?, Arc::make_mut(&mut loaded.account), unlisted).await?;
+        }
         let journal = Journal::open(&self.home, &loaded.account.id, loaded.account.caller_name())?;
         Ok((journal, loose.iter().map(|run| run.number).collect()))
     }
@@ -295,7 +292,7 @@ fn close(
     }
     let mut closings = Vec::new();
     for run in runs {
-        for (position, same) in open_in(run).filter(|(_, open)| open.kind == task.kind) {
+        for (position, same) in run.open_tasks().filter(|(_, open)| open.kind == task.kind) {
             if too_early(same, runs, account).is_none() {
                 closings.push((
                     run.number,

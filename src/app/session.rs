@@ -239,23 +239,6 @@ impl Session {
         Ok(true)
     }
 
-    /// Asks by id for those among `users` who are not in the account, since a list can leave
-    /// someone out.
-    pub async fn ask_for_unlisted(
-        &self,
-        loaded: &mut Loaded,
-        users: BTreeSet<UserId>,
-    ) -> Result<()> {
-        let unlisted = users
-            .into_iter()
-            .filter(|id| !loaded.account.users.contains_key(id));
-        let parts: Vec<_> = unlisted.map(Part::User).collect();
-        if !parts.is_empty() {
-            fivetran::refresh(self.client()?, Arc::make_mut(&mut loaded.account), parts).await?;
-        }
-        Ok(())
-    }
-
     /// Reads the schemas of some connections, at a large request each. A failure becomes a gap.
     pub async fn read_schemas(
         &self,

@@ -3,7 +3,7 @@
 
 use super::{Client, wire};
 use crate::{
-    account::{ConnectionId, DestinationId, Holder, KeyId, Scope, Source, TeamId, UserId},
+    account::{Account, ConnectionId, DestinationId, Holder, KeyId, Scope, Source, TeamId, UserId},
     plan::{Change, Ids, Premise},
 };
 
@@ -74,6 +74,17 @@ impl Part {
             }
             _ => 1,
         }
+    }
+
+    /// Those among `users` who are not in the account, by id. A list can leave someone out.
+    pub fn unlisted<'a>(
+        users: impl IntoIterator<Item = &'a UserId>,
+        account: &Account,
+    ) -> Vec<Self> {
+        let unlisted = users
+            .into_iter()
+            .filter(|id| !account.users.contains_key(id));
+        unlisted.cloned().map(Self::User).collect()
     }
 
     /// Every role that a user or team holds directly, team memberships aside.

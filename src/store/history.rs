@@ -76,10 +76,8 @@ impl History {
         let own = self.run_of(plan).map(|run| run.number);
         let mut requests = Vec::new();
         for run in self.runs.iter().filter(|run| Some(run.number) != own) {
-            for (_, state) in run.live_tasks().filter(|(_, state)| state.closed.is_none()) {
-                let request = state.task.request();
-                requests.extend(request.map(|change| run.progress.ids.resolve(change)));
-            }
+            let asked = run.open_tasks().filter_map(|(_, task)| task.request());
+            requests.extend(asked.map(|change| run.progress.ids.resolve(change)));
         }
         requests
     }

@@ -282,6 +282,14 @@ impl Run {
             .filter(|(_, state)| state.is_wanted && self.calls_for(&state.task))
     }
 
+    /// The live tasks that nobody has closed, with their positions.
+    pub fn open_tasks(&self) -> impl Iterator<Item = (usize, &Task)> {
+        let open = self
+            .live_tasks()
+            .filter(|(_, state)| state.closed.is_none());
+        open.map(|(position, state)| (position, &state.task))
+    }
+
     fn calls_for(&self, task: &Task) -> bool {
         let after = task.after.iter().filter_map(|id| self.plan.change(*id));
         let mut made = after.filter(|planned| self.progress.is_settled(planned));

@@ -98,13 +98,8 @@ impl Runner<'_> {
 
     /// Their records are about to say that they are gone, which the list of users cannot prove.
     async fn ask_for_unlisted_leavers(&mut self) -> Result<(), Halt> {
-        let ids = self
-            .journal
-            .run(self.run)?
-            .leavers()
-            .map(|leaver| &leaver.user.id);
-        let unlisted = ids.filter(|id| !self.account.users.contains_key(id));
-        let parts: Vec<_> = unlisted.cloned().map(Part::User).collect();
+        let leavers = self.journal.run(self.run)?.leavers();
+        let parts = Part::unlisted(leavers.map(|leaver| &leaver.user.id), &self.account);
         Ok(self.refresh(parts).await?)
     }
 

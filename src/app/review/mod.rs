@@ -105,7 +105,7 @@ fn parts_of(plan: &Plan) -> BTreeMap<OperationId, Parts> {
 
 fn notes_on(plan: &Plan, loaded: &Loaded) -> Vec<Note> {
     let mut notes = Vec::from_iter(removes_most(plan, &loaded.account));
-    notes.extend(loaded.account.clock_lead.warning().map(Note::ClocksDiffer));
+    notes.extend(loaded.account.clock_lead.warning().map(Note::Caution));
     notes.extend(unmatched_break_glass(loaded));
     notes
 }

@@ -9,8 +9,7 @@ pub enum Note {
         leavers: usize,
         users: usize,
     },
-    ClocksDiffer(String),
-    /// From the hardening pass, about one finding.
+    /// From the hardening pass about one finding, or from the account about the clocks.
     Caution(String),
     /// An operation, by its title, of which later ones leave nothing to do.
     Cancelled(String),
@@ -44,7 +43,7 @@ impl fmt::Display for Note {
                 "This plan offboards {leavers} of the account's {users} people. Check that their \
                  last logins are right before you confirm it."
             ),
-            Self::Caution(words) | Self::ClocksDiffer(words) => f.write_str(words),
+            Self::Caution(words) => f.write_str(words),
             Self::Cancelled(title) => {
                 write!(f, "{title}: later operations leave nothing of this to do.")
             }

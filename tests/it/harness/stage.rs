@@ -276,21 +276,23 @@ impl Stage {
         eventually(|| self.sandbox.state().fault.is_none());
     }
 
-    /// Runs a command until a write hangs, and kills it there.
-    pub fn kill_command_at(&self, command: &str, write: usize, when: When) {
+    /// Starts a command, and returns once a write hangs.
+    fn hang_command_at(&self, command: &str, write: usize, when: When) -> Child {
         self.strike_write(write, Mishap::Stall, when);
-        let mut child = self.spawn(command);
+        let child = self.spawn(command);
         self.wait_for_mishap();
+        child
+    }
+
+    pub fn kill_command_at(&self, command: &str, write: usize, when: When) {
+        let mut child = self.hang_command_at(command, write, when);
         child.kill().unwrap();
         child.wait().unwrap();
     }
 
-    /// Starts applying `plan.json`, and returns once a write hangs.
+    /// While applying `plan.json`.
     pub fn hang_at(&self, write: usize, when: When) -> Child {
-        self.strike_write(write, Mishap::Stall, when);
-        let child = self.spawn(APPLY);
-        self.wait_for_mishap();
-        child
+        self.hang_command_at(APPLY, write, when)
     }
 
     pub fn kill_at(&self, write: usize, when: When) {
