@@ -2,7 +2,8 @@
 
 use std::{env, io::Read, mem, path::Path, process::Stdio, sync::mpsc, thread, time::Duration};
 
-use fivekeep::testing::{Headless, KEY, Mode, SECRET};
+use fivekeep::testing::{Headless, KEY, Mode, SECRET, Sandbox, World};
+use jiff::Timestamp;
 use portable_pty::{CommandBuilder, PtySize, native_pty_system};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
@@ -16,13 +17,18 @@ const MEDIUM: AccountSize = AccountSize {
     connections: 600,
 };
 
+fn start_sandbox(size: &AccountSize, latency_ms: u64) -> Sandbox {
+    let world = World::from_story(&size.story(latency_ms), Timestamp::now()).unwrap();
+    Sandbox::start(world, None).unwrap()
+}
+
 fn open(folder: &Path, url: &str) -> Headless {
     Headless::open(folder, url, (KEY, SECRET), Mode::ReadWrite, (160, 45)).unwrap()
 }
 
 /// fivekeep's load, against a script that reads every list in turn.
 pub fn inventory() {
-    let sandbox = MEDIUM.start_sandbox(50);
+    let sandbox = start_sandbox(&MEDIUM, 50);
     let folder = TempDir::new().unwrap();
     let lists = every_list(&MEDIUM);
     let one_by_one = time_one_by_one(&sandbox.url, &lists);
@@ -94,7 +100,7 @@ pub fn large() {
             destinations: 20 * scale,
             connections: 2_000 * scale,
         };
-        let sandbox = size.start_sandbox(0);
+        let sandbox = start_sandbox(&size, 0);
         let folder = TempDir::new().unwrap();
         println!(
             "  {users} users, {} teams, {} destinations, {} connections",
@@ -157,7 +163,7 @@ fn time_key(console: &mut Headless, key: &str) -> Duration {
 
 /// The real binary on a pseudo-terminal, left alone.
 pub fn idle() {
-    let sandbox = MEDIUM.start_sandbox(0);
+    let sandbox = start_sandbox(&MEDIUM, 0);
     let folder = TempDir::new().unwrap();
     let terminal = native_pty_system().openpty(PtySize::default()).unwrap();
     let mut command = CommandBuilder::new(BINARY);

@@ -1,7 +1,4 @@
-//! A made-up account of any size.
-
-use fivekeep::testing::{Sandbox, World};
-use jiff::Timestamp;
+//! A made-up account of any size. The tests of request counts use it too.
 
 /// A fifth of the users hold a direct grant, a twentieth are dormant, and ten are administrators.
 pub struct AccountSize {
@@ -12,12 +9,7 @@ pub struct AccountSize {
 }
 
 impl AccountSize {
-    pub fn start_sandbox(&self, latency_ms: u64) -> Sandbox {
-        let world = World::from_story(&self.story(latency_ms), Timestamp::now()).unwrap();
-        Sandbox::start(world, None).unwrap()
-    }
-
-    fn story(&self, latency_ms: u64) -> String {
+    pub fn story(&self, latency_ms: u64) -> String {
         let mut story = format!(
             "id = 'big'\n\
              name = 'Big'\n\

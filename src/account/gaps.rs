@@ -128,6 +128,16 @@ impl Account {
             warnings.push(warning.into());
         }
         warnings.extend(self.clock_lead.warning());
+        warnings.extend(self.age_warning());
         warnings
+    }
+
+    pub fn age_warning(&self) -> Option<String> {
+        let since = self.read_at.strftime("%Y-%m-%d %H:%M UTC");
+        self.is_continued.then(|| {
+            format!(
+                "this went on from a read that the quota cut short, and is in part from {since}"
+            )
+        })
     }
 }

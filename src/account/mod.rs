@@ -10,11 +10,13 @@ mod ids;
 mod keys;
 mod lakes;
 mod model;
+mod needs;
 mod roles;
 #[cfg(test)]
 pub mod sample;
 #[cfg(test)]
 mod tests;
+mod unread;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -31,8 +33,10 @@ use jiff::Timestamp;
 pub use keys::{Key, Permit, Rule};
 pub use lakes::{Lake, LakeKind, WritePower};
 pub use model::*;
+pub use needs::Need;
 pub use roles::*;
 use serde::{Deserialize, Serialize};
+pub use unread::{Candidate, List, Unread};
 
 /// Whose key fivekeep is using.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -68,6 +72,11 @@ pub struct Account {
     /// People whom no destination lists as a member, and whose own destination grants were
     /// therefore not read.
     pub presumed_grantless: BTreeSet<UserId>,
+    #[serde(default, skip_serializing_if = "Unread::is_empty")]
+    pub unread: Unread,
+    /// It went on from a reading that the quota had cut short, so `read_at` may be hours ago.
+    #[serde(skip)]
+    pub is_continued: bool,
 }
 
 impl Account {

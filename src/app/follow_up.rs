@@ -11,7 +11,7 @@ use super::{
     verify,
 };
 use crate::{
-    account::{Account, Object, UserId},
+    account::{Account, Need, Object},
     error::{Error, Result},
     export::documents,
     fivetran::{self, Part},
@@ -229,8 +229,8 @@ impl Session {
             .filter(|run| has_loose_ends(run))
             .collect_vec();
         let leavers = loose.iter().flat_map(|run| run.leavers());
-        let users: BTreeSet<UserId> = leavers.map(|leaver| leaver.user.id.clone()).collect();
-        self.deepen(loaded, &users).await?;
+        let needs = leavers.map(|leaver| Need::Person(leaver.user.id.clone()));
+        self.deepen(loaded, &needs.collect()).await?;
         let unverified = loose.iter().flat_map(|run| {
             let ids = run.leavers().map(|leaver| &leaver.user.id);
             ids.filter(|id| !run.verified.contains_key(id))

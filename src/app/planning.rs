@@ -6,10 +6,10 @@ use jiff::Timestamp;
 
 use super::{Freshness, Loaded, Request, Review, Session, review::Note, verify};
 use crate::{
-    account::{Account, UserId},
+    account::{Account, Need},
     checks::{CheckInputs, Facts},
     error::{Error, Result},
-    plan::{Compiled, Draft, Plan},
+    plan::{Compiled, Draft, Ids, Plan},
     store::{Observed, Run, journal::History},
 };
 
@@ -27,12 +27,19 @@ pub(super) type Planned = (Compiled, Vec<Note>);
 impl Session {
     /// Reviews a plan that was made earlier.
     pub async fn review(&self, plan: Plan) -> Result<Review> {
-        let loaded = self.read(plan.users(), |_| {}).await?;
+        self.client()?;
+        let mut loaded = self.load_outline().await?;
+        if loaded.account.id == plan.account && loaded.account.is_complete() {
+            let history = self.history(&plan.account)?;
+            let needs = needs_of(&plan, history.run_of(&plan), &loaded.account);
+            self.deepen(&mut loaded, &needs).await?;
+        }
         self.review_on(plan, loaded)
     }
 
     pub async fn review_draft(&self, draft: &Draft) -> Result<Review> {
-        let loaded = self.read_for_planning(draft.users()).await?;
+        let mut loaded = self.read_for_planning().await?;
+        self.deepen(&mut loaded, &draft.needs()).await?;
         let compile = |facts: Facts| Ok((draft.compile(facts, &draft.title()), Vec::new()));
         self.plan_on(loaded, compile).await
     }
@@ -44,7 +51,7 @@ impl Session {
         request: &Request,
         unfinished: Unfinished,
     ) -> Result<Review> {
-        let mut loaded = self.read_for_planning(BTreeSet::new()).await?;
+        let mut loaded = self.read_for_request(request).await?;
         let history = self.history(&loaded.account.id)?;
         let compile = |facts: Facts| {
             let resolved = request.resolve(facts)?;
@@ -55,7 +62,8 @@ impl Session {
         let mut others = Vec::new();
         let cut_off = history.runs.iter().rev().filter(|run| run.is_cut_off());
         for run in cut_off.filter(|_| unfinished == Unfinished::Resume) {
-            self.deepen(&mut loaded, &run.plan.users()).await?;
+            let needs = needs_of(&run.plan, Some(run), &loaded.account);
+            self.deepen(&mut loaded, &needs).await?;
             let start = before(run, &history, &loaded.account);
             let asked: Result<Planned> = compile(loaded.facts().with(&start));
             let is_the_same = asked.is_ok_and(|(asked, _)| asked.plan.means_the_same_as(&run.plan));
@@ -77,19 +85,29 @@ impl Session {
         Ok(review)
     }
 
-    pub(super) async fn read_for_planning(&self, focus: BTreeSet<UserId>) -> Result<Loaded> {
-        let loaded = self.read(focus, |_| {}).await?;
-        if let Some(why) = loaded.account.why_partial() {
-            return Err(
-                Error::unfinished(format!("cannot plan on half an account: {why}"))
-                    .hint("`fivekeep doctor` shows what this key can read."),
-            );
+    async fn read_for_request(&self, request: &Request) -> Result<Loaded> {
+        if request.is_about_everything() {
+            let loaded = self.read_whole(|_| {}).await?;
+            ensure_complete(&loaded.account)?;
+            return Ok(loaded);
+        }
+        let mut loaded = self.read_for_planning().await?;
+        // A name that means nobody here may be of someone whom an unfinished run has deleted.
+        if let Ok(resolved) = request.resolve(loaded.facts()) {
+            self.deepen(&mut loaded, &resolved.draft.needs()).await?;
         }
         Ok(loaded)
     }
 
-    /// If the plan changes someone whose grants were only presumed, they are read, and it is made
-    /// again.
+    /// The outline, and what the guards need.
+    pub(super) async fn read_for_planning(&self) -> Result<Loaded> {
+        self.client()?;
+        let loaded = self.load_outline().await?;
+        ensure_complete(&loaded.account)?;
+        Ok(loaded)
+    }
+
+    /// If the plan turns out to rest on something unread, that is read, and it is made again.
     pub(super) async fn plan_on(
         &self,
         mut loaded: Loaded,
@@ -102,7 +120,9 @@ impl Session {
                 inputs: &inputs,
                 ..loaded.facts()
             })?;
-            if self.deepen(&mut loaded, &compiled.plan.users()).await? {
+            let mut needs = needs_of(&compiled.plan, None, &loaded.account);
+            needs.extend(compiled.plan.needs_for_its_tasks());
+            if self.deepen(&mut loaded, &needs).await? {
                 continue;
             }
             // An offboarding's record says what the leaver's connections cost.
@@ -130,6 +150,24 @@ impl Session {
             self.policy_file.describe(),
             Timestamp::now(),
         )
+    }
+}
+
+pub(super) fn ensure_complete(account: &Account) -> Result<()> {
+    let Some(why) = account.why_partial() else {
+        return Ok(());
+    };
+    Err(
+        Error::unfinished(format!("cannot plan on half an account: {why}"))
+            .hint("Nothing was written. `fivekeep doctor` shows what this key can read."),
+    )
+}
+
+/// `run` is the plan's own, if it has begun.
+fn needs_of(plan: &Plan, run: Option<&Run>, account: &Account) -> BTreeSet<Need> {
+    match run {
+        Some(run) => plan.needs(account, run.progress.ids.clone(), &run.verified_in_part),
+        None => plan.needs(account, Ids::default(), &BTreeSet::new()),
     }
 }
 

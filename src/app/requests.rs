@@ -68,6 +68,11 @@ impl Request {
         }
     }
 
+    /// Whether it takes the whole account to know which operations it means.
+    pub(super) fn is_about_everything(&self) -> bool {
+        matches!(self, Self::Harden(_))
+    }
+
     /// An address in another letter case is normally the same person's. It is not if that spelling
     /// belonged to someone else, whom an earlier run deleted.
     pub(super) fn ensure_means_no_namesake(

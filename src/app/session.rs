@@ -1,14 +1,14 @@
-//! One profile at work: its files, its client, and reading its account.
+//! One profile at work: its files and its client.
 
-use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
 use jiff::Timestamp;
 
 use crate::{
-    account::{Account, AccountId, ConnectionId, Gap, Holder, Source, UserId},
+    account::{Account, AccountId},
     checks::Facts,
     error::{Error, Result},
-    fivetran::{self, Client, DEFAULT_URL, Failure, Mode, Part, Scan},
+    fivetran::{self, Client, DEFAULT_URL, Failure, Mode},
     policy::{Edit, Policy},
     sources::DayOrder,
     store::{
@@ -158,7 +158,7 @@ impl Session {
 
     pub fn remember(&self, account: &Account) {
         if let Some(client) = &self.client
-            && account.is_complete()
+            && account.is_whole()
         {
             // The cache is a convenience: a full disk must not cost the answer.
             cache::write(
@@ -178,84 +178,6 @@ impl Session {
             account: Arc::new(account),
             policy: Arc::new(policy),
         })
-    }
-
-    /// The account afresh or, offline, from the cache.
-    pub async fn load(&self) -> Result<Loaded> {
-        if self.options.offline {
-            let policy = self.policy_file.read()?;
-            return self.with_policy(self.cached_or_refuse()?, policy);
-        }
-        self.read(BTreeSet::new(), |_| {}).await
-    }
-
-    /// The account afresh, with every grant of the people in `focus` read rather than presumed.
-    pub async fn read(&self, focus: BTreeSet<UserId>, show: impl Fn(&Account)) -> Result<Loaded> {
-        let client = self.client()?;
-        let policy = self.policy_file.read()?;
-        let scan = Scan {
-            focus,
-            has_teams: policy.teams,
-        };
-        let read = client
-            .stop
-            .run_until_cancelled(fivetran::load(client, &scan, show))
-            .await;
-        // A stop also ends the client's waits, so the load may finish with gaps that only the stop
-        // made.
-        let mut account = match read {
-            Some(read) if !client.stop.is_cancelled() => read?,
-            _ => return Err(Failure::Stopped.into()),
-        };
-
-        if account.teams_refused
-            && policy.teams.is_none()
-            && self
-                .cached()
-                .is_some_and(|earlier| !earlier.teams.is_empty())
-        {
-            let why = "Fivetran refuses to list them, and listed some before (if the plan no \
-                       longer has teams, set teams = false in the policy)";
-            account.teams_refused = false;
-            account.gaps.insert(Source::Teams, Gap::Failed(why.into()));
-        }
-        self.remember(&account);
-        self.with_policy(account, policy)
-    }
-
-    /// Reads the grants of those among `users` whose grants were only presumed. False if there were
-    /// none.
-    pub async fn deepen(&self, loaded: &mut Loaded, users: &BTreeSet<UserId>) -> Result<bool> {
-        let presumed = users
-            .intersection(&loaded.account.presumed_grantless)
-            .filter(|id| loaded.account.users.contains_key(id));
-        let parts: Vec<_> = presumed
-            .map(|id| Part::DestinationGrants(Holder::User(id.clone())))
-            .collect();
-        if parts.is_empty() {
-            return Ok(false);
-        }
-        fivetran::refresh(self.client()?, Arc::make_mut(&mut loaded.account), parts).await?;
-        Ok(true)
-    }
-
-    /// Reads the schemas of some connections, at a large request each. A failure becomes a gap.
-    pub async fn read_schemas(
-        &self,
-        loaded: &mut Loaded,
-        connections: Vec<ConnectionId>,
-    ) -> Result<()> {
-        let client = self.client()?;
-        let account = Arc::make_mut(&mut loaded.account);
-        account.gaps.remove(&Source::Schemas);
-        if let Err(failure) =
-            fivetran::refresh(client, account, connections.into_iter().map(Part::Schema)).await
-        {
-            account
-                .gaps
-                .insert(Source::Schemas, Gap::Failed(failure.to_string()));
-        }
-        Ok(())
     }
 
     /// The account's id and name and the caller, for the jobs that need no more.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Review, Session, Unfinished, planning::Planned, review::Note, verify};
 use crate::{
-    account::{Holder, Object},
+    account::{Holder, Need, Object},
     checks::Facts,
     error::{Error, Result},
     plan::{
@@ -53,7 +53,9 @@ impl Session {
             });
         }
 
-        let loaded = self.read_for_planning(run.plan.users()).await?;
+        let mut loaded = self.read_for_planning().await?;
+        self.deepen(&mut loaded, &needs_to_undo(&history, run))
+            .await?;
         let mut review = self
             .plan_on(loaded, |facts| {
                 Ok(reverse(&history, run, deleted_users, facts))
@@ -140,20 +142,30 @@ fn reverse(history: &History, run: &Run, deleted_users: DeletedUsers, facts: Fac
     (compiled, notes)
 }
 
+/// Undoing a later run may have brought a deleted team or user back under a new id.
+fn with_present_ids(history: &History, run: &Run, mut change: Change) -> Change {
+    for later in &history.runs {
+        if later.number > run.number && later.plan.undoes.is_some() {
+            change = later.progress.ids.resolve(&change);
+        }
+    }
+    change
+}
+
+fn needs_to_undo(history: &History, run: &Run) -> BTreeSet<Need> {
+    let mut needs = BTreeSet::new();
+    for (_, intent) in &run.intents {
+        let change = run.progress.ids.resolve(&intent.change);
+        needs.extend(with_present_ids(history, run, change).needs());
+    }
+    needs
+}
+
 /// The run's writes in order, under the ids that things have now.
 fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
     let mut writes = Vec::new();
-    for (intent, mut change) in verify::landed_writes(run, history, facts.account, facts.now) {
-        // Undoing a later run may have brought a deleted team or user back under a new id.
-        for later in history
-            .runs
-            .iter()
-            .filter(|later| later.number > run.number)
-        {
-            if later.plan.undoes.is_some() {
-                change = later.progress.ids.resolve(&change);
-            }
-        }
+    for (intent, change) in verify::landed_writes(run, history, facts.account, facts.now) {
+        let change = with_present_ids(history, run, change);
         let deleted = match &intent.before {
             Observed::User(user) if change.deletes().is_some() => Some(user.clone()),
             _ => None,

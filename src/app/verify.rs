@@ -81,7 +81,9 @@ pub fn parts<'a>(
 ) -> BTreeSet<Part> {
     let mut parts: BTreeSet<_> = changes.iter().map(Part::showing).collect();
     for leaver in leavers {
+        // The list shows whether they are back under a new id, and cannot prove them gone.
         parts.insert(Part::Users);
+        parts.insert(Part::User(leaver.user.id.clone()));
         if leaver.removal == Removal::KeepUser || account.users.contains_key(&leaver.user.id) {
             parts.extend(Part::holdings(&Holder::User(leaver.user.id.clone())));
             parts.extend(account.teams.keys().cloned().map(Part::Members));

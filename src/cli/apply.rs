@@ -9,7 +9,7 @@ use super::{
     plan,
 };
 use crate::{
-    app::{Decisions, Request, Review, Session, Unfinished},
+    app::{Decisions, IfQuotaShort, Request, Review, Session, Unfinished},
     error::{Exit, Result},
     plan::undo::DeletedUsers,
     store::plan_file,
@@ -19,6 +19,8 @@ use crate::{
 pub struct Args {
     /// A plan saved by `plan`, `offboard -o` or `key ... -o`
     file: PathBuf,
+    #[command(flatten)]
+    pace: Pace,
     #[command(flatten)]
     consent: Consent,
 }
@@ -31,7 +33,30 @@ pub struct UndoArgs {
     #[arg(long)]
     reinvite: bool,
     #[command(flatten)]
+    pace: Pace,
+    #[command(flatten)]
     ending: Ending,
+}
+
+/// What to do if the hour's quota is too short for a run.
+#[derive(clap::Args)]
+struct Pace {
+    /// If the quota is short, apply the whole operations that fit and exit with 3
+    #[arg(long, conflicts_with = "wait")]
+    partial: bool,
+    /// If the quota is short, wait for more, however long that takes
+    #[arg(long)]
+    wait: bool,
+}
+
+impl Pace {
+    fn set(&self, context: &mut Context) {
+        if self.wait {
+            context.if_quota_short = IfQuotaShort::Wait;
+        } else if self.partial {
+            context.if_quota_short = IfQuotaShort::ApplyPart;
+        }
+    }
 }
 
 /// What to do with a plan that a command has just made.
@@ -84,6 +109,7 @@ impl Ending {
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let plan = plan_file::read(&args.file)?;
+    args.pace.set(context);
     let session = context.connect()?;
     session.ensure_writable()?;
     let decisions = args.consent.decisions(session.review(plan).await?);
@@ -94,8 +120,10 @@ pub async fn undo(context: &mut Context, args: UndoArgs) -> Result<Exit> {
     let UndoArgs {
         run,
         reinvite,
+        pace,
         ending,
     } = args;
+    pace.set(context);
     let deleted_users = if reinvite {
         DeletedUsers::Reinvite
     } else {

@@ -52,7 +52,9 @@ pub async fn execute(
     context.applying.store(true, Ordering::SeqCst);
     let report = context
         .session
-        .apply(&decisions, |update| show_update(review, format, update))
+        .apply(&decisions, context.if_quota_short, |update| {
+            show_update(review, format, update)
+        })
         .await?;
 
     let footer = footer(review, &report, file);

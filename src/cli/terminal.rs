@@ -120,14 +120,14 @@ async fn draw_progress(mut traffic: watch::Receiver<Traffic>) {
 }
 
 async fn log_pauses(mut traffic: watch::Receiver<Traffic>) {
-    let mut announced_until = None;
+    let mut announced = None;
     loop {
         let current = *traffic.borrow_and_update();
-        if current.waiting_until != announced_until
+        if current.pause() != announced
             && let Some(line) = pause_line(&current)
         {
             note(line);
-            announced_until = current.waiting_until;
+            announced = current.pause();
         }
         if next_tick(&mut traffic).await.is_err() {
             return;
@@ -142,15 +142,8 @@ async fn next_tick(traffic: &mut watch::Receiver<Traffic>) -> Result<(), RecvErr
 }
 
 fn pause_line(traffic: &Traffic) -> Option<String> {
-    let left = traffic.waiting_until?.duration_since(Timestamp::now());
-    let seconds = left.as_secs() + 1;
-    if seconds <= 0 {
-        return None;
-    }
-    let clock = format!("{}:{:02}", seconds / 60, seconds % 60);
-    Some(format!(
-        "Fivetran asks for a pause: {clock} left. Ctrl-C gives up."
-    ))
+    let countdown = traffic.pause()?.describe(Timestamp::now())?;
+    Some(format!("{countdown} Ctrl-C gives up."))
 }
 
 fn progress_line(traffic: &Traffic) -> Option<String> {

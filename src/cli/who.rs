@@ -6,13 +6,15 @@ use serde_json::{Value, json};
 
 use super::{connect::Context, output::Answer};
 use crate::{
-    account::{Account, Object, Path, Principal, Reach, Scope, Source, Typed, User},
+    account::{Account, Need, Object, Path, Principal, Reach, Scope, Source, Typed, User},
     error::{Exit, Result},
     text,
 };
 
 const WAREHOUSE_CAVEAT: &str =
     "This is access in Fivetran. Grants inside the warehouse are not covered.";
+
+const QUICK_CAVEAT: &str = "--quick left out direct roles on single connections";
 
 #[derive(clap::Args)]
 pub struct WhoArgs {
@@ -21,6 +23,9 @@ pub struct WhoArgs {
     /// Only those who reach this connection in it
     #[arg(long, value_name = "NAME")]
     connection: Option<String>,
+    /// Leave out direct roles on single connections, which take a request for every user
+    #[arg(long)]
+    quick: bool,
 }
 
 #[derive(clap::Args)]
@@ -30,7 +35,23 @@ pub struct AccessArgs {
 }
 
 pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
-    let loaded = context.load().await?;
+    let loaded = if args.quick {
+        let mut loaded = context.load_outline().await?;
+        let id = loaded
+            .account
+            .find_destination(&args.destination)?
+            .id
+            .clone();
+        context
+            .session
+            .look_up(&mut loaded, Need::WhoReaches(id))
+            .await?;
+        loaded
+    } else {
+        context.load().await?
+    };
+    // The cache has them, so offline nothing is left out.
+    let is_quick = args.quick && !context.session.options.offline;
     let account = &loaded.account;
     let now = loaded.facts().now;
     let destination = account.find_destination(&args.destination)?;
@@ -44,11 +65,18 @@ pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
         .iter()
         .map(|(who, reach)| principal_row(account, *who, reach, now));
     let headcount = headcount(account, &reaches);
-    let total = format!("{headcount} reach {}.", destination.name);
+    let at_least = if account.is_complete() && !is_quick {
+        ""
+    } else {
+        "At least "
+    };
+    let total = format!("{at_least}{headcount} reach {}.", destination.name);
     let subject = json!({"id": destination.id, "name": destination.name});
     Answer::new(&["kind", "name", "level", "paths", "notes"], rows)
         .about(account)
+        .warn(is_quick.then(|| QUICK_CAVEAT.to_owned()))
         .with("destination", subject)
+        .with("quick", is_quick)
         .footer([&total, WAREHOUSE_CAVEAT])
         .print(context.format)
 }
@@ -78,24 +106,20 @@ fn headcount(account: &Account, reaches: &[(Principal, Reach)]) -> String {
     } else {
         "an unknown number of keys".into()
     };
-    if account.is_complete() {
-        format!("{people} and {keys}")
-    } else {
-        format!("At least {people} and {keys}")
-    }
+    format!("{people} and {keys}")
 }
 
 pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
-    let mut loaded = context.load().await?;
-    let session = &context.session;
+    let mut loaded = context.load_outline().await?;
     let id = loaded
         .account
         .find_user(&args.user, Typed::Part)?
         .id
         .clone();
-    if !session.options.offline && loaded.account.is_complete() {
-        session.deepen(&mut loaded, &[id.clone()].into()).await?;
-    }
+    context
+        .session
+        .look_up(&mut loaded, Need::Person(id.clone()))
+        .await?;
     let account = &loaded.account;
     let user = account.find_user(id.as_str(), Typed::Whole)?;
 

@@ -1,5 +1,6 @@
 //! The whole access picture as files made for git: an unchanged account gives the same bytes.
 
+use crate::account::Unread;
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
@@ -62,6 +63,7 @@ fn normalise(account: &mut Account) {
     account.read_at = Timestamp::UNIX_EPOCH;
     account.caller = Caller::Unknown;
     account.presumed_grantless.clear();
+    account.unread = Unread::default();
     for connection in account.connections.values_mut() {
         connection.succeeded_at = None;
         connection.broken = false;

@@ -39,6 +39,19 @@ const MAX_PASSES: usize = 3;
 /// How often one request waits out a 429 before it gives up.
 const MAX_WAITS: usize = 4;
 
+/// The pauses between two looks at the quota double, from a second up to this.
+const LONGEST_QUOTA_PAUSE: Duration = Duration::from_mins(5);
+
+/// What a client does when only the tenth of the quota that is kept for pipelines is left.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AtReserve {
+    Stop,
+    /// Until more can be spared.
+    Wait,
+    /// A write that was judged affordable must be read back.
+    GoOn,
+}
+
 /// Whether a client may write at all.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Mode {
@@ -56,6 +69,8 @@ struct Shared {
     /// A permit for each request in flight.
     slots: Semaphore,
     traffic: watch::Sender<Traffic>,
+    /// Held by the one request that watches the quota refill, while the others wait behind it.
+    quota_watch: tokio::sync::Mutex<()>,
     /// How many requests each list took, by its path.
     list_costs: Mutex<HashMap<String, usize>>,
 }
@@ -67,9 +82,7 @@ pub struct Client {
     pub stop: CancellationToken,
     /// The longest `Retry-After` worth waiting for.
     pub patience: Duration,
-    /// Whether to stop at the reserve. A run that has been judged affordable must be able to read
-    /// back.
-    pub keeps_reserve: bool,
+    pub at_reserve: AtReserve,
 }
 
 #[derive(Deserialize)]
@@ -110,13 +123,14 @@ impl Client {
             mode,
             slots: Semaphore::new(MAX_IN_FLIGHT),
             traffic: watch::Sender::default(),
+            quota_watch: tokio::sync::Mutex::default(),
             list_costs: Mutex::default(),
         };
         Ok(Self {
             shared: Arc::new(shared),
             stop: CancellationToken::new(),
             patience: Duration::from_secs(3_600),
-            keeps_reserve: true,
+            at_reserve: AtReserve::Stop,
         })
     }
 
@@ -250,7 +264,48 @@ impl Client {
         self.parse(&self.read_bytes(&url).await?)
     }
 
+    /// A client that sits out a short quota or a `Retry-After`, however long that takes.
+    pub fn waiting(&self) -> Self {
+        Self {
+            at_reserve: AtReserve::Wait,
+            patience: Duration::MAX,
+            ..self.clone()
+        }
+    }
+
+    /// Returns once this many requests can be spared. No header says when that will be, so it asks
+    /// now and then.
+    pub async fn wait_for_quota(&self, requests: u64) -> Result<(), Failure> {
+        let _watch = self.shared.quota_watch.lock().await;
+        let asker = Self {
+            at_reserve: AtReserve::GoOn,
+            ..self.clone()
+        };
+        let mut pause = Duration::from_secs(1);
+        while self
+            .quota()
+            .is_some_and(|quota| quota.calls_for_a_wait(requests))
+        {
+            let next_look = seconds_from_now(pause.as_secs());
+            self.update_traffic(|traffic| traffic.next_look_at_quota = Some(next_look));
+            let slept = self
+                .stop
+                .run_until_cancelled(tokio::time::sleep(pause))
+                .await;
+            self.update_traffic(|traffic| traffic.next_look_at_quota = None);
+            slept.ok_or(Failure::Stopped)?;
+            // Any reply states the quota, and one that does not come is asked for again.
+            let url = self.url(&["account", "info"])?;
+            asker.send(Method::GET, &url, None).await.ok();
+            pause = LONGEST_QUOTA_PAUSE.min(pause * 2);
+        }
+        Ok(())
+    }
+
     async fn read_bytes(&self, url: &Url) -> Result<Vec<u8>, Failure> {
+        if self.at_reserve == AtReserve::Wait {
+            self.wait_for_quota(1).await?;
+        }
         let backoff = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(150))
             .with_max_times(3)
@@ -329,7 +384,7 @@ impl Client {
         let mut ticket = None;
         self.update_traffic(|traffic| {
             let has_spare = traffic.quota.is_none_or(|quota| quota.spare() > 0);
-            if has_spare || !self.keeps_reserve {
+            if has_spare || self.at_reserve != AtReserve::Stop {
                 ticket = Some(traffic.count_request(self.others_in_flight()));
             }
         });

@@ -81,6 +81,10 @@ impl Failure {
         }
     }
 
+    pub fn is_for_lack_of_quota(&self) -> bool {
+        matches!(self, Self::Limited(_) | Self::Reserve(_))
+    }
+
     /// Whether other requests would now fail too.
     pub fn is_general(&self) -> bool {
         matches!(

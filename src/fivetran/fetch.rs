@@ -3,7 +3,8 @@
 
 use super::{Client, Failure, Part, failure::Missing, merge, wire};
 use crate::account::{
-    Account, ConnectionId, DestinationId, Grants, Holder, KeyId, Schema, Scope, TeamId, UserId,
+    Account, ConnectionId, DestinationId, Grants, Holder, KeyId, List, Schema, Scope, TeamId,
+    UserId,
 };
 
 /// Puts what was read into the account, and names any further parts that this makes necessary.
@@ -111,15 +112,11 @@ async fn members(client: &Client, team: TeamId) -> Result<Patch, Failure> {
 }
 
 async fn candidates(client: &Client, id: DestinationId) -> Result<Patch, Failure> {
-    let grants_of = |user: UserId| Part::DestinationGrants(Holder::User(user));
     let path = ["groups", id.as_str(), "users"];
     match client.list::<wire::User>(&path).await {
-        Ok(users) => Ok(Box::new(|account| merge::candidates(account, users))),
+        Ok(users) => Ok(Box::new(|account| merge::candidates(account, id, users))),
         Err(failure) if failure.is_general() => Err(failure),
-        // It was only a shortcut: without it, everyone is a candidate.
-        Err(_) => Ok(Box::new(move |account| {
-            account.users.keys().cloned().map(grants_of).collect()
-        })),
+        Err(_) => Ok(patch(|account| merge::candidates_unknown(account, id))),
     }
 }
 
@@ -162,7 +159,7 @@ async fn destinations(client: &Client) -> Result<Patch, Failure> {
         tokio::join!(client.list(&["groups"]), client.list(&["destinations"]));
     let groups = groups_reply?;
     let destinations = destinations_reply?;
-    Ok(Box::new(|account| {
+    Ok(patch(|account| {
         merge::destinations(account, groups, destinations)
     }))
 }
@@ -171,7 +168,9 @@ async fn settings(client: &Client, id: DestinationId) -> Result<Patch, Failure> 
     match client.get(&["destinations", id.as_str()]).await {
         Ok(settings) => Ok(patch(|account| merge::settings(account, id, settings))),
         // It was deleted after it was listed. That erases nothing, so any 404 will do.
-        Err(failure) if failure.status() == Some(404) => Ok(patch(|_| {})),
+        Err(failure) if failure.status() == Some(404) => Ok(patch(|account| {
+            account.unread.lists.remove(&List::Settings(id));
+        })),
         Err(failure) => Err(failure),
     }
 }

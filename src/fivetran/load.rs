@@ -1,4 +1,4 @@
-//! Reading a whole account in few requests, and re-reading parts of one.
+//! Reading an account: its outline, then the lists that are needed, and parts of it again.
 
 use std::collections::BTreeSet;
 
@@ -9,46 +9,36 @@ use super::{
     Client, Failure, Part, fetch,
     queue::{FollowUps, Queue},
 };
-use crate::account::{Account, Caller, Gap, Holder, Source, UserId};
+use crate::account::{Account, Caller, Gap, Need, Source};
 
-/// What can be read without knowing any id. The last is asked for first.
+/// What can be read without knowing any id.
 const FIRST_PARTS: [Part; 9] = [
-    Part::LogServices,
-    Part::Webhooks,
-    Part::Keys,
-    Part::Roles,
-    Part::Connections,
-    Part::Destinations,
-    Part::Teams,
-    Part::Users,
     Part::Identity,
+    Part::Users,
+    Part::Teams,
+    Part::Destinations,
+    Part::Connections,
+    Part::Roles,
+    Part::Keys,
+    Part::Webhooks,
+    Part::LogServices,
 ];
 
-/// What a load needs to know beforehand.
-#[derive(Clone, Debug, Default)]
-pub struct Scan {
-    /// People who are about to be changed: their grants are read, never presumed.
-    pub focus: BTreeSet<UserId>,
-    /// The policy's word on whether the plan has teams.
-    pub has_teams: Option<bool>,
-}
-
-/// Reads the account. What cannot be read becomes a gap; only a key or an API that does not work at
-/// all is an error. `show` gets the account each time it has grown.
-pub async fn load(
+/// Reads what is in the account, and leaves unread who holds what. What cannot be read becomes a
+/// gap; only a key or an API that does not work at all is an error. `has_teams` is the policy's
+/// word. `show` gets the account as soon as there is something to see.
+pub async fn outline(
     client: &Client,
-    scan: &Scan,
+    has_teams: Option<bool>,
     show: impl Fn(&Account),
 ) -> Result<Account, Failure> {
     let mut account = unread_account();
     // The quota refills over time, so what an earlier load saw must not stop this one.
     client.update_traffic(|traffic| traffic.quota = None);
 
-    let mut queue = Queue::default();
+    let mut queue = Queue::with_progress();
     queue.add(FIRST_PARTS);
-    let details = queue
-        .drain(client, &mut account, FollowUps::HandBack, |_, _| {})
-        .await;
+    let mut details = queue.drain(client, &mut account, FollowUps::HandBack).await;
     account.clock_lead = client.traffic().borrow().clock_lead;
     if let Some(failure) = queue.failure_of(&Part::Users)
         && queue.failure_of(&Part::Identity).is_some()
@@ -57,44 +47,55 @@ pub async fn load(
         return Err(failure.clone());
     }
     if let Some(failure) = queue.failure_of(&Part::Teams)
-        && means_no_teams(failure, &account, scan)
+        && means_no_teams(failure, &account, has_teams)
     {
         account.teams_refused = true;
         queue.failures.retain(|(part, _)| *part != Part::Teams);
     }
 
-    account.presumed_grantless = account.users.keys().cloned().collect();
-    queue.add(details);
-    queue.add(grant_parts(&account, scan, &queue));
-    account.gaps.retain(|source, _| queue.is_reading(*source));
+    if account
+        .users
+        .values()
+        .any(|user| user.has_api_key.is_none())
+    {
+        details.push(Part::PersonalKeys);
+    }
+    let pending: BTreeSet<_> = details.iter().map(Part::source).collect();
+    account.gaps.retain(|source, _| pending.contains(source));
     note_gaps(&mut account, &queue);
     show(&account);
 
-    let close_gap = |account: &mut Account, source: Source| {
-        account.gaps.remove(&source);
-        if source.is_essential() && !account.is_complete() {
-            show(account);
-        }
-    };
-    queue
-        .drain(client, &mut account, FollowUps::Read, close_gap)
-        .await;
-
-    // Administrators through a team are known only now.
-    for admin in account.admins() {
-        queue.add([Part::DestinationGrants(Holder::User(admin.id.clone()))]);
-    }
-    queue
-        .drain(client, &mut account, FollowUps::Read, |_, _| {})
-        .await;
+    queue.add(details);
+    queue.drain(client, &mut account, FollowUps::Read).await;
+    account.gaps.clear();
     note_gaps(&mut account, &queue);
-
     if let Caller::User(id) = &account.caller
         && let Some(caller) = account.users.get_mut(id)
     {
         caller.has_api_key = Some(true);
     }
     Ok(account)
+}
+
+/// Reads the lists that `needs` call for. A failure leaves a gap, and is also the error. `show`
+/// gets the account each time it has grown.
+pub async fn read_lists(
+    client: &Client,
+    account: &mut Account,
+    needs: &BTreeSet<Need>,
+    show: impl Fn(&Account),
+) -> Result<(), Failure> {
+    let mut queue = Queue::with_progress();
+    queue.add(account.lists_for(needs).into_iter().map(Part::from));
+    while !queue.is_empty() {
+        queue.drain(client, account, FollowUps::Read).await;
+        note_gaps(account, &queue);
+        queue.add(account.lists_for(needs).into_iter().map(Part::from));
+        if !queue.is_empty() {
+            show(account);
+        }
+    }
+    queue.outcome()
 }
 
 /// Reads some parts again. Any failure is an error, since a write may rest on them.
@@ -106,13 +107,8 @@ pub async fn refresh(
     let is_refused = |part: &Part| account.teams_refused && *part == Part::Teams;
     let mut queue = Queue::default();
     queue.add(parts.into_iter().filter(|part| !is_refused(part)));
-    queue
-        .drain(client, account, FollowUps::Read, |_, _| {})
-        .await;
-    match queue.failures.first() {
-        Some((_, failure)) => Err(failure.clone()),
-        None => Ok(()),
-    }
+    queue.drain(client, account, FollowUps::Read).await;
+    queue.outcome()
 }
 
 /// An account with nothing read but its id, its name and the caller: one request.
@@ -137,51 +133,15 @@ fn unread_account() -> Account {
 }
 
 /// Whether this failure to list the teams shows that the plan has none.
-fn means_no_teams(failure: &Failure, account: &Account, scan: &Scan) -> bool {
+fn means_no_teams(failure: &Failure, account: &Account, has_teams: Option<bool>) -> bool {
     if !matches!(failure.status(), Some(400 | 402..=404)) {
         return false;
     }
-    match scan.has_teams {
+    match has_teams {
         Some(has_teams) => !has_teams,
         // An administrator may read everything, so refusing one can mean nothing else.
         None => account.caller_is_admin(),
     }
-}
-
-/// The reads that find every grant, and who has a personal key.
-fn grant_parts(account: &Account, scan: &Scan, queue: &Queue) -> Vec<Part> {
-    // Each destination's user list tells who may hold a direct grant, which pays when there are few
-    // destinations.
-    let ask_destinations =
-        !account.destinations.is_empty() && account.destinations.len() * 3 < account.users.len();
-    let users_known = queue.failure_of(&Part::Users).is_none();
-
-    let mut parts = Vec::new();
-    for user in account.users.values() {
-        let holder = Holder::User(user.id.clone());
-        if !ask_destinations || scan.focus.contains(&user.id) || account.is_admin(user) {
-            parts.push(Part::DestinationGrants(holder.clone()));
-        }
-        parts.push(Part::ConnectionGrants(holder));
-    }
-    if account
-        .users
-        .values()
-        .any(|user| user.has_api_key.is_none())
-    {
-        parts.push(Part::PersonalKeys);
-    }
-    for id in account.teams.keys() {
-        parts.push(Part::DestinationGrants(Holder::Team(id.clone())));
-        parts.push(Part::ConnectionGrants(Holder::Team(id.clone())));
-        if users_known {
-            parts.push(Part::Members(id.clone()));
-        }
-    }
-    if ask_destinations {
-        parts.extend(account.destinations.keys().cloned().map(Part::Candidates));
-    }
-    parts
 }
 
 /// Leaves a gap for each source that failed, with its earliest failure as the reason.

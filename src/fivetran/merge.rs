@@ -10,8 +10,8 @@ use itertools::Itertools;
 
 use super::{Part, wire};
 use crate::account::{
-    Account, Connection, Destination, DestinationId, Grants, Holder, Key, Roles, Scope, Team,
-    TeamId, Tier, User, Webhook,
+    Account, Candidate, Connection, Destination, DestinationId, Grants, Holder, Key, List, Roles,
+    Scope, Team, TeamId, Tier, User, Webhook,
 };
 
 pub fn identity(account: &mut Account, info: wire::Info) {
@@ -22,7 +22,10 @@ pub fn identity(account: &mut Account, info: wire::Info) {
 
 pub fn users(account: &mut Account, listed: Vec<wire::User>) {
     let ids: HashSet<_> = listed.iter().map(|user| &user.id).collect();
-    account.users.retain(|id, _| ids.contains(id));
+    let gone = account.users.keys().filter(|id| !ids.contains(id));
+    for id in gone.cloned().collect_vec() {
+        forget(account, &Holder::User(id));
+    }
     for item in listed {
         user(account, item.into());
     }
@@ -33,6 +36,9 @@ pub fn user(account: &mut Account, mut user: User) {
         user.has_api_key = user.has_api_key.or(old.has_api_key);
         user.service_account |= old.service_account;
         carry_over(old.grants, &mut user.grants);
+    } else {
+        let lists = List::roles_of(Holder::User(user.id.clone()));
+        account.unread.lists.extend(lists);
     }
     account.users.insert(user.id.clone(), user);
 }
@@ -50,16 +56,27 @@ pub fn user_by_id(account: &mut Account, found: User) -> Vec<Part> {
 
 /// A destination's users. Those with a role may hold a direct grant, and one who is not in the
 /// account's own list is asked for by id.
-pub fn candidates(account: &Account, listed: Vec<wire::User>) -> Vec<Part> {
-    let mut follow_ups = Vec::new();
+pub fn candidates(account: &mut Account, id: DestinationId, listed: Vec<wire::User>) -> Vec<Part> {
+    let follow_ups = Part::unlisted(listed.iter().map(|user| &user.id), account);
+    let mut candidates = Vec::new();
     for user in listed {
-        if !account.users.contains_key(&user.id) {
-            follow_ups.push(Part::User(user.id));
-        } else if user.has_role() {
-            follow_ups.push(Part::DestinationGrants(Holder::User(user.id)));
+        if let Some(role) = user.role() {
+            candidates.push((user.id, Some(role)));
         }
     }
+    put_candidates(account, id, candidates);
     follow_ups
+}
+
+/// The list was only a shortcut: without it, anyone may hold a role there.
+pub fn candidates_unknown(account: &mut Account, id: DestinationId) {
+    let everyone = account.users.keys().map(|user| (user.clone(), None));
+    put_candidates(account, id, everyone.collect());
+}
+
+fn put_candidates(account: &mut Account, id: DestinationId, candidates: Vec<Candidate>) {
+    account.unread.lists.remove(&List::Candidates(id.clone()));
+    account.unread.candidates.insert(id, candidates);
 }
 
 pub fn teams(account: &mut Account, listed: Vec<wire::Team>) {
@@ -77,6 +94,10 @@ pub fn teams(account: &mut Account, listed: Vec<wire::Team>) {
 pub fn team(account: &mut Account, mut team: Team) {
     if let Some(old) = account.teams.remove(&team.id) {
         carry_over(old.grants, &mut team.grants);
+    } else {
+        let unread = &mut account.unread.lists;
+        unread.extend(List::roles_of(Holder::Team(team.id.clone())));
+        unread.insert(List::Members(team.id.clone()));
     }
     account.teams.insert(team.id.clone(), team);
 }
@@ -89,6 +110,7 @@ fn carry_over(mut old: Grants, new: &mut Grants) {
 
 /// Removes a user or team that no longer exists.
 pub fn forget(account: &mut Account, holder: &Holder) {
+    account.mark_read(&holder.into());
     match holder {
         Holder::User(id) => {
             account.users.remove(id);
@@ -107,6 +129,7 @@ fn revoke_from_everyone(account: &mut Account, scope: &Scope) {
 }
 
 pub fn members(account: &mut Account, team: TeamId, listed: Vec<wire::Member>) -> Vec<Part> {
+    account.unread.lists.remove(&List::Members(team.clone()));
     let scope = Scope::Team(team);
     revoke_from_everyone(account, &scope);
     let mut follow_ups = Vec::new();
@@ -130,10 +153,18 @@ pub fn destination_grants(account: &mut Account, holder: &Holder, grants: Grants
     if let Holder::User(id) = holder {
         account.presumed_grantless.remove(id);
     }
+    account
+        .unread
+        .lists
+        .remove(&List::DestinationRoles(holder.clone()));
     replace_grants(account, holder, Tier::Destination, grants);
 }
 
 pub fn connection_grants(account: &mut Account, holder: &Holder, grants: Grants) {
+    account
+        .unread
+        .lists
+        .remove(&List::ConnectionRoles(holder.clone()));
     replace_grants(account, holder, Tier::Connection, grants);
 }
 
@@ -153,12 +184,14 @@ pub fn destinations(
     account: &mut Account,
     groups: Vec<wire::Group>,
     destinations: Vec<wire::Destination>,
-) -> Vec<Part> {
-    let mut follow_ups = Vec::new();
+) {
     let mut services = BTreeMap::new();
     for destination in destinations {
-        follow_ups.push(Part::Settings(destination.id.clone()));
         let group_id = destination.group_id.unwrap_or(destination.id);
+        account
+            .unread
+            .lists
+            .insert(List::Settings(group_id.clone()));
         services.insert(group_id, destination.service.unwrap_or_default());
     }
     account.destinations.clear();
@@ -170,12 +203,16 @@ pub fn destinations(
             created_at: group.created_at,
             ..Destination::default()
         };
+        account
+            .unread
+            .lists
+            .insert(List::Candidates(group.id.clone()));
         account.destinations.insert(group.id, destination);
     }
-    follow_ups
 }
 
 pub fn settings(account: &mut Account, id: DestinationId, settings: wire::Destination) {
+    account.unread.lists.remove(&List::Settings(id.clone()));
     let group_id = settings.group_id.unwrap_or(id);
     let Some(destination) = account.destinations.get_mut(&group_id) else {
         return;

@@ -12,9 +12,9 @@ mod survey;
 mod traffic;
 mod wire;
 
-pub use client::{Client, DEFAULT_URL, Mode};
+pub use client::{AtReserve, Client, DEFAULT_URL, Mode};
 pub use failure::Failure;
-pub use load::{Scan, identify, load, refresh};
+pub use load::{identify, outline, read_lists, refresh};
 pub use parts::Part;
 pub use requests::{Receipt, Request};
 pub use survey::survey;

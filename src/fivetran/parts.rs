@@ -3,7 +3,9 @@
 
 use super::{Client, wire};
 use crate::{
-    account::{Account, ConnectionId, DestinationId, Holder, KeyId, Scope, Source, TeamId, UserId},
+    account::{
+        Account, ConnectionId, DestinationId, Holder, KeyId, List, Scope, Source, TeamId, UserId,
+    },
     plan::{Change, Ids, Premise},
 };
 
@@ -31,6 +33,18 @@ pub enum Part {
     /// Where a destination's data lands.
     Settings(DestinationId),
     Schema(ConnectionId),
+}
+
+impl From<List> for Part {
+    fn from(list: List) -> Self {
+        match list {
+            List::DestinationRoles(holder) => Self::DestinationGrants(holder),
+            List::ConnectionRoles(holder) => Self::ConnectionGrants(holder),
+            List::Members(team) => Self::Members(team),
+            List::Candidates(id) => Self::Candidates(id),
+            List::Settings(id) => Self::Settings(id),
+        }
+    }
 }
 
 impl Part {

@@ -1,6 +1,6 @@
 //! Reading many parts at once, each at most once.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 
 use futures::{StreamExt, stream::FuturesUnordered};
 
@@ -9,7 +9,7 @@ use super::{
     client::MAX_IN_FLIGHT,
     fetch::{self, Patch},
 };
-use crate::account::{Account, Source};
+use crate::account::Account;
 
 /// What to do with the further parts that a reply makes necessary.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,8 +24,8 @@ pub struct Queue {
     waiting: VecDeque<Part>,
     /// Every part that was ever added.
     added: HashSet<Part>,
-    /// How many parts of each source are waiting or in flight.
-    unread: BTreeMap<Source, usize>,
+    /// Whether it keeps the client's progress line.
+    shows_progress: bool,
     /// How many parts have been read or have failed.
     done: usize,
     /// Oldest first.
@@ -33,29 +33,31 @@ pub struct Queue {
 }
 
 impl Queue {
+    pub fn with_progress() -> Self {
+        Self {
+            shows_progress: true,
+            ..Self::default()
+        }
+    }
+
     pub fn add(&mut self, parts: impl IntoIterator<Item = Part>) {
         for part in parts {
-            if !self.added.insert(part.clone()) {
-                continue;
-            }
-            *self.unread.entry(part.source()).or_default() += 1;
-            // Connection grants matter least to the first answers, and are the most numerous.
-            if matches!(part, Part::ConnectionGrants(_)) {
+            if self.added.insert(part.clone()) {
                 self.waiting.push_back(part);
-            } else {
-                self.waiting.push_front(part);
             }
         }
     }
 
-    /// Reads what is waiting, and returns the follow-ups that are handed back. `on_complete` is
-    /// told when a source has been read whole.
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
+    /// Reads what is waiting, and returns the follow-ups that are handed back.
     pub async fn drain(
         &mut self,
         client: &Client,
         account: &mut Account,
         follow_ups: FollowUps,
-        mut on_complete: impl FnMut(&mut Account, Source),
     ) -> Vec<Part> {
         let mut in_flight = FuturesUnordered::new();
         let mut handed_back = Vec::new();
@@ -69,34 +71,25 @@ impl Queue {
                 return handed_back;
             };
 
-            let source = part.source();
             match outcome.map(|patch| patch(account)) {
                 Ok(more) if follow_ups == FollowUps::HandBack => handed_back.extend(more),
                 Ok(more) => self.add(more),
                 Err(failure) => self.failures.push((part, failure)),
             }
             self.done += 1;
-            self.unread.entry(source).and_modify(|unread| *unread -= 1);
-            if !self.is_reading(source) && !self.has_failed(source) {
-                on_complete(account, source);
-            }
             self.report_progress(client);
         }
     }
 
-    pub fn is_reading(&self, source: Source) -> bool {
-        self.unread.get(&source).is_some_and(|unread| *unread > 0)
+    /// The failure that ended the reading or, if none did, the first.
+    pub fn outcome(&self) -> Result<(), Failure> {
+        let first = || self.failures.first().map(|(_, failure)| failure.clone());
+        self.general_failure().or_else(first).map_or(Ok(()), Err)
     }
 
     pub fn failure_of(&self, wanted: &Part) -> Option<&Failure> {
         let (_, failure) = self.failures.iter().find(|(part, _)| part == wanted)?;
         Some(failure)
-    }
-
-    fn has_failed(&self, source: Source) -> bool {
-        self.failures
-            .iter()
-            .any(|(part, _)| part.source() == source)
     }
 
     /// The latest failure, if other requests would now fail too.
@@ -105,9 +98,8 @@ impl Queue {
         failure.is_general().then(|| failure.clone())
     }
 
-    /// The progress line is for a whole load, and only that asks who the caller is.
     fn report_progress(&self, client: &Client) {
-        if self.added.contains(&Part::Identity) {
+        if self.shows_progress {
             client.update_traffic(|traffic| {
                 traffic.done = self.done;
                 traffic.total = self.added.len();

@@ -4,6 +4,9 @@ use jiff::Timestamp;
 
 use crate::account::ClockLead;
 
+/// About how often a client that waits looks at the quota before an hour is over.
+const LOOKS_IN_AN_HOUR: u64 = 24;
+
 /// Requests an hour.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quota {
@@ -14,7 +17,17 @@ pub struct Quota {
 impl Quota {
     /// What fivekeep may use: all but a tenth of the limit.
     pub fn spare(self) -> u64 {
-        self.remaining.saturating_sub(self.limit.div_ceil(10))
+        self.remaining.saturating_sub(self.reserve())
+    }
+
+    fn reserve(self) -> u64 {
+        self.limit.div_ceil(10)
+    }
+
+    /// Whether to wait before spending this many. Watching the quota takes requests too, so a wait
+    /// begins while those can be spared. Nothing waits for more than half of an hour's quota.
+    pub fn calls_for_a_wait(self, requests: u64) -> bool {
+        self.spare() < (requests + LOOKS_IN_AN_HOUR).min(self.limit / 2)
     }
 }
 
@@ -29,6 +42,8 @@ pub struct Traffic {
     pub total: usize,
     /// Fivetran asked for silence until then.
     pub waiting_until: Option<Timestamp>,
+    /// The client is waiting for the quota to refill, and asks again then.
+    pub next_look_at_quota: Option<Timestamp>,
     /// By the latest reply that had a `Date`.
     pub clock_lead: ClockLead,
     /// How many requests the client has ever sent.
@@ -43,7 +58,33 @@ pub(super) struct Ticket {
     left_alone: bool,
 }
 
+/// Why the client is sending nothing, and until when.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pause {
+    AskedByFivetran(Timestamp),
+    /// It then looks whether the quota has refilled.
+    ForQuota(Timestamp),
+}
+
+impl Pause {
+    /// A countdown, unless it is over.
+    pub fn describe(self, now: Timestamp) -> Option<String> {
+        let (Self::AskedByFivetran(until) | Self::ForQuota(until)) = self;
+        let seconds = until.duration_since(now).as_secs() + 1;
+        let clock = format!("{}:{:02}", seconds / 60, seconds % 60);
+        (until > now).then(|| match self {
+            Self::AskedByFivetran(_) => format!("Fivetran asks for a pause: {clock} left."),
+            Self::ForQuota(_) => format!("Waiting for the API quota; looking again in {clock}."),
+        })
+    }
+}
+
 impl Traffic {
+    pub fn pause(&self) -> Option<Pause> {
+        let asked = self.waiting_until.map(Pause::AskedByFivetran);
+        asked.or(self.next_look_at_quota.map(Pause::ForQuota))
+    }
+
     /// Counts a request as it is sent, so that requests in flight cannot overshoot the reserve
     /// together.
     pub(super) fn count_request(&mut self, others_in_flight: u64) -> Ticket {

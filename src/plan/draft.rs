@@ -1,12 +1,10 @@
 //! The staging area: operations in the order in which they were asked for.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Operation, Premise};
 use crate::{
-    account::{Holder, Object, Scope, UserId},
+    account::{Holder, Scope, UserId},
     checks::{Facts, Finding, FindingKey, Step},
 };
 
@@ -128,21 +126,6 @@ impl Draft {
             .collect();
         self.operations.push(staged);
         replaced
-    }
-
-    /// The people whose grants must be read in full to plan it.
-    pub fn users(&self) -> BTreeSet<UserId> {
-        let mut users = BTreeSet::new();
-        for subject in self
-            .operations
-            .iter()
-            .flat_map(|staged| staged.operation.subjects())
-        {
-            if let Object::User(id) = subject {
-                users.insert(id);
-            }
-        }
-        users
     }
 
     /// A title for the run.

@@ -14,6 +14,7 @@ pub mod keys;
 mod lakes;
 mod model;
 mod moves;
+mod needs;
 mod offboard;
 mod operation;
 mod order;

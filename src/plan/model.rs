@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, Ids, Leaver, Operation, OperationId, PolicyEdit, Premise, Protections, Task};
 use crate::{
-    account::{Account, AccountId, Object, Shift, UserId},
+    account::{Account, AccountId, Shift},
     checks::Step,
 };
 
@@ -149,22 +149,6 @@ impl Plan {
             })
         };
         includes(self, other) && includes(other, self)
-    }
-
-    /// Everyone whom it changes directly, or asks the identity provider to change.
-    pub fn users(&self) -> BTreeSet<UserId> {
-        let mut users: BTreeSet<_> = self
-            .leavers
-            .iter()
-            .map(|leaver| leaver.user.id.clone())
-            .collect();
-        let written = self.changes.iter().map(|planned| &planned.change);
-        for change in written.chain(self.tasks.iter().filter_map(Task::request)) {
-            if let Object::User(id) = change.subject() {
-                users.insert(id);
-            }
-        }
-        users
     }
 
     /// The operations that can go ahead without `skipped`: not those that are tied to one of them,

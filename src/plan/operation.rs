@@ -177,7 +177,7 @@ impl Operation {
         }
     }
 
-    /// What it is about. The users among these must be read in full before it is planned.
+    /// What it is about.
     pub fn subjects(&self) -> Vec<Object> {
         match self {
             Self::Offboard { user, .. }

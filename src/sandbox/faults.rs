@@ -7,6 +7,9 @@ pub enum Mishap {
     ServerError,
     /// A 500, and for a second the account's lists show nothing of this write or later ones.
     ServerErrorAndLag,
+    /// The request is answered. Then each of the account's lists, when it is next read, loses its
+    /// first item between the first page and the second.
+    ShiftingLists,
     /// A 200 whose body is an error.
     ErrorBody,
     /// A 429 with this `Retry-After`.

@@ -1,6 +1,7 @@
 //! The sandbox's answers to GET.
 
 use serde_json::{Value, json};
+use std::collections::HashMap;
 
 use super::{Seen, World, auth::Caller, reply::Reply, world::text};
 
@@ -108,12 +109,35 @@ impl World {
         shown
     }
 
+    /// For each user id, the grant on a group that one of their teams has.
+    fn roles_through_teams(&self, group: &str) -> HashMap<&str, &Value> {
+        let mut roles = HashMap::new();
+        if !self.habits.lists_team_members {
+            return roles;
+        }
+        for team in self.list("teams").iter().map(|team| text(team, "id")) {
+            if let Some(grant) = self.find(&format!("teams/{team}/groups"), group) {
+                let members = self.list(&format!("teams/{team}/users"));
+                roles.extend(
+                    members
+                        .iter()
+                        .map(|member| (text(member, "user_id"), grant)),
+                );
+            }
+        }
+        roles
+    }
+
     /// Direct members with their role, and account-level users with an empty one.
     fn group_users(&self, group: &str) -> Vec<Value> {
+        let through_teams = self.roles_through_teams(group);
         let mut listed = Vec::new();
         for user in self.list("users") {
             let grants = format!("users/{}/groups", text(user, "id"));
-            let role = match self.find(&grants, group) {
+            let role = match self
+                .find(&grants, group)
+                .or(through_teams.get(text(user, "id")).copied())
+            {
                 Some(grant) => grant["role"].clone(),
                 None if text(user, "role").is_empty() => continue,
                 None => json!(""),

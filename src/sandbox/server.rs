@@ -101,7 +101,7 @@ async fn serve(
         Err(Mishap::Stall) => return future::pending().await,
         Err(Mishap::Drop) => return broken_connection(),
         Err(Mishap::ErrorBody) => Reply::refusal(200, "InternalError", "Something went wrong"),
-        Err(Mishap::ServerError | Mishap::ServerErrorAndLag) => {
+        Err(Mishap::ServerError | Mishap::ServerErrorAndLag | Mishap::ShiftingLists) => {
             Reply::refusal(500, "InternalError", "Something went wrong")
         }
         Err(Mishap::RateLimit(seconds)) => {

@@ -27,6 +27,8 @@ pub struct SandboxState {
     pub most_in_flight: usize,
     /// Until then, the account's own lists are answered from this older world.
     pub lag: Option<(Instant, World)>,
+    /// The lists that will shift when they are next read.
+    about_to_shift: Vec<&'static str>,
     in_flight: usize,
     file: Option<WorldFile>,
 }
@@ -73,6 +75,10 @@ impl SandboxState {
 
     fn answer_or_fail(&mut self, request: &Seen) -> Result<Reply, Mishap> {
         if let Some(fault) = self.take_due_fault(request) {
+            if fault.mishap == Mishap::ShiftingLists {
+                self.about_to_shift = vec!["users", "teams", "connections", "system-keys"];
+                return Ok(self.answer(request));
+            }
             if fault.mishap == Mishap::ServerErrorAndLag {
                 self.lag = Some((Instant::now() + Duration::from_secs(1), self.world.clone()));
             }
@@ -114,6 +120,9 @@ impl SandboxState {
     fn answer_api(&mut self, path: &[&str], request: &Seen) -> Result<Reply, Reply> {
         let caller = self.world.admit(request, path)?;
         if !request.writes() {
+            if let Some(world) = self.before_shift(path) {
+                return world.get(&caller, path, request);
+            }
             let shown = match &self.lag {
                 Some((until, older)) if path.len() == 1 && Instant::now() < *until => older,
                 _ => &self.world,
@@ -132,6 +141,20 @@ impl SandboxState {
             return Err(Reply::refusal(500, "InternalError", &error.to_string()));
         }
         Ok(reply)
+    }
+
+    /// The world with one more item at the head of a list that is about to shift.
+    fn before_shift(&mut self, path: &[&str]) -> Option<World> {
+        let list = self
+            .about_to_shift
+            .extract_if(.., |list| path == [*list])
+            .next()?;
+        let mut world = self.world.clone();
+        let items = world.lists.get_mut(list)?;
+        let mut passing = items.first()?.clone();
+        passing["id"] = "about_to_be_deleted".into();
+        items.insert(0, passing);
+        Some(world)
     }
 
     /// Picks up what another process saved. False if there is nothing usable to pick up.

@@ -40,6 +40,8 @@ pub struct Habits {
     pub refusal_code: Option<String>,
     /// The ids of users who exist, and whom the list of users leaves out.
     pub unlisted_users: Vec<String>,
+    /// A destination's user list also has the members of its teams, with the team's role.
+    pub lists_team_members: bool,
     /// Users carry `has_api_key` and `user_type`.
     pub tells_key_holders: bool,
     /// The most items on a page, whatever limit is asked for.
@@ -59,6 +61,7 @@ impl Default for Habits {
             refuse: BTreeMap::new(),
             refusal_code: None,
             unlisted_users: Vec::new(),
+            lists_team_members: false,
             tells_key_holders: true,
             page_size: 1000,
             quota: 20_000,

@@ -29,6 +29,10 @@ pub enum Entry {
     Ended {
         differences: Vec<String>,
     },
+    /// The attempt made and verified as much as the quota allowed.
+    EndedInPart {
+        differences: Vec<String>,
+    },
     TaskAdded(Box<Task>),
     TaskClosed {
         /// Its position among the run's tasks.

@@ -56,6 +56,8 @@ pub struct Run {
     pub policy_edited: BTreeSet<OperationId>,
     /// The last attempt went through every change, rather than being killed or stopped.
     pub ended: bool,
+    /// The changes that attempts which ended in part have verified. Empty once the run has ended.
+    pub verified_in_part: BTreeSet<ChangeId>,
     /// Between the review and what was read back.
     pub differences: Vec<String>,
     pub tasks: Vec<TaskState>,
@@ -94,6 +96,7 @@ impl Run {
             secrets_delivered: BTreeSet::new(),
             policy_edited: BTreeSet::new(),
             ended: false,
+            verified_in_part: BTreeSet::new(),
             differences: Vec::new(),
             verified: BTreeMap::new(),
             undone_by: None,
@@ -132,8 +135,13 @@ impl Run {
                 self.policy_edited.insert(operation);
             }
             Entry::Ended { differences } => {
+                self.note_differences(differences);
+                self.verified_in_part.clear();
                 self.ended = true;
-                self.differences = differences;
+            }
+            Entry::EndedInPart { differences } => {
+                self.note_differences(differences);
+                self.verified_in_part = self.progress.settled.clone();
             }
             Entry::TaskAdded(task) => self.tasks.push(TaskState {
                 task: *task,
@@ -149,6 +157,14 @@ impl Run {
                 self.verified.entry(user).or_insert(at);
             }
         }
+    }
+
+    /// What was found in earlier parts stands, since nothing has looked at those again.
+    fn note_differences(&mut self, differences: Vec<String>) {
+        if self.verified_in_part.is_empty() {
+            self.differences.clear();
+        }
+        self.differences.extend(differences);
     }
 
     /// What an earlier attempt confirmed and this one skips or holds back is no longer left to do,

@@ -9,14 +9,13 @@ use super::{
 use crate::{
     account::Account,
     activity::Timeline,
-    app::{Analysis, Decisions, LakeVerdict, Report, Update},
+    app::{Analysis, Decisions, LakeVerdict, Report, Shortfall, Update},
     cost::Usage,
     error::{Error, Result},
     fivetran::Traffic,
     plan::recertify::SignOff,
     policy::Policy,
     roster::Roster,
-    store::journal::History,
 };
 
 #[derive(Debug)]
@@ -53,8 +52,18 @@ pub struct Reading {
 #[derive(Debug)]
 pub enum Finished {
     Read(Box<Reading>),
-    Reviewed(Box<Decisions>, History),
-    Applied(Box<Report>, History),
+    Reviewed(Box<Decisions>, Aftermath),
+    Applied(Box<Report>, Aftermath),
+    /// The run was not started.
+    ShortOfQuota(Shortfall),
+}
+
+/// What a review or a run has learned for the workspace.
+#[derive(Debug)]
+pub struct Aftermath {
+    /// Whole, with what they read in it. `None` if it could not be made whole.
+    pub account: Option<Arc<Account>>,
+    pub files: LocalFiles,
 }
 
 /// An error is a source that is set up and could not be read.

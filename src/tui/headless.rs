@@ -77,6 +77,20 @@ impl Headless {
         )
     }
 
+    /// What is staged, compiled on the whole account and then as the open review has it, each with
+    /// all that depends on what was read.
+    pub fn staged_and_reviewed(&self) -> [String; 2] {
+        let state = &self.driver.state;
+        let staged = state.scene().staging().map(|staging| &staging.plan);
+        let reviewing = state.views.review.as_ref();
+        let reviewed = reviewing.map(|reviewing| &reviewing.decisions.review().plan);
+        [staged, reviewed].map(|plan| {
+            let parts =
+                plan.map(|plan| (&plan.changes, &plan.tasks, &plan.leavers, &plan.access_diff));
+            format!("{parts:#?}")
+        })
+    }
+
     /// The whole state, printed.
     pub fn state(&self) -> String {
         format!("{:?}", self.driver.state)
@@ -154,8 +168,7 @@ impl Headless {
     pub fn until(&mut self, done: impl Fn(&str) -> bool) -> &mut Self {
         while !self.driver.state.work.is_idle() {
             let event = self.runtime.block_on(self.driver.next());
-            let is_quiet =
-                matches!(&event, Event::Traffic(traffic) if traffic.waiting_until.is_none());
+            let is_quiet = matches!(&event, Event::Traffic(traffic) if traffic.pause().is_none());
             self.handle(event);
             if !is_quiet && done(&self.screen()) {
                 break;

@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 
 use super::{
-    event::{Event, Fetched, Finished, Reading},
+    event::{Aftermath, Event, Fetched, Finished, Reading},
     work::{Fetch, Job, LakeTrial, Ticket},
     workspace::{Exports, LocalFiles, Remembered},
 };
 use crate::{
-    account::Account,
+    account::{Account, Need},
     activity::Filter,
-    app::{Decisions, Freshness, Loaded, Session, Unfinished, catalog_of, run_blocking},
+    app::{
+        Decisions, Freshness, IfQuotaShort, Loaded, Session, Unfinished, catalog_of, run_blocking,
+    },
     cost::Stream,
     error::{Error, Result},
     plan::undo::DeletedUsers,
@@ -51,21 +53,23 @@ pub async fn run(
     ticket: Ticket,
     tell: &(impl Fn(Event) + Sync),
 ) -> Result<Finished> {
-    let reviewed = |decisions: Decisions| {
-        let history = session.history(&decisions.review().plan.account)?;
-        Ok(Finished::Reviewed(Box::new(decisions), history))
+    let shown = loaded.account.clone();
+    let reviewed = async |decisions: Decisions| {
+        let fresh = &decisions.review().loaded;
+        let aftermath = aftermath(session, fresh, &shown).await?;
+        Ok(Finished::Reviewed(Box::new(decisions), aftermath))
     };
     match job {
         Job::Load => {
-            let show = |account: &Account| tell(Event::Partial(ticket, Box::new(account.clone())));
-            loaded = session.read([].into(), show).await?;
+            let show =
+                |so_far: &Account| tell(Event::Partial(ticket, so_far.while_loading().into()));
+            loaded = session.read_whole(show).await?;
             // Another fivekeep may hold the journal. Its tasks can wait for the next read.
             session.follow_up(&mut loaded).await.ok();
         }
         Job::Deepen(users) => {
-            session
-                .deepen(&mut loaded, &users.into_iter().collect())
-                .await?;
+            let needs = users.into_iter().map(Need::Person).collect();
+            session.deepen(&mut loaded, &needs).await?;
         }
         Job::Exclude(stream, _) => {
             let connection = Stream::index(&loaded.account)
@@ -79,26 +83,46 @@ pub async fn run(
             loaded = session.load().await?;
             session.close_task(&mut loaded, &id, &note).await?;
         }
-        Job::Review(draft) => return reviewed(Decisions::new(session.review_draft(&draft).await?)),
-        Job::Resume(plan) => return reviewed(Decisions::resumed(session.review(*plan).await?)),
+        Job::Review(draft) => {
+            return reviewed(Decisions::new(session.review_draft(&draft).await?)).await;
+        }
+        Job::Resume(plan) => {
+            return reviewed(Decisions::resumed(session.review(*plan).await?)).await;
+        }
         Job::Undo(run) => {
             let review = session
                 .review_undo(Some(run), DeletedUsers::Reinvite, Unfinished::Resume)
                 .await?;
-            return reviewed(Decisions::resumed(review));
+            return reviewed(Decisions::resumed(review)).await;
         }
-        Job::Apply(decisions) => {
+        Job::Apply(decisions, if_short) => {
+            if if_short == IfQuotaShort::Refuse
+                && let Some(shortfall) = session.shortfall(&decisions)?
+            {
+                return Ok(Finished::ShortOfQuota(shortfall));
+            }
             let report = session
-                .apply(&decisions, |update| {
+                .apply(&decisions, if_short, |update| {
                     tell(Event::Applying(update));
                     Ok(())
                 })
                 .await?;
-            let history = session.history(&report.loaded.account.id)?;
-            return Ok(Finished::Applied(Box::new(report), history));
+            let aftermath = aftermath(session, &report.loaded, &shown).await?;
+            return Ok(Finished::Applied(Box::new(report), aftermath));
         }
     }
     Ok(Finished::Read(reading(session, loaded)?))
+}
+
+/// `fresh` is a narrow reading, and `shown` the account that the workspace has.
+async fn aftermath(session: &Session, fresh: &Loaded, shown: &Account) -> Result<Aftermath> {
+    Ok(Aftermath {
+        account: session.widen(&fresh.account, shown).await,
+        files: LocalFiles {
+            policy: fresh.policy.clone(),
+            history: session.history(&fresh.account.id)?,
+        },
+    })
 }
 
 pub async fn fetch(session: Session, fetch: Fetch, loaded: Loaded) -> Result<Fetched> {

@@ -8,7 +8,7 @@ use super::workspace::{Exports, Revision};
 use crate::{
     account::{DestinationId, UserId},
     activity::Filter,
-    app::{Decisions, Freshness},
+    app::{Decisions, Freshness, IfQuotaShort},
     cost::{Stream, TableName},
     error::Error,
     fivetran::Traffic,
@@ -29,7 +29,7 @@ pub enum Job {
     Review(Draft),
     Resume(Box<Plan>),
     Undo(u32),
-    Apply(Box<Decisions>),
+    Apply(Box<Decisions>, IfQuotaShort),
     CloseTask {
         id: String,
         note: String,
@@ -123,12 +123,17 @@ impl Work {
     }
 
     pub fn is_applying(&self) -> bool {
-        matches!(self.job(), Some(Job::Apply(_)))
+        matches!(self.job(), Some(Job::Apply(..)))
     }
 
-    /// Whether the job is waiting out a pause that Fivetran asked for.
+    /// Whether the job is waiting out a pause that Fivetran asked for, or a short quota.
     pub fn is_paused(&self, now: Timestamp) -> bool {
-        self.job.is_some() && self.traffic.waiting_until.is_some_and(|until| until > now)
+        self.countdown(now).is_some()
+    }
+
+    pub fn countdown(&self, now: Timestamp) -> Option<String> {
+        self.job()?;
+        self.traffic.pause()?.describe(now)
     }
 
     pub fn start_fetch(&mut self, fetch: &Fetch, since: Revision) -> Ticket {

@@ -1,5 +1,8 @@
 //! Nothing is taken to be gone because a list left it out, or because of a 404 for something else.
 
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+
 use crate::harness::{SMALL, Stage, fields};
 
 /// Deletes a user just after each of the first `times` readings of the first page of users.
@@ -115,4 +118,29 @@ fn the_estimate_of_a_run_counts_pages() {
     });
     short.run(offboard).exits(3).says("can be spared");
     assert_eq!(short.writes(), [""; 0]);
+}
+
+#[test]
+fn a_creation_that_was_accepted_and_never_shows_is_sent_again_only_after_ten_minutes() {
+    let create = "key create ci --preset audit --yes";
+    let stage = Stage::small();
+    stage.sandbox.state().watcher = Some(Box::new(|world, _| {
+        world.lists.get_mut("system-keys").unwrap().pop();
+    }));
+    stage.run(create).exits(3).says("in doubt");
+    stage.sandbox.state().watcher = None;
+    stage.run(create).exits(3);
+    assert_eq!(stage.writes().len(), 1);
+
+    let journal = format!("accounts/{}/journal.jsonl", stage.world().id);
+    let long_ago = Timestamp::now() - SignedDuration::from_mins(11);
+    let mut aged = String::new();
+    for line in stage.read(&journal).lines() {
+        let mut record: Value = serde_json::from_str(line).unwrap();
+        record["at"] = json!(long_ago);
+        aged += &format!("{record}\n");
+    }
+    stage.write(&journal, aged);
+    stage.run(create).exits(0);
+    assert_eq!(stage.writes().len(), 2);
 }

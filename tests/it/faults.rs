@@ -246,3 +246,11 @@ fn a_500_after_the_write_while_the_lists_lag() {
 fn a_200_with_an_error_and_no_effect() {
     mishap_at_every_write(Mishap::ErrorBody, When::BeforeEffect);
 }
+
+#[test]
+fn lists_that_shift_after_the_write() {
+    at_every_write(|stage, write| {
+        stage.edit_world(|world| world.habits.page_size = 2);
+        stage.strike_write(write, Mishap::ShiftingLists, When::AfterEffect);
+    });
+}

@@ -33,6 +33,10 @@ mod pass;
 mod properties;
 #[cfg(unix)]
 mod pty;
+mod quota;
+mod requests;
 mod rule;
 mod spec;
+#[path = "../../benches/speed/story.rs"]
+mod story;
 mod warehouses;

@@ -1,29 +1,44 @@
 //! Applying what was confirmed, as a run in the journal.
 
+mod quota;
 mod reads;
 mod report;
 mod runner;
 mod secrets;
 
-use std::io;
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+    sync::Arc,
+};
 
+use quota::Fit;
+pub use quota::{IfQuotaShort, Shortfall};
 pub use report::{NewSecret, Report, Update};
 use runner::{Halt, Runner};
 
-use super::{Decisions, Loaded, Session, open_tasks};
+use super::{Decisions, Loaded, Session, kept_read::Extent, open_tasks};
 use crate::{
-    error::{Error, Result},
-    fivetran::Client,
-    plan::{Judge, ShownGains},
-    store::journal::{Entry, Journal},
+    error::Result,
+    fivetran::{AtReserve, Client},
+    plan::{Judge, OperationId, ShownGains},
+    store::{
+        Confirmation,
+        journal::{Entry, Journal},
+    },
 };
 
 impl Session {
+    /// By how much the confirmed operations exceed what can be spared of the quota, if they do.
+    pub fn shortfall(&self, decisions: &Decisions) -> Result<Option<Shortfall>> {
+        Ok(Fit::of(decisions, &decisions.confirmation(), self.client()?).shortfall)
+    }
+
     /// An error means that nothing more was written. What happened to each change is in the report.
     pub async fn apply(
         &self,
         decisions: &Decisions,
+        if_short: IfQuotaShort,
         tell: impl Fn(Update) -> io::Result<()> + Sync,
     ) -> Result<Report> {
         self.ensure_writable()?;
@@ -32,7 +47,7 @@ impl Session {
         let decisions = decisions.tightened(&self.policy_file.read()?, &journal.history);
         let review = decisions.review();
         let confirmation = decisions.confirmation();
-        let client = self.client_for(reads::estimate(&decisions, &confirmation, self.client()?))?;
+        let left_for_later = self.fit_into_quota(&decisions, &confirmation, if_short)?;
 
         let run = journal.begin(&review.plan)?;
         let earlier = journal.run(run)?;
@@ -44,7 +59,7 @@ impl Session {
                 .plan
                 .changes
                 .iter()
-                .filter(|planned| progress.is_settled(planned));
+                .filter(|planned| progress.is_settled(planned) && !review.is_verified(planned));
             made.extend(settled.map(|planned| progress.ids.resolve(&planned.change)));
         }
         journal.append(run, Entry::Confirmed(confirmation.clone()))?;
@@ -52,7 +67,10 @@ impl Session {
         let guards = decisions.guards();
         let mut runner = Runner {
             session: self,
-            client,
+            client: self.client_for_writing(if_short)?,
+            if_short,
+            left_for_later,
+            fresh: BTreeSet::new(),
             journal,
             run,
             decisions: &decisions,
@@ -84,21 +102,31 @@ impl Session {
         self.report(runner, stopped)
     }
 
-    /// A client that may use the whole quota, if the run fits into what can be spared of it.
-    fn client_for(&self, requests: u64) -> Result<Client> {
-        let mut client = self.client()?.clone();
-        if let Some(quota) = client.quota().filter(|quota| quota.spare() < requests) {
-            let message = format!(
-                "this takes about {requests} requests, and only {} can be spared of the {} left \
-                 this hour",
-                quota.spare(),
-                quota.remaining
-            );
-            return Err(Error::unfinished(message).hint(
-                "Nothing was written. Apply fewer changes at a time, or try again within the hour.",
-            ));
+    /// Gives the operations to leave for a later attempt.
+    fn fit_into_quota(
+        &self,
+        decisions: &Decisions,
+        confirmation: &Confirmation,
+        if_short: IfQuotaShort,
+    ) -> Result<BTreeSet<OperationId>> {
+        let fit = Fit::of(decisions, confirmation, self.client()?);
+        let Some(shortfall) = fit.shortfall.filter(|_| if_short != IfQuotaShort::Wait) else {
+            return Ok(BTreeSet::new());
+        };
+        // Otherwise the next review might again leave nothing for the writes.
+        self.keep_read(&decisions.review().loaded.account, Extent::Narrow);
+        if if_short == IfQuotaShort::Refuse || shortfall.fitting == 0 {
+            return Err(shortfall.into());
         }
-        client.keeps_reserve = false;
+        Ok(fit.left_for_later)
+    }
+
+    fn client_for_writing(&self, if_short: IfQuotaShort) -> Result<Client> {
+        let mut client = match if_short {
+            IfQuotaShort::Wait => self.client()?.waiting(),
+            IfQuotaShort::Refuse | IfQuotaShort::ApplyPart => self.client()?.clone(),
+        };
+        client.at_reserve = AtReserve::GoOn;
         Ok(client)
     }
 
@@ -111,7 +139,8 @@ impl Session {
             secret_lost,
             ..
         } = runner;
-        self.remember(&account);
+        self.remember_run(&account);
+        self.update_kept_read(&account);
         let loaded = Loaded {
             account: Arc::new(account),
             policy,
@@ -130,7 +159,7 @@ impl Session {
             outcomes: changes.map(|id| (*id, run.outcome(*id).cloned())).collect(),
             results: operations.map(|id| (id, run.result_of(id))).collect(),
             held: run.confirmation.held.clone(),
-            differences: if stopped.is_none() {
+            differences: if stopped.is_none() || !run.verified_in_part.is_empty() {
                 run.differences.clone()
             } else {
                 Vec::new()

@@ -4,15 +4,19 @@ use std::{collections::BTreeSet, io, sync::Arc, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{reads, report::Update};
+use super::{
+    IfQuotaShort,
+    reads::{self, Costs},
+    report::Update,
+};
 use crate::{
-    account::{Account, Holder},
+    account::Account,
     app::{Decisions, Session, verify},
     error::{Error, Result},
     fivetran::{self, Client, Failure, Part, Request},
     plan::{
-        Change, ChangeId, Hold, Judge, PlanProgress, PlannedChange, PolicyEdit, Task, TaskKind,
-        Verdict,
+        Change, ChangeId, Hold, Judge, OperationId, PlanProgress, PlannedChange, PolicyEdit, Task,
+        TaskKind, Verdict,
     },
     policy::Policy,
     store::{
@@ -57,6 +61,11 @@ fn may_show_late(change: &Change) -> bool {
 pub struct Runner<'a> {
     pub session: &'a Session,
     pub client: Client,
+    pub if_short: IfQuotaShort,
+    /// The operations for which the quota has no room in this attempt.
+    pub left_for_later: BTreeSet<OperationId>,
+    /// What has been read since the last write or wait, and is as fresh as a new read would be.
+    pub fresh: BTreeSet<Part>,
     pub journal: Journal,
     pub run: u32,
     pub decisions: &'a Decisions,
@@ -84,23 +93,58 @@ impl Runner<'_> {
         }
         written?;
 
-        let leavers = self.journal.run(self.run)?.leavers();
-        let parts = verify::parts(&self.made, leavers, &self.account);
-        self.refresh(parts).await?;
-        self.ask_for_unlisted_leavers().await?;
-        let reviewed = &self.decisions.review().loaded.account;
-        let differences =
-            verify::differences(reviewed, &self.made, &self.account, Timestamp::now());
-        Ok(self
-            .journal
-            .append(self.run, Entry::Ended { differences })?)
+        let differences = self.verify().await?;
+        if self.left_for_later.is_empty() {
+            return Ok(self
+                .journal
+                .append(self.run, Entry::Ended { differences })?);
+        }
+        self.journal
+            .append(self.run, Entry::EndedInPart { differences })?;
+        Err(Halt::Stopped(
+            "no more operations fit into this hour's quota".into(),
+        ))
     }
 
-    /// Their records are about to say that they are gone, which the list of users cannot prove.
-    async fn ask_for_unlisted_leavers(&mut self) -> Result<(), Halt> {
-        let leavers = self.journal.run(self.run)?.leavers();
-        let parts = Part::unlisted(leavers.map(|leaver| &leaver.user.id), &self.account);
-        Ok(self.refresh(parts).await?)
+    /// Reads again all that was touched. Gives where that departs from the review.
+    async fn verify(&mut self) -> Result<Vec<String>, Failure> {
+        if self.if_short == IfQuotaShort::Wait {
+            self.client = self.client.waiting();
+        }
+        let review = self.decisions.review();
+        let leavers = reads::leavers_to_verify(review, self.confirmation, &self.left_for_later);
+        let parts = verify::parts(&self.made, leavers.into_iter(), &self.account);
+        // The list of users may leave someone out, so asking by id must have the last word.
+        let (by_id, lists): (Vec<_>, Vec<_>) = parts
+            .into_iter()
+            .partition(|part| matches!(part, Part::User(_)));
+        self.refresh(lists).await?;
+        self.refresh(by_id).await?;
+        let now = Timestamp::now();
+        Ok(verify::differences(
+            &review.loaded.account,
+            &self.made,
+            &self.account,
+            now,
+        ))
+    }
+
+    /// A change's reads, write and read-back belong together, so any wait comes before them.
+    async fn make_room_for(&mut self, planned: &PlannedChange) -> Result<(), Failure> {
+        if self.if_short != IfQuotaShort::Wait {
+            return Ok(());
+        }
+        let requests =
+            Costs::new(self.decisions, self.confirmation, &self.client).of_change(planned);
+        if self
+            .client
+            .quota()
+            .is_some_and(|quota| quota.calls_for_a_wait(requests))
+        {
+            self.fresh.clear();
+            self.client.wait_for_quota(requests).await?;
+        }
+        Ok(())
     }
 
     async fn write_all(&mut self) -> Result<(), Halt> {
@@ -108,13 +152,15 @@ impl Runner<'_> {
         for planned in &self.judge.plan.changes {
             let is_due = self.confirmation.changes.contains(&planned.id)
                 && !self.progress.is_settled(planned)
-                && !unconfirmed.contains(&planned.id);
+                && !unconfirmed.contains(&planned.id)
+                && !reads::is_left_for_later(planned, &self.left_for_later);
             if !is_due {
                 continue;
             }
             if self.client.stop.is_cancelled() {
                 return Err(Failure::Stopped.into());
             }
+            self.make_room_for(planned).await?;
             (self.tell)(Update::Working(planned.id)).ok();
             // What the review held back was not in the diff that it showed, so it stays held
             // whatever happens now.
@@ -169,7 +215,9 @@ impl Runner<'_> {
     }
 
     async fn refresh(&mut self, parts: impl IntoIterator<Item = Part>) -> Result<(), Failure> {
-        fivetran::refresh(&self.client, &mut self.account, parts).await?;
+        let parts = Vec::from_iter(parts);
+        fivetran::refresh(&self.client, &mut self.account, parts.clone()).await?;
+        self.fresh.extend(parts);
         // A list that lags must not bring back what this run has proven gone.
         for change in &self.made {
             if change
@@ -260,19 +308,12 @@ impl Runner<'_> {
             return Ok(Verdict::Held(Hold::Needs(*need)));
         }
         let change = self.progress.ids.resolve(&planned.change);
-        let mut parts = reads::grounds(self.decisions, planned, &self.progress.ids);
-        if let Change::Role {
-            holder: Holder::Team(team),
-            ..
-        } = &change
-        {
-            // Only an edited plan lacks the premise that reads these, and the guards need them all
-            // the same.
-            parts.insert(Part::Members(team.clone()));
-        }
-        self.refresh(parts).await?;
+        let grounds = reads::grounds(self.decisions, planned, &self.progress.ids);
+        self.ensure_fresh(grounds).await?;
         if change.may_remove_admin(&self.account) {
-            self.count_admins().await?;
+            self.ensure_fresh([Part::Users, Part::Teams]).await?;
+            self.ensure_fresh(reads::members_of_admin_teams(&self.account))
+                .await?;
         }
         let verdict = self
             .judge
@@ -284,15 +325,10 @@ impl Runner<'_> {
         Ok(verdict)
     }
 
-    async fn count_admins(&mut self) -> Result<(), Failure> {
-        self.refresh([Part::Users, Part::Teams]).await?;
-        let teams = self
-            .account
-            .teams
-            .keys()
-            .filter(|team| self.account.is_admin_team(team));
-        let members: Vec<_> = teams.cloned().map(Part::Members).collect();
-        self.refresh(members).await
+    async fn ensure_fresh(&mut self, parts: impl IntoIterator<Item = Part>) -> Result<(), Failure> {
+        let mut stale = Vec::from_iter(parts);
+        stale.retain(|part| !self.fresh.contains(part));
+        self.refresh(stale).await
     }
 
     async fn attempt(&mut self, planned: &PlannedChange) -> Result<(), Halt> {
@@ -322,6 +358,7 @@ impl Runner<'_> {
             }
 
             let (intent, request) = self.announce(planned)?;
+            self.fresh.clear();
             let failure = match self.client.write(&request).await {
                 Ok(receipt) => return self.accepted(planned, &intent, receipt.secret).await,
                 Err(failure) if failure.leaves_doubt() => failure,
@@ -342,6 +379,8 @@ impl Runner<'_> {
                 let why = format!("{failure}; reading back does not show it");
                 return self.record(planned, Outcome::InDoubt(why));
             }
+            // It may land yet, so the next send does not go by this read-back.
+            self.fresh.clear();
             last_sent = Some(intent);
         }
         Ok(())
@@ -415,6 +454,9 @@ impl Runner<'_> {
             self.progress.settle(planned, created.clone());
         }
         let change = self.progress.ids.resolve(&planned.change);
+        if let Some(new) = change.creates().filter(|_| outcome.is_written()) {
+            self.account.mark_read(&new);
+        }
         if outcome == Outcome::SecretLost {
             self.note_lost_secret(&change)?;
         }

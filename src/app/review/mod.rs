@@ -15,7 +15,7 @@ use crate::{
     error::{Error, Result},
     fivetran::Request,
     plan::{
-        AdminMinimum, Change, Departed, Guards, LeftOut, OperationId, Plan, PlanProgress,
+        AdminMinimum, Change, ChangeId, Departed, Guards, LeftOut, OperationId, Plan, PlanProgress,
         PlannedChange, PlannedOperation, Protections, Rehearsal, Task,
     },
     policy::Policy,
@@ -52,6 +52,8 @@ pub struct Resumed {
     pub confirmation: Confirmation,
     /// Whether the last of them got to the end, where requests are handed over.
     pub ended: bool,
+    /// The changes that those which ended in part have verified.
+    verified: BTreeSet<ChangeId>,
 }
 
 /// The positions in the plan of one operation's changes and tasks.
@@ -106,6 +108,7 @@ fn parts_of(plan: &Plan) -> BTreeMap<OperationId, Parts> {
 fn notes_on(plan: &Plan, loaded: &Loaded) -> Vec<Note> {
     let mut notes = Vec::from_iter(removes_most(plan, &loaded.account));
     notes.extend(loaded.account.clock_lead.warning().map(Note::Caution));
+    notes.extend(loaded.account.age_warning().map(Note::Caution));
     notes.extend(unmatched_break_glass(loaded));
     notes
 }
@@ -159,6 +162,7 @@ impl Review {
                 run: run.number,
                 confirmation: run.confirmation.clone(),
                 ended: run.ended,
+                verified: run.verified_in_part.clone(),
             }),
             left_out: Vec::new(),
             notes: notes_on(&plan, &loaded),
@@ -189,6 +193,13 @@ impl Review {
     fn guards(&self, minimum: AdminMinimum) -> Guards {
         Guards::new(&self.loaded.account, self.protections.clone(), minimum)
             .with_open_requests(self.open_requests.clone())
+    }
+
+    /// Whether an earlier part of the run has made a change and verified it.
+    pub fn is_verified(&self, planned: &PlannedChange) -> bool {
+        self.resumes
+            .as_ref()
+            .is_some_and(|resumed| resumed.verified.contains(&planned.id))
     }
 
     pub fn alarms(&self) -> impl Iterator<Item = &Note> {

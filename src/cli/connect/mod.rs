@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{args::Globals, output::Format, terminal};
 use crate::{
-    app::{Loaded, Options, Session},
+    app::{IfQuotaShort, Loaded, Options, Session},
     error::{Error, Exit, Result},
     sandbox::Sandbox,
     store::{Home, Profiles, credentials::OTHER_SOURCES, files},
@@ -31,6 +31,8 @@ const UNATTENDED_PATIENCE: Duration = Duration::from_secs(120);
 pub struct Context {
     pub session: Session,
     pub format: Format,
+    /// Set before connecting, since reads may have to wait too.
+    pub if_quota_short: IfQuotaShort,
     globals: Globals,
     /// While this is set, Ctrl-C asks the run to stop between writes. Otherwise it ends the
     /// process.
@@ -61,6 +63,7 @@ impl Context {
         Ok(Self {
             session,
             format: globals.format,
+            if_quota_short: IfQuotaShort::Refuse,
             globals,
             applying: Arc::default(),
             _sandbox: sandbox,
@@ -110,7 +113,9 @@ impl Context {
             self.ask_for_key()?;
         }
         if let Some(client) = &mut self.session.client {
-            if !std::io::stderr().is_terminal() {
+            if self.if_quota_short == IfQuotaShort::Wait {
+                *client = client.waiting();
+            } else if !std::io::stderr().is_terminal() {
                 client.patience = UNATTENDED_PATIENCE;
             }
             tokio::spawn(terminal::show_traffic(client.traffic()));
@@ -121,11 +126,22 @@ impl Context {
 
     pub async fn load(&mut self) -> Result<Loaded> {
         let loaded = self.connect()?.load().await?;
+        self.note_age(&loaded);
+        Ok(loaded)
+    }
+
+    /// For a command that goes on to look up only what its question needs.
+    pub async fn load_outline(&mut self) -> Result<Loaded> {
+        let loaded = self.connect()?.load_outline().await?;
+        self.note_age(&loaded);
+        Ok(loaded)
+    }
+
+    fn note_age(&self, loaded: &Loaded) {
         if self.session.options.offline {
             let age = text::age(loaded.account.read_at, Timestamp::now());
             terminal::note(format!("From the cache, {age} old."));
         }
-        Ok(loaded)
     }
 
     /// The account, for commands that only take names from it. Where it cannot be read they go on

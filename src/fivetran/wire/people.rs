@@ -61,8 +61,8 @@ pub struct User {
 }
 
 impl User {
-    pub fn has_role(&self) -> bool {
-        self.role.as_ref().is_some_and(|role| !role.is_empty())
+    pub fn role(&self) -> Option<Role> {
+        non_empty(self.role.clone())
     }
 }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::{
-    account::{Account, Holder, Level, Role, Scope, Team, TeamId, User},
+    account::{Account, Holder, Level, List, Role, Scope, Team, TeamId, User},
     plan::{Change, free_name, stand_in},
     text,
 };
@@ -132,6 +132,14 @@ impl<'a> TeamFinder<'a> {
 
     fn has(&self, user: &User, scope: &Scope, role: &Role) -> bool {
         let account = self.account;
+        // To use the team has their roles read, and the plan made again.
+        if account
+            .unread
+            .lists
+            .contains(&List::ConnectionRoles(Holder::User(user.id.clone())))
+        {
+            return true;
+        }
         let level = account.roles.level(role);
         if let Scope::Destination(id) = scope
             && level != Some(Level::Unknown)

@@ -9,22 +9,21 @@ use super::{
 };
 use crate::{
     account::{Direction, Shift},
-    app::{Approval, Decisions, OperationState},
+    app::{Approval, Decisions, IfQuotaShort, OperationState},
     plan::{Draft, Hold, OperationId},
-    store::journal::History,
     text,
     tui::{
         binding::Blocked,
         content::{Sheet, Target, Tone, toned},
         draw::layout::detail_fits,
         effect::Effect,
+        event::Aftermath,
         page::{Focus, Page},
         prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, TOO_SMALL, Values},
         reviewing::{Phase, Reviewing},
         state::State,
         views::review::stakes,
         work::{Job, Ticket},
-        workspace::LocalFiles,
     },
 };
 
@@ -50,20 +49,15 @@ pub fn open(state: &mut State) {
 pub fn arrived(
     state: &mut State,
     decisions: Decisions,
-    history: History,
+    aftermath: Aftermath,
     job: Job,
     ticket: Ticket,
 ) {
     let is_policy_newer = state.workspace.has_policy_changed(ticket.since);
-    let loaded = decisions.review().loaded.clone();
-    state.workspace.set_fresh_account(loaded.account);
-    state.merge(
-        LocalFiles {
-            policy: loaded.policy,
-            history,
-        },
-        ticket.since,
-    );
+    if let Some(account) = aftermath.account {
+        state.workspace.set_fresh_account(account);
+    }
+    state.merge(aftermath.files, ticket.since);
 
     let draft = match job {
         Job::Review(draft) => {
@@ -383,7 +377,8 @@ pub fn ask_to_apply(state: &mut State) {
     if !requested.is_empty() {
         text += &format!("\nOnce the identity provider acts: {}.", tally(&requested));
     }
-    let mut dialog = Dialog::new("Apply", &text).button("y", "apply", Choice::Apply);
+    let mut dialog =
+        Dialog::new("Apply", &text).button("y", "apply", Choice::Apply(IfQuotaShort::Refuse));
     let irreversible = writes
         .iter()
         .filter(|planned| planned.change.loss().is_some())

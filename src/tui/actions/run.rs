@@ -2,22 +2,22 @@
 
 use super::review;
 use crate::{
-    app::{NewSecret, Report, Update},
+    app::{IfQuotaShort, NewSecret, Report, Shortfall, Update},
     error::Error,
-    store::journal::History,
+    text,
     tui::{
         content::{Target, Tone, toned},
         effect::{FileEffect, TerminalEffect},
+        event::Aftermath,
         page::{Focus, Page},
         prompt::{Choice, Dialog},
         reviewing::Phase,
         state::State,
         work::{Job, Ticket},
-        workspace::LocalFiles,
     },
 };
 
-pub fn start(state: &mut State) {
+pub fn start(state: &mut State, if_short: IfQuotaShort) {
     if let Some(why) = review::cannot_apply(state) {
         return state.warn(why);
     }
@@ -25,7 +25,7 @@ pub fn start(state: &mut State) {
         return;
     };
     reviewing.phase = Phase::Starting;
-    let job = Job::Apply(Box::new(reviewing.decisions.clone()));
+    let job = Job::Apply(Box::new(reviewing.decisions.clone()), if_short);
     state.start(job);
     state.screen.outdate();
 }
@@ -87,18 +87,41 @@ pub fn copy_secret(state: &mut State, secret: NewSecret) {
     show_secret(state, secret);
 }
 
-pub fn ended(state: &mut State, report: Box<Report>, history: History, ticket: Ticket) {
-    hand_over(state);
-    state
-        .workspace
-        .set_fresh_account(report.loaded.account.clone());
-    state.merge(
-        LocalFiles {
-            policy: report.loaded.policy.clone(),
-            history,
-        },
-        ticket.since,
+pub fn ask_about_quota(state: &mut State, shortfall: Shortfall) {
+    if let Some(reviewing) = &mut state.views.review {
+        reviewing.phase = Phase::Deciding;
+    }
+    state.screen.outdate();
+    let Shortfall {
+        requests,
+        spare,
+        fitting,
+        ..
+    } = shortfall;
+    let text = format!(
+        "This takes about {requests} requests. Only {spare} can be spared of this hour's API \
+         quota, which your pipelines share. Nothing has been written."
     );
+    let mut dialog = Dialog::new("The quota is short", &text);
+    if fitting > 0 {
+        let label = format!("apply {} now", text::count(fitting, "operation"));
+        dialog = dialog.button("f", label, Choice::Apply(IfQuotaShort::ApplyPart));
+    }
+    state.open(dialog.button(
+        "w",
+        "apply all, waiting for more",
+        Choice::Apply(IfQuotaShort::Wait),
+    ));
+}
+
+pub fn ended(state: &mut State, report: Box<Report>, aftermath: Aftermath, ticket: Ticket) {
+    hand_over(state);
+    state.merge(aftermath.files, ticket.since);
+    state.views.activity.asked_for = None;
+    match aftermath.account {
+        Some(account) => state.workspace.set_fresh_account(account),
+        None => state.start(Job::Load),
+    }
     let Some(reviewing) = &mut state.views.review else {
         return;
     };

@@ -33,16 +33,7 @@ pub fn draw(frame: &mut Frame, footer: Rect, state: &State, theme: Theme) {
     }
 }
 
-/// How long the running job must still wait for Fivetran's rate limit.
 fn countdown(state: &State) -> Option<Piece> {
-    state.work.job()?;
-    let until = state.work.traffic.waiting_until?;
-    let left = until.duration_since(state.now).as_secs() + 1;
-    if left <= 0 {
-        return None;
-    }
-    let minutes = left / 60;
-    let seconds = left % 60;
-    let message = format!("Fivetran asks for a pause: {minutes}:{seconds:02} left. Esc gives up.");
-    Some(toned(message, Tone::Warn))
+    let countdown = state.work.countdown(state.now)?;
+    Some(toned(format!("{countdown} Esc gives up."), Tone::Warn))
 }

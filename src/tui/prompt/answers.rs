@@ -2,7 +2,7 @@
 
 use crate::{
     account::{DestinationId, Holder, KeyId, Role, Rule, Scope, TeamId, UserId},
-    app::NewSecret,
+    app::{IfQuotaShort, NewSecret},
     checks::Finding,
     cost::{Month, Payer},
     plan::{Expiry, OperationId, Remedy, Sink, Staged, keys::Preset, sso::Stage},
@@ -54,7 +54,7 @@ pub enum Choice {
     /// Stages a successor's promotion, and opens the review again.
     ReviewWith(Box<Staged>),
     AskForWaiver,
-    Apply,
+    Apply(IfQuotaShort),
 
     SaveChargeback(Month, Payer),
     TryLakePair(DestinationId),

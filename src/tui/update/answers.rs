@@ -79,7 +79,7 @@ fn choose(state: &mut State, choice: Choice) {
             review::open(state);
         }
         Choice::AskForWaiver => review::ask_for_waiver(state),
-        Choice::Apply => run::start(state),
+        Choice::Apply(if_short) => run::start(state, if_short),
 
         Choice::SaveChargeback(month, payer) => cost::save_chargeback(state, month, payer),
         Choice::TryLakePair(lake) => lakes::ask_for_pair(state, lake),

@@ -47,7 +47,7 @@ pub fn receive(state: &mut State, event: Event) {
 }
 
 fn is_whole(account: &Account) -> bool {
-    account.is_complete() && !account.users.is_empty()
+    account.is_whole() && !account.users.is_empty()
 }
 
 fn opened(state: &mut State, cached: Option<Box<Reading>>) {
@@ -82,17 +82,20 @@ fn finished(state: &mut State, ticket: Ticket, result: Result<Finished>) {
     };
     match (result, job) {
         (Ok(Finished::Read(reading)), job) => read(state, *reading, job, ticket),
-        (Ok(Finished::Reviewed(decisions, history)), job) => {
-            review::arrived(state, *decisions, history, job, ticket);
+        (Ok(Finished::Reviewed(decisions, aftermath)), job) => {
+            review::arrived(state, *decisions, aftermath, job, ticket);
         }
-        (Ok(Finished::Applied(report, history)), _) => run::ended(state, report, history, ticket),
+        (Ok(Finished::Applied(report, aftermath)), _) => {
+            run::ended(state, report, aftermath, ticket)
+        }
+        (Ok(Finished::ShortOfQuota(shortfall)), _) => run::ask_about_quota(state, shortfall),
         (Err(error), Job::Load) => {
             let dialog = Dialog::error("The account could not be read", &error);
             state.open(dialog.button("r", "try again", Choice::Start(Job::Load)));
             state.work.load_error = Some(error);
             state.screen.outdate();
         }
-        (Err(error), Job::Apply(_)) => run::failed(state, &error),
+        (Err(error), Job::Apply(..)) => run::failed(state, &error),
         (Err(error), _) => state.show_error(&error),
     }
 }

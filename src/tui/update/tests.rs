@@ -13,7 +13,7 @@ use crate::{
     store::{credentials::Credentials, journal::History},
     tui::{
         effect::{Effect, FileEffect, TerminalEffect},
-        event::{Event, Finished, Reading},
+        event::{Aftermath, Event, Finished, Reading},
         keyboard::key_named,
         page::Page,
         state::{Setup, State},
@@ -67,7 +67,14 @@ fn reviewed(job: &Job) -> Finished {
     let plan = draft.compile(loaded.facts_at(sample::now()), "").plan;
     let history = History::default();
     let review = Review::new(plan, loaded, &history, String::new(), sample::now()).unwrap();
-    Finished::Reviewed(Box::new(Decisions::new(review)), history)
+    let aftermath = Aftermath {
+        account: Some(account()),
+        files: LocalFiles {
+            policy: Arc::default(),
+            history,
+        },
+    };
+    Finished::Reviewed(Box::new(Decisions::new(review)), aftermath)
 }
 
 impl Console {
@@ -256,7 +263,7 @@ fn a_run_takes_only_what_was_reviewed_out_of_the_staging_area() {
     console.send(Event::Finished(ticket, Ok(reviewed(&job))));
 
     console.press("a A y");
-    let (_, Job::Apply(decisions)) = console.take_job() else {
+    let (_, Job::Apply(decisions, _)) = console.take_job() else {
         panic!("no run was started");
     };
     assert_eq!(decisions.confirmation().writes.len(), 1);

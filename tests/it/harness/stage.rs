@@ -243,6 +243,17 @@ impl Stage {
         self.sandbox.state().world.clone()
     }
 
+    /// The paths of the requests that `work` sends.
+    pub fn requests_of(&self, work: impl FnOnce()) -> Vec<String> {
+        let before = self.sandbox.state().seen.len();
+        work();
+        let state = self.sandbox.state();
+        state.seen[before..]
+            .iter()
+            .map(|seen| seen.path.clone())
+            .collect()
+    }
+
     /// Every request so far that was not a GET, as `METHOD /path`.
     pub fn writes(&self) -> Vec<String> {
         let state = self.sandbox.state();

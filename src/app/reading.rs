@@ -1,0 +1,156 @@
+//! Reading as much of the account as a question needs.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use super::{Loaded, Session, kept_read::Extent, planning::ensure_complete};
+use crate::{
+    account::{Account, ConnectionId, Gap, Need, Source},
+    error::Result,
+    fivetran::{self, Client, Failure, Part},
+};
+
+/// A stop also ends the client's waits, so work may finish with gaps that only the stop made.
+async fn unless_stopped<T>(client: &Client, work: impl Future<Output = T>) -> Result<T> {
+    match client.stop.run_until_cancelled(work).await {
+        Some(outcome) if !client.stop.is_cancelled() => Ok(outcome),
+        _ => Err(Failure::Stopped.into()),
+    }
+}
+
+impl Session {
+    /// The whole account afresh or, offline, from the cache.
+    pub async fn load(&self) -> Result<Loaded> {
+        if self.options.offline {
+            return self.load_outline().await;
+        }
+        self.read_whole(|_| {}).await
+    }
+
+    /// The outline afresh or, offline, the whole account from the cache.
+    pub async fn load_outline(&self) -> Result<Loaded> {
+        if self.options.offline {
+            let policy = self.policy_file.read()?;
+            return self.with_policy(self.cached_or_refuse()?, policy);
+        }
+        let mut loaded = self.read_outline(|_| {}).await?;
+        self.look_up(&mut loaded, Need::Administrators).await?;
+        Ok(loaded)
+    }
+
+    /// `show` gets the account each time it has grown.
+    pub async fn read_whole(&self, show: impl Fn(&Account)) -> Result<Loaded> {
+        let mut loaded = self.read_outline(&show).await?;
+        let account = Arc::make_mut(&mut loaded.account);
+        self.read_lists(account, &[Need::Everything].into(), show)
+            .await?;
+        if account.is_complete() {
+            self.drop_kept_read();
+            account.close_reading();
+            self.remember(account);
+        }
+        Ok(loaded)
+    }
+
+    async fn read_outline(&self, show: impl Fn(&Account)) -> Result<Loaded> {
+        let client = self.client()?;
+        let policy = self.policy_file.read()?;
+        let outline = fivetran::outline(client, policy.teams, show);
+        let mut account = unless_stopped(client, outline).await??;
+        if account.teams_refused
+            && policy.teams.is_none()
+            && self
+                .cached()
+                .is_some_and(|earlier| !earlier.teams.is_empty())
+        {
+            let why = "Fivetran refuses to list them, and listed some before (if the plan no \
+                       longer has teams, set teams = false in the policy)";
+            account.teams_refused = false;
+            account.gaps.insert(Source::Teams, Gap::Failed(why.into()));
+        }
+        self.with_policy(account, policy)
+    }
+
+    /// Reads what a question needs. What cannot be read becomes a gap, for the answer to own up to.
+    pub async fn look_up(&self, loaded: &mut Loaded, need: Need) -> Result<()> {
+        if !self.options.offline {
+            let account = Arc::make_mut(&mut loaded.account);
+            self.read_lists(account, &[need].into(), |_| {}).await?;
+        }
+        Ok(())
+    }
+
+    /// Reads what a plan needs, so a failure to read who holds what is an error. False if all of it
+    /// had been read.
+    pub async fn deepen(&self, loaded: &mut Loaded, needs: &BTreeSet<Need>) -> Result<bool> {
+        let lists = loaded.account.lists_for(needs);
+        let has_failed_before = |source: Source| !loaded.account.has(source);
+        if lists.iter().all(|list| has_failed_before(list.source())) {
+            return Ok(false);
+        }
+        let account = Arc::make_mut(&mut loaded.account);
+        self.read_lists(account, needs, |_| {}).await?;
+        ensure_complete(account)?;
+        Ok(true)
+    }
+
+    /// A failure leaves a gap.
+    async fn read_lists(
+        &self,
+        account: &mut Account,
+        needs: &BTreeSet<Need>,
+        show: impl Fn(&Account),
+    ) -> Result<()> {
+        let client = self.client()?;
+        self.go_on_from_kept_read(account, needs);
+        let read = fivetran::read_lists(client, account, needs, show);
+        let failure = unless_stopped(client, read).await?.err();
+        if failure.is_some_and(|failure| failure.is_for_lack_of_quota()) {
+            self.keep_read(account, Extent::of(needs));
+        }
+        Ok(())
+    }
+
+    /// Brings the cache up to date with what a run has left.
+    pub(super) fn remember_run(&self, account: &Account) {
+        let mut filled = account.clone();
+        if let Some(earlier) = self.cached() {
+            filled.fill_from(&earlier);
+        }
+        self.remember(&filled);
+    }
+
+    /// The whole account again after a narrow read: the rest is as in `earlier`, and whatever is
+    /// new since is read. `None` if that cannot be done.
+    pub async fn widen(&self, narrow: &Account, earlier: &Account) -> Option<Arc<Account>> {
+        if !earlier.is_whole() {
+            return None;
+        }
+        let mut account = narrow.clone();
+        account.fill_from(earlier);
+        let everything = [Need::Everything].into();
+        let client = self.client().ok()?;
+        fivetran::read_lists(client, &mut account, &everything, |_| {})
+            .await
+            .ok()?;
+        account.close_reading();
+        account.is_whole().then(|| Arc::new(account))
+    }
+
+    /// Reads the schemas of some connections, at a large request each. A failure becomes a gap.
+    pub async fn read_schemas(
+        &self,
+        loaded: &mut Loaded,
+        connections: Vec<ConnectionId>,
+    ) -> Result<()> {
+        let client = self.client()?;
+        let account = Arc::make_mut(&mut loaded.account);
+        account.gaps.remove(&Source::Schemas);
+        let parts = connections.into_iter().map(Part::Schema);
+        if let Err(failure) = fivetran::refresh(client, account, parts).await {
+            account
+                .gaps
+                .insert(Source::Schemas, Gap::Failed(failure.to_string()));
+        }
+        Ok(())
+    }
+}
