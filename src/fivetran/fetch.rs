@@ -160,7 +160,7 @@ async fn destinations(client: &Client) -> Result<Patch, Failure> {
     let groups = groups_reply?;
     let destinations = destinations_reply?;
     Ok(patch(|account| {
-        merge::destinations(account, groups, destinations)
+        merge::destinations(account, groups, destinations);
     }))
 }
 

@@ -121,7 +121,10 @@ fn nothing_is_written_read_only_or_on_half_an_account() {
         .exits(2)
         .says("--read-only");
     let stage = stage.refusing("teams/*/users", 403);
-    stage.apply().exits(3).says("the guards cannot judge");
+    stage
+        .apply()
+        .exits(3)
+        .says("cannot plan on half an account");
     assert_eq!(stage.writes(), [""; 0]);
 }
 

@@ -163,7 +163,7 @@ fn the_console_offers_the_part_that_fits_and_waiting() {
             .offboard(&format!("u{user}@b.example"))
             .choose_removal_of_access();
     }
-    stage.leave_of_quota(RESERVE + 110);
+    stage.leave_of_quota(RESERVE + 102);
     console
         .review()
         .confirm_and_apply()
@@ -173,7 +173,7 @@ fn the_console_offers_the_part_that_fits_and_waiting() {
     let made = stage.writes().len();
     assert!(made > 0);
 
-    stage.leave_of_quota(RESERVE + 70);
+    stage.leave_of_quota(RESERVE + 45);
     console
         .back()
         .history()

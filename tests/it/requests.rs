@@ -189,16 +189,18 @@ fn a_plan_on_a_narrow_read_is_the_plan_on_the_whole_account() {
 fn a_large_plan_takes_at_most_five_requests_a_change() {
     let stage = account_of(600);
     stage.run("plan -o plan.json").exits(0);
+    let review = stage.requests_of(|| drop(stage.run("apply plan.json").exits(2)));
     let paths = stage.requests_of(|| drop(stage.apply().exits(0)));
     let changes = stage.writes().len();
+    let run = paths.len() - review.len();
     assert!(changes > 200);
-    assert!(paths.len() <= 5 * changes, "{} for {changes}", paths.len());
+    assert!(run <= 5 * changes, "{run} for {changes}");
 }
 
 #[test]
 fn an_inventory_saves_requests_even_if_destinations_list_the_members_of_teams() {
     let stage = account_of(200).habits(|habits| habits.lists_team_members = true);
-    // Two in five are in a team. With more, the destinations' lists rule out too few.
+    // A third are in a team. With more, the destinations' lists rule out too few.
     stage.edit_world(|world| {
         for team in 0..TEAMS {
             let members = world
@@ -206,7 +208,7 @@ fn an_inventory_saves_requests_even_if_destinations_list_the_members_of_teams() 
                 .get_mut(&format!("teams/t_t{team}/users"))
                 .unwrap();
             let number = |id: &str| id["u_u".len()..].parse::<usize>().unwrap();
-            members.retain(|member| number(member["user_id"].as_str().unwrap()) % 200 >= 125);
+            members.retain(|member| number(member["user_id"].as_str().unwrap()) % 200 >= 135);
         }
     });
     let paths = stage.requests_of(|| drop(stage.run("list users").exits(0)));

@@ -1,5 +1,6 @@
 //! Applying what was confirmed, as a run in the journal.
 
+mod fresh;
 mod quota;
 mod reads;
 mod report;
@@ -12,6 +13,7 @@ use std::{
     sync::Arc,
 };
 
+use fresh::FreshReads;
 use quota::Fit;
 pub use quota::{IfQuotaShort, Shortfall};
 pub use report::{NewSecret, Report, Update};
@@ -70,7 +72,7 @@ impl Session {
             client: self.client_for_writing(if_short)?,
             if_short,
             left_for_later,
-            fresh: BTreeSet::new(),
+            fresh: FreshReads::for_run_of(confirmation.writes.len()),
             journal,
             run,
             decisions: &decisions,

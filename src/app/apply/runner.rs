@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, io, sync::Arc, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::fresh::FreshReads;
 use super::{
     IfQuotaShort,
     reads::{self, Costs},
@@ -64,8 +65,7 @@ pub struct Runner<'a> {
     pub if_short: IfQuotaShort,
     /// The operations for which the quota has no room in this attempt.
     pub left_for_later: BTreeSet<OperationId>,
-    /// What has been read since the last write or wait, and is as fresh as a new read would be.
-    pub fresh: BTreeSet<Part>,
+    pub fresh: FreshReads,
     pub journal: Journal,
     pub run: u32,
     pub decisions: &'a Decisions,
@@ -141,7 +141,7 @@ impl Runner<'_> {
             .quota()
             .is_some_and(|quota| quota.calls_for_a_wait(requests))
         {
-            self.fresh.clear();
+            self.fresh.forget();
             self.client.wait_for_quota(requests).await?;
         }
         Ok(())
@@ -217,7 +217,7 @@ impl Runner<'_> {
     async fn refresh(&mut self, parts: impl IntoIterator<Item = Part>) -> Result<(), Failure> {
         let parts = Vec::from_iter(parts);
         fivetran::refresh(&self.client, &mut self.account, parts.clone()).await?;
-        self.fresh.extend(parts);
+        self.fresh.note_read(parts);
         // A list that lags must not bring back what this run has proven gone.
         for change in &self.made {
             if change
@@ -308,11 +308,12 @@ impl Runner<'_> {
             return Ok(Verdict::Held(Hold::Needs(*need)));
         }
         let change = self.progress.ids.resolve(&planned.change);
-        let grounds = reads::grounds(self.decisions, planned, &self.progress.ids);
-        self.ensure_fresh(grounds).await?;
+        let mut grounds = reads::grounds(self.decisions, planned, &self.progress.ids);
+        grounds.retain(|part| !self.fresh.is_fresh(part));
+        self.refresh(grounds).await?;
         if change.may_remove_admin(&self.account) {
-            self.ensure_fresh([Part::Users, Part::Teams]).await?;
-            self.ensure_fresh(reads::members_of_admin_teams(&self.account))
+            self.read_for_guards(vec![Part::Users, Part::Teams]).await?;
+            self.read_for_guards(reads::members_of_admin_teams(&self.account))
                 .await?;
         }
         let verdict = self
@@ -325,10 +326,9 @@ impl Runner<'_> {
         Ok(verdict)
     }
 
-    async fn ensure_fresh(&mut self, parts: impl IntoIterator<Item = Part>) -> Result<(), Failure> {
-        let mut stale = Vec::from_iter(parts);
-        stale.retain(|part| !self.fresh.contains(part));
-        self.refresh(stale).await
+    async fn read_for_guards(&mut self, mut parts: Vec<Part>) -> Result<(), Failure> {
+        parts.retain(|part| !self.fresh.is_newer_than_last_write(part));
+        self.refresh(parts).await
     }
 
     async fn attempt(&mut self, planned: &PlannedChange) -> Result<(), Halt> {
@@ -358,7 +358,7 @@ impl Runner<'_> {
             }
 
             let (intent, request) = self.announce(planned)?;
-            self.fresh.clear();
+            self.fresh.note_write();
             let failure = match self.client.write(&request).await {
                 Ok(receipt) => return self.accepted(planned, &intent, receipt.secret).await,
                 Err(failure) if failure.leaves_doubt() => failure,
@@ -380,7 +380,7 @@ impl Runner<'_> {
                 return self.record(planned, Outcome::InDoubt(why));
             }
             // It may land yet, so the next send does not go by this read-back.
-            self.fresh.clear();
+            self.fresh.forget();
             last_sent = Some(intent);
         }
         Ok(())

@@ -259,10 +259,15 @@ impl<'a> Graph<'a> {
         walk.has_visited(other)
     }
 
-    /// Goes phase by phase, and pulls forward whatever a change needs.
+    /// Goes phase by phase, and pulls forward whatever a change needs. Within a phase, changes in
+    /// one place are neighbours, so that they can share a read.
     fn into_slots(mut self) -> Vec<Slot> {
         let mut walk = Walk::new(&self.needs);
-        for index in (0..self.changes.len()).sorted_by_key(|&index| self.phases[index]) {
+        let rank = |index: &usize| match self.changes[*index] {
+            Change::Role { scope, .. } => (self.phases[*index], Some(scope)),
+            _ => (self.phases[*index], None),
+        };
+        for index in (0..self.changes.len()).sorted_by_key(rank) {
             walk.visit(index);
         }
         let order = walk.into_order();

@@ -86,7 +86,7 @@ fn finished(state: &mut State, ticket: Ticket, result: Result<Finished>) {
             review::arrived(state, *decisions, aftermath, job, ticket);
         }
         (Ok(Finished::Applied(report, aftermath)), _) => {
-            run::ended(state, report, aftermath, ticket)
+            run::ended(state, report, aftermath, ticket);
         }
         (Ok(Finished::ShortOfQuota(shortfall)), _) => run::ask_about_quota(state, shortfall),
         (Err(error), Job::Load) => {
