@@ -67,6 +67,12 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
+pub fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    let first = characters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(characters).collect()
+}
+
 /// Lower-case words joined by hyphens, for team and file names.
 pub fn slug(text: &str) -> String {
     text.to_lowercase()

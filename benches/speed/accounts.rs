@@ -154,6 +154,34 @@ pub fn console(folder: &Path, url: &str) {
     let harden = time_key(&mut console, "8");
     let matrix = time_key(&mut console, "X");
     println!("    opening the Harden tab: {harden:.0?}; the matrix: {matrix:.0?}");
+
+    // The opening questions, then each row's fix taken and taken back, in steps 1, 2 and 4.
+    console.press("8 enter enter enter enter enter");
+    let rows = "space j space j space k space j j pgdn space ".repeat(5);
+    report_slowest(
+        &mut console,
+        "Harden",
+        &format!("{rows} a n {rows} a n n {rows} a y n"),
+    );
+    console.press("p");
+    report_slowest(
+        &mut console,
+        "the review",
+        "j j j j enter j j y n y j n k k enter G g a",
+    );
+}
+
+/// Each key is timed to its frame. The work that it starts ends before the next.
+fn report_slowest(console: &mut Headless, place: &str, keys: &str) {
+    let mut times = Vec::new();
+    for key in keys.split_whitespace() {
+        times.push((time_key(console, key), key));
+        console.idle();
+    }
+    times.sort();
+    let (median, _) = times[times.len() / 2];
+    let (slowest, key) = times[times.len() - 1];
+    println!("    {place}: median {median:.1?}, slowest {slowest:.1?} ({key})");
 }
 
 fn time_key(console: &mut Headless, key: &str) -> Duration {

@@ -20,6 +20,9 @@ mod unread;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
 pub use access::{AccessCounts, Path, Principal, Reach};
 pub use clock::ClockLead;
 pub use diff::{Direction, Holding, Power, Shift, condense, diff, key_diff, user_diff};
@@ -29,13 +32,11 @@ pub use gaps::{Gap, Source};
 pub use ids::{
     AccountId, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Scope, TeamId, UserId,
 };
-use jiff::Timestamp;
 pub use keys::{Key, Permit, Rule};
 pub use lakes::{Lake, LakeKind, WritePower};
 pub use model::*;
 pub use needs::Need;
 pub use roles::*;
-use serde::{Deserialize, Serialize};
 pub use unread::{Candidate, List, Unread};
 
 /// Whose key fivekeep is using.
@@ -229,6 +230,26 @@ impl Account {
                 .to_owned(),
             Object::Role(role) => self.roles.name(role).to_owned(),
         }
+    }
+
+    /// As `name_of`, without the account's own mail domain, so that outsiders stand out.
+    pub fn short_name(&self, object: &Object) -> String {
+        let name = self.name_of(object);
+        match (object, name.rsplit_once('@')) {
+            (Object::User(_), Some((mailbox, domain))) if Some(domain) == self.mail_domain() => {
+                mailbox.to_owned()
+            }
+            _ => name,
+        }
+    }
+
+    /// The caller's or, for a system key, that of the first user.
+    fn mail_domain(&self) -> Option<&str> {
+        let user = match &self.caller {
+            Caller::User(id) => self.users.get(id)?,
+            Caller::Key(_) | Caller::Unknown => self.users.values().next()?,
+        };
+        Some(user.email.rsplit_once('@')?.1)
     }
 
     pub fn destination_name<'a>(&'a self, id: &'a DestinationId) -> &'a str {

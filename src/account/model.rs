@@ -126,6 +126,19 @@ impl Destination {
         }
     }
 
+    /// Whether fivekeep can read the Platform Connector's tables from it.
+    pub fn can_be_queried(&self) -> bool {
+        const WAREHOUSES: [&str; 5] = [
+            "snowflake",
+            "big_query",
+            "managed_big_query",
+            "databricks",
+            "redshift",
+        ];
+        let service = self.service.as_deref().unwrap_or_default();
+        WAREHOUSES.contains(&service) || service.contains("postgres")
+    }
+
     pub fn service_name(&self) -> &str {
         match self.service.as_deref() {
             None => "no destination",
@@ -151,6 +164,9 @@ pub struct Connection {
     pub service: String,
     pub paused: bool,
     pub broken: bool,
+    /// Its setup was never finished, so it cannot sync.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub incomplete: bool,
     /// May name a deleted user, or Fivetran itself.
     pub created_by: Option<UserId>,
     pub created_at: Option<Timestamp>,
@@ -191,6 +207,7 @@ pub enum Health {
     Pending,
     Paused,
     Broken,
+    Incomplete,
     /// Not paused, yet no sync has succeeded for days.
     Stale,
 }
@@ -208,6 +225,9 @@ impl Connection {
         }
         if self.broken {
             return Health::Broken;
+        }
+        if self.incomplete {
+            return Health::Incomplete;
         }
         match self.succeeded_at {
             Some(time) if is_recent(time) => Health::Syncing,

@@ -8,16 +8,18 @@ use std::{
 
 use itertools::Itertools;
 
-use super::documents::open_counts;
+use super::{OpenTask, outlook::Outlook};
 use crate::{
     account::{AccessCounts, Account, DestinationId, Object},
     checks::{Check, Facts, Finding, Step},
     cost::Statement,
     plan::{
-        Draft, Plan,
-        pass::{self, Advice, Section},
-        recertify::{self, Place, SignOff},
+        Draft, Plan, pass,
+        pass::{Advice, Section, StepTable},
+        recertify,
+        recertify::{Place, SignOff},
     },
+    policy::Policy,
 };
 
 /// How much of an analysis no longer holds. More sorts first.
@@ -49,8 +51,8 @@ pub struct Staging {
     pub projected: Account,
     /// Everything that they change, or whose access they change.
     pub touched: BTreeSet<Object>,
-    /// How many open findings each check of the pass has in `projected`.
-    pub open_counts: BTreeMap<Check, usize>,
+    /// The policy with their edits.
+    pub policy: Policy,
 }
 
 /// What does not depend on what is staged.
@@ -60,13 +62,15 @@ struct Survey {
     statements: Vec<Statement>,
     access_counts: HashMap<DestinationId, AccessCounts>,
     places_to_review: Vec<Place>,
+    more_checks: Vec<Advice>,
 }
 
 /// Cheap to clone: the parts that still hold are shared with the analysis before.
 #[derive(Clone, Debug, Default)]
 pub struct Analysis {
     survey: Arc<Survey>,
-    advice: BTreeMap<Section, Arc<[Advice]>>,
+    steps: BTreeMap<Step, Arc<StepTable>>,
+    outlook: Arc<Outlook>,
     /// `None` with nothing staged.
     staging: Option<Arc<Staging>>,
 }
@@ -79,6 +83,7 @@ impl Analysis {
         facts: Facts,
         draft: &Draft,
         last_review: Option<&SignOff>,
+        open_tasks: &[OpenTask],
     ) -> Self {
         if outdated == Outdated::Everything {
             self.survey = Arc::new(Survey {
@@ -92,19 +97,31 @@ impl Analysis {
                     .unwrap_or_default(),
                 access_counts: facts.account.access_counts(),
                 places_to_review: recertify::places(facts.account, last_review),
+                more_checks: pass::advise(facts, Section::MoreChecks),
             });
-            self.advice.insert(
-                Section::MoreChecks,
-                pass::advise(facts, Section::MoreChecks).into(),
-            );
         }
         if let Some(first) = Step::all().find(|step| outdated.covers(Section::Step(*step))) {
-            for (step, advice) in pass::advise_steps(facts, draft, first) {
-                self.advice.insert(Section::Step(step), advice.into());
+            for table in pass::advise_steps(facts, draft, first) {
+                self.steps.insert(table.step, Arc::new(table));
             }
         }
         self.staging = (!draft.is_empty()).then(|| Arc::new(Staging::of(draft, facts)));
+        let mut tasks: Vec<_> = open_tasks.iter().map(|open| &open.task).collect();
+        let mut after = facts;
+        if let Some(staging) = &self.staging {
+            tasks.extend(&staging.plan.tasks);
+            after = staging.facts(facts);
+        }
+        self.outlook = Arc::new(Outlook::of(after, &tasks));
         self
+    }
+
+    pub fn outlook(&self) -> &Outlook {
+        &self.outlook
+    }
+
+    pub fn step(&self, step: Step) -> Option<&StepTable> {
+        self.steps.get(&step).map(Arc::as_ref)
     }
 
     pub fn findings(&self, object: &Object) -> &[Finding] {
@@ -142,7 +159,10 @@ impl Analysis {
     }
 
     pub fn advice(&self, section: Section) -> &[Advice] {
-        self.advice.get(&section).map_or(&[], |advice| advice)
+        match section {
+            Section::MoreChecks => &self.survey.more_checks,
+            Section::Step(step) => self.step(step).map_or(&[], |table| &table.advice),
+        }
     }
 
     pub fn staging(&self) -> Option<&Staging> {
@@ -151,6 +171,15 @@ impl Analysis {
 }
 
 impl Staging {
+    /// The same facts, once what is staged is applied.
+    pub fn facts<'a>(&'a self, today: Facts<'a>) -> Facts<'a> {
+        Facts {
+            account: &self.projected,
+            policy: &self.policy,
+            ..today
+        }
+    }
+
     fn of(draft: &Draft, facts: Facts) -> Self {
         let compiled = draft.compile(facts, "");
         let plan = compiled.plan;
@@ -164,9 +193,17 @@ impl Staging {
         for shift in &plan.access_diff {
             touched.extend([shift.who.clone(), shift.place.clone()]);
         }
+        let mut policy = facts.policy.clone();
+        for edit in plan
+            .operations
+            .iter()
+            .flat_map(|planned| &planned.policy_edits)
+        {
+            edit.project(&mut policy);
+        }
         Self {
             plan,
-            open_counts: open_counts(facts.with(&compiled.after)),
+            policy,
             projected: compiled.after,
             touched,
         }

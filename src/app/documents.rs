@@ -5,11 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::Session;
+use itertools::Itertools;
+
+use super::{Session, open_tasks, outlook::Outlook};
 use crate::{
-    checks::{CHANGE_REVIEW, Check, Facts, SCHEDULED_CHECK},
+    checks::{CHANGE_REVIEW, Check, CommonCause, Facts, SCHEDULED_CHECK, by_cause},
     error::Result,
-    export::documents::{self, Tally},
+    export::{documents, documents::Tally},
     plan::Document,
     policy::{Day, Edit, Policy, Setting},
     store::{Progress, files},
@@ -17,7 +19,7 @@ use crate::{
 };
 
 /// How many open findings each check of the pass has.
-pub(super) fn open_counts(facts: Facts) -> BTreeMap<Check, usize> {
+fn open_counts(facts: Facts) -> BTreeMap<Check, usize> {
     let mut counts = BTreeMap::new();
     for check in Check::all().filter(|check| check.about().step.is_some()) {
         let open = facts
@@ -102,7 +104,14 @@ impl Session {
     pub fn save_pass_report(&self, facts: Facts, progress: &Progress) -> Result<PathBuf> {
         let minutes = progress.seconds_spent / 60;
         let tallies = tallies(&progress.before, &open_counts(facts));
-        let report = documents::pass_report(facts, minutes, &tallies)?;
+        let open = open_tasks(&self.history(&facts.account.id)?.runs);
+        let outlook = Outlook::of(facts, &open.iter().map(|open| &open.task).collect_vec());
+        let causes = by_cause(outlook.findings_left());
+        let line = |cause: &CommonCause| {
+            format!("{}: {}", cause.key.severity(), cause.summary(facts.account))
+        };
+        let left = causes.iter().map(line).collect_vec();
+        let report = documents::pass_report(facts, minutes, &tallies, &outlook.verdict(), &left)?;
         let folder = self.home.account(&facts.account.id).join("records");
         let path = folder.join(format!("pass-{}.md", text::day(facts.now)));
         files::write(&path, report)?;

@@ -10,6 +10,7 @@ mod follow_up;
 mod kept_read;
 mod lakes;
 mod login;
+mod outlook;
 mod planning;
 mod reading;
 mod requests;
@@ -26,7 +27,10 @@ pub use documents::tallies;
 pub use follow_up::{Departure, OpenTask, open_tasks};
 pub use lakes::{DEMO_PAIR, LakeVerdict, catalog_of, lake_losses};
 pub use login::Keep;
+pub use outlook::{Fate, Remainder};
 pub use planning::Unfinished;
 pub use requests::{KeyAction, Permissions, Request, SecretTerms, offboardings, revocations};
-pub use review::{Approval, Decisions, OperationState, Review};
+pub use review::{
+    Approval, Decisions, Kept, OperationGroup, OperationState, OwnDiff, Review, outcome,
+};
 pub use session::{Loaded, Options, Session};

@@ -61,6 +61,7 @@ pub enum Check {
     SpenderUnapproved,
     ManagerAppointsAdmins,
     EmptyTeam,
+    TeamHoldsNothing,
     DeprecatedRole,
     KeyShared,
     KeyRotationOverdue,
@@ -93,6 +94,7 @@ pub enum Check {
     Eq,
     PartialOrd,
     Ord,
+    Hash,
     Serialize,
     Deserialize,
     strum::Display,
@@ -136,6 +138,8 @@ pub struct About {
     #[serde(default)]
     pub uses: Vec<Source>,
     pub title: String,
+    /// Follows a number, for several findings together: "people have not logged in".
+    pub several: String,
     pub why: String,
     pub fix: String,
 }

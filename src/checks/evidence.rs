@@ -19,7 +19,7 @@ pub fn platform_connector(facts: Facts) -> Vec<Problem> {
     }
     let easiest_to_fix = account
         .platform_connectors()
-        .min_by_key(|connector| (connector.broken, !connector.paused));
+        .min_by_key(|connector| (connector.broken || connector.incomplete, !connector.paused));
     let Some(connector) = easiest_to_fix else {
         return vec![Problem::account(
             "no Platform Connector covers the whole account",

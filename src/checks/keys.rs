@@ -78,8 +78,13 @@ pub fn too_broad(facts: Facts) -> Vec<Problem> {
             .iter()
             .filter(|rule| rule.appoints() || rule.manages_all())
             .collect();
-        if !broad_rules.is_empty() {
-            let message = format!("holds {} with no limit", text::list(broad_rules));
+        if broad_rules.is_empty() {
+            continue;
+        }
+        let message = format!("holds {} with no limit", text::list(&broad_rules));
+        if facts.policy.runs_terraform(key) && !broad_rules.iter().any(|rule| rule.appoints()) {
+            problems.push(Problem::key(key, format!("{message}, as Terraform must")).info());
+        } else {
             problems.push(Problem::key(key, message));
         }
     }
@@ -195,13 +200,9 @@ pub fn terraform(facts: Facts) -> Vec<Problem> {
         }
     }
     for key in live_keys(facts) {
-        let (terraform_systems, other_systems): (Vec<_>, Vec<_>) = systems(policy, key)
-            .into_iter()
-            .partition(|system| system.to_lowercase().contains("terraform"));
-        let used_by_terraform = !terraform_systems.is_empty()
-            || policy.is_terraform(&key.name)
-            || policy.is_terraform(key.id.as_str());
-        if used_by_terraform && !other_systems.is_empty() {
+        let mut other_systems = systems(policy, key);
+        other_systems.retain(|system| !system.to_lowercase().contains("terraform"));
+        if policy.runs_terraform(key) && !other_systems.is_empty() {
             let others = text::list(other_systems);
             let message = format!("Terraform shares this key with {others}");
             problems.push(Problem::key(key, message));

@@ -4,6 +4,7 @@
 
 mod admins;
 mod catalog;
+mod causes;
 mod cost;
 mod drift;
 mod environments;
@@ -28,6 +29,7 @@ use strum::Display;
 
 pub use self::{
     catalog::{Check, Input, Severity},
+    causes::{CauseKey, CommonCause, by_cause},
     evidence::{CHANGE_REVIEW, SCHEDULED_CHECK},
     facts::{CheckInputs, Facts, LakeLoss},
     jobs::Allowance,

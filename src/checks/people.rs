@@ -1,19 +1,22 @@
 //! People who should probably no longer be here. Each is reported once, under the plainest reason.
 
-use super::{Facts, problem::Problem};
+use super::{Facts, Severity, problem::Problem};
+use crate::{
+    account::{Account, User},
+    policy::Policy,
+    text,
+};
 
 pub fn dormant(facts: Facts) -> Vec<Problem> {
     let policy = facts.policy;
-    let users = &facts.account.users;
-    if !users.is_empty() && users.values().all(|user| user.logged_in_at.is_none()) {
+    if !facts.account.users.is_empty() && !knows_logins(facts.account) {
         return vec![Problem::not_checked(
             "Fivetran gives no last login for anyone",
         )];
     }
     let mut problems = Vec::new();
     for user in facts.account.users.values() {
-        if user.suspended || user.invited || policy.is_service(user) || policy.is_break_glass(user)
-        {
+        if !is_expected_to_log_in(policy, user) {
             continue;
         }
         let Some(days) = user.idle_days(facts.now) else {
@@ -28,7 +31,10 @@ pub fn dormant(facts: Facts) -> Vec<Problem> {
             Some(_) => format!("no login for {days} days"),
             None => format!("added {days} days ago and never logged in"),
         };
-        problems.push(Problem::user(user, message));
+        problems.push(match power_over_prod(facts, user) {
+            Some(power) => Problem::user(user, format!("{message}; {power}")).rated(Severity::High),
+            None => Problem::user(user, message),
+        });
     }
     problems
 }
@@ -57,4 +63,46 @@ pub fn suspended(facts: Facts) -> Vec<Problem> {
         problems.push(Problem::user(user, message));
     }
     problems
+}
+
+fn knows_logins(account: &Account) -> bool {
+    account
+        .users
+        .values()
+        .any(|user| user.logged_in_at.is_some())
+}
+
+fn is_expected_to_log_in(policy: &Policy, user: &User) -> bool {
+    user.can_log_in() && !policy.is_service(user) && !policy.is_break_glass(user)
+}
+
+/// What makes an unused login worth taking over.
+fn power_over_prod(facts: Facts, user: &User) -> Option<String> {
+    let Facts {
+        account, policy, ..
+    } = facts;
+    if account.is_admin(user) {
+        return Some("an administrator".into());
+    }
+    let mut reaches = account.reaches(&user.grants);
+    reaches.retain(|id, reach| reach.can_change() && policy.label(account, id).is_prod());
+    let places = text::list(reaches.keys().map(|id| account.destination_name(id)));
+    (!places.is_empty()).then(|| format!("can change {places}"))
+}
+
+impl Facts<'_> {
+    /// Whether step 1 flags them: dormant, suspended, or invited long ago.
+    pub fn is_away(self, user: &User) -> bool {
+        let limits = &self.policy.thresholds;
+        let is_idle_for = |days: u32| user.idle_days(self.now) >= Some(days.into());
+        if user.suspended {
+            return true;
+        }
+        if user.invited {
+            return !self.policy.is_service(user) && is_idle_for(limits.invitation_days);
+        }
+        is_expected_to_log_in(self.policy, user)
+            && is_idle_for(limits.dormant_days)
+            && knows_logins(self.account)
+    }
 }

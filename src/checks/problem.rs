@@ -80,8 +80,12 @@ impl Problem {
 
     /// Worth knowing, and nothing to act on.
     pub fn info(self) -> Self {
+        self.rated(Severity::Info)
+    }
+
+    pub fn rated(self, severity: Severity) -> Self {
         Self {
-            severity: Some(Severity::Info),
+            severity: Some(severity),
             ..self
         }
     }

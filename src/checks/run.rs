@@ -113,6 +113,7 @@ fn problems(check: Check, facts: Facts) -> Vec<Problem> {
         Check::KeyExpiring => keys::expiring(facts),
         Check::TerraformKeyMissing => keys::terraform(facts),
         Check::EmptyTeam => teams::empty(facts),
+        Check::TeamHoldsNothing => teams::holding_nothing(facts),
         Check::ManagerAppointsAdmins => teams::appointing_managers(facts),
         Check::DeprecatedRole => teams::deprecated_roles(facts),
         Check::JobExceeded => jobs::exceeded(facts),

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    Facts,
+    Facts, Severity,
     problem::{Problem, info_if_small},
 };
 use crate::{
@@ -68,8 +68,38 @@ pub fn empty(facts: Facts) -> Vec<Problem> {
     let mut problems = Vec::new();
     for team in facts.account.teams.values() {
         if !members.contains_key(&team.id) {
-            let roles = text::count(team.grants.len(), "role");
-            let message = format!("has no members, and holds {roles}");
+            let mut message = "has no members".to_owned();
+            if !team.grants.is_empty() {
+                message += &format!(
+                    ", and holds {}",
+                    facts.account.describe_grants(&team.grants)
+                );
+            }
+            let problem = Problem::team(team, message);
+            if facts.account.is_admin_team(&team.id) {
+                problems.push(problem.rated(Severity::Medium));
+            } else {
+                problems.push(problem);
+            }
+        }
+    }
+    problems
+}
+
+pub fn holding_nothing(facts: Facts) -> Vec<Problem> {
+    let members = facts.account.members_by_team();
+    let mut problems = Vec::new();
+    for team in facts
+        .account
+        .teams
+        .values()
+        .filter(|team| team.grants.is_empty())
+    {
+        if let Some(members) = members.get(&team.id) {
+            let message = format!(
+                "has {}, and holds no role",
+                text::count(members.len(), "member")
+            );
             problems.push(Problem::team(team, message));
         }
     }

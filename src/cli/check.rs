@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     app::{Freshness, Loaded, Session},
-    checks::{Check, CheckInputs, Facts, Finding, Severity, Status},
+    checks::{Check, CheckInputs, CommonCause, Facts, Finding, Severity, Status, by_cause},
     error::{Error, Exit, Result},
     http,
     store::credentials,
@@ -45,6 +45,9 @@ pub struct Args {
         hide_possible_values = true
     )]
     only: Vec<Check>,
+    /// List every subject in the table, and not one line for one cause. So does --only
+    #[arg(long)]
+    all: bool,
     /// Also report drift from this snapshot
     #[arg(long, value_name = "DIR")]
     baseline: Option<PathBuf>,
@@ -113,7 +116,13 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     if args.only.is_empty() {
         footer.extend(not_run_line(facts));
     }
-    let exit = answer(facts, &shown).footer(footer).print(context.format)?;
+    let mut answer = answer(facts, &shown).footer(footer);
+    if !args.all && args.only.is_empty() {
+        let causes = by_cause(shown.iter().copied());
+        let rows = causes.iter().map(|cause| cause_row(facts, cause));
+        answer = answer.summarised(&["severity", "status", "check", "finding"], rows);
+    }
+    let exit = answer.print(context.format)?;
     if let Some(webhook) = webhook {
         let posted = session.notify(&webhook, facts, &all, &failing).await?;
         terminal::note(format!("Posted {}.", text::count(posted, "new finding")));
@@ -166,6 +175,23 @@ fn answer(facts: Facts, findings: &[&Finding]) -> Answer {
     }
 }
 
+fn cause_row(facts: Facts, cause: &CommonCause) -> Value {
+    let mut finding = cause.summary(facts.account);
+    if cause.findings.len() > 1 {
+        let subjects = cause
+            .findings
+            .iter()
+            .map(|finding| finding.short_subject(facts.account));
+        finding += &format!(": {}", text::list(subjects));
+    }
+    json!({
+        "severity": cause.key.severity(),
+        "status": cause.key.status,
+        "check": cause.key.check,
+        "finding": finding,
+    })
+}
+
 fn finding_row(finding: &Finding) -> Value {
     let mut message = finding.message.clone();
     if let Some(exception) = &finding.exception {
@@ -195,7 +221,8 @@ fn total_line(session: &Session, findings: &[&Finding]) -> String {
         .map(|(status, n)| format!("{n} {status}"))
         .join(", ");
     format!(
-        "Findings: {counts}. `fivekeep explain CHECK` gives the reason and the fix. Policy: {}.",
+        "Findings: {counts}. --all lists each, and `fivekeep explain CHECK` gives the reason and \
+         the fix. Policy: {}.",
         session.policy_file.describe()
     )
 }

@@ -15,7 +15,7 @@ use clap::builder::NonEmptyStringValueParser;
 
 #[derive(clap::Args, Clone)]
 pub struct Consent {
-    /// Confirm every change without asking
+    /// Confirm every operation without asking
     #[arg(long, short)]
     yes: bool,
     /// Allow changes that cannot be undone. Without it, a plan that has any is refused whole
@@ -100,8 +100,8 @@ pub fn gather(decisions: &mut Decisions, consent: &Consent) -> Result<bool> {
         );
     }
 
-    while let Some(id) = decisions.undecided().first().copied() {
-        if !ask_about(decisions, id)? {
+    while let Some(ids) = next_to_decide(decisions) {
+        if !ask_about(decisions, &ids)? {
             return Ok(false);
         }
     }
@@ -161,18 +161,47 @@ fn describe(decisions: &Decisions, id: OperationId) {
     }
 }
 
-/// Has the person confirm or skip one operation. False if they quit.
-fn ask_about(decisions: &mut Decisions, id: OperationId) -> Result<bool> {
-    describe(decisions, id);
-    if !decisions.names_to_type(id).is_empty() {
-        ask_for_names(decisions, id)?;
+/// The first undecided operation or, if it cannot be undone, all that are folded with it.
+fn next_to_decide(decisions: &Decisions) -> Option<Vec<OperationId>> {
+    let groups = decisions.review().groups.iter();
+    let mut ids = groups
+        .map(|group| decisions.undecided_among(&group.ids))
+        .find(|ids| !ids.is_empty())?;
+    if decisions.names_at_stake(&ids).is_empty() {
+        ids.truncate(1);
+    }
+    Some(ids)
+}
+
+/// Has the person confirm or skip some operations. False if they quit.
+fn ask_about(decisions: &mut Decisions, ids: &[OperationId]) -> Result<bool> {
+    if let [only] = ids {
+        describe(decisions, *only);
+    } else {
+        note(format!(
+            "      This cannot be undone for {}.",
+            decisions.names_at_stake(ids).join(", ")
+        ));
+        let phrase = decisions.names_to_type(ids).concat();
+        let answer = ask(&format!(
+            "   Type {phrase} to confirm them all, or press Enter to take each alone: "
+        ))?;
+        if decisions.confirm(ids, &[&answer]).is_err() {
+            for id in ids {
+                ask_about(decisions, &[*id])?;
+            }
+        }
+        return Ok(true);
+    }
+    if !decisions.names_to_type(ids).is_empty() {
+        ask_for_names(decisions, ids)?;
         return Ok(true);
     }
     loop {
         let answer = ask("   y confirm, n skip, a confirm all that can be undone, q quit: ")?;
         match answer.to_lowercase().as_str() {
-            "y" => decisions.confirm(id, &[])?,
-            "n" => decisions.skip(id),
+            "y" => decisions.confirm(ids, &[])?,
+            "n" => decisions.skip(ids),
             "a" => {
                 decisions.confirm_reversible();
             }
@@ -183,21 +212,21 @@ fn ask_about(decisions: &mut Decisions, id: OperationId) -> Result<bool> {
     }
 }
 
-fn ask_for_names(decisions: &mut Decisions, id: OperationId) -> Result<()> {
+fn ask_for_names(decisions: &mut Decisions, ids: &[OperationId]) -> Result<()> {
     loop {
         let mut typed = Vec::new();
-        for name in decisions.names_to_type(id) {
+        for name in decisions.names_to_type(ids) {
             let answer = ask(&format!(
                 "   Type {name} to confirm, or press Enter to skip: "
             ))?;
             if answer.is_empty() {
-                decisions.skip(id);
+                decisions.skip(ids);
                 return Ok(());
             }
             typed.push(answer);
         }
         let typed: Vec<_> = typed.iter().map(String::as_str).collect();
-        match decisions.confirm(id, &typed) {
+        match decisions.confirm(ids, &typed) {
             Ok(()) => return Ok(()),
             Err(error) => note(format!("   {error}")),
         }

@@ -6,10 +6,10 @@ use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::{
-    Context,
-    confirm::{self, Consent},
+    Context, confirm,
+    confirm::Consent,
     output::{Answer, Format},
-    preview,
+    preview, terminal,
     terminal::{note, write_out},
 };
 use crate::{
@@ -57,6 +57,7 @@ pub async fn execute(
         })
         .await?;
 
+    terminal::show_progress("");
     let footer = footer(review, &report, file);
     let mut answer = Answer::new(&COLUMNS, rows(review, &report, format))
         .with("run", report.run)
@@ -80,7 +81,15 @@ pub async fn execute(
 
 fn show_update(review: &Review, format: Format, update: Update) -> io::Result<()> {
     match update {
-        Update::Working(_) => {}
+        Update::Working(id) => {
+            let operation = review
+                .plan
+                .change(id)
+                .and_then(|planned| preview::operation_of(&review.plan, planned));
+            terminal::show_progress(operation.unwrap_or_default());
+        }
+        // The preview has listed them, so only trouble is news.
+        Update::Finished(_, Outcome::Made | Outcome::AlreadySo) => {}
         Update::Finished(id, outcome) => {
             if let Some(planned) = review.plan.change(id) {
                 note(format!(
@@ -115,8 +124,7 @@ fn reveal(format: Format, secret: NewSecret) -> io::Result<()> {
 fn rows(review: &Review, report: &Report, format: Format) -> Vec<Value> {
     let mut rows = Vec::new();
     for (id, outcome) in &report.outcomes {
-        // A table lists only what needs attention, since the progress lines have just shown the
-        // rest.
+        // A table lists only what needs attention.
         if format == Format::Table && matches!(outcome, Some(Outcome::Made | Outcome::AlreadySo)) {
             continue;
         }
@@ -129,6 +137,7 @@ fn rows(review: &Review, report: &Report, format: Format) -> Vec<Value> {
             "change": review.sentence(&planned.change),
             "why": outcome.as_ref().and_then(Outcome::why),
             "operations": planned.operations,
+            "operation": preview::operation_of(&review.plan, planned),
         }));
     }
     rows
@@ -155,7 +164,7 @@ fn offboarding(departure: &Departure) -> Value {
 }
 
 fn task(open: &OpenTask) -> Value {
-    json!({"id": open.id, "what": open.task.what, "how": open.task.how})
+    json!({"id": open.id, "what": open.task.what, "how": open.task.how, "due": open.task.due})
 }
 
 fn footer(review: &Review, report: &Report, file: Option<&Path>) -> Vec<String> {
@@ -176,7 +185,7 @@ fn footer(review: &Review, report: &Report, file: Option<&Path>) -> Vec<String> 
         lines.push(format!("{email} was not offboarded."));
     }
     for open in &report.tasks {
-        lines.push(format!("Task {}: {}", open.id, open.task.what));
+        lines.push(format!("Task {}: {}", open.id, open.task.with_date()));
     }
     if let Some(path) = &report.idp_request {
         lines.push(format!(

@@ -13,7 +13,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Show this run's changes
+    /// Show this run's operations. JSON and CSV have a row for each change
     run: Option<u32>,
 }
 
@@ -36,7 +36,17 @@ pub async fn runs(context: &mut Context, args: Args) -> Result<Exit> {
     let columns = [
         "run", "time", "by", "title", "status", "written", "left", "ticket",
     ];
-    let mut answer = Answer::new(&columns, history.runs.iter().map(run_row));
+    let for_people = [
+        "run",
+        "time",
+        "by",
+        "title",
+        "status",
+        "operations",
+        "ticket",
+    ];
+    let rows = history.runs.iter().map(run_row);
+    let mut answer = Answer::new(&columns, rows.clone()).summarised(&for_people, rows);
     if history.runs.is_empty() {
         answer = answer.footer(["fivekeep has not changed this account from this machine."]);
     }
@@ -50,6 +60,7 @@ fn run_row(run: &Run) -> Value {
         "by": run.by,
         "title": run.plan.title,
         "status": run.status(),
+        "operations": run.confirmation.operations.len(),
         "written": run.written().count(),
         "left": run.left().len(),
         "undoes": run.plan.undoes,
@@ -74,6 +85,7 @@ fn change_row(run: &Run, planned: &PlannedChange) -> Value {
         "request": intent.map(|intent| &intent.request),
         "before": intent.map(|intent| &intent.before),
         "operations": planned.operations,
+        "operation": preview::operation_of(&run.plan, planned),
     })
 }
 
@@ -95,11 +107,17 @@ fn changes(run: &Run) -> Answer {
     for planned in &plan.operations {
         let result = run.result_of(planned.id);
         let held = confirmation.held.get(&planned.id);
-        let why = held.map(|why| format!(" ({why})")).unwrap_or_default();
-        footer.push(format!("{result:>11}  {}{why}", planned.title));
         let mut fields = preview::operation_json(planned);
         fields["result"] = json!(result);
         fields["held"] = json!(held);
+        let mut outcomes = plan
+            .changes_of(planned.id)
+            .filter_map(|change| run.outcome(change.id));
+        fields["note"] = json!(
+            held.map(String::as_str)
+                .or_else(|| outcomes.find_map(Outcome::why))
+        );
+        fields["changes"] = json!(plan.changes_of(planned.id).count());
         operations.push(fields);
     }
     let signed = [
@@ -117,7 +135,8 @@ fn changes(run: &Run) -> Answer {
     }
     let rows = plan.changes.iter().map(|planned| change_row(run, planned));
     Answer::new(&["id", "time", "result", "change", "note"], rows)
-        .with("operations", operations)
+        .with("operations", &operations)
+        .summarised(&["result", "title", "changes", "note"], operations)
         .footer(footer)
 }
 
@@ -128,6 +147,7 @@ fn task_row(open: &OpenTask) -> Value {
         "closes": if open.task.proof == Proof::Word { "by-word" } else { "by-read-back" },
         "what": open.task.what,
         "how": open.task.how,
+        "due": open.task.due,
     })
 }
 

@@ -35,6 +35,8 @@ pub struct Answer {
     /// Those of the columns that the table leaves out.
     csv_only: &'static [&'static str],
     rows: Vec<Value>,
+    /// Other columns and rows for the table, where people want less than a script.
+    summary: Option<(Vec<&'static str>, Vec<Value>)>,
     /// More top-level fields for JSON.
     extra: Map<String, Value>,
     /// Lines after a table.
@@ -49,6 +51,7 @@ impl Answer {
             columns: columns.to_vec(),
             csv_only: &[],
             rows: rows.into_iter().collect(),
+            summary: None,
             extra: Map::new(),
             footer: Vec::new(),
         }
@@ -64,6 +67,18 @@ impl Answer {
     pub fn about(mut self, account: &Account) -> Self {
         self.complete &= account.is_complete();
         self.warn(account.warnings())
+    }
+
+    /// What a table shows in place of the rows.
+    pub fn summarised(
+        self,
+        columns: &[&'static str],
+        rows: impl IntoIterator<Item = Value>,
+    ) -> Self {
+        Self {
+            summary: Some((columns.to_vec(), rows.into_iter().collect())),
+            ..self
+        }
     }
 
     pub fn not_in_table(self, csv_only: &'static [&'static str]) -> Self {
@@ -104,7 +119,7 @@ impl Answer {
         let text = match format {
             Format::Json => self.into_json(),
             Format::Csv => self.to_csv()?,
-            Format::Table => self.to_table_and_footer(),
+            Format::Table => self.into_table_and_footer(),
         };
         terminal::print(&text)?;
         Ok(exit)
@@ -128,7 +143,11 @@ impl Answer {
         export::csv([header].into_iter().chain(records))
     }
 
-    fn to_table_and_footer(&self) -> String {
+    fn into_table_and_footer(mut self) -> String {
+        if let Some((columns, rows)) = self.summary.take() {
+            self.columns = columns;
+            self.rows = rows;
+        }
         let mut output = String::new();
         if !self.rows.is_empty() {
             output = self.to_table().trim_fmt() + "\n";

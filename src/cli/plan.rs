@@ -9,9 +9,8 @@ use crate::{
     app::{Request, Review, Unfinished},
     checks::{Check, Step},
     error::{Exit, Result},
-    plan::{Document, Plan, PlannedChange},
+    plan::{Document, Plan, PlannedChange, PlannedOperation, pass},
     store::plan_file,
-    text,
 };
 
 #[derive(clap::Args)]
@@ -48,7 +47,13 @@ pub fn save(context: &Context, review: &Review, path: &Path) -> Result<Exit> {
     let plan = &review.plan;
     plan_file::write(path, plan)?;
     let rows = plan.changes.iter().map(|planned| row(review, planned));
+    let in_order = review.groups.iter().flat_map(|group| &group.ids);
+    let operations = in_order.filter_map(|id| plan.operation(*id));
     Answer::new(&["id", "change", "undo"], rows)
+        .summarised(
+            &["step", "operation", "changes", "undo"],
+            operations.map(|planned| operation_row(review, planned)),
+        )
         .about(&review.loaded.account)
         .warn(preview::remarks(review))
         .with("access_diff", &plan.access_diff)
@@ -65,7 +70,10 @@ pub fn save(context: &Context, review: &Review, path: &Path) -> Result<Exit> {
             &Vec::from_iter(&plan.tasks),
         ))
         .footer(review.alarms().map(|alarm| format!("WARNING: {alarm}")))
-        .footer([next_step(context, plan, path)])
+        .footer([
+            preview::headline(plan, &plan.access_diff),
+            next_step(context, plan, path),
+        ])
         .print(context.format)
 }
 
@@ -80,6 +88,16 @@ fn row(review: &Review, planned: &PlannedChange) -> Value {
         "request": card.request,
         "needs": planned.needs,
         "operations": planned.operations,
+        "operation": preview::operation_of(&review.plan, planned),
+    })
+}
+
+fn operation_row(review: &Review, planned: &PlannedOperation) -> Value {
+    json!({
+        "step": planned.step.map(|step| &pass::about(step).title),
+        "operation": review.title(planned),
+        "changes": review.changes_of(planned.id).count(),
+        "undo": if review.is_irreversible(planned.id) { "never" } else { "yes" },
     })
 }
 
@@ -102,9 +120,7 @@ fn next_step(context: &Context, plan: &Plan, path: &Path) -> String {
     {
         command += " --allow-irreversible";
     }
-    let changes = text::count(plan.changes.len(), "change");
-    let tasks = text::count(plan.tasks.len(), "manual task");
-    format!("Saved {changes} and {tasks}. Nothing was written to Fivetran. Next: {command}")
+    format!("Saved. Nothing was written to Fivetran. Next: {command}")
 }
 
 pub async fn write(context: &mut Context, args: WriteArgs) -> Result<Exit> {

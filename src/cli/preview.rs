@@ -1,12 +1,13 @@
 //! A review in lines of text.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::terminal::note;
 use crate::{
     account::{Shift, condense},
-    app::{Decisions, OperationState, Review},
-    plan::{Plan, PlannedChange, PlannedOperation, Task, Verdict},
+    app::{Decisions, OperationState, Review, outcome},
+    plan::{Plan, PlannedChange, PlannedOperation, Task, Verdict, pass},
     text,
 };
 
@@ -33,6 +34,20 @@ pub fn operation_json(planned: &PlannedOperation) -> Value {
     })
 }
 
+/// The title of the operation that a change is made for. Of several, the first.
+pub fn operation_of<'a>(plan: &'a Plan, planned: &PlannedChange) -> Option<&'a str> {
+    Some(&plan.operation(*planned.operations.first()?)?.title)
+}
+
+/// "22 operations: nobody gains access, 11 people lose some."
+pub fn headline(plan: &Plan, diff: &[Shift]) -> String {
+    format!(
+        "{}: {}.",
+        text::count(plan.operations.len(), "operation"),
+        outcome(diff)
+    )
+}
+
 /// Each operation that is left with its writes, and then the consequences.
 pub fn show(decisions: &Decisions) {
     let review = decisions.review();
@@ -53,10 +68,17 @@ pub fn show(decisions: &Decisions) {
             resumed.run
         ));
     }
-    note("");
-    for planned in &plan.operations {
-        if decisions.state(planned.id) != OperationState::MadeEarlier {
-            show_operation(decisions, planned);
+    note(headline(plan, decisions.diff()));
+    for (step, groups) in &review.groups.iter().chunk_by(|group| group.step) {
+        note("");
+        if let Some(step) = step {
+            note(&pass::about(step).title);
+        }
+        let ids = groups.flat_map(|group| &group.ids);
+        for planned in ids.filter_map(|id| plan.operation(*id)) {
+            if decisions.state(planned.id) != OperationState::MadeEarlier {
+                show_operation(decisions, planned);
+            }
         }
     }
     note("");
@@ -148,7 +170,7 @@ pub fn consequences(plan: &Plan, diff: &[Shift], tasks: &[&Task]) -> Vec<String>
         "Manual tasks:",
         tasks
             .iter()
-            .map(|task| format!("{}. {}", task.what, task.how))
+            .map(|task| format!("{}. {}", task.with_date(), task.how))
             .collect(),
     );
     section(

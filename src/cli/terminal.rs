@@ -57,6 +57,13 @@ pub fn note(line: impl AsRef<str>) {
     to_stderr(&format!("{}\n", text::clean(line.as_ref())));
 }
 
+/// On a terminal, a line that the next one replaces.
+pub fn show_progress(line: &str) {
+    if io::stderr().is_terminal() {
+        to_stderr(&text::clean(line).chars().take(70).collect::<String>());
+    }
+}
+
 pub fn is_interactive() -> bool {
     io::stdin().is_terminal()
 }

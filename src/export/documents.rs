@@ -189,11 +189,19 @@ pub struct Tally {
     pub after: usize,
 }
 
-pub fn pass_report(facts: Facts, minutes: u64, rows: &[Tally]) -> Result<String> {
+pub fn pass_report(
+    facts: Facts,
+    minutes: u64,
+    rows: &[Tally],
+    verdict: &str,
+    left: &[String],
+) -> Result<String> {
     render!("pass.md", {
         "account": facts.account.name,
         "now": text::moment(facts.now),
         "minutes": minutes,
+        "verdict": verdict,
+        "left": left,
         "by": facts.account.caller_name(),
         "rows": rows,
     })

@@ -67,6 +67,7 @@ fn normalise(account: &mut Account) {
     for connection in account.connections.values_mut() {
         connection.succeeded_at = None;
         connection.broken = false;
+        connection.incomplete = false;
         if let Some(schema) = &mut connection.schema {
             schema.tables.clear();
         }

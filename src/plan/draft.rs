@@ -65,10 +65,7 @@ impl Staged {
 
     pub fn answering(self, finding: &Finding) -> Self {
         Self {
-            why: format!(
-                "{} ({}): {}",
-                finding.subject, finding.check, finding.message
-            ),
+            why: format!("{}: {}", finding.subject, finding.message),
             cause: Some(Cause::Finding(finding.key())),
             ..self
         }
@@ -90,6 +87,18 @@ impl Staged {
         match &self.operation {
             Operation::Offboard { user, .. } => Some(user),
             _ => None,
+        }
+    }
+
+    /// Someone is lowered before their roles are moved, so that no team is made for a role that
+    /// they are about to lose.
+    fn goes_before(&self, other: &Self) -> bool {
+        match (&self.operation, &other.operation) {
+            (
+                Operation::ViewProdOnly { user } | Operation::LowerToJob { user },
+                Operation::MoveRolesIntoTeams { user: moved },
+            ) => user == moved,
+            _ => false,
         }
     }
 
@@ -124,7 +133,12 @@ impl Draft {
             .operations
             .extract_if(.., |earlier| staged.replaces(earlier))
             .collect();
-        self.operations.push(staged);
+        let position = self
+            .operations
+            .iter()
+            .position(|other| staged.goes_before(other));
+        self.operations
+            .insert(position.unwrap_or(self.operations.len()), staged);
         replaced
     }
 

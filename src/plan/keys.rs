@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use jiff::civil::Date;
 use serde::Deserialize;
 
 use super::{
@@ -22,6 +23,9 @@ pub struct Preset {
     /// It is for one destination.
     #[serde(default)]
     pub scoped: bool,
+    /// Parts of the names of systems that it is meant for, in lower case.
+    #[serde(default)]
+    systems: Vec<String>,
     /// Resource types.
     read: Vec<String>,
     #[serde(default)]
@@ -196,4 +200,51 @@ pub(super) fn replace(policy: &Policy, old: &Key, new: &NewKey) -> Proposal {
         });
     }
     proposal
+}
+
+pub(super) fn retire(key: &Key, today: Date) -> Proposal {
+    let delete = Task::new(
+        TaskKind::RetireKey(key.id.clone()),
+        format!("Delete the quarantined key {}", key.name),
+        "If nothing has broken, delete it on the Keys tab. If something has, undo the run.",
+    );
+    let quarantine = Change::SetKeyRules {
+        key: key.id.clone(),
+        from: key.rules().to_vec(),
+        to: capped(key, &Permit::None),
+    };
+    Proposal {
+        tasks: vec![
+            delete
+                .proven_by(Proof::Changes(vec![deletion(key)]))
+                .due_after_quarantine(today),
+        ],
+        ..Proposal::of([quarantine])
+    }
+}
+
+/// The key's own rules, with users and teams only read.
+pub fn without_appointing(key: &Key) -> Vec<Rule> {
+    let mut rules = key.rules().to_vec();
+    for rule in rules.iter_mut().filter(|rule| rule.appoints()) {
+        rule.permit = Permit::Read;
+    }
+    rules
+}
+
+impl Preset {
+    /// Whether the system's name suggests this preset.
+    pub fn suits(&self, system: &str) -> bool {
+        let system = system.to_lowercase();
+        self.systems.iter().any(|word| system.contains(word))
+    }
+
+    /// Whether it gives nothing that the key lacks. Narrowing must never widen.
+    pub fn is_within(&self, key: &Key) -> bool {
+        let is_held = |wanted: &Rule| {
+            let mut general = key.rules().iter().filter(|rule| rule.is_general());
+            general.any(|rule| rule.resource == wanted.resource && rule.permit >= wanted.permit)
+        };
+        self.rules(None).iter().all(is_held) && key.rules().iter().all(|rule| rule.is_general())
+    }
 }

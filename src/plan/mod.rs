@@ -46,7 +46,7 @@ pub use operation::{FixedWrites, NewKey, Operation, OperationId, Removal};
 pub use policy_edit::PolicyEdit;
 pub use premise::Premise;
 pub use rehearsal::Rehearsal;
-pub use remedies::{Action, Document, Question, Remedy};
+pub use remedies::{Action, Document, Question, Remedy, Taken, personal_key_task};
 pub use task::{Exposure, LakeSecret, Proof, Task, TaskKind};
 
 /// The first of `name(1)`, `name(2)`, … that is not taken.

@@ -29,6 +29,7 @@ impl Operation {
             | Self::CreateKey { .. }
             | Self::SetKeyRules { .. }
             | Self::ReplaceKey { .. }
+            | Self::RetireKey { .. }
             | Self::RotateKey { .. }
             | Self::DeleteKey { .. }
             | Self::SetPaused { .. }

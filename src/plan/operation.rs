@@ -65,7 +65,7 @@ pub enum Operation {
         name: String,
         description: String,
     },
-    /// Gives a team's members a team for each of its destination roles, and takes those from it.
+    /// The team keeps its main destination role. Its members get a team for each of the others.
     SplitTeam {
         team: TeamId,
     },
@@ -91,6 +91,10 @@ pub enum Operation {
         key: KeyId,
         expiry: Expiry,
         sink: Sink,
+    },
+    /// Quarantines a key that nobody can explain, with a dated task to delete it.
+    RetireKey {
+        key: KeyId,
     },
     DeleteKey {
         key: KeyId,
@@ -195,6 +199,7 @@ impl Operation {
             Self::SetKeyRules { key, .. }
             | Self::ReplaceKey { old: key, .. }
             | Self::RotateKey { key, .. }
+            | Self::RetireKey { key }
             | Self::DeleteKey { key } => vec![Object::Key(key.clone())],
             Self::SetPaused { connection, .. } | Self::ExcludeTable { connection, .. } => {
                 vec![Object::Connection(connection.clone())]
@@ -234,6 +239,7 @@ impl Operation {
             | Self::SplitTeam { .. }
             | Self::DeleteTeam { .. }
             | Self::ReplaceKey { .. }
+            | Self::RetireKey { .. }
             | Self::AddTask { .. }
             | Self::Reinvite { .. } => false,
         }

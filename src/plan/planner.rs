@@ -1,15 +1,13 @@
 //! From an operation to its title, and to the changes, tasks and policy edits that it takes.
 
 use super::{
-    Change, Operation, Removal, keys,
-    moves::{self, Mover},
-    offboard,
-    proposal::Proposal,
-    savings, stand_in,
+    Change, Operation, Removal, keys, moves, moves::Mover, offboard, proposal::Proposal, savings,
+    stand_in,
 };
 use crate::{
     account::{Account, Object, Permit, Team, TeamId, User, UserId},
     checks::Facts,
+    error::Result,
 };
 
 fn gone(account: &Account, object: &Object) -> String {
@@ -17,6 +15,41 @@ fn gone(account: &Account, object: &Object) -> String {
 }
 
 impl Operation {
+    /// A word or two for a table's column.
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Offboard {
+                removal: Removal::Delete,
+                ..
+            }
+            | Self::DeleteTeam { .. }
+            | Self::DeleteKey { .. } => "delete",
+            Self::Offboard { .. } => "cut off",
+            Self::SetRole { to: None, .. } => "revoke",
+            Self::SetRole { .. } => "grant",
+            Self::Demote { .. } => "demote",
+            Self::MoveRolesIntoTeams { .. } | Self::MoveConnectionRolesIntoTeam { .. } => "move",
+            Self::LowerToJob { .. } | Self::ViewProdOnly { .. } | Self::MakePlainMember { .. } => {
+                "lower"
+            }
+            Self::CreateTeam { .. }
+            | Self::CreateKey { .. }
+            | Self::CreatePlatformConnector { .. } => "create",
+            Self::SplitTeam { .. } => "split",
+            Self::SetKeyRules { .. } => "narrow",
+            Self::ReplaceKey { .. } => "replace",
+            Self::RotateKey { .. } => "rotate",
+            Self::RetireKey { .. } => "quarantine",
+            Self::SetPaused { paused: true, .. } => "pause",
+            Self::SetPaused { .. } => "resume",
+            Self::ExcludeTable { .. } => "exclude",
+            Self::AddTask { .. } => "task",
+            Self::Undo { .. } => "undo",
+            Self::Reinvite { .. } => "invite",
+            Self::Writes(_) => "change",
+        }
+    }
+
     /// One line for lists, in the imperative.
     #[expect(clippy::too_many_lines, reason = "one arm for each kind")]
     pub fn title(&self, facts: Facts) -> String {
@@ -49,10 +82,7 @@ impl Operation {
                 };
                 change.describe(account)
             }
-            Self::Demote { user } => format!(
-                "Demote {name}; {}",
-                moves::kept_after_demotion(account, user)
-            ),
+            Self::Demote { .. } => format!("Demote {name}"),
             Self::MoveRolesIntoTeams { .. } => {
                 format!("Move the direct roles of {name} into teams")
             }
@@ -81,6 +111,7 @@ impl Operation {
             Self::SetKeyRules { .. } => format!("Narrow key {name}"),
             Self::ReplaceKey { new, .. } => format!("Replace key {name} with {}", new.name),
             Self::RotateKey { .. } => format!("Rotate key {name}"),
+            Self::RetireKey { .. } => format!("Quarantine key {name}, to delete it later"),
             Self::DeleteKey { .. } => format!("Delete key {name}"),
             Self::SetPaused { paused: true, .. } => format!("Pause connection {name}"),
             Self::SetPaused { paused: false, .. } => format!("Resume connection {name}"),
@@ -88,7 +119,7 @@ impl Operation {
                 format!("Exclude table {schema}.{table} from {name}")
             }
             Self::CreatePlatformConnector { .. } => {
-                format!("Create a Platform Connector in {name}; its rows are free")
+                format!("Create a Platform Connector in {name}")
             }
             Self::AddTask { task } => format!("Task: {}", task.what),
             Self::Undo { run, .. } => format!("Undo part of run {run}"),
@@ -162,6 +193,7 @@ impl Operation {
                 expiry,
                 sink,
             } => keys::rotate(facts.policy, key(id)?, *expiry, sink),
+            Self::RetireKey { key: id } => keys::retire(key(id)?, facts.today()),
             Self::DeleteKey { key: id } => Proposal::of([keys::deletion(key(id)?)]),
             Self::SetPaused { connection, paused } => Proposal::of([Change::SetPaused {
                 connection: connection.clone(),

@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::policy::{Edit, Setting};
+use crate::policy::{Edit, KeyNote, Policy, Setting};
 
 /// These are all that a plan can do to the policy, so that no plan file can loosen the guards.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,6 +38,21 @@ impl PolicyEdit {
             .into_iter()
             .filter_map(|(field, value)| Some((field, value.as_ref()?)));
         (["keys", key], given.collect())
+    }
+
+    /// Makes it in memory, to see the policy as a plan would leave it.
+    pub fn project(&self, policy: &mut Policy) {
+        let Self::KeyNotes {
+            key,
+            system,
+            owner,
+            stored_in,
+        } = self.clone();
+        *policy.keys.entry(&key) = KeyNote {
+            system,
+            owner,
+            stored_in,
+        };
     }
 
     pub fn edits(&self) -> Vec<Edit> {

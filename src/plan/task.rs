@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
+use jiff::{Timestamp, ToSpan, civil::Date};
 use serde::{Deserialize, Serialize};
 
 use super::{Change, ChangeId, ChangeStatus, Ids, OperationId, PolicyEdit};
 use crate::{
     account::{
-        Account, ConnectionId, Destination, DestinationId, KeyId, Reach, Scope, Source, User,
-        UserId,
+        Account, ConnectionId, Destination, DestinationId, KeyId, Object, Reach, Scope, Source,
+        User, UserId,
     },
-    checks::Step,
+    checks::{Check, Finding, Step},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +34,9 @@ pub struct Task {
     /// It applies if any of these goes ahead. With none, it belongs to the run as a whole.
     #[serde(default)]
     pub operations: BTreeSet<OperationId>,
+    /// The day on which to do it, if not at once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub due: Option<Date>,
     /// The lake secret that it replaces.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exposure: Option<Exposure>,
@@ -148,12 +151,50 @@ impl Task {
             step: None,
             after: Vec::new(),
             operations: BTreeSet::new(),
+            due: None,
             exposure: None,
         }
     }
 
     pub fn proven_by(self, proof: Proof) -> Self {
         Self { proof, ..self }
+    }
+
+    /// For deleting what has just been cut off: a month shows whether anything needed it.
+    pub fn due_after_quarantine(self, today: Date) -> Self {
+        Self {
+            due: Some(today.saturating_add(30.days())),
+            ..self
+        }
+    }
+
+    /// What to do, and when.
+    pub fn with_date(&self) -> String {
+        match self.due {
+            Some(day) => format!("{}, on {day}", self.what),
+            None => self.what.clone(),
+        }
+    }
+
+    /// Whether doing it will close a finding.
+    pub fn settles(&self, finding: &Finding) -> bool {
+        let object = &finding.object;
+        let step = finding.check.about().step;
+        match &self.kind {
+            TaskKind::Request(change) => step.is_some() && change.subject() == *object,
+            TaskKind::RetireKey(key) => *object == Object::Key(key.clone()),
+            TaskKind::RemovePersonalKey(user) | TaskKind::ReplacePersonalKey(user) => {
+                *object == Object::User(user.clone())
+                    && matches!(step, Some(Step::People | Step::Keys))
+            }
+            TaskKind::SeparateEnvironments(id) => {
+                finding.check == Check::SharedEnvironment
+                    && *object == Object::Destination(id.clone())
+            }
+            TaskKind::RepairConnector(_) => finding.check == Check::PlatformConnectorOff,
+            TaskKind::ConnectLogService => finding.check == Check::LogExportOff,
+            _ => false,
+        }
     }
 
     /// The change that it asks the identity provider to make.

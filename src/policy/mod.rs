@@ -12,6 +12,12 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde::Deserialize;
 
+use crate::{
+    account::{Account, AccountId, Connection, Destination, DestinationId, Key, Object, User},
+    asset,
+    error::{Error, Result},
+};
+
 pub use self::{
     contract::{Contract, Exact, Pricing},
     day::Day,
@@ -19,11 +25,6 @@ pub use self::{
     environment::{Environment, Label},
     notes::*,
     parse::invalid,
-};
-use crate::{
-    account::{Account, AccountId, Connection, Destination, DestinationId, Key, Object, User},
-    asset,
-    error::{Error, Result},
 };
 
 pub const VERSION: u32 = 1;
@@ -60,6 +61,8 @@ pub struct Policy {
     pub people: ByName<PersonNote>,
     pub keys: ByName<KeyNote>,
     pub lakes: ByName<LakeNote>,
+    /// Other names for the teams that fivekeep creates, by the name that it would give them.
+    pub team_names: ByName<String>,
     /// Jobs of its own, which add to the default ones or replace them.
     jobs: BTreeMap<String, Job>,
     /// By the name of what is attested.
@@ -198,6 +201,14 @@ impl Policy {
 
     pub fn is_terraform(&self, name: &str) -> bool {
         is_listed(&self.terraform, name)
+    }
+
+    /// Whether Terraform uses the key, by the `terraform` list or by the key's notes.
+    pub fn runs_terraform(&self, key: &Key) -> bool {
+        let system = self.key(key).and_then(|note| note.system.as_ref());
+        system.is_some_and(|system| system.to_lowercase().contains("terraform"))
+            || self.is_terraform(&key.name)
+            || self.is_terraform(key.id.as_str())
     }
 
     pub fn job(&self, name: &str) -> Option<&Job> {

@@ -6,7 +6,10 @@ use jiff::civil::Date;
 use serde::{Deserialize, Deserializer, de::Error};
 
 use super::{Day, Environment, Exact};
-use crate::account::{Level, Role};
+use crate::{
+    account::{Level, Role},
+    error::Result,
+};
 
 /// A table whose keys are names or addresses, matched in any letter case.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +28,14 @@ impl<T> ByName<T> {
             return None;
         }
         self.0.get(&name.to_lowercase())
+    }
+
+    /// The note of this name, which is added if there is none.
+    pub fn entry(&mut self, name: &str) -> &mut T
+    where
+        T: Default,
+    {
+        self.0.entry(name.to_lowercase()).or_default()
     }
 
     pub fn is_empty(&self) -> bool {

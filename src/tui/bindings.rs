@@ -9,8 +9,8 @@ use super::{
     actions::{
         activity,
         blocked::{cannot_read, cannot_stage, in_review},
-        cost, findings, grants, history, keys, lakes, leave, navigate, notes, offboard, open,
-        palette, pass, questions, recertify, review, roster, staging, teams,
+        cost, findings, grants, history, interview, keys, lakes, leave, navigate, notes, offboard,
+        open, palette, pass, questions, recertify, review, roster, staging, teams,
     },
     binding::Binding,
     page::{Focus, Page},
@@ -38,10 +38,14 @@ const HISTORY: &[Page] = &[Page::History];
 /// Where two bindings share a key, the first that applies to the page has it.
 pub static BINDINGS: &[Binding] = &[
     // The review
-    Binding::at_once(&["y"], "Confirm this operation", review::confirm)
-        .in_footer("confirm")
-        .on(REVIEW)
-        .unless(review::cannot_decide),
+    Binding::at_once(
+        &["y"],
+        "Confirm this operation, or all that are folded into this row",
+        review::confirm,
+    )
+    .in_footer("confirm")
+    .on(REVIEW)
+    .unless(review::cannot_decide),
     Binding::at_once(
         &["n"],
         "Skip this operation, and those that need it",
@@ -93,22 +97,22 @@ pub static BINDINGS: &[Binding] = &[
     .waits_if(findings::is_advice_behind),
     Binding::new(
         &["space"],
-        "Stage or unstage the fix for this finding",
+        "Take the fix for this row, or take it back",
         findings::toggle,
     )
-    .in_footer("stage")
+    .in_footer("fix")
     .on(HARDEN)
     .unless(findings::cannot_toggle)
     .waits_if(findings::is_advice_behind),
     Binding::new(
         &["a"],
-        "Take every fix that this step proposes",
-        findings::accept_all,
+        "Take what this step proposes, and answer its questions",
+        interview::begin,
     )
     .in_footer("accept all")
     .on(HARDEN)
-    .unless(findings::nothing_to_accept)
-    .waits_if(findings::is_advice_behind),
+    .unless(interview::cannot_begin)
+    .waits_if(|_| false),
     Binding::new(
         &["d"],
         "Decline this finding with a reason and a date, or reopen it",

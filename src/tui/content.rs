@@ -1,11 +1,13 @@
 //! What a page holds, as data: a listing of rows and a sheet of lines. Views make these and `draw`
 //! shows them.
 
+use std::collections::BTreeSet;
+
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
     account::{DestinationId, Holder, Level, Object, Scope, UserId},
-    checks::{FindingKey, Severity},
+    checks::{CauseKey, FindingKey, Severity, Step},
     cost::{Stream, TableName},
     plan::{OperationId, pass::Section, sso::Stage},
     text,
@@ -24,6 +26,14 @@ pub enum Target {
     Section(Section),
     Finish,
     Finding(FindingKey),
+    /// The findings with a common cause.
+    Cause(CauseKey),
+    /// A row of a step's table, with all its findings.
+    Decision(Step, FindingKey),
+    /// The operations that are folded together with this one.
+    Operations(OperationId),
+    /// A heading in a list, by its place there. The cursor passes over it.
+    Heading(usize),
     Operation(OperationId),
     Run(u32),
     /// By its id.
@@ -121,6 +131,15 @@ pub fn link(text: impl Into<String>, target: impl Into<Target>) -> Piece {
     }
 }
 
+/// The sign of something that Enter opens or closes.
+pub fn fold_sign(target: &Target, unfolded: &BTreeSet<Target>) -> &'static str {
+    if unfolded.contains(target) {
+        "▾"
+    } else {
+        "▸"
+    }
+}
+
 pub fn number(n: usize) -> Piece {
     plain(text::thousands(n as u64)).ranked(n as i64)
 }
@@ -161,7 +180,7 @@ pub struct Line {
     pub below: Vec<Vec<Piece>>,
     /// What keys act on while the cursor is here.
     pub subject: Option<Target>,
-    /// Cut short rather than wrapped, until its pane has the focus.
+    /// Cut short rather than wrapped, until the cursor is on it.
     pub tabular: bool,
 }
 
@@ -340,6 +359,8 @@ pub struct Listing {
     /// The column that gives way when room is short.
     pub flexible: usize,
     pub rows: Vec<Row>,
+    /// Follows the page's name in the title.
+    pub headline: String,
     /// What to say when there are no rows.
     pub when_empty: String,
 }

@@ -53,6 +53,7 @@ pub struct Reading {
 pub enum Finished {
     Read(Box<Reading>),
     Reviewed(Box<Decisions>, Aftermath),
+    Reconsidered(Box<Decisions>),
     Applied(Box<Report>, Aftermath),
     /// The run was not started.
     ShortOfQuota(Shortfall),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{
     event::{Aftermath, Event, Fetched, Finished, Reading},
-    work::{Fetch, Job, LakeTrial, Ticket},
+    work::{Fetch, Job, LakeTrial, Reconsideration, Ticket},
     workspace::{Exports, LocalFiles, Remembered},
 };
 use crate::{
@@ -94,6 +94,16 @@ pub async fn run(
                 .review_undo(Some(run), DeletedUsers::Reinvite, Unfinished::Resume)
                 .await?;
             return reviewed(Decisions::resumed(review)).await;
+        }
+        Job::Reconsider(mut decisions, ids, reconsideration) => {
+            let rehearse = move || {
+                match reconsideration {
+                    Reconsideration::Skip => decisions.skip(&ids),
+                    Reconsideration::Reopen => decisions.reopen(&ids),
+                }
+                Ok(Finished::Reconsidered(decisions))
+            };
+            return run_blocking(rehearse).await;
         }
         Job::Apply(decisions, if_short) => {
             if if_short == IfQuotaShort::Refuse

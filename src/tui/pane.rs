@@ -104,7 +104,11 @@ impl Pane {
 }
 
 fn widest_cell(listing: &Listing, column: usize) -> usize {
-    let cells = listing.rows.iter().filter_map(|row| row.cells.get(column));
+    let rows = listing
+        .rows
+        .iter()
+        .filter(|row| !matches!(row.id, Target::Heading(_)));
+    let cells = rows.filter_map(|row| row.cells.get(column));
     cells.map(Piece::width).max().unwrap_or_default()
 }
 

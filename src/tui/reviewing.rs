@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::content::Target;
 use crate::{
-    app::{Decisions, Report},
-    plan::{ChangeId, Draft},
+    app::{Decisions, OperationGroup, Report},
+    plan::{ChangeId, Draft, OperationId},
     store::Outcome,
 };
 
@@ -36,6 +37,26 @@ impl Reviewing {
             draft,
             phase: Phase::Deciding,
             outcomes: BTreeMap::new(),
+        }
+    }
+
+    pub fn group_of(&self, id: OperationId) -> Option<&OperationGroup> {
+        self.decisions
+            .review()
+            .groups
+            .iter()
+            .find(|group| group.ids.contains(&id))
+    }
+
+    /// The operations that a row of the review stands for.
+    pub fn operations_of(&self, row: &Target) -> Vec<OperationId> {
+        match row {
+            Target::Operation(id) => vec![*id],
+            Target::Operations(first) => self
+                .group_of(*first)
+                .map(|group| group.ids.clone())
+                .unwrap_or_default(),
+            _ => Vec::new(),
         }
     }
 

@@ -1,9 +1,11 @@
 //! All that every view may look at. A view with state of its own is given that besides.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use ratatui::layout::Size;
 
-use super::{work::Work, workspace::Workspace};
+use super::{content::Target, work::Work, workspace::Workspace};
 use crate::{
     account::{Account, Object},
     app::{Analysis, Staging},
@@ -16,6 +18,7 @@ use crate::{
 pub struct Scene<'a> {
     pub workspace: &'a Workspace,
     pub work: &'a Work,
+    pub unfolded: &'a BTreeSet<Target>,
     pub now: Timestamp,
     pub size: Size,
 }

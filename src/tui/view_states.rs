@@ -1,12 +1,15 @@
 //! What single pages remember besides their cursor and filter.
 
+use std::collections::{BTreeSet, HashSet};
+
 use jiff::Timestamp;
 
-use super::reviewing::Reviewing;
+use super::{content::Target, reviewing::Reviewing};
 use crate::{
     activity::{Event, Filter, Timeline},
+    checks::{FindingKey, Step},
     cost::Month,
-    error::Error,
+    error::{Error, Result},
 };
 
 #[derive(Debug, Default)]
@@ -14,6 +17,10 @@ pub struct ViewStates {
     pub cost: CostView,
     pub activity: ActivityView,
     pub matrix: MatrixView,
+    /// The folded rows and lines that have been opened, on any page.
+    pub unfolded: BTreeSet<Target>,
+    /// From accepting a step until its last question.
+    pub interview: Option<Interview>,
     /// From opening a review until leaving it.
     pub review: Option<Reviewing>,
 }
@@ -40,4 +47,14 @@ pub struct ActivityView {
 pub struct MatrixView {
     /// The position of the first destination on the screen.
     pub first_column: usize,
+}
+
+/// Accepting a step: its proposals are taken, and what only a person knows is asked in turn.
+#[derive(Debug)]
+pub struct Interview {
+    pub step: Step,
+    /// Whether the step's opening question, if it has one, has been asked.
+    pub has_opened: bool,
+    /// The findings whose proposal was taken or whose question was asked, so that none is twice.
+    pub handled: HashSet<FindingKey>,
 }

@@ -12,7 +12,7 @@ use crate::{
     cost::{Stream, TableName},
     error::Error,
     fivetran::Traffic,
-    plan::{Draft, LakeSecret, Plan},
+    plan::{Draft, LakeSecret, OperationId, Plan},
     roster::Layout,
     sources::{DayOrder, catalog::Vending},
     store::credentials::Credentials,
@@ -29,11 +29,19 @@ pub enum Job {
     Review(Draft),
     Resume(Box<Plan>),
     Undo(u32),
+    /// Skip or reopen these operations, which has the whole plan rehearsed again.
+    Reconsider(Box<Decisions>, Vec<OperationId>, Reconsideration),
     Apply(Box<Decisions>, IfQuotaShort),
     CloseTask {
         id: String,
         note: String,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reconsideration {
+    Skip,
+    Reopen,
 }
 
 /// A read from anywhere else. It runs beside the job, so that a slow warehouse never holds up a

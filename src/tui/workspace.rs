@@ -7,11 +7,12 @@ use jiff::Timestamp;
 
 use crate::{
     account::{Account, AccountId},
-    app::{Analysis, Loaded, Outdated, lake_losses},
+    app::{Analysis, Loaded, OpenTask, Outdated, lake_losses, open_tasks},
     checks::{Check, CheckInputs, Facts, Step},
     cost::Usage,
+    error::Result,
     plan::{
-        Cause, Draft, Staged,
+        Draft, Staged,
         pass::Section,
         recertify::{Decision, SignOff},
     },
@@ -59,6 +60,7 @@ pub struct AnalysisOrder {
     inputs: CheckInputs,
     draft: Draft,
     last_sign_off: Option<Arc<SignOff>>,
+    open_tasks: Vec<OpenTask>,
     now: Timestamp,
 }
 
@@ -73,6 +75,7 @@ impl AnalysisOrder {
             facts,
             &self.draft,
             self.last_sign_off.as_deref(),
+            &self.open_tasks,
         )
     }
 }
@@ -145,11 +148,12 @@ impl Workspace {
         &self.progress.staged
     }
 
-    pub fn staged_for(&self, cause: &Cause) -> Option<&Staged> {
-        self.staged()
-            .operations
-            .iter()
-            .find(|staged| staged.cause.as_ref() == Some(cause))
+    /// How many operations a review would list. Until that is worked out, how many are staged.
+    pub fn staged_count(&self) -> usize {
+        match self.analysis.staging().filter(|_| self.is_analysed()) {
+            Some(staging) => staging.plan.operations.len(),
+            None => self.staged().operations.len(),
+        }
     }
 
     pub fn last_sign_off(&self) -> Option<&SignOff> {
@@ -375,6 +379,7 @@ impl Workspace {
             inputs: self.inputs.clone(),
             draft: self.staged().clone(),
             last_sign_off: self.last_sign_off.clone(),
+            open_tasks: open_tasks(&self.history.runs),
             now,
         })
     }

@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use crate::{
     harness::{
         Look, Stage, When, click,
-        steps::{DESTINATIONS_TAB, HARDEN_TAB, KEYS_TAB, ROLES_TAB, Steps, TEAMS_TAB, USERS_TAB},
+        steps::{DESTINATIONS_TAB, KEYS_TAB, ROLES_TAB, Steps, TEAMS_TAB, USERS_TAB},
     },
     oracle,
 };
@@ -131,7 +131,7 @@ fn changes_are_staged_reviewed_confirmed_and_only_then_written() {
     console.back().skip_change();
     assert_eq!(stage.writes(), [""; 0]);
 
-    console.apply().shows("4 changes done");
+    console.apply().shows("(4 changes) done");
     let access = oracle::access(&stage.world());
     assert_eq!(access[&("bob@s.example".into(), "dev".into())], 3);
     assert_eq!(access[&("ann@s.example".into(), "prod".into())], 1);
@@ -139,7 +139,7 @@ fn changes_are_staged_reviewed_confirmed_and_only_then_written() {
 
     console.back().history().shows("run 1");
     console.press("u"); // Undo it.
-    console.confirm_and_apply().shows("4 changes done");
+    console.confirm_and_apply().shows("(4 changes) done");
     assert_eq!(
         oracle::picture(&stage.world()),
         oracle::picture(&Stage::small().world())
@@ -191,112 +191,7 @@ fn a_confirmation_that_does_not_fit_cannot_be_accepted() {
     console
         .send(Event::Resize(80, 24))
         .press("y")
-        .shows("2 changes done");
-}
-
-#[test]
-fn the_pass_goes_from_questions_to_applied_and_survives_quitting() {
-    let stage = Stage::demo();
-    let mut console = stage.console();
-    console.begin_pass().shows("Is SCIM on?").accept_default();
-    console.accept_default(); // The plan has teams.
-    console
-        .shows("[x] breakglass@acme.example")
-        .accept_default();
-    console.accept_default(); // The service users.
-    insta::assert_snapshot!(steady(&mut console));
-
-    // People: decline the first finding until the date offered, and fix the rest.
-    console.press("d").answer("still under contract");
-    console.accept_default().shows("declined until");
-    console.accept_fixes().next_step();
-    // Administrators.
-    console.accept_fixes().next_step();
-    console.press("q");
-
-    let mut console = stage.console();
-    console
-        .press(HARDEN_TAB)
-        .shows("2 of 7 steps done")
-        .shows("Step 3");
-    // Keys: enter the step, and say which system uses the first key.
-    console
-        .press("enter")
-        .take_first_option()
-        .answer("dbt Cloud");
-    console.accept_default(); // Its owner.
-    console.accept_default(); // Where it is stored.
-    console.next_step();
-    // Teams.
-    console.accept_fixes().next_step();
-    // Environments: twice, to take any fix that the first round brings up.
-    console.accept_fixes().accept_fixes().next_step();
-    // Evidence.
-    console.accept_fixes().next_step();
-    // Rules.
-    console.take_first_option();
-    console.accept_default(); // Who may create connections.
-    console.accept_default(); // Who may create destinations.
-    console.accept_default(); // Who approves.
-    console.next_step().shows("Press p to review them");
-    assert_eq!(stage.writes(), [""; 0]);
-    console
-        .review()
-        .confirm_and_apply()
-        .shows("exactly as the review showed");
-
-    assert_eq!(stage.json("plan -o again.json").rows().len(), 0);
-    let policy = stage.read("fivekeep.toml");
-    for part in [
-        "# The demo account's policy",
-        "scim = false",
-        "still under contract",
-        "dbt Cloud",
-        "[rules]",
-        "[attestations.change-review]",
-    ] {
-        assert!(policy.contains(part), "no {part} in {policy}");
-    }
-    assert!(stage.read("fivetran-rules.md").contains("platform-lead"));
-    assert!(stage.read("fivetran-change-review.sql").contains("DATEADD"));
-}
-
-#[test]
-fn the_pass_completes_with_scim() {
-    let stage = Stage::small().habits(|habits| habits.scim = true);
-    let mut console = stage.console();
-    console.begin_pass().answer("yes"); // SCIM is on.
-    console.accept_default(); // The plan has teams.
-    console.accept_default(); // The break-glass users.
-    console.accept_default(); // The service users.
-    console.accept_fixes().next_step(); // People.
-    console.next_step(); // Administrators.
-    console.next_step(); // Keys.
-    console.accept_fixes(); // Teams.
-    console.back().back().shows("waiting");
-    console
-        .review()
-        .confirm_and_apply()
-        .shows("Hand this to the identity provider");
-    assert_eq!(stage.writes(), ["DELETE /v1/users/u_gone/groups/g_prod"]);
-}
-
-#[test]
-fn the_pass_completes_without_teams() {
-    let stage = Stage::small().refusing("teams", 403);
-    let mut console = stage.console();
-    console.begin_pass().accept_default(); // SCIM is off.
-    console.accept_default(); // The plan has no teams.
-    console.accept_default(); // The break-glass users.
-    console.accept_default(); // The service users.
-    console.accept_fixes().next_step(); // People.
-    console.next_step(); // Administrators.
-    console.next_step(); // Keys.
-    console.shows("Teams are not available on this plan");
-    console
-        .review()
-        .confirm_and_apply()
-        .shows("exactly as the review showed");
+        .shows("(2 changes) done");
 }
 
 #[test]
@@ -318,13 +213,13 @@ fn one_key_offboards_the_contractor() {
 
 #[test]
 fn an_unfinished_run_is_offered_at_the_start() {
-    let stage = Stage::small();
+    let stage = Stage::small_and_active();
     stage.run("plan --step 4 -o plan.json").exits(0);
     stage.kill_at(2, When::AfterEffect);
     let mut console = stage.console();
     console.shows("An unfinished run");
     console.press("r"); // Resume it.
-    console.apply().shows("8 changes done");
+    console.apply().shows("(8 changes) done");
     assert_eq!(stage.writes().len(), 8);
 }
 

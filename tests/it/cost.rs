@@ -258,7 +258,7 @@ fn the_tab_stages_a_pause_and_an_exclusion_and_saves_a_chargeback() {
     console
         .press("p")
         .confirm_and_apply()
-        .shows("2 changes done");
+        .shows("(2 changes) done");
     let world = stage.world();
     let shop = world.find("connections", "c_prod_shop").unwrap();
     let crm_tables = &world.schemas["c_prod_crm"]["schemas"]["crm"]["tables"];

@@ -67,9 +67,11 @@ fn progress_reviews_posts_and_sightings_open() {
     let stage = version_1();
     stage
         .console()
-        .shows("staged")
+        .press("U")
+        .shows("Offboard and delete gone@")
+        .back()
         .press("8")
-        .shows("1 of 7 steps done")
+        .shows("Step 2 of 7")
         .press("Q")
         .shows("last reviewed 2026-12-25");
     let hook = crate::mock::Mock::new(|_| crate::mock::reply(200, "ok".into()));
@@ -99,7 +101,10 @@ fn what_version_1_staged_is_reviewed_and_applied() {
         dormant["logged_in_at"] = "2020-01-01T00:00:00Z".into();
     });
     let mut console = stage.console();
-    console.review().confirm_and_apply().shows("1 change done");
+    console
+        .review()
+        .confirm_and_apply()
+        .shows("(1 change) done");
     assert_eq!(stage.writes(), ["DELETE /v1/users/u_gone"]);
 }
 
@@ -135,7 +140,7 @@ fn a_run_that_was_cut_off_resumes_in_the_console() {
         let stage = cut_off(sample);
         let mut console = stage.console();
         console.press("r"); // Resume, as it offers.
-        console.apply().shows("2 changes done");
+        console.apply().shows("(2 changes) done");
         assert_eq!(stage.writes(), [ANNS_LAST_ROLE]);
     }
 }
@@ -155,8 +160,13 @@ fn the_plan_journal_progress_and_posts_of_version_2_open() {
     let stage = cut_off("formats/2");
     stage.run("history 1").exits(0).says("OPS-2");
     let mut console = stage.console();
-    console.back().shows("2 staged");
-    console.press("8").shows("1 of 7 steps done");
+    console
+        .back()
+        .press("U")
+        .shows("Create team dev-edit")
+        .shows("delete gone@")
+        .back();
+    console.press("8").shows("Step 2 of 7");
 
     let hook = crate::mock::Mock::new(|_| crate::mock::reply(200, "ok".into()));
     let stage = stage.with_env("FIVEKEEP_WEBHOOK_URL", &hook.url);

@@ -144,6 +144,6 @@ fn a_secret_that_could_be_written_nowhere_is_lost() {
     let mut command = stage.command("key rotate airflow --yes --allow-irreversible");
     let status = command.stdout(full_disk()).stderr(full_disk()).status();
     assert!(!status.unwrap().success());
-    stage.run("history 1").says("secret lost");
+    stage.run("history 1").says("the new secret was lost");
     stage.run("tasks").says("Rotate the key airflow again");
 }

@@ -18,6 +18,7 @@ mod faults;
 mod formats;
 mod fuzz;
 mod governance;
+mod guided_pass;
 mod harness;
 mod keys;
 mod lakes;

@@ -154,7 +154,7 @@ fn after_a_demotion() -> Stage {
         small_with_users("cy = { role = 'Owner', login = 1, on = { dev = 'View Destination' } }");
     let mut console = stage.console();
     console.go_to("cy@").press("x").accept_default().review();
-    console.confirm_and_apply().shows("1 change done");
+    console.confirm_and_apply().shows("(1 change) done");
     assert!(!stage.world().is_admin("u_cy"));
     stage
 }
@@ -191,7 +191,10 @@ fn a_gain_that_the_saved_diff_lacks_holds_its_operation_back() {
     let stage = Stage::small();
     let mut console = stage.console();
     console.go_to("readers").press("x"); // Revoke its one role.
-    console.review().confirm_and_apply().shows("1 change done");
+    console
+        .review()
+        .confirm_and_apply()
+        .shows("(1 change) done");
     stage.run("undo 1 -o plan.json").exits(0);
     stage.edit_world(|world| world.remove("users/u_gone/groups", "g_prod"));
 
@@ -233,8 +236,8 @@ fn the_access_diff_covers_what_is_asked_of_the_identity_provider() {
     console
         .confirm_reversible()
         .ask_to_apply()
-        .shows("People and keys: 0 gain access, 0 lose access")
-        .shows("Once the identity provider acts: 0 gain access, 1 lose access");
+        .shows("Nobody's access changes.")
+        .shows("Once the identity provider acts: nobody gains access, 1 person loses some");
 }
 
 #[test]
@@ -269,7 +272,7 @@ fn what_is_staged_while_the_review_loads_outlasts_the_run() {
     console.key("n").write("second").key("enter").key("enter");
 
     console.idle().shows("still staged: 1 operation");
-    console.confirm_and_apply().shows("1 change done");
+    console.confirm_and_apply().shows("(1 change) done");
 
     console.back().shows("1 staged");
     stage.console().review().shows("Create team second");
@@ -444,6 +447,6 @@ fn two_edits_of_one_role_keep_their_own_words_and_make_one_write() {
     console
         .shows("from Edit Destination to Manage Dest")
         .shows("from Manage Destination to View Dest");
-    console.confirm_and_apply().shows("1 change done");
+    console.confirm_and_apply().shows("(1 change) done");
     assert_eq!(power(&stage, "ann", "prod"), 1);
 }

@@ -13,7 +13,7 @@ fn assert_reaches_nothing(stage: &Stage, user: &str) {
 
 #[test]
 fn an_old_plan_does_not_give_a_leaver_their_access_back() {
-    let stage = Stage::small();
+    let stage = Stage::small_and_active();
     stage.run("plan --step 4 -o plan.json").exits(0);
     stage
         .run("offboard ann@s.example --keep-user --yes")
@@ -27,7 +27,7 @@ fn an_old_plan_does_not_give_a_leaver_their_access_back() {
 
 #[test]
 fn the_undo_of_an_earlier_run_does_not_give_a_leaver_their_access_back() {
-    let stage = Stage::small();
+    let stage = Stage::small_and_active();
     stage.run("plan --step 4 -o plan.json").exits(0);
     stage.apply().exits(0);
     stage
@@ -42,7 +42,7 @@ fn the_undo_of_an_earlier_run_does_not_give_a_leaver_their_access_back() {
 
 #[test]
 fn a_creation_whose_reply_was_dropped_waits_for_the_next_attempt() {
-    let stage = Stage::small();
+    let stage = Stage::small_and_active();
     stage.run("plan --step 4 -o plan.json").exits(0);
     stage.strike_write(0, Mishap::Drop, When::BeforeEffect);
     stage.apply().exits(3).says("in doubt");
@@ -74,7 +74,7 @@ fn the_same_command_again_resumes() {
 
 #[test]
 fn a_resumed_run_verifies_what_it_made_before() {
-    let stage = Stage::small();
+    let stage = Stage::small_and_active();
     stage.run("plan --step 4 -o plan.json").exits(0);
     let changes = stage.read("plan.json").matches("\"needs\"").count();
     stage.kill_at(changes - 1, When::BeforeEffect);

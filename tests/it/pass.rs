@@ -48,13 +48,14 @@ fn after_the_pass_a_second_plan_is_empty() {
     assert_eq!(stage.json("plan -o again.json").exits(0).rows().len(), 0);
     for check in [
         "too-many-admins",
-        "direct-grant",
         "analyst-edits-prod",
         "platform-connector-off",
-        "team-spans-destinations",
+        "team-holds-nothing",
     ] {
         assert_eq!(open_findings(&stage, check), 0, "{check}");
     }
+    // Only the contractor's are left, whom no team should hide.
+    assert_eq!(open_findings(&stage, "direct-grant"), 1);
     let world = stage.world();
     let admins = world
         .list("users")
@@ -160,4 +161,59 @@ fn an_exception_stays_visible_and_is_left_out_of_the_plan() {
         "excepted"
     );
     assert_eq!(stage.json("plan --step 1 -o plan.json").rows().len(), 0);
+}
+
+#[test]
+fn a_script_leaves_teams_tidier() {
+    let stage = Stage::demo();
+    stage.run("plan -o plan.json").exits(0);
+    stage.apply().exits(0);
+    let teams = stage.json("list teams");
+    assert_eq!(
+        teams.row("name", "finance-eng")["grants"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
+    assert_eq!(teams.row("name", "platform-admin")["role"], json!(null));
+    let users = stage.json("list users");
+    assert_eq!(
+        users.row("email", "lee@agency.example")["teams"],
+        json!(["agency"])
+    );
+    assert_eq!(
+        users.row("email", "bea@acme.example")["teams"],
+        json!(["finance-eng"])
+    );
+}
+
+#[test]
+fn a_platform_connector_that_was_never_set_up_does_not_count() {
+    let stage = Stage::demo();
+    stage.edit_world(|world| {
+        let connector = world
+            .find_mut("connections", "c_finance_prod_fivetran_metadata")
+            .unwrap();
+        connector["paused"] = json!(false);
+        connector["succeeded_at"] = connector["created_at"].clone();
+        connector["status"]["setup_state"] = json!("incomplete");
+    });
+    stage
+        .run("check --only platform-connector-off")
+        .exits(1)
+        .says("is incomplete");
+}
+
+#[test]
+fn a_new_platform_connector_goes_where_it_can_be_queried() {
+    let stage = Stage::small();
+    stage.edit_world(|world| {
+        world.find_mut("destinations", "g_prod").unwrap()["service"] = json!("managed_data_lake");
+        world.find_mut("destinations", "g_dev").unwrap()["service"] = json!("snowflake");
+    });
+    stage
+        .run("plan --step 6 -o plan.json")
+        .exits(0)
+        .says("Platform Connector in dev");
 }

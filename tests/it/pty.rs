@@ -140,7 +140,7 @@ fn from_the_first_run_to_an_applied_plan() {
         .send("jy", "Type lee@agency.example");
     pty.send("lee@agency.example\r", "Every operation is decided")
         .send("A", "cannot be undone")
-        .send("y", "1 change done");
+        .send("y", "(1 change)");
     pty.type_keys("q").ends_cleanly(0);
     let flags = pty.master.get_termios().unwrap().local_flags;
     assert!(format!("{flags:?}").contains("ICANON"), "raw mode is off");

@@ -9,13 +9,15 @@ use std::{
     collections::{BTreeMap, HashMap},
 };
 
-pub use self::{
-    counts::AccessCounts,
-    reach::{Path, Reach},
-};
 use super::{
     ADMINISTRATOR, Account, Connection, DestinationId, Grants, Holder, Key, Level, Object, Role,
     Scope, TeamId, User,
+};
+use crate::text;
+
+pub use self::{
+    counts::AccessCounts,
+    reach::{Path, Reach},
 };
 
 /// A person or a system key.
@@ -213,6 +215,36 @@ impl Account {
 
     pub fn admins(&self) -> impl Iterator<Item = &User> {
         self.users.values().filter(|user| self.is_admin(user))
+    }
+
+    /// Where a path comes from: "direct", "account role" or a team's name.
+    pub fn origin_of(&self, path: &Path) -> String {
+        match &path.team {
+            Some(team) => self.name_of(&Object::Team(team.clone())),
+            None if path.scope == Scope::Account => "account role".into(),
+            None => "direct".into(),
+        }
+    }
+
+    /// "edit on prod", or with the role's name where it has no known level.
+    pub fn describe_grant(&self, scope: &Scope, role: &Role) -> String {
+        let place = self.scope_name(scope);
+        match self.roles.level(role) {
+            Some(level) if level != Level::Unknown && *scope != Scope::Account => {
+                format!("{level} on {place}")
+            }
+            _ if *scope == Scope::Account => self.roles.name(role).to_owned(),
+            _ => format!("{} on {place}", self.roles.name(role)),
+        }
+    }
+
+    /// All of a team's or a person's direct roles, in words.
+    pub fn describe_grants(&self, grants: &Grants) -> String {
+        text::list(
+            grants
+                .iter()
+                .map(|(scope, role)| self.describe_grant(scope, role)),
+        )
     }
 
     /// "Edit Destination via team growth", "Manage Connection on netsuite".

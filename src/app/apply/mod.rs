@@ -156,8 +156,12 @@ impl Session {
         for departure in &follow_up.departures {
             not_offboarded.retain(|email| *email != departure.email);
         }
+        let confirmed = &run.confirmation.operations;
+        let operations_done = confirmed.iter().filter(|id| run.is_made(**id)).count();
         Ok(Report {
             run: number,
+            operations_done,
+            operations_left: confirmed.len() - operations_done,
             outcomes: changes.map(|id| (*id, run.outcome(*id).cloned())).collect(),
             results: operations.map(|id| (id, run.result_of(id))).collect(),
             held: run.confirmation.held.clone(),

@@ -33,6 +33,9 @@ pub struct Report {
     pub outcomes: BTreeMap<ChangeId, Option<Outcome>>,
     /// What became of each operation, in a word or two.
     pub results: BTreeMap<OperationId, &'static str>,
+    /// How many operations are whole, and how many were confirmed and are not.
+    pub operations_done: usize,
+    pub operations_left: usize,
     /// The operations of which nothing went ahead though they were not skipped, and why.
     pub held: BTreeMap<OperationId, String>,
     /// Why the run stopped early, or could not be verified.
@@ -86,8 +89,12 @@ impl Report {
 
     pub fn summary(&self) -> String {
         let run = self.run;
-        let left = self.left();
-        let done = text::count(self.outcomes.len() - left, "change");
+        let left = self.operations_left;
+        let changes = text::count(self.outcomes.len() - self.left(), "change");
+        let done = format!(
+            "{} ({changes})",
+            text::count(self.operations_done, "operation")
+        );
         if let Some(why) = &self.stopped {
             return format!("Run {run} stopped: {why}. {done} done, {left} left.");
         }

@@ -54,7 +54,7 @@ pub struct Decisions {
     /// Neither skipped nor dropped.
     chosen: BTreeSet<OperationId>,
     /// Of `chosen`.
-    rehearsal: Rehearsal,
+    rehearsal: Arc<Rehearsal>,
 }
 
 impl Decisions {
@@ -67,7 +67,7 @@ impl Decisions {
             skipped: BTreeSet::new(),
             confirmed: BTreeMap::new(),
             chosen: BTreeSet::new(),
-            rehearsal: Rehearsal::default(),
+            rehearsal: Arc::default(),
         };
         decisions.rehearse();
         decisions
@@ -120,7 +120,7 @@ impl Decisions {
             .review
             .plan
             .without(&self.skipped, &self.review.progress);
-        self.rehearsal = self.review.rehearse(&self.chosen, self.minimum());
+        self.rehearsal = Arc::new(self.review.rehearse(&self.chosen, self.minimum()));
     }
 
     pub fn review(&self) -> &Review {
@@ -145,7 +145,7 @@ impl Decisions {
     }
 
     /// The changes of an operation that would be sent.
-    pub fn ready_writes(&self, id: OperationId) -> impl Iterator<Item = &PlannedChange> {
+    pub fn ready_writes(&self, id: OperationId) -> impl Iterator<Item = &PlannedChange> + Clone {
         self.review
             .changes_of(id)
             .filter(|planned| self.rehearsal.is_ready(planned.id))
@@ -266,17 +266,37 @@ impl Decisions {
             .collect()
     }
 
-    /// What must be typed to confirm an operation.
-    pub fn names_to_type(&self, id: OperationId) -> Vec<String> {
-        self.ready_writes(id)
+    /// The whole names of what these operations would lose for good, or stop.
+    pub fn names_at_stake(&self, ids: &[OperationId]) -> Vec<String> {
+        let writes = ids.iter().flat_map(|id| self.ready_writes(*id));
+        writes
             .filter_map(|planned| self.review.name_to_type(&planned.change))
             .collect()
+    }
+
+    /// What must be typed to confirm them: one operation's names or, for several, their verb and
+    /// their number.
+    pub fn names_to_type(&self, ids: &[OperationId]) -> Vec<String> {
+        let names = self.names_at_stake(ids);
+        match ids.first().and_then(|id| self.review.plan.operation(*id)) {
+            Some(first) if ids.len() > 1 && !names.is_empty() => {
+                vec![format!("{} {}", first.operation.verb(), ids.len())]
+            }
+            _ => names,
+        }
+    }
+
+    pub fn undecided_among(&self, ids: &[OperationId]) -> Vec<OperationId> {
+        let undecided = ids
+            .iter()
+            .filter(|id| self.state(**id) == OperationState::Undecided);
+        undecided.copied().collect()
     }
 
     /// The undecided operations for which no name must be typed.
     pub fn confirmable_together(&self) -> Vec<OperationId> {
         let mut ids = self.undecided();
-        ids.retain(|id| self.names_to_type(*id).is_empty());
+        ids.retain(|id| self.names_at_stake(&[*id]).is_empty());
         ids
     }
 
@@ -299,22 +319,23 @@ impl Decisions {
         self.confirmed.insert(id, shown);
     }
 
-    /// Takes back a skip, which leaves the operation undecided.
-    pub fn reopen(&mut self, id: OperationId) {
-        if self.skipped.remove(&id) {
-            self.rehearse();
-        }
+    /// Takes back a skip, which leaves the operations undecided.
+    pub fn reopen(&mut self, ids: &[OperationId]) {
+        self.skipped.retain(|id| !ids.contains(id));
+        self.rehearse();
     }
 
-    /// `typed` must be the operation's `names_to_type`, in order and in any letter case.
-    pub fn confirm(&mut self, id: OperationId, typed: &[&str]) -> Result<()> {
-        let names = self.names_to_type(id);
+    /// `typed` must be their `names_to_type`, in order and in any letter case.
+    pub fn confirm(&mut self, ids: &[OperationId], typed: &[&str]) -> Result<()> {
+        let names = self.names_to_type(ids);
         let is_typed =
             |(name, typed): (&String, &&str)| typed.eq_ignore_ascii_case(&text::clean(name));
         if names.len() != typed.len() || !names.iter().zip(typed).all(is_typed) {
             return Err(Error::input("That is not the name."));
         }
-        self.accept(id);
+        for id in ids {
+            self.accept(*id);
+        }
         Ok(())
     }
 
@@ -334,9 +355,11 @@ impl Decisions {
         }
     }
 
-    pub fn skip(&mut self, id: OperationId) {
-        self.confirmed.remove(&id);
-        self.skipped.insert(id);
+    pub fn skip(&mut self, ids: &[OperationId]) {
+        for id in ids {
+            self.confirmed.remove(id);
+            self.skipped.insert(*id);
+        }
         self.rehearse();
     }
 

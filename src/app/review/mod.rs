@@ -1,13 +1,13 @@
 //! A plan held against the account as it is now, ready to be shown and confirmed.
 
 mod decisions;
+mod groups;
 mod note;
+mod own_diff;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use decisions::{Approval, Decisions, OperationState};
 use jiff::Timestamp;
-pub use note::Note;
 
 use super::{Loaded, verify};
 use crate::{
@@ -22,6 +22,11 @@ use crate::{
     store::{Confirmation, journal::History},
 };
 
+pub use decisions::{Approval, Decisions, OperationState};
+pub use groups::{OperationGroup, outcome};
+pub use note::Note;
+pub use own_diff::{Kept, OwnDiff};
+
 #[derive(Clone, Debug)]
 pub struct Review {
     pub plan: Plan,
@@ -35,6 +40,8 @@ pub struct Review {
     /// What is not in the plan, because the account has moved on.
     pub left_out: Vec<LeftOut>,
     pub notes: Vec<Note>,
+    /// Every operation is in exactly one.
+    pub groups: Vec<OperationGroup>,
     /// The plan's own and the policy's together.
     protections: Protections,
     departed: Departed,
@@ -157,7 +164,8 @@ impl Review {
                 progress.settle(planned, intent.change.existing(account));
             }
         }
-        Ok(Self {
+        let mut review = Self {
+            groups: Vec::new(),
             resumes: run.map(|run| Resumed {
                 run: run.number,
                 confirmation: run.confirmation.clone(),
@@ -176,7 +184,9 @@ impl Review {
             policy_name,
             progress,
             now,
-        })
+        };
+        review.groups = review.fold();
+        Ok(review)
     }
 
     /// The same review with any protection that the policy has gained, and anyone who has been
@@ -230,7 +240,7 @@ impl Review {
         self.plan.is_empty() && self.plan.leavers.is_empty() && !marks_undone
     }
 
-    pub fn changes_of(&self, id: OperationId) -> impl Iterator<Item = &PlannedChange> {
+    pub fn changes_of(&self, id: OperationId) -> impl Iterator<Item = &PlannedChange> + Clone {
         let positions = self
             .parts
             .get(&id)
@@ -270,6 +280,16 @@ impl Review {
             Some(only) => self.sentence(&only.change),
             None => planned.title.clone(),
         }
+    }
+
+    pub fn is_irreversible(&self, id: OperationId) -> bool {
+        self.changes_of(id)
+            .any(|planned| planned.change.loss().is_some())
+    }
+
+    /// The account with everything that the plan creates, for putting things into words.
+    pub fn names(&self) -> &Account {
+        &self.names
     }
 
     pub fn sentence(&self, change: &Change) -> String {

@@ -229,6 +229,9 @@ impl Case {
                 self.grant_ann("team:admins", "Team Manager");
             }
             EmptyTeam => self.user("ann").grants.clear(),
+            TeamHoldsNothing => {
+                self.account.add_team("readers", &[]);
+            }
             DeprecatedRole => self.grant_ann("destination:dev", "Destination Reviewer"),
             KeyShared => self.edit_policy("Terraform", "Terraform, Airflow"),
             KeyRotationOverdue => self.key().updated_at = ago(400),
@@ -298,7 +301,7 @@ pub fn spoilt_subject(check: Check) -> &'static str {
         KeyUnowned | KeyTooBroad | DriftKey | KeyUnused | KeyNeverExpires | KeyShared
         | KeyRotationOverdue | KeyExpiring => "tf",
         TeamSpansDestinations => "wide",
-        RosterGroups | EmptyTeam => "readers",
+        RosterGroups | EmptyTeam | TeamHoldsNothing => "readers",
         DestinationUnlabelled => "dev",
         SharedEnvironment | CanCreateConnections => "prod",
         LakeUnrecorded | LakeOverdue | LakeExposed => "lake",

@@ -38,7 +38,10 @@ struct PlatformConfig {
 
 impl From<Connection> for domain::Connection {
     fn from(wire: Connection) -> Self {
-        let setup_state = wire.status.and_then(|status| status.setup_state);
+        let setup_state = wire
+            .status
+            .and_then(|status| status.setup_state)
+            .unwrap_or_default();
         let account_level = wire
             .config
             .and_then(|config| flag(&config.is_account_level_connector));
@@ -48,7 +51,8 @@ impl From<Connection> for domain::Connection {
             destination: wire.group_id,
             service: wire.service.unwrap_or_default(),
             paused: wire.paused == Some(true),
-            broken: setup_state.is_some_and(|state| state.eq_ignore_ascii_case("broken")),
+            broken: setup_state.eq_ignore_ascii_case("broken"),
+            incomplete: setup_state.eq_ignore_ascii_case("incomplete"),
             created_by: non_empty(wire.connected_by),
             created_at: wire.created_at,
             succeeded_at: wire.succeeded_at,

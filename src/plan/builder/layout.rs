@@ -10,7 +10,7 @@ use crate::{
     account::{Account, Object, Scope},
     checks::Facts,
     plan::{
-        Change, ChangeId, OperationId, Plan, PlannedChange, Proof, Task, TaskKind, lakes,
+        Change, ChangeId, OperationId, Plan, PlannedChange, Premise, Proof, Task, TaskKind, lakes,
         model::WaitingChange,
         order::{self, Slot},
         rehearsal::access_diff,
@@ -35,13 +35,17 @@ pub fn lay_out(
         creator.change.project(&mut names, facts.now);
     }
     let changes = wanted.iter().map(|wanted| &wanted.change).collect_vec();
+    let inherited = wanted
+        .iter()
+        .map(|wanted| inherited_premises(plan, wanted))
+        .collect_vec();
     let mut layout = Layout {
         plan,
         names: &names,
         wanted,
         ids: HashMap::new(),
     };
-    for slot in order::arrange(&changes, facts.account, after) {
+    for slot in order::arrange(&changes, &inherited, facts.account, after) {
         layout.place(slot);
     }
 
@@ -65,6 +69,13 @@ pub fn lay_out(
         planned.change.project(&mut written, facts.now);
     }
     plan.access_diff = access_diff(facts.account, &written, after);
+}
+
+fn inherited_premises(plan: &Plan, wanted: &Wanted) -> Vec<Premise> {
+    let authors = wanted.authors.iter().filter_map(|id| plan.operation(*id));
+    authors
+        .flat_map(|author| author.premises.iter().cloned())
+        .collect()
 }
 
 struct Layout<'a> {
@@ -102,9 +113,7 @@ impl Layout<'_> {
             .iter()
             .filter_map(|id| self.plan.operation(*id))
             .collect_vec();
-        let inherited = authors
-            .iter()
-            .flat_map(|author| author.premises.iter().cloned());
+
         let planned = PlannedChange {
             id: self.plan.changes.len() as ChangeId + 1,
             summary,
@@ -114,7 +123,7 @@ impl Layout<'_> {
                 .unwrap_or_default(),
             change: wanted.change.clone(),
             needs,
-            premises: inherited.chain(slot.premises).collect(),
+            premises: [inherited_premises(self.plan, wanted), slot.premises].concat(),
             operations: wanted.operations.clone(),
         };
         self.ids.insert(slot.index, planned.id);

@@ -4,8 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use crate::account::{Account, ConnectionId, Holder, KeyId, Object, Scope};
-use crate::plan::{Change, ChangeStatus, OperationId, Protections};
+use crate::{
+    account::{Account, ConnectionId, Holder, KeyId, Object, Scope},
+    plan::{Change, ChangeStatus, OperationId, Protections},
+};
 
 /// A change on its way into a plan.
 #[derive(Clone, Debug)]
@@ -104,7 +106,7 @@ pub fn merge(all: Vec<Wanted>, before: &Account, now: Timestamp) -> Merged {
 pub fn prune(
     wanted: &mut Vec<Wanted>,
     before: &Account,
-    after: &Account,
+    after: &mut Account,
     protections: &Protections,
 ) {
     let members = after.members_by_team();
@@ -116,6 +118,9 @@ pub fn prune(
             unused.insert(setup.change.subject());
         }
     }
+    after
+        .teams
+        .retain(|id, _| !unused.contains(&Object::Team(id.clone())));
     wanted.retain(|Wanted { change, .. }| {
         if change
             .mentions()

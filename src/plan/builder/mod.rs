@@ -5,16 +5,16 @@ mod merge;
 
 use std::collections::{BTreeSet, HashMap};
 
-use merge::{Merged, Wanted};
-
 use super::{
     Change, Draft, Ids, Leaver, OperationId, Plan, PlannedOperation, Protections, Staged, Task,
-    proposal::Proposal,
+    TaskKind, proposal::Proposal,
 };
 use crate::{
     account::{Account, Holder, Object, Scope, UserId},
     checks::Facts,
+    error::Result,
 };
+use merge::{Merged, Wanted};
 
 /// A staged operation that is not in the plan, because the account has moved on.
 #[derive(Clone, Debug, PartialEq)]
@@ -207,7 +207,7 @@ impl<'a> PlanBuilder<'a> {
         }
     }
 
-    pub fn finish(self, title: &str) -> Compiled {
+    pub fn finish(mut self, title: &str) -> Compiled {
         let Facts {
             account,
             policy,
@@ -216,7 +216,7 @@ impl<'a> PlanBuilder<'a> {
         } = self.facts;
         let protections = Protections::of(policy);
         let Merged { mut wanted, ties } = merge::merge(self.wanted, account, now);
-        merge::prune(&mut wanted, account, &self.after, &protections);
+        merge::prune(&mut wanted, account, &mut self.after, &protections);
         let mut plan = Plan {
             title: title.to_owned(),
             account: account.id.clone(),
@@ -233,6 +233,10 @@ impl<'a> PlanBuilder<'a> {
             leavers: self.leavers,
             access_diff: Vec::new(),
         };
+        self.tasks.retain(|task| match &task.kind {
+            TaskKind::NameManager(scope) => self.after.contains(&scope.into()),
+            _ => true,
+        });
         layout::lay_out(&mut plan, self.facts, &self.after, &wanted, self.tasks);
         let cancelled = drop_cancelled(&mut plan, &wanted);
         tie(&mut plan, &ties);

@@ -5,17 +5,20 @@ mod teams;
 mod trim;
 
 use itertools::Itertools;
-use teams::{Purpose, TeamFinder};
-pub use trim::kept_after_demotion;
 
 use super::{Change, proposal::Proposal};
 use crate::{
     account::{
-        Account, DestinationId, Holder, Level, Role, Scope, TEAM_MANAGER, TEAM_MEMBER, Team, Tier,
-        User, destination_grants,
+        Account, DestinationId, Grants, Holder, Level, Role, Roles, Scope, TEAM_MANAGER,
+        TEAM_MEMBER, Team, Tier, User, destination_grants,
     },
     checks::Facts,
+    error::Result,
 };
+use teams::{Purpose, TeamFinder};
+
+pub use teams::name_for;
+pub use trim::kept_after_demotion;
 
 /// Works out the changes of one operation.
 pub struct Mover<'a> {
@@ -28,7 +31,7 @@ impl<'a> Mover<'a> {
     pub fn new(facts: Facts<'a>) -> Self {
         Self {
             facts,
-            teams: TeamFinder::new(facts.account),
+            teams: TeamFinder::new(facts),
             changes: Vec::new(),
         }
     }
@@ -60,11 +63,12 @@ impl<'a> Mover<'a> {
         }
     }
 
-    /// Gives someone a destination role through its team or, on a plan without teams, directly.
+    /// Gives someone a destination role through its team. It is given directly on a plan without
+    /// teams, and to anyone who is away, whom a team would only hide.
     fn give(&mut self, user: &User, destination: &DestinationId, role: &Role) {
         let scope = Scope::Destination(destination.clone());
         let role = Role::from(self.facts.account.roles.name(role));
-        if self.has_teams() {
+        if self.has_teams() && !self.facts.is_away(user) {
             self.join(user, vec![(scope, role)]);
         } else {
             self.set(user, scope, Some(role));
@@ -77,30 +81,36 @@ impl<'a> Mover<'a> {
             .push(Change::role(self.facts.account, holder, scope, to));
     }
 
-    /// Whether a team that holds nothing else already gives them at least this role.
-    fn is_covered(&self, user: &User, destination: &DestinationId, role: &Role) -> bool {
-        let account = self.facts.account;
-        let roles = &account.roles;
-        let covers = |held: &Role| match (roles.level(held), roles.level(role)) {
-            (Some(Level::Unknown), _) | (_, Some(Level::Unknown)) => {
-                roles.same(Some(held), Some(role))
-            }
-            (held, wanted) => held >= wanted,
-        };
-        let scope = Scope::Destination(destination.clone());
-        let mut teams = user.teams().filter_map(|(id, _)| account.teams.get(id));
-        teams.any(|team| team.grants.len() == 1 && team.grants.get(&scope).is_some_and(covers))
-    }
-
+    /// A role that a team already gives them is dropped. For the rest they join a team that holds
+    /// several of them and nothing else, or one team for each.
     pub fn roles_into_teams(mut self, user: &User) -> Result<Proposal, String> {
         self.ensure_teams()?;
+        let account = self.facts.account;
+        let mut moved = Grants::new();
+        let mut uncovered = Grants::new();
         for (destination, role) in destination_grants(&user.grants) {
-            if !self.is_covered(user, destination, role) {
-                self.give(user, destination, role);
+            let scope = Scope::Destination(destination.clone());
+            if covering_team(account, user, destination, role).is_some() {
+                moved.insert(scope, role.clone());
+            } else if !self.facts.is_away(user) {
+                moved.insert(scope.clone(), role.clone());
+                uncovered.insert(scope, role.clone());
             }
         }
-        for (destination, _) in destination_grants(&user.grants) {
-            self.set(user, Scope::Destination(destination.clone()), None);
+        while let Some(team) = self.teams.holding_several_of(&uncovered) {
+            uncovered.retain(|scope, _| !team.grants.contains_key(scope));
+            let holder = Holder::User(user.id.clone());
+            self.changes.push(Change::grant(
+                holder,
+                Scope::Team(team.id.clone()),
+                TEAM_MEMBER.into(),
+            ));
+        }
+        for (destination, role) in destination_grants(&uncovered) {
+            self.give(user, destination, role);
+        }
+        for scope in moved.into_keys() {
+            self.set(user, scope, None);
         }
         Ok(self.finish())
     }
@@ -115,6 +125,9 @@ impl<'a> Mover<'a> {
         let purpose: Purpose = held
             .map(|(scope, role)| (scope.clone(), roles.name(role).into()))
             .collect();
+        if self.facts.is_away(user) {
+            return Err(format!("{} is away, and is added to no team", user.email));
+        }
         if !purpose.is_empty() {
             self.join(user, purpose.clone());
         }
@@ -126,23 +139,33 @@ impl<'a> Mover<'a> {
 
     pub fn split(mut self, team: &Team) -> Result<Proposal, String> {
         self.ensure_teams()?;
-        let account = self.facts.account;
-        // With one destination it would be given its own members, and then lose its role.
-        if destination_grants(&team.grants).count() < 2 {
-            return Ok(Proposal::default());
-        }
-        let members = account
-            .members(&team.id)
-            .map(|(user, _)| user)
-            .collect_vec();
-        for (destination, role) in destination_grants(&team.grants) {
-            for user in &members {
-                if !self.is_covered(user, destination, role) {
-                    self.give(user, destination, role);
+        let Facts {
+            account, policy, ..
+        } = self.facts;
+        let mut others = destination_grants(&team.grants).collect_vec();
+        // Its main role is its highest on prod or, failing that, its highest.
+        others.sort_by_key(|(id, role)| {
+            (
+                policy.label(account, id).is_prod(),
+                account.roles.level(role),
+            )
+        });
+        others.pop();
+        for (member, _) in account.members(&team.id) {
+            let mut without_it = member.clone();
+            without_it.grants.remove(&Scope::Team(team.id.clone()));
+            for (destination, role) in &others {
+                let direct = member
+                    .grants
+                    .get(&Scope::Destination((*destination).clone()));
+                let is_covered = direct.is_some_and(|held| covers(&account.roles, held, role))
+                    || covering_team(account, &without_it, destination, role).is_some();
+                if !is_covered {
+                    self.give(member, destination, role);
                 }
             }
         }
-        for (destination, _) in destination_grants(&team.grants) {
+        for (destination, _) in others {
             let holder = Holder::Team(team.id.clone());
             let scope = Scope::Destination(destination.clone());
             self.changes
@@ -150,6 +173,30 @@ impl<'a> Mover<'a> {
         }
         Ok(self.finish())
     }
+}
+
+/// Whether `held` is certain to give all that `role` does.
+fn covers(roles: &Roles, held: &Role, role: &Role) -> bool {
+    match (roles.level(held), roles.level(role)) {
+        (Some(Level::Unknown), _) | (_, Some(Level::Unknown)) => roles.same(Some(held), Some(role)),
+        (held, wanted) => held >= wanted,
+    }
+}
+
+/// One of their teams that gives them at least this role.
+pub fn covering_team<'a>(
+    account: &'a Account,
+    user: &User,
+    destination: &DestinationId,
+    role: &Role,
+) -> Option<&'a Team> {
+    let scope = Scope::Destination(destination.clone());
+    let mut teams = user.teams().filter_map(|(id, _)| account.teams.get(id));
+    teams.find(|team| {
+        team.grants
+            .get(&scope)
+            .is_some_and(|held| covers(&account.roles, held, role))
+    })
 }
 
 pub fn make_plain_member(account: &Account, user: &User) -> Proposal {

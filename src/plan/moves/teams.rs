@@ -3,8 +3,10 @@
 use itertools::Itertools;
 
 use crate::{
-    account::{Account, Holder, Level, List, Role, Scope, Team, TeamId, User},
+    account::{Account, Grants, Holder, Level, List, Role, Scope, Team, TeamId, User},
+    checks::Facts,
     plan::{Change, free_name, stand_in},
+    policy::Policy,
     text,
 };
 
@@ -14,6 +16,7 @@ pub type Purpose = Vec<(Scope, Role)>;
 /// Serves one operation. The next finds what this one invented in the projected account.
 pub struct TeamFinder<'a> {
     account: &'a Account,
+    policy: &'a Policy,
     invented: Vec<Invented>,
     /// The changes that bring the invented teams about.
     pub setup: Vec<Change>,
@@ -26,9 +29,10 @@ struct Invented {
 }
 
 impl<'a> TeamFinder<'a> {
-    pub fn new(account: &'a Account) -> Self {
+    pub fn new(facts: Facts<'a>) -> Self {
         Self {
-            account,
+            account: facts.account,
+            policy: facts.policy,
             invented: Vec::new(),
             setup: Vec::new(),
         }
@@ -50,6 +54,23 @@ impl<'a> TeamFinder<'a> {
         }
     }
 
+    /// The team with most of these roles, if one holds several of them and nothing else.
+    pub fn holding_several_of(&self, grants: &Grants) -> Option<&'a Team> {
+        let roles = &self.account.roles;
+        let fits = |team: &&Team| {
+            team.grants.len() > 1
+                && team
+                    .grants
+                    .iter()
+                    .all(|(scope, role)| roles.same(grants.get(scope), Some(role)))
+        };
+        self.account
+            .teams
+            .values()
+            .filter(fits)
+            .max_by_key(|team| team.grants.len())
+    }
+
     fn holds_exactly(&self, team: &Team, purpose: &Purpose) -> bool {
         let holds = |(scope, role): &(Scope, Role)| {
             self.account.roles.same(team.grants.get(scope), Some(role))
@@ -57,22 +78,9 @@ impl<'a> TeamFinder<'a> {
         team.grants.len() == purpose.len() && purpose.iter().all(holds)
     }
 
-    /// `finance-prod-edit`, or `finance-prod-netsuite-manage` for a team on connections.
     fn usual_name(&self, purpose: &Purpose) -> String {
-        let Some((scope, role)) = purpose.first() else {
-            return String::new();
-        };
-        let mut words = vec![self.account.scope_name(scope)];
-        if purpose.len() > 1 {
-            words.push(format!("and {} more", purpose.len() - 1));
-        }
-        let level = self
-            .account
-            .roles
-            .standard(role)
-            .and_then(|role| role.level);
-        words.push(level.map_or(role.to_string(), |level| level.to_string()));
-        text::slug(&words.join(" "))
+        let name = name_for(self.account, purpose);
+        self.policy.team_names.get(&name).cloned().unwrap_or(name)
     }
 
     fn invent(&mut self, purpose: Purpose, usual_name: &str) -> TeamId {
@@ -151,4 +159,18 @@ impl<'a> TeamFinder<'a> {
         let mut paths = account.paths(&user.grants);
         paths.any(|path| path.scope == *scope && account.roles.same(Some(&path.role), Some(role)))
     }
+}
+
+/// `finance-prod-edit`, or `finance-prod-netsuite-manage` for a team on connections.
+pub fn name_for(account: &Account, purpose: &Purpose) -> String {
+    let Some((scope, role)) = purpose.first() else {
+        return String::new();
+    };
+    let mut words = vec![account.scope_name(scope)];
+    if purpose.len() > 1 {
+        words.push(format!("and {} more", purpose.len() - 1));
+    }
+    let level = account.roles.standard(role).and_then(|role| role.level);
+    words.push(level.map_or(role.to_string(), |level| level.to_string()));
+    text::slug(&words.join(" "))
 }

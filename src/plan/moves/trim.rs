@@ -11,6 +11,7 @@ use crate::{
         UserId,
     },
     checks::Allowance,
+    error::Result,
     plan::{Change, proposal::Proposal},
     text,
 };
@@ -37,10 +38,10 @@ pub fn kept_after_demotion(account: &Account, user: &UserId) -> String {
         .map(|user| workplaces(account, user))
         .unwrap_or_default();
     if kept.is_empty() {
-        return "they work in no destination".into();
+        return "no destination".into();
     }
     let names = kept.iter().map(|id| account.destination_name(id)).sorted();
-    format!("they keep manage on {}", text::list(names))
+    format!("manages {}", text::list(names))
 }
 
 impl Mover<'_> {

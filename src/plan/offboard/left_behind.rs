@@ -71,7 +71,8 @@ impl<'a> LeftBehind<'a> {
                 );
                 self.add(
                     "A personal API key, which loses its power but works again with any new role",
-                    task.proven_by(Proof::NoPersonalKey(id.clone())),
+                    task.proven_by(Proof::NoPersonalKey(id.clone()))
+                        .due_after_quarantine(self.facts.today()),
                 );
             }
         }

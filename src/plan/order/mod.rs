@@ -27,14 +27,21 @@ pub struct Slot {
     pub premises: Vec<Premise>,
 }
 
-/// Orders the changes that turn `before` into `after`.
-pub fn arrange(changes: &[&Change], before: &Account, after: &Account) -> Vec<Slot> {
+/// Orders the changes that turn `before` into `after`. `inherited` has, for each, the premises of
+/// the operations that ask for it.
+pub fn arrange(
+    changes: &[&Change],
+    inherited: &[Vec<Premise>],
+    before: &Account,
+    after: &Account,
+) -> Vec<Slot> {
     let transition = Transition::new(before, after);
     let mut graph = Graph::new(changes, &transition);
     graph.create_before_using();
     graph.make_before_break();
     graph.appoint_before_removing_admins();
     graph.empty_teams_before_deleting();
+    graph.bring_about_premises(inherited);
     // Last, because it gives way to all of the above.
     graph.avoid_temporary_access();
     graph.into_slots()
@@ -181,6 +188,25 @@ impl<'a> Graph<'a> {
             for other in self.changes_naming_members(team) {
                 if self.phases[other] == Phase::Delete {
                     self.add_need(index, other);
+                }
+            }
+        }
+    }
+
+    /// An operation that was chosen because a team would be empty waits until the members have
+    /// left.
+    fn bring_about_premises(&mut self, inherited: &[Vec<Premise>]) {
+        for (index, premises) in inherited.iter().enumerate() {
+            for premise in premises {
+                let Premise::TeamMembers { team, at_most } = premise else {
+                    continue;
+                };
+                for departure in self.departures_from(team) {
+                    let member = self.changes[departure].subject();
+                    let is_expected = matches!(member, Object::User(id) if at_most.contains(&id));
+                    if !is_expected && !self.waits_for(departure, index) {
+                        self.add_need(index, departure);
+                    }
                 }
             }
         }

@@ -1,21 +1,23 @@
 //! Remedies for findings about the account, a team, a destination or a connection.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeSet};
 
 use itertools::Itertools;
+use jiff::ToSpan;
 use strum::IntoEnumIterator;
 
 use super::remedy::{Action, Document, Question, Remedy};
 use crate::{
-    account::{ConnectionId, DestinationId, Object, TeamId},
+    account::{ConnectionId, DestinationId, Holder, Object, Scope, TeamId},
     checks::{Check, Facts, Finding, Status},
-    plan::{Operation, Proof, Task, TaskKind},
-    policy::{Edit, Environment, Setting},
+    plan::{Operation, Premise, Proof, Staged, Task, TaskKind},
+    policy::{Day, Edit, Environment, Exception, Setting},
 };
 
 pub fn remedies(facts: Facts, finding: &Finding) -> Vec<Remedy> {
     let ask = |label, question| vec![Remedy::ask(label, question)];
-    let save = |label, document| vec![Remedy::new(label, Action::Save(document)).by_default()];
+    let save =
+        |label, document| vec![Remedy::new("save", label, Action::Save(document)).by_default()];
     if finding.check == Check::AnalystEditsProd {
         return ask("Say who the analysts are", Question::Analysts);
     }
@@ -25,13 +27,15 @@ pub fn remedies(facts: Facts, finding: &Finding) -> Vec<Remedy> {
     match (finding.check, &finding.object) {
         (Check::TooFewAdmins, _) => ask("Promote someone", Question::Promote),
         (Check::BreakGlassUnfit, _) => ask("Change who the break-glass users are", Question::Setup),
-        (Check::TeamSpansDestinations, Object::Team(id)) => vec![split(facts, id)],
+        (Check::TeamSpansDestinations, Object::Team(id)) => spanning(facts, id, finding),
         (Check::DestinationUnlabelled, Object::Destination(id)) => labels(facts, id),
-        (Check::SharedEnvironment, Object::Destination(id)) => vec![separation(facts, id)],
+        (Check::SharedEnvironment, Object::Destination(id)) => {
+            vec![separation(facts, id).proposed()]
+        }
         (Check::PlatformConnectorOff, Object::Connection(id)) => connector_repair(facts, id),
         (Check::PlatformConnectorOff, _) => new_connector(facts),
         (Check::LogExportOff, _) if facts.policy.has_teams(facts.account) => {
-            vec![log_service(facts)]
+            vec![log_service(facts).proposed()]
         }
         (Check::ChangeReviewMissing, _) => {
             save("Save the query beside the policy", Document::ChangeReview)
@@ -40,8 +44,12 @@ pub fn remedies(facts: Facts, finding: &Finding) -> Vec<Remedy> {
             save("Save a workflow and a cron line", Document::ScheduledCheck)
         }
         (Check::NoWrittenRule, _) => ask("Write the rule", Question::Rules),
-        (Check::EmptyTeam, Object::Team(id)) => {
-            vec![Remedy::stage(Operation::DeleteTeam { team: id.clone() }, facts).by_default()]
+        (Check::EmptyTeam, Object::Team(id)) => empty_team(facts, id),
+        (Check::TeamHoldsNothing, Object::Team(id)) => {
+            vec![Remedy::stage(
+                Operation::DeleteTeam { team: id.clone() },
+                facts,
+            )]
         }
         (Check::ApprovalMissing | Check::CreatorGone | Check::CostUnowned, object) => ask(
             "Record its owner and approval",
@@ -66,10 +74,52 @@ fn task(facts: Facts, task: Task) -> Remedy {
     )
 }
 
-fn split(facts: Facts, team: &TeamId) -> Remedy {
-    let is_empty = facts.account.members(team).next().is_none();
-    let objection = is_empty.then_some("It has no members, so this would only empty it.");
-    Remedy::stage(Operation::SplitTeam { team: team.clone() }, facts).unless(objection)
+/// A squad often works in several destinations, so a team is split only when someone asks.
+fn spanning(facts: Facts, team: &TeamId, finding: &Finding) -> Vec<Remedy> {
+    let exception = Exception {
+        check: finding.check.to_string(),
+        subject: finding.subject.clone(),
+        reason: "its members work in all of these destinations".into(),
+        expires: Day(facts.today().saturating_add(365.days())),
+        by: Some(facts.account.caller_name()),
+    };
+    let keep = Action::Decide(vec![Edit::Except(exception)]);
+    vec![
+        Remedy::new(
+            "keep",
+            "Keep it for a year: its members work in all of these",
+            keep,
+        ),
+        Remedy::stage(Operation::SplitTeam { team: team.clone() }, facts),
+    ]
+}
+
+/// A script deletes no team. It does take the role from a team of administrators.
+fn empty_team(facts: Facts, id: &TeamId) -> Vec<Remedy> {
+    let mut remedies =
+        vec![Remedy::stage(Operation::DeleteTeam { team: id.clone() }, facts).proposed()];
+    if facts.account.is_admin_team(id) {
+        let revoke = Operation::set_role(
+            facts.account,
+            Holder::Team(id.clone()),
+            Scope::Account,
+            None,
+        );
+        let mut staged = Staged::new(revoke, facts);
+        staged.premises.push(Premise::TeamMembers {
+            team: id.clone(),
+            at_most: BTreeSet::new(),
+        });
+        remedies.push(
+            Remedy::new(
+                "revoke",
+                staged.title.clone(),
+                Action::Stage(Box::new(staged)),
+            )
+            .by_default(),
+        );
+    }
+    remedies
 }
 
 /// The environment that its name suggests comes first, and is the default.
@@ -83,12 +133,15 @@ fn labels(facts: Facts, id: &DestinationId) -> Vec<Remedy> {
     let mut remedies = Vec::new();
     for environment in Environment::iter().sorted_by_key(|other| Some(*other) != guess) {
         let edit = Edit::set(&path, Setting::Text(environment.to_string()));
-        remedies.push(Remedy {
-            by_default: guess == Some(environment),
-            ..Remedy::new(
-                format!("Label it {environment}"),
-                Action::Decide(vec![edit]),
-            )
+        let label = Remedy::new(
+            "label",
+            format!("Label it {environment}"),
+            Action::Decide(vec![edit]),
+        );
+        remedies.push(if guess == Some(environment) {
+            label.by_default()
+        } else {
+            label
         });
     }
     remedies
@@ -116,16 +169,18 @@ fn connector_elsewhere() -> Remedy {
 
 fn connector_repair(facts: Facts, id: &ConnectionId) -> Vec<Remedy> {
     let connection = facts.account.connections.get(id);
-    if connection.is_some_and(|connection| connection.paused && !connection.broken) {
+    if connection
+        .is_some_and(|connection| connection.paused && !connection.broken && !connection.incomplete)
+    {
         let resume = Operation::SetPaused {
             connection: id.clone(),
             paused: false,
         };
-        let label = "Resume it; its rows are free".into();
-        return vec![Remedy {
-            label,
-            ..Remedy::stage(resume, facts).by_default()
-        }];
+        return vec![
+            Remedy::stage(resume, facts)
+                .by_default()
+                .labelled("Resume it; its rows are free"),
+        ];
     }
     let name = facts.account.name_of(&Object::Connection(id.clone()));
     let repair = Task::new(
@@ -136,7 +191,7 @@ fn connector_repair(facts: Facts, id: &ConnectionId) -> Vec<Remedy> {
     vec![task(facts, repair).by_default(), connector_elsewhere()]
 }
 
-/// By default, in the destination with the most connections.
+/// By default, in the busiest of the destinations that fivekeep can query.
 fn new_connector(facts: Facts) -> Vec<Remedy> {
     let account = facts.account;
     let sizes = account
@@ -147,8 +202,16 @@ fn new_connector(facts: Facts) -> Vec<Remedy> {
         .destinations
         .values()
         .filter(|destination| destination.service.is_some());
-    let busiest =
-        usable.min_by_key(|destination| (Reverse(sizes.get(&destination.id)), &destination.name));
+    let busiest = usable.max_by_key(|destination| {
+        let size = sizes.get(&destination.id);
+        // It does not work alone in a destination.
+        (
+            size.is_some(),
+            destination.can_be_queried(),
+            size,
+            Reverse(&destination.name),
+        )
+    });
     let Some(busiest) = busiest else {
         return Vec::new();
     };
@@ -177,5 +240,9 @@ fn exception_removal(finding: &Finding) -> Option<Remedy> {
         check: exception.check.clone(),
         subject: exception.subject.clone(),
     };
-    Some(Remedy::new("Remove it", Action::Decide(vec![edit])))
+    Some(Remedy::new(
+        "remove",
+        "Remove it",
+        Action::Decide(vec![edit]),
+    ))
 }

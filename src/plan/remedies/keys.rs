@@ -4,18 +4,24 @@ use super::remedy::{Question, Remedy};
 use crate::{
     account::{Key, Object},
     checks::{Check, Facts},
-    plan::{Operation, keys},
+    plan::Operation,
 };
 
 pub fn remedies(facts: Facts, check: Check, key: &Key) -> Vec<Remedy> {
     let id = || key.id.clone();
     let describe = Remedy::ask(
-        "Name its system and owner",
-        Question::Describe(Object::Key(id())),
+        "Say what uses it, and narrow it to that",
+        Question::KeyUse(Object::Key(id())),
     );
     let delete = Remedy::stage(Operation::DeleteKey { key: id() }, facts);
     if key.rules.is_none() {
-        return vec![describe, delete];
+        return vec![
+            Remedy::ask(
+                "Name its system and owner",
+                Question::Describe(Object::Key(id())),
+            ),
+            delete,
+        ];
     }
     if key.is_quarantined() {
         return vec![delete];
@@ -30,11 +36,11 @@ pub fn remedies(facts: Facts, check: Check, key: &Key) -> Vec<Remedy> {
         Question::RotateKey(id()),
     );
     let create = Remedy::ask("Create a key for one of its systems", Question::NewKey);
-    let quarantine = Remedy::stage(keys::quarantine(key), facts);
+    let quarantine = Remedy::stage(Operation::RetireKey { key: id() }, facts);
     match check {
         Check::KeyUnowned => vec![describe, quarantine, delete],
         Check::KeyShared | Check::TerraformKeyMissing => vec![create, describe],
-        Check::KeyTooBroad => vec![narrow, replace, quarantine, delete],
+        Check::KeyTooBroad => vec![describe, narrow, replace, quarantine, delete],
         Check::KeyUnused => vec![quarantine, delete],
         Check::KeyPersonal => vec![describe, replace, quarantine, delete],
         _ => vec![replace, rotate],

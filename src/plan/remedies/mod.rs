@@ -5,7 +5,8 @@ mod keys;
 mod people;
 mod remedy;
 
-pub use remedy::{Action, Document, Question, Remedy};
+pub use people::personal_key_task;
+pub use remedy::{Action, Document, Question, Remedy, Taken};
 
 use crate::{
     account::Object,
@@ -29,7 +30,9 @@ pub fn for_finding(facts: Facts, finding: &Finding) -> Vec<Remedy> {
     };
     let mut remedies = remedies.unwrap_or_default();
     for remedy in &mut remedies {
-        remedy.by_default &= finding.counts();
+        if !finding.counts() {
+            remedy.taken = Taken::WhenChosen;
+        }
         if let Action::Stage(staged) = &mut remedy.action {
             **staged = staged.as_ref().clone().answering(finding);
         }

@@ -1,11 +1,14 @@
 //! Remedies for findings about one person.
 
+use itertools::Itertools;
+
 use super::remedy::{Action, Question, Remedy};
 use crate::{
-    account::{Caller, User},
+    account::{Caller, Object, User, destination_grants},
     checks::{Allowance, Check, Facts},
-    plan::{Operation, Premise, Removal},
+    plan::{Operation, Premise, Proof, Removal, Task, TaskKind, moves},
     policy::{Environment, Label},
+    text,
 };
 
 pub fn remedies(facts: Facts, check: Check, user: &User) -> Vec<Remedy> {
@@ -19,7 +22,11 @@ pub fn remedies(facts: Facts, check: Check, user: &User) -> Vec<Remedy> {
             Remedy::ask("Change who the break-glass users are", Question::Setup),
             Remedy::stage(Operation::promote(facts.account, &id), facts),
         ],
-        Check::KeyPersonal | Check::AdminPersonalKey | Check::TerraformKeyMissing => {
+        Check::KeyPersonal | Check::AdminPersonalKey => vec![
+            person.ask_about_key(),
+            Remedy::ask("Create a system key to use instead", Question::NewKey),
+        ],
+        Check::TerraformKeyMissing => {
             vec![Remedy::ask(
                 "Create a system key to use instead",
                 Question::NewKey,
@@ -39,13 +46,8 @@ pub fn remedies(facts: Facts, check: Check, user: &User) -> Vec<Remedy> {
                     .unless(person.shelter()),
             ]
         }
-        Check::DirectGrant if has_teams => {
-            let own = person
-                .is_caller()
-                .then_some("Fivetran may refuse to let you change your own roles.");
-            vec![Remedy::stage(Operation::MoveRolesIntoTeams { user: id }, facts).unless(own)]
-        }
-        Check::DirectConnectionGrant if has_teams => {
+        Check::DirectGrant if has_teams => Vec::from_iter(person.move_into_teams()),
+        Check::DirectConnectionGrant if has_teams && !facts.is_away(user) => {
             vec![Remedy::stage(
                 Operation::MoveConnectionRolesIntoTeam { user: id },
                 facts,
@@ -122,7 +124,41 @@ impl Person<'_> {
                 });
             }
         }
+        if user.has_api_key == Some(true) {
+            remedies.insert(0, self.ask_about_key());
+        }
         remedies
+    }
+
+    fn ask_about_key(&self) -> Remedy {
+        let user = Object::User(self.user.id.clone());
+        Remedy::ask("Say what uses their API key", Question::KeyUse(user))
+    }
+
+    /// `None` for someone who is away, and none of whose roles a team already covers.
+    fn move_into_teams(&self) -> Option<Remedy> {
+        let Self { facts, user } = *self;
+        let account = facts.account;
+        let cover = |(id, role)| moves::covering_team(account, user, id, role);
+        let covering: Vec<_> = destination_grants(&user.grants).map(cover).collect();
+        if facts.is_away(user) && covering.iter().all(Option::is_none) {
+            return None;
+        }
+        let mut remedy = Remedy::stage(
+            Operation::MoveRolesIntoTeams {
+                user: user.id.clone(),
+            },
+            facts,
+        );
+        if covering.iter().all(Option::is_some) {
+            let teams = text::list(covering.iter().flatten().map(|team| &team.name).unique());
+            remedy = remedy.labelled(format!("Drop it: team {teams} gives it already"));
+            remedy.verb = "drop";
+        }
+        let own = self
+            .is_caller()
+            .then_some("Fivetran may refuse to let you change your own roles.");
+        Some(remedy.unless(own))
     }
 
     fn demotion(&self) -> Remedy {
@@ -133,7 +169,7 @@ impl Person<'_> {
             self.facts,
         );
         if self.user.has_api_key == Some(true) {
-            remedy = remedy.with_caution("Their API key loses the same power.");
+            remedy = remedy.with_caution("Their API key loses it too.");
         }
         remedy.unless(self.shelter())
     }
@@ -181,5 +217,24 @@ impl Person<'_> {
             user: self.user.id.clone(),
         };
         Remedy::stage(operation, self.facts).unless(self.shelter().or(unconfirmed))
+    }
+}
+
+/// For someone whose personal API key is, or may be, in use by `system`.
+pub fn personal_key_task(user: &User, system: Option<&str>, owner: Option<&str>) -> Operation {
+    let email = &user.email;
+    let what = match system {
+        Some(system) => format!("Give {system} a system key in place of the API key of {email}"),
+        None => format!("Ask {email} what uses their API key, and give that a system key"),
+    };
+    let mut how = "Create one on the Keys tab. Then the personal key is deleted in their \
+        profile, or with their user."
+        .to_owned();
+    if let Some(owner) = owner {
+        how += &format!(" The system's owner is {owner}.");
+    }
+    let task = Task::new(TaskKind::RemovePersonalKey(user.id.clone()), what, how);
+    Operation::AddTask {
+        task: Box::new(task.proven_by(Proof::NoPersonalKey(user.id.clone()))),
     }
 }

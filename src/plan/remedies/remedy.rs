@@ -11,10 +11,21 @@ use crate::{
 pub struct Remedy {
     pub label: String,
     pub action: Action,
-    /// Whether the pass takes it without being asked.
-    pub by_default: bool,
+    /// A word or two for a table's column, such as "demote".
+    pub verb: &'static str,
+    pub taken: Taken,
     /// Why it is not taken by default, or what to know before it is.
     pub caution: Option<String>,
+}
+
+/// How much it takes for the pass to use a remedy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Taken {
+    /// Someone has to pick it.
+    WhenChosen,
+    /// The console proposes it. A script does not take it.
+    WhenAccepted,
+    ByDefault,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +42,8 @@ pub enum Action {
 pub enum Question {
     /// Its owner, approval or system, for the policy.
     Describe(Object),
+    /// Which system uses a system key or someone's personal one, and then what fits that.
+    KeyUse(Object),
     NarrowKey(KeyId),
     ReplaceKey(KeyId),
     RotateKey(KeyId),
@@ -59,29 +72,68 @@ pub enum Document {
 }
 
 impl Remedy {
-    pub(super) fn new(label: impl Into<String>, action: Action) -> Self {
+    pub(super) fn new(verb: &'static str, label: impl Into<String>, action: Action) -> Self {
         Self {
             label: label.into(),
+            verb,
             action,
-            by_default: false,
+            taken: Taken::WhenChosen,
             caution: None,
         }
     }
 
     pub(super) fn ask(label: &str, question: Question) -> Self {
-        Self::new(label, Action::Ask(question))
+        Self::new(question.verb(), label, Action::Ask(question))
     }
 
     pub(super) fn stage(operation: Operation, facts: Facts) -> Self {
         let staged = Staged::new(operation, facts);
-        Self::new(staged.title.clone(), Action::Stage(Box::new(staged)))
+        Self::new(
+            staged.operation.verb(),
+            staged.title.clone(),
+            Action::Stage(Box::new(staged)),
+        )
     }
 
     pub(super) fn by_default(self) -> Self {
         Self {
-            by_default: true,
+            taken: Taken::ByDefault,
             ..self
         }
+    }
+
+    pub(super) fn proposed(self) -> Self {
+        Self {
+            taken: Taken::WhenAccepted,
+            ..self
+        }
+    }
+
+    pub(super) fn labelled(self, label: impl Into<String>) -> Self {
+        Self {
+            label: label.into(),
+            ..self
+        }
+    }
+
+    /// Whether accepting a step takes it.
+    pub fn is_proposed(&self) -> bool {
+        self.taken >= Taken::WhenAccepted
+    }
+
+    /// Whether it only asks for a fact, and so commits nobody to anything.
+    pub fn is_plain_question(&self) -> bool {
+        matches!(
+            self.action,
+            Action::Ask(
+                Question::Describe(_)
+                    | Question::KeyUse(_)
+                    | Question::Analysts
+                    | Question::Rules
+                    | Question::Job(_)
+                    | Question::Register(_)
+            )
+        )
     }
 
     /// Taken by default, unless there is an objection.
@@ -103,6 +155,25 @@ impl Remedy {
         match &self.action {
             Action::Stage(staged) => Some(staged),
             Action::Decide(_) | Action::Save(_) | Action::Ask(_) => None,
+        }
+    }
+}
+
+impl Question {
+    fn verb(&self) -> &'static str {
+        match self {
+            Self::Describe(_) | Self::KeyUse(_) => "name owner",
+            Self::NarrowKey(_) => "narrow",
+            Self::ReplaceKey(_) => "replace",
+            Self::RotateKey(_) => "rotate",
+            Self::NewKey => "new key",
+            Self::Promote => "promote",
+            Self::Analysts | Self::Setup => "answer",
+            Self::PlatformDestination => "create",
+            Self::Rules => "write rule",
+            Self::Job(_) => "set job",
+            Self::Register(_) => "record",
+            Self::AccessReview => "review",
         }
     }
 }

@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use jiff::ToSpan;
 
-use super::{blocked::cannot_stage, fields::day_field, pass, questions};
+use super::{blocked::cannot_stage, fields::day_field, navigate, questions};
 use crate::{
     account::Object,
-    checks::{Finding, FindingKey, Status},
+    checks::{CauseKey, Check, Finding, Status},
+    error::Result,
     plan::{
-        Action, Cause, Remedy, Staged,
-        pass::{Advice, Section},
+        Action, Remedy, Staged,
+        pass::{Advice, Section, StepRow, StepTable},
     },
     policy::{Day, Edit, Exception},
     text,
@@ -21,26 +22,49 @@ use crate::{
         effect::FileEffect,
         prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values},
         state::State,
+        views::harden,
     },
 };
 
 /// How long a declined finding stays so, unless another date is typed.
 const USUAL_EXCEPTION_DAYS: i64 = 90;
 
-fn key_under_cursor(state: &State) -> Option<&FindingKey> {
-    match &state.screen.current_line()?.subject {
-        Some(Target::Finding(key)) => Some(key),
-        _ => None,
+/// The findings that the line under the cursor stands for.
+fn current(state: &State) -> Vec<&Advice> {
+    let analysis = state.workspace.analysis();
+    let left = &analysis.outlook().left;
+    // A list of what is left has findings that only staging brings about.
+    let lists_what_is_left = !matches!(state.screen.selected(), Some(Target::Section(_)));
+    let among = |check: Check, is_meant: &dyn Fn(&Finding) -> bool| {
+        let is_meant = |advice: &&Advice| is_meant(&advice.finding);
+        let found = left.iter().filter(is_meant).collect_vec();
+        if lists_what_is_left && !found.is_empty() {
+            return found;
+        }
+        analysis
+            .advice(Section::of(check))
+            .iter()
+            .filter(is_meant)
+            .collect()
+    };
+    match state.screen.subject() {
+        Some(Target::Finding(key)) => among(key.check, &|finding| {
+            finding.check == key.check && finding.key() == *key
+        }),
+        Some(Target::Cause(key)) => among(key.check, &|finding| CauseKey::of(finding) == *key),
+        Some(Target::Decision(..)) => current_row(state)
+            .map(|(table, row)| table.advice_of(row).collect())
+            .unwrap_or_default(),
+        _ => Vec::new(),
     }
 }
 
-fn current(state: &State) -> Option<Advice> {
-    let key = key_under_cursor(state)?;
-    let advice = state.workspace.analysis().advice(Section::of(key.check));
-    advice
-        .iter()
-        .find(|advice| advice.finding.key() == *key)
-        .cloned()
+fn current_row(state: &State) -> Option<(&StepTable, &StepRow)> {
+    let Target::Decision(step, key) = state.screen.subject()? else {
+        return None;
+    };
+    let table = state.workspace.analysis().step(*step)?;
+    Some((table, table.rows.iter().find(|row| row.key == *key)?))
 }
 
 /// Staging in a step changes only what later steps find, so its own keys need not wait.
@@ -52,74 +76,82 @@ pub fn is_advice_behind(state: &State) -> bool {
 }
 
 pub fn no_finding(state: &State) -> Blocked {
-    key_under_cursor(state)
-        .is_none()
-        .then_some("put the cursor on a finding")
+    let is_on_one = matches!(
+        state.screen.subject(),
+        Some(Target::Finding(_) | Target::Cause(_) | Target::Decision(..))
+    );
+    (!is_on_one).then_some("put the cursor on a finding")
 }
 
 pub fn cannot_toggle(state: &State) -> Blocked {
     no_finding(state).or_else(|| cannot_stage(state))
 }
 
-/// Gives how many operations went.
-fn unstage_fix(state: &mut State, finding: &Finding) -> usize {
-    let key = finding.key();
-    state
-        .workspace
-        .unstage(|staged| staged.finding() == Some(&key))
-}
-
-pub fn toggle(state: &mut State) {
-    let Some(Advice { finding, remedies }) = current(state) else {
-        return;
+/// What is staged in answer to the line under the cursor.
+fn staged_fixes(state: &State) -> Vec<Staged> {
+    let keys: HashSet<_> = current(state)
+        .iter()
+        .map(|advice| advice.finding.key())
+        .collect();
+    let is_fix = |staged: &&Staged| match state.screen.subject() {
+        Some(Target::Decision(step, row)) => harden::fixes_of(*step, row, staged),
+        _ => staged.finding().is_some_and(|key| keys.contains(key)),
     };
-    if unstage_fix(state, &finding) > 0 {
-        state.say("Unstaged.");
-        return;
-    }
-    match remedies.into_iter().next() {
-        Some(remedy) if remedy.by_default => take(state, &finding, remedy),
-        _ => options(state),
-    }
-}
-
-/// The default remedies of a section's findings that nothing staged answers.
-pub fn open_defaults(state: &State, section: Section) -> impl Iterator<Item = (&Finding, &Remedy)> {
-    let answered: HashSet<_> = state
+    state
         .workspace
         .staged()
         .operations
         .iter()
-        .filter_map(Staged::finding)
-        .collect();
-    let advice = state.workspace.analysis().advice(section).iter();
-    let open = advice.filter(move |advice| !answered.contains(&advice.finding.key()));
-    open.filter_map(|advice| Some((&advice.finding, advice.default_remedy()?)))
+        .filter(is_fix)
+        .cloned()
+        .collect()
 }
 
-pub fn nothing_to_accept(state: &State) -> Blocked {
-    if let Some(why) = pass::not_on_a_step(state).or_else(|| cannot_stage(state)) {
-        return Some(why);
+/// Takes what is proposed, or takes it back. Where nothing is proposed, it asks.
+pub fn toggle(state: &mut State) {
+    let staged = staged_fixes(state);
+    if !staged.is_empty() {
+        state.workspace.unstage_each(&staged);
+        return state.say("Unstaged.");
     }
-    let mut defaults = open_defaults(state, Section::Step(pass::selected_step(state)?));
-    defaults
-        .next()
-        .is_none()
-        .then_some("this step proposes nothing more by default")
+    let advice = current(state);
+    let proposals = advice
+        .iter()
+        .filter_map(|advice| advice.proposal())
+        .cloned()
+        .collect_vec();
+    if !proposals.is_empty() {
+        return take_all(state, proposals);
+    }
+    if let Some(demotion) = current_row(state).and_then(|(_, row)| row.demotion.as_ref()) {
+        return match demotion.staged.clone() {
+            Ok(staged) => state.stage(vec![staged]),
+            Err(what) => state.warn(format!("That is {what}, who stays an administrator.")),
+        };
+    }
+    match advice.first() {
+        Some(&first) => ask_about(state, &first.clone()),
+        None => options(state),
+    }
 }
 
-pub fn accept_all(state: &mut State) {
-    let Some(step) = pass::selected_step(state) else {
-        return;
-    };
+/// Asks its question, if its first remedy is one that explains itself. Otherwise offers the
+/// choices.
+pub fn ask_about(state: &mut State, advice: &Advice) {
+    match advice.remedies.first() {
+        Some(remedy) if remedy.is_plain_question() => take(state, &advice.finding, remedy.clone()),
+        _ => state.open(choices(&[advice], Vec::new())),
+    }
+}
+
+pub fn take_all(state: &mut State, remedies: Vec<Remedy>) {
     let mut operations = Vec::new();
     let mut edits = Vec::new();
-    let mut documents = Vec::new();
-    for (_, remedy) in open_defaults(state, Section::Step(step)) {
-        match remedy.action.clone() {
+    for remedy in remedies {
+        match remedy.action {
             Action::Stage(staged) => operations.push(*staged),
             Action::Decide(more) => edits.extend(more),
-            Action::Save(document) => documents.push(document),
+            Action::Save(document) => state.ask_for(FileEffect::Save(document)),
             Action::Ask(_) => {}
         }
     }
@@ -127,57 +159,64 @@ pub fn accept_all(state: &mut State) {
     if !edits.is_empty() {
         state.decide(edits);
     }
-    for document in documents {
-        state.ask_for(FileEffect::Save(document));
-    }
 }
 
 pub fn options(state: &mut State) {
-    let Some(Advice { finding, remedies }) = current(state) else {
-        state.warn("What is staged already deals with that.");
-        return;
-    };
-    let about = finding.check.about();
-    let guidance = if remedies.is_empty() {
-        about.fix.clone()
-    } else {
-        remedies
-            .iter()
-            .filter_map(|remedy| remedy.caution.as_deref())
-            .unique()
-            .join(" ")
-    };
-    let intro = format!("{}.\n{}\n{guidance}", finding.message, about.why);
+    let advice = current(state);
+    if !advice.is_empty() {
+        return state.open(choices(&advice, staged_fixes(state)));
+    }
+    match current_row(state) {
+        Some((_, row)) => navigate::follow(state, &row.key.object.clone().into()),
+        None => state.warn("What is staged already deals with that."),
+    }
+}
 
+/// All that can be done about one subject's findings. `advice` is not empty.
+fn choices(advice: &[&Advice], staged: Vec<Staged>) -> Picker {
+    let finding = &advice[0].finding;
+    let about = finding.check.about();
     let mut entries = Vec::new();
-    if let Some(staged) = state.workspace.staged_for(&Cause::Finding(finding.key())) {
+    for staged in staged {
         entries.push(Entry::new(
             format!("Unstage: {}", staged.title),
-            Choice::Unstage(vec![staged.clone()]),
+            Choice::Unstage(vec![staged]),
         ));
     }
-    for remedy in remedies {
-        let label = remedy.label.clone();
-        entries.push(Entry::new(
-            label,
-            Choice::TakeRemedy(Box::new(finding.clone()), Box::new(remedy)),
-        ));
+    let mut cautions = Vec::new();
+    for Advice { finding, remedies } in advice {
+        for remedy in remedies {
+            cautions.extend(remedy.caution.as_deref());
+            let choice = Choice::TakeRemedy(Box::new(finding.clone()), Box::new(remedy.clone()));
+            entries.push(Entry::new(&remedy.label, choice));
+        }
     }
-    let decline = match finding.status {
-        Status::Excepted => "Reopen it",
-        Status::Open | Status::Unknown => "Decline, with a reason and a date",
+    let guidance = if entries.is_empty() {
+        about.fix.clone()
+    } else {
+        cautions.iter().unique().join(" ")
     };
-    entries.push(Entry::new(
-        decline,
-        Choice::Decline(Box::new(finding.clone())),
-    ));
+    let findings = advice
+        .iter()
+        .map(|advice| advice.finding.clone())
+        .collect_vec();
+    let found = findings.iter().map(|finding| &finding.message).join("; ");
+    let decline = if are_declined(&findings) {
+        "Reopen it"
+    } else {
+        "Decline, with a reason and a date"
+    };
+    entries.push(Entry::new(decline, Choice::Decline(findings)));
+    entries.push(Entry::new("Leave it for now", Choice::GoOn));
     if finding.object != Object::Account {
         entries.push(Entry::new(
             format!("Go to {}", finding.subject),
             Choice::Follow(finding.object.clone().into()),
         ));
     }
-    state.open(Picker::new(format!("{}: {}", finding.subject, about.title), entries).intro(intro));
+    let entries = entries.into_iter().unique_by(|entry| entry.label.clone());
+    let intro = format!("{}.\n{}\n{guidance}", text::capitalised(&found), about.why);
+    Picker::new(format!("{}: {}", finding.subject, about.title), entries).intro(intro)
 }
 
 pub fn take(state: &mut State, finding: &Finding, remedy: Remedy) {
@@ -194,35 +233,53 @@ pub fn take(state: &mut State, finding: &Finding, remedy: Remedy) {
 }
 
 pub fn decline_current(state: &mut State) {
-    if let Some(advice) = current(state) {
-        decline(state, advice.finding);
-    }
+    let findings = current(state)
+        .iter()
+        .map(|advice| advice.finding.clone())
+        .collect();
+    decline(state, findings);
 }
 
-/// Or reopens it, if it is declined.
-pub fn decline(state: &mut State, finding: Finding) {
-    let check = finding.check.to_string();
-    let subject = finding.subject.clone();
-    if finding.status == Status::Excepted {
-        state.decide(vec![Edit::Unexcept { check, subject }]);
-        return;
+fn are_declined(findings: &[Finding]) -> bool {
+    findings
+        .iter()
+        .all(|finding| finding.status == Status::Excepted)
+}
+
+/// Or reopens them, if they are all declined.
+pub fn decline(state: &mut State, mut findings: Vec<Finding>) {
+    if findings.is_empty() {
+        return state.warn("There is no finding to decline.");
     }
+    if are_declined(&findings) {
+        let reopen = |finding: Finding| Edit::Unexcept {
+            check: finding.check.to_string(),
+            subject: finding.subject,
+        };
+        return state.decide(findings.into_iter().map(reopen).collect());
+    }
+    findings.retain(|finding| finding.status != Status::Excepted);
     let until = text::day(state.now).saturating_add(USUAL_EXCEPTION_DAYS.days());
     let fields = [
         Field::new("Reason").hint("why it is acceptable"),
         day_field("Until").value(Some(until)),
     ];
-    let form = Form::new(
-        FormKind::Decline(Box::new(finding)),
-        format!("Decline {check} for {subject}"),
-        fields,
+    let title = format!(
+        "Decline for {}",
+        text::list(findings.iter().map(|finding| &finding.subject).unique())
     );
-    state.open(form.intro("It stays visible as excepted, and opens again after the date."));
+    let titles = findings
+        .iter()
+        .map(|finding| &finding.check.about().title)
+        .unique()
+        .join(". ");
+    let intro = format!("{titles}.\nIt stays visible as declined, and opens again after the date.");
+    state.open(Form::new(FormKind::Decline(findings), title, fields).intro(&intro));
 }
 
 pub fn submit_exception(
     state: &mut State,
-    finding: &Finding,
+    findings: &[Finding],
     values: &Values,
 ) -> Result<(), String> {
     let [reason, until] = values.get();
@@ -230,14 +287,20 @@ pub fn submit_exception(
     if reason.is_empty() || expires.0 < text::day(state.now) {
         return Err("An exception needs a reason, and a date that has not passed.".into());
     }
-    unstage_fix(state, finding);
-    let exception = Exception {
-        check: finding.check.to_string(),
-        subject: finding.subject.clone(),
-        reason: reason.into(),
-        expires,
-        by: Some(state.account().caller_name()),
+    let keys: HashSet<_> = findings.iter().map(Finding::key).collect();
+    state
+        .workspace
+        .unstage(|staged| staged.finding().is_some_and(|key| keys.contains(key)));
+    let except = |finding: &Finding| {
+        Edit::Except(Exception {
+            check: finding.check.to_string(),
+            subject: finding.subject.clone(),
+            reason: reason.into(),
+            expires,
+            by: Some(state.account().caller_name()),
+        })
     };
-    state.decide(vec![Edit::Except(exception)]);
+    let edits = findings.iter().map(except).collect();
+    state.decide(edits);
     Ok(())
 }

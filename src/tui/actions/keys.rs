@@ -6,9 +6,10 @@ use strum::IntoEnumIterator;
 use super::{blocked::cannot_stage, selection::chosen};
 use crate::{
     account::{Account, Key, Object, Permit, Rule, Source},
+    error::Result,
     plan::{
-        Expiry, NewKey, Operation, Sink, Staged,
-        keys::{self, PRESETS, Preset},
+        Expiry, NewKey, Operation, Sink, Staged, keys,
+        keys::{PRESETS, Preset},
     },
     store::credentials,
     tui::{
@@ -160,14 +161,6 @@ fn with_rules(so_far: &KeySoFar, rules: Vec<Rule>) -> Choice {
     }))
 }
 
-fn without_appointing(key: &Key) -> Vec<Rule> {
-    let mut rules = key.rules().to_vec();
-    for rule in rules.iter_mut().filter(|rule| rule.appoints()) {
-        rule.permit = Permit::Read;
-    }
-    rules
-}
-
 fn rules_picker(key: Option<&Key>, so_far: &KeySoFar) -> Picker {
     let mut entries = Vec::new();
     if let Some(key) = key {
@@ -177,23 +170,34 @@ fn rules_picker(key: Option<&Key>, so_far: &KeySoFar) -> Picker {
                 with_rules(so_far, key.rules().to_vec()),
             ));
         }
-        let narrower = [
-            (
-                "The same, but only reading users and teams",
-                without_appointing(key),
-            ),
-            (
-                "The same, but only reading",
-                keys::capped(key, &Permit::Read),
-            ),
-        ];
-        for (label, rules) in narrower {
-            if !Rule::same(&rules, key.rules()) {
-                entries.push(Entry::new(label, with_rules(so_far, rules)));
-            }
-        }
+        entries.extend(narrower_entries(key, so_far));
     }
-    for preset in PRESETS.iter() {
+    entries.extend(preset_entries(PRESETS.iter().collect(), so_far));
+    Picker::new("What may the key do?", entries)
+}
+
+pub fn narrower_entries(key: &Key, so_far: &KeySoFar) -> Vec<Entry> {
+    let narrower = [
+        (
+            "The same, but only reading users and teams",
+            keys::without_appointing(key),
+        ),
+        (
+            "The same, but only reading",
+            keys::capped(key, &Permit::Read),
+        ),
+    ];
+    let differing = narrower
+        .into_iter()
+        .filter(|(_, rules)| !Rule::same(rules, key.rules()));
+    differing
+        .map(|(label, rules)| Entry::new(label, with_rules(so_far, rules)))
+        .collect()
+}
+
+pub fn preset_entries(presets: Vec<&'static Preset>, so_far: &KeySoFar) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for preset in presets {
         let choice = if preset.scoped {
             Choice::ScopeKey(Box::new(so_far.clone()), preset)
         } else {
@@ -201,7 +205,7 @@ fn rules_picker(key: Option<&Key>, so_far: &KeySoFar) -> Picker {
         };
         entries.push(Entry::new(&preset.title, choice));
     }
-    Picker::new("What may the key do?", entries)
+    entries
 }
 
 pub fn ask_for_destination(state: &mut State, so_far: &KeySoFar, preset: &Preset) {

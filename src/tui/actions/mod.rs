@@ -7,6 +7,8 @@ mod fields;
 pub mod findings;
 pub mod grants;
 pub mod history;
+pub mod interview;
+pub mod key_use;
 pub mod keys;
 pub mod lakes;
 pub mod leave;

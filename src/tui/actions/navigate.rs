@@ -13,6 +13,7 @@ use crate::{
         pane::step,
         prompt::{Choice, Entry, Picker},
         state::State,
+        views,
         views::matrix,
     },
 };
@@ -38,6 +39,9 @@ pub fn scroll(state: &mut State, by: isize) {
     if screen.focus != Focus::Detail {
         let pane = screen.pane_mut();
         pane.cursor = step(pane.cursor, by, pane.visible.len());
+        if let Some(Target::Heading(_)) = pane.selected() {
+            pane.cursor = step(pane.cursor, by.signum(), pane.visible.len());
+        }
         return;
     }
     let lines = &screen.sheet.lines;
@@ -103,6 +107,11 @@ fn page_of(target: &Target) -> Option<Page> {
 pub fn follow(state: &mut State, target: &Target) {
     let Some(page) = page_of(target) else { return };
     if page == Page::Review {
+        if let (Some(reviewing), Target::Operation(id)) = (&state.views.review, target) {
+            let folded = reviewing.group_of(*id).map(views::review::row_of);
+            state.views.unfolded.extend(folded);
+            state.screen.outdate();
+        }
         state.arrive(page, Some(target), Focus::List);
         return;
     }
@@ -225,5 +234,12 @@ pub fn slide(state: &mut State, screens: isize) {
     }
     state.views.matrix.first_column = step(first, screens * shown.max(1) as isize, all);
     state.screen.pane_mut().sort = None;
+    state.screen.outdate();
+}
+
+pub fn toggle_fold(state: &mut State, target: &Target) {
+    if !state.views.unfolded.remove(target) {
+        state.views.unfolded.insert(target.clone());
+    }
     state.screen.outdate();
 }

@@ -30,13 +30,20 @@ pub fn waits(state: &State) -> bool {
 }
 
 pub fn enter(state: &mut State) {
+    if let Some(folded @ (Target::Cause(_) | Target::Operations(_))) =
+        state.screen.subject().cloned()
+        && (state.screen.focus == Focus::List || matches!(folded, Target::Cause(_)))
+    {
+        return navigate::toggle_fold(state, &folded);
+    }
     let Some(line) = state.screen.current_line() else {
         state.screen.focus = Focus::Detail;
         return;
     };
     let first_link = line.links().next().map(|(_, target)| target.clone());
     match line.subject {
-        Some(Target::Finding(_)) => findings::options(state),
+        Some(Target::Finding(_) | Target::Decision(..)) => findings::options(state),
+        Some(Target::Finish) => pass::finish(state),
         Some(Target::Milestone(stage)) => sso::ask_to_attest(state, stage),
         Some(Target::Table(..)) => match cost::cannot_switch_off(state) {
             Some(why) => state.warn(why),
@@ -53,7 +60,7 @@ pub fn enter(state: &mut State) {
 /// On the Harden tab, it also begins the pass, and moves it to the selected step.
 pub fn on_harden(state: &mut State) {
     let row = state.screen.selected().cloned();
-    if let Some(Target::Section(Section::MoreChecks) | Target::Sso) = row {
+    if let Some(Target::Section(Section::MoreChecks) | Target::Sso | Target::Finish) = row {
         return enter(state);
     }
     let has_begun = pass::has_begun(state);
@@ -68,7 +75,6 @@ pub fn on_harden(state: &mut State) {
             setup::go_on(state, SetupSoFar::new(AfterSetup::Stay));
         }
         Some(Target::Overview) => pass::begin(state),
-        Some(Target::Finish) => pass::finish(state),
         Some(Target::Section(Section::Step(step))) if state.screen.focus == Focus::List => {
             pass::go_to(state, step);
         }

@@ -2,11 +2,15 @@
 
 use itertools::Itertools;
 
-use super::{fields::names, keys, lakes, navigate, notes, selection::everyone, setup};
+use super::{fields::names, key_use, keys, lakes, navigate, notes, selection::everyone, setup};
 use crate::{
     account::{User, UserId},
     checks::{Facts, Finding},
-    plan::{Document, Operation, Question, Staged},
+    error::Result,
+    plan::{
+        Document, Operation, Question, Staged,
+        pass::{ANALYST, likely_analysts, likely_creators},
+    },
     policy::{Edit, Policy, Setting},
     tui::{
         effect::FileEffect,
@@ -19,12 +23,11 @@ use crate::{
     },
 };
 
-const ANALYST: &str = "analyst";
-
 pub fn ask(state: &mut State, question: Question, finding: &Finding) {
     let fix_key = |purpose| KeySoFar::new(purpose, Some(finding));
     match question {
         Question::Describe(object) => notes::describe(state, &object),
+        Question::KeyUse(_) => key_use::ask(state, finding),
         Question::NarrowKey(id) => keys::go_on(state, fix_key(KeyPurpose::Narrow(id))),
         Question::ReplaceKey(id) => keys::go_on(state, fix_key(KeyPurpose::Replace(id))),
         Question::RotateKey(id) => keys::go_on(state, fix_key(KeyPurpose::Rotate(id))),
@@ -69,18 +72,26 @@ fn platform_picker(facts: Facts, finding: &Finding) -> Picker {
         .values()
         .filter(|destination| destination.service.is_some());
     let mut entries = Vec::new();
-    for destination in usable.sorted_by_key(|destination| &destination.name) {
+    for destination in
+        usable.sorted_by_key(|destination| (!destination.can_be_queried(), &destination.name))
+    {
         let create = Operation::CreatePlatformConnector {
             destination: destination.id.clone(),
         };
         let choice = Choice::Stage(vec![Staged::new(create, facts).answering(finding)]);
-        entries.push(Entry::new(&destination.name, choice).note(destination.service_name()));
+        let mut note = destination.service_name().to_owned();
+        if !destination.can_be_queried() {
+            note += ", which fivekeep cannot query";
+        }
+        entries.push(Entry::new(&destination.name, choice).note(note));
     }
     Picker::new("Where should its tables land?", entries)
 }
 
 fn ask_for_rules(state: &mut State) {
     let rules = &state.policy().rules;
+    let mut creators = vec!["platform-lead".to_owned()];
+    creators.extend(likely_creators(state.projected()));
     let field = |label, known: &[String], usual: &str| {
         let names = if known.is_empty() {
             usual.to_owned()
@@ -93,7 +104,7 @@ fn ask_for_rules(state: &mut State) {
         field(
             "Create connections",
             &rules.create_connections,
-            "platform-lead, analytics-engineer",
+            &creators.join(", "),
         ),
         field(
             "Create destinations",
@@ -102,7 +113,8 @@ fn ask_for_rules(state: &mut State) {
         ),
         field("Approve", &rules.approvers, &state.account().caller_name()),
     ];
-    let intro = "Name addresses, teams or jobs, with commas between them.";
+    let intro =
+        "Name addresses, teams or jobs, with commas. Those who can do it now are filled in.";
     state.open(Form::new(FormKind::Rules, "Who may…", fields).intro(intro));
 }
 
@@ -126,21 +138,24 @@ fn is_analyst(policy: &Policy, user: &User) -> bool {
 }
 
 pub fn analysts(state: &mut State) {
-    let policy = state.policy();
-    let mut people = everyone(state.account());
-    people.sort_by_key(|user| !is_analyst(policy, user));
+    let facts = state.projected();
+    let likely = likely_analysts(facts);
+    let mut people = everyone(facts.account);
+    people.sort_by_key(|user| !likely.contains(&user.id));
+    let is_likely = |user: &User| likely.contains(&user.id);
     let picker = Picker::of_people(
         "Who are the analysts?",
         &people,
-        |user| is_analyst(policy, user),
+        is_likely,
         Selection::Analysts,
     );
-    state.open(picker.intro("Analysts should view prod and not change it."));
+    let intro = "They should view prod and not change it. Those in a team of analysts are marked.";
+    state.open(picker.intro(intro));
 }
 
 pub fn record_analysts(state: &mut State, analysts: &[UserId]) {
     let mut edits = Vec::new();
-    for user in state.account().users.values() {
+    for user in state.projected().account.users.values() {
         let is_chosen = analysts.contains(&user.id);
         if is_chosen != is_analyst(state.policy(), user) {
             let job = if is_chosen {

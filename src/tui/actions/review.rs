@@ -8,8 +8,8 @@ use super::{
     questions::successor_picker,
 };
 use crate::{
-    account::{Direction, Shift},
-    app::{Approval, Decisions, IfQuotaShort, OperationState},
+    app::{Approval, Decisions, IfQuotaShort, OperationState, outcome},
+    error::Result,
     plan::{Draft, Hold, OperationId},
     text,
     tui::{
@@ -23,7 +23,7 @@ use crate::{
         reviewing::{Phase, Reviewing},
         state::State,
         views::review::stakes,
-        work::{Job, Ticket},
+        work::{Job, Reconsideration, Ticket},
     },
 };
 
@@ -79,6 +79,10 @@ pub fn arrived(
     state.views.review = Some(Reviewing::new(decisions, draft));
     // They were typed at another page.
     state.typeahead.0.clear();
+    state
+        .views
+        .unfolded
+        .retain(|target| !matches!(target, Target::Operations(_)));
     state.screen.reset(Page::Review);
     if state.screen.page() == Page::Review {
         state.arrive(Page::Review, None, Focus::List);
@@ -139,10 +143,11 @@ pub fn not_deciding(state: &State) -> Blocked {
     deciding(state).is_none().then_some("the review is over")
 }
 
-fn selected(state: &State) -> Option<OperationId> {
-    match state.screen.selected() {
-        Some(Target::Operation(id)) => Some(*id),
-        _ => None,
+/// The operations of the selected row.
+fn selected(state: &State) -> Vec<OperationId> {
+    match (&state.views.review, state.screen.selected()) {
+        (Some(reviewing), Some(row)) => reviewing.operations_of(row),
+        _ => Vec::new(),
     }
 }
 
@@ -150,53 +155,106 @@ pub fn cannot_decide(state: &State) -> Blocked {
     let Some(decisions) = deciding(state) else {
         return not_deciding(state);
     };
-    let Some(id) = selected(state) else {
-        return Some("move down to an operation");
-    };
-    match decisions.state(id) {
-        OperationState::Undecided | OperationState::Confirmed | OperationState::Skipped => None,
-        OperationState::Dropped => Some("it needs something that you skipped"),
-        OperationState::Held(_) => Some("it is held back"),
-        OperationState::NothingToWrite => Some("it has nothing to write"),
-        OperationState::MadeEarlier => Some("it is already made"),
+    let mut reason = Some("move down to an operation");
+    for id in selected(state) {
+        reason = Some(match decisions.state(id) {
+            OperationState::Undecided | OperationState::Confirmed | OperationState::Skipped => {
+                return None;
+            }
+            OperationState::Dropped => "it needs something that you skipped",
+            OperationState::Held(_) => "it is held back",
+            OperationState::NothingToWrite => "it has nothing to write",
+            OperationState::MadeEarlier => "it is already made",
+        });
     }
+    reason
 }
 
-/// To the next undecided operation, or to the overview.
+/// To the next row with something undecided, or to the overview.
 fn move_on(state: &mut State) {
-    let Some(decisions) = deciding(state) else {
+    let Some(reviewing) = &state.views.review else {
         return;
     };
-    let here = selected(state);
-    let undecided = decisions.undecided();
-    let next = undecided
+    let pane = state.screen.pane();
+    let rows = pane
+        .visible
         .iter()
-        .find(|id| Some(**id) > here)
-        .or(undecided.first());
-    let row = next.map_or(Target::Overview, |id| Target::Operation(*id));
+        .map(|position| &pane.listing.rows[*position].id);
+    let mut from_here = rows
+        .clone()
+        .skip(pane.cursor + 1)
+        .chain(rows.take(pane.cursor + 1));
+    let is_undecided = |row: &&Target| {
+        !reviewing
+            .decisions
+            .undecided_among(&reviewing.operations_of(row))
+            .is_empty()
+    };
+    let row = from_here
+        .find(is_undecided)
+        .cloned()
+        .unwrap_or(Target::Overview);
+    state.screen.outdate();
     state.arrive(Page::Review, Some(&row), Focus::List);
 }
 
-pub fn confirm(state: &mut State) {
-    let Some(id) = selected(state) else { return };
-    let Some(decisions) = deciding_mut(state) else {
+fn reconsider(state: &mut State, ids: Vec<OperationId>, reconsideration: Reconsideration) {
+    if let Some(decisions) = deciding(state) {
+        state.start(Job::Reconsider(
+            Box::new(decisions.clone()),
+            ids,
+            reconsideration,
+        ));
+    }
+}
+
+pub fn reconsidered(state: &mut State, decisions: Decisions, job: &Job) {
+    let Some(reviewing) = &mut state.views.review else {
         return;
     };
-    decisions.reopen(id);
-    if decisions.state(id) != OperationState::Undecided {
+    reviewing.decisions = decisions;
+    state.screen.outdate();
+    match job {
+        Job::Reconsider(_, ids, Reconsideration::Reopen) => confirm_undecided(state, ids),
+        _ => move_on(state),
+    }
+}
+
+/// On a folded row, what was skipped one by one stays skipped, unless all of it was.
+pub fn confirm(state: &mut State) {
+    let ids = selected(state);
+    let Some(decisions) = deciding(state) else {
+        return;
+    };
+    if ids
+        .iter()
+        .all(|id| decisions.state(*id) == OperationState::Skipped)
+    {
+        reconsider(state, ids, Reconsideration::Reopen);
+    } else {
+        confirm_undecided(state, &ids);
+    }
+}
+
+fn confirm_undecided(state: &mut State, ids: &[OperationId]) {
+    let Some(decisions) = deciding(state) else {
+        return;
+    };
+    let ids = decisions.undecided_among(ids);
+    if ids.is_empty() {
         return move_on(state);
     }
-    let names = decisions.names_to_type(id);
+    let names = decisions.names_to_type(&ids);
     let mut sheet = Sheet::default();
-    stakes(&mut sheet, decisions, id);
+    stakes(&mut sheet, decisions, &ids);
     if !names.is_empty() {
         sheet.titled("Confirm");
         sheet.gap();
         sheet.text(format!("Type {} to confirm.", names.join(", and then ")));
         let form = Form::new(
-            FormKind::TypedNames(id),
+            FormKind::TypedNames(ids),
             "",
-            names.iter().map(|_| Field::new("Name")),
+            names.iter().map(|_| Field::new(">")),
         );
         state.open(Form {
             sheet,
@@ -205,16 +263,16 @@ pub fn confirm(state: &mut State) {
         });
     } else if !detail_fits(state, &sheet) {
         state.warn(TOO_SMALL);
-    } else if let Err(why) = submit_names(state, id, &Values(Vec::new())) {
+    } else if let Err(why) = submit_names(state, &ids, &Values(Vec::new())) {
         state.warn(why);
     }
 }
 
-pub fn submit_names(state: &mut State, id: OperationId, values: &Values) -> Result<(), String> {
+pub fn submit_names(state: &mut State, ids: &[OperationId], values: &Values) -> Result<(), String> {
     let typed = values.0.iter().map(|name| name.trim()).collect_vec();
     if let Some(decisions) = deciding_mut(state) {
         decisions
-            .confirm(id, &typed)
+            .confirm(ids, &typed)
             .map_err(|error| error.message)?;
     }
     move_on(state);
@@ -222,12 +280,7 @@ pub fn submit_names(state: &mut State, id: OperationId, values: &Values) -> Resu
 }
 
 pub fn skip(state: &mut State) {
-    if let Some(id) = selected(state)
-        && let Some(decisions) = deciding_mut(state)
-    {
-        decisions.skip(id);
-        move_on(state);
-    }
+    reconsider(state, selected(state), Reconsideration::Skip);
 }
 
 pub fn cannot_confirm_all(state: &State) -> Blocked {
@@ -343,19 +396,6 @@ pub fn cannot_apply(state: &State) -> Blocked {
     (!decisions.is_worth_applying()).then_some("nothing is confirmed")
 }
 
-fn tally(shifts: &[&Shift]) -> String {
-    let count = |direction| {
-        let moving = shifts.iter().filter(|shift| shift.direction == direction);
-        moving.map(|shift| &shift.who).unique().count()
-    };
-    format!(
-        "{} gain access, {} lose access, {} change",
-        count(Direction::Gains),
-        count(Direction::Loses),
-        count(Direction::Changes),
-    )
-}
-
 pub fn ask_to_apply(state: &mut State) {
     let Some(decisions) = deciding(state) else {
         return;
@@ -365,17 +405,21 @@ pub fn ask_to_apply(state: &mut State) {
     let (requested, written): (Vec<_>, Vec<_>) = decisions
         .diff()
         .iter()
+        .cloned()
         .partition(|shift| shift.by_identity_provider);
     let mut text = format!(
-        "Apply {} ({}) to {}, as {}?\nPeople and keys: {}.",
+        "Apply {} ({}) to {}, as {}?\n{}.",
         text::count(confirmed.len(), "operation"),
         text::count(writes.len(), "change"),
         state.account().name,
         state.account().caller_name(),
-        tally(&written),
+        text::capitalised(&outcome(&written)),
     );
     if !requested.is_empty() {
-        text += &format!("\nOnce the identity provider acts: {}.", tally(&requested));
+        text += &format!(
+            "\nOnce the identity provider acts: {}.",
+            outcome(&requested)
+        );
     }
     let mut dialog =
         Dialog::new("Apply", &text).button("y", "apply", Choice::Apply(IfQuotaShort::Refuse));

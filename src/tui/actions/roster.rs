@@ -5,12 +5,12 @@ use itertools::Itertools;
 use super::{
     blocked::{cannot_stage, in_review},
     fields::{day_order, day_order_field, optional},
-    findings::open_defaults,
 };
 use crate::{
     account::{Object, UserId},
     checks::Check,
-    plan::{Staged, pass::Section},
+    error::Result,
+    plan::Staged,
     roster::{Comparison, Layout, Standing},
     text,
     tui::{
@@ -121,10 +121,9 @@ pub fn mark_leavers(state: &mut State, users: &[UserId]) {
 }
 
 fn fixes_for_jobs(state: &State) -> impl Iterator<Item = &Staged> {
-    let defaults = open_defaults(state, Section::MoreChecks);
-    defaults
-        .filter(|(finding, _)| finding.check == Check::JobExceeded)
-        .filter_map(|(_, remedy)| remedy.staged())
+    let left = state.workspace.analysis().outlook().left.iter();
+    let exceeding = left.filter(|advice| advice.finding.check == Check::JobExceeded);
+    exceeding.filter_map(|advice| advice.default_remedy()?.staged())
 }
 
 pub fn nobody_exceeds(state: &State) -> Blocked {

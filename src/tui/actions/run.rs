@@ -13,6 +13,7 @@ use crate::{
         prompt::{Choice, Dialog},
         reviewing::Phase,
         state::State,
+        views,
         work::{Job, Ticket},
     },
 };
@@ -51,12 +52,10 @@ pub fn progressed(state: &mut State, update: Update) {
         (Update::Working(id), Some(reviewing)) => {
             reviewing.phase = Phase::Applying(id);
             let planned = reviewing.decisions.review().plan.change(id);
-            let operation = planned.and_then(|planned| planned.operations.first().copied());
-            state.arrive(
-                Page::Review,
-                operation.map(Target::Operation).as_ref(),
-                Focus::List,
-            );
+            let group =
+                planned.and_then(|planned| reviewing.group_of(*planned.operations.first()?));
+            let row = group.map(views::review::row_of);
+            state.arrive(Page::Review, row.as_ref(), Focus::List);
         }
         (Update::Finished(id, outcome), Some(reviewing)) => {
             reviewing.outcomes.insert(id, outcome);

@@ -8,7 +8,8 @@ use super::{
     selection::{chosen_users, emails, everyone, selected},
 };
 use crate::{
-    account::{Account, Holder, Object, Scope, TEAM_MEMBER, Team, TeamId, UserId},
+    account::{Account, Holder, Object, Scope, TEAM_MEMBER, TeamId, UserId},
+    error::Result,
     plan::{Operation, Staged, stand_in},
     text,
     tui::{
@@ -73,22 +74,11 @@ fn member_picker(account: &Account, team: Option<TeamId>) -> Picker {
     Picker::new(title, entries)
 }
 
-fn holdings(account: &Account, team: &Team) -> String {
-    let grants = team.grants.iter();
-    text::list(grants.map(|(scope, role)| {
-        format!(
-            "{} on {}",
-            account.roles.name(role),
-            account.scope_name(scope)
-        )
-    }))
-}
-
 fn team_picker(account: &Account, users: &[UserId]) -> Picker {
     let mut entries = Vec::new();
     for team in account.teams.values().sorted_by_key(|team| &team.name) {
         let choice = Choice::JoinTeam(users.to_vec(), Some(team.id.clone()));
-        entries.push(Entry::new(&team.name, choice).note(holdings(account, team)));
+        entries.push(Entry::new(&team.name, choice).note(account.describe_grants(&team.grants)));
     }
     Picker::new(
         format!("Add {} to which team?", text::list(emails(account, users))),

@@ -92,9 +92,9 @@ fn parts(state: &State) -> Vec<Part> {
         let remaining = format!("quota {}", text::thousands(quota.remaining));
         parts.push((Priority::Quota, toned(remaining, tone)));
     }
-    let operations = state.workspace.staged().operations.len();
+    let operations = state.workspace.staged_count();
     if operations > 0 {
-        let staged = format!("{operations} staged");
+        let staged = format!("{operations} staged, p to review");
         parts.push((Priority::WorkInHand, toned(staged, Tone::Staged)));
     }
     parts
@@ -121,6 +121,7 @@ fn progress(state: &State) -> Option<Piece> {
         Some(Job::Load | Job::Review(_) | Job::Resume(_) | Job::Undo(_)) if done < total => {
             Some(toned(format!("reading {done}/{total}"), Tone::Warn))
         }
+        Some(Job::Reconsider(..)) => Some(toned("checking", Tone::Warn)),
         Some(Job::Apply(..)) => Some(toned("writing", Tone::Staged)),
         None if !state.typeahead.0.is_empty() => Some(toned("checking", Tone::Warn)),
         None if !state.work.is_fetching_any() => None,

@@ -95,8 +95,11 @@ fn list_and_detail(state: &State, screen: Rect, body: Rect) -> [Rect; 2] {
     if lists_sentences && !is_wide {
         // The borders and the column names take three rows.
         let wanted = u16::try_from(rows + 3).unwrap_or(u16::MAX);
-        let list_height = wanted.min(body.height * 2 / 5);
+        let list_height = wanted.min(body.height * 11 / 20);
         return Layout::vertical([Length(list_height), Fill(1)]).areas(body);
+    }
+    if state.screen.page() == Page::Review {
+        return Layout::horizontal([Fill(1), Fill(1)]).areas(body);
     }
     let most = if lists_sentences || state.screen.page() == Page::Cost {
         body.width / 2

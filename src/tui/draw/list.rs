@@ -14,7 +14,7 @@ use super::{
     wrap,
 };
 use crate::tui::{
-    content::{Listing, Tone},
+    content::{Listing, Target, Tone},
     page::{Focus, Hit},
     pane::Pane,
     state::State,
@@ -64,7 +64,7 @@ fn title(state: &State) -> String {
         count => format!(" · {count} marked"),
     };
     if filter.is_empty() && state.screen.focus != Focus::Filter {
-        return format!("{}{marked}", state.screen.page());
+        return format!("{}{}{marked}", state.screen.page(), pane.listing.headline);
     }
     let shown = pane.visible.len();
     let all = pane.listing.rows.len();
@@ -109,6 +109,13 @@ fn draw_rows(frame: &mut Frame, inner: Rect, widths: &[usize], state: &State, th
     let top = window(&pane.top, pane.cursor, length, room_for_rows(inner));
     for (index, area) in (top..length).zip(inner.rows().skip(1)) {
         let row = &pane.listing.rows[pane.visible[index]];
+        if let (Target::Heading(_), Some(heading)) = (&row.id, row.cells.first()) {
+            frame.render_widget(
+                theme.text(format!(" {}", heading.text), Tone::Heading),
+                area,
+            );
+            continue;
+        }
         let is_selected = index == pane.cursor;
         let sign = if pane.marks.contains(&row.id) {
             theme.text("●", Tone::Staged)

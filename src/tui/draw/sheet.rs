@@ -81,7 +81,7 @@ fn wrapped(state: &State, position: usize, width: u16) -> Vec<Vec<Piece>> {
         return Vec::new();
     };
     let long_rows = match state.screen.focus {
-        Focus::Detail => LongRows::Wrap,
+        Focus::Detail if position == state.screen.line => LongRows::Wrap,
         _ => LongRows::Clip,
     };
     wrap::rows(line, width, long_rows)

@@ -17,7 +17,11 @@ use crate::{
 /// The choice of an entry in a picker, or of a key in a dialog.
 #[derive(Clone, Debug)]
 pub enum Choice {
+    /// Closes the prompt, and gives up any questions that were to follow it.
     Close,
+    /// Closes it, and lets those be asked.
+    GoOn,
+    EditTeamNames,
     Follow(Target),
     ShowTab(Page),
     /// By its position in the table of bindings.
@@ -45,7 +49,7 @@ pub enum Choice {
 
     Setup(SetupSoFar),
     TakeRemedy(Box<Finding>, Box<Remedy>),
-    Decline(Box<Finding>),
+    Decline(Vec<Finding>),
     RestartPass,
     SavePassReport,
 
@@ -77,7 +81,10 @@ pub enum FormKind {
     Roster,
     NewTeam,
     Rules,
-    Decline(Box<Finding>),
+    KeyUse(Box<Finding>),
+    /// With the names that fivekeep would give them.
+    TeamNames(Vec<String>),
+    Decline(Vec<Finding>),
     /// By the task's id.
     CloseTask(String),
     KeyName(Box<KeySoFar>),
@@ -98,7 +105,7 @@ pub enum FormKind {
     },
     Attest(Stage),
     SignOff,
-    TypedNames(OperationId),
+    TypedNames(Vec<OperationId>),
     Waiver,
     Approval,
 }

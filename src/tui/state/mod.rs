@@ -101,6 +101,7 @@ impl State {
         Scene {
             workspace: &self.workspace,
             work: &self.work,
+            unfolded: &self.views.unfolded,
             now: self.now,
             size: self.size,
         }

@@ -4,10 +4,12 @@ use crossterm::event::KeyEvent;
 
 use crate::{
     account::UserId,
+    error::Result,
     tui::{
         actions::{
-            activity, cost, findings, grants, history, keys, lakes, navigate, notes, palette, pass,
-            questions, recertify, review, roster, run, setup, sso, staging, teams,
+            activity, cost, findings, grants, history, interview, key_use, keys, lakes, navigate,
+            notes, palette, pass, questions, recertify, review, roster, run, setup, sso, staging,
+            teams,
         },
         bindings::BINDINGS,
         draw::fit::prompt_fits,
@@ -44,7 +46,9 @@ pub fn press(state: &mut State, key: KeyEvent) {
 
 fn choose(state: &mut State, choice: Choice) {
     match choice {
-        Choice::Close => {}
+        Choice::Close => state.views.interview = None,
+        Choice::GoOn => {}
+        Choice::EditTeamNames => interview::ask_for_team_names(state),
         Choice::Follow(target) => navigate::follow(state, &target),
         Choice::ShowTab(page) => navigate::tab(state, page),
         Choice::RunBinding(position) => palette::run(state, &BINDINGS[position]),
@@ -68,7 +72,7 @@ fn choose(state: &mut State, choice: Choice) {
 
         Choice::Setup(so_far) => setup::go_on(state, so_far),
         Choice::TakeRemedy(finding, remedy) => findings::take(state, &finding, *remedy),
-        Choice::Decline(finding) => findings::decline(state, *finding),
+        Choice::Decline(declined) => findings::decline(state, declined),
         Choice::RestartPass => pass::restart(state),
         Choice::SavePassReport => state.ask_for(FileEffect::SavePassReport),
 
@@ -106,7 +110,9 @@ fn submit(state: &mut State, kind: FormKind, values: &Values) -> Result<(), Stri
         FormKind::Roster => roster::submit_file(state, values),
         FormKind::NewTeam => teams::submit_new(state, values),
         FormKind::Rules => questions::submit_rules(state, values),
-        FormKind::Decline(finding) => findings::submit_exception(state, &finding, values),
+        FormKind::Decline(declined) => findings::submit_exception(state, &declined, values),
+        FormKind::KeyUse(finding) => key_use::submit(state, &finding, values),
+        FormKind::TeamNames(usual) => interview::submit_team_names(state, &usual, values),
         FormKind::CloseTask(id) => history::submit_closing(state, id, values),
         FormKind::KeyName(so_far) => keys::submit_name(state, so_far, values),
         FormKind::SecretCommand(so_far) => keys::submit_command(state, so_far, values),
@@ -119,7 +125,7 @@ fn submit(state: &mut State, kind: FormKind, values: &Values) -> Result<(), Stri
         FormKind::Domain { users, job } => notes::submit_domain(state, &users, &job, values),
         FormKind::Attest(stage) => sso::submit(state, stage, values),
         FormKind::SignOff => recertify::submit_sign_off(state, values),
-        FormKind::TypedNames(id) => review::submit_names(state, id, values),
+        FormKind::TypedNames(ids) => review::submit_names(state, &ids, values),
         FormKind::Waiver => review::submit_waiver(state, values),
         FormKind::Approval => review::submit_approval(state, values),
     }

@@ -6,13 +6,14 @@ use tui_input::backend::crossterm::EventHandler;
 
 use super::answers;
 use crate::tui::{
-    actions::{blocked::in_review, navigate},
+    actions::{blocked::in_review, interview, navigate},
     bindings,
     keyboard::{key_name, paste_into},
     page::{Focus, Hit, TABS},
     pane::step,
     prompt::Prompt,
     state::State,
+    work::Job,
 };
 
 /// Keys keep their order: once one waits for the analysis, those after it wait too.
@@ -34,6 +35,7 @@ pub fn receive(state: &mut State, event: Event) {
 
 /// Handles the keys that have come, up to the first that has to wait.
 pub fn catch_up(state: &mut State) {
+    interview::go_on(state);
     while let Some(event) = state.typeahead.0.pop_front() {
         match &event {
             Event::Key(key) if has_to_wait(state, *key) => {
@@ -44,6 +46,7 @@ pub fn catch_up(state: &mut State) {
             Event::Paste(text) => on_paste(state, text),
             _ => {}
         }
+        interview::go_on(state);
         state.refresh_page();
         // The next key must see what this one's effects do, to the policy for one.
         if state.has_file_effects() {
@@ -55,6 +58,9 @@ pub fn catch_up(state: &mut State) {
 fn has_to_wait(state: &State, key: KeyEvent) -> bool {
     if !state.prompts.is_empty() || state.screen.focus == Focus::Filter {
         return false;
+    }
+    if interview::is_under_way(state) || matches!(state.work.job(), Some(Job::Reconsider(..))) {
+        return true;
     }
     let binding = bindings::find(state.screen.page(), &key_name(key));
     binding.is_some_and(|binding| (binding.waits)(state))

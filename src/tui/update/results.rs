@@ -88,6 +88,9 @@ fn finished(state: &mut State, ticket: Ticket, result: Result<Finished>) {
         (Ok(Finished::Applied(report, aftermath)), _) => {
             run::ended(state, report, aftermath, ticket);
         }
+        (Ok(Finished::Reconsidered(decisions)), job) => {
+            review::reconsidered(state, *decisions, &job);
+        }
         (Ok(Finished::ShortOfQuota(shortfall)), _) => run::ask_about_quota(state, shortfall),
         (Err(error), Job::Load) => {
             let dialog = Dialog::error("The account could not be read", &error);

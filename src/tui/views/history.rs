@@ -34,7 +34,11 @@ fn run_row(run: &Run) -> Row {
     let cells = [
         dim(format!("run {}", run.number)),
         toned(run.status().to_string(), tone),
-        plain(&run.plan.title),
+        plain(format!(
+            "{} ({})",
+            run.plan.title,
+            text::count(run.confirmation.operations.len(), "operation")
+        )),
         dim(text::day(run.began_at).to_string()),
     ];
     Row::new(Target::Run(run.number), cells)
@@ -44,7 +48,7 @@ fn task_row(open: OpenTask) -> Row {
     let cells = [
         dim(format!("task {}", open.id)),
         toned("open", Tone::Warn),
-        plain(open.task.what),
+        plain(open.task.with_date()),
         dim(text::day(open.since).to_string()),
     ];
     Row::new(Target::Task(open.id), cells)
@@ -66,7 +70,7 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, row: &Target) {
 
 fn fill_task(sheet: &mut Sheet, OpenTask { id, task, .. }: &OpenTask) {
     sheet.titled(format!("Task {id}"));
-    sheet.push(toned(&task.what, Tone::Strong));
+    sheet.push(toned(task.with_date(), Tone::Strong));
     sheet.text(&task.how);
     sheet.gap();
     sheet.push(dim(match task.proof {

@@ -18,9 +18,8 @@ mod sso;
 mod teams;
 mod users;
 
-use super::content::{Tone, toned};
 use super::{
-    content::{Listing, Piece, Sheet, Target},
+    content::{Listing, Piece, Sheet, Target, Tone, toned},
     page::Page,
     scene::Scene,
     view_states::ViewStates,
@@ -41,7 +40,13 @@ pub fn listing(scene: Scene, own: &ViewStates, page: Page) -> Listing {
         Page::Matrix => matrix::listing(scene, &own.matrix),
         Page::Recertify => recertify::listing(scene),
         Page::History => history::listing(scene),
-        Page::Review => own.review.as_ref().map(review::listing).unwrap_or_default(),
+        Page::Review => {
+            let listing = own
+                .review
+                .as_ref()
+                .map(|reviewing| review::listing(scene, reviewing));
+            listing.unwrap_or_default()
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::{
     plan::sso::{Evidence, MILESTONES, Milestone},
     tui::{
-        content::{Line, Piece, Row, Sheet, Target, Tone, dim, number, plain, toned},
+        content::{Line, Piece, Row, Sheet, Target, Tone, dim, plain, toned},
         scene::Scene,
     },
 };
@@ -16,7 +16,10 @@ pub fn row(scene: Scene) -> Row {
         .iter()
         .filter(|milestone| milestone.id.attestation(scene.facts()).is_none())
         .count();
-    Row::new(Target::Sso, [plain("  SSO rollout"), number(left)])
+    Row::new(
+        Target::Sso,
+        [plain("  SSO rollout"), plain(format!("{left} to do"))],
+    )
 }
 
 pub fn fill(sheet: &mut Sheet, scene: Scene) {

@@ -22,13 +22,11 @@ pub fn listing(scene: Scene) -> Listing {
     let mut rows = Vec::new();
     for team in account.teams.values().chain(staged) {
         let object = Object::Team(team.id.clone());
-        let grants = team.grants.iter();
-        let holds = grants.map(|(scope, role)| describe_grant(account, scope, role));
         let cells = [
             plain(&team.name),
             common::flags(scene, &object),
             number(members.get(&team.id).map_or(0, Vec::len)),
-            dim(text::list(holds)),
+            dim(account.describe_grants(&team.grants)),
         ];
         rows.push(Row::new(object, cells));
     }
@@ -40,15 +38,6 @@ pub fn listing(scene: Scene) -> Listing {
     Listing::new(&["name", "!", "members", "holds"], rows)
         .by_name()
         .when_empty(common::why_empty(scene, Source::Teams, none))
-}
-
-/// "edit on prod", or the role's name where it has no level.
-fn describe_grant(account: &Account, scope: &Scope, role: &Role) -> String {
-    let place = account.scope_name(scope);
-    match account.roles.level(role) {
-        Some(level) => format!("{level} on {place}"),
-        None => format!("{role} on {place}"),
-    }
 }
 
 pub fn fill(sheet: &mut Sheet, scene: Scene, id: &TeamId) {

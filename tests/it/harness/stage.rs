@@ -75,6 +75,11 @@ impl Stage {
         Self::new(SMALL)
     }
 
+    /// With nobody dormant, so that step 4 moves two people into teams, by four changes each.
+    pub fn small_and_active() -> Self {
+        Self::new(&SMALL.replace("login = 200", "login = 20"))
+    }
+
     pub fn demo() -> Self {
         Self::new(DEMO_STORY).policy(DEMO_POLICY)
     }

@@ -30,8 +30,6 @@ pub trait Steps {
     fn history(&mut self) -> &mut Self;
     fn begin_pass(&mut self) -> &mut Self;
     fn accept_fixes(&mut self) -> &mut Self;
-    /// Opens the options of the finding under the cursor, and takes the first.
-    fn take_first_option(&mut self) -> &mut Self;
     fn next_step(&mut self) -> &mut Self;
 }
 
@@ -99,10 +97,6 @@ impl Steps for Headless {
 
     fn accept_fixes(&mut self) -> &mut Self {
         self.press("a")
-    }
-
-    fn take_first_option(&mut self) -> &mut Self {
-        self.press("enter").accept_default()
     }
 
     fn next_step(&mut self) -> &mut Self {

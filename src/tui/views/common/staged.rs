@@ -2,7 +2,8 @@
 
 use super::notices::warn_if_partial;
 use crate::{
-    account::{Direction, Object, Shift, condense},
+    account::{Account, Direction, Object, Shift, condense},
+    app::{Kept, OwnDiff},
     plan::Leaver,
     tui::{
         content::{Line, Sheet, Tone, dim, plain, toned},
@@ -54,12 +55,58 @@ pub fn shifts(shifts: &[Shift]) -> Vec<Line> {
     condense(shifts).into_iter().map(shift_line).collect()
 }
 
-fn shift_line(shift: Shift) -> Line {
-    let tone = match shift.direction {
+fn tone_of(direction: Direction) -> Tone {
+    match direction {
         Direction::Gains => Tone::Warn,
         Direction::Loses => Tone::Bad,
         Direction::Changes => Tone::Staged,
-    };
+    }
+}
+
+/// Each person's gains and losses, and then what they keep by another path.
+pub fn own_diff(names: &Account, diff: &OwnDiff) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for shift in condense(&diff.shifts) {
+        let name = names.short_name(&shift.who);
+        let place_name = if shift.place == Object::Account {
+            "the account".into()
+        } else {
+            shift.place_name.clone()
+        };
+        lines.push((
+            name.clone(),
+            shift_line(Shift {
+                name,
+                place_name,
+                ..shift
+            }),
+        ));
+    }
+    for Kept {
+        who,
+        destination,
+        level,
+        through,
+    } in &diff.kept
+    {
+        let name = names.short_name(who);
+        let text = [
+            toned(level.to_string(), Tone::Good),
+            dim(" on "),
+            plain(destination),
+            dim(format!(", now by {through}")),
+        ];
+        lines.push((
+            name.clone(),
+            Line::new([toned("=", Tone::Good), plain(name)], text),
+        ));
+    }
+    lines.sort_by(|(a, _), (b, _)| a.cmp(b));
+    lines.into_iter().map(|(_, line)| line).collect()
+}
+
+fn shift_line(shift: Shift) -> Line {
+    let tone = tone_of(shift.direction);
     let mut text = vec![
         toned(format!("{} → {}", shift.before, shift.after), tone),
         dim(" on "),

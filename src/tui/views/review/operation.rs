@@ -1,12 +1,11 @@
 //! One operation of the review: what is at stake, whose access it changes, and its writes.
 
-use std::collections::BTreeSet;
+use itertools::Itertools;
 
 use super::status;
 use crate::{
-    account::{Holder, Object, Scope},
-    app::{Decisions, OperationState, Review},
-    plan::{Change, Hold, OperationId, PlannedChange},
+    app::{Decisions, OperationState},
+    plan::{Hold, OperationId, PlannedChange},
     text,
     tui::{
         content::{Line, Sheet, Tone, dim, plain, toned},
@@ -15,22 +14,48 @@ use crate::{
     },
 };
 
-/// What must be on the screen for an operation to be confirmed.
-pub fn stakes(sheet: &mut Sheet, decisions: &Decisions, id: OperationId) {
+/// What must be on the screen for these operations, which are of one kind, to be confirmed.
+pub fn stakes(sheet: &mut Sheet, decisions: &Decisions, ids: &[OperationId]) {
     let review = decisions.review();
-    let Some(planned) = review.plan.operation(id) else {
+    let Some(first) = ids.first().and_then(|id| review.plan.operation(*id)) else {
         return;
     };
-    sheet.push(toned(review.title(planned), Tone::Strong));
-    for write in decisions.ready_writes(id) {
-        let card = review.card(&write.change);
-        if let Some(loss) = card.loss {
-            sheet.push(toned(format!("This cannot be undone: {loss}."), Tone::Bad));
-        }
-        if let Some(stops) = card.stops {
-            sheet.push(toned(format!("This stops data: {stops}."), Tone::Warn));
-        }
+    let names = decisions.names_at_stake(ids);
+    let verb = text::capitalised(first.operation.verb());
+    let title = match ids.len() {
+        1 => review.title(first),
+        count if names.is_empty() => format!("{verb}: {}", text::count(count, "operation")),
+        _ => format!("{verb} {}", names.join(", ")),
+    };
+    sheet.push(toned(title, Tone::Strong));
+    let writes = ids.iter().flat_map(|id| decisions.ready_writes(*id));
+    for loss in writes
+        .clone()
+        .filter_map(|write| write.change.loss())
+        .unique()
+    {
+        sheet.push(toned(format!("This cannot be undone: {loss}."), Tone::Bad));
     }
+    for stops in writes.filter_map(|write| write.change.stops(review.names())) {
+        sheet.push(toned(format!("This stops data: {stops}."), Tone::Warn));
+    }
+}
+
+pub fn fill_folded(sheet: &mut Sheet, reviewing: &Reviewing, ids: &[OperationId]) {
+    /// More would not be read here, and would slow the frame.
+    const SHOWN: usize = 30;
+    let decisions = &reviewing.decisions;
+    let count = text::count(ids.len(), "operation");
+    sheet.titled(format!("{count} · enter lists them, to decide each alone"));
+    if decisions.review().is_irreversible(ids[0]) {
+        stakes(sheet, decisions, ids);
+    }
+    if ids.len() > SHOWN {
+        sheet.push(dim(format!(
+            "The first {SHOWN}. The first row has the access diff of all."
+        )));
+    }
+    access(sheet, decisions, &ids[..ids.len().min(SHOWN)]);
 }
 
 pub fn fill(sheet: &mut Sheet, reviewing: &Reviewing, id: OperationId) {
@@ -46,7 +71,7 @@ pub fn fill(sheet: &mut Sheet, reviewing: &Reviewing, id: OperationId) {
         position + 1,
         operations.len()
     ));
-    stakes(sheet, decisions, id);
+    stakes(sheet, decisions, &[id]);
     match decisions.state(id) {
         OperationState::Held(hold @ Hold::TooFewAdmins(_)) => {
             sheet.push(toned(
@@ -60,10 +85,12 @@ pub fn fill(sheet: &mut Sheet, reviewing: &Reviewing, id: OperationId) {
         }
         _ => {}
     }
+    access(sheet, decisions, &[id]);
     let tied = planned
         .tied_to
         .iter()
         .filter_map(|id| review.plan.operation(*id));
+    sheet.gap();
     sheet.fields([
         ("why", Some(planned.why.clone())),
         (
@@ -71,8 +98,6 @@ pub fn fill(sheet: &mut Sheet, reviewing: &Reviewing, id: OperationId) {
             Some(text::list(tied.map(|other| &other.title))),
         ),
     ]);
-
-    access(sheet, decisions, id);
     sheet.section(
         "Its changes, confirmed or skipped together",
         review
@@ -87,7 +112,7 @@ pub fn fill(sheet: &mut Sheet, reviewing: &Reviewing, id: OperationId) {
         "Asked of the identity provider",
         requests.iter().map(|task| &task.what),
     );
-    sheet.bullets("Manual tasks", tasks.iter().map(|task| &task.what));
+    sheet.bullets("Manual tasks", tasks.iter().map(|task| task.with_date()));
     sheet.bullets(
         "Once it is made",
         planned.policy_edits.iter().map(ToString::to_string),
@@ -106,55 +131,10 @@ fn change_line(reviewing: &Reviewing, planned: &PlannedChange) -> Line {
     }
 }
 
-fn access(sheet: &mut Sheet, decisions: &Decisions, id: OperationId) {
-    let concerned = concerned(decisions.review(), id);
-    if concerned.is_empty() {
-        return;
+fn access(sheet: &mut Sheet, decisions: &Decisions, ids: &[OperationId]) {
+    let diff = decisions.own_diff(ids);
+    if diff.shifts.is_empty() {
+        sheet.push(toned("Nobody's access changes.", Tone::Good));
     }
-    let mut theirs = decisions.diff().to_vec();
-    theirs.retain(|shift| concerned.contains(&shift.who));
-    let goes_ahead = matches!(
-        decisions.state(id),
-        OperationState::Undecided | OperationState::Confirmed
-    );
-    if theirs.is_empty() && goes_ahead {
-        sheet.push(toned(
-            "Over the whole plan, the access of those concerned does not change.",
-            Tone::Good,
-        ));
-    }
-    sheet.section("Their access, over the whole plan", common::shifts(&theirs));
-}
-
-/// The people and keys that it changes, and the members of the teams whose roles it changes.
-fn concerned(review: &Review, id: OperationId) -> BTreeSet<Object> {
-    let writes = review.changes_of(id).map(|planned| &planned.change);
-    let requests = review.tasks_of(id).filter_map(|(_, task)| task.request());
-    let mut concerned = BTreeSet::new();
-    for change in writes.chain(requests) {
-        let subject = change.subject();
-        if let Object::User(_) | Object::Key(_) = subject {
-            concerned.insert(subject);
-        } else if let Change::Role {
-            holder: Holder::Team(team),
-            ..
-        } = change
-        {
-            let members = review.loaded.account.members(team);
-            concerned.extend(members.map(|(user, _)| Object::User(user.id.clone())));
-            if review.changes_of(id).count() == 1 {
-                concerned.extend(joiners(review, &Scope::Team(team.clone())));
-            }
-        }
-    }
-    concerned
-}
-
-/// Those who join a team anywhere in the plan.
-fn joiners(review: &Review, team: &Scope) -> Vec<Object> {
-    let changes = review.plan.changes.iter().map(|planned| &planned.change);
-    changes
-        .filter(|change| matches!(change, Change::Role { scope, .. } if scope == team))
-        .map(Change::subject)
-        .collect()
+    sheet.table(common::own_diff(decisions.review().names(), &diff));
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     app::Decisions,
-    plan::Hold,
+    plan::{Hold, Task},
     tui::{
         content::{Line, Sheet, Target, Tone, dim, link, toned},
         reviewing::{Phase, Reviewing},
@@ -63,7 +63,7 @@ pub fn fill(sheet: &mut Sheet, reviewing: &Reviewing) {
     sheet.bullets("Policy", edits.map(ToString::to_string));
     sheet.bullets(
         "Manual tasks, kept under History (H)",
-        decisions.tasks().into_iter().map(|task| &task.what),
+        decisions.tasks().into_iter().map(Task::with_date),
     );
     sheet.bullets("Waiting for the identity provider", &plan.waiting);
     for leaver in &plan.leavers {

@@ -41,12 +41,16 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, reviewing: &Reviewing, report: &Rep
         && scene.workspace.progress().position.is_some()
         && scene.workspace.is_analysed()
     {
+        let outlook = scene.analysis().outlook();
+        sheet.gap();
+        sheet.push(toned(outlook.verdict(), Tone::Strong));
+        sheet.push(dim("Finish, on the Harden tab, lists what is left."));
         let heading = "Open findings: before the pass → now";
         common::before_and_after(sheet, scene, heading, &scene.analysis().open_counts());
     }
     sheet.bullets(
         "Manual tasks, kept under History (H)",
-        report.tasks.iter().map(|open| &open.task.what),
+        report.tasks.iter().map(|open| open.task.with_date()),
     );
 }
 

@@ -29,7 +29,17 @@ fn of_outcome(outcome: &Outcome) -> Piece {
     )
 }
 
-pub fn of_operation(reviewing: &Reviewing, id: OperationId) -> Piece {
+/// What they have in common, or that they differ.
+pub fn of_operations(reviewing: &Reviewing, ids: &[OperationId]) -> Piece {
+    let mut each = ids.iter().map(|id| of_operation(reviewing, *id));
+    let first = each.next().unwrap_or_default();
+    if each.all(|other| other.text == first.text) {
+        return first;
+    }
+    toned("mixed", Tone::Warn)
+}
+
+fn of_operation(reviewing: &Reviewing, id: OperationId) -> Piece {
     let state = reviewing.decisions.state(id);
     if matches!(
         state,

@@ -1,15 +1,26 @@
 //! The 90-minute hardening pass: its steps, and what it proposes when nobody alters anything.
 
+mod answers;
+mod layout;
+mod table;
+
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{AdminMinimum, Draft, Guards, PlanBuilder, Protections, Remedy, Staged, remedies};
+use super::{
+    AdminMinimum, Draft, Guards, PlanBuilder, Protections, Remedy, Staged, Taken, remedies,
+};
 use crate::{
     account::{Account, Object},
     asset,
     checks::{Check, Facts, Finding, Step},
+    error::Result,
 };
+
+pub use answers::{ANALYST, likely_analysts, likely_creators};
+pub use layout::{TeamFate, TeamOutlook};
+pub use table::{Demotion, StepRow, StepTable};
 
 #[derive(Debug, Deserialize)]
 pub struct AboutStep {
@@ -19,7 +30,7 @@ pub struct AboutStep {
 }
 
 static STEPS: LazyLock<Vec<AboutStep>> =
-    LazyLock::new(|| asset::table(include_str!("../../assets/steps.toml"), "step"));
+    LazyLock::new(|| asset::table(include_str!("../../../assets/steps.toml"), "step"));
 
 pub fn about(step: Step) -> &'static AboutStep {
     &STEPS[usize::from(step.number()) - 1]
@@ -49,7 +60,14 @@ pub struct Advice {
 
 impl Advice {
     pub fn default_remedy(&self) -> Option<&Remedy> {
-        self.remedies.iter().find(|remedy| remedy.by_default)
+        self.remedies
+            .iter()
+            .find(|remedy| remedy.taken == Taken::ByDefault)
+    }
+
+    /// What the console takes when a step is accepted.
+    pub fn proposal(&self) -> Option<&Remedy> {
+        self.remedies.iter().find(|remedy| remedy.is_proposed())
     }
 }
 
@@ -83,7 +101,7 @@ fn keep_within_guards(facts: Facts, advice: &mut [Advice]) {
         {
             continue;
         }
-        for remedy in remedies.iter_mut().filter(|remedy| remedy.by_default) {
+        for remedy in remedies.iter_mut().filter(|remedy| remedy.is_proposed()) {
             let Some(staged) = remedy.staged() else {
                 continue;
             };
@@ -91,7 +109,7 @@ fn keep_within_guards(facts: Facts, advice: &mut [Advice]) {
                 Ok(None) => {}
                 Ok(after) => trial = after,
                 Err(caution) => {
-                    remedy.by_default = false;
+                    remedy.taken = Taken::WhenChosen;
                     remedy.caution = Some(caution);
                 }
             }
@@ -127,9 +145,9 @@ fn try_out(
     Ok(Some(after))
 }
 
-/// The advice of the steps from `first` on. Each sees the account after everything that is staged
+/// The tables of the steps from `first` on. Each sees the account after everything that is staged
 /// outside the pass or in an earlier step.
-pub fn advise_steps(facts: Facts, draft: &Draft, first: Step) -> Vec<(Step, Vec<Advice>)> {
+pub fn advise_steps(facts: Facts, draft: &Draft, first: Step) -> Vec<StepTable> {
     let mut builder = PlanBuilder::new(facts);
     let add_staged = |builder: &mut PlanBuilder, step: Option<Step>| {
         for staged in draft
@@ -145,7 +163,7 @@ pub fn advise_steps(facts: Facts, draft: &Draft, first: Step) -> Vec<(Step, Vec<
     let mut advice = Vec::new();
     for step in Step::all() {
         if step >= first {
-            advice.push((step, advise(builder.projected(), Section::Step(step))));
+            advice.push(StepTable::of(step, facts.account, builder.projected()));
         }
         add_staged(&mut builder, Some(step));
     }
@@ -165,28 +183,45 @@ pub fn defaults(facts: Facts, steps: &[Step]) -> Defaults {
     let mut defaults = Defaults::default();
     let mut builder = PlanBuilder::new(facts);
     for step in Step::all().filter(|step| steps.contains(step)) {
-        for Advice { finding, remedies } in advise(builder.projected(), Section::Step(step)) {
-            let Some(remedy) = remedies.first().filter(|_| finding.counts()) else {
-                continue;
-            };
-            if let Some(caution) = &remedy.caution {
-                let Finding { subject, check, .. } = &finding;
-                let fate = if remedy.by_default {
-                    ""
-                } else {
-                    " is left as it is"
-                };
-                defaults
-                    .cautions
-                    .push(format!("{subject} ({check}){fate}: {caution}"));
-            }
-            if remedy.by_default
-                && let Some(staged) = remedy.staged()
-                && builder.add(staged).is_ok()
-            {
-                defaults.draft.operations.push(staged.clone());
-            }
+        for advice in advise(builder.projected(), Section::Step(step)) {
+            defaults.take(&advice, &mut builder);
+        }
+    }
+    // Any step may have emptied a team of administrators.
+    if steps.contains(&Step::Admins) || steps.contains(&Step::Teams) {
+        for finding in builder.projected().check(Check::EmptyTeam) {
+            let remedies = remedies::for_finding(builder.projected(), &finding);
+            defaults.take(&Advice { finding, remedies }, &mut builder);
         }
     }
     defaults
+}
+
+impl Defaults {
+    fn take(&mut self, advice: &Advice, builder: &mut PlanBuilder) {
+        let Finding { subject, check, .. } = &advice.finding;
+        if !advice.finding.counts() {
+            return;
+        }
+        let Some(remedy) = advice.default_remedy() else {
+            if let Some(caution) = advice
+                .remedies
+                .iter()
+                .find_map(|remedy| remedy.caution.as_ref())
+            {
+                self.cautions
+                    .push(format!("{subject} ({check}) is left as it is: {caution}"));
+            }
+            return;
+        };
+        if let Some(caution) = &remedy.caution {
+            self.cautions
+                .push(format!("{subject} ({check}): {caution}"));
+        }
+        if let Some(staged) = remedy.staged()
+            && builder.add(staged).is_ok()
+        {
+            self.draft.add(staged.clone());
+        }
+    }
 }
