@@ -41,6 +41,13 @@ pub fn count(n: usize, noun: &str) -> String {
     }
 }
 
+/// "2 people and 1 key", without either if there is none.
+pub fn people_and_keys(people: usize, keys: usize) -> Option<String> {
+    let counts = [(people, "person"), (keys, "key")];
+    let named = counts.into_iter().filter(|(number, _)| *number > 0);
+    (people + keys > 0).then(|| list(named.map(|(number, noun)| count(number, noun))))
+}
+
 /// "1,234,567".
 pub fn thousands(n: impl Into<u128>) -> String {
     let digits = n.into().to_string();
@@ -86,11 +93,12 @@ pub fn days(then: Timestamp, now: Timestamp) -> i64 {
     (now.as_second() - then.as_second()).div_euclid(86_400)
 }
 
-/// "212 d ago", or "never".
+/// "today", "212 days ago", or "never".
 pub fn days_ago(then: Option<Timestamp>, now: Timestamp) -> String {
-    match then {
-        Some(then) => format!("{} d ago", days(then, now).max(0)),
+    match then.map(|then| days(then, now)) {
         None => "never".into(),
+        Some(..=0) => "today".into(),
+        Some(days) => format!("{} ago", count(days as usize, "day")),
     }
 }
 

@@ -90,6 +90,7 @@ impl Comparison<'_> {
                     changes.push(format!("{change}, which changes no access"));
                 }
             }
+            changes.extend(self.silent_coming_or_going(&object));
             if let (Some(old), Some(new)) = (old, new) {
                 if old.invited && !new.invited {
                     changes.push("accepted the invitation".into());
@@ -110,6 +111,7 @@ impl Comparison<'_> {
         for (id, old, new) in paired(&self.before.keys, &self.after.keys) {
             let object = Object::Key(id.clone());
             let mut changes = self.access_changes(&object);
+            changes.extend(self.silent_coming_or_going(&object));
             if let (Some(old), Some(new)) = (old, new)
                 && old.expires_at != new.expires_at
             {
@@ -210,6 +212,18 @@ impl Comparison<'_> {
                 format!("log export to {service} for {place}")
             }
         }
+    }
+
+    /// Of a user or key that could do nothing, and so is not in the access diff.
+    fn silent_coming_or_going(&self, who: &Object) -> Option<String> {
+        let mut shifts = self.shifts.get(who).into_iter().flatten();
+        if shifts.any(Shift::comes_or_goes) {
+            return None;
+        }
+        if !self.after.contains(who) {
+            return Some("was deleted".into());
+        }
+        (!self.before.contains(who)).then(|| "was added".into())
     }
 
     fn access_changes(&self, who: &Object) -> Vec<String> {

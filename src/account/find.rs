@@ -92,15 +92,28 @@ impl<T> Candidate<'_, T> {
 
 impl Account {
     pub fn find_destination(&self, query: &str) -> Result<&Destination> {
+        self.destination_typed(query, Typed::Part)
+    }
+
+    fn destination_typed(&self, query: &str, typed: Typed) -> Result<&Destination> {
         let candidates = self.destinations.values().map(|destination| Candidate {
             id: destination.id.as_str(),
             name: &destination.name,
             item: destination,
         });
-        self.find(DESTINATION, candidates.collect(), query, Typed::Part)
+        self.find(DESTINATION, candidates.collect(), query, typed)
     }
 
     pub fn find_connection(&self, destination: &DestinationId, query: &str) -> Result<&Connection> {
+        self.connection_typed(destination, query, Typed::Part)
+    }
+
+    fn connection_typed(
+        &self,
+        destination: &DestinationId,
+        query: &str,
+        typed: Typed,
+    ) -> Result<&Connection> {
         let candidates = self
             .connections_in(destination)
             .map(|connection| Candidate {
@@ -108,7 +121,23 @@ impl Account {
                 name: &connection.name,
                 item: connection,
             });
-        self.find(CONNECTION, candidates.collect(), query, Typed::Part)
+        self.find(CONNECTION, candidates.collect(), query, typed)
+    }
+
+    /// `destination`, or `destination/connection`. A destination's own name may have a slash in it.
+    pub fn find_place(
+        &self,
+        query: &str,
+        typed: Typed,
+    ) -> Result<(&Destination, Option<&Connection>)> {
+        let whole = self.destination_typed(query, typed);
+        let Some((destination, connection)) = query.rsplit_once('/').filter(|_| whole.is_err())
+        else {
+            return Ok((whole?, None));
+        };
+        let destination = self.destination_typed(destination, typed)?;
+        let connection = self.connection_typed(&destination.id, connection, typed)?;
+        Ok((destination, Some(connection)))
     }
 
     pub fn find_user(&self, query: &str, typed: Typed) -> Result<&User> {

@@ -167,6 +167,9 @@ pub struct Connection {
     /// Its setup was never finished, so it cannot sync.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub incomplete: bool,
+    /// Only in what a plan would leave: it is resumed, and has had no time to sync.
+    #[serde(skip)]
+    pub just_resumed: bool,
     /// May name a deleted user, or Fivetran itself.
     pub created_by: Option<UserId>,
     pub created_at: Option<Timestamp>,
@@ -231,6 +234,7 @@ impl Connection {
         }
         match self.succeeded_at {
             Some(time) if is_recent(time) => Health::Syncing,
+            _ if self.just_resumed => Health::Pending,
             None if self.created_at.is_some_and(is_recent) => Health::Pending,
             _ => Health::Stale,
         }

@@ -220,7 +220,7 @@ fn the_counts_agree_with_who() {
     );
     account.add_user("bob", &[("connection:prod_crm", "View Connection")]);
     assert_eq!(account.who(&"prod".into(), None).len(), 4);
-    let counts = account.access_counts();
+    let counts = account.access_counts(|reach| reach);
     assert_eq!(
         counts[&"prod".into()],
         AccessCounts {
@@ -289,10 +289,7 @@ fn deleting_someone_who_holds_nothing_is_still_a_loss() {
     let after = account();
     let mut before = after.clone();
     before.add_user("ann", &[]);
-    assert_eq!(
-        shifts(&before, &after),
-        ["- ann@t.example on the account: no account role → no user"]
-    );
+    assert_eq!(shifts(&before, &after), ["- ann@t.example: deleted"]);
 }
 
 #[test]

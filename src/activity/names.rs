@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::Origin;
 use super::event::Event;
 use crate::account::Account;
 
@@ -94,6 +95,22 @@ impl Names {
         event.subjects.iter().map(describe).join(", ")
     }
 
+    /// "kenji@acme.example paused product_prod/jira".
+    pub fn sentence(&self, event: &Event) -> String {
+        let actor = self.actor(event).unwrap_or("someone");
+        if event.origin == Origin::Journal {
+            return format!("{actor}: {}", event.note.as_deref().unwrap_or_default());
+        }
+        let mut about = self.place(event);
+        if about.is_empty() {
+            about = self.subjects(event);
+        }
+        match past_tense(&event.name) {
+            Some(did) if !about.is_empty() => format!("{actor} {did} {about}"),
+            _ => format!("{actor}: {} {about}", event.name.replace('_', " ")),
+        }
+    }
+
     /// Everything about an event but its time, name, actor and place.
     pub fn details(&self, event: &Event) -> String {
         let mut parts = vec![self.subjects(event)];
@@ -102,4 +119,21 @@ impl Names {
         parts.retain(|part| !part.is_empty());
         parts.join("; ")
     }
+}
+
+fn past_tense(event_name: &str) -> Option<&'static str> {
+    const BY_START: [(&str, &str); 8] = [
+        ("create_", "created"),
+        ("edit_", "changed"),
+        ("delete_", "deleted"),
+        ("pause_", "paused"),
+        ("resume_", "resumed"),
+        ("resync_", "started a re-sync of"),
+        ("force_update_", "started a sync of"),
+        ("change_schema_config", "changed the tables of"),
+    ];
+    let known = BY_START
+        .iter()
+        .find(|(start, _)| event_name.starts_with(start));
+    known.map(|(_, did)| *did)
 }

@@ -8,6 +8,7 @@ use std::{
 
 use itertools::Itertools;
 
+use super::lookup::count_risks;
 use super::{OpenTask, outlook::Outlook};
 use crate::{
     account::{AccessCounts, Account, DestinationId, Object},
@@ -61,6 +62,7 @@ struct Survey {
     findings: HashMap<Object, Vec<Finding>>,
     statements: Vec<Statement>,
     access_counts: HashMap<DestinationId, AccessCounts>,
+    risky: HashMap<DestinationId, usize>,
     places_to_review: Vec<Place>,
     more_checks: Vec<Advice>,
 }
@@ -86,16 +88,18 @@ impl Analysis {
         open_tasks: &[OpenTask],
     ) -> Self {
         if outdated == Outdated::Everything {
+            let findings = facts
+                .findings()
+                .into_iter()
+                .into_group_map_by(|finding| finding.object.clone());
             self.survey = Arc::new(Survey {
-                findings: facts
-                    .findings()
-                    .into_iter()
-                    .into_group_map_by(|finding| finding.object.clone()),
+                risky: count_risks(facts, &findings),
+                findings,
                 statements: facts
                     .ledger()
                     .map(|ledger| ledger.statements())
                     .unwrap_or_default(),
-                access_counts: facts.account.access_counts(),
+                access_counts: facts.access_counts(),
                 places_to_review: recertify::places(facts.account, last_review),
                 more_checks: pass::advise(facts, Section::MoreChecks),
             });
@@ -152,6 +156,15 @@ impl Analysis {
 
     pub fn access_counts(&self, destination: &DestinationId) -> Option<AccessCounts> {
         self.survey.access_counts.get(destination).copied()
+    }
+
+    /// How many of the people and keys that reach it are a risk.
+    pub fn risky(&self, destination: &DestinationId) -> usize {
+        self.survey
+            .risky
+            .get(destination)
+            .copied()
+            .unwrap_or_default()
     }
 
     pub fn places_to_review(&self) -> &[Place] {

@@ -10,27 +10,31 @@ mod follow_up;
 mod kept_read;
 mod lakes;
 mod login;
+mod lookup;
 mod outlook;
 mod planning;
 mod reading;
 mod requests;
 mod review;
 mod session;
+mod status;
 mod undo;
 mod verify;
 
 pub use analysis::{Analysis, Outdated, Staging};
 pub use apply::{IfQuotaShort, NewSecret, Report, Shortfall, Update};
-pub use data::{Freshness, NO_SOURCE, SECRET_VARIABLE, run_blocking};
+pub use data::{Freshness, LatestChange, NO_SOURCE, SECRET_VARIABLE, run_blocking};
 pub use doctor::Diagnosis;
 pub use documents::tallies;
 pub use follow_up::{Departure, OpenTask, open_tasks};
 pub use lakes::{DEMO_PAIR, LakeVerdict, catalog_of, lake_losses};
 pub use login::Keep;
-pub use outlook::{Fate, Remainder};
+pub use lookup::{Lookup, risks};
+pub use outlook::{Fate, Outlook, Remainder};
 pub use planning::Unfinished;
 pub use requests::{KeyAction, Permissions, Request, SecretTerms, offboardings, revocations};
 pub use review::{
     Approval, Decisions, Kept, OperationGroup, OperationState, OwnDiff, Review, outcome,
 };
 pub use session::{Loaded, Options, Session};
+pub use status::{CostGlance, DueKind, due, figures};

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
+use crate::checks::{CauseKey, CommonCause};
 use crate::{
     checks::{Check, Facts, Finding, FindingKey, Status, Step},
     plan::{
@@ -66,6 +67,24 @@ impl Outlook {
             .get(&finding.key())
             .copied()
             .unwrap_or(Fate::Fixed)
+    }
+
+    /// What is done first about the findings of one cause: "demote 6", "name owner".
+    pub fn fix_for(&self, cause: &CommonCause) -> String {
+        let theirs = self
+            .left
+            .iter()
+            .filter(|advice| CauseKey::of(&advice.finding) == cause.key);
+        let proposals = theirs.clone().filter_map(Advice::proposal).collect_vec();
+        match proposals[..] {
+            [] => theirs
+                .filter_map(|advice| advice.remedies.first())
+                .next()
+                .map_or("", |remedy| remedy.verb)
+                .to_owned(),
+            [only] if cause.findings.len() == 1 => only.verb.to_owned(),
+            [first, ..] => format!("{} {}", first.verb, proposals.len()),
+        }
     }
 
     pub fn findings_left(&self) -> impl Iterator<Item = &Finding> {

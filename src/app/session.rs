@@ -120,6 +120,36 @@ impl Session {
         Ok(true)
     }
 
+    /// Another profile, with its own key and policy. A key in the environment is not its own.
+    pub fn switched_to(&self, name: &str) -> Result<Self> {
+        let options = Options {
+            profile: Some(name.to_owned()),
+            policy: None,
+            ..self.options.clone()
+        };
+        let mut session = Self::open(self.home.clone(), options)?;
+        if session.options.offline {
+            return Ok(session);
+        }
+        let Some((credentials, origin)) = Credentials::of_profile(name, &session.profile)? else {
+            let hint = format!(
+                "Run `fivekeep --profile {} login`.",
+                shell_words::quote(name)
+            );
+            return Err(Error::input(format!("the profile {name} has no key")).hint(hint));
+        };
+        let url = session.profile.api_url.clone().unwrap_or(session.api_url());
+        session.connect(&url, credentials, origin)?;
+        Ok(session)
+    }
+
+    /// This one's name, and then the others'.
+    pub fn profile_names(&self) -> Result<Vec<String>> {
+        let stored = Profiles::read(&self.home)?.profiles.into_keys();
+        let others = stored.filter(|name| *name != self.name);
+        Ok([self.name.clone()].into_iter().chain(others).collect())
+    }
+
     pub fn client(&self) -> Result<&Client> {
         match &self.client {
             Some(client) if !self.options.offline => Ok(client),

@@ -69,6 +69,7 @@ pub enum Check {
     TerraformKeyMissing,
     ApprovalMissing,
     CreatorGone,
+    ConnectionBroken,
     ExceptionExpired,
     ReviewOverdue,
     LakeUnrecorded,
@@ -140,6 +141,8 @@ pub struct About {
     pub title: String,
     /// Follows a number, for several findings together: "people have not logged in".
     pub several: String,
+    /// For a check that makes someone's access a risk: a word or two to put beside their name.
+    pub flag: Option<String>,
     pub why: String,
     pub fix: String,
 }

@@ -122,19 +122,19 @@ pub fn analysts_editing_prod(facts: Facts) -> Vec<Problem> {
         .users
         .values()
         .filter(|user| policy.job_of(user) == Some("analyst"))
-        .filter_map(|analyst| edits_prod(account, analyst, &prod_labels))
+        .filter_map(|analyst| edits_prod(facts, analyst, &prod_labels))
         .collect();
     info_if_small(account, problems)
 }
 
 fn edits_prod(
-    account: &Account,
+    facts: Facts,
     analyst: &User,
     prod_labels: &BTreeMap<&DestinationId, Label>,
 ) -> Option<Problem> {
     let mut places = Vec::new();
     let mut can_change = false;
-    for (id, reach) in account.reaches(&analyst.grants) {
+    for (id, reach) in facts.reaches(analyst) {
         let Some(label) = prod_labels.get(&id) else {
             continue;
         };
@@ -146,7 +146,10 @@ fn edits_prod(
         if let Label::Guessed(_) = label {
             detail += ", prod by its name";
         }
-        places.push(format!("{} ({detail})", account.destination_name(&id)));
+        places.push(format!(
+            "{} ({detail})",
+            facts.account.destination_name(&id)
+        ));
     }
     if places.is_empty() {
         return None;

@@ -1,10 +1,12 @@
 //! What checks and planners work from: the account, its policy, the time and any other inputs.
 
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use jiff::{Timestamp, civil::Date};
 
 use super::{Check, Input};
+use crate::account::{AccessCounts, Reach, User};
 use crate::{
     account::{Account, DestinationId},
     cost::{Curve, Ledger, Usage},
@@ -87,6 +89,22 @@ impl<'a> Facts<'a> {
 
     pub fn today(self) -> Date {
         text::day(self.now)
+    }
+
+    pub fn as_declared(self, reach: Reach) -> Reach {
+        self.policy.as_declared(&self.account.roles, reach)
+    }
+
+    /// Every destination that someone gets into, with custom roles as the policy declares them.
+    pub fn reaches(self, user: &User) -> BTreeMap<DestinationId, Reach> {
+        let reaches = self.account.reaches(&user.grants).into_iter();
+        reaches
+            .map(|(id, reach)| (id, self.as_declared(reach)))
+            .collect()
+    }
+
+    pub fn access_counts(self) -> HashMap<DestinationId, AccessCounts> {
+        self.account.access_counts(|reach| self.as_declared(reach))
     }
 
     /// The usage, at the policy's prices.

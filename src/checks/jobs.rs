@@ -81,7 +81,7 @@ impl<'a> Allowance<'a> {
             .map(|path| account.describe_path(&path))
             .collect_vec();
         let mut unclear = Vec::new();
-        for (id, reach) in account.reaches(&self.user.grants) {
+        for (id, reach) in self.facts.reaches(self.user) {
             let Some(destination) = account.destinations.get(&id) else {
                 continue;
             };

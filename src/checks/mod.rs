@@ -5,6 +5,7 @@
 mod admins;
 mod catalog;
 mod causes;
+mod connections;
 mod cost;
 mod drift;
 mod environments;

@@ -84,7 +84,7 @@ fn power_over_prod(facts: Facts, user: &User) -> Option<String> {
     if account.is_admin(user) {
         return Some("an administrator".into());
     }
-    let mut reaches = account.reaches(&user.grants);
+    let mut reaches = facts.reaches(user);
     reaches.retain(|id, reach| reach.can_change() && policy.label(account, id).is_prod());
     let places = text::list(reaches.keys().map(|id| account.destination_name(id)));
     (!places.is_empty()).then(|| format!("can change {places}"))

@@ -36,7 +36,7 @@ pub fn creators(facts: Facts) -> Vec<Problem> {
         if user.suspended || account.is_admin(user) {
             continue;
         }
-        for (id, reach) in account.reaches(&user.grants) {
+        for (id, reach) in facts.reaches(user) {
             if reach.level() >= Level::Create {
                 creators.entry(id).or_default().push(&user.email);
             }

@@ -1,8 +1,8 @@
 //! Running a check: whether it can run, which function it is, and which exceptions cover it.
 
 use super::{
-    Check, Facts, Finding, Status, admins, cost, drift, environments, evidence, jobs, keys, lakes,
-    people, problem::Problem, records, roster, rules, teams,
+    Check, Facts, Finding, Status, admins, connections, cost, drift, environments, evidence, jobs,
+    keys, lakes, people, problem::Problem, records, roster, rules, teams,
 };
 use crate::{
     account::{Account, Source},
@@ -121,6 +121,7 @@ fn problems(check: Check, facts: Facts) -> Vec<Problem> {
         Check::SpenderUnapproved => jobs::unapproved_spenders(facts),
         Check::ApprovalMissing => records::missing_approvals(facts),
         Check::CreatorGone => records::creators_gone(facts),
+        Check::ConnectionBroken => connections::broken(facts),
         Check::ExceptionExpired => records::expired_exceptions(facts),
         Check::ReviewOverdue => records::overdue_review(facts),
         Check::LakeUnrecorded => lakes::unrecorded(facts),

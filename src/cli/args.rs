@@ -65,6 +65,8 @@ pub enum Command {
     Logout,
     /// Show which credentials are in use, what they can read, and the quota left
     Doctor(doctor::Args),
+    /// Show what needs attention, and what is due
+    Status,
     /// Show everyone and every key that reaches a destination
     Who(who::WhoArgs),
     /// Show everything that a user reaches

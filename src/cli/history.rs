@@ -151,6 +151,16 @@ fn task_row(open: &OpenTask) -> Value {
     })
 }
 
+fn task_row_for_people(open: &OpenTask) -> Value {
+    let mut row = task_row(open);
+    row["closes"] = json!(if open.task.proof == Proof::Word {
+        "when you say so"
+    } else {
+        "by itself"
+    });
+    row
+}
+
 pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
     let mut loaded = context.load().await?;
     let session = &context.session;
@@ -167,11 +177,15 @@ pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
     let footer = if open.is_empty() {
         "No task is open."
     } else {
-        "Close a by-word task with: fivekeep tasks --done ID"
+        "Where Fivetran cannot show that a task is done, say so with: fivekeep tasks --done ID"
     };
     let exit = Answer::new(
         &["id", "since", "closes", "what", "how"],
         open.iter().map(task_row),
+    )
+    .summarised(
+        &["id", "since", "closes", "what", "how"],
+        open.iter().map(task_row_for_people),
     )
     .about(&loaded.account)
     .warn(departures.iter().map(|departure| departure.status()))

@@ -120,7 +120,7 @@ fn grant_fields(account: &Account, scope: &Scope, role: &Role) -> Value {
 fn destinations(facts: Facts) -> Answer {
     let account = facts.account;
     let policy = facts.policy;
-    let access_counts = account.access_counts();
+    let access_counts = facts.access_counts();
     let destinations = account.destinations.values();
     let mut rows = Vec::new();
     for destination in destinations.sorted_by_key(|destination| &destination.name) {
@@ -247,7 +247,10 @@ fn key_row(facts: Facts, key: &Key) -> Value {
         "owner": note.owner,
         "stored_in": note.stored_in,
         "permissions": permissions,
-        "last_used": key.last_use(facts.now),
+        "last_used": match key.last_used_at {
+            Some(then) => format!("{} d ago", text::days(then, facts.now).max(0)),
+            None => "never".into(),
+        },
         "expires": key.expiry(),
         "notes": key.marks(facts.now),
         "created_at": key.created_at,

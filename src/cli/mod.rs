@@ -9,6 +9,7 @@ mod connect;
 mod cost;
 mod doctor;
 mod execute;
+mod help;
 mod history;
 mod key;
 mod lake;
@@ -23,6 +24,7 @@ mod report;
 mod roster;
 mod snapshot;
 mod sso;
+mod status;
 mod terminal;
 mod warehouse;
 mod who;
@@ -30,14 +32,15 @@ mod who;
 use std::process::ExitCode;
 
 use args::{Cli, Command};
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 use connect::Context;
 
 use crate::error::{Exit, Result};
 
 /// Runs the command line and gives the exit code of the contract.
 pub fn run() -> std::io::Result<ExitCode> {
-    let Cli { globals, command } = Cli::parse();
+    let parsed = Cli::from_arg_matches(&grammar().get_matches());
+    let Cli { globals, command } = parsed.unwrap_or_else(|error| error.exit());
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
         .enable_all()
@@ -62,6 +65,7 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
         Command::Login(args) => login::login(context, args).await,
         Command::Logout => login::logout(context),
         Command::Doctor(args) => doctor::run(context, args).await,
+        Command::Status => status::run(context).await,
         Command::Who(args) => who::who(context, args).await,
         Command::Access(args) => who::access(context, args).await,
         Command::List(args) => list::run(context, args).await,
@@ -91,5 +95,5 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
 }
 
 pub fn grammar() -> clap::Command {
-    <Cli as clap::CommandFactory>::command()
+    help::grouped_by_job(Cli::command())
 }

@@ -39,6 +39,8 @@ pub struct Answer {
     summary: Option<(Vec<&'static str>, Vec<Value>)>,
     /// More top-level fields for JSON.
     extra: Map<String, Value>,
+    /// Lines before a table.
+    headline: Vec<String>,
     /// Lines after a table.
     footer: Vec<String>,
 }
@@ -53,6 +55,7 @@ impl Answer {
             rows: rows.into_iter().collect(),
             summary: None,
             extra: Map::new(),
+            headline: Vec::new(),
             footer: Vec::new(),
         }
     }
@@ -97,6 +100,12 @@ impl Answer {
     /// Adds a top-level field, which only JSON shows.
     pub fn with(mut self, field: &str, value: impl Serialize) -> Self {
         self.extra.insert(field.to_owned(), json!(value));
+        self
+    }
+
+    /// Adds a line before the rows, which only a table shows.
+    pub fn headline(mut self, line: impl Into<String>) -> Self {
+        self.headline.push(line.into());
         self
     }
 
@@ -149,8 +158,11 @@ impl Answer {
             self.rows = rows;
         }
         let mut output = String::new();
+        for line in &self.headline {
+            output += &format!("{}\n\n", text::clean(line));
+        }
         if !self.rows.is_empty() {
-            output = self.to_table().trim_fmt() + "\n";
+            output += &(self.to_table().trim_fmt() + "\n");
             if !self.footer.is_empty() {
                 output.push('\n');
             }

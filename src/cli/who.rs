@@ -5,8 +5,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{connect::Context, output::Answer};
+use crate::app::Lookup;
 use crate::{
-    account::{Account, Need, Object, Path, Principal, Reach, Scope, Source, Typed, User},
+    account::{Account, Need, Object, Path, Principal, Reach, Scope, Typed, User},
     error::{Exit, Result},
     text,
 };
@@ -18,7 +19,8 @@ const QUICK_CAVEAT: &str = "--quick left out direct roles on single connections"
 
 #[derive(clap::Args)]
 pub struct WhoArgs {
-    /// Its id, its name, or an unambiguous part of its name
+    /// A destination or destination/connection, by id, name or an unambiguous part of the name
+    #[arg(value_name = "PLACE")]
     destination: String,
     /// Only those who reach this connection in it
     #[arg(long, value_name = "NAME")]
@@ -37,11 +39,8 @@ pub struct AccessArgs {
 pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
     let loaded = if args.quick {
         let mut loaded = context.load_outline().await?;
-        let id = loaded
-            .account
-            .find_destination(&args.destination)?
-            .id
-            .clone();
+        let (destination, _) = loaded.account.find_place(&args.destination, Typed::Part)?;
+        let id = destination.id.clone();
         context
             .session
             .look_up(&mut loaded, Need::WhoReaches(id))
@@ -54,30 +53,28 @@ pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
     let is_quick = args.quick && !context.session.options.offline;
     let account = &loaded.account;
     let now = loaded.facts().now;
-    let destination = account.find_destination(&args.destination)?;
-    let connection = match &args.connection {
-        Some(name) => Some(account.find_connection(&destination.id, name)?),
-        None => None,
+    let (destination, mut connection) = account.find_place(&args.destination, Typed::Part)?;
+    if let Some(name) = &args.connection {
+        connection = Some(account.find_connection(&destination.id, name)?);
+    }
+    let place = match connection {
+        Some(connection) => account.name_of(&Object::Connection(connection.id.clone())),
+        None => destination.name.clone(),
     };
-    let reaches = account.who(&destination.id, connection);
 
-    let rows = reaches
+    let lookup = Lookup::of(loaded.facts(), &destination.id, connection);
+    let rows = lookup
+        .entries
         .iter()
         .map(|(who, reach)| principal_row(account, *who, reach, now));
-    let headcount = headcount(account, &reaches);
-    let at_least = if account.is_complete() && !is_quick {
-        ""
-    } else {
-        "At least "
-    };
-    let total = format!("{at_least}{headcount} reach {}.", destination.name);
     let subject = json!({"id": destination.id, "name": destination.name});
     Answer::new(&["kind", "name", "level", "paths", "notes"], rows)
         .about(account)
         .warn(is_quick.then(|| QUICK_CAVEAT.to_owned()))
         .with("destination", subject)
         .with("quick", is_quick)
-        .footer([&total, WAREHOUSE_CAVEAT])
+        .headline(lookup.answer(&place))
+        .footer([WAREHOUSE_CAVEAT])
         .print(context.format)
 }
 
@@ -94,21 +91,6 @@ fn principal_row(account: &Account, who: Principal, reach: &Reach, now: Timestam
     }
 }
 
-/// "12 people and 2 keys", claiming no more than could be read.
-fn headcount(account: &Account, reaches: &[(Principal, Reach)]) -> String {
-    let key_count = reaches
-        .iter()
-        .filter(|(who, _)| matches!(who, Principal::Key(_)))
-        .count();
-    let people = text::count(reaches.len() - key_count, "person");
-    let keys = if account.has(Source::Keys) {
-        text::count(key_count, "key")
-    } else {
-        "an unknown number of keys".into()
-    };
-    format!("{people} and {keys}")
-}
-
 pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
     let mut loaded = context.load_outline().await?;
     let id = loaded
@@ -123,7 +105,7 @@ pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
     let account = &loaded.account;
     let user = account.find_user(id.as_str(), Typed::Whole)?;
 
-    let reaches = account.reaches(&user.grants);
+    let reaches = loaded.facts().reaches(user);
     let by_name = reaches
         .iter()
         .sorted_by_key(|(id, _)| account.destination_name(id));
@@ -156,7 +138,8 @@ pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
     Answer::new(&["destination", "level", "paths", "notes"], rows)
         .about(account)
         .with("user", subject)
-        .footer([&summary, &memberships, WAREHOUSE_CAVEAT])
+        .headline(summary)
+        .footer([&memberships, WAREHOUSE_CAVEAT])
         .print(context.format)
 }
 
@@ -201,6 +184,7 @@ fn with_reach(mut row: Value, account: &Account, reach: &Reach, marks: &[&str]) 
     notes.extend(marks.iter().map(ToString::to_string));
 
     row["level"] = json!(reach.level());
+    row["declared"] = json!(reach.is_declared);
     row["paths"] = paths.collect();
     row["connections"] = connections.collect();
     row["notes"] = json!(notes);

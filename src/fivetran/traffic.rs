@@ -20,6 +20,11 @@ impl Quota {
         self.remaining.saturating_sub(self.reserve())
     }
 
+    /// Whether it is worth a mention: under a quarter is left.
+    pub fn is_short(self) -> bool {
+        self.remaining < self.limit / 4
+    }
+
     fn reserve(self) -> u64 {
         self.limit.div_ceil(10)
     }

@@ -191,7 +191,13 @@ impl Task {
                 finding.check == Check::SharedEnvironment
                     && *object == Object::Destination(id.clone())
             }
-            TaskKind::RepairConnector(_) => finding.check == Check::PlatformConnectorOff,
+            TaskKind::RepairConnector(id) => {
+                *object == Object::Connection(id.clone())
+                    && matches!(
+                        finding.check,
+                        Check::PlatformConnectorOff | Check::ConnectionBroken
+                    )
+            }
             TaskKind::ConnectLogService => finding.check == Check::LogExportOff,
             _ => false,
         }

@@ -7,6 +7,7 @@ mod environment;
 mod layout;
 mod notes;
 mod parse;
+mod roles;
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
@@ -61,6 +62,8 @@ pub struct Policy {
     pub people: ByName<PersonNote>,
     pub keys: ByName<KeyNote>,
     pub lakes: ByName<LakeNote>,
+    /// By the name of a custom role.
+    roles: ByName<roles::RoleNote>,
     /// Other names for the teams that fivekeep creates, by the name that it would give them.
     pub team_names: ByName<String>,
     /// Jobs of its own, which add to the default ones or replace them.

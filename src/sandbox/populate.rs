@@ -189,6 +189,8 @@ impl World {
         } else {
             json!({})
         };
+        let setup_state = connection.broken.map_or("connected", |_| "broken");
+        let last_sync = connection.paused.or(connection.broken).unwrap_or(0);
         let record = json!({
             "id": id,
             "group_id": format!("g_{destination}"),
@@ -197,9 +199,9 @@ impl World {
             "connected_by": connection.by.as_deref().map(creator_id),
             "config": config,
             "paused": connection.paused.is_some(),
-            "status": {"setup_state": "connected", "sync_state": "scheduled"},
+            "status": {"setup_state": setup_state, "sync_state": "scheduled"},
             "created_at": self.days_ago(connection.age(), Precision::Micros),
-            "succeeded_at": self.days_ago(connection.paused.unwrap_or(0), Precision::Millis),
+            "succeeded_at": self.days_ago(last_sync, Precision::Millis),
             "failed_at": null,
         });
         self.push("connections", record);

@@ -103,6 +103,8 @@ pub struct Connection {
     pub added: Option<i64>,
     /// Days since it was paused.
     pub paused: Option<i64>,
+    /// Days since it broke.
+    pub broken: Option<i64>,
     /// It lives on only in the usage and the log.
     pub deleted: Option<i64>,
     /// Paid rows in a usual month.

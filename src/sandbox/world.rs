@@ -158,6 +158,15 @@ impl World {
         format!("{kind}_{}", self.serial)
     }
 
+    /// Has every working connection sync, as it would have while the demo was closed.
+    pub(super) fn sync_connections(&mut self, now: Timestamp) {
+        for connection in self.lists.get_mut("connections").into_iter().flatten() {
+            if connection["paused"] == false && connection["status"]["setup_state"] == "connected" {
+                connection["succeeded_at"] = json!(now);
+            }
+        }
+    }
+
     /// Moves every date forward once the story is a week old, so that a demo left alone does not go
     /// dormant. Returns whether it did.
     pub(super) fn catch_up(&mut self, now: Timestamp) -> bool {

@@ -1,6 +1,8 @@
 //! One key: what it does, where, and why it may do nothing just now.
 
+use super::page::Focus;
 use super::{page::Page, state::State};
+use crate::text;
 
 /// Why a key does nothing just now.
 pub type Blocked = Option<&'static str>;
@@ -15,7 +17,17 @@ pub struct Binding {
     pub blocked: fn(&State) -> Blocked,
     /// Whether it has to wait for the analysis to catch up with the workspace.
     pub waits: fn(&State) -> bool,
+    pub kind: BindingKind,
     action: fn(&mut State),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BindingKind {
+    Ordinary,
+    /// It acts on the marked rows, if there are any.
+    OnMarks,
+    /// The help lists these last.
+    Movement,
 }
 
 impl Binding {
@@ -32,6 +44,7 @@ impl Binding {
             pages: &[],
             blocked: |_| None,
             waits: |state| !state.workspace.is_analysed(),
+            kind: BindingKind::Ordinary,
             action,
         }
     }
@@ -42,6 +55,24 @@ impl Binding {
         action: fn(&mut State),
     ) -> Self {
         Self::new(keys, help, action).waits_if(|_| false)
+    }
+
+    pub const fn movement(
+        keys: &'static [&'static str],
+        help: &'static str,
+        action: fn(&mut State),
+    ) -> Self {
+        Self {
+            kind: BindingKind::Movement,
+            ..Self::at_once(keys, help, action)
+        }
+    }
+
+    pub const fn on_marks(self) -> Self {
+        Self {
+            kind: BindingKind::OnMarks,
+            ..self
+        }
     }
 
     pub const fn waits_if(self, waits: fn(&State) -> bool) -> Self {
@@ -69,9 +100,21 @@ impl Binding {
     }
 
     pub fn run(&self, state: &mut State) {
-        match (self.blocked)(state) {
-            Some(why) => state.warn(format!("{}: {why}", self.first_key())),
-            None => (self.action)(state),
+        if let Some(why) = (self.blocked)(state) {
+            return state.warn(format!("{}: {why}", self.first_key()));
+        }
+        let hidden = match self.kind {
+            BindingKind::OnMarks if state.screen.focus == Focus::List => {
+                state.screen.pane().hidden_marks()
+            }
+            _ => 0,
+        };
+        (self.action)(state);
+        if hidden > 0 {
+            state.warn(format!(
+                "This includes {} that the filter hides.",
+                text::count(hidden, "marked row")
+            ));
         }
     }
 }

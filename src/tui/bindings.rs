@@ -13,7 +13,7 @@ use super::{
         open, palette, pass, questions, recertify, review, roster, staging, teams,
     },
     binding::Binding,
-    page::{Focus, Page},
+    page::Page,
     work::{Fetch, Job},
 };
 use crate::{activity::Filter, app::Freshness, plan::recertify::Ruling};
@@ -31,6 +31,7 @@ const COST: &[Page] = &[Page::Cost];
 const ACTIVITY: &[Page] = &[Page::Activity];
 const MATRIX: &[Page] = &[Page::Matrix];
 const RECERTIFY: &[Page] = &[Page::Recertify];
+const FINDINGS: &[Page] = &[Page::Home, Page::Harden];
 const HARDEN: &[Page] = &[Page::Harden];
 const REVIEW: &[Page] = &[Page::Review];
 const HISTORY: &[Page] = &[Page::History];
@@ -101,7 +102,7 @@ pub static BINDINGS: &[Binding] = &[
         findings::toggle,
     )
     .in_footer("fix")
-    .on(HARDEN)
+    .on(FINDINGS)
     .unless(findings::cannot_toggle)
     .waits_if(findings::is_advice_behind),
     Binding::new(
@@ -119,7 +120,7 @@ pub static BINDINGS: &[Binding] = &[
         findings::decline_current,
     )
     .in_footer("decline")
-    .on(HARDEN)
+    .on(FINDINGS)
     .unless(findings::no_finding)
     .waits_if(findings::is_advice_behind),
     Binding::at_once(&["e"], "Say who the analysts are", questions::analysts)
@@ -247,9 +248,13 @@ pub static BINDINGS: &[Binding] = &[
     )
     .in_footer("back")
     .unless(leave::nowhere_back),
-    Binding::at_once(&["/"], "Filter the list", |state| {
-        state.screen.focus = Focus::Filter;
-    })
+    Binding::at_once(
+        &["/"],
+        "Filter the list, or the detail if that has the focus",
+        |state| {
+            state.screen.is_typing = true;
+        },
+    )
     .in_footer("filter")
     .unless(in_review),
     Binding::at_once(&[":"], "Go to any object or command", |state| {
@@ -267,19 +272,12 @@ pub static BINDINGS: &[Binding] = &[
     .unless(keys::no_key),
     Binding::at_once(
         &["K"],
-        "Try a pair against this lake's catalog, or edit its register",
+        "Test credentials against this lake's catalog, or record who has them",
         lakes::menu,
     )
     .in_footer("lake")
     .on(&[Page::Destinations])
     .unless(lakes::no_lake),
-    Binding::at_once(
-        &["X"],
-        "The matrix: teams and people against destinations",
-        |state| navigate::visit(state, Page::Matrix),
-    )
-    .in_footer("matrix")
-    .on(&[Page::Roles]),
     Binding::new(
         &["b"],
         "Stage the fix for everyone who exceeds their job",
@@ -301,10 +299,12 @@ pub static BINDINGS: &[Binding] = &[
         offboard::begin,
     )
     .in_footer("offboard")
+    .on_marks()
     .on(LOOK)
     .unless(offboard::nobody),
     Binding::new(&["a"], "Grant a role", grants::grant)
         .in_footer("grant")
+        .on_marks()
         .on(LOOK)
         .unless(grants::cannot_grant),
     Binding::new(
@@ -321,6 +321,7 @@ pub static BINDINGS: &[Binding] = &[
         .unless(grants::no_grant),
     Binding::new(&["t"], "Add to a team", teams::add_to_team)
         .in_footer("team")
+        .on_marks()
         .on(LOOK)
         .unless(teams::no_teams),
     Binding::new(&["n"], "Create a team or a system key", staging::create)
@@ -329,14 +330,25 @@ pub static BINDINGS: &[Binding] = &[
         .unless(cannot_stage),
     Binding::new(&["D"], "Delete this user, team or key", staging::delete)
         .in_footer("delete")
+        .on_marks()
         .on(LOOK)
         .unless(staging::cannot_delete),
     Binding::new(
         &["e"],
-        "Edit what the policy records: job, environment, owner, approval",
+        "Set the job of this person, or of the marked ones",
         notes::edit,
     )
-    .in_footer("notes")
+    .in_footer("set job")
+    .on_marks()
+    .on(&[Page::Users])
+    .unless(notes::nothing_to_note),
+    Binding::new(
+        &["e"],
+        "Edit the details: a person's job, an owner or environment, what a custom role amounts to",
+        notes::edit,
+    )
+    .in_footer("edit details")
+    .on_marks()
     .on(LOOK)
     .unless(notes::nothing_to_note),
     Binding::at_once(
@@ -357,8 +369,35 @@ pub static BINDINGS: &[Binding] = &[
     Binding::at_once(&["U"], "Unstage something", staging::ask_to_unstage)
         .unless(staging::cannot_unstage),
     Binding::at_once(&["p"], "Review what is staged", review::open)
-        .in_footer("plan")
+        .in_footer("review")
         .unless(review::cannot_open),
+    Binding::at_once(&["C"], "All connections", |state| {
+        navigate::visit(state, Page::Connections);
+    })
+    .in_footer("connections")
+    .unless(in_review),
+    Binding::at_once(&["H"], "History: runs, undo and manual tasks", |state| {
+        navigate::visit(state, Page::History);
+    })
+    .in_footer("history")
+    .unless(in_review),
+    Binding::at_once(
+        &["X"],
+        "The matrix: teams and people against destinations",
+        |state| {
+            navigate::visit(state, Page::Matrix);
+        },
+    )
+    .in_footer("matrix")
+    .unless(in_review),
+    Binding::new(&["Q"], "The quarterly access review", |state| {
+        navigate::visit(state, Page::Recertify);
+    })
+    .in_footer("access review")
+    .unless(in_review),
+    Binding::at_once(&["P"], "Switch to another profile", leave::ask_for_profile)
+        .in_footer("profile")
+        .unless(leave::cannot_switch_profile),
     Binding::at_once(&["?"], "Search the keys", |state| {
         palette::help(state, BINDINGS);
     })
@@ -370,44 +409,28 @@ pub static BINDINGS: &[Binding] = &[
     )
     .in_footer("quit"),
     // Moving about
-    Binding::at_once(&["j", "down"], "Down", |state| navigate::scroll(state, 1)),
-    Binding::at_once(&["k", "up"], "Up", |state| navigate::scroll(state, -1)),
-    Binding::at_once(&["pgdn", "ctrl-d"], "Down a page", |state| {
+    Binding::movement(&["j", "down"], "Down", |state| navigate::scroll(state, 1)),
+    Binding::movement(&["k", "up"], "Up", |state| navigate::scroll(state, -1)),
+    Binding::movement(&["pgdn", "ctrl-d"], "Down a page", |state| {
         navigate::scroll_pages(state, 1);
     }),
-    Binding::at_once(&["pgup", "ctrl-u"], "Up a page", |state| {
+    Binding::movement(&["pgup", "ctrl-u"], "Up a page", |state| {
         navigate::scroll_pages(state, -1);
     }),
-    Binding::at_once(&["g", "home"], "To the top", |state| {
+    Binding::movement(&["g", "home"], "To the top", |state| {
         navigate::scroll(state, isize::MIN);
     }),
-    Binding::at_once(&["G", "end"], "To the bottom", |state| {
+    Binding::movement(&["G", "end"], "To the bottom", |state| {
         navigate::scroll(state, isize::MAX);
     }),
-    Binding::at_once(
+    Binding::movement(
         &["tab"],
         "Next tab; a digit goes straight to one",
         |state| navigate::cycle(state, 1),
     )
     .unless(in_review),
-    Binding::at_once(&["shift-tab"], "Previous tab", |state| {
+    Binding::movement(&["shift-tab"], "Previous tab", |state| {
         navigate::cycle(state, -1);
-    })
-    .unless(in_review),
-    Binding::at_once(&["C"], "All connections", |state| {
-        navigate::visit(state, Page::Connections);
-    })
-    .unless(in_review),
-    Binding::at_once(&["H"], "History: runs, undo and manual tasks", |state| {
-        navigate::visit(state, Page::History);
-    })
-    .unless(in_review),
-    Binding::at_once(&["X"], "The access matrix", |state| {
-        navigate::visit(state, Page::Matrix);
-    })
-    .unless(in_review),
-    Binding::new(&["Q"], "The quarterly access review", |state| {
-        navigate::visit(state, Page::Recertify);
     })
     .unless(in_review),
     Binding::at_once(

@@ -28,6 +28,8 @@ pub enum Target {
     Finding(FindingKey),
     /// The findings with a common cause.
     Cause(CauseKey),
+    /// People who reach a place in the same way, by the first of them.
+    People(UserId),
     /// A row of a step's table, with all its findings.
     Decision(Step, FindingKey),
     /// The operations that are folded together with this one.
@@ -74,9 +76,10 @@ pub enum Tone {
 impl From<Level> for Tone {
     fn from(level: Level) -> Self {
         match level {
-            Level::Manage => Self::Bad,
-            Level::Edit | Level::Create | Level::Unknown => Self::Warn,
-            Level::View | Level::Connections => Self::Good,
+            Level::Unknown => Self::Warn,
+            Level::Manage => Self::Strong,
+            Level::Edit | Level::Create => Self::Plain,
+            Level::View | Level::Connections => Self::Dim,
         }
     }
 }
@@ -241,6 +244,8 @@ pub struct Sheet {
     pub lines: Vec<Line>,
     /// Nobody can scroll it yet, so long tables need not be built whole.
     pub preview: bool,
+    /// Nothing is folded, so that the filter sees every line.
+    pub is_filtered: bool,
 }
 
 impl Sheet {
@@ -363,6 +368,8 @@ pub struct Listing {
     pub headline: String,
     /// What to say when there are no rows.
     pub when_empty: String,
+    /// Shown under the list: a row of them, and then the last alone.
+    pub panels: Vec<Sheet>,
 }
 
 impl Listing {

@@ -1,7 +1,8 @@
 //! Carries out the console's effects, and feeds what comes of them back in as events.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use ratatui::layout::Size;
 use tokio::sync::{mpsc, watch};
@@ -21,6 +22,8 @@ use crate::{app::Session, error::Result, fivetran::Traffic};
 pub struct Driver {
     pub state: State,
     session: Session,
+    /// The profiles that were left, by name. The first may have a key that no profile keeps.
+    left: HashMap<String, Session>,
     /// For work on other threads. Nobody is listening once the console has closed.
     sender: mpsc::UnboundedSender<Event>,
     events: mpsc::UnboundedReceiver<Event>,
@@ -37,6 +40,7 @@ impl Driver {
             read_only: options.read_only,
             offline: options.offline,
             demo: options.demo,
+            profiles: session.profile_names()?,
             colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
         };
         let policy = session.policy_file.read()?;
@@ -60,6 +64,7 @@ impl Driver {
             state,
             traffic: session.client.as_ref().map(|client| client.traffic()),
             session,
+            left: HashMap::new(),
             sender,
             events,
             stop: CancellationToken::new(),
@@ -85,6 +90,7 @@ impl Driver {
     /// Gives back the effects that need the terminal.
     pub fn handle(&mut self, event: Event) -> Vec<TerminalEffect> {
         let mut for_terminal = Vec::new();
+        let mut next_profile = None;
         let mut effects = VecDeque::from(update(&mut self.state, event, Timestamp::now()));
         while let Some(effect) = effects.pop_front() {
             match effect {
@@ -97,9 +103,32 @@ impl Driver {
                     effects.extend(update(&mut self.state, event, Timestamp::now()));
                 }
                 Effect::Terminal(effect) => for_terminal.push(effect),
+                Effect::SwitchProfile(name) => next_profile = Some(name),
             }
         }
+        if let Some(name) = next_profile
+            && let Err(error) = self.switch_to(&name)
+        {
+            self.state.show_error(&error, None);
+        }
         for_terminal
+    }
+
+    /// What the old profile's work still sends goes to a channel that nobody reads.
+    fn switch_to(&mut self, name: &str) -> Result<()> {
+        let session = match self.left.get(name) {
+            Some(session) => session.clone(),
+            None => self.session.switched_to(name)?,
+        };
+        let next = Self::new(session, self.state.size)?;
+        let old = std::mem::replace(self, next);
+        old.stop.cancel();
+        self.state.mouse = old.state.mouse;
+        self.left = old.left;
+        self.left.insert(old.session.name.clone(), old.session);
+        let known = self.state.setup.profiles.iter().chain(self.left.keys());
+        self.state.setup.profiles = known.unique().cloned().collect();
+        Ok(())
     }
 
     fn touch_files(&self, effect: FileEffect) -> Result<Event> {

@@ -22,6 +22,8 @@ pub enum Effect {
     Analyse(Box<AnalysisOrder>),
     File(FileEffect),
     Terminal(TerminalEffect),
+    /// After all the other effects, since the state does not outlive it.
+    SwitchProfile(String),
 }
 
 /// These are quick, and are carried out in order before the next event.

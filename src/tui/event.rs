@@ -6,6 +6,7 @@ use super::{
     work::{LakeTrial, Ticket},
     workspace::{Exports, LocalFiles, Remembered, Revision},
 };
+use crate::app::LatestChange;
 use crate::{
     account::Account,
     activity::Timeline,
@@ -75,6 +76,7 @@ pub enum Fetched {
     Usage(UsageOrWhyNot),
     Exports(Exports, UsageOrWhyNot),
     Timeline(Box<Timeline>),
+    LatestChanges(Vec<LatestChange>),
     Roster(Roster),
     /// Nothing was sent: the catalog is on this host, which is not Fivetran's.
     UntrustedHost(String, LakeTrial),

@@ -138,6 +138,9 @@ async fn aftermath(session: &Session, fresh: &Loaded, shown: &Account) -> Result
 pub async fn fetch(session: Session, fetch: Fetch, loaded: Loaded) -> Result<Fetched> {
     match fetch {
         Fetch::Usage(freshness) => Ok(Fetched::Usage(session.usage_for_checks(freshness).await)),
+        Fetch::LatestChanges => Ok(Fetched::LatestChanges(
+            session.latest_changes(loaded.account).await?,
+        )),
         Fetch::Timeline(filter, freshness) => {
             let timeline = session.timeline(loaded.account, filter, freshness).await?;
             Ok(Fetched::Timeline(Box::new(timeline)))

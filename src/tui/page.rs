@@ -2,6 +2,7 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 pub enum Page {
+    Home,
     Destinations,
     Users,
     Teams,
@@ -20,6 +21,7 @@ pub enum Page {
 
 /// The pages in the tab bar, with their digits.
 pub const TABS: &[(char, Page)] = &[
+    ('0', Page::Home),
     ('1', Page::Destinations),
     ('2', Page::Users),
     ('3', Page::Teams),
@@ -30,10 +32,17 @@ pub const TABS: &[(char, Page)] = &[
     ('8', Page::Harden),
 ];
 
+/// The pages that a wide tab bar has room for too, with their keys.
+pub const SIDE_PAGES: &[(char, Page)] = &[
+    ('C', Page::Connections),
+    ('H', Page::History),
+    ('X', Page::Matrix),
+    ('Q', Page::Recertify),
+];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Focus {
     List,
-    Filter,
     Detail,
 }
 

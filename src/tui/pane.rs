@@ -42,6 +42,18 @@ impl Pane {
         self.row().map(|row| &row.id)
     }
 
+    /// How many of the marked rows the filter hides.
+    pub fn hidden_marks(&self) -> usize {
+        if self.marks.is_empty() {
+            return 0;
+        }
+        let shown = self
+            .visible
+            .iter()
+            .filter(|row| self.marks.contains(&self.listing.rows[**row].id));
+        self.marks.len().saturating_sub(shown.count())
+    }
+
     /// Takes new rows. The selection follows its row, and marks go with theirs.
     pub fn fill(&mut self, listing: Listing) {
         let selected = self.selected().cloned();

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use jiff::Timestamp;
 
 use super::{content::Target, reviewing::Reviewing};
+use crate::app::LatestChange;
 use crate::{
     activity::{Event, Filter, Timeline},
     checks::{FindingKey, Step},
@@ -14,6 +15,7 @@ use crate::{
 
 #[derive(Debug, Default)]
 pub struct ViewStates {
+    pub home: HomeView,
     pub cost: CostView,
     pub activity: ActivityView,
     pub matrix: MatrixView,
@@ -23,6 +25,13 @@ pub struct ViewStates {
     pub interview: Option<Interview>,
     /// From opening a review until leaving it.
     pub review: Option<Reviewing>,
+}
+
+#[derive(Debug, Default)]
+pub struct HomeView {
+    /// The time of the account's reading for which the latest changes were last asked.
+    pub asked_for: Option<Timestamp>,
+    pub latest: Option<Vec<LatestChange>>,
 }
 
 #[derive(Debug, Default)]

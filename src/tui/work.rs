@@ -50,6 +50,7 @@ pub enum Reconsideration {
 #[strum_discriminants(name(FetchKind), derive(Hash))]
 pub enum Fetch {
     Usage(Freshness),
+    LatestChanges,
     /// Try these files, and keep them as the source if they read.
     Exports(Exports),
     Timeline(Filter, Freshness),

@@ -1,9 +1,10 @@
 //! What the console works on: the account, its policy and history, and what is staged. It knows
 //! nothing of pages or cursors.
 
+use std::time::Duration;
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     account::{Account, AccountId},
@@ -122,6 +123,13 @@ impl Workspace {
 
     pub fn is_fresh(&self) -> bool {
         self.is_fresh
+    }
+
+    /// How much longer the account may be called up to date, if it may.
+    pub fn up_to_date_for(&self, now: Timestamp) -> Option<Duration> {
+        const UP_TO_DATE: SignedDuration = SignedDuration::from_mins(5);
+        let left = UP_TO_DATE - now.duration_since(self.account().read_at);
+        (self.is_fresh && left.is_positive()).then(|| left.unsigned_abs())
     }
 
     pub fn policy(&self) -> &Policy {

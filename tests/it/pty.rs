@@ -132,7 +132,7 @@ fn from_the_first_run_to_an_applied_plan() {
     let stage = Stage::small().without_key();
     let mut pty = Pty::start(&stage, BINARY, &[]);
     pty.wait_for("look around a demo account")
-        .send("d\r", "just read")
+        .send("d\r", "up to date")
         .send(":lee@\r", "Lee Marsh");
     pty.send("o", "leaves behind")
         .send("d", "staged")
@@ -164,7 +164,7 @@ fn a_command_asks_about_each_operation() {
 fn a_signal_gives_the_terminal_back() {
     let stage = Stage::small();
     let mut pty = Pty::start(&stage, BINARY, &[]);
-    pty.wait_for("just read");
+    pty.wait_for("up to date");
     let kill = format!("kill -TERM {}", pty.child.process_id().unwrap());
     let status = Command::new("sh").args(["-c", &kill]).status().unwrap();
     assert!(status.success());
@@ -176,10 +176,10 @@ fn ctrl_z_suspends_to_the_shell_and_fg_returns() {
     let stage = Stage::small().with_env("PS1", "ready$ ");
     let mut pty = Pty::start(&stage, "sh", &["-i"]);
     pty.wait_for("ready$")
-        .send(&format!("'{BINARY}'\r"), "just read")
+        .send(&format!("'{BINARY}'\r"), "up to date")
         .send("\x1a", "Stopped")
         .is_given_back();
-    pty.send("fg\r", "Who can reach it")
+    pty.send("fg\r", "needs attention")
         .send("2", "ann@s.example")
         .send("q", "Stopped")
         .type_keys("exit 0\r")
@@ -190,7 +190,7 @@ fn ctrl_z_suspends_to_the_shell_and_fg_returns() {
 fn no_color_sends_no_colour_and_keeps_the_selection_visible() {
     let colours = |stage: Stage| {
         let mut pty = Pty::start(&stage, BINARY, &["--no-mouse"]);
-        pty.wait_for("just read").send("j", "prod · PostgreSQL");
+        pty.wait_for("up to date").send("1j", "prod · PostgreSQL");
         let terminal = pty.terminal();
         assert!(terminal.screen().cell(5, 3).unwrap().inverse());
         assert_eq!(

@@ -31,12 +31,16 @@ impl AccessCounts {
     }
 }
 
-fn might_change(reach: &Reach) -> bool {
-    reach.can_change() || reach.level() == Level::Unknown
-}
-
 impl Account {
-    pub fn access_counts(&self) -> HashMap<DestinationId, AccessCounts> {
+    /// `as_declared` is what the policy makes of a reach.
+    pub fn access_counts(
+        &self,
+        as_declared: impl Fn(Reach) -> Reach,
+    ) -> HashMap<DestinationId, AccessCounts> {
+        let might_change = |reach: Reach| {
+            let reach = as_declared(reach);
+            reach.can_change() || reach.level() == Level::Unknown
+        };
         let mut counts: HashMap<DestinationId, AccessCounts> = self
             .destinations
             .keys()
@@ -49,22 +53,22 @@ impl Account {
         for user in self.users.values() {
             let (specific, elsewhere) = self.spread(&user.grants);
             let reaches_all = elsewhere.is_some();
-            let changes_all = elsewhere.as_ref().is_some_and(might_change);
+            let changes_all = elsewhere.is_some_and(might_change);
             everywhere.people += usize::from(reaches_all);
             everywhere.changers += usize::from(changes_all);
             for (id, reach) in specific {
                 let here = counts.entry(id).or_default();
                 here.people += usize::from(!reaches_all);
-                here.changers += usize::from(!changes_all && might_change(&reach));
+                here.changers += usize::from(!changes_all && might_change(reach));
             }
         }
         for team in self.teams.values() {
             let (specific, elsewhere) = self.spread(&team.grants);
-            let changes_all = elsewhere.as_ref().is_some_and(might_change);
+            let changes_all = elsewhere.is_some_and(might_change);
             everywhere.changing_teams += usize::from(changes_all);
             for (id, reach) in specific {
                 let here = counts.entry(id).or_default();
-                here.changing_teams += usize::from(!changes_all && might_change(&reach));
+                here.changing_teams += usize::from(!changes_all && might_change(reach));
             }
         }
         for connection in self.connections.values() {

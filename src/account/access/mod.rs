@@ -101,22 +101,7 @@ impl Account {
     }
 
     fn add_up(&self, paths: impl IntoIterator<Item = Path>) -> Option<Reach> {
-        let mut reach = Reach::default();
-        for path in paths {
-            let Some(level) = self.roles.level(&path.role) else {
-                continue;
-            };
-            match &path.scope {
-                Scope::Connection(id) => reach.raise_connection(id, level),
-                _ => reach.raise(&path.role, level),
-            }
-            reach.paths.push(path);
-        }
-        reach.paths.sort_by_cached_key(|path| {
-            let is_to_one_connection = matches!(path.scope, Scope::Connection(_));
-            (is_to_one_connection, Reverse(self.roles.level(&path.role)))
-        });
-        reach.finish()
+        Reach::of(paths, |role| self.roles.level(role))
     }
 
     pub fn reach(&self, grants: &Grants, destination: &DestinationId) -> Option<Reach> {

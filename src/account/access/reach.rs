@@ -1,5 +1,6 @@
 //! The paths into one destination, and the level that they add up to.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
@@ -43,9 +44,34 @@ pub struct Reach {
     pub connections: BTreeMap<ConnectionId, Level>,
     /// Every way in. Those to single connections come last.
     pub paths: Vec<Path>,
+    /// It rests on what the policy says a custom role amounts to.
+    pub is_declared: bool,
 }
 
 impl Reach {
+    /// What some paths add up to. `None` if none of them leads in.
+    pub fn of(
+        paths: impl IntoIterator<Item = Path>,
+        level_of: impl Fn(&Role) -> Option<Level>,
+    ) -> Option<Self> {
+        let mut reach = Self::default();
+        for path in paths {
+            let Some(level) = level_of(&path.role) else {
+                continue;
+            };
+            match &path.scope {
+                Scope::Connection(id) => reach.raise_connection(id, level),
+                _ => reach.raise(&path.role, level),
+            }
+            reach.paths.push(path);
+        }
+        reach.paths.sort_by_cached_key(|path| {
+            let is_to_one_connection = matches!(path.scope, Scope::Connection(_));
+            (is_to_one_connection, Reverse(level_of(&path.role)))
+        });
+        reach.finish()
+    }
+
     pub fn level(&self) -> Level {
         if self.custom.is_empty() {
             self.known.unwrap_or(Level::Connections)
@@ -67,6 +93,11 @@ impl Reach {
     pub fn can_change(&self) -> bool {
         let allows_changes = |level: &Level| matches!(level, Level::Edit | Level::Manage);
         self.known > Some(Level::View) || self.connections.values().any(allows_changes)
+    }
+
+    /// Whether they can change some of its connections, and no others.
+    pub fn is_partial(&self) -> bool {
+        self.level() <= Level::View && self.can_change()
     }
 
     /// "manages 2 connections", and the like, highest level first.
@@ -92,6 +123,9 @@ impl Reach {
             && !self.custom.is_empty()
         {
             qualifiers.push(format!("at least {floor}"));
+        }
+        if self.is_declared {
+            qualifiers.push("as declared".into());
         }
         qualifiers.extend(self.extras());
         qualifiers

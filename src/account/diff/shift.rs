@@ -90,6 +90,22 @@ pub struct Shift {
 }
 
 impl Shift {
+    /// "edit → view", or what becomes of a user or key that comes or goes.
+    pub fn movement(&self) -> String {
+        let Self { before, after, .. } = self;
+        match (self.had, self.has) {
+            (Holding::Absent, Holding::Nothing) => "added".into(),
+            (Holding::Absent, _) => format!("added, with {after}"),
+            (Holding::Nothing, Holding::Absent) => "deleted".into(),
+            (_, Holding::Absent) => format!("{before} → deleted"),
+            _ => format!("{before} → {after}"),
+        }
+    }
+
+    pub fn comes_or_goes(&self) -> bool {
+        self.had == Holding::Absent || self.has == Holding::Absent
+    }
+
     /// What follows the line in brackets.
     pub fn remarks(&self) -> Vec<&str> {
         let mut remarks = Vec::from_iter(self.lake.as_deref());
@@ -111,15 +127,11 @@ impl Shift {
 
 impl fmt::Display for Shift {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            name,
-            place_name,
-            before,
-            after,
-            ..
-        } = self;
-        let sign = self.direction.sign();
-        write!(f, "{sign} {name} on {place_name}: {before} → {after}")?;
+        write!(f, "{} {}", self.direction.sign(), self.name)?;
+        if !self.comes_or_goes() {
+            write!(f, " on {}", self.place_name)?;
+        }
+        write!(f, ": {}", self.movement())?;
         for remark in self.remarks() {
             write!(f, " ({remark})")?;
         }

@@ -15,7 +15,38 @@ use crate::{
     store::{Intent, Location, Run},
 };
 
+/// More than any screen has room for.
+const LATEST_CHANGES: usize = 12;
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct LatestChange {
+    pub time: Timestamp,
+    pub what: String,
+}
+
 impl Session {
+    /// Newest first, from the journal and from any logs that are at hand without a query.
+    pub async fn latest_changes(&self, account: Arc<Account>) -> Result<Vec<LatestChange>> {
+        let everything = Filter::default();
+        let timeline = match self
+            .timeline(account.clone(), everything.clone(), Freshness::Cached)
+            .await
+        {
+            Ok(timeline) => timeline,
+            // The Activity tab says why there are no logs.
+            Err(_) => self.with_journal(Timeline::default(), &account, &everything)?,
+        };
+        let events = timeline
+            .events(&everything)
+            .into_iter()
+            .take(LATEST_CHANGES);
+        let change = |event: Event| LatestChange {
+            time: event.time,
+            what: timeline.names.sentence(&event),
+        };
+        Ok(events.map(change).collect())
+    }
+
     /// Fivetran's logs, where there is a source for them, and the journal's writes.
     pub async fn timeline(
         &self,

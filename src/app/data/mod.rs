@@ -3,6 +3,8 @@
 mod activity;
 mod source;
 
+pub use activity::LatestChange;
+
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};

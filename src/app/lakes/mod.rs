@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// What to try in the demo, which has no dashboard to copy a pair from.
-pub const DEMO_PAIR: &str = "The demo's write pair is demo-writer and demo-lake-secret.";
+pub const DEMO_PAIR: &str = "The demo's write credentials are demo-writer and demo-lake-secret.";
 
 /// The catalog of a lake, at the endpoint that the API gives.
 pub fn catalog_of(account: &Account, destination: &Destination) -> Result<Catalog> {

@@ -108,11 +108,8 @@ fn those<'a>(shifts: impl Iterator<Item = &'a Shift>, verb: &str) -> Option<Stri
         .iter()
         .filter(|who| matches!(who, Object::Key(_)))
         .count();
-    let counts = [(who.len() - keys, "person"), (keys, "key")];
-    let named = counts.into_iter().filter(|(count, _)| *count > 0);
-    let names = text::list(named.map(|(count, noun)| text::count(count, noun)));
+    let names = text::people_and_keys(who.len() - keys, keys)?;
     match who.len() {
-        0 => None,
         1 => Some(format!("{names} {verb}s")),
         _ => Some(format!("{names} {verb}")),
     }

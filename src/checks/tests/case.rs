@@ -239,6 +239,7 @@ impl Case {
             TerraformKeyMissing => self.edit_policy(r#"["tf"]"#, r#"["ann@t.example"]"#),
             ApprovalMissing => self.connection("feed").created_at = ago(2),
             CreatorGone => self.connection("feed").created_by = Some("former".into()),
+            ConnectionBroken => self.connection("feed").broken = true,
             ExceptionExpired => self.add_empty_team_exception("x", "2026-06-14"),
             ReviewOverdue => self.edit_policy("adopted = 2026-06-01", "adopted = 2026-01-01"),
             LakeUnrecorded => self.edit_policy(r#"write_engines = ["Spark"],"#, ""),
@@ -308,7 +309,7 @@ pub fn spoilt_subject(check: Check) -> &'static str {
         PlatformConnectorOff => "prod/meta",
         DriftConnection => "dev/new",
         ApprovalMissing | CreatorGone | CostDominant | CostUnowned | CostJump | DuplicateSync
-        | DriftSchema => "lake/feed",
+        | DriftSchema | ConnectionBroken => "lake/feed",
         ExceptionExpired => "x (empty-team)",
     }
 }

@@ -56,7 +56,7 @@ fn finding_counts(findings: &[Finding]) -> Block {
 
 fn destinations(facts: Facts) -> Block {
     let account = facts.account;
-    let access_counts = account.access_counts();
+    let access_counts = facts.access_counts();
     let destinations = account.destinations.values();
     let mut rows = Vec::new();
     for destination in destinations.sorted_by_key(|destination| &destination.name) {

@@ -46,6 +46,7 @@ impl From<Connection> for domain::Connection {
             .config
             .and_then(|config| flag(&config.is_account_level_connector));
         Self {
+            just_resumed: false,
             name: non_empty(wire.schema).unwrap_or_else(|| wire.id.to_string()),
             id: wire.id,
             destination: wire.group_id,

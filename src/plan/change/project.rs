@@ -93,6 +93,7 @@ impl Change {
             Self::SetPaused { connection, paused } => {
                 if let Some(connection) = account.connections.get_mut(&connection) {
                     connection.paused = paused;
+                    connection.just_resumed = !paused;
                 }
             }
             Self::SetTable {

@@ -33,6 +33,7 @@ pub fn remedies(facts: Facts, finding: &Finding) -> Vec<Remedy> {
             vec![separation(facts, id).proposed()]
         }
         (Check::PlatformConnectorOff, Object::Connection(id)) => connector_repair(facts, id),
+        (Check::ConnectionBroken, Object::Connection(id)) => repair_or_pause(facts, id),
         (Check::PlatformConnectorOff, _) => new_connector(facts),
         (Check::LogExportOff, _) if facts.policy.has_teams(facts.account) => {
             vec![log_service(facts).proposed()]
@@ -182,13 +183,28 @@ fn connector_repair(facts: Facts, id: &ConnectionId) -> Vec<Remedy> {
                 .labelled("Resume it; its rows are free"),
         ];
     }
+    vec![repair(facts, id).by_default(), connector_elsewhere()]
+}
+
+fn repair(facts: Facts, id: &ConnectionId) -> Remedy {
     let name = facts.account.name_of(&Object::Connection(id.clone()));
     let repair = Task::new(
         TaskKind::RepairConnector(id.clone()),
-        format!("Repair the Platform Connector {name}"),
+        format!("Repair the connection {name}"),
         "In Fivetran: Connections > the connection > Status.",
     );
-    vec![task(facts, repair).by_default(), connector_elsewhere()]
+    Remedy {
+        verb: "repair",
+        ..task(facts, repair)
+    }
+}
+
+fn repair_or_pause(facts: Facts, id: &ConnectionId) -> Vec<Remedy> {
+    let pause = Operation::SetPaused {
+        connection: id.clone(),
+        paused: true,
+    };
+    vec![repair(facts, id), Remedy::stage(pause, facts)]
 }
 
 /// By default, in the busiest of the destinations that fivekeep can query.

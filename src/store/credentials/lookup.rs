@@ -27,6 +27,10 @@ impl Credentials {
         if let Some(from_env) = Self::from_env()? {
             return Ok(Some(from_env));
         }
+        Self::of_profile(name, profile)
+    }
+
+    pub fn of_profile(name: &str, profile: &Profile) -> Result<Option<(Self, String)>> {
         if let Some(command) = &profile.command {
             let credentials = Self::from_command(command)?;
             return Ok(Some((credentials, format!("the command `{command}`"))));

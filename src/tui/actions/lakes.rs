@@ -72,10 +72,17 @@ pub fn ask_for_pair(state: &mut State, lake: DestinationId) {
             masked: true,
             ..Field::new("Client secret")
         },
-        Field::new("Which pair").hint("write or read, if Fivetran does not say"),
+        Field::new("They are for").hint("write or read, if Fivetran does not say"),
         Field::new("Storage too").hint("yes also asks for storage credentials"),
     ];
-    state.open(Form::new(FormKind::LakePair(lake), "Try a pair", fields).intro(&intro));
+    state.open(
+        Form::new(
+            FormKind::LakePair(lake),
+            "Test a client id and secret",
+            fields,
+        )
+        .intro(&intro),
+    );
 }
 
 pub fn submit_pair(state: &mut State, lake: DestinationId, values: &Values) -> Result<(), String> {
@@ -87,7 +94,7 @@ pub fn submit_pair(state: &mut State, lake: DestinationId, values: &Values) -> R
         "" => None,
         "write" => Some(LakeSecret::WritePair),
         "read" => Some(LakeSecret::ReadPair),
-        _ => return Err("The pair is write or read.".into()),
+        _ => return Err("They are for write or read.".into()),
     };
     let vend = match storage {
         "" | "no" => Vending::Skip,
@@ -122,9 +129,9 @@ pub fn ask_about_host(state: &mut State, host: String, trial: LakeTrial) {
 pub fn present(state: &mut State, verdict: &LakeVerdict) {
     let mut sheet = Sheet::default();
     sheet.titled(match verdict.admission {
-        Admission::Accepted => "The pair was accepted",
-        Admission::Refused => "The pair was refused",
-        Admission::Unclear(_) => "The pair was neither accepted nor refused",
+        Admission::Accepted => "The credentials were accepted",
+        Admission::Refused => "The credentials were refused",
+        Admission::Unclear(_) => "The credentials were neither accepted nor refused",
     });
     sheet.fields(
         verdict
@@ -176,9 +183,9 @@ pub fn ask_for_register(state: &mut State, id: &DestinationId) {
         Field::new("Owner")
             .hint("a person or a team")
             .value(note.owner),
-        engines_field("Write pair is in", note.write_engines),
+        engines_field("Write credentials in", note.write_engines),
         day_field("Regenerated on").value(note.regenerated),
-        engines_field("Read pair is in", note.read_engines),
+        engines_field("Read credentials in", note.read_engines),
         day_field("Regenerated on").value(note.read_regenerated),
     ];
     let form = Form::new(

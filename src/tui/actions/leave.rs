@@ -1,6 +1,8 @@
 //! Going back, stopping a job, and leaving the console.
 
+use super::blocked::in_review;
 use super::{navigate, review};
+use crate::tui::prompt::{Choice, Entry, Picker};
 use crate::tui::{
     binding::Blocked,
     effect::{Effect, TerminalEffect},
@@ -36,6 +38,8 @@ pub fn escape(state: &mut State) {
     let in_review = screen.page() == Page::Review;
     if state.work.is_paused(state.now) {
         stop(state);
+    } else if !screen.sheet_filter.value().is_empty() {
+        navigate::clear_filter(state);
     } else if in_detail && (in_review || screen.trail.is_empty()) {
         screen.focus = Focus::List;
     } else if in_review && state.work.is_applying() {
@@ -67,4 +71,24 @@ pub fn cannot_suspend(state: &State) -> Blocked {
 
 pub fn suspend(state: &mut State) {
     state.ask_for(TerminalEffect::Suspend);
+}
+
+pub fn cannot_switch_profile(state: &State) -> Blocked {
+    if state.setup.profiles.len() < 2 {
+        return Some("there is no other; `fivekeep --profile NAME login` adds one");
+    }
+    in_review(state).or(cannot_suspend(state))
+}
+
+pub fn ask_for_profile(state: &mut State) {
+    let others = state.setup.profiles.iter().skip(1);
+    let entries = others.map(|name| Entry::new(name, Choice::SwitchProfile(name.clone())));
+    let intro = "What is staged stays with its own account, and is there when you come back.";
+    state.open(Picker::new("Switch to which profile?", entries).intro(intro));
+}
+
+pub fn switch_profile(state: &mut State, name: String) {
+    state.workspace.close();
+    state.typeahead.0.clear();
+    state.ask_for(Effect::SwitchProfile(name));
 }

@@ -154,6 +154,9 @@ pub fn follow_any(state: &mut State) {
 }
 
 pub fn clear_filter(state: &mut State) {
+    if state.screen.focus == Focus::Detail {
+        return state.screen.sheet_filter.reset();
+    }
     let pane = state.screen.pane_mut();
     let selected = pane.selected().cloned();
     pane.filter.reset();

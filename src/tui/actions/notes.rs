@@ -4,6 +4,7 @@ use super::{
     fields::{self, day_field},
     selection::{chosen, chosen_users, emails},
 };
+use crate::account::Role;
 use crate::{
     account::{ConnectionId, DestinationId, KeyId, Object, UserId},
     checks::Facts,
@@ -23,6 +24,9 @@ fn notable(state: &State) -> Vec<Object> {
         Object::User(_) | Object::Key(_) | Object::Destination(_) | Object::Connection(_) => {
             Some(object.clone())
         }
+        Object::Role(role) if state.account().roles.standard(role).is_none() => {
+            Some(object.clone())
+        }
         Object::Account | Object::Team(_) | Object::Role(_) => None,
     })
 }
@@ -30,15 +34,27 @@ fn notable(state: &State) -> Vec<Object> {
 pub fn nothing_to_note(state: &State) -> Blocked {
     notable(state)
         .is_empty()
-        .then_some("select a person, key, destination or connection")
+        .then_some("select a person, key, destination, connection or custom role")
 }
 
 pub fn edit(state: &mut State) {
     match notable(state).first() {
         Some(Object::User(_)) => ask_for_job(state, &chosen_users(state)),
+        Some(Object::Role(role)) => ask_for_level(state, role),
         Some(object) => describe(state, object),
         None => {}
     }
+}
+
+fn ask_for_level(state: &mut State, role: &Role) {
+    let declare =
+        |setting| Choice::Decide(vec![Edit::set(&["roles", role.as_str(), "level"], setting)]);
+    let levels = ["view", "create", "edit", "manage"];
+    let mut entries =
+        Vec::from(levels.map(|level| Entry::new(level, declare(Setting::typed(level)))));
+    entries.push(Entry::new("I do not know", declare(Setting::Unset)));
+    let intro = "Fivetran's API does not say. Lookups and checks will go by your answer.";
+    state.open(Picker::new(format!("What does {role} amount to?"), entries).intro(intro));
 }
 
 pub fn describe(state: &mut State, object: &Object) {

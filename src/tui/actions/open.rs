@@ -30,11 +30,14 @@ pub fn waits(state: &State) -> bool {
 }
 
 pub fn enter(state: &mut State) {
-    if let Some(folded @ (Target::Cause(_) | Target::Operations(_))) =
-        state.screen.subject().cloned()
-        && (state.screen.focus == Focus::List || matches!(folded, Target::Cause(_)))
-    {
-        return navigate::toggle_fold(state, &folded);
+    if let Some(subject) = state.screen.subject().cloned() {
+        let is_in_list = state.screen.focus == Focus::List;
+        match subject {
+            Target::Cause(_) | Target::People(_) => return navigate::toggle_fold(state, &subject),
+            Target::Operations(_) if is_in_list => return navigate::toggle_fold(state, &subject),
+            Target::Finding(_) if is_in_list => return findings::options(state),
+            _ => {}
+        }
     }
     let Some(line) = state.screen.current_line() else {
         state.screen.focus = Focus::Detail;

@@ -2,6 +2,10 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
+use crate::tui::binding::BindingKind;
+use crate::tui::page::SIDE_PAGES;
 use crate::{
     account::{Account, Object},
     text,
@@ -16,7 +20,16 @@ use crate::{
 pub fn help(state: &mut State, bindings: &[Binding]) {
     let page = state.screen.page();
     let mut entries = Vec::new();
-    for (position, binding) in binding::on_page(bindings, page) {
+    let most_useful_first =
+        binding::on_page(bindings, page).sorted_by_cached_key(|(_, binding)| {
+            let is_blocked = (binding.blocked)(state).is_some();
+            (
+                binding.kind == BindingKind::Movement,
+                is_blocked,
+                binding.pages.is_empty(),
+            )
+        });
+    for (position, binding) in most_useful_first {
         let mut note = binding.help.to_owned();
         if let Some(why) = (binding.blocked)(state) {
             note += &format!(" (not now: {why})");
@@ -24,8 +37,8 @@ pub fn help(state: &mut State, bindings: &[Binding]) {
         entries.push(Entry::new(binding.keys.join(" "), Choice::RunBinding(position)).note(note));
     }
     let picker = Picker::new(format!("Keys on {page}"), entries).intro(
-        "Keys only stage: nothing is written until you review and confirm it. In lists, * marks \
-         what a staged change touches, and ! counts open findings.",
+        "Nothing is written to Fivetran until you review and confirm it. fivekeep \
+         shows access in Fivetran, and not grants inside the warehouse.",
     );
     state.open(Picker {
         spells_out: true,
@@ -61,7 +74,7 @@ fn menu(account: &Account, bindings: &[Binding]) -> Menu {
     for (role, _) in account.roles.all() {
         add(Object::Role(role), "role");
     }
-    for (digit, page) in TABS {
+    for (digit, page) in TABS.iter().chain(SIDE_PAGES) {
         entries.push(Entry::new(page, Choice::ShowTab(*page)).note(format!("tab, key {digit}")));
     }
     for (position, binding) in bindings.iter().enumerate() {

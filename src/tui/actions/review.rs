@@ -122,7 +122,7 @@ pub fn leave(state: &mut State) {
     }
     state.views.review = None;
     if !state.back() {
-        state.show(Page::Destinations);
+        state.show(Page::Home);
     }
 }
 

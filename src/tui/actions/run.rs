@@ -117,6 +117,7 @@ pub fn ended(state: &mut State, report: Box<Report>, aftermath: Aftermath, ticke
     hand_over(state);
     state.merge(aftermath.files, ticket.since);
     state.views.activity.asked_for = None;
+    state.views.home.asked_for = None;
     match aftermath.account {
         Some(account) => state.workspace.set_fresh_account(account),
         None => state.start(Job::Load),

@@ -9,11 +9,12 @@ use ratatui::{
 use unicode_width::UnicodeWidthStr;
 
 use super::{theme::Theme, wrap};
+use crate::tui::page::SIDE_PAGES;
 use crate::tui::{
     binding,
     bindings::BINDINGS,
     content::Tone,
-    page::{Focus, Hit, Page, TABS},
+    page::{Hit, Page, TABS},
     state::State,
     views::{self, harden},
 };
@@ -25,16 +26,26 @@ const FILTER_HINTS: [(&str, &str); 3] = [
 ];
 
 pub fn tabs(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
-    let full_width: usize = TABS
-        .iter()
-        .map(|(_, page)| page.to_string().len() + 4)
-        .sum();
-    let all_names_fit = full_width <= usize::from(area.width) + 1;
+    let room = usize::from(area.width);
+    let width_of = |tabs: &[(char, Page)], gap: usize| {
+        tabs.iter()
+            .map(|(_, page)| page.to_string().len() + 3 + gap)
+            .sum::<usize>()
+    };
+    let all = [TABS, SIDE_PAGES].concat();
+    let shown = if width_of(&all, 1) <= room {
+        &all
+    } else {
+        TABS
+    };
+    let gap = if width_of(shown, 1) <= room { " " } else { "" };
+    let all_names_fit = width_of(shown, 0) <= room;
+
     let mut x = area.x;
-    for (digit, page) in TABS {
+    for (digit, page) in shown {
         let is_current = *page == state.screen.page();
         let name = if is_current || all_names_fit {
-            format!(" {page} ")
+            format!(" {page}{gap}")
         } else {
             " ".into()
         };
@@ -77,7 +88,7 @@ pub fn footer(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
     if !state.prompts.is_empty() {
         return;
     }
-    let hints = if state.screen.focus == Focus::Filter {
+    let hints = if state.screen.is_typing {
         theme.hints(FILTER_HINTS)
     } else {
         theme.hints(page_hints(state, area.width))
@@ -109,7 +120,22 @@ fn hints_width(hints: &[(&str, &str)]) -> usize {
         .sum()
 }
 
-/// The ways to the review, to the help and to Harden's next step stay, whatever else has to go.
+/// The ways to the help and onwards stay, whatever else has to go.
 fn is_always_shown(key: &str, page: Page) -> bool {
-    matches!(key, "p" | "?") || (key == "n" && page == Page::Harden)
+    match page {
+        Page::Home => matches!(key, "space" | "C" | "H" | "X" | "Q" | "?"),
+        Page::Harden => matches!(key, "n" | "p" | "?"),
+        _ => matches!(key, "p" | "?"),
+    }
+}
+
+/// A filter is typed in its pane's title, after the corner, a space and the slash.
+pub fn filter_cursor(frame: &mut Frame, pane: Rect, state: &State) {
+    if state.screen.is_typing && state.prompts.is_empty() && !pane.is_empty() {
+        let x = pane
+            .x
+            .saturating_add(3)
+            .saturating_add(state.screen.filter().visual_cursor() as u16);
+        frame.set_cursor_position((x.min(pane.right() - 1), pane.y));
+    }
 }

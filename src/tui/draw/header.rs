@@ -3,6 +3,7 @@
 use ratatui::{Frame, layout::Rect, text::Line};
 
 use super::theme::Theme;
+use super::wrap;
 use crate::{
     text,
     tui::{
@@ -12,18 +13,21 @@ use crate::{
     },
 };
 
+const LONGEST_NAME: usize = 28;
+
 /// How much a part of the header is needed. When room is short, the first of these go first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Priority {
-    Quota,
     Caller,
     FreshAge,
+    Profile,
     NotAdmin,
-    AccountName,
+    Quota,
     Mode,
     CachedAge,
     WorkInHand,
     Partial,
+    AccountName,
 }
 
 type Part = (Priority, Piece);
@@ -57,7 +61,13 @@ fn parts(state: &State) -> Vec<Part> {
     let is_read = !account.users.is_empty();
     let mut parts = Vec::new();
     if is_read {
-        parts.push((Priority::AccountName, plain(&account.name)));
+        parts.push((
+            Priority::AccountName,
+            toned(wrap::clip(&account.name, LONGEST_NAME), Tone::Strong),
+        ));
+    }
+    if let [profile, _, ..] = &state.setup.profiles[..] {
+        parts.push((Priority::Profile, plain(format!("profile {profile}"))));
     }
     let modes = [
         (state.setup.demo, "demo"),
@@ -84,12 +94,12 @@ fn parts(state: &State) -> Vec<Part> {
     if is_read && !account.is_complete() {
         parts.push((Priority::Partial, toned("partial", Tone::Bad)));
     }
-    if let Some(quota) = state.work.traffic.quota {
+    if let Some(quota) = state.work.traffic.quota.filter(|quota| quota.is_short()) {
         let tone = match quota.spare() {
             0 => Tone::Bad,
-            _ => Tone::Dim,
+            _ => Tone::Warn,
         };
-        let remaining = format!("quota {}", text::thousands(quota.remaining));
+        let remaining = format!("{} API requests left", text::thousands(quota.remaining));
         parts.push((Priority::Quota, toned(remaining, tone)));
     }
     let operations = state.workspace.staged_count();
@@ -107,10 +117,13 @@ fn age(state: &State) -> Part {
         let warning = toned(format!("cached, {age} old"), Tone::Warn);
         return (Priority::CachedAge, warning);
     }
-    if state.now.duration_since(read_at).as_secs() < 60 {
-        return (Priority::FreshAge, dim("just read"));
+    if state.workspace.up_to_date_for(state.now).is_some() {
+        return (Priority::FreshAge, dim("up to date"));
     }
-    (Priority::FreshAge, dim(format!("{age} old")))
+    (
+        Priority::FreshAge,
+        dim(read_at.strftime("updated at %H:%M UTC").to_string()),
+    )
 }
 
 /// The reading or writing that is going on, if any.

@@ -30,6 +30,8 @@ pub struct Areas {
     pub banner: Rect,
     pub list: Rect,
     pub detail: Rect,
+    /// Home's, under its list.
+    pub panels: Vec<Rect>,
     pub footer: Rect,
 }
 
@@ -42,6 +44,7 @@ pub fn areas(state: &State, screen: Rect) -> Areas {
         Length(1),
     ];
     let [header, tabs, banner, body, footer] = Layout::vertical(heights).areas(screen);
+    let (body, panels) = body_and_panels(&state.screen.pane().listing.panels, body);
     let [list, detail] = list_and_detail(state, screen, body);
     Areas {
         header,
@@ -49,6 +52,7 @@ pub fn areas(state: &State, screen: Rect) -> Areas {
         banner,
         list,
         detail,
+        panels,
         footer,
     }
 }
@@ -73,40 +77,60 @@ fn banner_height(state: &State, screen: Rect) -> u16 {
     }
 }
 
+/// All panels but the last stand in a row, and the last lies under them.
+fn body_and_panels(panels: &[Sheet], body: Rect) -> (Rect, Vec<Rect>) {
+    const ROW_HEIGHT: u16 = 6;
+    let Some((last, row)) = panels
+        .split_last()
+        .filter(|_| body.height >= 3 * ROW_HEIGHT)
+    else {
+        return (body, Vec::new());
+    };
+    let last_height = height_for(last.lines.len().max(1)).min(body.height / 5);
+    let [body, middle, bottom] =
+        Layout::vertical([Fill(1), Length(ROW_HEIGHT), Length(last_height)]).areas(body);
+    let mut areas = Layout::horizontal(row.iter().map(|_| Fill(1)))
+        .split(middle)
+        .to_vec();
+    areas.push(bottom);
+    (body, areas)
+}
+
+/// With the borders.
+fn height_for(rows: usize) -> u16 {
+    u16::try_from(rows + 2).unwrap_or(u16::MAX)
+}
+
 fn list_and_detail(state: &State, screen: Rect, body: Rect) -> [Rect; 2] {
     let hidden = Rect::default();
+    let page = state.screen.page();
     let rows = state.screen.pane().listing.rows.len();
     let is_wide = screen.width >= WIDE;
-    let lists_sentences = matches!(state.screen.page(), Page::Review | Page::History);
+    if rows == 0 && page != Page::Review {
+        return [hidden, body];
+    }
+    if state.screen.focus == Focus::Detail && (page == Page::Matrix || !is_wide) {
+        return [hidden, body];
+    }
 
-    if rows == 0 && matches!(state.screen.page(), Page::Cost | Page::Activity) {
-        return [hidden, body];
-    }
-    if state.screen.focus == Focus::Detail && (state.screen.page() == Page::Matrix || !is_wide) {
-        return [hidden, body];
-    }
-    if state.screen.page() == Page::Matrix {
-        return [body, hidden];
-    }
-    if state.screen.page() == Page::Activity {
-        let detail_height = (body.height * 2 / 5).min(12);
-        return Layout::vertical([Fill(1), Length(detail_height)]).areas(body);
-    }
-    if lists_sentences && !is_wide {
-        // The borders and the column names take three rows.
-        let wanted = u16::try_from(rows + 3).unwrap_or(u16::MAX);
-        let list_height = wanted.min(body.height * 11 / 20);
-        return Layout::vertical([Length(list_height), Fill(1)]).areas(body);
-    }
-    if state.screen.page() == Page::Review {
-        return Layout::horizontal([Fill(1), Fill(1)]).areas(body);
-    }
-    let most = if lists_sentences || state.screen.page() == Page::Cost {
-        body.width / 2
-    } else {
-        body.width * 2 / 5
+    // The column names take a row.
+    let list_height = height_for(rows + 1);
+    let stacked = |height: u16| Layout::vertical([Length(height), Fill(1)]).areas(body);
+    let beside = |most: u16| {
+        Layout::horizontal([Length(list_width(state.screen.pane(), most)), Fill(1)]).areas(body)
     };
-    Layout::horizontal([Length(list_width(state.screen.pane(), most)), Fill(1)]).areas(body)
+    match page {
+        Page::Matrix => [body, hidden],
+        Page::Home if !is_wide => [body, hidden],
+        Page::Home => Layout::horizontal([Fill(3), Fill(2)]).areas(body),
+        Page::Activity => stacked(body.height - (body.height * 2 / 5).min(12)),
+        Page::Harden => beside(body.width * 2 / 5),
+        Page::Cost => beside(body.width / 2),
+        _ if !is_wide => stacked(list_height.min(body.height * 11 / 20)),
+        _ if list_height <= body.height * 2 / 5 => stacked(list_height),
+        Page::Review => Layout::horizontal([Fill(1), Fill(1)]).areas(body),
+        _ => beside(body.width / 2),
+    }
 }
 
 /// The width that the list would like, up to `most`.
@@ -153,7 +177,7 @@ fn least_width(pane: &Pane, column: usize) -> usize {
     } else if column == 0 {
         24
     } else {
-        44
+        40
     };
     full_width(pane, column).min(limit)
 }

@@ -1,5 +1,6 @@
 //! The list pane.
 
+use ratatui::layout::Margin;
 use ratatui::{
     Frame,
     layout::Rect,
@@ -7,6 +8,7 @@ use ratatui::{
 };
 use unicode_width::UnicodeWidthStr;
 
+use super::chrome;
 use super::{
     layout::{COLUMN_GAP, column_widths},
     theme::{Border, Theme},
@@ -33,21 +35,20 @@ pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
         Focus::Detail => Border::Unfocused,
         _ => Border::Focused,
     };
-    let mut block = theme.frame(&title(state), border, area.width);
-    let inner = block.inner(area);
+    let inner = area.inner(Margin::new(1, 1));
+    let mut position = String::new();
     if pane.visible.len() > room_for_rows(inner) {
-        let position = format!(" {} of {} ", pane.cursor + 1, pane.visible.len());
-        block = block.title_bottom(Line::from(position).right_aligned());
+        position = format!("{} of {}", pane.cursor + 1, pane.visible.len());
     }
-    frame.render_widget(block, area);
+    frame.render_widget(
+        theme.frame_with_note(&title(state), &position, border, area.width),
+        area,
+    );
     if inner.is_empty() {
         return;
     }
-    if state.screen.focus == Focus::Filter && state.prompts.is_empty() {
-        // The filter is typed in the title, after the corner, a space and the slash.
-        let start = area.x.saturating_add(3);
-        let x = start.saturating_add(pane.filter.visual_cursor() as u16);
-        frame.set_cursor_position((x.min(area.right() - 1), area.y));
+    if state.screen.focus == Focus::List {
+        chrome::filter_cursor(frame, area, state);
     }
 
     state.screen.hits.borrow_mut().push((area, Hit::List));
@@ -59,11 +60,13 @@ pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
 fn title(state: &State) -> String {
     let pane = state.screen.pane();
     let filter = pane.filter.value();
-    let marked = match pane.marks.len() {
-        0 => String::new(),
-        count => format!(" · {count} marked"),
+    let marked = match (pane.marks.len(), pane.hidden_marks()) {
+        (0, _) => String::new(),
+        (count, 0) => format!(" · {count} marked"),
+        (count, hidden) => format!(" · {count} marked, {hidden} of them hidden"),
     };
-    if filter.is_empty() && state.screen.focus != Focus::Filter {
+    let is_typed_into = state.screen.is_typing && state.screen.focus == Focus::List;
+    if filter.is_empty() && !is_typed_into {
         return format!("{}{}{marked}", state.screen.page(), pane.listing.headline);
     }
     let shown = pane.visible.len();

@@ -34,6 +34,9 @@ pub fn draw(frame: &mut Frame, state: &State) {
     }
     list::draw(frame, areas.list, state, theme);
     sheet::draw(frame, areas.detail, state, theme);
+    for (panel, area) in state.screen.pane().listing.panels.iter().zip(&areas.panels) {
+        sheet::panel(frame, *area, panel, theme);
+    }
     chrome::footer(frame, areas.footer, state, theme);
     if let Some(prompt) = state.prompts.last() {
         prompts::draw(frame, prompt, state, theme);

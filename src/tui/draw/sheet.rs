@@ -1,12 +1,14 @@
 //! The detail pane.
 
-use ratatui::{Frame, layout::Rect, text::Line};
+use ratatui::{Frame, layout::Rect};
 
+use super::chrome;
 use super::{
     fit,
     theme::{Border, Theme},
     wrap::{self, LongRows},
 };
+use crate::tui::content::Sheet;
 use crate::tui::{
     content::{Piece, Tone},
     page::{Focus, Hit},
@@ -24,19 +26,25 @@ pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
     let hint = if rows.len() <= room {
         ""
     } else if is_focused {
-        " more ↓ "
+        "more ↓"
     } else {
-        " enter for more "
+        "enter for more"
     };
     let border = if is_focused {
         Border::Focused
     } else {
         Border::Unfocused
     };
-    let block = theme
-        .frame(&state.screen.sheet.title, border, area.width)
-        .title_bottom(Line::from(hint).right_aligned());
-    frame.render_widget(block, area);
+    let mut title = state.screen.sheet.title.clone();
+    if is_focused && (state.screen.is_typing || state.screen.sheet.is_filtered) {
+        title = format!("/{}  in {title}", state.screen.sheet_filter.value());
+        chrome::filter_cursor(frame, area, state);
+    }
+
+    frame.render_widget(
+        theme.frame_with_note(&title, hint, border, area.width),
+        area,
+    );
 
     let mut hits = state.screen.hits.borrow_mut();
     hits.push((area, Hit::Detail));
@@ -53,6 +61,22 @@ pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
         }
         previous_line = Some(row.line);
         hits.push((row_area, Hit::Line(row.line)));
+    }
+}
+
+/// A sheet that only informs, and never has the focus.
+pub fn panel(frame: &mut Frame, area: Rect, sheet: &Sheet, theme: Theme) {
+    let inner = fit::inside(area);
+    let rows = sheet
+        .lines
+        .iter()
+        .flat_map(|line| wrap::rows(line, inner.width, LongRows::Clip));
+    frame.render_widget(
+        theme.frame(&sheet.title, Border::Unfocused, area.width),
+        area,
+    );
+    for (row, row_area) in rows.zip(inner.rows()) {
+        frame.render_widget(theme.line(&row), row_area);
     }
 }
 

@@ -9,8 +9,6 @@ use crate::tui::{
 };
 
 const MOST_ROWS: usize = 4;
-/// The room that the hint at the right of a pane's lower border may take.
-const HINT_WIDTH: u16 = 20;
 
 pub fn draw(frame: &mut Frame, footer: Rect, state: &State, theme: Theme) {
     let Some(message) = countdown(state).or(state.toast.clone()) else {
@@ -23,12 +21,7 @@ pub fn draw(frame: &mut Frame, footer: Rect, state: &State, theme: Theme) {
         line.extend(row.iter().map(|piece| theme.span(piece)));
         line.push_span(" ");
         let area = Rect::new(footer.x + 1, y, line.width() as u16, 1).intersection(frame.area());
-        // A long message covers the whole border, and not half of the hint at its right.
-        let mut covered = area;
-        if area.width + HINT_WIDTH > footer.width {
-            covered.width = footer.width.saturating_sub(2);
-        }
-        frame.render_widget(Clear, covered.intersection(frame.area()));
+        frame.render_widget(Clear, area);
         frame.render_widget(line, area);
     }
 }

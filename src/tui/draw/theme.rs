@@ -99,4 +99,20 @@ impl Theme {
             .border_style(border_style)
             .title(title.patch_style(Style::new().not_dim()))
     }
+
+    /// With a counter or a hint at the right of the upper border, where no message covers it.
+    pub fn frame_with_note(
+        self,
+        title: &str,
+        note: &str,
+        border: Border,
+        width: u16,
+    ) -> Block<'static> {
+        if note.is_empty() {
+            return self.frame(title, border, width);
+        }
+        let note = Line::from(format!(" {note} ")).right_aligned();
+        let room = width.saturating_sub(note.width() as u16);
+        self.frame(title, border, room).title_top(note)
+    }
 }

@@ -24,6 +24,7 @@ pub enum Choice {
     EditTeamNames,
     Follow(Target),
     ShowTab(Page),
+    SwitchProfile(String),
     /// By its position in the table of bindings.
     RunBinding(usize),
     Start(Job),

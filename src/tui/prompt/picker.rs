@@ -6,6 +6,7 @@ use crossterm::event::{Event, KeyEvent};
 use tui_input::{Input, backend::crossterm::EventHandler};
 
 use super::answers::{Choice, Reply, Selection};
+use crate::tui::pane::step;
 use crate::{
     account::{Object, User},
     tui::{
@@ -133,6 +134,12 @@ impl Picker {
         }
     }
 
+    /// A short menu shows one only once something has been typed.
+    pub fn has_search_box(&self) -> bool {
+        const SHORT_MENU: usize = 6;
+        self.menu.entries.len() > SHORT_MENU || !self.filter.value().is_empty()
+    }
+
     pub(super) fn paste(&mut self, text: &str) {
         paste_into(&mut self.filter, text);
         self.refilter();
@@ -142,6 +149,10 @@ impl Picker {
         match key_name(key).as_str() {
             "enter" => return self.answer(),
             "space" if self.marks.is_some() => self.toggle(),
+            "j" if !self.has_search_box() => self.cursor = step(self.cursor, 1, self.visible.len()),
+            "k" if !self.has_search_box() => {
+                self.cursor = step(self.cursor, -1, self.visible.len());
+            }
             _ => {
                 let changed = self.filter.handle_event(&Event::Key(key));
                 if changed.is_some_and(|changed| changed.value) {

@@ -10,6 +10,9 @@ use jiff::Timestamp;
 use ratatui::layout::Size;
 use screen::{Bookmark, Screen};
 
+use super::prompt::Form;
+use super::search;
+use super::work::Ticket;
 use super::{
     content::{Piece, Sheet, Target, Tone, toned},
     effect::{Effect, FileEffect},
@@ -37,6 +40,8 @@ pub struct Setup {
     pub offline: bool,
     pub demo: bool,
     pub colour: bool,
+    /// The one in use, and then the others.
+    pub profiles: Vec<String>,
 }
 
 /// Keys that wait for the analysis, and those that came after them. They may be a pasted secret.
@@ -66,6 +71,9 @@ pub struct State {
     pub views: ViewStates,
     /// The last is on top, and gets the keys.
     pub prompts: Vec<Prompt>,
+    /// The last form that was submitted, until its work ends: a failure opens it again. Work on
+    /// files has no ticket.
+    submitted: Option<(Option<Ticket>, Form)>,
     /// The latest message. The next key clears it.
     pub toast: Option<Piece>,
     /// The go-to menu, with the account that it lists. It is long, so it is kept.
@@ -91,6 +99,7 @@ impl State {
             screen: Screen::default(),
             views: ViewStates::default(),
             prompts: Vec::new(),
+            submitted: None,
             toast: None,
             go_to: None,
             effects: Vec::new(),
@@ -183,8 +192,32 @@ impl State {
         self.prompts.push(prompt.into());
     }
 
-    pub fn show_error(&mut self, error: &Error) {
-        self.open(Dialog::error("That did not work", error));
+    /// Keeps a form that has just been submitted, if it asked for work that may yet fail.
+    pub fn keep_submitted(&mut self, form: Form) {
+        self.submitted = match self.effects.last() {
+            Some(Effect::Start(ticket, _) | Effect::Fetch(ticket, _)) => {
+                Some((Some(*ticket), form))
+            }
+            Some(Effect::File(_)) => Some((None, form)),
+            _ => None,
+        };
+    }
+
+    /// The form that asked for the work with this ticket, which has ended.
+    pub fn take_submitted(&mut self, ticket: Option<Ticket>) -> Option<Form> {
+        let (_, form) = self.submitted.take_if(|(awaited, _)| *awaited == ticket)?;
+        Some(form)
+    }
+
+    /// In the form that led to it, if one did.
+    pub fn show_error(&mut self, error: &Error, form: Option<Form>) {
+        match form {
+            Some(form) => self.open(Form {
+                error: Some(error.full()),
+                ..form
+            }),
+            None => self.open(Dialog::error("That did not work", error)),
+        }
     }
 
     pub fn say(&mut self, text: impl Into<String>) {
@@ -215,17 +248,24 @@ impl State {
             self.screen.pane_mut().select(&row);
         }
 
+        if self.screen.focus == Focus::List {
+            self.screen.sheet_filter.reset();
+        }
         let key = self.screen.wanted_sheet();
         if !is_rebuilt && self.screen.has_sheet(&key) {
             return;
         }
         let mut sheet = Sheet {
             preview: !key.has_focus,
+            is_filtered: !key.filter.is_empty(),
             ..Sheet::default()
         };
         match &key.row {
             Some(row) => views::fill(&mut sheet, self.scene(), &self.views, page, row),
             None => views::explain_emptiness(&mut sheet, &self.screen.pane().listing),
+        }
+        if sheet.is_filtered {
+            search::filter_sheet(&mut sheet, &key.filter);
         }
         self.screen.set_sheet(sheet, key);
     }
@@ -260,11 +300,14 @@ impl State {
             row,
             focus,
             line,
+            sheet_filter,
         }) = self.screen.trail.pop()
         else {
             return false;
         };
         self.arrive(page, row.as_ref(), focus);
+        self.screen.sheet_filter = sheet_filter;
+        self.refresh_page();
         self.screen.line = line.min(self.screen.sheet.lines.len().saturating_sub(1));
         true
     }

@@ -7,6 +7,7 @@ use std::{
 
 use itertools::Itertools;
 use ratatui::layout::Rect;
+use tui_input::Input;
 
 use crate::tui::{
     content::{Line, Sheet, Target},
@@ -21,6 +22,7 @@ pub struct Bookmark {
     pub row: Option<Target>,
     pub focus: Focus,
     pub line: usize,
+    pub sheet_filter: Input,
 }
 
 /// What a sheet is made for.
@@ -29,17 +31,22 @@ pub struct SheetKey {
     pub page: Page,
     pub row: Option<Target>,
     pub has_focus: bool,
+    pub filter: String,
 }
 
 #[derive(Debug)]
 pub struct Screen {
     page: Page,
     pub focus: Focus,
+    /// Keys go into the filter of the pane that has the focus.
+    pub is_typing: bool,
     /// Of every page that has been shown, so always of the current one.
     panes: HashMap<Page, Pane>,
     /// The detail of the selected row.
     pub sheet: Sheet,
     sheet_key: Option<SheetKey>,
+    /// Cleared when the detail loses the focus.
+    pub sheet_filter: Input,
     /// The sheet's cursor.
     pub line: usize,
     /// The sheet's first line on the screen. Drawing moves it to keep the cursor in view.
@@ -55,11 +62,13 @@ pub struct Screen {
 impl Default for Screen {
     fn default() -> Self {
         Self {
-            page: Page::Destinations,
+            page: Page::Home,
             focus: Focus::List,
-            panes: HashMap::from([(Page::Destinations, Pane::default())]),
+            panes: HashMap::from([(Page::Home, Pane::default())]),
             sheet: Sheet::default(),
             sheet_key: None,
+            is_typing: false,
+            sheet_filter: Input::default(),
             line: 0,
             sheet_top: Cell::new(0),
             trail: Vec::new(),
@@ -77,6 +86,8 @@ impl Screen {
     pub fn turn_to(&mut self, page: Page, focus: Focus) {
         self.panes.entry(page).or_default();
         self.page = page;
+        self.is_typing = false;
+        self.sheet_filter.reset();
         self.focus = focus;
     }
 
@@ -86,6 +97,21 @@ impl Screen {
 
     pub fn pane_mut(&mut self) -> &mut Pane {
         self.panes.entry(self.page).or_default()
+    }
+
+    /// The filter of the pane that has the focus.
+    pub fn filter(&self) -> &Input {
+        match self.focus {
+            Focus::List => &self.pane().filter,
+            Focus::Detail => &self.sheet_filter,
+        }
+    }
+
+    pub fn filter_mut(&mut self) -> &mut Input {
+        match self.focus {
+            Focus::List => &mut self.pane_mut().filter,
+            Focus::Detail => &mut self.sheet_filter,
+        }
     }
 
     pub fn selected(&self) -> Option<&Target> {
@@ -116,6 +142,7 @@ impl Screen {
             row: self.selected().cloned(),
             focus: self.focus,
             line: self.line,
+            sheet_filter: self.sheet_filter.clone(),
         }
     }
 
@@ -136,6 +163,7 @@ impl Screen {
             page: self.page,
             row: self.selected().cloned(),
             has_focus: self.focus == Focus::Detail,
+            filter: self.sheet_filter.value().to_owned(),
         }
     }
 
@@ -145,10 +173,9 @@ impl Screen {
 
     /// For the same row, the cursor stays with what it was on.
     pub fn set_sheet(&mut self, sheet: Sheet, key: SheetKey) {
-        let is_same_row = self
-            .sheet_key
-            .as_ref()
-            .is_some_and(|old| old.page == key.page && old.row == key.row);
+        let is_same_row = self.sheet_key.as_ref().is_some_and(|old| {
+            old.page == key.page && old.row == key.row && old.filter == key.filter
+        });
         if is_same_row {
             let subject = self
                 .sheet

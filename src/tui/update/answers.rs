@@ -2,6 +2,8 @@
 
 use crossterm::event::KeyEvent;
 
+use crate::tui::actions::leave;
+use crate::tui::prompt::Form;
 use crate::{
     account::UserId,
     error::Result,
@@ -36,9 +38,13 @@ pub fn press(state: &mut State, key: KeyEvent) {
         Reply::Chosen(choice) => choose(state, choice),
         Reply::Selected(purpose, people) => select(state, purpose, people),
         Reply::Submitted(kind, values) => {
-            if let (Err(why), Prompt::Form(mut form)) = (submit(state, kind, &values), prompt) {
-                form.error = Some(why);
-                state.open(form);
+            let Prompt::Form(form) = prompt else { return };
+            match submit(state, kind, &values) {
+                Ok(()) => state.keep_submitted(form),
+                Err(why) => state.open(Form {
+                    error: Some(why),
+                    ..form
+                }),
             }
         }
     }
@@ -51,6 +57,7 @@ fn choose(state: &mut State, choice: Choice) {
         Choice::EditTeamNames => interview::ask_for_team_names(state),
         Choice::Follow(target) => navigate::follow(state, &target),
         Choice::ShowTab(page) => navigate::tab(state, page),
+        Choice::SwitchProfile(name) => leave::switch_profile(state, name),
         Choice::RunBinding(position) => palette::run(state, &BINDINGS[position]),
         Choice::Start(job) => state.start(job),
         Choice::Fetch(fetch) => state.fetch(fetch),

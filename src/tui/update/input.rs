@@ -56,7 +56,7 @@ pub fn catch_up(state: &mut State) {
 }
 
 fn has_to_wait(state: &State, key: KeyEvent) -> bool {
-    if !state.prompts.is_empty() || state.screen.focus == Focus::Filter {
+    if !state.prompts.is_empty() || state.screen.is_typing {
         return false;
     }
     if interview::is_under_way(state) || matches!(state.work.job(), Some(Job::Reconsider(..))) {
@@ -73,7 +73,7 @@ fn on_key(state: &mut State, key: KeyEvent) {
         dispatch(state, &name);
     } else if !state.prompts.is_empty() {
         answers::press(state, key);
-    } else if state.screen.focus == Focus::Filter {
+    } else if state.screen.is_typing {
         on_filter_key(state, key);
     } else {
         dispatch(state, &name);
@@ -96,19 +96,15 @@ fn dispatch(state: &mut State, key: &str) {
 
 fn on_filter_key(state: &mut State, key: KeyEvent) {
     match key_name(key).as_str() {
-        "enter" => state.screen.focus = Focus::List,
+        "enter" => state.screen.is_typing = false,
         "esc" | "ctrl-c" => {
-            state.screen.focus = Focus::List;
+            state.screen.is_typing = false;
             navigate::clear_filter(state);
         }
         "down" | "ctrl-n" => navigate::scroll(state, 1),
         "up" | "ctrl-p" => navigate::scroll(state, -1),
         _ => {
-            let changed = state
-                .screen
-                .pane_mut()
-                .filter
-                .handle_event(&Event::Key(key));
+            let changed = state.screen.filter_mut().handle_event(&Event::Key(key));
             if changed.is_some_and(|changed| changed.value) {
                 refilter(state);
             }
@@ -119,15 +115,19 @@ fn on_filter_key(state: &mut State, key: KeyEvent) {
 fn on_paste(state: &mut State, text: &str) {
     if let Some(prompt) = state.prompts.last_mut() {
         prompt.paste(text);
-    } else if state.screen.focus == Focus::Filter {
-        paste_into(&mut state.screen.pane_mut().filter, text);
+    } else if state.screen.is_typing {
+        paste_into(state.screen.filter_mut(), text);
         refilter(state);
     } else {
         state.warn("Pasted text is not taken as keys. Press / or : first.");
     }
 }
 
+/// The detail follows its filter by itself.
 fn refilter(state: &mut State) {
+    if state.screen.focus == Focus::Detail {
+        return;
+    }
     let pane = state.screen.pane_mut();
     pane.cursor = 0;
     pane.arrange(None);
@@ -147,6 +147,7 @@ fn on_mouse(state: &mut State, mouse: MouseEvent) {
         MouseEventKind::Down(MouseButton::Left) => on_click(state, hit),
         _ => return,
     }
+    state.screen.is_typing = false;
     state.last_input = state.now;
 }
 

@@ -63,6 +63,11 @@ fn fetch_for_page(state: &mut State) {
         state.views.cost.has_asked = true;
         state.fetch(Fetch::Usage(Freshness::Recent));
     }
+    let read_at = Some(state.account().read_at);
+    if page == Page::Home && state.work.job().is_none() && state.views.home.asked_for != read_at {
+        state.views.home.asked_for = read_at;
+        state.fetch(Fetch::LatestChanges);
+    }
     if page == Page::Activity && state.work.job().is_none() {
         let filter = state.views.activity.filter.clone();
         let wanted = Some((filter.clone(), state.account().read_at));
@@ -80,11 +85,16 @@ fn clock_runs(state: &State) -> bool {
         && is_attended
 }
 
-/// When the screen next changes by itself. While idle that is never.
+/// When the screen next changes by itself. While idle that is never, once the header has stopped
+/// calling the account up to date.
 pub fn next_tick(state: &State) -> Option<Duration> {
     if state.work.is_paused(state.now) {
         return Some(Duration::from_secs(1));
     }
-    let to_next_minute = 60 - state.workspace.progress().seconds_spent % 60;
-    clock_runs(state).then(|| Duration::from_secs(to_next_minute))
+    if clock_runs(state) {
+        return Some(Duration::from_secs(
+            60 - state.workspace.progress().seconds_spent % 60,
+        ));
+    }
+    state.workspace.up_to_date_for(state.now)
 }

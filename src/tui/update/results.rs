@@ -42,7 +42,10 @@ pub fn receive(state: &mut State, event: Event) {
         Event::Reread(files) => state.merge(files, state.workspace.revision()),
         Event::Saved(path) => state.say(format!("Saved {}", path.display())),
         Event::Signed(review, policy, saved) => signed(state, review, *policy, &saved),
-        Event::Failed(error) => state.show_error(&error),
+        Event::Failed(error) => {
+            let form = state.take_submitted(None);
+            state.show_error(&error, form);
+        }
     }
 }
 
@@ -80,6 +83,7 @@ fn finished(state: &mut State, ticket: Ticket, result: Result<Finished>) {
     let Some(job) = state.work.finish(ticket) else {
         return;
     };
+    let form = state.take_submitted(Some(ticket));
     match (result, job) {
         (Ok(Finished::Read(reading)), job) => read(state, *reading, job, ticket),
         (Ok(Finished::Reviewed(decisions, aftermath)), job) => {
@@ -99,7 +103,7 @@ fn finished(state: &mut State, ticket: Ticket, result: Result<Finished>) {
             state.screen.outdate();
         }
         (Err(error), Job::Apply(..)) => run::failed(state, &error),
-        (Err(error), _) => state.show_error(&error),
+        (Err(error), _) => state.show_error(&error, form),
     }
 }
 
@@ -114,7 +118,7 @@ fn read(state: &mut State, reading: Reading, job: Job, ticket: Ticket) {
         Job::Exclude(stream, table) => cost::exclude(state, &stream, &table),
         Job::CloseTask { id, .. } => state.say(format!("Task {id} is closed.")),
         _ if is_first => history::offer_to_resume(state),
-        _ => state.say("Read afresh."),
+        _ => state.say("The account is up to date."),
     }
 }
 
@@ -123,6 +127,7 @@ fn fetched(state: &mut State, ticket: Ticket, result: Result<Fetched>) {
         return;
     };
     state.screen.outdate();
+    let form = state.take_submitted(Some(ticket));
     let activity = &mut state.views.activity;
     match result {
         Ok(Fetched::Usage(usage)) => state.workspace.set_usage(usage),
@@ -142,6 +147,7 @@ fn fetched(state: &mut State, ticket: Ticket, result: Result<Fetched>) {
             activity.events.clear();
             activity.timeline = Some(Err(error));
         }
+        Ok(Fetched::LatestChanges(changes)) => state.views.home.latest = Some(changes),
         Ok(Fetched::Roster(file)) => {
             state.workspace.set_roster(file);
             roster::present(state);
@@ -151,7 +157,7 @@ fn fetched(state: &mut State, ticket: Ticket, result: Result<Fetched>) {
             state.merge(files, ticket.since);
             lakes::present(state, &verdict);
         }
-        Err(error) => state.show_error(&error),
+        Err(error) => state.show_error(&error, form),
     }
 }
 
@@ -160,6 +166,7 @@ fn names(paths: &[PathBuf]) -> String {
 }
 
 fn decided(state: &mut State, policy: Policy, saved: &[PathBuf]) {
+    state.take_submitted(None);
     let is_teams_answered = state.policy().teams != policy.teams;
     state.workspace.set_policy(Arc::new(policy));
     if saved.is_empty() {
@@ -181,7 +188,7 @@ fn signed(state: &mut State, review: SignOff, policy: Policy, saved: &[PathBuf])
     state.workspace.sign_off(review);
     decided(state, policy, saved);
     if state.screen.page() == Page::Recertify && !state.back() {
-        state.show(Page::Destinations);
+        state.show(Page::Home);
     }
     let mut text = format!("Its record is {}.", names(saved));
     if !state.workspace.staged().is_empty() {

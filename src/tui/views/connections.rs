@@ -15,7 +15,7 @@ pub fn listing(scene: Scene) -> Listing {
     let connections = scene.account().connections.values();
     let rows = connections.map(|connection| row(scene, connection));
     let none = "This account has no connection yet.";
-    Listing::new(&["name", "!", "state", "creator", "service"], rows)
+    Listing::new(&["name", "findings", "state", "creator", "service"], rows)
         .by_name()
         .when_empty(common::why_empty(scene, Source::Connections, none))
 }
@@ -25,7 +25,7 @@ fn row(scene: Scene, connection: &Connection) -> Row {
     let object = Object::Connection(connection.id.clone());
     let cells = [
         plain(account.name_of(&object)),
-        common::flags(scene, &object),
+        common::findings_cell(scene, &object),
         common::health(scene, connection),
         common::creator(account, connection),
         dim(&connection.service),

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{common, lakes};
+use crate::tui::content::{Tone, toned};
 use crate::{
     account::{Account, Connection, Destination, DestinationId, Object, Source},
     text,
@@ -12,12 +13,13 @@ use crate::{
     },
 };
 
-const COLUMNS: [&str; 7] = [
+const COLUMNS: [&str; 8] = [
     "name",
-    "!",
-    "people",
     "env",
+    "people",
     "can change",
+    "risky",
+    "findings",
     "connections",
     "type",
 ];
@@ -38,14 +40,25 @@ fn row(scene: Scene, destination: &Destination) -> Row {
     let counts = scene.analysis().access_counts(id);
     let cells = [
         plain(&destination.name),
-        common::flags(scene, &object),
-        head_count(account, counts.map(|counts| counts.people)),
         dim(scene.policy().label(account, id).to_string()),
+        head_count(account, counts.map(|counts| counts.people)),
         head_count(account, counts.map(|counts| counts.changers)),
+        risky(scene.analysis().risky(id)),
+        common::findings_cell(scene, &object),
         counts.map_or_else(|| dim("…"), |counts| number(counts.connections)),
         dim(destination.service_name()),
     ];
     Row::new(object, cells)
+}
+
+/// The people and keys that reach it and should not, or not as they do.
+fn risky(count: usize) -> Piece {
+    let text = if count == 0 {
+        String::new()
+    } else {
+        count.to_string()
+    };
+    toned(text, Tone::Warn).ranked(count as i64)
 }
 
 /// A count from half an account must not pass for the whole, so that one gets a `+`.
@@ -80,14 +93,17 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, id: &DestinationId) {
         lakes::fill(sheet, scene, destination);
     }
     let lines = connections.map(|connection| connection_line(scene, connection));
-    sheet.section("Connections, and who created them", lines);
+    sheet.section("Connections", lines);
     common::findings(sheet, scene, &Object::Destination(id.clone()));
     about(sheet, scene, destination);
 }
 
 fn connection_line(scene: Scene, connection: &Connection) -> Line {
     let name = link(&connection.name, Object::Connection(connection.id.clone()));
-    let mut text = vec![dim("by "), common::creator(scene.account(), connection)];
+    let mut text = vec![
+        dim("created by "),
+        common::creator(scene.account(), connection),
+    ];
     if let Some(approval) = common::approval(scene, connection) {
         text.push(dim(format!(" · {approval}")));
     }

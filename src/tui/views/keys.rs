@@ -16,7 +16,7 @@ pub fn listing(scene: Scene) -> Listing {
     let staged = projected.filter(|key| !existing.contains_key(&key.id));
     let rows = existing.values().chain(staged).map(|key| row(scene, key));
     let none = "There are no system keys. Press n to create one.";
-    Listing::new(&["name", "!", "system", "used", "expires"], rows)
+    Listing::new(&["name", "findings", "system", "used", "expires"], rows)
         .by_name()
         .when_empty(common::why_empty(scene, Source::Keys, none))
 }
@@ -34,7 +34,7 @@ fn row(scene: Scene, key: &Key) -> Row {
     };
     let cells = [
         plain(&key.name),
-        common::flags(scene, &object),
+        common::findings_cell(scene, &object),
         system,
         dim(key.last_use(scene.facts().now)).ranked(idle_days),
         dim(key.expiry()),

@@ -28,7 +28,8 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, lake: &Destination) {
     sheet.fields(settings(lake).into_iter().chain(register(scene, lake)));
     writers(sheet, account, lake);
     sheet.push(dim(
-        "A copy keeps working after its holder has left. K tries a pair, or edits the register.",
+        "A copy keeps working after its holder has left. K tests credentials, or \
+         records who has them.",
     ));
 }
 
@@ -54,7 +55,7 @@ fn register(scene: Scene, lake: &Destination) -> [Field; 3] {
     let regenerated = note.regenerated.map(|day| day.to_string());
     let or_not_recorded = |value: Option<String>| value.or(Some("not recorded".into()));
     [
-        ("write pair's owner", or_not_recorded(note.owner)),
+        ("credentials' owner", or_not_recorded(note.owner)),
         ("held by", or_not_recorded(engines)),
         ("regenerated", or_not_recorded(regenerated)),
     ]
@@ -64,7 +65,7 @@ fn writers(sheet: &mut Sheet, account: &Account, lake: &Destination) {
     let writers = account.lake_writers(&lake.id);
     let lines = writers.into_iter().map(|(who, power, reach)| {
         let tone = match power {
-            WritePower::Yes => Tone::Bad,
+            WritePower::Yes => Tone::Plain,
             _ => Tone::Warn,
         };
         let name = link(who.name(), who.object());

@@ -54,7 +54,11 @@ pub fn listing(scene: Scene, view: &MatrixView) -> Listing {
         let mut cells = Vec::with_capacity(1 + destinations.len());
         cells.push(plain(account.holder_name(&holder)));
         for destination in &destinations {
-            cells.push(cell(account.reach(grants, &destination.id)));
+            cells.push(cell(
+                account
+                    .reach(grants, &destination.id)
+                    .map(|reach| scene.facts().as_declared(reach)),
+            ));
         }
         rows.push(Row::new(Object::from(&holder), cells));
     }

@@ -8,6 +8,7 @@ pub mod cost;
 mod destinations;
 pub mod harden;
 mod history;
+mod home;
 mod keys;
 mod lakes;
 pub mod matrix;
@@ -18,6 +19,7 @@ mod sso;
 mod teams;
 mod users;
 
+use super::search;
 use super::{
     content::{Listing, Piece, Sheet, Target, Tone, toned},
     page::Page,
@@ -28,6 +30,7 @@ use crate::account::Object;
 
 pub fn listing(scene: Scene, own: &ViewStates, page: Page) -> Listing {
     match page {
+        Page::Home => home::listing(scene, &own.home),
         Page::Destinations => destinations::listing(scene),
         Page::Users => users::listing(scene),
         Page::Teams => teams::listing(scene),
@@ -53,6 +56,7 @@ pub fn listing(scene: Scene, own: &ViewStates, page: Page) -> Listing {
 /// The detail of the selected row.
 pub fn fill(sheet: &mut Sheet, scene: Scene, own: &ViewStates, page: Page, row: &Target) {
     match (page, row) {
+        (Page::Home, _) => home::fill(sheet, scene, row),
         (Page::Cost, _) => cost::fill(sheet, scene, &own.cost, row),
         (Page::Activity, _) => activity::fill(sheet, scene, &own.activity, row),
         (Page::Recertify, _) => recertify::fill(sheet, scene, row),
@@ -85,7 +89,7 @@ fn fill_object(sheet: &mut Sheet, scene: Scene, object: &Object) {
 /// The detail when no row is selected.
 pub fn explain_emptiness(sheet: &mut Sheet, listing: &Listing) {
     if !listing.rows.is_empty() {
-        sheet.text("Nothing matches. Esc clears the filter.");
+        sheet.text(search::NO_MATCH);
         return;
     }
     for line in listing.when_empty.lines() {
@@ -96,7 +100,7 @@ pub fn explain_emptiness(sheet: &mut Sheet, listing: &Listing) {
 /// Lines that stand above a page's panes.
 pub fn banner(scene: Scene, own: &ViewStates, page: Page) -> Vec<Piece> {
     match page {
-        Page::Destinations | Page::Users => {
+        Page::Home | Page::Destinations | Page::Users => {
             let warning = scene.account().clock_lead.warning();
             Vec::from_iter(warning.map(|warning| toned(format!("Note: {warning}."), Tone::Warn)))
         }

@@ -148,9 +148,11 @@ fn what_is_granted(account: &Account, grant: &Grant) -> Vec<Piece> {
     }
 }
 
-/// The ids of the checks that have an open finding on a holder, as a list in words.
+/// The open findings on a holder, by their titles.
 fn failed_checks(scene: Scene, holder: &Holder) -> String {
     let findings = scene.findings(&Object::from(holder)).iter();
     let open = findings.filter(|finding| finding.counts());
-    text::list(open.map(|finding| finding.check.id()).unique())
+    open.map(|finding| &finding.check.about().title)
+        .unique()
+        .join(" · ")
 }

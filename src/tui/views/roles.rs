@@ -24,7 +24,9 @@ pub fn listing(scene: Scene) -> Listing {
     let holders = account.role_holders();
     let mut rows = Vec::new();
     for (role, tiers) in account.roles.all() {
+        let declared = scene.policy().declared_level(&account.roles, &role);
         let level = match account.roles.level(&role) {
+            _ if let Some(level) = declared => toned(format!("{level}, as declared"), level),
             Some(level) => toned(level.to_string(), level),
             None => plain(""),
         };
@@ -53,7 +55,7 @@ fn job_row(scene: Scene, job: &str) -> Row {
         plain(format!("job {job}")),
         number(holders.len()),
         toned(over, Tone::Warn),
-        dim("baseline"),
+        dim("policy"),
     ];
     Row::new(Target::Job(job.into()), cells)
 }
@@ -75,7 +77,7 @@ fn job_exceeded<'a>(scene: Scene<'a>, user: &User) -> Option<&'a Finding> {
 
 /// The detail of a job.
 pub fn job(sheet: &mut Sheet, scene: Scene, name: &str) {
-    sheet.titled(format!("{name} · job in the baseline"));
+    sheet.titled(format!("{name} · job"));
     let limits = scene.policy().job(name).map(Job::limits);
     sheet.heading("Allows at most");
     sheet.text(limits.unwrap_or_default());
@@ -112,6 +114,11 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, role: &Role) {
     }
     sheet.heading("Allows");
     sheet.text(account.roles.allows(role));
+    match scene.policy().declared_level(&account.roles, role) {
+        Some(level) => sheet.text(format!("The policy declares that it amounts to {level}.")),
+        None if standard.is_none() => sheet.push(dim("Press e to say what it amounts to.")),
+        None => {}
+    }
     let custom = account.roles.listed(role).filter(|listed| listed.custom);
     let description = custom.map(|listed| listed.description.clone());
     let older_names = standard.map(|standard| standard.older.join(", "));

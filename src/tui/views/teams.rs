@@ -24,7 +24,7 @@ pub fn listing(scene: Scene) -> Listing {
         let object = Object::Team(team.id.clone());
         let cells = [
             plain(&team.name),
-            common::flags(scene, &object),
+            common::findings_cell(scene, &object),
             number(members.get(&team.id).map_or(0, Vec::len)),
             dim(account.describe_grants(&team.grants)),
         ];
@@ -35,7 +35,7 @@ pub fn listing(scene: Scene) -> Listing {
     } else {
         "Teams are not available on this plan."
     };
-    Listing::new(&["name", "!", "members", "holds"], rows)
+    Listing::new(&["name", "findings", "members", "holds"], rows)
         .by_name()
         .when_empty(common::why_empty(scene, Source::Teams, none))
 }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::common::{self, PrincipalKind};
+use crate::checks::Facts;
 use crate::{
     account::{Account, Holder, Object, Source, User, UserId},
     checks::Check,
@@ -15,7 +16,15 @@ use crate::{
     },
 };
 
-const COLUMNS: [&str; 7] = ["address", "!", "login", "role", "job", "notes", "name"];
+const COLUMNS: [&str; 7] = [
+    "address",
+    "last login",
+    "role",
+    "findings",
+    "notes",
+    "job",
+    "name",
+];
 
 pub fn listing(scene: Scene) -> Listing {
     let rows = scene.account().users.values().map(|user| row(scene, user));
@@ -28,16 +37,20 @@ pub fn listing(scene: Scene) -> Listing {
 fn row(scene: Scene, user: &User) -> Row {
     let object = Object::User(user.id.clone());
     let mut notes = user.marks();
-    if let Some(note) = roster_note(scene, &object) {
-        notes.insert(0, note);
-    }
+    let roster_note = roster_note(scene, &object);
+    let tone = if roster_note.is_some() || user.suspended {
+        Tone::Warn
+    } else {
+        Tone::Dim
+    };
+    notes.splice(0..0, roster_note);
     let cells = [
         plain(&user.email),
-        common::flags(scene, &object),
         last_login(scene, user),
         account_roles(scene.account(), user),
+        common::findings_cell(scene, &object),
+        toned(notes.join(", "), tone),
         dim(scene.policy().job_of(user).unwrap_or_default()),
-        toned(notes.join(", "), Tone::Warn),
         dim(user.full_name()),
     ];
     Row::new(object, cells)
@@ -48,12 +61,12 @@ fn last_login(scene: Scene, user: &User) -> Piece {
         return dim("never").ranked(i64::MAX);
     };
     let days = text::days(then, scene.facts().now).max(0);
-    dim(format!("{days} d")).ranked(days)
+    dim(user.last_login(scene.facts().now)).ranked(days)
 }
 
 fn account_roles(account: &Account, user: &User) -> Piece {
     if account.is_admin(user) {
-        return toned("admin", Tone::Bad);
+        return plain("admin");
     }
     let mut short_names = Vec::new();
     for path in account.account_paths(user) {
@@ -85,7 +98,7 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, id: &UserId) {
     }
     sheet.titled(common::title(&title));
 
-    destinations_reached(sheet, account, user);
+    destinations_reached(sheet, scene.facts(), user);
     let holder = Holder::User(id.clone());
     common::grants(sheet, account, "Direct roles and teams", &holder);
     common::findings(sheet, scene, &Object::User(id.clone()));
@@ -93,8 +106,9 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, id: &UserId) {
     about(sheet, scene, user);
 }
 
-fn destinations_reached(sheet: &mut Sheet, account: &Account, user: &User) {
-    let reaches = account.reaches(&user.grants);
+fn destinations_reached(sheet: &mut Sheet, facts: Facts, user: &User) {
+    let account = facts.account;
+    let reaches = facts.reaches(user);
     let count = text::count(reaches.len(), "destination");
     sheet.heading(format!("Reaches {count}"));
     let highest_first = reaches

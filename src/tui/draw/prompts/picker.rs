@@ -23,7 +23,10 @@ pub fn draw(frame: &mut Frame, picker: &Picker, state: &State, theme: Theme) {
     let room = fit::room(frame.area().as_size());
     let mut lines = intro(picker, room, theme);
     let prompt_row = lines.len();
-    lines.push(prompt(picker, theme));
+    if picker.has_search_box() {
+        lines.push(prompt(picker, theme));
+    }
+    let first_option_row = lines.len();
 
     let repeats_note = picker.spells_out && has_long_note(picker, room.width);
     let note_height = if repeats_note { 1 + NOTE_ROWS } else { 0 };
@@ -56,7 +59,7 @@ pub fn draw(frame: &mut Frame, picker: &Picker, state: &State, theme: Theme) {
         hints: hints(picker, slots, theme),
     };
     let inner = popup.draw(frame, theme);
-    let option_rows = inner.rows().skip(prompt_row + 1);
+    let option_rows = inner.rows().skip(first_option_row);
     for (index, area) in (top..top + shown.len()).zip(option_rows) {
         if index == picker.cursor {
             frame.buffer_mut().set_style(area, theme.selection());
@@ -68,8 +71,10 @@ pub fn draw(frame: &mut Frame, picker: &Picker, state: &State, theme: Theme) {
             .borrow_mut()
             .push((area, Hit::Option(index)));
     }
-    let cursor_x = PROMPT.len() + picker.filter.visual_cursor();
-    place_cursor(frame, inner, cursor_x, prompt_row);
+    if picker.has_search_box() {
+        let cursor_x = PROMPT.len() + picker.filter.visual_cursor();
+        place_cursor(frame, inner, cursor_x, prompt_row);
+    }
 }
 
 fn intro(picker: &Picker, room: Size, theme: Theme) -> Vec<Line<'static>> {

@@ -13,24 +13,20 @@ use crate::{
     },
 };
 
-/// The cell that shows `*` for a staged change and `!N` for open findings.
-pub fn flags(scene: Scene, object: &Object) -> Piece {
+/// The cell with the number of open findings, or that says a change is staged.
+pub fn findings_cell(scene: Scene, object: &Object) -> Piece {
     let findings = scene.findings(object).iter();
     let open: Vec<_> = findings.filter(|finding| finding.counts()).collect();
-    let count = match open.len() {
-        0 => String::new(),
-        count => format!("!{count}"),
-    };
-    let cell = if scene.is_touched(object) {
-        toned(format!("*{count}"), Tone::Staged)
-    } else {
-        let worst = open.iter().map(|finding| finding.severity).max();
-        toned(count, worst.map_or(Tone::Plain, Tone::from))
+    let worst = open.iter().map(|finding| finding.severity).max();
+    let cell = match worst {
+        _ if scene.is_touched(object) => toned("staged", Tone::Staged),
+        Some(worst) => toned(open.len().to_string(), worst),
+        None => plain(""),
     };
     cell.ranked(open.len() as i64)
 }
 
-fn severity(finding: &Finding) -> Piece {
+pub fn severity(finding: &Finding) -> Piece {
     match finding.status {
         Status::Open => toned(finding.severity.to_string(), finding.severity),
         Status::Unknown => toned("unknown", Tone::Warn),
@@ -80,7 +76,7 @@ pub fn causes(scene: Scene, advice: &[Advice]) -> Vec<Line> {
 }
 
 /// What Space does about a finding, or what has been done.
-fn fix(scene: Scene, advice: &Advice) -> Piece {
+pub fn fix(scene: Scene, advice: &Advice) -> Piece {
     let fate = advice
         .finding
         .counts()

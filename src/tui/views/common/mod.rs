@@ -8,12 +8,14 @@ mod names;
 mod notices;
 mod staged;
 mod tallies;
+mod who;
 
-pub use access::{PrincipalKind, grants, paths, reach_line, who_reaches};
+pub use access::{PrincipalKind, grants, paths, reach_line};
 pub use connections::{approval, creator, health};
 pub use cost::{cost_line, extent, figures_of};
-pub use findings::{causes, findings, flags};
+pub use findings::{causes, findings, findings_cell, fix, severity};
 pub use names::{marks, named, role, title};
 pub use notices::{warn_if_missing, warn_if_partial, warnings, why_empty};
 pub use staged::{caveats, leaver, own_diff, shifts};
 pub use tallies::before_and_after;
+pub use who::who_reaches;

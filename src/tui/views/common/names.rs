@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
+use crate::tui::content::dim;
 use crate::{
     account::{Account, Object, Role},
-    tui::content::{Piece, Tone, link, plain, toned},
+    tui::content::{Piece, link, plain},
 };
 
 /// An object's name, as a link to it.
@@ -23,7 +24,7 @@ pub fn role(account: &Account, role: &Role) -> Piece {
 /// What stands out about a person or a key, to end a line with.
 pub fn marks(words: Vec<&str>) -> impl Iterator<Item = Piece> {
     let words = words.into_iter();
-    words.map(|word| toned(format!(" · {word}"), Tone::Warn))
+    words.map(|word| dim(format!(" · {word}")))
 }
 
 /// A sheet's title, from those of `parts` that are not empty.

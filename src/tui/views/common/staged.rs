@@ -48,7 +48,7 @@ pub fn caveats(sheet: &mut Sheet, scene: Scene, object: &Object) {
 }
 
 fn staged_line(summary: &str) -> Line {
-    Line::new([toned("*", Tone::Staged)], [toned(summary, Tone::Staged)])
+    Line::new([toned("·", Tone::Staged)], [toned(summary, Tone::Staged)])
 }
 
 pub fn shifts(shifts: &[Shift]) -> Vec<Line> {
@@ -107,11 +107,10 @@ pub fn own_diff(names: &Account, diff: &OwnDiff) -> Vec<Line> {
 
 fn shift_line(shift: Shift) -> Line {
     let tone = tone_of(shift.direction);
-    let mut text = vec![
-        toned(format!("{} → {}", shift.before, shift.after), tone),
-        dim(" on "),
-        plain(&shift.place_name),
-    ];
+    let mut text = vec![toned(shift.movement(), tone)];
+    if !shift.comes_or_goes() {
+        text.extend([dim(" on "), plain(&shift.place_name)]);
+    }
     for remark in shift.remarks() {
         text.push(toned(format!(" ({remark})"), Tone::Warn));
     }

@@ -173,7 +173,7 @@ fn creator_and_owner(scene: Scene, connection: &Connection) -> Vec<Piece> {
         None => toned("no owner", Tone::Warn),
     };
     let creator = common::creator(account, connection);
-    vec![dim("by "), creator, dim(" · "), owner]
+    vec![dim("created by "), creator, dim(" · "), owner]
 }
 
 /// For a connection that the account does not list. It is only gone if the list was read.

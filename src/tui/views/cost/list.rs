@@ -67,12 +67,12 @@ fn row(target: Target, name: Piece, figures: &Figures, total: &Figures) -> Row {
     Row::new(target, cells)
 }
 
-/// Indented under its destination, with `*` if a change to it is staged.
+/// Indented under its destination.
 fn connection_name(scene: Scene, stream: &Stream, connection: Option<&Connection>) -> Piece {
     if let Some(connection) = connection
         && scene.is_touched(&Object::Connection(connection.id.clone()))
     {
-        return toned(format!("* {}", stream.connection), Tone::Staged);
+        return toned(format!("  {} (staged)", stream.connection), Tone::Staged);
     }
     plain(format!("  {}", stream.connection))
 }

@@ -1,0 +1,78 @@
+//! `status`: what the console's Home shows.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::{connect::Context, output::Answer};
+use crate::{
+    app::{self, CostGlance, Freshness, LatestChange, Outlook, open_tasks},
+    checks::{CommonCause, Facts, by_cause},
+    error::{Exit, Result},
+    text,
+};
+
+const CHANGES_IN_A_TABLE: usize = 5;
+
+pub async fn run(context: &mut Context) -> Result<Exit> {
+    let loaded = context.load().await?;
+    let session = &context.session;
+    let account = &loaded.account;
+    let inputs = session.check_inputs(account, Freshness::Cached).await?;
+    let facts = Facts {
+        inputs: &inputs,
+        ..loaded.facts()
+    };
+    let history = session.history(&account.id)?;
+    let changes = session.latest_changes(account.clone()).await?;
+
+    let open = open_tasks(&history.runs);
+    let outlook = Outlook::of(facts, &open.iter().map(|open| &open.task).collect_vec());
+    let causes = by_cause(outlook.findings_left());
+    let rows = causes.iter().map(|cause| row(facts, &outlook, cause));
+
+    let due = app::due(facts, &history);
+    let statements = facts
+        .ledger()
+        .map(|ledger| ledger.statements())
+        .unwrap_or_default();
+    let mut footer = vec![format!("Account: {}.", app::figures(account).join(", "))];
+    if let Some(cost) = CostGlance::of(&statements) {
+        footer.push(format!("Cost: {}.", cost.lines.join("; ")));
+    }
+    footer.push(format!(
+        "Due: {}.",
+        due.iter().map(|due| &due.what).join("; ")
+    ));
+    footer.extend(latest(facts, &changes));
+
+    Answer::new(&["severity", "summary", "fix"], rows)
+        .about(account)
+        .headline(format!("{}. {}", account.name, outlook.verdict()))
+        .with("due", due)
+        .with("latest_changes", changes)
+        .footer(footer)
+        .print(context.format)
+}
+
+fn row(facts: Facts, outlook: &Outlook, cause: &CommonCause) -> Value {
+    let subjects = cause.findings.iter().map(|finding| &finding.subject);
+    json!({
+        "severity": cause.key.severity(),
+        "summary": cause.summary(facts.account),
+        "fix": outlook.fix_for(cause),
+        "check": cause.key.check,
+        "status": cause.key.status,
+        "subjects": subjects.collect_vec(),
+    })
+}
+
+fn latest(facts: Facts, changes: &[LatestChange]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for LatestChange { time, what } in changes.iter().take(CHANGES_IN_A_TABLE) {
+        if lines.is_empty() {
+            lines.push("Latest changes:".to_owned());
+        }
+        lines.push(format!("  {} ago: {what}", text::age(*time, facts.now)));
+    }
+    lines
+}
