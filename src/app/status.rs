@@ -1,7 +1,6 @@
 //! The account at a glance, for Home and `status`: its figures, its cost, and what is due.
 
 use itertools::Itertools;
-use jiff::ToSpan;
 
 use super::{OpenTask, open_tasks};
 use crate::{

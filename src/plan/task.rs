@@ -198,6 +198,9 @@ impl Task {
                         Check::PlatformConnectorOff | Check::ConnectionBroken
                     )
             }
+            TaskKind::ReplaceLakeSecret(id, _) => {
+                finding.check == Check::LakeExposed && *object == Object::Destination(id.clone())
+            }
             TaskKind::ConnectLogService => finding.check == Check::LogExportOff,
             _ => false,
         }

@@ -33,6 +33,7 @@ fn each_tab_at_80_by_24() {
     let mut console = stage.console();
     console.shows("Acme Data").shows("as dana@acme.example");
     for (name, tab, filter) in [
+        ("home", "0", "admin"),
         ("destinations", DESTINATIONS_TAB, "finance_p"),
         ("users", USERS_TAB, "lee@"),
         ("teams", TEAMS_TAB, "finance-eng"),
@@ -50,7 +51,7 @@ fn names_are_links_and_esc_returns() {
     let mut console = stage.console();
     console.go_to("readers").shows("2 members");
     console.press("enter"); // Follow the team's destination.
-    console.shows("Who can reach it: 5 people, 3 keys");
+    console.shows("4 people and 2 keys can change it");
     console.back().shows("2 members");
     console.press("j enter"); // Follow its first member.
     console
@@ -73,7 +74,7 @@ fn names_are_links_and_esc_returns() {
 fn the_mouse_selects_and_pasted_text_presses_nothing() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console.shows("2 Users").send(click(20, 1)); // The Users tab.
+    console.shows("2 Users").send(click(25, 1)); // The Users tab.
     console.send(click(4, 5)).shows("Bob Team");
     // As keys, this would offboard Bob, apply that and quit.
     console
@@ -89,7 +90,11 @@ fn the_cached_account_shows_before_any_reply_and_cannot_be_staged_on() {
     stage.console().lacks("cached"); // Fills the cache.
     stage.strike_read(0, Mishap::RateLimit(600));
     let mut console = stage.open(Mode::ReadWrite, (80, 24));
-    console.shows("cached").shows("Who can reach it");
+    console
+        .shows("cached")
+        .shows("5 users")
+        .key(DESTINATIONS_TAB)
+        .shows("can change it");
     console.key("a"); // Grant a role, without waiting for the read.
     console.until(|screen| screen.contains("wait until the account has been read"));
     console.shows("wait until the account has been read");

@@ -147,8 +147,14 @@ fn the_demo_ends_clean_within_eighty_keys() {
 
         // Whoever is demoted keeps the personal key that was reported before.
         let earlier = finding.replace("key-personal tomas@", "admin-personal-key tomas@");
+        // What a removal leaves behind is a finding until its task is done.
+        let left_behind = [
+            "lake-exposed events_lake",
+            "creator-gone product_dev/app_db_staging",
+        ];
+        let is_expected = severity == "info" || left_behind.contains(&finding);
         assert!(
-            severity == "info" || before.contains(&earlier),
+            is_expected || before.contains(&earlier),
             "the pass created {finding}"
         );
     }

@@ -189,11 +189,14 @@ fn the_console_masks_the_secret_asks_about_the_host_and_keeps_the_register() {
     let stage = Stage::demo();
     let mut console = stage.console();
     // The lake's menu, and its first entry: trying a pair.
-    console.press("K enter").answer("demo-writer");
+    console
+        .go_to("events_lake")
+        .press("K enter")
+        .answer("demo-writer");
     console.write("demo-lake-secret").lacks("lake-secret");
     console.press("enter enter enter").shows("not Fivetran's");
     assert!(stage.writes().is_empty());
-    console.press("y").shows("The pair was accepted");
+    console.press("y").shows("The credentials were accepted");
 
     // Its second entry: the register, where only the day of regeneration is filled in.
     console.press("esc K down enter");

@@ -90,7 +90,10 @@ fn the_three_formats_hold_the_same_rows() {
         assert_eq!(csv.lines().count(), with_header, "{command}");
 
         let text = stage.run(command).stdout;
-        let table = text.lines().take_while(|line| !line.is_empty());
+        let from_header = text
+            .lines()
+            .skip_while(|line| line.is_empty() || line.ends_with('.'));
+        let table = from_header.take_while(|line| !line.is_empty());
         assert_eq!(table.count(), with_header, "{command}");
     }
 }
@@ -127,7 +130,7 @@ fn what_cannot_be_read_is_unknown_and_never_nobody() {
     narrow
         .run("who prod")
         .exits(0)
-        .says("an unknown number of keys")
+        .says("An unknown number of keys")
         .says("only an Account Administrator's own key");
     assert_eq!(
         narrow.json("check").row("check", "key-unowned")["status"],

@@ -20,6 +20,7 @@ mod fuzz;
 mod governance;
 mod guided_pass;
 mod harness;
+mod home;
 mod keys;
 mod lakes;
 mod layers;

@@ -94,6 +94,7 @@ impl Pty {
 
     #[track_caller]
     fn ends_cleanly(&mut self, code: u32) {
+        eventually(|| self.child.try_wait().unwrap().is_some());
         assert_eq!(self.child.wait().unwrap().exit_code(), code);
         self.is_given_back();
     }
@@ -140,7 +141,7 @@ fn from_the_first_run_to_an_applied_plan() {
         .send("jy", "Type lee@agency.example");
     pty.send("lee@agency.example\r", "Every operation is decided")
         .send("A", "cannot be undone")
-        .send("y", "(1 change)");
+        .send("y", "has no access");
     pty.type_keys("q").ends_cleanly(0);
     let flags = pty.master.get_termios().unwrap().local_flags;
     assert!(format!("{flags:?}").contains("ICANON"), "raw mode is off");

@@ -75,7 +75,7 @@ fn a_read_that_the_quota_cuts_short_goes_on_in_the_next_hour() {
     stage.refill_quota();
     stage.run("who d0_prod").exits(3);
     stage.refill_quota();
-    stage.console().lacks("could not read").shows("d0_prod");
+    stage.console().lacks("could not read").shows("600 users");
     stage.run("--offline who d0_prod").exits(0);
 }
 

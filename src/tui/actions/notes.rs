@@ -1,5 +1,6 @@
 //! Editing what the policy records about keys, places and people.
 
+use super::selection::selected;
 use super::{
     fields::{self, day_field},
     selection::{chosen, chosen_users, emails},
@@ -38,9 +39,15 @@ pub fn nothing_to_note(state: &State) -> Blocked {
 }
 
 pub fn edit(state: &mut State) {
+    if let Some(Object::Role(role)) = selected(state).cloned()
+        && state.account().roles.standard(&role).is_none()
+    {
+        return ask_for_level(state, &role);
+    }
+
     match notable(state).first() {
         Some(Object::User(_)) => ask_for_job(state, &chosen_users(state)),
-        Some(Object::Role(role)) => ask_for_level(state, role),
+
         Some(object) => describe(state, object),
         None => {}
     }

@@ -240,7 +240,13 @@ impl State {
         let is_rebuilt = !self.screen.pane().current;
         if is_rebuilt {
             let listing = views::listing(self.scene(), &self.views, page);
-            self.screen.pane_mut().fill(listing);
+            let pane = self.screen.pane_mut();
+            // Home stays on the worst while findings arrive.
+            let stays_at_the_top = page == Page::Home && pane.cursor == 0;
+            pane.fill(listing);
+            if stays_at_the_top {
+                pane.cursor = 0;
+            }
         }
         if self.workspace.is_analysed()
             && let Some(row) = self.screen.awaited_row.take()

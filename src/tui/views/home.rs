@@ -32,8 +32,11 @@ pub fn listing(scene: Scene, view: &HomeView) -> Listing {
     Listing {
         flexible: 1,
         panels: vec![account(scene), cost(scene), due(scene), latest(scene, view)],
-        ..Listing::new(&["severity", "needs attention", "space fixes it"], rows)
-            .when_empty(common::why_empty(scene, Source::Users, &none))
+        ..Listing::new(&["severity", "needs attention", "fix"], rows).when_empty(common::why_empty(
+            scene,
+            Source::Users,
+            &none,
+        ))
     }
 }
 
@@ -161,8 +164,8 @@ fn due(scene: Scene) -> Sheet {
         };
         let tone = if due.is_late { Tone::Bad } else { Tone::Plain };
         sheet.lines.push(Line::new(
-            [toned(key, Tone::Heading)],
-            [toned(due.what, tone)],
+            [],
+            [toned(key, Tone::Heading), toned(due.what, tone)],
         ));
     }
     sheet

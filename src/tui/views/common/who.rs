@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::access::level_cell;
-use super::{named, warn_if_missing};
+use super::names::named;
+use super::notices::warn_if_missing;
 use crate::account::{
     Account, Connection, DestinationId, Object, Path, Principal, Reach, Scope, Source, TeamId,
 };
@@ -161,10 +162,10 @@ fn folded_line(scene: Scene, fold: &Fold, entries: &[Entry], target: &Target) ->
 fn own_line(scene: Scene, entry: &Entry, destination: &DestinationId, indent: &str) -> Line {
     let account = scene.account();
     let Entry { who, reach, risks } = entry;
-    let mut notes = risks
-        .iter()
-        .map(|risk| toned(format!("! {risk}"), Tone::Warn))
-        .collect_vec();
+    let mut notes = Vec::new();
+    if !risks.is_empty() {
+        notes.push(toned(format!("! {}", risks.join(", ")), Tone::Warn));
+    }
     notes.extend(
         states(scene, *who)
             .into_iter()
