@@ -51,8 +51,10 @@ impl SandboxState {
             ..Self::default()
         };
         let was_saved = state.reload();
-        let has_moved_on = state.world.catch_up(Timestamp::now());
-        state.world.sync_connections(Timestamp::now());
+        let has_moved_on = was_saved && state.world.catch_up(Timestamp::now());
+        if was_saved {
+            state.world.sync_connections(Timestamp::now());
+        }
         if !was_saved || has_moved_on {
             state.save()?;
         }

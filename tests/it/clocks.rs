@@ -23,7 +23,10 @@ fn ages_go_by_fivetrans_clock() {
         stage.apply().exits(0).says(words);
 
         let mut console = stage.console();
-        console.shows(words).go_to("bob@").shows("last login");
+        console
+            .shows(words)
+            .go_to("bob@")
+            .shows("last login 3 days ago");
     }
 }
 

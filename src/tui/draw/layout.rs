@@ -80,6 +80,8 @@ fn banner_height(state: &State, screen: Rect) -> u16 {
 /// All panels but the last stand in a row, and the last lies under them.
 fn body_and_panels(panels: &[Sheet], body: Rect) -> (Rect, Vec<Rect>) {
     const ROW_HEIGHT: u16 = 6;
+    /// The columns that each gets of eighty.
+    const ROW_SHARES: [u16; 3] = [23, 28, 29];
     let Some((last, row)) = panels
         .split_last()
         .filter(|_| body.height >= 3 * ROW_HEIGHT)
@@ -89,7 +91,7 @@ fn body_and_panels(panels: &[Sheet], body: Rect) -> (Rect, Vec<Rect>) {
     let last_height = height_for(last.lines.len().max(1)).min(body.height / 5);
     let [body, middle, bottom] =
         Layout::vertical([Fill(1), Length(ROW_HEIGHT), Length(last_height)]).areas(body);
-    let mut areas = Layout::horizontal(row.iter().map(|_| Fill(1)))
+    let mut areas = Layout::horizontal(ROW_SHARES.iter().take(row.len()).map(|share| Fill(*share)))
         .split(middle)
         .to_vec();
     areas.push(bottom);
@@ -128,6 +130,7 @@ fn list_and_detail(state: &State, screen: Rect, body: Rect) -> [Rect; 2] {
         Page::Cost => beside(body.width / 2),
         _ if !is_wide => stacked(list_height.min(body.height * 11 / 20)),
         _ if list_height <= body.height * 2 / 5 => stacked(list_height),
+        Page::Users | Page::Connections => beside(body.width * 3 / 5),
         Page::Review => Layout::horizontal([Fill(1), Fill(1)]).areas(body),
         _ => beside(body.width / 2),
     }

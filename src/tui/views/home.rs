@@ -16,7 +16,7 @@ use crate::tui::scene::Scene;
 use crate::tui::view_states::HomeView;
 
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-const MONTHS_IN_THE_TREND: usize = 8;
+const MONTHS_IN_THE_TREND: usize = 12;
 
 pub fn listing(scene: Scene, view: &HomeView) -> Listing {
     let outlook = scene.analysis().outlook();
