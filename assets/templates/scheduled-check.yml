@@ -1,4 +1,4 @@
-# Checks the Fivetran account for drift every Monday. In the repository that holds fivekeep.toml:
+# Checks the Fivetran account for drift every day. In the repository that holds fivekeep.toml:
 #   1. Move this file to .github/workflows/.
 #   2. Run `fivekeep snapshot fivetran-baseline` and commit that folder. Do so again to accept what has changed.
 #   3. Set the secrets FIVETRAN_API_KEY and FIVETRAN_API_SECRET, from `fivekeep key create NAME --preset audit`.
@@ -7,26 +7,25 @@
 name: Fivetran check
 on:
   schedule:
-    - cron: "17 6 * * 1"
+    - cron: "17 6 * * *"
   workflow_dispatch:
 permissions:
   contents: read
 env:
   FIVEKEEP_HOME: .fivekeep
+  FIVEKEEP_VERSION: "@VERSION@" # It is built again only when this changes.
 jobs:
   check:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - run: cargo install --locked --git "$FIVEKEEP_GIT_URL" fivekeep
-        env:
-          FIVEKEEP_GIT_URL: ${{ vars.FIVEKEEP_GIT_URL }}
-      # Only the digests of what has been posted are kept from run to run.
+      # @INSTALL@
+      # Only the digests of what has been posted are kept from run to run. GitHub drops a cache after a week unused.
       - uses: actions/cache/restore@v4
         with:
           path: .fivekeep/accounts
-          key: fivekeep-${{ github.run_id }}
-          restore-keys: fivekeep-
+          key: fivekeep-posted-${{ github.run_id }}
+          restore-keys: fivekeep-posted-
       - run: fivekeep --read-only check --baseline fivetran-baseline --fail-on medium ${FIVEKEEP_WEBHOOK_URL:+--notify}
         env:
           FIVETRAN_API_KEY: ${{ secrets.FIVETRAN_API_KEY }}
@@ -36,4 +35,4 @@ jobs:
         if: always()
         with:
           path: .fivekeep/accounts
-          key: fivekeep-${{ github.run_id }}
+          key: fivekeep-posted-${{ github.run_id }}

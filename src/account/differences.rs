@@ -70,6 +70,7 @@ impl Comparison<'_> {
             Object::Connection(_) => "connection",
             Object::Key(_) => "key",
             Object::Role(_) => "role",
+            Object::Webhook(_) => "webhook",
         };
         for change in changes {
             let subject = self.knowing(object).name_of(object);
@@ -184,7 +185,7 @@ impl Comparison<'_> {
         if self.both_have(Source::Webhooks) {
             for hook in &account.webhooks {
                 outlets.insert(Outlet::Webhook {
-                    id: &hook.id,
+                    id: hook.id.as_str(),
                     host: &hook.host,
                 });
             }

@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Account, Connection, Destination, DestinationId, Key, Source, User};
+use super::model::Team;
+use super::{
+    Account, Connection, Destination, DestinationId, Holder, Key, Role, Scope, Source, Tier, User,
+};
 use crate::{
     error::{Error, Result},
     text,
@@ -42,6 +45,11 @@ const USER: Kind = Kind {
     noun: "user",
     list: "users",
     source: Source::Users,
+};
+const TEAM: Kind = Kind {
+    noun: "team",
+    list: "teams",
+    source: Source::Teams,
 };
 const KEY: Kind = Kind {
     noun: "system key",
@@ -147,6 +155,76 @@ impl Account {
             item: user,
         });
         self.find(USER, candidates.collect(), query, typed)
+    }
+
+    pub fn find_team(&self, query: &str) -> Result<&Team> {
+        let candidates = self.teams.values().map(|team| Candidate {
+            id: team.id.as_str(),
+            name: &team.name,
+            item: team,
+        });
+        self.find(TEAM, candidates.collect(), query, Typed::Whole)
+    }
+
+    /// `destination/connection`, an id, or a name that only one connection has.
+    pub fn find_any_connection(&self, query: &str) -> Result<&Connection> {
+        if query.contains('/')
+            && let (_, Some(connection)) = self.find_place(query, Typed::Whole)?
+        {
+            return Ok(connection);
+        }
+        let candidates = self.connections.values().map(|connection| Candidate {
+            id: connection.id.as_str(),
+            name: &connection.name,
+            item: connection,
+        });
+        self.find(CONNECTION, candidates.collect(), query, Typed::Whole)
+    }
+
+    /// A whole address, an id, or a team's name.
+    pub fn find_holder(&self, query: &str) -> Result<Holder> {
+        let is_team = self.team_named(query.trim()).is_some()
+            || !(query.contains('@') || self.users.contains_key(&query.trim().into()));
+        if is_team {
+            return Ok(Holder::Team(self.find_team(query)?.id.clone()));
+        }
+        Ok(Holder::User(
+            self.find_user(query, Typed::Whole)?.id.clone(),
+        ))
+    }
+
+    /// `account`, or the whole name of a place. A destination that is named so is given by its id.
+    pub fn find_scope(&self, query: &str) -> Result<Scope> {
+        if query.trim().eq_ignore_ascii_case("account") {
+            return Ok(Scope::Account);
+        }
+        Ok(match self.find_place(query, Typed::Whole)? {
+            (_, Some(connection)) => Scope::Connection(connection.id.clone()),
+            (destination, None) => Scope::Destination(destination.id.clone()),
+        })
+    }
+
+    /// By any of its names, or by the level that it gives. It comes under its current name.
+    pub fn find_role(&self, query: &str, tier: Tier) -> Result<Role> {
+        let query = query.trim();
+        let current_name = self.roles.name(&query.into()).to_owned();
+        let available = self.roles.at(tier);
+        let gives_the_level = |role: &&Role| {
+            self.roles
+                .standard(role)
+                .and_then(|standard| standard.level)
+                .is_some_and(|level| level.to_string().eq_ignore_ascii_case(query))
+        };
+        let named = available
+            .iter()
+            .find(|role| role.as_str().eq_ignore_ascii_case(&current_name));
+        named
+            .or_else(|| available.iter().find(gives_the_level))
+            .cloned()
+            .ok_or_else(|| {
+                Error::input(format!("there is no {tier} role \"{query}\""))
+                    .hint(format!("Use {}.", available.iter().join(", ")))
+            })
     }
 
     pub fn find_key(&self, query: &str) -> Result<&Key> {

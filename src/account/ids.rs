@@ -41,8 +41,7 @@ string_types!(
     TeamId,
     /// Also the id of the destination's group: the two are one.
     DestinationId,
-    ConnectionId,
-    KeyId,
+    ConnectionId, KeyId, WebhookId,
     /// A role as it is spelled on the wire. Compare two with [`super::Roles::same`], since each
     /// has older names.
     Role
@@ -115,6 +114,7 @@ pub enum Object {
     Connection(ConnectionId),
     Key(KeyId),
     Role(Role),
+    Webhook(WebhookId),
 }
 
 impl From<&Holder> for Object {

@@ -31,6 +31,7 @@ pub use find::Typed;
 pub use gaps::{Gap, Source};
 pub use ids::{
     AccountId, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Scope, TeamId, UserId,
+    WebhookId,
 };
 pub use keys::{Key, Permit, Rule};
 pub use lakes::{Lake, LakeKind, WritePower};
@@ -161,6 +162,12 @@ impl Account {
             .filter(|connection| connection.is_platform() && connection.account_level == Some(true))
     }
 
+    pub fn webhooks_of<'a>(&'a self, user: &'a UserId) -> impl Iterator<Item = &'a Webhook> {
+        self.webhooks
+            .iter()
+            .filter(move |hook| hook.created_by.as_ref() == Some(user))
+    }
+
     /// In any letter case, unless several users have the address and none has it exactly so.
     pub fn user_by_email(&self, email: &str) -> Option<&User> {
         let alike: Vec<_> = self.users_with_address(email).collect();
@@ -191,6 +198,7 @@ impl Account {
             Object::Destination(id) => self.destinations.contains_key(id),
             Object::Connection(id) => self.connections.contains_key(id),
             Object::Key(id) => self.keys.contains_key(id),
+            Object::Webhook(id) => self.webhooks.iter().any(|hook| hook.id == *id),
         }
     }
 
@@ -229,6 +237,7 @@ impl Account {
                 .map_or(id.as_str(), |key| &key.name)
                 .to_owned(),
             Object::Role(role) => self.roles.name(role).to_owned(),
+            Object::Webhook(id) => id.to_string(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{ConnectionId, DestinationId, Lake, Role, Scope, TeamId, UserId};
+use super::{ConnectionId, DestinationId, Lake, Role, Scope, TeamId, UserId, WebhookId};
 use crate::text;
 
 /// The roles that one user or team holds in its own name.
@@ -243,7 +243,7 @@ impl Connection {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Webhook {
-    pub id: String,
+    pub id: WebhookId,
     /// Only the host: a webhook's path and query often carry a token.
     pub host: String,
     pub created_by: Option<UserId>,
@@ -256,3 +256,25 @@ pub struct LogService {
     pub service: String,
     pub enabled: bool,
 }
+
+/// The things besides connections and webhooks whose creator Fivetran records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter)]
+pub enum InstallationKind {
+    #[strum(to_string = "proxy agents")]
+    ProxyAgent,
+    #[strum(to_string = "hybrid deployment agents")]
+    HybridAgent,
+    #[strum(to_string = "private links")]
+    PrivateLink,
+    #[strum(to_string = "transformation projects")]
+    TransformationProject,
+}
+
+#[derive(Clone, Debug)]
+pub struct Installation {
+    pub name: String,
+    pub created_by: Option<UserId>,
+}
+
+/// Each kind's list, or why it could not be read.
+pub type Installations = Vec<(InstallationKind, Result<Vec<Installation>, String>)>;

@@ -28,6 +28,16 @@ pub enum Need {
     AnotherManager(DestinationId, BTreeSet<UserId>),
 }
 
+impl Need {
+    /// All that a user or a team holds.
+    pub fn of(holder: &Holder) -> Self {
+        match holder {
+            Holder::User(id) => Self::Person(id.clone()),
+            Holder::Team(id) => Self::Team(id.clone()),
+        }
+    }
+}
+
 impl Account {
     /// The lists to read next. They may call for further ones; the needs are met when there are
     /// none.

@@ -206,17 +206,9 @@ impl Staging {
         for shift in &plan.access_diff {
             touched.extend([shift.who.clone(), shift.place.clone()]);
         }
-        let mut policy = facts.policy.clone();
-        for edit in plan
-            .operations
-            .iter()
-            .flat_map(|planned| &planned.policy_edits)
-        {
-            edit.project(&mut policy);
-        }
         Self {
             plan,
-            policy,
+            policy: compiled.policy,
             projected: compiled.after,
             touched,
         }

@@ -8,6 +8,8 @@ use std::{
 use itertools::Itertools;
 
 use super::{Session, open_tasks, outlook::Outlook};
+use crate::export::schedules;
+use crate::export::schedules::CronContext;
 use crate::{
     checks::{CHANGE_REVIEW, Check, CommonCause, Facts, SCHEDULED_CHECK, by_cause},
     error::Result,
@@ -82,23 +84,29 @@ impl Session {
         facts: Facts,
         document: Document,
     ) -> Result<Vec<(&'static str, String)>> {
-        match document {
+        let program = std::env::current_exe().unwrap_or("fivekeep".into());
+        let policy = std::path::absolute(&self.policy_file.path)
+            .map_err(|error| files::cannot_read(&self.policy_file.path, error))?;
+        let cron = CronContext {
+            program: &program,
+            profile: &self.name,
+            policy: &policy,
+        };
+        Ok(match document {
             Document::ChangeReview => {
                 let sql = documents::change_review(&self.warehouse_or_guess(facts.account))?;
-                Ok(vec![("fivetran-change-review.sql", sql)])
+                vec![("fivetran-change-review.sql", sql)]
             }
-            Document::ScheduledCheck => {
-                let program = std::env::current_exe().unwrap_or("fivekeep".into());
-                let policy = std::path::absolute(&self.policy_file.path)
-                    .map_err(|error| files::cannot_read(&self.policy_file.path, error))?;
-                let cron = documents::cron(&program, &self.name, &policy)?;
-                Ok(vec![
-                    ("fivetran-check.yml", documents::WORKFLOW.to_owned()),
-                    ("fivetran-check.cron", cron),
-                ])
-            }
-            Document::Rules => Ok(vec![("fivetran-rules.md", documents::rules(facts)?)]),
-        }
+            Document::ScheduledCheck => vec![
+                ("fivetran-check.yml", schedules::check_workflow()),
+                ("fivetran-check.cron", cron.check()?),
+            ],
+            Document::ScheduledExpiry => vec![
+                ("fivetran-expiry.yml", schedules::expiry_workflow()),
+                ("fivetran-expiry.cron", cron.expiry()?),
+            ],
+            Document::Rules => vec![("fivetran-rules.md", documents::rules(facts)?)],
+        })
     }
 
     pub fn save_pass_report(&self, facts: Facts, progress: &Progress) -> Result<PathBuf> {
@@ -129,6 +137,7 @@ fn record_in_policy(facts: Facts, document: Document, file_names: &[&str]) -> Ve
     match document {
         Document::ChangeReview => attest(CHANGE_REVIEW),
         Document::ScheduledCheck => attest(SCHEDULED_CHECK),
+        Document::ScheduledExpiry => attest("scheduled-expiry"),
         Document::Rules => {
             let adopted = facts.policy.adopted.unwrap_or(today);
             vec![Edit::set(&["adopted"], Setting::Day(adopted))]

@@ -5,8 +5,10 @@ mod apply;
 mod data;
 mod doctor;
 mod documents;
+mod everyday;
 mod evidence;
 mod follow_up;
+mod joining;
 mod kept_read;
 mod lakes;
 mod login;
@@ -26,13 +28,20 @@ pub use apply::{IfQuotaShort, NewSecret, Report, Shortfall, Update};
 pub use data::{Freshness, LatestChange, NO_SOURCE, SECRET_VARIABLE, run_blocking};
 pub use doctor::Diagnosis;
 pub use documents::tallies;
+pub use everyday::{
+    Everyday, NO_EXPIRY, ending, endings_due, fitting_teams, grant, remaining_paths, team_creation,
+};
 pub use follow_up::{Departure, OpenTask, open_tasks};
+pub use joining::{PlacementWish, onboarding, relocation};
 pub use lakes::{DEMO_PAIR, LakeVerdict, catalog_of, lake_losses};
 pub use login::Keep;
 pub use lookup::{Lookup, risks};
 pub use outlook::{Fate, Outlook, Remainder};
 pub use planning::Unfinished;
-pub use requests::{KeyAction, Permissions, Request, SecretTerms, offboardings, revocations};
+pub use requests::{
+    KeyAction, Permissions, Request, SecretTerms, hand_overs, offboardings, revocations,
+    webhook_deletions,
+};
 pub use review::{
     Approval, Decisions, Kept, OperationGroup, OperationState, OwnDiff, Review, outcome,
 };

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use super::{Freshness, Loaded, Request, Review, Session, review::Note, verify};
+use super::{Freshness, Loaded, Request, Review, Session, joining, review::Note, verify};
+use crate::fivetran;
 use crate::{
     account::{Account, Need},
     checks::{CheckInputs, Facts},
@@ -92,6 +93,8 @@ impl Session {
             return Ok(loaded);
         }
         let mut loaded = self.read_for_planning().await?;
+        let needs = request.needs(loaded.facts());
+        self.deepen(&mut loaded, &needs).await?;
         // A name that means nobody here may be of someone whom an unfinished run has deleted.
         if let Ok(resolved) = request.resolve(loaded.facts()) {
             self.deepen(&mut loaded, &resolved.draft.needs()).await?;
@@ -114,26 +117,32 @@ impl Session {
         compile: impl Fn(Facts) -> Result<Planned>,
     ) -> Result<Review> {
         let mut inputs = CheckInputs::default();
-        let mut has_asked_for_usage = false;
+
         loop {
             let (compiled, notes) = compile(Facts {
                 inputs: &inputs,
                 ..loaded.facts()
             })?;
             let mut needs = needs_of(&compiled.plan, None, &loaded.account);
-            needs.extend(compiled.plan.needs_for_its_tasks());
+            needs.extend(compiled.plan.needs_for_managers(&loaded.account));
             if self.deepen(&mut loaded, &needs).await? {
                 continue;
             }
-            // An offboarding's record says what the leaver's connections cost.
-            if !compiled.plan.leavers.is_empty() && !has_asked_for_usage && self.has_data_source() {
-                has_asked_for_usage = true;
+            // An offboarding's record says what else the leaver created, and what their connections
+            // cost.
+            if !compiled.plan.leavers.is_empty() && inputs.installations.is_empty() {
+                inputs.installations = fivetran::installations(self.client()?).await;
                 inputs.usage = self.usage_for_checks(Freshness::Cached).await;
                 continue;
             }
+
+            let beyond_jobs = joining::beyond_jobs(&compiled, loaded.facts());
             let mut review = self.review_on(compiled.plan, loaded)?;
             review.left_out = compiled.left_out;
             review.notes.extend(notes);
+            review
+                .notes
+                .extend(beyond_jobs.into_iter().map(Note::Caution));
             review
                 .notes
                 .extend(compiled.cancelled.into_iter().map(Note::Cancelled));

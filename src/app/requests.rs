@@ -1,7 +1,12 @@
 //! From what a person asks for, in the names that they use, to operations.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
+use super::everyday::Everyday;
+use super::joining::{PlacementWish, find_successor, onboarding, relocation};
+use crate::account::Need;
 use crate::{
     account::{Account, Key, Rule, Source, Typed, UserId},
     checks::{Facts, Step},
@@ -27,7 +32,21 @@ pub enum Request {
         removal: Removal,
         /// Someone to make an administrator first.
         successor: Option<String>,
+        /// Someone to take over what they have charge of.
+        hand_over: Option<String>,
+        delete_webhooks: bool,
     },
+    Onboard {
+        email: String,
+        name: String,
+        wish: PlacementWish,
+    },
+    Move {
+        user: String,
+        wish: PlacementWish,
+        hand_over: Option<String>,
+    },
+    Everyday(Everyday),
     Key {
         name: String,
         action: KeyAction,
@@ -64,6 +83,9 @@ impl Request {
         match self {
             Self::Harden(_) => "Hardening pass".into(),
             Self::Offboard { users, .. } => format!("Offboard {}", text::list(users)),
+            Self::Onboard { email, .. } => format!("Onboard {email}"),
+            Self::Move { user, .. } => format!("Move {user}"),
+            Self::Everyday(everyday) => everyday.title(),
             Self::Key { name, action } => format!("{} key {name}", <&str>::from(action)),
         }
     }
@@ -71,6 +93,24 @@ impl Request {
     /// Whether it takes the whole account to know which operations it means.
     pub(super) fn is_about_everything(&self) -> bool {
         matches!(self, Self::Harden(_))
+    }
+
+    /// What must be read to know which operations it means. They have needs of their own.
+    pub(super) fn needs(&self, facts: Facts) -> BTreeSet<Need> {
+        let account = facts.account;
+        let person = |name: &String| {
+            Some(Need::Person(
+                account.find_user(name, Typed::Whole).ok()?.id.clone(),
+            ))
+        };
+        match self {
+            Self::Onboard { wish, .. } => wish.like.iter().filter_map(person).collect(),
+            Self::Move { user, wish, .. } => {
+                wish.like.iter().chain([user]).filter_map(person).collect()
+            }
+            Self::Everyday(everyday) => everyday.needs(account).into_iter().collect(),
+            Self::Harden(_) | Self::Offboard { .. } | Self::Key { .. } => BTreeSet::new(),
+        }
     }
 
     /// An address in another letter case is normally the same person's. It is not if that spelling
@@ -110,10 +150,19 @@ impl Request {
     pub(super) fn resolve(&self, facts: Facts) -> Result<Defaults> {
         let operations = match self {
             Self::Harden(steps) => return Ok(pass::defaults(facts, steps)),
+            Self::Onboard { email, name, wish } => return onboarding(facts, email, name, wish),
+            Self::Move {
+                user,
+                wish,
+                hand_over,
+            } => return relocation(facts, user, wish, hand_over.as_deref()),
+            Self::Everyday(everyday) => return everyday.resolve(facts),
             Self::Offboard {
                 users,
                 removal,
                 successor,
+                hand_over,
+                delete_webhooks,
             } => {
                 let find = |name: &String| {
                     facts
@@ -122,10 +171,21 @@ impl Request {
                         .map(|user| user.id.clone())
                 };
                 let leavers: Vec<_> = users.iter().map(find).try_collect()?;
-                let mut operations = offboardings(facts, &leavers, *removal)?;
+                let mut operations = Vec::new();
                 if let Some(name) = successor {
-                    operations.insert(0, Staged::promotion(facts, &find(name)?));
+                    operations.push(Staged::promotion(facts, &find(name)?));
                 }
+                if let Some(name) = hand_over {
+                    operations.extend(hand_overs(
+                        facts,
+                        &leavers,
+                        &find_successor(facts.account, name, &leavers)?,
+                    ));
+                }
+                if *delete_webhooks {
+                    operations.extend(webhook_deletions(facts, &leavers));
+                }
+                operations.extend(offboardings(facts, &leavers, *removal)?);
                 operations
             }
             Self::Key { name, action } => {
@@ -166,6 +226,32 @@ pub fn offboardings(facts: Facts, users: &[UserId], removal: Removal) -> Result<
         operations.push(Staged::new(operation, facts).because("Offboarding"));
     }
     Ok(operations)
+}
+
+/// These go before the offboardings, which then leave less behind.
+pub fn hand_overs(facts: Facts, leavers: &[UserId], successor: &UserId) -> Vec<Staged> {
+    let hand_over = |user: &UserId| Operation::HandOver {
+        user: user.clone(),
+        successor: successor.clone(),
+    };
+    leavers
+        .iter()
+        .unique()
+        .map(|user| Staged::new(hand_over(user), facts).because("Offboarding"))
+        .collect()
+}
+
+pub fn webhook_deletions(facts: Facts, leavers: &[UserId]) -> Vec<Staged> {
+    let theirs = leavers
+        .iter()
+        .unique()
+        .flat_map(|user| facts.account.webhooks_of(user));
+    let deletions = theirs.map(|hook| Operation::DeleteWebhook {
+        webhook: hook.id.clone(),
+    });
+    deletions
+        .map(|operation| Staged::new(operation, facts).because("A leaver created it"))
+        .collect()
 }
 
 /// The revocations that the access review rules on. One that the guards could never let through is

@@ -86,6 +86,7 @@ impl CostGlance {
 pub enum DueKind {
     Run,
     Tasks,
+    Grant,
     Key,
     Review,
 }
@@ -108,6 +109,15 @@ pub fn due(facts: Facts, history: &History) -> Vec<Due> {
         });
     }
     due.extend(tasks(facts, &open_tasks(&history.runs)));
+    for grant in facts.policy.temporary_grants(facts.account) {
+        let who = facts.account.short_name(&(&grant.holder).into());
+        let place = facts.account.scope_name(&grant.scope);
+        due.push(Due {
+            kind: DueKind::Grant,
+            what: format!("{who} on {place}: {}", grant.time_left(facts.now)),
+            is_late: grant.until <= facts.now,
+        });
+    }
     due.extend(expiring_keys(facts));
     due.push(access_review(facts));
     due.sort_by_key(|due| !due.is_late);

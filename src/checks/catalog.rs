@@ -69,6 +69,8 @@ pub enum Check {
     TerraformKeyMissing,
     ApprovalMissing,
     CreatorGone,
+    OwnerGone,
+    GrantOverdue,
     ConnectionBroken,
     ExceptionExpired,
     ReviewOverdue,

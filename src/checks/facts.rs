@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::{Timestamp, civil::Date};
 
 use super::{Check, Input};
-use crate::account::{AccessCounts, Reach, User};
+use crate::account::{AccessCounts, Installations, Reach, User};
 use crate::{
     account::{Account, DestinationId},
     cost::{Curve, Ledger, Usage},
@@ -35,6 +35,8 @@ pub struct CheckInputs {
     /// An earlier snapshot, against which drift is measured.
     pub baseline: Option<Arc<Account>>,
     pub lake_losses: Vec<LakeLoss>,
+    /// Read only for an offboarding.
+    pub installations: Installations,
 }
 
 impl CheckInputs {
@@ -57,6 +59,7 @@ static NO_INPUTS: CheckInputs = CheckInputs {
     roster: None,
     baseline: None,
     lake_losses: Vec::new(),
+    installations: Vec::new(),
 };
 
 /// All that a check or a planner may look at.

@@ -22,6 +22,7 @@ mod rules;
 mod run;
 mod step;
 mod teams;
+mod temporary;
 #[cfg(test)]
 mod tests;
 

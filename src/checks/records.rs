@@ -1,8 +1,10 @@
 //! What should be on record, and records that have run out.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{Facts, problem::Problem};
+use crate::policy::Ownership;
 use crate::{
     account::Creator,
     policy::{Day, PlaceNote},
@@ -101,6 +103,27 @@ pub fn creators_gone(facts: Facts) -> Vec<Problem> {
         }
     }
     problems
+}
+
+/// An owner that is no address may be a team or a department, and is taken on trust.
+pub fn owners_gone(facts: Facts) -> Vec<Problem> {
+    let account = facts.account;
+    let mut problems = Vec::new();
+    for Ownership { object, owner, .. } in facts.policy.ownerships(account) {
+        let fate = match account
+            .users_with_address(&owner)
+            .min_by_key(|user| user.suspended)
+        {
+            Some(user) if user.suspended => "suspended",
+            None if owner.contains('@') => "not in the account",
+            _ => continue,
+        };
+        problems.push((object, format!("its owner, {owner}, is {fate}")));
+    }
+    let each_once = problems.into_iter().unique_by(|(object, _)| object.clone());
+    each_once
+        .map(|(object, message)| Problem::new(object, message))
+        .collect()
 }
 
 pub fn expired_exceptions(facts: Facts) -> Vec<Problem> {

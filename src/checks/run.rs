@@ -1,5 +1,6 @@
 //! Running a check: whether it can run, which function it is, and which exceptions cover it.
 
+use super::temporary;
 use super::{
     Check, Facts, Finding, Status, admins, connections, cost, drift, environments, evidence, jobs,
     keys, lakes, people, problem::Problem, records, roster, rules, teams,
@@ -121,6 +122,8 @@ fn problems(check: Check, facts: Facts) -> Vec<Problem> {
         Check::SpenderUnapproved => jobs::unapproved_spenders(facts),
         Check::ApprovalMissing => records::missing_approvals(facts),
         Check::CreatorGone => records::creators_gone(facts),
+        Check::OwnerGone => records::owners_gone(facts),
+        Check::GrantOverdue => temporary::overdue(facts),
         Check::ConnectionBroken => connections::broken(facts),
         Check::ExceptionExpired => records::expired_exceptions(facts),
         Check::ReviewOverdue => records::overdue_review(facts),

@@ -71,7 +71,7 @@ pub struct Ending {
 
 impl Ending {
     /// Plans what was asked for, and saves or applies it.
-    pub async fn carry_out(self, context: &mut Context, request: &Request) -> Result<Exit> {
+    pub async fn carry_out(&self, context: &mut Context, request: &Request) -> Result<Exit> {
         let review = self
             .connect(context)?
             .review_request(request, self.unfinished())
@@ -81,6 +81,28 @@ impl Ending {
             confirm::ensure_unguarded(&decisions)?;
         }
         self.finish(context, decisions).await
+    }
+
+    /// The same, except that what a guard holds back does not stop the rest.
+    pub async fn carry_out_what_may_be(
+        &self,
+        context: &mut Context,
+        request: &Request,
+    ) -> Result<Exit> {
+        let review = self
+            .connect(context)?
+            .review_request(request, self.unfinished())
+            .await?;
+        self.finish(context, self.consent.decisions(review)).await
+    }
+
+    pub fn allowing_irreversible(mut self) -> Self {
+        self.consent.allow_irreversible = true;
+        self
+    }
+
+    pub fn ensure_confirmable(&self) -> Result<()> {
+        self.consent.ensure_confirmable()
     }
 
     /// Connects, having made sure that the plan can be applied if it is to be.
@@ -99,7 +121,7 @@ impl Ending {
         }
     }
 
-    async fn finish(self, context: &Context, decisions: Decisions) -> Result<Exit> {
+    async fn finish(&self, context: &Context, decisions: Decisions) -> Result<Exit> {
         match &self.output {
             Some(path) => plan::save(context, decisions.review(), path),
             None => execute(context, decisions, &self.consent, None).await,

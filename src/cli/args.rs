@@ -7,6 +7,10 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
+use super::grant;
+use super::onboard;
+use super::pause;
+use super::team;
 use super::{
     activity, apply, check, cost, doctor, history, key, lake, list, login, manual, offboard,
     output::Format, plan, report, roster, snapshot, sso, warehouse, who,
@@ -79,8 +83,28 @@ pub enum Command {
     Explain(check::ExplainArgs),
     /// Save the hardening pass's default proposals as a plan. Writes nothing to Fivetran
     Plan(plan::Args),
-    /// Save one of the documents of steps 6 and 7
+    /// Save a scheduled job, a workflow, or a document of the hardening pass
     Write(plan::WriteArgs),
+    /// Invite someone, with the access of a colleague, some teams or a job
+    Onboard(onboard::Args),
+    /// Give someone new access in place of their old
+    Move(onboard::MoveArgs),
+    /// Give a person or a team a role, for good or for a time
+    Grant(grant::Args),
+    /// Take away someone's own role in a place, and name the paths that remain
+    Revoke(grant::RevokeArgs),
+    /// End the temporary grants that are due
+    Expire(grant::ExpireArgs),
+    /// Create or delete a team, or add and remove its members
+    #[command(subcommand)]
+    Team(team::Command),
+    /// Pause a connection
+    Pause(pause::Args),
+    /// Resume a paused connection
+    Resume(pause::Args),
+    /// Delete a webhook
+    #[command(subcommand)]
+    Webhook(pause::WebhookCommand),
     /// Remove people, and leave a record of it
     Offboard(offboard::Args),
     /// Create, narrow, quarantine, replace, rotate or delete a system key

@@ -20,7 +20,7 @@ pub struct Consent {
     yes: bool,
     /// Allow changes that cannot be undone. Without it, a plan that has any is refused whole
     #[arg(long)]
-    allow_irreversible: bool,
+    pub allow_irreversible: bool,
     /// Go below the minimum of administrators, as long as one remains. The reason is journalled
     #[arg(long, value_name = "REASON", value_parser = NonEmptyStringValueParser::new())]
     allow_few_admins: Option<String>,
@@ -44,6 +44,16 @@ impl Consent {
             decisions.waive_minimum(reason.clone());
         }
         decisions
+    }
+
+    pub fn ensure_confirmable(&self) -> Result<()> {
+        if self.yes || terminal::is_interactive() {
+            return Ok(());
+        }
+        Err(
+            Error::input("there is no terminal on which to confirm these changes")
+                .hint("Nothing was written. Add --yes to confirm them all."),
+        )
     }
 
     fn ensure_allows(&self, decisions: &Decisions, operations: &[OperationId]) -> Result<()> {
@@ -87,18 +97,16 @@ pub fn ensure_unguarded(decisions: &Decisions) -> Result<()> {
 pub fn gather(decisions: &mut Decisions, consent: &Consent) -> Result<bool> {
     let undecided = decisions.undecided();
     consent.ensure_allows(decisions, &undecided)?;
-    let has_writes = !decisions.writes_of(&undecided).is_empty();
+    let edits_the_policy = decisions
+        .going_ahead()
+        .any(|planned| !planned.policy_edits.is_empty());
+    let has_writes = edits_the_policy || !decisions.writes_of(&undecided).is_empty();
     // Manual tasks alone need no flag in a script: a person carries them out.
     if consent.yes || undecided.is_empty() || (!has_writes && !terminal::is_interactive()) {
         decisions.confirm_everything();
         return Ok(true);
     }
-    if !terminal::is_interactive() {
-        return Err(
-            Error::input("there is no terminal on which to confirm these changes")
-                .hint("Nothing was written. Add --yes to confirm them all."),
-        );
-    }
+    consent.ensure_confirmable()?;
 
     while let Some(ids) = next_to_decide(decisions) {
         if !ask_about(decisions, &ids)? {

@@ -57,6 +57,7 @@ pub async fn execute(
         })
         .await?;
 
+    context.applying.store(false, Ordering::SeqCst);
     terminal::show_progress("");
     let footer = footer(review, &report, file);
     let mut answer = Answer::new(&COLUMNS, rows(review, &report, format))

@@ -9,7 +9,16 @@ const JOBS: &[(&str, &[&str])] = &[
         "Harden the account",
         &["check", "explain", "plan", "write", "sso", "key", "lake"],
     ),
-    ("Manage people", &["offboard", "roster"]),
+    (
+        "Joiners, movers and leavers",
+        &["onboard", "move", "offboard", "roster"],
+    ),
+    (
+        "Everyday changes",
+        &[
+            "grant", "revoke", "expire", "team", "pause", "resume", "webhook",
+        ],
+    ),
     (
         "Apply and follow up",
         &["apply", "undo", "history", "tasks"],

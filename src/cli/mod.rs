@@ -9,6 +9,7 @@ mod connect;
 mod cost;
 mod doctor;
 mod execute;
+mod grant;
 mod help;
 mod history;
 mod key;
@@ -17,7 +18,9 @@ mod list;
 mod login;
 mod manual;
 mod offboard;
+mod onboard;
 mod output;
+mod pause;
 mod plan;
 mod preview;
 mod report;
@@ -25,6 +28,7 @@ mod roster;
 mod snapshot;
 mod sso;
 mod status;
+mod team;
 mod terminal;
 mod warehouse;
 mod who;
@@ -72,6 +76,15 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
         Command::Check(args) => check::run(context, args).await,
         Command::Plan(args) => plan::run(context, args).await,
         Command::Write(args) => plan::write(context, args).await,
+        Command::Onboard(args) => onboard::run(context, args).await,
+        Command::Move(args) => onboard::relocate(context, args).await,
+        Command::Grant(args) => grant::run(context, args).await,
+        Command::Revoke(args) => grant::revoke(context, args).await,
+        Command::Expire(args) => grant::expire(context, args).await,
+        Command::Team(command) => team::run(context, command).await,
+        Command::Pause(args) => pause::pause(context, args).await,
+        Command::Resume(args) => pause::resume(context, args).await,
+        Command::Webhook(command) => pause::webhook(context, command).await,
         Command::Offboard(args) => offboard::run(context, args).await,
         Command::Key(command) => key::run(context, command).await,
         Command::Apply(args) => apply::run(context, args).await,

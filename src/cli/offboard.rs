@@ -18,6 +18,12 @@ pub struct Args {
     /// Make this person an administrator first, in the same plan
     #[arg(long, value_name = "USER")]
     successor: Option<String>,
+    /// Give this person what they alone manage, and what the policy says they own
+    #[arg(long, value_name = "USER")]
+    hand_over: Option<String>,
+    /// Delete the webhooks that they created
+    #[arg(long)]
+    delete_webhooks: bool,
     #[command(flatten)]
     ending: Ending,
 }
@@ -31,6 +37,8 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             Removal::Delete
         },
         successor: args.successor,
+        hand_over: args.hand_over,
+        delete_webhooks: args.delete_webhooks,
     };
     args.ending.carry_out(context, &request).await
 }

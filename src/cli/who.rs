@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{connect::Context, output::Answer};
 use crate::app::Lookup;
+use crate::checks::Facts;
 use crate::{
     account::{Account, Need, Object, Path, Principal, Reach, Scope, Typed, User},
     error::{Exit, Result},
@@ -52,7 +53,6 @@ pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
     // The cache has them, so offline nothing is left out.
     let is_quick = args.quick && !context.session.options.offline;
     let account = &loaded.account;
-    let now = loaded.facts().now;
     let (destination, mut connection) = account.find_place(&args.destination, Typed::Part)?;
     if let Some(name) = &args.connection {
         connection = Some(account.find_connection(&destination.id, name)?);
@@ -66,7 +66,7 @@ pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
     let rows = lookup
         .entries
         .iter()
-        .map(|(who, reach)| principal_row(account, *who, reach, now));
+        .map(|(who, reach)| principal_row(loaded.facts(), *who, reach));
     let subject = json!({"id": destination.id, "name": destination.name});
     Answer::new(&["kind", "name", "level", "paths", "notes"], rows)
         .about(account)
@@ -78,11 +78,15 @@ pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
         .print(context.format)
 }
 
-fn principal_row(account: &Account, who: Principal, reach: &Reach, now: Timestamp) -> Value {
+fn principal_row(facts: Facts, who: Principal, reach: &Reach) -> Value {
+    let Facts { account, now, .. } = facts;
     match who {
         Principal::User(user) => {
             let row = json!({"kind": "user", "name": user.email, "id": user.id});
-            with_reach(row, account, reach, &user.marks())
+            let times_left = facts.times_left(&user.id, reach);
+            let mut marks = user.marks();
+            marks.extend(times_left.iter().map(String::as_str));
+            with_reach(row, account, reach, &marks)
         }
         Principal::Key(key) => {
             let row = json!({"kind": "key", "name": key.name, "id": key.id});
@@ -111,7 +115,13 @@ pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
         .sorted_by_key(|(id, _)| account.destination_name(id));
     let rows = by_name.map(|(id, reach)| {
         let row = json!({"destination": account.destination_name(id), "destination_id": id});
-        with_reach(row, account, reach, &[])
+        let times_left = loaded.facts().times_left(&user.id, reach);
+        with_reach(
+            row,
+            account,
+            reach,
+            &times_left.iter().map(String::as_str).collect_vec(),
+        )
     });
     let roles = account
         .account_paths(user)

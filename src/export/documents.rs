@@ -18,9 +18,6 @@ use crate::{
     text,
 };
 
-/// The scheduled check, as a GitHub Actions workflow.
-pub const WORKFLOW: &str = include_str!("../../assets/templates/scheduled-check.yml");
-
 /// The query that shows who changed what in the last 30 days.
 pub fn change_review(location: &Location) -> Result<String> {
     let dialect = location.kind;
@@ -30,18 +27,6 @@ pub fn change_review(location: &Location) -> Result<String> {
         "user": location.table("user"),
         "payload": dialect.as_text("l.message_data"),
         "since": dialect.days_ago(30),
-    })
-}
-
-/// The scheduled check, as a crontab entry.
-pub fn cron(program: &Path, profile: &str, policy: &Path) -> Result<String> {
-    let folder = policy.parent().unwrap_or(Path::new(""));
-    let file_name = policy.file_name().unwrap_or_default();
-    render!("scheduled-check.cron", {
-        "folder": folder.to_string_lossy(),
-        "program": program.to_string_lossy(),
-        "profile": profile,
-        "policy": file_name.to_string_lossy(),
     })
 }
 

@@ -5,6 +5,7 @@ pub mod documents;
 mod escape;
 pub mod notify;
 pub mod report;
+pub mod schedules;
 pub mod snapshot;
 mod template;
 pub mod terraform;

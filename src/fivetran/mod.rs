@@ -3,6 +3,7 @@
 mod client;
 mod failure;
 mod fetch;
+mod installations;
 mod load;
 mod merge;
 mod parts;
@@ -14,6 +15,7 @@ mod wire;
 
 pub use client::{AtReserve, Client, DEFAULT_URL, Mode};
 pub use failure::Failure;
+pub use installations::installations;
 pub use load::{identify, outline, read_lists, refresh};
 pub use parts::Part;
 pub use requests::{Receipt, Request};

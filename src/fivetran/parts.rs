@@ -137,6 +137,7 @@ impl Part {
             Change::SetKeyRules { key, .. } | Change::RotateKey { key, .. } => {
                 Self::Key(key.clone())
             }
+            Change::DeleteWebhook { .. } => Self::Webhooks,
             Change::SetPaused { connection, .. } => Self::Connection(connection.clone()),
             Change::SetTable { connection, .. } => Self::Schema(connection.clone()),
             Change::CreatePlatformConnector { .. } | Change::DeletePlatformConnector { .. } => {
@@ -162,6 +163,7 @@ impl Part {
             | Change::SetKeyRules { .. }
             | Change::RotateKey { .. }
             | Change::DeleteKey { .. }
+            | Change::DeleteWebhook { .. }
             | Change::SetPaused { .. }
             | Change::SetTable { .. }
             | Change::CreatePlatformConnector { .. }
@@ -173,6 +175,7 @@ impl Part {
     pub fn behind(premise: &Premise, ids: &Ids) -> Vec<Self> {
         match premise {
             Premise::StillAway { user, .. } => vec![Self::User(user.clone())],
+            Premise::NotOver { .. } => Vec::new(),
             Premise::TeamHolds { team, .. } => Self::holdings(&Holder::Team(ids.team(team))),
             Premise::TeamMembers { team, .. } => vec![Self::Members(ids.team(team))],
             Premise::StillHolds { holder, scope, .. } => vec![Self::role_at(holder, scope)],

@@ -78,8 +78,11 @@ impl Request {
                 post(&["system-keys", key.as_str(), "rotate"], body)
             }
             Change::DeleteKey { key, .. } => delete(&["system-keys", key.as_str()]),
+            Change::DeleteWebhook { webhook, .. } => delete(&["webhooks", webhook.as_str()]),
             Change::SetPaused { connection, paused } => {
-                let body = json!({"paused": paused});
+                // Setup tests run by default, have a small quota of their own, and reach into the
+                // source.
+                let body = json!({"paused": paused, "run_setup_tests": false});
                 patch(&["connections", connection.as_str()], body)
             }
             Change::SetTable {

@@ -103,7 +103,11 @@ impl Change {
                         .destinations
                         .insert(id.clone(), account.destinations[&id].clone());
                 }
-                Object::Account | Object::User(_) | Object::Key(_) | Object::Role(_) => {}
+                Object::Account
+                | Object::User(_)
+                | Object::Key(_)
+                | Object::Role(_)
+                | Object::Webhook(_) => {}
             }
         }
         excerpt

@@ -6,6 +6,7 @@
 
 mod builder;
 mod change;
+mod charges;
 mod draft;
 mod gains;
 mod guards;
@@ -30,17 +31,20 @@ pub mod savings;
 pub mod sso;
 mod strays;
 mod task;
+mod temporary;
 #[cfg(test)]
 mod tests;
 pub mod undo;
 
 pub use builder::{Compiled, LeftOut, PlanBuilder};
 pub use change::{Change, ChangeKind, ChangeStatus, Expiry, Ids, Sink, stand_in};
+pub use charges::Charge;
 pub use draft::{Cause, Draft, Staged};
 pub use gains::{Departed, ShownGains};
 pub use guards::{AdminMinimum, Guards, Protections};
 pub use judge::{Hold, Judge, Verdict};
 pub use model::{ChangeId, Plan, PlanProgress, PlannedChange, PlannedOperation};
+pub use moves::Placement;
 pub use offboard::{Leaver, remaining_access};
 pub use operation::{FixedWrites, NewKey, Operation, OperationId, Removal};
 pub use policy_edit::PolicyEdit;
@@ -48,6 +52,7 @@ pub use premise::Premise;
 pub use rehearsal::Rehearsal;
 pub use remedies::{Action, Document, Question, Remedy, Taken, personal_key_task};
 pub use task::{Exposure, LakeSecret, Proof, Task, TaskKind};
+pub use temporary::Term;
 
 /// The first of `name(1)`, `name(2)`, … that is not taken.
 fn free_name(name: impl Fn(u32) -> String, taken: impl Fn(&str) -> bool) -> String {

@@ -104,7 +104,11 @@ pub struct Plan {
 
 impl Plan {
     pub fn is_empty(&self) -> bool {
-        self.changes.is_empty() && self.tasks.is_empty()
+        let edits_nothing = self
+            .operations
+            .iter()
+            .all(|planned| planned.policy_edits.is_empty());
+        self.changes.is_empty() && self.tasks.is_empty() && edits_nothing
     }
 
     pub fn change(&self, id: ChangeId) -> Option<&PlannedChange> {

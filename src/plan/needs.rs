@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::charges;
 use super::{Change, ChangeId, Draft, Ids, Operation, Plan, Task, TaskKind};
 use crate::account::{Account, Holder, Need, Object, Scope, UserId};
 
@@ -12,6 +13,18 @@ impl Operation {
             Self::Offboard { user, .. } | Self::MakePlainMember { user } => {
                 vec![Need::Person(user.clone())]
             }
+            Self::Onboard { .. } => vec![Need::EveryTeam],
+            Self::Move {
+                user, successor, ..
+            } => {
+                let people = successor.iter().chain([user]).cloned().map(Need::Person);
+                people.chain([Need::EveryTeam]).collect()
+            }
+            Self::HandOver { user, successor } => vec![
+                Need::Person(user.clone()),
+                Need::Person(successor.clone()),
+                Need::EveryTeam,
+            ],
             // These look for a team that fits.
             Self::Demote { user }
             | Self::MoveRolesIntoTeams { user }
@@ -20,7 +33,9 @@ impl Operation {
             | Self::ViewProdOnly { user } => vec![Need::Person(user.clone()), Need::EveryTeam],
             Self::SplitTeam { team } => vec![Need::TeamAndMembers(team.clone()), Need::EveryTeam],
             Self::DeleteTeam { team } => vec![Need::TeamAndMembers(team.clone())],
-            Self::SetRole { holder, scope, .. } => needs_of_role(holder, scope),
+            Self::SetRole { holder, scope, .. }
+            | Self::GrantFor { holder, scope, .. }
+            | Self::EndGrant { holder, scope } => needs_of_role(holder, scope),
             Self::Writes(writes) => {
                 let changes = writes.team_setup.iter().chain(&writes.changes);
                 changes.flat_map(Change::needs).collect()
@@ -32,6 +47,7 @@ impl Operation {
             | Self::RetireKey { .. }
             | Self::RotateKey { .. }
             | Self::DeleteKey { .. }
+            | Self::DeleteWebhook { .. }
             | Self::SetPaused { .. }
             | Self::ExcludeTable { .. }
             | Self::CreatePlatformConnector { .. }
@@ -76,7 +92,8 @@ impl Change {
             | Object::Connection(_)
             | Object::Destination(_)
             | Object::Account
-            | Object::Role(_) => Vec::new(),
+            | Object::Role(_)
+            | Object::Webhook(_) => Vec::new(),
         }
     }
 }
@@ -122,8 +139,9 @@ impl Plan {
         needs
     }
 
-    /// A plan that leaves a destination without a manager may only have failed to read of one.
-    pub fn needs_for_its_tasks(&self) -> BTreeSet<Need> {
+    /// A plan that takes someone for a destination's only manager may have failed to read of
+    /// another.
+    pub fn needs_for_managers(&self, account: &Account) -> BTreeSet<Need> {
         let mut changed: BTreeSet<UserId> = BTreeSet::new();
         for shift in &self.access_diff {
             if let Object::User(id) = &shift.who {
@@ -134,6 +152,21 @@ impl Plan {
         for task in &self.tasks {
             if let TaskKind::NameManager(Scope::Destination(id)) = &task.kind {
                 needs.insert(Need::AnotherManager(id.clone(), changed.clone()));
+            }
+        }
+        for planned in &self.operations {
+            if let Operation::HandOver { user, .. } | Operation::Move { user, .. } =
+                &planned.operation
+                && let Some(user) = account.users.get(user)
+            {
+                let scopes = charges::managed_by(account, user);
+                let destinations = scopes
+                    .iter()
+                    .filter_map(|scope| account.destination_of(scope));
+                needs.extend(
+                    destinations
+                        .map(|id| Need::AnotherManager(id.clone(), [user.id.clone()].into())),
+                );
             }
         }
         needs

@@ -4,10 +4,12 @@ use std::{collections::BTreeSet, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Expiry, Sink, Task};
+use super::moves::Placement;
+use super::temporary::Term;
+use super::{Change, Expiry, Sink, Task, stand_in};
 use crate::account::{
     ADMINISTRATOR, Account, ConnectionId, DestinationId, Holder, Key, KeyId, Object, Role, Rule,
-    Scope, TeamId, UserId,
+    Scope, TeamId, UserId, WebhookId,
 };
 
 /// An operation's number in its plan, from 1.
@@ -31,6 +33,40 @@ pub enum Operation {
     Offboard {
         user: UserId,
         removal: Removal,
+    },
+    /// Invites someone, and gives them their access.
+    Onboard {
+        email: String,
+        name: String,
+        placement: Box<Placement>,
+    },
+    /// Their ordinary access becomes exactly this. A successor gets what they had charge of in the
+    /// places that they leave.
+    Move {
+        user: UserId,
+        placement: Box<Placement>,
+        successor: Option<UserId>,
+    },
+    /// Gives a successor what someone alone manages, and what they own.
+    HandOver {
+        user: UserId,
+        successor: UserId,
+    },
+    /// Gives a role for a time, or extends one.
+    GrantFor {
+        holder: Holder,
+        scope: Scope,
+        role: Role,
+        term: Term,
+        reason: String,
+    },
+    /// Returns to the role from before a temporary one.
+    EndGrant {
+        holder: Holder,
+        scope: Scope,
+    },
+    DeleteWebhook {
+        webhook: WebhookId,
     },
     /// Grants, changes or revokes one role. `from` is the role that the administrator saw.
     SetRole {
@@ -186,13 +222,19 @@ impl Operation {
         match self {
             Self::Offboard { user, .. }
             | Self::Demote { user }
+            | Self::Move { user, .. }
+            | Self::HandOver { user, .. }
             | Self::MoveRolesIntoTeams { user }
             | Self::MoveConnectionRolesIntoTeam { user }
             | Self::LowerToJob { user }
             | Self::ViewProdOnly { user }
             | Self::MakePlainMember { user }
             | Self::Reinvite { user, .. } => vec![Object::User(user.clone())],
-            Self::SetRole { holder, scope, .. } => vec![holder.into(), scope.into()],
+            Self::SetRole { holder, scope, .. }
+            | Self::GrantFor { holder, scope, .. }
+            | Self::EndGrant { holder, scope } => vec![holder.into(), scope.into()],
+            Self::Onboard { email, .. } => vec![Object::User(stand_in(email))],
+            Self::DeleteWebhook { webhook } => vec![Object::Webhook(webhook.clone())],
             Self::SplitTeam { team } | Self::DeleteTeam { team } => {
                 vec![Object::Team(team.clone())]
             }
@@ -224,12 +266,18 @@ impl Operation {
             | Self::SetKeyRules { .. }
             | Self::RotateKey { .. }
             | Self::DeleteKey { .. }
+            | Self::DeleteWebhook { .. }
             | Self::SetPaused { .. }
             | Self::ExcludeTable { .. }
             | Self::CreatePlatformConnector { .. }
             | Self::Undo { .. } => true,
             Self::Writes(writes) => writes.changes.len() == 1 && writes.team_setup.is_empty(),
             Self::Offboard { .. }
+            | Self::Onboard { .. }
+            | Self::Move { .. }
+            | Self::HandOver { .. }
+            | Self::GrantFor { .. }
+            | Self::EndGrant { .. }
             | Self::Demote { .. }
             | Self::MoveRolesIntoTeams { .. }
             | Self::MoveConnectionRolesIntoTeam { .. }

@@ -1,8 +1,8 @@
 //! From an operation to its title, and to the changes, tasks and policy edits that it takes.
 
 use super::{
-    Change, Operation, Removal, keys, moves, moves::Mover, offboard, proposal::Proposal, savings,
-    stand_in,
+    Change, Charge, Operation, Removal, keys, moves, moves::Mover, offboard, proposal::Proposal,
+    savings, stand_in, temporary,
 };
 use crate::{
     account::{Account, Object, Permit, Team, TeamId, User, UserId},
@@ -23,7 +23,13 @@ impl Operation {
                 ..
             }
             | Self::DeleteTeam { .. }
-            | Self::DeleteKey { .. } => "delete",
+            | Self::DeleteKey { .. }
+            | Self::DeleteWebhook { .. } => "delete",
+            Self::Onboard { .. } => "onboard",
+            Self::Move { .. } => "move",
+            Self::HandOver { .. } => "hand over",
+            Self::GrantFor { .. } => "grant",
+            Self::EndGrant { .. } => "end it",
             Self::Offboard { .. } => "cut off",
             Self::SetRole { to: None, .. } => "revoke",
             Self::SetRole { .. } => "grant",
@@ -82,6 +88,27 @@ impl Operation {
                 };
                 change.describe(account)
             }
+            Self::Onboard {
+                email, placement, ..
+            } => format!("Onboard {email} {}", placement.describe(account)),
+            Self::Move { placement, .. } => format!("Move {name} {}", placement.describe(account)),
+            Self::HandOver { successor, .. } => format!(
+                "Hand over from {name} to {}",
+                account.name_of(&Object::User(successor.clone()))
+            ),
+            Self::GrantFor {
+                holder,
+                scope,
+                role,
+                term,
+                ..
+            } => format!(
+                "Give {} {role} on {} {term}",
+                account.holder_name(holder),
+                account.scope_name(scope)
+            ),
+            Self::EndGrant { holder, scope } => temporary::ending_title(facts, holder, scope),
+            Self::DeleteWebhook { .. } => format!("Delete the webhook {name}"),
             Self::Demote { .. } => format!("Demote {name}"),
             Self::MoveRolesIntoTeams { .. } => {
                 format!("Move the direct roles of {name} into teams")
@@ -128,10 +155,11 @@ impl Operation {
         }
     }
 
-    /// What it takes on `account`, which is the account of `facts` as the operations before this
-    /// one leave it. An error says why it can no longer be done.
+    /// What it takes on `projected`, which is `facts` as the operations before this one leave them.
+    /// An error says why it can no longer be done.
     #[expect(clippy::too_many_lines, reason = "one arm for each kind")]
-    pub(super) fn propose(&self, facts: Facts, account: &Account) -> Result<Proposal, String> {
+    pub(super) fn propose(&self, facts: Facts, projected: Facts) -> Result<Proposal, String> {
+        let account = projected.account;
         let user = |id: &UserId| -> Result<&User, String> {
             account
                 .users
@@ -150,29 +178,75 @@ impl Operation {
                 .get(id)
                 .ok_or_else(|| gone(facts.account, &Object::Key(id.clone())))
         };
-        let mover = Mover::new(facts.with(account));
+
+        // The pass leaves temporary grants alone.
+        let standing = |id: &UserId| user(id).map(|user| projected.without_temporary(user));
+        let mover = Mover::new(projected);
         Ok(match self {
             Self::Offboard { user: id, removal } => {
-                offboard::propose(facts, account, user(id)?, *removal)
+                offboard::propose(facts, projected, user(id)?, *removal)
             }
             Self::SetRole {
                 holder,
                 scope,
                 from,
                 to,
-            } => Proposal::of([Change::Role {
-                holder: holder.clone(),
-                scope: scope.clone(),
-                from: from.clone(),
-                to: to.clone(),
-            }]),
-            Self::Demote { user: id } => mover.demote(user(id)?),
-            Self::MoveRolesIntoTeams { user: id } => mover.roles_into_teams(user(id)?)?,
-            Self::MoveConnectionRolesIntoTeam { user: id } => {
-                mover.connections_into_team(user(id)?)?
+            } => Proposal {
+                policy_edits: Vec::from_iter(temporary::without_end(
+                    projected.policy,
+                    holder,
+                    scope,
+                )),
+                ..Proposal::of([Change::Role {
+                    holder: holder.clone(),
+                    scope: scope.clone(),
+                    from: from.clone(),
+                    to: to.clone(),
+                }])
+            },
+            Self::Onboard {
+                email,
+                name,
+                placement,
+            } => mover.onboard(email, name, placement)?,
+            Self::Move {
+                user: id,
+                placement,
+                successor,
+            } => mover.relocate(
+                user(id)?,
+                placement,
+                successor.as_ref().map(user).transpose()?,
+            )?,
+            Self::HandOver {
+                user: id,
+                successor,
+            } => {
+                let leaver = user(id)?;
+                mover.hand_over(&Charge::all_of(projected, leaver), user(successor)?)
             }
-            Self::LowerToJob { user: id } => mover.lower_to_job(user(id)?)?,
-            Self::ViewProdOnly { user: id } => mover.view_prod_only(user(id)?),
+            Self::GrantFor {
+                holder,
+                scope,
+                role,
+                term,
+                reason,
+            } => temporary::grant(projected, holder, scope, role, *term, reason)?,
+            Self::EndGrant { holder, scope } => temporary::end(projected, holder, scope),
+            Self::DeleteWebhook { webhook } => {
+                let listed = account.webhooks.iter().find(|hook| hook.id == *webhook);
+                Proposal::of(listed.map(|hook| Change::DeleteWebhook {
+                    webhook: hook.id.clone(),
+                    host: hook.host.clone(),
+                }))
+            }
+            Self::Demote { user: id } => mover.demote(user(id)?),
+            Self::MoveRolesIntoTeams { user: id } => mover.roles_into_teams(&*standing(id)?)?,
+            Self::MoveConnectionRolesIntoTeam { user: id } => {
+                mover.connections_into_team(&*standing(id)?)?
+            }
+            Self::LowerToJob { user: id } => mover.lower_to_job(&*standing(id)?)?,
+            Self::ViewProdOnly { user: id } => mover.view_prod_only(&*standing(id)?),
             Self::MakePlainMember { user: id } => moves::make_plain_member(account, user(id)?),
             Self::CreateTeam { name, description } => Proposal::of([Change::CreateTeam {
                 team: stand_in(name),

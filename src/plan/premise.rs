@@ -21,6 +21,8 @@ pub enum Premise {
         invited: bool,
         suspended: bool,
     },
+    /// A temporary grant is not made once its time is over.
+    NotOver { until: Timestamp },
     /// Someone is joining, so the team must hold nothing beyond these.
     TeamHolds {
         team: TeamId,
@@ -61,6 +63,10 @@ impl Premise {
                     return None;
                 };
                 Some(format!("{} {news} since the plan was made", user.email))
+            }
+            Self::NotOver { until } => {
+                let now = account.clock_lead.to_fivetran(account.read_at);
+                (*until <= now).then(|| format!("its time ended at {}", text::moment(*until)))
             }
             Self::TeamHolds { team, at_most } => {
                 let team = account.teams.get(&ids.team(team))?;

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Change, ChangeStatus, Leaver, PolicyEdit, Task};
+use super::{Change, ChangeStatus, Leaver, PolicyEdit, Premise, Task};
 use crate::account::Account;
 
 #[derive(Clone, Debug, Default)]
@@ -14,6 +14,8 @@ pub struct Proposal {
     pub tasks: Vec<Task>,
     pub policy_edits: Vec<PolicyEdit>,
     pub leaver: Option<Leaver>,
+    /// Besides those that it was staged with.
+    pub premises: Vec<Premise>,
 }
 
 impl Proposal {

@@ -187,6 +187,7 @@ fn operation_of(change: Change, title: &str) -> Operation {
         | Change::DeleteTeam { .. }
         | Change::InviteUser { .. }
         | Change::DeleteUser { .. }
+        | Change::DeleteWebhook { .. }
         | Change::SetPaused { .. }
         | Change::SetTable { .. }
         | Change::CreatePlatformConnector { .. }

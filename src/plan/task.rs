@@ -54,6 +54,8 @@ pub enum TaskKind {
     ReauthoriseConnectionsOf(UserId),
     CheckWebhooksOf(UserId),
     NameManager(Scope),
+    NameOwner(Object),
+    CheckInstallationsOf(UserId),
     ReplaceLakeSecret(DestinationId, LakeSecret),
     DeliverSecret(KeyId),
     RotateAgain(KeyId),
@@ -201,6 +203,7 @@ impl Task {
             TaskKind::ReplaceLakeSecret(id, _) => {
                 finding.check == Check::LakeExposed && *object == Object::Destination(id.clone())
             }
+            TaskKind::NameOwner(owned) => finding.check == Check::OwnerGone && object == owned,
             TaskKind::ConnectLogService => finding.check == Check::LogExportOff,
             _ => false,
         }

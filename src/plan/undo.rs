@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::{
     Change, Compiled, LeftOut, Operation, OperationId, Plan, PlanBuilder, PlannedOperation,
+    PolicyEdit,
 };
 use crate::{
     account::{Holder, Object, User},
@@ -98,13 +101,22 @@ impl Reversal<'_> {
             (None, _) => format!("Undo \"{}\"", write.summary),
         };
         let operations = write.operations.clone();
-        self.planned(
-            Operation::Undo {
-                run: self.run,
-                operations,
-            },
-            title,
-        )
+        let own = operations
+            .iter()
+            .exactly_one()
+            .ok()
+            .and_then(|id| self.plan.operation(*id));
+        let edits = own.into_iter().flat_map(|planned| &planned.policy_edits);
+        PlannedOperation {
+            policy_edits: edits.filter_map(PolicyEdit::inverse).collect(),
+            ..self.planned(
+                Operation::Undo {
+                    run: self.run,
+                    operations,
+                },
+                title,
+            )
+        }
     }
 
     fn reinvitation_of(&self, user: &User) -> PlannedOperation {

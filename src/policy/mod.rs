@@ -6,8 +6,10 @@ mod edit;
 mod environment;
 mod layout;
 mod notes;
+mod owners;
 mod parse;
 mod roles;
+mod temporary;
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
@@ -25,7 +27,9 @@ pub use self::{
     edit::{Edit, Setting, edited},
     environment::{Environment, Label},
     notes::*,
-    parse::invalid,
+    owners::{OwnerTable, Ownership},
+    parse::{invalid, is_bare_address},
+    temporary::TemporaryGrant,
 };
 
 pub const VERSION: u32 = 1;
@@ -68,6 +72,8 @@ pub struct Policy {
     pub team_names: ByName<String>,
     /// Jobs of its own, which add to the default ones or replace them.
     jobs: BTreeMap<String, Job>,
+    /// By a label for people, which names who holds it and where.
+    pub temporary: BTreeMap<String, TemporaryGrant>,
     /// By the name of what is attested.
     pub attestations: BTreeMap<String, Attestation>,
     pub exceptions: Vec<Exception>,

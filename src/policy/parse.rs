@@ -69,7 +69,7 @@ fn validate_addresses(source: &str) -> Result<()> {
     Ok(())
 }
 
-fn is_bare_address(text: &str) -> bool {
+pub fn is_bare_address(text: &str) -> bool {
     let is_made_of = |part: &str, marks: &str| {
         !part.is_empty()
             && part

@@ -51,6 +51,14 @@ impl World {
         for (url, creator) in &story.webhooks {
             world.add_webhook(url, creator);
         }
+        for (name, creator) in &story.proxy_agents {
+            let agent = json!({
+                "id": format!("proxy_{name}"),
+                "display_name": name,
+                "created_by": format!("u_{creator}"),
+            });
+            world.push("proxy", agent);
+        }
         Ok(world)
     }
 

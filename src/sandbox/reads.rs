@@ -26,8 +26,17 @@ impl World {
             }
             ["system-keys", id] => without(self.require("system-keys", id)?, &["secret"]),
             [
-                kind @ ("teams" | "groups" | "destinations" | "connections" | "roles" | "webhooks"
-                | "external-logging"),
+                kind @ ("teams"
+                | "groups"
+                | "destinations"
+                | "connections"
+                | "roles"
+                | "webhooks"
+                | "external-logging"
+                | "proxy"
+                | "hybrid-deployment-agents"
+                | "private-links"
+                | "transformation-projects"),
             ] => self.page(request, self.list(kind), |item| without(item, &["config"])),
             ["external-logging", "account"] => self.account_log_service()?,
             [

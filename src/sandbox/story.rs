@@ -30,6 +30,8 @@ pub struct Story {
     pub keys: BTreeMap<String, Key>,
     /// Address and creator.
     pub webhooks: BTreeMap<String, String>,
+    /// Name and creator.
+    pub proxy_agents: BTreeMap<String, String>,
     /// Client ids and secrets that the lake's catalog accepts.
     pub lake_pairs: BTreeMap<String, String>,
     /// Rows of the `log` table.

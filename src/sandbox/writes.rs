@@ -35,6 +35,7 @@ impl World {
 
         let body = &request.body;
         match (request.method.as_str(), path) {
+            ("DELETE", ["webhooks", id]) => self.delete_existing("webhooks", id),
             ("POST", ["users"]) => self.invite_user(body),
             ("POST", ["teams"]) => Ok(self.create_team(body)),
             ("PATCH", [kind @ ("users" | "teams"), id]) => self.set_role(kind, id, "ACCOUNT", body),

@@ -127,7 +127,7 @@ impl Observed {
                     ..connection
                 }))
             }
-            Object::Account | Object::Destination(_) | Object::Role(_) => None,
+            Object::Account | Object::Destination(_) | Object::Role(_) | Object::Webhook(_) => None,
         }
     }
 }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
+use super::actions::{joining, pause, temporary};
 use super::{
     actions::{
         activity,
@@ -263,6 +264,27 @@ pub static BINDINGS: &[Binding] = &[
     .in_footer("go to")
     .unless(in_review),
     Binding::new(
+        &["n"],
+        "Onboard someone: invite them, like a colleague or by job",
+        joining::ask_for_joiner,
+    )
+    .in_footer("onboard")
+    .on(&[Page::Users])
+    .unless(cannot_stage),
+    Binding::new(
+        &["m"],
+        "Move this person to other teams or another job",
+        joining::ask_for_move,
+    )
+    .in_footer("move")
+    .on(&[Page::Users])
+    .unless(offboard::nobody),
+    Binding::new(&["z"], "Pause or resume this connection", pause::toggle)
+        .in_footer("pause/resume")
+        .on_marks()
+        .on(LOOK)
+        .unless(pause::no_connection),
+    Binding::new(
         &["m"],
         "Narrow, quarantine, replace or rotate this key",
         keys::manage,
@@ -302,11 +324,15 @@ pub static BINDINGS: &[Binding] = &[
     .on_marks()
     .on(LOOK)
     .unless(offboard::nobody),
-    Binding::new(&["a"], "Grant a role", grants::grant)
-        .in_footer("grant")
-        .on_marks()
-        .on(LOOK)
-        .unless(grants::cannot_grant),
+    Binding::new(
+        &["a"],
+        "Grant a role, for good or for a time",
+        grants::grant,
+    )
+    .in_footer("grant")
+    .on_marks()
+    .on(LOOK)
+    .unless(grants::cannot_grant),
     Binding::new(
         &["x"],
         "Revoke a role, or remove from a team",
@@ -324,10 +350,14 @@ pub static BINDINGS: &[Binding] = &[
         .on_marks()
         .on(LOOK)
         .unless(teams::no_teams),
-    Binding::new(&["n"], "Create a team or a system key", staging::create)
-        .in_footer("new")
-        .on(LOOK)
-        .unless(cannot_stage),
+    Binding::new(
+        &["n"],
+        "Invite a user, or create a team or a system key",
+        staging::create,
+    )
+    .in_footer("new")
+    .on(LOOK)
+    .unless(cannot_stage),
     Binding::new(&["D"], "Delete this user, team or key", staging::delete)
         .in_footer("delete")
         .on_marks()
@@ -366,6 +396,12 @@ pub static BINDINGS: &[Binding] = &[
     )
     .in_footer("log")
     .unless(activity::nothing_to_trace),
+    Binding::new(
+        &["E"],
+        "List temporary access, and end some now",
+        temporary::ask_which_to_end,
+    )
+    .unless(temporary::none_to_end),
     Binding::at_once(&["U"], "Unstage something", staging::ask_to_unstage)
         .unless(staging::cannot_unstage),
     Binding::at_once(&["p"], "Review what is staged", review::open)

@@ -258,6 +258,11 @@ impl Workspace {
         self.inputs.roster = Some(Arc::new(roster));
         self.revise(Outdated::Everything);
     }
+
+    /// For when a finding has come about by the clock alone.
+    pub fn note_passing_of_time(&mut self) {
+        self.revise(Outdated::Everything);
+    }
 }
 
 /// Staging, and the progress of the pass and of the access review.

@@ -118,9 +118,16 @@ fn changes_are_staged_reviewed_confirmed_and_only_then_written() {
     let mut console = stage.console();
     console.create_team("dev-edit");
     console.press("a"); // Grant it a role.
-    console.answer("dev destination").answer("Edit Destination");
+    console
+        .answer("dev destination")
+        .answer("Edit Destination")
+        .answer("Directly");
     console.add_member("bob");
-    console.go_to("ann@").press("c").answer("View Dest"); // Change her role.
+    console
+        .go_to("ann@")
+        .press("c")
+        .answer("View Dest")
+        .answer("Directly"); // Change her role.
     console.go_to("spare").press("D"); // Delete the key.
     console.shows("5 staged");
 

@@ -57,6 +57,7 @@ fn examples(kind: ChangeKind) -> Value {
             json!([{"key": "k_audit", "expiry": "six-months", "sink": "show"}])
         }
         ChangeKind::DeleteKey => json!([{"key": "k_spare", "name": "spare"}]),
+        ChangeKind::DeleteWebhook => json!([{"webhook": "hook_1", "host": "hooks.s.example"}]),
         ChangeKind::SetPaused => json!([{"connection": "c_prod_shop", "paused": true}]),
         ChangeKind::SetTable => json!([{
             "connection": "c_prod_crm",

@@ -21,6 +21,7 @@ mod governance;
 mod guided_pass;
 mod harness;
 mod home;
+mod joining;
 mod keys;
 mod lakes;
 mod layers;
@@ -41,4 +42,5 @@ mod rule;
 mod spec;
 #[path = "../../benches/speed/story.rs"]
 mod story;
+mod temporary;
 mod warehouses;

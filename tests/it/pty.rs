@@ -136,7 +136,9 @@ fn from_the_first_run_to_an_applied_plan() {
         .send("d\r", "up to date")
         .send(":lee@\r", "Lee Marsh");
     pty.send("o", "leaves behind")
-        .send("d", "staged")
+        .send("d", "Who takes over?")
+        .send("\r", "webhooks?")
+        .send("\r", "staged")
         .send("p", "Access diff")
         .send("jy", "Type lee@agency.example");
     pty.send("lee@agency.example\r", "Every operation is decided")

@@ -198,6 +198,17 @@ impl Account {
             .is_some_and(|role| self.roles.is(role, ADMINISTRATOR))
     }
 
+    /// Whether a role at this scope is an account role, or brings one through a team.
+    pub fn gives_account_role(&self, scope: &Scope) -> bool {
+        match scope {
+            Scope::Account => true,
+            Scope::Team(id) => self
+                .role_of(&Holder::Team(id.clone()), &Scope::Account)
+                .is_some(),
+            Scope::Destination(_) | Scope::Connection(_) => false,
+        }
+    }
+
     pub fn admins(&self) -> impl Iterator<Item = &User> {
         self.users.values().filter(|user| self.is_admin(user))
     }

@@ -86,6 +86,7 @@ pub struct Runner<'a> {
 impl Runner<'_> {
     /// Goes through the plan, then verifies it.
     pub async fn run(&mut self) -> Result<(), Halt> {
+        self.record_end_dates()?;
         let written = self.write_all().await;
         // What is whole gets its policy edits, even if the rest was cut off.
         if !matches!(written, Err(Halt::Journal(_))) {
@@ -169,6 +170,36 @@ impl Runner<'_> {
                 Some(hold) => self.record(planned, Outcome::Held(hold.to_string()))?,
                 None => self.attempt(planned).await?,
             }
+        }
+        Ok(())
+    }
+
+    /// Without its end on record, no temporary grant is made.
+    fn record_end_dates(&mut self) -> Result<(), Halt> {
+        let mut edits = Vec::new();
+        for planned in &self.judge.plan.operations {
+            let is_due = self.confirmation.operations.contains(&planned.id)
+                && !self.left_for_later.contains(&planned.id)
+                && !self
+                    .journal
+                    .run(self.run)?
+                    .policy_edited
+                    .contains(&planned.id);
+            let early = planned
+                .policy_edits
+                .iter()
+                .filter(|edit| is_due && edit.comes_before_the_writes());
+            edits.extend(early.flat_map(PolicyEdit::edits));
+        }
+        if !edits.is_empty() {
+            let policy = self.session.decide(&self.account.id, &edits);
+            let stop = |error: Error| {
+                Halt::Stopped(format!(
+                    "the grant's end could not be recorded: {}",
+                    error.message
+                ))
+            };
+            self.policy = Arc::new(policy.map_err(stop)?);
         }
         Ok(())
     }

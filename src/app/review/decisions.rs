@@ -178,7 +178,13 @@ impl Decisions {
             return OperationState::Held(hold.clone());
         }
         let verdicts = self.verdicts(id);
-        let is_only_tasks = verdicts.is_empty() && self.review.tasks_of(id).next().is_some();
+        let edits_the_policy = self
+            .review
+            .plan
+            .operation(id)
+            .is_some_and(|planned| !planned.policy_edits.is_empty());
+        let is_only_tasks =
+            verdicts.is_empty() && (edits_the_policy || self.review.tasks_of(id).next().is_some());
         if verdicts.iter().any(|verdict| verdict.is_ready()) || is_only_tasks {
             let shown = self.confirmed.get(&id);
             if shown.is_some_and(|shown| {

@@ -34,6 +34,7 @@ fn title_of_several(operation: &Operation, count: usize) -> Option<String> {
         Operation::LowerToJob { .. } => format!("Lower {count} people to their jobs"),
         Operation::DeleteTeam { .. } => format!("Delete {count} teams"),
         Operation::DeleteKey { .. } => format!("Delete {count} keys"),
+        Operation::EndGrant { .. } => format!("End {count} temporary grants"),
         Operation::RetireKey { .. } => format!("Quarantine {count} keys"),
         _ => return None,
     })
@@ -69,7 +70,7 @@ impl Review {
             Some(title) if alike.len() > 1 => {
                 let subjects = alike
                     .iter()
-                    .flat_map(|planned| planned.operation.subjects());
+                    .filter_map(|planned| planned.operation.subjects().into_iter().next());
                 format!(
                     "{title}: {}",
                     text::list(subjects.map(|subject| self.names.short_name(&subject)))

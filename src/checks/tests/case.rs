@@ -34,6 +34,14 @@ attestations.change-review = { by = "me@t.example", date = 2026-06-01 }
 attestations.scheduled-check = { by = "me@t.example", date = 2026-06-01 }
 "#;
 
+const OVERDUE_GRANT: &str = r#"
+temporary.a.holder = "team:readers"
+temporary.a.scope = "destination:prod"
+temporary.a.role = "View Destination"
+temporary.a.until = 2026-06-01T00:00:00Z
+temporary.a.reason = "an audit"
+"#;
+
 pub struct Case {
     pub account: Account,
     baseline: Account,
@@ -150,6 +158,7 @@ impl Case {
             roster: Some(Arc::new(roster)),
             baseline: Some(Arc::new(self.baseline.clone())),
             lake_losses: self.lake_losses.clone(),
+            ..CheckInputs::default()
         }
     }
 
@@ -240,6 +249,8 @@ impl Case {
             ApprovalMissing => self.connection("feed").created_at = ago(2),
             CreatorGone => self.connection("feed").created_by = Some("former".into()),
             ConnectionBroken => self.connection("feed").broken = true,
+            OwnerGone => self.edit_policy("{ system =", "{ owner = 'former@t.example', system ="),
+            GrantOverdue => self.edit_policy("cost = {}", OVERDUE_GRANT),
             ExceptionExpired => self.add_empty_team_exception("x", "2026-06-14"),
             ReviewOverdue => self.edit_policy("adopted = 2026-06-01", "adopted = 2026-01-01"),
             LakeUnrecorded => self.edit_policy(r#"write_engines = ["Spark"],"#, ""),
@@ -310,6 +321,8 @@ pub fn spoilt_subject(check: Check) -> &'static str {
         DriftConnection => "dev/new",
         ApprovalMissing | CreatorGone | CostDominant | CostUnowned | CostJump | DuplicateSync
         | DriftSchema | ConnectionBroken => "lake/feed",
+        OwnerGone => "tf",
+        GrantOverdue => "readers",
         ExceptionExpired => "x (empty-team)",
     }
 }

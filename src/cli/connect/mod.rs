@@ -37,6 +37,8 @@ pub struct Context {
     /// While this is set, Ctrl-C asks the run to stop between writes. Otherwise it ends the
     /// process.
     pub applying: Arc<AtomicBool>,
+    /// Its traffic is being shown, and Ctrl-C listened for.
+    is_watched: bool,
     /// The demo's server, which runs for as long as it is held.
     _sandbox: Option<Sandbox>,
 }
@@ -66,6 +68,7 @@ impl Context {
             if_quota_short: IfQuotaShort::Refuse,
             globals,
             applying: Arc::default(),
+            is_watched: false,
             _sandbox: sandbox,
         })
     }
@@ -112,7 +115,9 @@ impl Context {
             );
             self.ask_for_key()?;
         }
-        if let Some(client) = &mut self.session.client {
+        if let Some(client) = &mut self.session.client
+            && !std::mem::replace(&mut self.is_watched, true)
+        {
             if self.if_quota_short == IfQuotaShort::Wait {
                 *client = client.waiting();
             } else if !std::io::stderr().is_terminal() {

@@ -4,11 +4,11 @@ use reqwest::Url;
 use serde::Deserialize;
 
 use super::fields::non_empty;
-use crate::account::{self as domain, DestinationId};
+use crate::account::{self as domain, DestinationId, WebhookId};
 
 #[derive(Deserialize)]
 pub struct Webhook {
-    id: String,
+    id: WebhookId,
     url: Option<String>,
     created_by: Option<String>,
 }

@@ -49,6 +49,7 @@ fn setting(change: &Change) -> Option<Setting> {
         | Change::CreateKey { .. }
         | Change::RotateKey { .. }
         | Change::DeleteKey { .. }
+        | Change::DeleteWebhook { .. }
         | Change::CreatePlatformConnector { .. }
         | Change::DeletePlatformConnector { .. } => None,
     }

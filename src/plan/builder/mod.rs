@@ -3,12 +3,14 @@
 mod layout;
 mod merge;
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
 use super::{
     Change, Draft, Ids, Leaver, OperationId, Plan, PlannedOperation, Protections, Staged, Task,
     TaskKind, proposal::Proposal,
 };
+use crate::policy::Policy;
 use crate::{
     account::{Account, Holder, Object, Scope, UserId},
     checks::Facts,
@@ -33,6 +35,8 @@ pub struct Compiled {
     pub cancelled: Vec<String>,
     /// The account once all of it is done, the identity provider's part included.
     pub after: Account,
+    /// With its edits.
+    pub policy: Policy,
 }
 
 impl Draft {
@@ -56,6 +60,8 @@ pub struct PlanBuilder<'a> {
     facts: Facts<'a>,
     /// The account as the operations so far leave it.
     after: Account,
+    /// And the policy.
+    policy: Cow<'a, Policy>,
     operations: Vec<PlannedOperation>,
     wanted: Vec<Wanted>,
     /// The positions in `wanted` of the changes that set up each team.
@@ -70,6 +76,7 @@ impl<'a> PlanBuilder<'a> {
         Self {
             facts,
             after: facts.account.clone(),
+            policy: Cow::Borrowed(facts.policy),
             operations: Vec::new(),
             wanted: Vec::new(),
             team_setup: HashMap::new(),
@@ -81,7 +88,11 @@ impl<'a> PlanBuilder<'a> {
 
     /// The facts as the operations so far leave them.
     pub fn projected(&self) -> Facts<'_> {
-        self.facts.with(&self.after)
+        Facts {
+            account: &self.after,
+            policy: &self.policy,
+            ..self.facts
+        }
     }
 
     pub fn leavers(&self) -> &[Leaver] {
@@ -96,15 +107,18 @@ impl<'a> PlanBuilder<'a> {
             }
         }
         let title = staged.operation.title(self.projected());
-        let mut proposal = staged.operation.propose(self.facts, &self.after)?;
+        let mut proposal = staged.operation.propose(self.facts, self.projected())?;
         proposal
             .tasks
             .retain(|task| !task.is_proven(self.facts.account, self.facts.now));
         let proposal = proposal.project(&mut self.after, self.facts.now)?;
+        for edit in &proposal.policy_edits {
+            edit.project(self.policy.to_mut());
+        }
         if !proposal.is_empty() {
             let id = self.open(PlannedOperation {
                 step: staged.step(),
-                premises: staged.premises.clone(),
+                premises: [staged.premises.as_slice(), &proposal.premises].concat(),
                 policy_edits: proposal.policy_edits.clone(),
                 ..PlannedOperation::new(staged.operation.clone(), title, staged.why.clone())
             });
@@ -245,6 +259,7 @@ impl<'a> PlanBuilder<'a> {
             left_out: self.left_out,
             cancelled,
             after: self.after,
+            policy: self.policy.into_owned(),
         }
     }
 }

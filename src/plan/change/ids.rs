@@ -46,7 +46,9 @@ impl Ids {
             Object::Team(id) => Object::Team(self.team(id)),
             Object::Key(id) => Object::Key(self.key(id)),
             Object::Connection(id) => Object::Connection(self.connection(id)),
-            Object::Account | Object::Destination(_) | Object::Role(_) => object.clone(),
+            Object::Account | Object::Destination(_) | Object::Role(_) | Object::Webhook(_) => {
+                object.clone()
+            }
         }
     }
 
@@ -84,6 +86,7 @@ impl Ids {
             | Change::SetKeyRules { key, .. }
             | Change::RotateKey { key, .. }
             | Change::DeleteKey { key, .. } => *key = self.key(key),
+            Change::DeleteWebhook { .. } => {}
             Change::SetPaused { connection, .. }
             | Change::SetTable { connection, .. }
             | Change::CreatePlatformConnector { connection, .. }

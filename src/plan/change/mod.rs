@@ -18,6 +18,7 @@ pub use status::ChangeStatus;
 
 use crate::account::{
     Account, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Rule, Scope, TeamId, UserId,
+    WebhookId,
 };
 
 /// A change that creates something carries a stand-in id, by which later changes refer to it. See
@@ -78,6 +79,10 @@ pub enum Change {
     DeleteKey {
         key: KeyId,
         name: String,
+    },
+    DeleteWebhook {
+        webhook: WebhookId,
+        host: String,
     },
     SetPaused {
         connection: ConnectionId,
@@ -142,6 +147,7 @@ impl Change {
             | Self::SetKeyRules { key, .. }
             | Self::RotateKey { key, .. }
             | Self::DeleteKey { key, .. } => Object::Key(key.clone()),
+            Self::DeleteWebhook { webhook, .. } => Object::Webhook(webhook.clone()),
             Self::SetPaused { connection, .. }
             | Self::SetTable { connection, .. }
             | Self::CreatePlatformConnector { connection, .. }
@@ -188,6 +194,7 @@ impl Change {
             | Self::SetKeyRules { .. }
             | Self::RotateKey { .. }
             | Self::DeleteKey { .. }
+            | Self::DeleteWebhook { .. }
             | Self::SetPaused { .. }
             | Self::SetTable { .. }
             | Self::DeletePlatformConnector { .. } => None,
@@ -267,7 +274,10 @@ impl Change {
                 destination,
                 schema,
             },
-            Self::DeleteUser { .. } | Self::RotateKey { .. } | Self::DeleteKey { .. } => {
+            Self::DeleteUser { .. }
+            | Self::RotateKey { .. }
+            | Self::DeleteKey { .. }
+            | Self::DeleteWebhook { .. } => {
                 return None;
             }
         })

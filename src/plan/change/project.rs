@@ -90,6 +90,9 @@ impl Change {
             Self::DeleteKey { key, .. } => {
                 account.keys.remove(&key);
             }
+            Self::DeleteWebhook { webhook, .. } => {
+                account.webhooks.retain(|hook| hook.id != webhook);
+            }
             Self::SetPaused { connection, paused } => {
                 if let Some(connection) = account.connections.get_mut(&connection) {
                     connection.paused = paused;

@@ -140,6 +140,14 @@ impl Change {
                 owner: Owner::Fivetran,
                 secret: None,
             },
+            Self::DeleteWebhook { .. } => Stakes {
+                effect: Effect::Deletes,
+                undo: Undo::Loses("fivekeep keeps neither a webhook's address nor its secret"),
+                typed_name: TypedName::Always,
+                admins: Admins::Unaffected,
+                owner: Owner::Fivetran,
+                secret: None,
+            },
             Self::SetPaused { paused: true, .. } | Self::SetTable { enabled: false, .. } => {
                 Stakes {
                     effect: Effect::Alters,

@@ -52,6 +52,11 @@ impl Change {
             Self::DeleteUser { email: name, .. } | Self::DeleteKey { name, .. } => {
                 deletion(account, &subject, name)
             }
+            Self::DeleteWebhook { .. } => match account.missing(Source::Webhooks) {
+                Some(why) => Stale(why),
+                None if account.contains(&subject) => Pending,
+                None => Done,
+            },
             Self::SetKeyRules { key, from, to } => key_rules(account, key, from, to),
             Self::RotateKey { .. } if account.contains(&subject) => Pending,
             Self::RotateKey { .. } => gone(account, &subject),

@@ -43,6 +43,7 @@ impl Change {
                 format!("Rotate key {subject}; it {expiry}; {sink}")
             }
             Self::DeleteKey { name, .. } => format!("Delete key {name}"),
+            Self::DeleteWebhook { host, .. } => format!("Delete the webhook {subject} to {host}"),
             Self::SetPaused { paused: true, .. } => format!("Pause connection {subject}"),
             Self::SetPaused { paused: false, .. } => format!("Resume connection {subject}"),
             Self::SetTable {

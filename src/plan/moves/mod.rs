@@ -1,12 +1,16 @@
 //! Reshaping access: moving it into teams that each stand for one destination and role, and
 //! trimming it.
 
+mod placement;
 mod teams;
 mod trim;
+
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
 use super::{Change, proposal::Proposal};
+use crate::account::TeamId;
 use crate::{
     account::{
         Account, DestinationId, Grants, Holder, Level, Role, Roles, Scope, TEAM_MANAGER,
@@ -17,6 +21,7 @@ use crate::{
 };
 use teams::{Purpose, TeamFinder};
 
+pub use placement::Placement;
 pub use teams::name_for;
 pub use trim::kept_after_demotion;
 
@@ -24,6 +29,8 @@ pub use trim::kept_after_demotion;
 pub struct Mover<'a> {
     facts: Facts<'a>,
     teams: TeamFinder<'a>,
+    /// The teams and places where someone is to hold a role, whether or not that takes a change.
+    wanted: BTreeSet<Scope>,
     changes: Vec<Change>,
 }
 
@@ -32,6 +39,7 @@ impl<'a> Mover<'a> {
         Self {
             facts,
             teams: TeamFinder::new(facts),
+            wanted: BTreeSet::new(),
             changes: Vec::new(),
         }
     }
@@ -55,7 +63,13 @@ impl<'a> Mover<'a> {
     }
 
     fn join(&mut self, user: &User, purpose: Purpose) {
-        let team = Scope::Team(self.teams.team_for(purpose));
+        let team = self.teams.team_for(purpose);
+        self.join_team(user, team);
+    }
+
+    fn join_team(&mut self, user: &User, team: TeamId) {
+        let team = Scope::Team(team);
+        self.wanted.insert(team.clone());
         if !user.grants.contains_key(&team) {
             let holder = Holder::User(user.id.clone());
             self.changes
@@ -71,14 +85,31 @@ impl<'a> Mover<'a> {
         if self.has_teams() && !self.facts.is_away(user) {
             self.join(user, vec![(scope, role)]);
         } else {
+            self.wanted.insert(scope.clone());
             self.set(user, scope, Some(role));
         }
     }
 
+    /// By a team that holds several of the roles and nothing else, or else each by itself.
+    fn give_all(&mut self, user: &User, mut roles: Grants) {
+        while let Some(team) = self.teams.holding_several_of(&roles) {
+            roles.retain(|scope, _| !team.grants.contains_key(scope));
+            self.join_team(user, team.id.clone());
+        }
+        for (destination, role) in destination_grants(&roles) {
+            self.give(user, destination, role);
+        }
+    }
+
     fn set(&mut self, user: &User, scope: Scope, to: Option<Role>) {
+        let Facts {
+            account, policy, ..
+        } = self.facts;
         let holder = Holder::User(user.id.clone());
-        self.changes
-            .push(Change::role(self.facts.account, holder, scope, to));
+        // A temporary grant is left to run out.
+        if policy.temporary_grant(account, &holder, &scope).is_none() {
+            self.changes.push(Change::role(account, holder, scope, to));
+        }
     }
 
     /// A role that a team already gives them is dropped. For the rest they join a team that holds
@@ -97,18 +128,7 @@ impl<'a> Mover<'a> {
                 uncovered.insert(scope, role.clone());
             }
         }
-        while let Some(team) = self.teams.holding_several_of(&uncovered) {
-            uncovered.retain(|scope, _| !team.grants.contains_key(scope));
-            let holder = Holder::User(user.id.clone());
-            self.changes.push(Change::grant(
-                holder,
-                Scope::Team(team.id.clone()),
-                TEAM_MEMBER.into(),
-            ));
-        }
-        for (destination, role) in destination_grants(&uncovered) {
-            self.give(user, destination, role);
-        }
+        self.give_all(user, uncovered);
         for scope in moved.into_keys() {
             self.set(user, scope, None);
         }
@@ -176,7 +196,7 @@ impl<'a> Mover<'a> {
 }
 
 /// Whether `held` is certain to give all that `role` does.
-fn covers(roles: &Roles, held: &Role, role: &Role) -> bool {
+pub fn covers(roles: &Roles, held: &Role, role: &Role) -> bool {
     match (roles.level(held), roles.level(role)) {
         (Some(Level::Unknown), _) | (_, Some(Level::Unknown)) => roles.same(Some(held), Some(role)),
         (held, wanted) => held >= wanted,

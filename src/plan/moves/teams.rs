@@ -59,6 +59,7 @@ impl<'a> TeamFinder<'a> {
         let roles = &self.account.roles;
         let fits = |team: &&Team| {
             team.grants.len() > 1
+                && self.is_lasting(team)
                 && team
                     .grants
                     .iter()
@@ -75,7 +76,15 @@ impl<'a> TeamFinder<'a> {
         let holds = |(scope, role): &(Scope, Role)| {
             self.account.roles.same(team.grants.get(scope), Some(role))
         };
-        team.grants.len() == purpose.len() && purpose.iter().all(holds)
+        team.grants.len() == purpose.len() && purpose.iter().all(holds) && self.is_lasting(team)
+    }
+
+    fn is_lasting(&self, team: &Team) -> bool {
+        let holder = Holder::Team(team.id.clone());
+        self.policy
+            .temporary
+            .values()
+            .all(|grant| grant.holder != holder)
     }
 
     fn usual_name(&self, purpose: &Purpose) -> String {

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::plan::Charge;
 use crate::{
     account::{Account, Key, Level, Scope, Source, TEAM_MANAGER, User},
     checks::Facts,
@@ -19,8 +20,9 @@ pub struct LeftBehind<'a> {
 }
 
 impl<'a> LeftBehind<'a> {
-    /// `projected` is the account without those who leave before them in the same plan.
-    pub fn of(facts: Facts<'a>, projected: &Account, user: &'a User, removal: Removal) -> Self {
+    /// `projected` is as the operations before this one leave things: a handover, or another
+    /// leaver.
+    pub fn of(facts: Facts<'a>, projected: Facts, user: &'a User, removal: Removal) -> Self {
         let mut left = Self {
             facts,
             user,
@@ -30,8 +32,9 @@ impl<'a> LeftBehind<'a> {
         left.personal_key(removal);
         left.system_keys();
         left.connections();
-        left.webhooks();
-        left.sole_charges(projected);
+        left.webhooks(projected.account);
+        left.installations();
+        left.charges(projected);
         left.lake_secrets();
         left.identity_provider(removal);
         left
@@ -176,17 +179,13 @@ impl<'a> LeftBehind<'a> {
         self.add(thing, task);
     }
 
-    fn webhooks(&mut self) {
-        let account = self.facts.account;
+    fn webhooks(&mut self, account: &Account) {
         if let Some(why) = account.missing(Source::Webhooks) {
             self.things
                 .push(format!("Webhooks they created: unknown ({why})"));
             return;
         }
-        let theirs = account
-            .webhooks
-            .iter()
-            .filter(|hook| hook.created_by.as_ref() == Some(&self.user.id));
+        let theirs = account.webhooks_of(&self.user.id);
         let hooks = theirs
             .map(|hook| format!("{} to {}", hook.id, hook.host))
             .join(", ");
@@ -196,36 +195,63 @@ impl<'a> LeftBehind<'a> {
         let task = Task::new(
             TaskKind::CheckWebhooksOf(self.user.id.clone()),
             format!("Check the webhooks that {} created", self.user.email),
-            format!(
-                "They keep sending events: {hooks}. Delete any that you do not recognise, with \
-                 DELETE /v1/webhooks/ID."
-            ),
+            format!("They keep sending events: {hooks}. `fivekeep webhook delete ID` deletes one."),
         );
         self.add(format!("Webhooks they created: {hooks}"), task);
     }
 
-    fn sole_charges(&mut self, projected: &Account) {
-        let leaver = self.user;
-        for scope in managed_by(self.facts.account, leaver) {
-            let mut others = projected
-                .users
-                .values()
-                .filter(|other| other.id != leaver.id && !other.suspended);
-            if others.any(|other| managed_by(projected, other).contains(&scope)) {
-                continue;
-            }
-            let name = self.facts.account.scope_name(&scope);
-            let task = Task::new(
-                TaskKind::NameManager(scope),
-                format!("Name a new manager for {name}"),
-                "Select it in fivekeep and grant the role, or leave it to the account's \
-                 administrators.",
-            );
-            self.add(
-                format!("Nobody else manages {name}, apart from the account's administrators"),
-                task,
-            );
+    fn charges(&mut self, projected: Facts) {
+        let account = self.facts.account;
+        for charge in Charge::all_of(projected, self.user) {
+            let name = charge.describe(account);
+            let thing = match charge {
+                Charge::Manages(_) => {
+                    format!("Nobody else manages {name}, apart from the account's administrators")
+                }
+                Charge::Owns(_) => format!("The policy has them as the owner of {name}"),
+            };
+            self.add(thing, charge.task(account));
         }
+    }
+
+    fn installations(&mut self) {
+        let mut theirs = Vec::new();
+        let mut unknown = Vec::new();
+        for (kind, listed) in &self.facts.inputs.installations {
+            let Ok(listed) = listed else {
+                unknown.push(kind);
+                continue;
+            };
+            let created = listed
+                .iter()
+                .filter(|item| item.created_by.as_ref() == Some(&self.user.id));
+            let names = created.map(|item| &item.name).join(", ");
+            if !names.is_empty() {
+                theirs.push(format!("{kind}: {names}"));
+            }
+        }
+        if !unknown.is_empty() {
+            self.things.push(format!(
+                "Perhaps {}, which could not be read",
+                text::list(unknown)
+            ));
+        }
+        if theirs.is_empty() {
+            return;
+        }
+        let theirs = theirs.join("; ");
+        let task = Task::new(
+            TaskKind::CheckInstallationsOf(self.user.id.clone()),
+            format!(
+                "Check the agents, links and projects that {} created",
+                self.user.email
+            ),
+            format!("They keep working, and an agent has credentials of its own: {theirs}."),
+        );
+        self.add(
+            format!("What else they created, which keeps working: {theirs}"),
+            task,
+        );
     }
 
     /// Their tasks belong to the plan as a whole, since several people may lose one secret.
@@ -269,21 +295,4 @@ impl<'a> LeftBehind<'a> {
             },
         );
     }
-}
-
-/// The teams and destinations that someone manages by name, and not as an administrator.
-fn managed_by(account: &Account, user: &User) -> Vec<Scope> {
-    let mut scopes = Vec::new();
-    for (team, role) in user.teams() {
-        if account.roles.is(role, TEAM_MANAGER) {
-            scopes.push(Scope::Team(team.clone()));
-        }
-    }
-    for path in account.paths(&user.grants) {
-        let manages = account.roles.level(&path.role) == Some(Level::Manage);
-        if manages && matches!(path.scope, Scope::Destination(_)) && !scopes.contains(&path.scope) {
-            scopes.push(path.scope);
-        }
-    }
-    scopes
 }

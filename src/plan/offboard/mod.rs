@@ -41,18 +41,13 @@ impl Leaver {
 
 /// `user` is as `projected` has them: the changes undo what they would hold by then, while the
 /// record tells what they hold today.
-pub(super) fn propose(
-    facts: Facts,
-    projected: &Account,
-    user: &User,
-    removal: Removal,
-) -> Proposal {
+pub(super) fn propose(facts: Facts, projected: Facts, user: &User, removal: Removal) -> Proposal {
     // Deleting takes the roles with it, so compiling drops these, unless the deletion has to wait
     // for SCIM.
     let mut changes = Vec::new();
     for scope in user.grants.keys() {
         changes.push(Change::role(
-            projected,
+            projected.account,
             Holder::User(user.id.clone()),
             scope.clone(),
             None,

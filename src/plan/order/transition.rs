@@ -113,9 +113,10 @@ impl<'a> Transition<'a> {
             | Change::SetPaused { .. }
             | Change::SetTable { .. }
             | Change::DeletePlatformConnector { .. } => Phase::Other,
-            Change::DeleteUser { .. } | Change::DeleteTeam { .. } | Change::DeleteKey { .. } => {
-                Phase::Delete
-            }
+            Change::DeleteUser { .. }
+            | Change::DeleteTeam { .. }
+            | Change::DeleteKey { .. }
+            | Change::DeleteWebhook { .. } => Phase::Delete,
         }
     }
 

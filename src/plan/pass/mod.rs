@@ -125,7 +125,7 @@ fn try_out(
     before: &Account,
     guards: &Guards,
 ) -> Result<Option<Account>, String> {
-    let Ok(proposal) = staged.operation.propose(facts, before) else {
+    let Ok(proposal) = staged.operation.propose(facts, facts.with(before)) else {
         return Ok(None);
     };
     if !proposal

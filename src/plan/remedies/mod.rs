@@ -8,6 +8,9 @@ mod remedy;
 pub use people::personal_key_task;
 pub use remedy::{Action, Document, Question, Remedy, Taken};
 
+use super::Operation;
+use crate::checks::Check;
+use crate::policy::{OwnerTable, TemporaryGrant};
 use crate::{
     account::Object,
     checks::{Facts, Finding},
@@ -16,6 +19,10 @@ use crate::{
 /// The recommended remedy comes first.
 pub fn for_finding(facts: Facts, finding: &Finding) -> Vec<Remedy> {
     let remedies = match &finding.object {
+        _ if finding.check == Check::GrantOverdue => Some(endings(facts, &finding.object)),
+        object if finding.check == Check::OwnerGone && finding.counts() => {
+            Some(vec![new_owner(facts, object)])
+        }
         Object::User(id) => facts
             .account
             .users
@@ -38,4 +45,30 @@ pub fn for_finding(facts: Facts, finding: &Finding) -> Vec<Remedy> {
         }
     }
     remedies
+}
+
+/// One at a time: the finding stays until the last has ended.
+fn endings(facts: Facts, holder: &Object) -> Vec<Remedy> {
+    let mut theirs = facts.policy.temporary_grants(facts.account);
+    theirs.retain(|grant| Object::from(&grant.holder) == *holder && grant.until <= facts.now);
+    let end = |grant: &TemporaryGrant| Operation::EndGrant {
+        holder: grant.holder.clone(),
+        scope: grant.scope.clone(),
+    };
+    theirs
+        .into_iter()
+        .map(|grant| Remedy::stage(end(grant), facts).proposed())
+        .collect()
+}
+
+fn new_owner(facts: Facts, object: &Object) -> Remedy {
+    let ownerships = facts.policy.ownerships(facts.account);
+    let is_lake = ownerships
+        .iter()
+        .any(|owned| owned.object == *object && owned.table == OwnerTable::Lakes);
+    let question = match object {
+        Object::Destination(id) if is_lake => Question::Register(id.clone()),
+        _ => Question::Describe(object.clone()),
+    };
+    Remedy::ask("Name a new owner", question)
 }

@@ -68,6 +68,7 @@ pub enum Question {
 pub enum Document {
     ChangeReview,
     ScheduledCheck,
+    ScheduledExpiry,
     Rules,
 }
 

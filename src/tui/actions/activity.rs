@@ -81,7 +81,7 @@ fn filter_on(account: &Account, object: &Object) -> Option<Filter> {
             filter.connection = Some(connection.name.clone());
             filter.destination = Some(account.destination_name(&connection.destination).into());
         }
-        Object::Account | Object::Team(_) | Object::Role(_) => return None,
+        Object::Account | Object::Team(_) | Object::Role(_) | Object::Webhook(_) => return None,
     }
     Some(filter)
 }

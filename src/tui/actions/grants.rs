@@ -6,6 +6,8 @@ use super::{
     blocked::cannot_stage,
     selection::{everyone, marked, selected},
 };
+use crate::app::{fitting_teams, remaining_paths};
+use crate::checks::Facts;
 use crate::{
     account::{Account, DestinationId, Holder, Object, Role, Scope, Tier, UserId},
     plan::{Change, Operation, Staged},
@@ -31,7 +33,8 @@ pub fn set_role(state: &mut State, holders: &[Holder], scope: &Scope, to: Option
     let account = facts.account;
     let mut operations = Vec::new();
     for holder in holders {
-        let is_so_already = account.roles.same(account.role_of(holder, scope), to);
+        let is_so_already = account.roles.same(account.role_of(holder, scope), to)
+            && facts.time_left(holder, scope).is_none();
         if is_so_already || !account.contains(&holder.into()) || !account.contains(&scope.into()) {
             continue;
         }
@@ -74,7 +77,7 @@ pub fn go_on(state: &mut State, so_far: GrantSoFar) {
         _ if so_far.holders.is_empty() => holder_picker(account, &so_far),
         (None, _) => scope_picker(account, &so_far),
         (Some(scope), None) => role_picker(account, scope, &so_far),
-        (Some(scope), Some(role)) => return set_role(state, &so_far.holders, scope, Some(role)),
+        (Some(scope), Some(role)) => way_picker(state.projected(), &so_far.holders, scope, role),
     };
     state.open(picker);
 }
@@ -168,6 +171,40 @@ fn role_picker(account: &Account, scope: &Scope, so_far: &GrantSoFar) -> Picker 
     )
 }
 
+/// A team that fits comes first. It is no way to change a role that someone holds.
+fn way_picker(facts: Facts, holders: &[Holder], scope: &Scope, role: &Role) -> Picker {
+    let account = facts.account;
+    let newcomer = |holder: &Holder| match holder {
+        Holder::User(id) if account.role_of(holder, scope).is_none() => Some(id.clone()),
+        _ => None,
+    };
+    let mut entries = Vec::new();
+    if let Some(users) = holders.iter().map(newcomer).collect::<Option<Vec<_>>>() {
+        for team in fitting_teams(facts, scope, role) {
+            let join = Choice::JoinTeam(users.clone(), Some(team.id.clone()));
+            entries.push(
+                Entry::new(format!("Through team {}", team.name), join)
+                    .note("it gives exactly this"),
+            );
+        }
+    }
+    entries.push(Entry::new(
+        "Directly",
+        Choice::GrantDirectly(holders.to_vec(), scope.clone(), role.clone()),
+    ));
+    entries.push(
+        Entry::new(
+            "For a time",
+            Choice::AskForTerm(holders.to_vec(), scope.clone(), role.clone()),
+        )
+        .note("such as 4h or 7d"),
+    );
+    Picker::new(
+        format!("{role} on {}: how?", account.scope_name(scope)),
+        entries,
+    )
+}
+
 /// Each grant that makes up someone's way into a destination.
 fn grants_behind(
     account: &Account,
@@ -231,8 +268,7 @@ fn whom_it_affects(account: &Account, holder: &Holder) -> String {
 
 pub fn revoke(state: &mut State) {
     if let Some((holder, scope)) = sole_grant(state) {
-        set_role(state, &[holder], &scope, None);
-        return;
+        return revoke_one(state, holder, &scope);
     }
     let account = state.account();
     let mut entries = Vec::new();
@@ -242,6 +278,44 @@ pub fn revoke(state: &mut State) {
         entries.push(Entry::new(label, Choice::Revoke(holder, scope)).note(note));
     }
     state.open(Picker::new("Revoke which?", entries));
+}
+
+/// Then offers to close each path that still leads there.
+pub fn revoke_one(state: &mut State, holder: Holder, scope: &Scope) {
+    let facts = state.projected();
+    let account = facts.account;
+    let remaining = remaining_paths(account, &holder, scope);
+    let mut closings = Vec::new();
+    for path in &remaining {
+        let own_role = path.team.clone().map_or(path.scope.clone(), Scope::Team);
+        let revoke = Operation::set_role(account, holder.clone(), own_role, None);
+        closings.push(Staged::new(revoke, facts).because("Staged by hand"));
+    }
+    closings.dedup();
+
+    let mut entries = vec![Entry::new("Leave that", Choice::Close)];
+    entries.extend(
+        closings
+            .iter()
+            .map(|staged| Entry::new(&staged.title, Choice::Stage(vec![staged.clone()]))),
+    );
+    if closings.len() > 1 {
+        entries.push(Entry::new("Close them all", Choice::Stage(closings)));
+    }
+    let title = format!(
+        "{} still reaches {}",
+        account.holder_name(&holder),
+        account.scope_name(scope)
+    );
+    let paths = text::list(remaining.iter().map(|path| account.describe_path(path)));
+    let picker = Picker::new(title, entries).intro(format!(
+        "By {paths}. Closing a path also takes whatever else it gives."
+    ));
+
+    set_role(state, &[holder], scope, None);
+    if !remaining.is_empty() {
+        state.open(picker);
+    }
 }
 
 pub fn change(state: &mut State) {

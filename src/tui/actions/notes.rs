@@ -28,7 +28,7 @@ fn notable(state: &State) -> Vec<Object> {
         Object::Role(role) if state.account().roles.standard(role).is_none() => {
             Some(object.clone())
         }
-        Object::Account | Object::Team(_) | Object::Role(_) => None,
+        Object::Account | Object::Team(_) | Object::Role(_) | Object::Webhook(_) => None,
     })
 }
 

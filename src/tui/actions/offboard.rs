@@ -1,9 +1,15 @@
 //! Offboarding from the console: show everything first, then stage one of the two removals.
 
+use itertools::Itertools;
+
+use super::selection::everyone;
 use super::{
     blocked::{cannot_read, cannot_stage},
     selection::{chosen_users, emails},
 };
+use crate::app::{hand_overs, webhook_deletions};
+use crate::plan::Charge;
+use crate::tui::prompt::{Entry, OffboardSoFar, Picker};
 use crate::{
     account::UserId,
     app::offboardings,
@@ -52,7 +58,14 @@ pub fn present(state: &mut State, users: &[UserId]) {
 
 fn dialog(facts: Facts, users: &[UserId]) -> Result<Dialog> {
     let deletions = offboardings(facts, users, Removal::Delete)?;
-    let removals = offboardings(facts, users, Removal::KeepUser)?;
+    let choose = |removal| {
+        Choice::Offboard(OffboardSoFar {
+            users: users.to_vec(),
+            removal,
+            hand_overs: None,
+            webhook_deletions: None,
+        })
+    };
     let mut preview = PlanBuilder::new(facts);
     for deletion in &deletions {
         // It fails only for someone who is not there.
@@ -67,10 +80,88 @@ fn dialog(facts: Facts, users: &[UserId]) -> Result<Dialog> {
         common::leaver(&mut sheet, leaver);
     }
     Ok(Dialog::of(sheet)
-        .button("d", "stage deletion", Choice::Stage(deletions))
+        .button("d", "stage deletion", choose(Removal::Delete))
         .button(
             "r",
             "stage removal of all access (reversible)",
-            Choice::Stage(removals),
+            choose(Removal::KeepUser),
         ))
+}
+
+/// Asks who takes over and what becomes of their webhooks, where that arises. Then stages it all.
+pub fn go_on(state: &mut State, so_far: OffboardSoFar) {
+    let facts = state.facts();
+    if let Some(picker) =
+        successor_picker(facts, &so_far).or_else(|| webhook_picker(facts, &so_far))
+    {
+        return state.open(picker);
+    }
+    match offboardings(facts, &so_far.users, so_far.removal) {
+        Ok(offboardings) => {
+            let first = [so_far.hand_overs, so_far.webhook_deletions]
+                .into_iter()
+                .flatten()
+                .flatten();
+            state.stage(first.chain(offboardings).collect());
+        }
+        Err(error) => state.show_error(&error, None),
+    }
+}
+
+fn successor_picker(facts: Facts, so_far: &OffboardSoFar) -> Option<Picker> {
+    let account = facts.account;
+    let leavers = so_far.users.iter().filter_map(|id| account.users.get(id));
+    let charges = leavers
+        .flat_map(|user| Charge::all_of(facts, user))
+        .collect_vec();
+    if so_far.hand_overs.is_some() || charges.is_empty() {
+        return None;
+    }
+    let answer = |operations| {
+        Choice::Offboard(OffboardSoFar {
+            hand_overs: Some(operations),
+            ..so_far.clone()
+        })
+    };
+    let mut entries =
+        vec![Entry::new("Nobody for now", answer(Vec::new())).note("a task for each")];
+    for user in everyone(account) {
+        if !facts.is_away(user) && !so_far.users.contains(&user.id) {
+            entries.push(Entry::person(
+                user,
+                answer(hand_overs(facts, &so_far.users, &user.id)),
+            ));
+        }
+    }
+    let names = text::list(charges.iter().map(|charge| charge.describe(account)));
+    Some(
+        Picker::new("Who takes over?", entries)
+            .intro(format!("They alone manage, or they own: {names}.")),
+    )
+}
+
+fn webhook_picker(facts: Facts, so_far: &OffboardSoFar) -> Option<Picker> {
+    let deletions = webhook_deletions(facts, &so_far.users);
+    if so_far.webhook_deletions.is_some() || deletions.is_empty() {
+        return None;
+    }
+    let answer = |operations| {
+        Choice::Offboard(OffboardSoFar {
+            webhook_deletions: Some(operations),
+            ..so_far.clone()
+        })
+    };
+    let entries = [
+        Entry::new("Keep them", answer(Vec::new())).note("with a task to check them"),
+        Entry::new("Delete them", answer(deletions)).note("cannot be undone"),
+    ];
+    let hooks = so_far
+        .users
+        .iter()
+        .flat_map(|user| facts.account.webhooks_of(user));
+    let hosts = text::list(hooks.map(|hook| &hook.host));
+    Some(
+        Picker::new("And their webhooks?", entries)
+            .intro(format!("They go on sending events to {hosts}.")),
+    )
 }

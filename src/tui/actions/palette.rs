@@ -77,6 +77,7 @@ fn menu(account: &Account, bindings: &[Binding]) -> Menu {
     for (digit, page) in TABS.iter().chain(SIDE_PAGES) {
         entries.push(Entry::new(page, Choice::ShowTab(*page)).note(format!("tab, key {digit}")));
     }
+    entries.push(Entry::new("Invite a user", Choice::NewPerson).note("onboard"));
     for (position, binding) in bindings.iter().enumerate() {
         let note = format!("command, key {}", binding.keys.join(" "));
         entries.push(Entry::new(binding.help, Choice::RunBinding(position)).note(note));

@@ -339,7 +339,7 @@ pub fn too_few_admins(state: &mut State) {
 }
 
 pub fn ask_for_successor(state: &mut State) {
-    let review_with = |promotion| Choice::ReviewWith(Box::new(promotion));
+    let review_with = |promotion| Choice::StageAndReview(vec![promotion]);
     state.open(successor_picker(state.projected(), review_with));
 }
 

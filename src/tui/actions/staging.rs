@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::joining;
 use super::{
     blocked::{cannot_stage, in_review, nothing_staged},
     keys, offboard,
@@ -23,10 +24,12 @@ use crate::{
 pub fn create(state: &mut State) {
     let new_key = KeySoFar::new(KeyPurpose::Create, None);
     match state.screen.page() {
+        Page::Users => joining::ask_for_joiner(state),
         Page::Teams => teams::ask_for_new(state),
         Page::Keys => keys::go_on(state, new_key),
         _ => {
             let kinds = [
+                Entry::new("A user", Choice::NewPerson),
                 Entry::new("A team", Choice::NewTeam),
                 Entry::new("A system key", Choice::Key(new_key)),
             ];

@@ -7,6 +7,7 @@ use super::{
     grants::set_role,
     selection::{chosen_users, emails, everyone, selected},
 };
+use crate::app::team_creation;
 use crate::{
     account::{Account, Holder, Object, Scope, TEAM_MEMBER, TeamId, UserId},
     error::Result,
@@ -101,13 +102,8 @@ pub fn ask_for_new(state: &mut State) {
 
 pub fn submit_new(state: &mut State, values: &Values) -> Result<(), String> {
     let [name, description] = values.get();
-    if name.is_empty() || state.projected().account.team_named(name).is_some() {
-        return Err("Give it a name that no team has.".into());
-    }
-    let operation = Operation::CreateTeam {
-        name: name.into(),
-        description: description.into(),
-    };
+    let operation =
+        team_creation(state.projected(), name, description).map_err(|error| error.full())?;
     state.stage(vec![
         Staged::new(operation, state.projected()).because("Staged by hand"),
     ]);

@@ -1,5 +1,6 @@
 //! What answering a prompt leads to, as values. `update::answers` carries them out.
 
+use crate::plan::Removal;
 use crate::{
     account::{DestinationId, Holder, KeyId, Role, Rule, Scope, TeamId, UserId},
     app::{IfQuotaShort, NewSecret},
@@ -35,6 +36,13 @@ pub enum Choice {
 
     Grant(GrantSoFar),
     Revoke(Holder, Scope),
+    /// How a grant that is known in full is to be made.
+    GrantDirectly(Vec<Holder>, Scope, Role),
+    AskForTerm(Vec<Holder>, Scope, Role),
+    Offboard(OffboardSoFar),
+    NewPerson,
+    /// Stages these, and opens the review.
+    StageAndReview(Vec<Staged>),
     /// Without a team, it is asked for.
     JoinTeam(Vec<UserId>, Option<TeamId>),
     NewTeam,
@@ -56,8 +64,6 @@ pub enum Choice {
 
     OpenReview,
     AskForSuccessor,
-    /// Stages a successor's promotion, and opens the review again.
-    ReviewWith(Box<Staged>),
     AskForWaiver,
     Apply(IfQuotaShort),
 
@@ -81,6 +87,9 @@ pub enum FormKind {
     Exports,
     Roster,
     NewTeam,
+    Onboard,
+    Move(UserId),
+    Term(Vec<Holder>, Scope, Role),
     Rules,
     KeyUse(Box<Finding>),
     /// With the names that fivekeep would give them.
@@ -117,6 +126,16 @@ pub struct GrantSoFar {
     pub holders: Vec<Holder>,
     pub scope: Option<Scope>,
     pub role: Option<Role>,
+}
+
+/// An offboarding, with the answers so far.
+#[derive(Clone, Debug)]
+pub struct OffboardSoFar {
+    pub users: Vec<UserId>,
+    pub removal: Removal,
+    /// Empty if nobody takes over.
+    pub hand_overs: Option<Vec<Staged>>,
+    pub webhook_deletions: Option<Vec<Staged>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -7,8 +7,8 @@ mod form;
 mod picker;
 
 pub use answers::{
-    AfterSetup, Choice, FormKind, GrantSoFar, KeyPurpose, KeySoFar, Reply, Selection, SetupSoFar,
-    Values,
+    AfterSetup, Choice, FormKind, GrantSoFar, KeyPurpose, KeySoFar, OffboardSoFar, Reply,
+    Selection, SetupSoFar, Values,
 };
 use crossterm::event::KeyEvent;
 pub use dialog::Dialog;

@@ -62,6 +62,8 @@ pub struct State {
     pub mouse: Mouse,
     /// The pass's clock stops when nobody is there.
     pub last_input: Timestamp,
+    /// Temporary grants that were over by then are not offered for ending again.
+    pub endings_offered_at: Timestamp,
     pub typeahead: Typeahead,
 
     pub workspace: Workspace,
@@ -93,6 +95,7 @@ impl State {
             size,
             mouse: Mouse::Captured,
             last_input: now,
+            endings_offered_at: now,
             typeahead: Typeahead::default(),
             workspace,
             work: Work::default(),

@@ -2,7 +2,7 @@
 
 use crossterm::event::KeyEvent;
 
-use crate::tui::actions::leave;
+use crate::tui::actions::{joining, leave, offboard, temporary};
 use crate::tui::prompt::Form;
 use crate::{
     account::UserId,
@@ -66,7 +66,15 @@ fn choose(state: &mut State, choice: Choice) {
         Choice::Unstage(operations) => staging::unstage(state, &operations),
 
         Choice::Grant(so_far) => grants::go_on(state, so_far),
-        Choice::Revoke(holder, scope) => grants::set_role(state, &[holder], &scope, None),
+        Choice::Revoke(holder, scope) => grants::revoke_one(state, holder, &scope),
+        Choice::GrantDirectly(holders, scope, role) => {
+            grants::set_role(state, &holders, &scope, Some(&role));
+        }
+        Choice::AskForTerm(holders, scope, role) => {
+            temporary::ask_for_term(state, holders, scope, role);
+        }
+        Choice::Offboard(so_far) => offboard::go_on(state, so_far),
+        Choice::NewPerson => joining::ask_for_joiner(state),
         Choice::JoinTeam(users, team) => teams::join(state, users, team),
         Choice::NewTeam => teams::ask_for_new(state),
         Choice::MarkLeavers(users) => roster::mark_leavers(state, &users),
@@ -85,8 +93,8 @@ fn choose(state: &mut State, choice: Choice) {
 
         Choice::OpenReview => review::open(state),
         Choice::AskForSuccessor => review::ask_for_successor(state),
-        Choice::ReviewWith(promotion) => {
-            state.stage(vec![*promotion]);
+        Choice::StageAndReview(operations) => {
+            state.stage(operations);
             review::open(state);
         }
         Choice::AskForWaiver => review::ask_for_waiver(state),
@@ -116,6 +124,11 @@ fn submit(state: &mut State, kind: FormKind, values: &Values) -> Result<(), Stri
         FormKind::Exports => cost::submit_exports(state, values),
         FormKind::Roster => roster::submit_file(state, values),
         FormKind::NewTeam => teams::submit_new(state, values),
+        FormKind::Onboard => joining::submit_joiner(state, values),
+        FormKind::Move(user) => joining::submit_move(state, &user, values),
+        FormKind::Term(holders, scope, role) => {
+            temporary::submit_term(state, &holders, &scope, &role, values)
+        }
         FormKind::Rules => questions::submit_rules(state, values),
         FormKind::Decline(declined) => findings::submit_exception(state, &declined, values),
         FormKind::KeyUse(finding) => key_use::submit(state, &finding, values),

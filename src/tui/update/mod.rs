@@ -18,6 +18,7 @@ use super::{
     work::{Fetch, FetchKind},
 };
 use crate::app::Freshness;
+use crate::tui::actions::temporary;
 
 /// After this long without a key, the pass's clock takes it that nobody is there.
 const AWAY_SECONDS: i64 = 10 * 60;
@@ -38,6 +39,7 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
     }
     state.refresh_page();
     input::catch_up(state);
+    temporary::offer_endings(state);
     fetch_for_page(state);
     state.refresh_page();
 
@@ -85,8 +87,8 @@ fn clock_runs(state: &State) -> bool {
         && is_attended
 }
 
-/// When the screen next changes by itself. While idle that is never, once the header has stopped
-/// calling the account up to date.
+/// When the screen next changes by itself. While idle that is never, unless the header is to age or
+/// a temporary grant to end.
 pub fn next_tick(state: &State) -> Option<Duration> {
     if state.work.is_paused(state.now) {
         return Some(Duration::from_secs(1));
@@ -96,5 +98,11 @@ pub fn next_tick(state: &State) -> Option<Duration> {
             60 - state.workspace.progress().seconds_spent % 60,
         ));
     }
-    state.workspace.up_to_date_for(state.now)
+    // "Time left" is shown to the minute.
+    let next_end = temporary::next_end(state).filter(|wait| wait.is_positive());
+    let for_grants = next_end.map(|wait| wait.unsigned_abs().min(Duration::from_secs(60)));
+    for_grants
+        .into_iter()
+        .chain(state.workspace.up_to_date_for(state.now))
+        .min()
 }

@@ -22,6 +22,7 @@ use crate::{
 
 pub fn receive(state: &mut State, event: Event) {
     match event {
+        Event::Tick if !state.policy().temporary.is_empty() => state.screen.outdate(),
         Event::Input(_) | Event::Tick => {}
         Event::Opened(cached) => opened(state, cached),
         Event::Traffic(traffic) => state.work.traffic = traffic,

@@ -356,3 +356,22 @@ fn the_state_prints_with_its_prompts_and_without_their_secrets() {
     assert!(printed.contains("The new key:secret of ci"));
     assert!(!printed.contains("hush-hush"));
 }
+
+#[test]
+fn a_temporary_grant_is_offered_for_ending_when_its_time_comes() {
+    let until = sample::now() + SignedDuration::from_secs(30);
+    let policy = Policy::parse(&format!(
+        "[temporary.a]\nholder = 'user:ann'\nscope = 'destination:prod'\n\
+         role = 'Edit Destination'\nuntil = {until}\nreason = 'a fix'"
+    ));
+    let setup = Setup { read_only: false, offline: false, demo: false, colour: false, profiles: Vec::new() };
+    let mut state = State::new(setup, policy.unwrap(), Size::new(80, 24), sample::now());
+    state.workspace.set_fresh_account(account());
+
+    update(&mut state, Event::Tick, sample::now());
+    assert!(state.prompts.is_empty());
+    assert_eq!(next_tick(&state), Some(Duration::from_secs(30)));
+
+    update(&mut state, Event::Tick, until);
+    assert!(format!("{:?}", state.prompts).contains("End the temporary Edit Destination of ann"));
+}

@@ -159,6 +159,7 @@ fn due(scene: Scene) -> Sheet {
     for due in app::due(scene.facts(), scene.workspace.history()) {
         let key = match due.kind {
             DueKind::Run | DueKind::Tasks => "H ",
+            DueKind::Grant => "E ",
             DueKind::Key => "5 ",
             DueKind::Review => "Q ",
         };

@@ -82,7 +82,7 @@ fn fill_object(sheet: &mut Sheet, scene: Scene, object: &Object) {
         Object::Role(role) => roles::fill(sheet, scene, role),
         Object::Key(id) => keys::fill(sheet, scene, id),
         Object::Connection(id) => connections::fill(sheet, scene, id),
-        Object::Account => {}
+        Object::Account | Object::Webhook(_) => {}
     }
 }
 

@@ -47,7 +47,7 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, id: &TeamId) {
         return;
     };
     sheet.titled(common::title(&[&team.name, &team.description]));
-    common::grants(sheet, account, "Holds", &Holder::Team(id.clone()));
+    common::grants(sheet, scene.facts(), "Holds", &Holder::Team(id.clone()));
     if account.is_complete() && existing.is_none_or(|team| team.grants.is_empty()) {
         sheet.push(dim("It holds no role. Press a to grant one."));
     }

@@ -100,7 +100,7 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, id: &UserId) {
 
     destinations_reached(sheet, scene.facts(), user);
     let holder = Holder::User(id.clone());
-    common::grants(sheet, account, "Direct roles and teams", &holder);
+    common::grants(sheet, scene.facts(), "Direct roles and teams", &holder);
     common::findings(sheet, scene, &Object::User(id.clone()));
     connections_created(sheet, account, id);
     about(sheet, scene, user);
@@ -116,8 +116,11 @@ fn destinations_reached(sheet: &mut Sheet, facts: Facts, user: &User) {
         .sorted_by_key(|(id, reach)| (Reverse(reach.level()), account.destination_name(id)));
     sheet.table(highest_first.map(|(id, reach)| {
         let name = common::named(account, Object::Destination(id.clone()));
-        common::reach_line(account, reach, name, PrincipalKind::Person)
-            .about(Target::Access(user.id.clone(), id.clone()))
+        let mut line = common::reach_line(account, reach, name, PrincipalKind::Person);
+        let times_left = facts.times_left(&user.id, reach).into_iter();
+        line.text
+            .extend(times_left.map(|left| toned(format!(" · {left}"), Tone::Staged)));
+        line.about(Target::Access(user.id.clone(), id.clone()))
     }));
 }
 

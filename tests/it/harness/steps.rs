@@ -60,11 +60,11 @@ impl Steps for Headless {
     }
 
     fn choose_deletion(&mut self) -> &mut Self {
-        self.press("d")
+        hand_nothing_over(self.press("d"))
     }
 
     fn choose_removal_of_access(&mut self) -> &mut Self {
-        self.press("r")
+        hand_nothing_over(self.press("r"))
     }
 
     fn review(&mut self) -> &mut Self {
@@ -102,4 +102,14 @@ impl Steps for Headless {
     fn next_step(&mut self) -> &mut Self {
         self.press("n")
     }
+}
+
+/// Takes the first answer to an offboarding's questions, if it has any.
+fn hand_nothing_over(console: &mut Headless) -> &mut Headless {
+    for question in ["Who takes over?", "And their webhooks?"] {
+        if console.screen().contains(question) {
+            console.accept_default();
+        }
+    }
+    console
 }

@@ -1,6 +1,8 @@
 //! Tables of access: who reaches what, and by which paths.
 
 use super::names::{named, role};
+use crate::checks::Facts;
+use crate::tui::content::Tone;
 use crate::{
     account::{Account, Holder, Object, Path, Principal, Reach, Scope},
     tui::content::{Line, Piece, Sheet, Target, dim, link, plain, toned},
@@ -73,14 +75,18 @@ pub fn reach_line(account: &Account, reach: &Reach, name: Piece, kind: Principal
 }
 
 /// The roles that a user or a team holds directly.
-pub fn grants(sheet: &mut Sheet, account: &Account, heading: &str, holder: &Holder) {
+pub fn grants(sheet: &mut Sheet, facts: Facts, heading: &str, holder: &Holder) {
+    let account = facts.account;
     let Some(grants) = account.grants(holder) else {
         return;
     };
     let lines = grants.iter().map(|(scope, held)| {
         let columns = [dim(scope.tier().to_string()), named(account, scope)];
         let target = Target::Grant(holder.clone(), scope.clone());
-        Line::row(columns, [role(account, held)]).about(target)
+        let time_left = facts
+            .time_left(holder, scope)
+            .map(|left| toned(format!(" · {left}"), Tone::Staged));
+        Line::row(columns, [role(account, held)].into_iter().chain(time_left)).about(target)
     });
     sheet.section(heading, lines);
 }

@@ -12,6 +12,7 @@ use crate::account::{
     Account, Connection, DestinationId, Object, Path, Principal, Reach, Scope, Source, TeamId,
 };
 use crate::app::{Lookup, risks};
+use crate::checks::Facts;
 use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, fold_sign, link, plain, toned};
 use crate::tui::scene::Scene;
 
@@ -91,7 +92,7 @@ fn folded<'a>(
             &reach,
         );
         let entry = Entry { who, reach, risks };
-        let fold = fold_of(scene.account(), &entry);
+        let fold = fold_of(scene.facts(), &entry);
         let position = match &fold {
             Some(fold) => *positions.entry(fold.clone()).or_insert(groups.len()),
             None => groups.len(),
@@ -113,14 +114,15 @@ fn folded<'a>(
 }
 
 /// `None` for a key, for a direct role, and for anyone who is a risk.
-fn fold_of(account: &Account, entry: &Entry) -> Option<Fold> {
+fn fold_of(facts: Facts, entry: &Entry) -> Option<Fold> {
     let Principal::User(user) = entry.who else {
         return None;
     };
-    if !entry.risks.is_empty() {
+    let has_temporary_role = facts.without_temporary(user).grants.len() < user.grants.len();
+    if !entry.risks.is_empty() || has_temporary_role {
         return None;
     }
-    if account.is_admin(user) {
+    if facts.account.is_admin(user) {
         return Some(Fold::Administrators);
     }
     let team = entry.reach.paths.first()?.team.clone()?;
@@ -149,6 +151,15 @@ fn folded_line(scene: Scene, fold: &Fold, entries: &[Entry], target: &Target) ->
     };
     let reach = &entries[0].reach;
     let mut notes = reach.qualifiers().into_iter().map(dim).collect_vec();
+    if let Principal::User(user) = entries[0].who {
+        notes.extend(
+            scene
+                .facts()
+                .times_left(&user.id, reach)
+                .into_iter()
+                .map(dim),
+        );
+    }
     let states = entries
         .iter()
         .flat_map(|entry| states(scene, entry.who))
@@ -165,6 +176,15 @@ fn own_line(scene: Scene, entry: &Entry, destination: &DestinationId, indent: &s
     let mut notes = Vec::new();
     if !risks.is_empty() {
         notes.push(toned(format!("! {}", risks.join(", ")), Tone::Warn));
+    }
+    if let Principal::User(user) = who {
+        notes.extend(
+            scene
+                .facts()
+                .times_left(&user.id, reach)
+                .into_iter()
+                .map(|left| toned(left, Tone::Staged)),
+        );
     }
     notes.extend(
         states(scene, *who)

@@ -114,7 +114,7 @@ pub fn fill(sheet: &mut Sheet, reviewing: &Reviewing, id: OperationId) {
     );
     sheet.bullets("Manual tasks", tasks.iter().map(|task| task.with_date()));
     sheet.bullets(
-        "Once it is made",
+        "In the policy",
         planned.policy_edits.iter().map(ToString::to_string),
     );
 }

@@ -1,0 +1,31 @@
+# Ends the temporary grants that are due, every hour. In the repository that holds fivekeep.toml:
+#   1. Move this file to .github/workflows/.
+#   2. Set the secrets FIVETRAN_WRITE_KEY and FIVETRAN_WRITE_SECRET, of a key that may change roles.
+#   3. Set the variable FIVEKEEP_GIT_URL to the repository that you install fivekeep from.
+# It sees only the grants that have been pushed, and pushes the policy without those that it ended.
+name: Fivetran expiry
+on:
+  schedule:
+    - cron: "7 * * * *"
+  workflow_dispatch:
+permissions:
+  contents: write
+concurrency: fivetran-writes
+env:
+  FIVEKEEP_HOME: .fivekeep
+  FIVEKEEP_VERSION: "@VERSION@" # It is built again only when this changes.
+jobs:
+  expire:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      # @INSTALL@
+      - run: fivekeep expire --yes
+        env:
+          FIVETRAN_API_KEY: ${{ secrets.FIVETRAN_WRITE_KEY }}
+          FIVETRAN_API_SECRET: ${{ secrets.FIVETRAN_WRITE_SECRET }}
+      - if: always()
+        run: |
+          git diff --quiet fivekeep.toml && exit
+          git -c user.name=fivekeep -c user.email=fivekeep@users.noreply.github.com commit -m "End temporary access" fivekeep.toml
+          git push

@@ -1,0 +1,50 @@
+//! The jobs that run fivekeep unattended: GitHub Actions workflows, and crontab entries.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::template::render;
+use crate::error::Result;
+
+/// Where and as whom a crontab entry runs.
+pub struct CronContext<'a> {
+    pub program: &'a Path,
+    pub profile: &'a str,
+    pub policy: &'a Path,
+}
+
+impl CronContext<'_> {
+    fn values(&self) -> Value {
+        json!({
+            "folder": self.policy.parent().unwrap_or(Path::new("")).to_string_lossy(),
+            "program": self.program.to_string_lossy(),
+            "profile": self.profile,
+            "policy": self.policy.file_name().unwrap_or_default().to_string_lossy(),
+        })
+    }
+
+    pub fn check(&self) -> Result<String> {
+        render!("scheduled-check.cron", self.values())
+    }
+
+    pub fn expiry(&self) -> Result<String> {
+        render!("scheduled-expiry.cron", self.values())
+    }
+}
+
+pub fn check_workflow() -> String {
+    workflow(include_str!("../../assets/templates/scheduled-check.yml"))
+}
+
+pub fn expiry_workflow() -> String {
+    workflow(include_str!("../../assets/templates/scheduled-expiry.yml"))
+}
+
+/// GitHub's own syntax is that of the other templates, and no name from the account goes in here.
+fn workflow(source: &str) -> String {
+    let install = include_str!("../../assets/templates/install-steps.yml");
+    source
+        .replace("      # @INSTALL@", install.trim_end())
+        .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
+}

@@ -1,0 +1,118 @@
+//! Giving a role for a time, and ending it.
+
+use itertools::Itertools;
+use jiff::SignedDuration;
+
+use super::blocked::{cannot_read, cannot_stage, in_review};
+use crate::account::{Holder, Role, Scope};
+use crate::app;
+use crate::tui::binding::Blocked;
+use crate::tui::prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::state::State;
+
+pub fn ask_for_term(state: &mut State, holders: Vec<Holder>, scope: Scope, role: Role) {
+    let title = format!(
+        "{role} on {}, for a time",
+        state.account().scope_name(&scope)
+    );
+    let fields = [
+        Field::new("For").hint("90s, 4h or 7d; or a time or date, in UTC"),
+        Field::new("Reason"),
+    ];
+    state
+        .open(Form::new(FormKind::Term(holders, scope, role), title, fields).intro(app::NO_EXPIRY));
+}
+
+pub fn submit_term(
+    state: &mut State,
+    holders: &[Holder],
+    scope: &Scope,
+    role: &Role,
+    values: &Values,
+) -> Result<(), String> {
+    let [term, reason] = values.get();
+    let term = Some(term.parse()?);
+    let grant = |holder: &Holder| {
+        app::grant(
+            state.projected(),
+            holder.clone(),
+            scope.clone(),
+            role.clone(),
+            term,
+            Some(reason),
+        )
+    };
+    let operations: Result<Vec<_>, _> = holders.iter().map(grant).collect();
+    state.stage(operations.map_err(|error| error.full())?);
+    Ok(())
+}
+
+pub fn none_to_end(state: &State) -> Blocked {
+    let none = state
+        .policy()
+        .temporary_grants(state.account())
+        .is_empty()
+        .then_some("nobody has temporary access");
+    in_review(state).or(none).or(cannot_stage(state))
+}
+
+pub fn ask_which_to_end(state: &mut State) {
+    let facts = state.facts();
+    let mut entries = Vec::new();
+    for grant in facts.policy.temporary_grants(facts.account) {
+        let label = format!(
+            "{}: {}",
+            facts.account.holder_name(&grant.holder),
+            facts.account.describe_grant(&grant.scope, &grant.role)
+        );
+        let note = format!("{}; {}", grant.time_left(facts.now), grant.reason);
+        entries.push(Entry::new(label, Choice::Stage(vec![app::ending(facts, grant)])).note(note));
+    }
+    state.open(
+        Picker::new("End which temporary access now?", entries)
+            .intro("To extend one, grant it again."),
+    );
+}
+
+/// How long until the next one ends. One that was over when the console opened is on Home.
+pub fn next_end(state: &State) -> Option<SignedDuration> {
+    let facts = state.facts();
+    let offered_through = facts
+        .account
+        .clock_lead
+        .to_fivetran(state.endings_offered_at);
+    let ends = facts
+        .policy
+        .temporary_grants(facts.account)
+        .into_iter()
+        .map(|grant| grant.until);
+    ends.filter(|end| *end > offered_through)
+        .min()
+        .map(|end| end.duration_since(facts.now))
+}
+
+/// Offers to end what has just become due, as soon as that interrupts nothing.
+pub fn offer_endings(state: &mut State) {
+    if next_end(state).is_none_or(|wait| wait.is_positive()) {
+        return;
+    }
+    let is_busy =
+        !state.prompts.is_empty() || state.screen.is_typing || !state.typeahead.0.is_empty();
+    if is_busy
+        || in_review(state)
+            .or(cannot_stage(state))
+            .or(cannot_read(state))
+            .is_some()
+    {
+        return;
+    }
+    state.endings_offered_at = state.now;
+    state.workspace.note_passing_of_time();
+    let endings = app::endings_due(state.facts());
+    let text = endings.iter().map(|staged| &staged.title).join("\n");
+    state.open(Dialog::new("Temporary access is over", &text).button(
+        "E",
+        "review ending it",
+        Choice::StageAndReview(endings),
+    ));
+}
