@@ -112,10 +112,16 @@ pub fn due(facts: Facts, history: &History) -> Vec<Due> {
     for grant in facts.policy.temporary_grants(facts.account) {
         let who = facts.account.short_name(&(&grant.holder).into());
         let place = facts.account.scope_name(&grant.scope);
+        let is_late = grant.until <= facts.now;
+        let time_left = if is_late {
+            "overdue".to_owned()
+        } else {
+            grant.time_left(facts.now)
+        };
         due.push(Due {
             kind: DueKind::Grant,
-            what: format!("{who} on {place}: {}", grant.time_left(facts.now)),
-            is_late: grant.until <= facts.now,
+            what: format!("{who} on {place}: {time_left}"),
+            is_late,
         });
     }
     due.extend(expiring_keys(facts));

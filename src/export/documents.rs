@@ -1,7 +1,5 @@
 //! The short documents: those of the pass, of offboarding and of reviews, and the chargeback.
 
-use std::path::Path;
-
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;

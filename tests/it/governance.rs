@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::harness::steps::Steps;
 use crate::harness::{Look, SMALL, Stage, fields, fixture, fixture_path};
 
 const ROSTER: &str = include_str!("../fixtures/roster.csv");
@@ -163,7 +164,9 @@ fn leavers_are_marked_and_offboarded_together() {
     console
         .press("m")
         .shows("2 marked")
-        .press("o r p")
+        .press("o")
+        .choose_removal_of_access()
+        .review()
         .confirm_and_apply();
     for leaver in ["bob", "gone"] {
         let access = stage.json(&format!("access {leaver}@s.example"));

@@ -34,7 +34,8 @@ fn status_has_what_home_has_and_a_broken_connection_on_prod_is_high() {
     assert_eq!(open[open.len() - 1], "low open");
     assert_eq!(status.row("check", "connection-broken")["severity"], "high");
     assert_eq!(status.row("check", "too-many-admins")["fix"], "demote 6");
-    assert_eq!(status.json()["due"][0]["kind"], "key");
+    assert_eq!(status.json()["due"][0]["kind"], "grant");
+    assert_eq!(status.json()["due"][1]["kind"], "key");
 }
 
 #[test]

@@ -14,13 +14,19 @@ fn reaches(stage: &Stage, user: &str) -> Vec<String> {
 #[test]
 fn like_copies_ordinary_teams_as_a_plain_member_and_says_what_it_left_out() {
     let stage = Stage::demo();
-    stage.run("onboard zoe@acme.example --name 'Zoe Ash' --like ines@acme.example --job analyst --yes").exits(0)
-        .says("Not copied from ines@acme.example").says("team platform-admin, which holds an account role")
+    stage
+        .run(
+            "onboard zia@acme.example --name 'Zia Ash' --like kenji@acme.example --job analyst \
+         --yes",
+        )
+        .exits(0)
+        .says("Not copied from kenji@acme.example")
+        .says("team platform-admin, which holds an account role")
         .says("holds more than the job analyst allows");
-    let zoe = stage.json("access zoe@");
-    assert_eq!(zoe.json()["user"]["teams"], json!(["platform-eng"]));
-    assert_eq!(zoe.json()["user"]["account_roles"], json!([]));
-    assert!(stage.read("fivekeep.toml").contains("zoe@acme.example"));
+    let zia = stage.json("access zia@");
+    assert_eq!(zia.json()["user"]["teams"], json!(["platform-eng"]));
+    assert_eq!(zia.json()["user"]["account_roles"], json!([]));
+    assert!(stage.read("fivekeep.toml").contains("zia@acme.example"));
 
     stage.run("undo --yes --allow-irreversible").exits(0);
     assert_eq!(
@@ -31,11 +37,11 @@ fn like_copies_ordinary_teams_as_a_plain_member_and_says_what_it_left_out() {
 
 #[test]
 fn a_job_and_a_domain_go_through_teams_or_directly_without_them() {
-    let onboard = "onboard zoe@acme.example --name 'Zoe Ash' --job analyst --domain finance --yes";
+    let onboard = "onboard zia@acme.example --name 'Zia Ash' --job analyst --domain finance --yes";
     let stage = Stage::demo();
     stage.run(onboard).exits(0).says("team finance-readers");
     assert_eq!(
-        reaches(&stage, "zoe@"),
+        reaches(&stage, "zia@"),
         ["finance_dev view", "finance_prod view"]
     );
 
@@ -43,9 +49,9 @@ fn a_job_and_a_domain_go_through_teams_or_directly_without_them() {
     stage
         .run(onboard)
         .exits(0)
-        .says("Give zoe@acme.example View Destination on finance_prod");
+        .says("Give zia@acme.example View Destination on finance_prod");
     assert_eq!(
-        reaches(&stage, "zoe@"),
+        reaches(&stage, "zia@"),
         ["finance_dev view", "finance_prod view"]
     );
 }
@@ -56,20 +62,20 @@ fn under_scim_the_invitation_is_a_request() {
         .habits(|habits| habits.scim = true)
         .policy("scim = true");
     stage
-        .run("onboard zoe@s.example --name 'Zoe Ash' --team readers --yes")
+        .run("onboard zia@s.example --name 'Zia Ash' --team readers --yes")
         .exits(0)
         .says("identity provider's administrator");
     assert_eq!(stage.writes(), [""; 0]);
     stage
         .run("tasks")
-        .says("Invite zoe@s.example")
-        .says("Add zoe@s.example to team readers");
+        .says("Invite zia@s.example")
+        .says("Add zia@s.example to team readers");
 }
 
 #[test]
 fn an_onboarding_that_is_cut_off_is_resumed_and_invites_once() {
     let stage = Stage::small();
-    let onboard = "onboard zoe@s.example --name 'Zoe Ash' --like bob@s.example --yes";
+    let onboard = "onboard zia@s.example --name 'Zia Ash' --like bob@s.example --yes";
     stage.kill_command_at(onboard, 0, When::AfterEffect);
     stage.run(onboard).exits(0);
     assert_eq!(
@@ -87,7 +93,7 @@ fn bad_input_gets_one_message_and_writes_nothing() {
             "already in the account",
         ),
         (
-            "onboard zoe --name Z --team readers",
+            "onboard zia --name Z --team readers",
             "not an e-mail address",
         ),
         ("onboard z@s.example --name Z", "say where they belong"),
@@ -240,12 +246,12 @@ fn the_console_onboards_hands_over_and_closes_remaining_paths() {
     console
         .press(USERS_TAB)
         .press("n")
-        .answer("zoe@s.example")
-        .answer("Zoe Ash")
+        .answer("zia@s.example")
+        .answer("Zia Ash")
         .answer("bob");
     console
         .press("enter enter enter enter")
-        .shows("Staged: Onboard zoe@s.example into readers");
+        .shows("Staged: Onboard zia@s.example into readers");
     console
         .offboard("gone@")
         .press("d")
@@ -259,7 +265,7 @@ fn the_console_onboards_hands_over_and_closes_remaining_paths() {
         .review()
         .confirm_and_apply()
         .shows("exactly as the review showed");
-    assert_eq!(reaches(&stage, "zoe@"), ["prod view"]);
+    assert_eq!(reaches(&stage, "zia@"), ["prod view"]);
     assert_eq!(reaches(&stage, "ann@"), ["dev connections", "prod manage"]);
 
     let stage = Stage::small();

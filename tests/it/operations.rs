@@ -442,8 +442,16 @@ fn an_offboarding_takes_a_role_whose_own_revocation_was_skipped() {
 fn two_edits_of_one_role_keep_their_own_words_and_make_one_write() {
     let stage = Stage::small();
     let mut console = stage.console();
-    console.go_to("ann@").press("c").answer("Manage Dest");
-    console.press("c").answer("View Dest").review();
+    console
+        .go_to("ann@")
+        .press("c")
+        .answer("Manage Dest")
+        .answer("Directly");
+    console
+        .press("c")
+        .answer("View Dest")
+        .answer("Directly")
+        .review();
     console
         .shows("from Edit Destination to Manage Dest")
         .shows("from Manage Destination to View Dest");

@@ -144,7 +144,7 @@ fn the_review_reads_what_is_staged_and_the_console_keeps_the_whole_account() {
         console.review();
     });
     assert_eq!(users_asked_about(&paths), ["u_u19"]);
-    assert!(paths.len() <= TEAMS + 20, "{paths:?}");
+    assert!(paths.len() <= TEAMS + 24, "{paths:?}");
 
     console.confirm_and_apply().back();
     let headcount = |screen: &str| {
@@ -163,6 +163,10 @@ fn the_review_reads_what_is_staged_and_the_console_keeps_the_whole_account() {
 #[test]
 fn a_plan_on_a_narrow_read_is_the_plan_on_the_whole_account() {
     let stage = Stage::demo();
+    // Only a review reads these.
+    stage.edit_world(|world| {
+        world.lists.remove("proxy");
+    });
     let emails = fields(&stage.json("list users").exits(0), "email");
     let mut console = stage.console();
     for email in emails

@@ -10,7 +10,6 @@ use crate::account::{
     Account, DestinationId, Grants, Level, Object, Roles, Scope, TEAM_MANAGER, TeamId, Tier, User,
 };
 use crate::plan::{Change, Charge, PolicyEdit, charges, proposal::Proposal, stand_in};
-use crate::policy::Ownership;
 use crate::policy::{PersonNote, Policy};
 use crate::text;
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::plan::Charge;
 use crate::{
-    account::{Account, Key, Level, Scope, Source, TEAM_MANAGER, User},
+    account::{Account, Key, Source, User},
     checks::Facts,
     cost::{Extent, Figures, Stream},
     plan::{LakeSecret, Proof, Removal, Task, TaskKind},

@@ -11,7 +11,7 @@ use crate::app::team_creation;
 use crate::{
     account::{Account, Holder, Object, Scope, TEAM_MEMBER, TeamId, UserId},
     error::Result,
-    plan::{Operation, Staged, stand_in},
+    plan::{Staged, stand_in},
     text,
     tui::{
         binding::Blocked,

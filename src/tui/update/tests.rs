@@ -1,10 +1,13 @@
 //! `update`, one event at a time. The test plays the driver, and so chooses what arrives when.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crossterm::event as input;
+use jiff::SignedDuration;
 use ratatui::layout::Size;
 
+use super::next_tick;
 use super::update;
 use crate::{
     account::{Account, sample},
@@ -364,7 +367,13 @@ fn a_temporary_grant_is_offered_for_ending_when_its_time_comes() {
         "[temporary.a]\nholder = 'user:ann'\nscope = 'destination:prod'\n\
          role = 'Edit Destination'\nuntil = {until}\nreason = 'a fix'"
     ));
-    let setup = Setup { read_only: false, offline: false, demo: false, colour: false, profiles: Vec::new() };
+    let setup = Setup {
+        read_only: false,
+        offline: false,
+        demo: false,
+        colour: false,
+        profiles: Vec::new(),
+    };
     let mut state = State::new(setup, policy.unwrap(), Size::new(80, 24), sample::now());
     state.workspace.set_fresh_account(account());
 
