@@ -19,6 +19,8 @@ pub struct Error {
     pub exit: Exit,
     /// What failed, and on what.
     pub message: String,
+    /// A line each, where there are several things wrong.
+    pub details: Vec<String>,
     /// What to do next.
     pub hint: Option<String>,
 }
@@ -29,6 +31,7 @@ impl Error {
         Self {
             exit: Exit::BadInput,
             message: message.to_string(),
+            details: Vec::new(),
             hint: None,
         }
     }
@@ -38,6 +41,7 @@ impl Error {
         Self {
             exit: Exit::Unfinished,
             message: message.to_string(),
+            details: Vec::new(),
             hint: None,
         }
     }
@@ -47,6 +51,10 @@ impl Error {
             hint: Some(hint.to_string()),
             ..self
         }
+    }
+
+    pub fn with_details(self, details: Vec<String>) -> Self {
+        Self { details, ..self }
     }
 
     /// Names the file or object that the message is about.
@@ -59,9 +67,13 @@ impl Error {
 
     /// Message and hint as one paragraph.
     pub fn full(&self) -> String {
+        let mut message = self.message.clone();
+        if !self.details.is_empty() {
+            message += &format!(": {}", self.details.join("; "));
+        }
         match &self.hint {
-            Some(hint) => format!("{}. {hint}", self.message.trim_end_matches('.')),
-            None => self.message.clone(),
+            Some(hint) => format!("{}. {hint}", message.trim_end_matches('.')),
+            None => message,
         }
     }
 

@@ -13,6 +13,8 @@ mod account;
 
 mod policy;
 
+mod access_file;
+
 mod activity;
 mod cost;
 mod roster;

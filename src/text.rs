@@ -80,6 +80,37 @@ pub fn capitalised(text: &str) -> String {
     first.chain(characters).collect()
 }
 
+/// "Did you mean a or b?", with the few names that are most like what was typed.
+pub fn did_you_mean<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
+    /// From 0 to 1.
+    const MIN_SIMILARITY: f64 = 0.8;
+    const MAX_SUGGESTIONS: usize = 3;
+    let typed = typed.to_lowercase();
+    let similarity = |name: &str| {
+        let name = name.to_lowercase();
+        if !typed.is_empty() && name.contains(&typed) {
+            return 1.0;
+        }
+        strsim::jaro_winkler(&name, &typed)
+    };
+    let closest = names
+        .map(|name| (similarity(name), name))
+        .filter(|(similarity, _)| *similarity > MIN_SIMILARITY)
+        .sorted_by(|(a, a_name), (b, b_name)| b.total_cmp(a).then(a_name.cmp(b_name)))
+        .take(MAX_SUGGESTIONS)
+        .map(|(_, name)| name)
+        .join(" or ");
+    (!closest.is_empty()).then(|| format!("Did you mean {closest}?"))
+}
+
+/// A file with Windows line endings keeps them, on its new lines too.
+pub fn with_line_endings_of(original: &str, edited: String) -> String {
+    if original.contains("\r\n") {
+        return edited.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    edited
+}
+
 /// Lower-case words joined by hyphens, for team and file names.
 pub fn slug(text: &str) -> String {
     text.to_lowercase()

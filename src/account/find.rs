@@ -19,10 +19,6 @@ pub enum Typed {
     Part,
 }
 
-/// How alike a name must be, from 0 to 1, to be suggested.
-const MIN_SIMILARITY: f64 = 0.8;
-const MAX_SUGGESTIONS: usize = 3;
-
 /// The kind of thing that is looked up.
 struct Kind {
     noun: &'static str,
@@ -88,13 +84,6 @@ impl<T> Candidate<'_, T> {
 
     fn name_contains(&self, query: &str) -> bool {
         !query.is_empty() && self.name.to_lowercase().contains(&query.to_lowercase())
-    }
-
-    fn similarity(&self, query: &str) -> f64 {
-        if self.name_contains(query) {
-            return 1.0;
-        }
-        strsim::jaro_winkler(&self.name.to_lowercase(), &query.to_lowercase())
     }
 }
 
@@ -272,24 +261,8 @@ impl Account {
             Typed::Whole => "is exactly",
             Typed::Part => "matches",
         };
-        let suggestions = similar_names(&candidates, query).join(" or ");
-        let hint = if suggestions.is_empty() {
-            format!("`fivekeep list {list}` shows them all.")
-        } else {
-            format!("Did you mean {suggestions}?")
-        };
+        let advice = text::did_you_mean(query, candidates.iter().map(|candidate| candidate.name));
+        let hint = advice.unwrap_or_else(|| format!("`fivekeep list {list}` shows them all."));
         Err(Error::input(format!("no {noun} {verb} \"{query}\"")).hint(hint))
     }
-}
-
-/// The few names that are most like the query, closest first.
-fn similar_names<'a, T>(candidates: &[Candidate<'a, T>], query: &str) -> Vec<&'a str> {
-    candidates
-        .iter()
-        .map(|candidate| (candidate.similarity(query), candidate.name))
-        .filter(|(similarity, _)| *similarity > MIN_SIMILARITY)
-        .sorted_by(|(a, a_name), (b, b_name)| b.total_cmp(a).then(a_name.cmp(b_name)))
-        .take(MAX_SUGGESTIONS)
-        .map(|(_, name)| name)
-        .collect()
 }

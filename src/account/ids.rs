@@ -136,3 +136,8 @@ impl From<&Scope> for Object {
         }
     }
 }
+
+/// The stand-in id of something that a plan creates under this name.
+pub fn stand_in<Id: From<String>>(name: &str) -> Id {
+    format!("new:{name}").into()
+}

@@ -31,7 +31,7 @@ pub use find::Typed;
 pub use gaps::{Gap, Source};
 pub use ids::{
     AccountId, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Scope, TeamId, UserId,
-    WebhookId,
+    WebhookId, stand_in,
 };
 pub use keys::{Key, Permit, Rule};
 pub use lakes::{Lake, LakeKind, WritePower};

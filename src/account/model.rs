@@ -84,6 +84,21 @@ pub struct Team {
     pub grants: Grants,
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct TeamDetails {
+    pub name: String,
+    pub description: String,
+}
+
+impl Team {
+    pub fn details(&self) -> TeamDetails {
+        TeamDetails {
+            name: self.name.clone(),
+            description: self.description.clone(),
+        }
+    }
+}
+
 /// The destination roles among some grants.
 pub fn destination_grants(grants: &Grants) -> impl Iterator<Item = (&DestinationId, &Role)> {
     grants.iter().filter_map(|(scope, role)| match scope {

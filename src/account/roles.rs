@@ -142,6 +142,21 @@ impl Roles {
         }
     }
 
+    /// Whether `wider` is certain to give all that `role` does, at the same scope. A role without a
+    /// level, such as Account Billing, is included only in an administrator's.
+    pub fn includes(&self, wider: &Role, role: &Role) -> bool {
+        if self.same(Some(wider), Some(role))
+            || self.is(wider, ADMINISTRATOR)
+            || self.is(wider, TEAM_MANAGER)
+        {
+            return true;
+        }
+        match (self.level(wider), self.level(role)) {
+            (Some(Level::Unknown) | None, _) | (_, Some(Level::Unknown) | None) => false,
+            (Some(wider), Some(level)) => wider >= level,
+        }
+    }
+
     /// The spelling to write: one that the account lists and has not deprecated.
     pub fn writable(&self, role: &Role) -> Role {
         let current = Role::from(self.name(role));

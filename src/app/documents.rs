@@ -105,6 +105,7 @@ impl Session {
                 ("fivetran-expiry.yml", schedules::expiry_workflow()),
                 ("fivetran-expiry.cron", cron.expiry()?),
             ],
+            Document::AccessWorkflow => vec![("fivetran-access.yml", schedules::access_workflow())],
             Document::Rules => vec![("fivetran-rules.md", documents::rules(facts)?)],
         })
     }
@@ -137,6 +138,7 @@ fn record_in_policy(facts: Facts, document: Document, file_names: &[&str]) -> Ve
     match document {
         Document::ChangeReview => attest(CHANGE_REVIEW),
         Document::ScheduledCheck => attest(SCHEDULED_CHECK),
+        Document::AccessWorkflow => attest("access-workflow"),
         Document::ScheduledExpiry => attest("scheduled-expiry"),
         Document::Rules => {
             let adopted = facts.policy.adopted.unwrap_or(today);

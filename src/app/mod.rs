@@ -1,5 +1,6 @@
 //! The workflows that the console and the commands share: load, plan, review, apply, verify, undo.
 
+mod access;
 mod analysis;
 mod apply;
 mod data;
@@ -23,6 +24,9 @@ mod status;
 mod undo;
 mod verify;
 
+pub use access::{
+    AccessOrWhyNot, AccessRequest, AccessUpdate, Removals, follow_access_file, read_access_file,
+};
 pub use analysis::{Analysis, Outdated, Staging};
 pub use apply::{IfQuotaShort, NewSecret, Report, Shortfall, Update};
 pub use data::{Freshness, LatestChange, NO_SOURCE, SECRET_VARIABLE, run_blocking};

@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
+use super::access::takes_from_many;
 use super::{Freshness, Loaded, Request, Review, Session, joining, review::Note, verify};
+use crate::checks::Check;
 use crate::fivetran;
+use crate::plan::Staged;
 use crate::{
     account::{Account, Need},
     checks::{CheckInputs, Facts},
@@ -42,7 +45,15 @@ impl Session {
         let mut loaded = self.read_for_planning().await?;
         self.deepen(&mut loaded, &draft.needs()).await?;
         let compile = |facts: Facts| Ok((draft.compile(facts, &draft.title()), Vec::new()));
-        self.plan_on(loaded, compile).await
+        let mut review = self.plan_on(loaded, compile).await?;
+        let mut findings = draft.operations.iter().filter_map(Staged::finding);
+        if findings.any(|finding| finding.check == Check::AccessDiffers) {
+            review.notes.extend(takes_from_many(
+                &review.plan.access_diff,
+                &review.loaded.account,
+            ));
+        }
+        Ok(review)
     }
 
     /// Continues a run that was cut off only if its operations are the very ones that are asked

@@ -87,6 +87,7 @@ pub enum Check {
     DriftAdmin,
     DriftKey,
     DriftSchema,
+    AccessDiffers,
 }
 
 #[derive(
@@ -123,6 +124,8 @@ pub enum Input {
     Roster,
     #[strum(to_string = "a baseline (--baseline)")]
     Baseline,
+    #[strum(to_string = "an access file (--access)")]
+    Access,
 }
 
 /// A check's entry in the catalog.

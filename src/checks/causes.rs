@@ -54,7 +54,11 @@ impl CommonCause<'_> {
 impl Finding {
     /// The subject's short name, and the message.
     pub fn sentence(&self, account: &Account) -> String {
-        let name = self.short_subject(account);
+        let name = match &self.object {
+            // The subject also names the place, which the message does anyway.
+            Object::Team(_) if self.mismatch.is_some() => account.name_of(&self.object),
+            _ => self.short_subject(account),
+        };
         match &self.object {
             Object::Account if self.subject == account.name_of(&self.object) => {
                 text::capitalised(&self.message)

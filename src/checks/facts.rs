@@ -1,11 +1,13 @@
 //! What checks and planners work from: the account, its policy, the time and any other inputs.
 
+use std::collections::BTreeSet;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use jiff::{Timestamp, civil::Date};
 
 use super::{Check, Input};
+use crate::access_file::AccessFile;
 use crate::account::{AccessCounts, Installations, Reach, User};
 use crate::{
     account::{Account, DestinationId},
@@ -34,6 +36,10 @@ pub struct CheckInputs {
     pub roster: Option<Arc<Roster>>,
     /// An earlier snapshot, against which drift is measured.
     pub baseline: Option<Arc<Account>>,
+    /// An error is a file that is named and could not be read.
+    pub access: Option<Result<Arc<AccessFile>, String>>,
+    /// The addresses, in lower case, of the leavers in the journal.
+    pub offboarded: BTreeSet<String>,
     pub lake_losses: Vec<LakeLoss>,
     /// Read only for an offboarding.
     pub installations: Installations,
@@ -45,6 +51,7 @@ impl CheckInputs {
             Input::Usage => self.usage.is_some(),
             Input::Roster => self.roster.is_some(),
             Input::Baseline => self.baseline.is_some(),
+            Input::Access => self.access.is_some(),
         }
     }
 
@@ -58,6 +65,8 @@ static NO_INPUTS: CheckInputs = CheckInputs {
     usage: None,
     roster: None,
     baseline: None,
+    access: None,
+    offboarded: BTreeSet::new(),
     lake_losses: Vec::new(),
     installations: Vec::new(),
 };

@@ -2,6 +2,7 @@
 //!
 //! `catalog` lists the checks and `run` runs them. Each family of checks has a file.
 
+mod access;
 mod admins;
 mod catalog;
 mod causes;
@@ -38,6 +39,7 @@ pub use self::{
     records::ACCESS_REVIEW,
     step::Step,
 };
+use crate::access_file::Mismatch;
 use crate::{account::Object, policy::Exception};
 
 #[derive(
@@ -67,6 +69,8 @@ pub struct Finding {
     pub fingerprint: Option<String>,
     /// The exception that covers it.
     pub exception: Option<Exception>,
+    /// For `access-differs`.
+    pub mismatch: Option<Box<Mismatch>>,
     /// For `exception-expired`: the exception that has run out.
     pub expired_exception: Option<Exception>,
 }

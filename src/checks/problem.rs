@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Check, Finding, Severity, Status};
+use crate::access_file::Mismatch;
 use crate::{
     account::{Account, Connection, Destination, Key, Object, Team, User},
     policy::Exception,
@@ -18,6 +19,7 @@ pub struct Problem {
     message: String,
     fingerprint: Option<String>,
     expired_exception: Option<Exception>,
+    mismatch: Option<Box<Mismatch>>,
 }
 
 impl Problem {
@@ -30,6 +32,7 @@ impl Problem {
             message: message.into(),
             fingerprint: None,
             expired_exception: None,
+            mismatch: None,
         }
     }
 
@@ -62,6 +65,15 @@ impl Problem {
         Self {
             subject: Some(subject.to_owned()),
             ..Self::account(message)
+        }
+    }
+
+    pub fn of_mismatch(mismatch: Mismatch, account: &Account) -> Self {
+        let problem = Self::new(mismatch.object(), mismatch.describe(account));
+        Self {
+            subject: Some(mismatch.subject(account)),
+            mismatch: Some(Box::new(mismatch)),
+            ..problem
         }
     }
 
@@ -118,6 +130,7 @@ impl Problem {
             fingerprint: self.fingerprint,
             exception: None,
             expired_exception: self.expired_exception,
+            mismatch: self.mismatch,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Running a check: whether it can run, which function it is, and which exceptions cover it.
 
+use super::access;
 use super::temporary;
 use super::{
     Check, Facts, Finding, Status, admins, connections, cost, drift, environments, evidence, jobs,
@@ -138,6 +139,7 @@ fn problems(check: Check, facts: Facts) -> Vec<Problem> {
         Check::RosterLeft => with_roster(facts, roster::left),
         Check::RosterUnknown => with_roster(facts, roster::unknown),
         Check::RosterGroups => with_roster(facts, roster::groups),
+        Check::AccessDiffers => access::differs(facts),
         Check::DriftConnection => with_baseline(facts, drift::connections),
         Check::DriftDirectGrant => with_baseline(facts, drift::direct_grants),
         Check::DriftAdmin => with_baseline(facts, drift::admins),

@@ -7,6 +7,7 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
+use super::access_file;
 use super::grant;
 use super::onboard;
 use super::pause;
@@ -81,8 +82,10 @@ pub enum Command {
     Check(check::Args),
     /// Give a check's reason and fix, or list the checks
     Explain(check::ExplainArgs),
-    /// Save the hardening pass's default proposals as a plan. Writes nothing to Fivetran
+    /// Save a plan: the hardening pass's defaults, or what an access file asks for
     Plan(plan::Args),
+    /// Write who holds what as a short file, to keep in git
+    Export(access_file::ExportArgs),
     /// Save a scheduled job, a workflow, or a document of the hardening pass
     Write(plan::WriteArgs),
     /// Invite someone, with the access of a colleague, some teams or a job

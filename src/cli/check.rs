@@ -1,5 +1,6 @@
 //! `check` and `explain`.
 
+use std::sync::Arc;
 use std::{cmp::Reverse, path::PathBuf};
 
 use itertools::Itertools;
@@ -48,15 +49,25 @@ pub struct Args {
     /// List every subject in the table, and not one line for one cause. So does --only
     #[arg(long)]
     all: bool,
+    /// Post failing findings, once each, to the Slack-compatible webhook in FIVEKEEP_WEBHOOK_URL
+    #[arg(long)]
+    notify: bool,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+/// What the account is compared with.
+#[derive(clap::Args)]
+struct Sources {
     /// Also report drift from this snapshot
     #[arg(long, value_name = "DIR")]
     baseline: Option<PathBuf>,
     /// Also compare schema change policies with the baseline's, at one request per connection
     #[arg(long, requires = "baseline")]
     schemas: bool,
-    /// Post failing findings, once each, to the Slack-compatible webhook in FIVEKEEP_WEBHOOK_URL
-    #[arg(long)]
-    notify: bool,
+    /// Also compare the account with this access file [default: the profile's]
+    #[arg(long, value_name = "FILE")]
+    access: Option<PathBuf>,
     /// Also compare the account with this roster
     #[arg(long, value_name = "FILE")]
     roster: Option<PathBuf>,
@@ -73,23 +84,8 @@ pub struct ExplainArgs {
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let webhook = args.notify.then(webhook_url).transpose()?;
-    let roster = args.reading.read_if_given(args.roster.as_deref())?;
-    let baseline = Baseline::read_if_given(args.baseline)?;
-    let mut loaded = context.load().await?;
+    let (loaded, inputs) = gather(context, args.sources).await?;
     let session = &context.session;
-    if let Some(baseline) = &baseline {
-        baseline.ensure_of(&loaded.account)?;
-        if args.schemas {
-            read_comparable_schemas(session, &mut loaded, baseline).await?;
-        }
-    }
-    let inputs = CheckInputs {
-        roster,
-        baseline: baseline.map(|baseline| baseline.account),
-        ..session
-            .check_inputs(&loaded.account, Freshness::Recent)
-            .await?
-    };
     let facts = Facts {
         inputs: &inputs,
         ..loaded.facts()
@@ -131,6 +127,44 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         return Ok(exit);
     }
     Ok(exit.max(Exit::Findings))
+}
+
+/// The files come first, so that a mistake in one costs no request.
+async fn gather(context: &mut Context, sources: Sources) -> Result<(Loaded, CheckInputs)> {
+    let roster = sources.reading.read_if_given(sources.roster.as_deref())?;
+    let baseline = Baseline::read_if_given(sources.baseline)?;
+    let access = sources
+        .access
+        .as_deref()
+        .map(read_access_file)
+        .transpose()?;
+    let mut loaded = context.load().await?;
+    let session = &context.session;
+    if let Some(baseline) = &baseline {
+        baseline.ensure_of(&loaded.account)?;
+        if sources.schemas {
+            read_comparable_schemas(session, &mut loaded, baseline).await?;
+        }
+    }
+    let mut inputs = session
+        .check_inputs(&loaded.account, Freshness::Recent)
+        .await?;
+    inputs.roster = roster;
+    inputs.baseline = baseline.map(|baseline| baseline.account);
+    if let Some((file, path)) = access.zip(sources.access) {
+        // A mistake in the file must not pass for an account that matches it.
+        if loaded.account.is_complete() {
+            let facts = Facts {
+                inputs: &inputs,
+                ..loaded.facts()
+            };
+            facts
+                .mismatches(&file)
+                .map_err(|error| error.about(path.display()))?;
+        }
+        inputs.access = Some(Ok(Arc::new(file)));
+    }
+    Ok((loaded, inputs))
 }
 
 fn webhook_url() -> Result<Url> {

@@ -1,5 +1,6 @@
 //! Gathering the decisions on a review, from flags or at the terminal.
 
+use super::access_file::Updating;
 use super::{
     preview,
     terminal::{self, ask, note},
@@ -30,6 +31,9 @@ pub struct Consent {
     /// The ticket of this run, for the journal
     #[arg(long, value_name = "ID")]
     ticket: Option<String>,
+    /// Write what the run changes into the profile's access file too
+    #[arg(long)]
+    update_access_file: bool,
 }
 
 impl Consent {
@@ -54,6 +58,16 @@ impl Consent {
             Error::input("there is no terminal on which to confirm these changes")
                 .hint("Nothing was written. Add --yes to confirm them all."),
         )
+    }
+
+    pub fn updating(&self) -> Updating {
+        if self.update_access_file {
+            Updating::Always
+        } else if !self.yes && terminal::is_interactive() {
+            Updating::IfAgreed
+        } else {
+            Updating::Never
+        }
     }
 
     fn ensure_allows(&self, decisions: &Decisions, operations: &[OperationId]) -> Result<()> {

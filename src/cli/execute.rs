@@ -5,6 +5,7 @@ use std::{io, path::Path, sync::atomic::Ordering};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
+use super::access_file;
 use super::{
     Context, confirm,
     confirm::Consent,
@@ -77,6 +78,7 @@ pub async fn execute(
         answer.complete = report.exit() != Exit::Unfinished;
     }
     answer.footer(footer).print(format)?;
+    access_file::offer_update(context, &report, consent.updating())?;
     Ok(report.exit())
 }
 

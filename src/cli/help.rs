@@ -7,7 +7,7 @@ const JOBS: &[(&str, &[&str])] = &[
     ("Look up access", &["who", "access", "list"]),
     (
         "Harden the account",
-        &["check", "explain", "plan", "write", "sso", "key", "lake"],
+        &["check", "explain", "write", "sso", "key", "lake"],
     ),
     (
         "Joiners, movers and leavers",
@@ -20,8 +20,8 @@ const JOBS: &[(&str, &[&str])] = &[
         ],
     ),
     (
-        "Apply and follow up",
-        &["apply", "undo", "history", "tasks"],
+        "Plan, apply and follow up",
+        &["export", "plan", "apply", "undo", "history", "tasks"],
     ),
     ("Cost and activity", &["cost", "activity", "warehouse"]),
     (

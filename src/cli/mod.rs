@@ -1,5 +1,6 @@
 //! The commands. A file for each; `args` is the grammar, and `output` the three formats.
 
+mod access_file;
 mod activity;
 mod apply;
 mod args;
@@ -53,6 +54,9 @@ pub fn run() -> std::io::Result<ExitCode> {
     runtime.shutdown_background();
     let exit = outcome.unwrap_or_else(|error| {
         terminal::note(format!("error: {}", error.message));
+        for line in &error.details {
+            terminal::note(format!("  {line}"));
+        }
         if let Some(hint) = &error.hint {
             terminal::note(hint);
         }
@@ -75,6 +79,7 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
         Command::List(args) => list::run(context, args).await,
         Command::Check(args) => check::run(context, args).await,
         Command::Plan(args) => plan::run(context, args).await,
+        Command::Export(args) => access_file::export(context, args).await,
         Command::Write(args) => plan::write(context, args).await,
         Command::Onboard(args) => onboard::run(context, args).await,
         Command::Move(args) => onboard::relocate(context, args).await,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::access_file::Following;
 use super::{Context, args::one_of, output::Answer, preview, terminal};
 use crate::{
     app::{Request, Review, Unfinished},
@@ -21,6 +22,8 @@ pub struct Args {
     /// Where to save the plan
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    #[command(flatten)]
+    following: Following,
 }
 
 #[derive(clap::Args)]
@@ -33,6 +36,9 @@ pub struct WriteArgs {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
+    if let Some(path) = &args.following.access {
+        return args.following.plan(context, path, &args.output).await;
+    }
     let is_wanted = |step: &Step| args.steps.is_empty() || args.steps.contains(&step.number());
     let request = Request::Harden(Step::all().filter(is_wanted).collect());
     let review = context

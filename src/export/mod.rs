@@ -4,6 +4,7 @@
 pub mod documents;
 mod escape;
 pub mod notify;
+pub mod pull_request;
 pub mod report;
 pub mod schedules;
 pub mod snapshot;

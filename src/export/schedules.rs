@@ -41,10 +41,16 @@ pub fn expiry_workflow() -> String {
     workflow(include_str!("../../assets/templates/scheduled-expiry.yml"))
 }
 
+pub fn access_workflow() -> String {
+    workflow(include_str!("../../assets/templates/access.yml"))
+}
+
 /// GitHub's own syntax is that of the other templates, and no name from the account goes in here.
 fn workflow(source: &str) -> String {
     let install = include_str!("../../assets/templates/install-steps.yml");
+    let expire = include_str!("../../assets/templates/expire-steps.yml");
     source
+        .replace("      # @EXPIRE@", expire.trim_end())
         .replace("      # @INSTALL@", install.trim_end())
         .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
 }

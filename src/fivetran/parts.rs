@@ -131,7 +131,9 @@ impl Part {
             Change::CreateTeam { .. } => Self::Teams,
             Change::InviteUser { .. } => Self::Users,
             // A list may leave something out. Only asking by id proves it gone.
-            Change::DeleteTeam { team, .. } => Self::Team(team.clone()),
+            Change::DeleteTeam { team, .. } | Change::EditTeam { team, .. } => {
+                Self::Team(team.clone())
+            }
             Change::DeleteUser { user, .. } => Self::User(user.clone()),
             Change::CreateKey { .. } | Change::DeleteKey { .. } => Self::Keys,
             Change::SetKeyRules { key, .. } | Change::RotateKey { key, .. } => {
@@ -158,6 +160,7 @@ impl Part {
             }
             Change::Role { .. }
             | Change::CreateTeam { .. }
+            | Change::EditTeam { .. }
             | Change::InviteUser { .. }
             | Change::CreateKey { .. }
             | Change::SetKeyRules { .. }

@@ -55,6 +55,10 @@ impl Request {
                 &["teams"],
                 json!({"name": name, "description": description}),
             ),
+            Change::EditTeam { team, to, .. } => patch(
+                &["teams", team.as_str()],
+                json!({"name": to.name, "description": to.description}),
+            ),
             Change::DeleteTeam { team, .. } => delete(&["teams", team.as_str()]),
             Change::InviteUser {
                 email,

@@ -37,7 +37,7 @@ mod tests;
 pub mod undo;
 
 pub use builder::{Compiled, LeftOut, PlanBuilder};
-pub use change::{Change, ChangeKind, ChangeStatus, Expiry, Ids, Sink, stand_in};
+pub use change::{Change, ChangeKind, ChangeStatus, Expiry, Ids, Sink};
 pub use charges::Charge;
 pub use draft::{Cause, Draft, Staged};
 pub use gains::{Departed, ShownGains};

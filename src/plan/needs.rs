@@ -41,6 +41,7 @@ impl Operation {
                 changes.flat_map(Change::needs).collect()
             }
             Self::CreateTeam { .. }
+            | Self::EditTeam { .. }
             | Self::CreateKey { .. }
             | Self::SetKeyRules { .. }
             | Self::ReplaceKey { .. }

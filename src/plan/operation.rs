@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::moves::Placement;
 use super::temporary::Term;
 use super::{Change, Expiry, Sink, Task, stand_in};
+use crate::access_file::Mismatch;
+use crate::account::TeamDetails;
 use crate::account::{
     ADMINISTRATOR, Account, ConnectionId, DestinationId, Holder, Key, KeyId, Object, Role, Rule,
     Scope, TeamId, UserId, WebhookId,
@@ -100,6 +102,12 @@ pub enum Operation {
     CreateTeam {
         name: String,
         description: String,
+    },
+    /// Renames it, or describes it anew.
+    EditTeam {
+        team: TeamId,
+        from: TeamDetails,
+        to: TeamDetails,
     },
     /// The team keeps its main destination role. Its members get a team for each of the others.
     SplitTeam {
@@ -209,6 +217,36 @@ impl Operation {
         Self::set_role(account, holder, Scope::Account, Some(ADMINISTRATOR.into()))
     }
 
+    /// What puts the account right, going by the access file. Nothing is given to a leaver.
+    pub fn following(mismatch: &Mismatch) -> Option<Self> {
+        Some(match mismatch.clone() {
+            Mismatch::Role {
+                holder,
+                scope,
+                held,
+                declared,
+            } => Self::SetRole {
+                holder,
+                scope,
+                from: held,
+                to: declared,
+            },
+            Mismatch::MissingTeam(TeamDetails { name, description }) => {
+                Self::CreateTeam { name, description }
+            }
+            Mismatch::TeamDetails {
+                team,
+                held,
+                declared,
+            } => Self::EditTeam {
+                team,
+                from: held,
+                to: declared,
+            },
+            Mismatch::Leaver(_) => return None,
+        })
+    }
+
     pub fn set_key_rules(key: &Key, to: Vec<Rule>) -> Self {
         Self::SetKeyRules {
             key: key.id.clone(),
@@ -235,7 +273,7 @@ impl Operation {
             | Self::EndGrant { holder, scope } => vec![holder.into(), scope.into()],
             Self::Onboard { email, .. } => vec![Object::User(stand_in(email))],
             Self::DeleteWebhook { webhook } => vec![Object::Webhook(webhook.clone())],
-            Self::SplitTeam { team } | Self::DeleteTeam { team } => {
+            Self::EditTeam { team, .. } | Self::SplitTeam { team } | Self::DeleteTeam { team } => {
                 vec![Object::Team(team.clone())]
             }
             Self::SetKeyRules { key, .. }
@@ -262,6 +300,7 @@ impl Operation {
         match self {
             Self::SetRole { .. }
             | Self::CreateTeam { .. }
+            | Self::EditTeam { .. }
             | Self::CreateKey { .. }
             | Self::SetKeyRules { .. }
             | Self::RotateKey { .. }

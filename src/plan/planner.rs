@@ -41,6 +41,7 @@ impl Operation {
             Self::CreateTeam { .. }
             | Self::CreateKey { .. }
             | Self::CreatePlatformConnector { .. } => "create",
+            Self::EditTeam { .. } => "rename",
             Self::SplitTeam { .. } => "split",
             Self::SetKeyRules { .. } => "narrow",
             Self::ReplaceKey { .. } => "replace",
@@ -129,6 +130,12 @@ impl Operation {
             Self::ViewProdOnly { .. } => format!("Let {name} only view prod"),
             Self::MakePlainMember { .. } => format!("Make {name} a plain member"),
             Self::CreateTeam { name, .. } => format!("Create team {name}"),
+            Self::EditTeam { team, from, to } => Change::EditTeam {
+                team: team.clone(),
+                from: from.clone(),
+                to: to.clone(),
+            }
+            .describe(account),
             Self::SplitTeam { .. } => format!("Split team {name} by destination"),
             Self::DeleteTeam { .. } => format!("Delete team {name}"),
             Self::CreateKey { new } => format!("Create key {}", new.name),
@@ -252,6 +259,11 @@ impl Operation {
                 team: stand_in(name),
                 name: name.clone(),
                 description: description.clone(),
+            }]),
+            Self::EditTeam { team, from, to } => Proposal::of([Change::EditTeam {
+                team: team.clone(),
+                from: from.clone(),
+                to: to.clone(),
             }]),
             Self::SplitTeam { team: id } => mover.split(team(id)?)?,
             Self::DeleteTeam { team: id } => moves::delete_team(account, team(id)?),

@@ -184,6 +184,7 @@ fn operation_of(change: Change, title: &str) -> Operation {
         Change::RotateKey { key, expiry, sink } => Operation::RotateKey { key, expiry, sink },
         Change::DeleteKey { key, .. } => Operation::DeleteKey { key },
         other @ (Change::CreateTeam { .. }
+        | Change::EditTeam { .. }
         | Change::DeleteTeam { .. }
         | Change::InviteUser { .. }
         | Change::DeleteUser { .. }

@@ -105,7 +105,7 @@ pub(super) fn grant(
         None => account.role_of(holder, scope).cloned(),
     };
     if let Some(held) = &before
-        && adds_nothing(&account.roles, held, role)
+        && account.roles.includes(held, role)
     {
         return Err(format!(
             "{} already has {} on {}, with no end",
@@ -148,13 +148,6 @@ pub(super) fn grant(
             Some(role.clone()),
         )])
     })
-}
-
-/// A role that gives no level, such as Account Billing, is covered only by an administrator's.
-fn adds_nothing(roles: &Roles, held: &Role, role: &Role) -> bool {
-    roles.same(Some(held), Some(role))
-        || roles.is(held, ADMINISTRATOR)
-        || (roles.level(role).is_some() && covers(roles, held, role))
 }
 
 fn free_label(facts: Facts, holder: &Holder, scope: &Scope) -> String {

@@ -5,6 +5,7 @@ use std::mem;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value};
 
 use super::{Day, Exception, Policy, VERSION};
+use crate::text;
 use crate::{
     account::AccountId,
     error::{Error, Result},
@@ -91,11 +92,7 @@ pub fn edited(source: &str, account: &AccountId, edits: &[Edit]) -> Result<(Stri
     for edit in edits {
         edit.apply(&mut document)?;
     }
-    let mut text = document.to_string();
-    // A file with Windows line endings keeps them, on the new lines too.
-    if source.contains("\r\n") {
-        text = text.replace("\r\n", "\n").replace('\n', "\r\n");
-    }
+    let text = text::with_line_endings_of(source, document.to_string());
     let policy = Policy::parse(&text)?;
     Ok((text, policy))
 }

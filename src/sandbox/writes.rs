@@ -38,6 +38,9 @@ impl World {
             ("DELETE", ["webhooks", id]) => self.delete_existing("webhooks", id),
             ("POST", ["users"]) => self.invite_user(body),
             ("POST", ["teams"]) => Ok(self.create_team(body)),
+            ("PATCH", ["teams", id]) if body["role"].is_null() => {
+                self.update("teams", id, body.clone())
+            }
             ("PATCH", [kind @ ("users" | "teams"), id]) => self.set_role(kind, id, "ACCOUNT", body),
             ("DELETE", ["users", id, "role"]) => self.update("users", id, json!({"role": null})),
             ("DELETE", ["teams", id, "role"]) => self.update("teams", id, json!({"role": ""})),

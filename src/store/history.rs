@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::{Run, credentials, entry::Entry};
+use crate::account::Holder;
+use crate::account::User;
 use crate::{
     account::Object,
     error::{Error, Result},
@@ -69,6 +71,30 @@ impl History {
             }
         }
         departed
+    }
+
+    /// The addresses, in lower case, of those who were offboarded and whom no later run has invited
+    /// or given a role. To come back through single sign-on does not count.
+    pub fn offboarded(&self) -> BTreeSet<String> {
+        let mut leavers: Vec<&User> = Vec::new();
+        for run in self.runs.iter().filter(|run| run.undone_by.is_none()) {
+            for (_, intent) in run.written() {
+                leavers.retain(|leaver| match &intent.change {
+                    Change::InviteUser { email, .. } => !email.eq_ignore_ascii_case(&leaver.email),
+                    Change::Role {
+                        holder: Holder::User(id),
+                        from: None,
+                        ..
+                    } => *id != leaver.id,
+                    _ => true,
+                });
+            }
+            leavers.extend(run.leavers().map(|leaver| &leaver.user));
+        }
+        leavers
+            .iter()
+            .map(|leaver| leaver.email.to_lowercase())
+            .collect()
     }
 
     /// What the runs of other plans have asked of the identity provider, and it has yet to do.

@@ -19,6 +19,8 @@ pub struct Profile {
     /// The API's address, if it is not Fivetran's usual one.
     pub api_url: Option<String>,
     pub policy: Option<PathBuf>,
+    /// The access file.
+    pub access: Option<PathBuf>,
     /// A file or folder of exports, used when there is no warehouse.
     pub exports: Option<PathBuf>,
     pub warehouse: Option<Location>,

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
+use super::actions::access_file;
 use super::actions::{joining, pause, temporary};
 use super::{
     actions::{
@@ -402,6 +403,12 @@ pub static BINDINGS: &[Binding] = &[
         temporary::ask_which_to_end,
     )
     .unless(temporary::none_to_end),
+    Binding::new(
+        &["W"],
+        "The access file: export it, or settle its differences",
+        access_file::menu,
+    )
+    .unless(|state| cannot_stage(state).or_else(|| review::is_unfinished(state))),
     Binding::at_once(&["U"], "Unstage something", staging::ask_to_unstage)
         .unless(staging::cannot_unstage),
     Binding::at_once(&["p"], "Review what is staged", review::open)

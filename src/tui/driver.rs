@@ -144,6 +144,9 @@ impl Driver {
                 let (paths, policy) = session.save(state.projected(), document, None)?;
                 Event::Decided(Box::new(policy), paths)
             }
+            FileEffect::AccessFile(effect) => {
+                jobs::change_access_file(session, effect, state.facts(), state.projected())?
+            }
             FileEffect::SaveProgress => {
                 progress.write(&session.home, &account.id)?;
                 Event::Tick

@@ -1,5 +1,7 @@
 //! What `update` can ask of the world.
 
+use std::path::PathBuf;
+
 use secrecy::SecretString;
 
 use super::{
@@ -7,6 +9,7 @@ use super::{
     work::{Fetch, Job, Ticket},
     workspace::AnalysisOrder,
 };
+use crate::access_file::Mismatch;
 use crate::{
     cost::{Payer, Statement},
     plan::{Document, recertify::SignOff},
@@ -38,6 +41,16 @@ pub enum FileEffect {
     SavePassReport,
     SaveChargeback(Box<Statement>, Payer),
     SignOff(SignOff),
+    AccessFile(AccessFileEffect),
+}
+
+#[derive(Debug, Clone)]
+pub enum AccessFileEffect {
+    /// Has the profile remember it, and exports it if it is not there.
+    Adopt(PathBuf),
+    Export(PathBuf),
+    Accept(Vec<Mismatch>),
+    Forget,
 }
 
 #[derive(Clone, Debug)]

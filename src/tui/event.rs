@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
+use super::workspace::AccessOnDisk;
 use super::{
     work::{LakeTrial, Ticket},
     workspace::{Exports, LocalFiles, Remembered, Revision},
@@ -36,6 +37,8 @@ pub enum Event {
     Decided(Box<Policy>, Vec<PathBuf>),
     Reread(LocalFiles),
     Saved(PathBuf),
+    /// The access file after a change, and what to say about that.
+    AccessFile(AccessOnDisk, String),
     Signed(SignOff, Box<Policy>, Vec<PathBuf>),
     /// An effect on a file did not work.
     Failed(Error),

@@ -2,11 +2,15 @@
 
 use std::path::PathBuf;
 
+use super::effect::AccessFileEffect;
+use super::workspace::AccessOnDisk;
 use super::{
     event::{Aftermath, Event, Fetched, Finished, Reading},
     work::{Fetch, Job, LakeTrial, Reconsideration, Ticket},
     workspace::{Exports, LocalFiles, Remembered},
 };
+use crate::app::read_access_file;
+use crate::checks::Facts;
 use crate::{
     account::{Account, Need},
     activity::Filter,
@@ -33,6 +37,7 @@ pub fn reading(session: &Session, loaded: Loaded) -> Result<Box<Reading>> {
         files: LocalFiles {
             policy: loaded.policy,
             history: session.history(id)?,
+            access: access_on_disk(session),
         },
         account: loaded.account,
     }))
@@ -42,7 +47,51 @@ pub fn local_files(session: &Session, account: &Account) -> Result<LocalFiles> {
     Ok(LocalFiles {
         policy: session.policy_file.read()?.into(),
         history: session.history(&account.id)?,
+        access: access_on_disk(session),
     })
+}
+
+fn access_on_disk(session: &Session) -> AccessOnDisk {
+    AccessOnDisk {
+        path: session.access_path(),
+        file: session.access_for_checks(),
+    }
+}
+
+/// A finding may be about what is staged, so what is accepted is named as `projected` has it.
+pub fn change_access_file(
+    session: &Session,
+    effect: AccessFileEffect,
+    facts: Facts,
+    projected: Facts,
+) -> Result<Event> {
+    let news = match effect {
+        AccessFileEffect::Adopt(path) => {
+            let path = session.policy_file.folder().join(expanded(path));
+            if path.exists() {
+                read_access_file(&path)?;
+            } else {
+                session.export_access(facts, &path)?;
+            }
+            session.remember_access_file(Some(&path))?;
+            format!("The access file is {}", path.display())
+        }
+        AccessFileEffect::Export(path) => {
+            session.export_access(facts, &path)?;
+            format!("Saved {}", path.display())
+        }
+        AccessFileEffect::Accept(mismatches) => format!(
+            "Updated {}",
+            session
+                .accept_into_access_file(projected, &mismatches)?
+                .display()
+        ),
+        AccessFileEffect::Forget => {
+            session.remember_access_file(None)?;
+            "The profile has no access file now.".into()
+        }
+    };
+    Ok(Event::AccessFile(access_on_disk(session), news))
 }
 
 /// `loaded` is what the workspace has.
@@ -131,6 +180,7 @@ async fn aftermath(session: &Session, fresh: &Loaded, shown: &Account) -> Result
         files: LocalFiles {
             policy: fresh.policy.clone(),
             history: session.history(&fresh.account.id)?,
+            access: access_on_disk(session),
         },
     })
 }

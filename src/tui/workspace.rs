@@ -1,11 +1,13 @@
 //! What the console works on: the account, its policy and history, and what is staged. It knows
 //! nothing of pages or cursors.
 
+use std::path::Path;
 use std::time::Duration;
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::app::AccessOrWhyNot;
 use crate::{
     account::{Account, AccountId},
     app::{Analysis, Loaded, OpenTask, Outdated, lake_losses, open_tasks},
@@ -32,6 +34,14 @@ pub struct Revision(u64);
 pub struct LocalFiles {
     pub policy: Arc<Policy>,
     pub history: History,
+    pub access: AccessOnDisk,
+}
+
+/// The profile's access file, if it has one.
+#[derive(Debug, Default)]
+pub struct AccessOnDisk {
+    pub path: Option<PathBuf>,
+    pub file: AccessOrWhyNot,
 }
 
 /// What only the console writes, and therefore reads just once.
@@ -87,11 +97,13 @@ pub struct Workspace {
     loaded: Loaded,
     /// The account was read in this sitting, and not taken from the cache.
     is_fresh: bool,
+    /// Or the access file.
     policy_changed_at: Revision,
     history: History,
     history_changed_at: Revision,
     inputs: CheckInputs,
     progress: Progress,
+    access_path: Option<PathBuf>,
     last_sign_off: Option<Arc<SignOff>>,
     /// The account whose `progress` this is. `None` until its file has been read.
     progress_of: Option<AccountId>,
@@ -142,6 +154,10 @@ impl Workspace {
 
     pub fn history(&self) -> &History {
         &self.history
+    }
+
+    pub fn access_path(&self) -> Option<&Path> {
+        self.access_path.as_deref()
     }
 
     pub fn inputs(&self) -> &CheckInputs {
@@ -213,8 +229,18 @@ impl Workspace {
         self.policy_changed_at = self.revision;
     }
 
+    pub fn set_access(&mut self, access: AccessOnDisk) {
+        self.access_path = access.path;
+        if self.inputs.access != access.file {
+            self.inputs.access = access.file;
+            self.revise(Outdated::Everything);
+            self.policy_changed_at = self.revision;
+        }
+    }
+
     fn set_history(&mut self, history: History) {
         self.inputs.lake_losses = lake_losses(&history.runs);
+        self.inputs.offboarded = history.offboarded();
         self.history = history;
         self.revise(Outdated::Everything);
         self.history_changed_at = self.revision;
@@ -229,6 +255,9 @@ impl Workspace {
         let takes_history = self.history_changed_at <= since;
         if takes_policy && files.policy != self.loaded.policy {
             self.set_policy(files.policy);
+        }
+        if takes_policy {
+            self.set_access(files.access);
         }
         if takes_history {
             self.set_history(files.history);

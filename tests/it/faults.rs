@@ -34,6 +34,11 @@ fn examples(kind: ChangeKind) -> Value {
                 "to": "View Connection",
             },
         ]),
+        ChangeKind::EditTeam => json!([{
+            "team": "t_readers",
+            "from": {"name": "readers", "description": ""},
+            "to": {"name": "viewers", "description": "They only look"}
+        }]),
         ChangeKind::DeleteTeam => json!([{"team": "t_old", "name": "old", "description": ""}]),
         ChangeKind::InviteUser => json!([{
             "user": "new:cy",

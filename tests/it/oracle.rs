@@ -131,5 +131,6 @@ fn describe(item: &Value) -> String {
             rule["resource_type"], rule["access_level"], rule["resource_filter"]
         ));
     }
-    format!("{role} paused={paused} rotations={rotations} {rules:?}")
+    let description = text(item, "description");
+    format!("{role} {description} paused={paused} rotations={rotations} {rules:?}")
 }

@@ -176,6 +176,7 @@ impl Session {
             not_offboarded,
             tasks: open_tasks(std::slice::from_ref(run)),
             idp_request: follow_up.idp_request,
+            access_update: self.access_update(run, &journal.history, &loaded),
             loaded,
         })
     }

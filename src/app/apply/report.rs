@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
+use crate::app::AccessUpdate;
 use crate::{
     app::{Departure, Loaded, OpenTask},
     error::Exit,
@@ -50,6 +51,7 @@ pub struct Report {
     pub tasks: Vec<OpenTask>,
     /// The document for the identity provider's administrator.
     pub idp_request: Option<PathBuf>,
+    pub access_update: Option<AccessUpdate>,
     /// The account and the policy as the run left them.
     pub loaded: Loaded,
 }

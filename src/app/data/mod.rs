@@ -153,10 +153,12 @@ impl Session {
         account: &Account,
         freshness: Freshness,
     ) -> Result<CheckInputs> {
-        let lake_losses = lake_losses(&self.history(&account.id)?.runs);
+        let history = self.history(&account.id)?;
         Ok(CheckInputs {
             usage: self.usage_for_checks(freshness).await,
-            lake_losses,
+            access: self.access_for_checks(),
+            offboarded: history.offboarded(),
+            lake_losses: lake_losses(&history.runs),
             ..CheckInputs::default()
         })
     }

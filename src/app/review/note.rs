@@ -9,6 +9,11 @@ pub enum Note {
         leavers: usize,
         users: usize,
     },
+    /// Following the access file would cost many people some access.
+    TakesFromMany {
+        losers: usize,
+        users: usize,
+    },
     /// From the hardening pass about one finding, or from the account about the clocks.
     Caution(String),
     /// An operation, by its title, of which later ones leave nothing to do.
@@ -31,7 +36,7 @@ pub enum Note {
 impl Note {
     /// Whether it must be seen before anything is confirmed.
     pub fn is_alarming(&self) -> bool {
-        matches!(self, Self::RemovesMost { .. })
+        matches!(self, Self::RemovesMost { .. } | Self::TakesFromMany { .. })
     }
 }
 
@@ -42,6 +47,10 @@ impl fmt::Display for Note {
                 f,
                 "This plan offboards {leavers} of the account's {users} people. Check that their \
                  last logins are right before you confirm it."
+            ),
+            Self::TakesFromMany { losers, users } => write!(
+                f,
+                "This plan takes access from {losers} of the account's {users} people."
             ),
             Self::Caution(words) => f.write_str(words),
             Self::Cancelled(title) => {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::access_file::AccessFile;
 use crate::{
     account::{
         ADMINISTRATOR, Account, Connection, Key, LogService, PLATFORM_SERVICE, Permit, Rule,
@@ -46,6 +47,7 @@ pub struct Case {
     pub account: Account,
     baseline: Account,
     policy: String,
+    access: &'static str,
     /// Me, boss and ann, in that order.
     roster: Vec<Entry>,
     /// Paid rows: day, `destination/connection/table`, count.
@@ -98,6 +100,7 @@ impl Case {
             account: tidy_account(),
             baseline: tidy_account(),
             policy: POLICY.into(),
+            access: "version = 1\nteams.readers.members = ['ann@t.example']",
             roster: vec![
                 roster_entry("me", &[]),
                 roster_entry("boss", &[]),
@@ -157,6 +160,7 @@ impl Case {
             usage: Some(Ok(Arc::new(usage(&self.usage)))),
             roster: Some(Arc::new(roster)),
             baseline: Some(Arc::new(self.baseline.clone())),
+            access: Some(Ok(Arc::new(AccessFile::parse(self.access).unwrap()))),
             lake_losses: self.lake_losses.clone(),
             ..CheckInputs::default()
         }
@@ -274,6 +278,7 @@ impl Case {
             DriftConnection => {
                 self.account.add_connection("new", "dev").created_by = Some("ann".into());
             }
+            AccessDiffers => self.access = "version = 1\nteams.readers.members = []",
             DriftAdmin => self.grant_ann("account", ADMINISTRATOR),
             DriftSchema => self.connection("feed").schema = Some(schema("ALLOW_ALL")),
         }
@@ -321,6 +326,7 @@ pub fn spoilt_subject(check: Check) -> &'static str {
         DriftConnection => "dev/new",
         ApprovalMissing | CreatorGone | CostDominant | CostUnowned | CostJump | DuplicateSync
         | DriftSchema | ConnectionBroken => "lake/feed",
+        AccessDiffers => "ann@t.example on team readers",
         OwnerGone => "tf",
         GrantOverdue => "readers",
         ExceptionExpired => "x (empty-team)",

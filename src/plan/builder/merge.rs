@@ -43,6 +43,7 @@ fn setting(change: &Change) -> Option<Setting> {
             ..
         } => Some(Setting::Table(connection, schema, table)),
         Change::CreateTeam { .. }
+        | Change::EditTeam { .. }
         | Change::DeleteTeam { .. }
         | Change::InviteUser { .. }
         | Change::DeleteUser { .. }

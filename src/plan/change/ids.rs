@@ -76,7 +76,9 @@ impl Ids {
                     Scope::Account | Scope::Destination(_) => {}
                 }
             }
-            Change::CreateTeam { team, .. } | Change::DeleteTeam { team, .. } => {
+            Change::CreateTeam { team, .. }
+            | Change::EditTeam { team, .. }
+            | Change::DeleteTeam { team, .. } => {
                 *team = self.team(team);
             }
             Change::InviteUser { user, .. } | Change::DeleteUser { user, .. } => {

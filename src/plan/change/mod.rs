@@ -16,6 +16,7 @@ pub use issue::{Expiry, Sink};
 use serde::{Deserialize, Serialize};
 pub use status::ChangeStatus;
 
+use crate::account::TeamDetails;
 use crate::account::{
     Account, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Rule, Scope, TeamId, UserId,
     WebhookId,
@@ -41,6 +42,12 @@ pub enum Change {
         team: TeamId,
         name: String,
         description: String,
+    },
+    /// Its name or its description.
+    EditTeam {
+        team: TeamId,
+        from: TeamDetails,
+        to: TeamDetails,
     },
     /// Only an empty team: what it held is taken away by changes of their own, each with its
     /// inverse.
@@ -106,11 +113,6 @@ pub enum Change {
     },
 }
 
-/// The stand-in id of something that a plan creates under this name.
-pub fn stand_in<Id: From<String>>(name: &str) -> Id {
-    format!("new:{name}").into()
-}
-
 impl Change {
     /// Sets a role to `to`, from whatever it is in `account`.
     pub fn role(account: &Account, holder: Holder, scope: Scope, to: Option<Role>) -> Self {
@@ -137,9 +139,9 @@ impl Change {
     pub fn subject(&self) -> Object {
         match self {
             Self::Role { holder, .. } => holder.into(),
-            Self::CreateTeam { team, .. } | Self::DeleteTeam { team, .. } => {
-                Object::Team(team.clone())
-            }
+            Self::CreateTeam { team, .. }
+            | Self::EditTeam { team, .. }
+            | Self::DeleteTeam { team, .. } => Object::Team(team.clone()),
             Self::InviteUser { user, .. } | Self::DeleteUser { user, .. } => {
                 Object::User(user.clone())
             }
@@ -189,6 +191,7 @@ impl Change {
                 Some(connection.id.to_string())
             }
             Self::Role { .. }
+            | Self::EditTeam { .. }
             | Self::DeleteTeam { .. }
             | Self::DeleteUser { .. }
             | Self::SetKeyRules { .. }
@@ -233,6 +236,11 @@ impl Change {
                 team,
                 name,
                 description,
+            },
+            Self::EditTeam { team, from, to } => Self::EditTeam {
+                team,
+                from: to,
+                to: from,
             },
             Self::InviteUser { user, email, .. } => Self::DeleteUser { user, email },
             Self::CreateKey { key, name, .. } => Self::DeleteKey { key, name },

@@ -34,6 +34,12 @@ impl Change {
                 };
                 account.teams.insert(id, team);
             }
+            Self::EditTeam { team, to, .. } => {
+                if let Some(team) = account.teams.get_mut(&team) {
+                    team.name = to.name;
+                    team.description = to.description;
+                }
+            }
             Self::DeleteTeam { team, .. } => {
                 account.teams.remove(&team);
             }

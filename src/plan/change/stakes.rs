@@ -89,6 +89,14 @@ impl Change {
                 owner: Owner::IdentityProvider,
                 secret: None,
             },
+            Self::EditTeam { .. } => Stakes {
+                effect: Effect::Alters,
+                undo: Undo::Possible,
+                typed_name: TypedName::Never,
+                admins: Admins::Unaffected,
+                owner: Owner::IdentityProvider,
+                secret: None,
+            },
             // Only a team with no role and no member is ever deleted.
             Self::DeleteTeam { .. } => Stakes {
                 effect: Effect::Deletes,

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::Change;
+use crate::account::TeamDetails;
 use crate::{
     account::{
         Account, Connection, ConnectionId, DestinationId, Health, Holder, KeyId, Object, Role,
@@ -48,6 +49,7 @@ impl Change {
             Self::CreateTeam { .. } | Self::InviteUser { .. } | Self::CreateKey { .. } => {
                 self.existing(account).map_or(Pending, |_| Done)
             }
+            Self::EditTeam { team, from, to } => team_details(account, team, from, to),
             Self::DeleteTeam { team, name, .. } => team_deletion(account, team, name),
             Self::DeleteUser { email: name, .. } | Self::DeleteKey { name, .. } => {
                 deletion(account, &subject, name)
@@ -154,6 +156,34 @@ fn team_deletion(account: &Account, id: &TeamId, name: &str) -> ChangeStatus {
             "team {name} still has members: {}",
             text::list(members)
         ));
+    }
+    Pending
+}
+
+fn team_details(
+    account: &Account,
+    id: &TeamId,
+    from: &TeamDetails,
+    to: &TeamDetails,
+) -> ChangeStatus {
+    let Some(team) = account.teams.get(id) else {
+        return gone(account, &Object::Team(id.clone()));
+    };
+    if team.details() == *to {
+        return Done;
+    }
+    if team.details() != *from {
+        return Stale(format!(
+            "team {} has been renamed or described anew since",
+            from.name
+        ));
+    }
+    if from.name != to.name
+        && account
+            .team_named(&to.name)
+            .is_some_and(|other| other.id != *id)
+    {
+        return Stale(format!("another team has taken the name {}", to.name));
     }
     Pending
 }

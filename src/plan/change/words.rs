@@ -20,6 +20,12 @@ impl Change {
                 to,
             } => describe_role(account, holder, scope, from.as_ref(), to.as_ref()),
             Self::CreateTeam { name, .. } => format!("Create team {name}"),
+            Self::EditTeam { from, to, .. } if from.name != to.name => {
+                format!("Rename team {} to {}", from.name, to.name)
+            }
+            Self::EditTeam { to, .. } => {
+                format!("Describe team {subject} as \"{}\"", to.description)
+            }
             Self::DeleteTeam { .. } => format!("Delete team {subject}"),
             Self::InviteUser { email, .. } => format!("Invite {email}"),
             Self::DeleteUser { email, .. } => format!("Delete user {email}"),

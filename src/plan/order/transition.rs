@@ -108,7 +108,8 @@ impl<'a> Transition<'a> {
                 Holder::Team(_) => Phase::RaiseTeam,
                 Holder::User(_) => Phase::RaiseUser,
             },
-            Change::SetKeyRules { .. }
+            Change::EditTeam { .. }
+            | Change::SetKeyRules { .. }
             | Change::RotateKey { .. }
             | Change::SetPaused { .. }
             | Change::SetTable { .. }

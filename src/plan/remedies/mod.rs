@@ -9,6 +9,7 @@ pub use people::personal_key_task;
 pub use remedy::{Action, Document, Question, Remedy, Taken};
 
 use super::Operation;
+use crate::access_file::Mismatch;
 use crate::checks::Check;
 use crate::policy::{OwnerTable, TemporaryGrant};
 use crate::{
@@ -19,6 +20,10 @@ use crate::{
 /// The recommended remedy comes first.
 pub fn for_finding(facts: Facts, finding: &Finding) -> Vec<Remedy> {
     let remedies = match &finding.object {
+        _ if finding.check == Check::AccessDiffers => finding
+            .mismatch
+            .as_deref()
+            .map(|mismatch| ways_out(facts, mismatch)),
         _ if finding.check == Check::GrantOverdue => Some(endings(facts, &finding.object)),
         object if finding.check == Check::OwnerGone && finding.counts() => {
             Some(vec![new_owner(facts, object)])
@@ -71,4 +76,20 @@ fn new_owner(facts: Facts, object: &Object) -> Remedy {
         _ => Question::Describe(object.clone()),
     };
     Remedy::ask("Name a new owner", question)
+}
+
+fn ways_out(facts: Facts, mismatch: &Mismatch) -> Vec<Remedy> {
+    let accept = |verb, label| Remedy::new(verb, label, Action::Accept(Box::new(mismatch.clone())));
+    let Some(operation) = Operation::following(mismatch) else {
+        return vec![accept("take out", "Take them out of the access file").proposed()];
+    };
+    let put_back = Remedy {
+        verb: "put back",
+        ..Remedy::stage(operation, facts).proposed()
+    };
+    let label = format!("Put the account back: {}", put_back.label);
+    vec![
+        put_back.labelled(label),
+        accept("accept", "Accept it into the access file"),
+    ]
 }

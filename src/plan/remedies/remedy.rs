@@ -1,5 +1,6 @@
 //! One way to deal with a finding.
 
+use crate::access_file::Mismatch;
 use crate::{
     account::{DestinationId, KeyId, Object, UserId},
     checks::Facts,
@@ -34,6 +35,8 @@ pub enum Action {
     /// A decision for the policy file.
     Decide(Vec<Edit>),
     Save(Document),
+    /// Makes the access file agree with the account.
+    Accept(Box<Mismatch>),
     /// Needs answers that only a person has.
     Ask(Question),
 }
@@ -69,6 +72,7 @@ pub enum Document {
     ChangeReview,
     ScheduledCheck,
     ScheduledExpiry,
+    AccessWorkflow,
     Rules,
 }
 
@@ -155,7 +159,7 @@ impl Remedy {
     pub fn staged(&self) -> Option<&Staged> {
         match &self.action {
             Action::Stage(staged) => Some(staged),
-            Action::Decide(_) | Action::Save(_) | Action::Ask(_) => None,
+            Action::Decide(_) | Action::Accept(_) | Action::Save(_) | Action::Ask(_) => None,
         }
     }
 }

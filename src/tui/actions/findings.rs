@@ -6,6 +6,7 @@ use itertools::Itertools;
 use jiff::ToSpan;
 
 use super::{blocked::cannot_stage, fields::day_field, navigate, questions};
+use crate::tui::effect::AccessFileEffect;
 use crate::{
     account::Object,
     checks::{CauseKey, Check, Finding, Status},
@@ -147,15 +148,20 @@ pub fn ask_about(state: &mut State, advice: &Advice) {
 pub fn take_all(state: &mut State, remedies: Vec<Remedy>) {
     let mut operations = Vec::new();
     let mut edits = Vec::new();
+    let mut accepted = Vec::new();
     for remedy in remedies {
         match remedy.action {
             Action::Stage(staged) => operations.push(*staged),
             Action::Decide(more) => edits.extend(more),
             Action::Save(document) => state.ask_for(FileEffect::Save(document)),
+            Action::Accept(mismatch) => accepted.push(*mismatch),
             Action::Ask(_) => {}
         }
     }
     state.stage(operations);
+    if !accepted.is_empty() {
+        state.ask_for(FileEffect::AccessFile(AccessFileEffect::Accept(accepted)));
+    }
     if !edits.is_empty() {
         state.decide(edits);
     }
@@ -228,6 +234,7 @@ pub fn take(state: &mut State, finding: &Finding, remedy: Remedy) {
         Action::Stage(staged) => state.stage(vec![*staged]),
         Action::Decide(edits) => state.decide(edits),
         Action::Save(document) => state.ask_for(FileEffect::Save(document)),
+        Action::Accept(_) => take_all(state, vec![remedy]),
         Action::Ask(question) => questions::ask(state, question, finding),
     }
 }

@@ -1,5 +1,6 @@
 //! What the keys do. Each action only changes the state, opens a prompt or asks for an effect.
 
+pub mod access_file;
 pub mod activity;
 pub mod blocked;
 pub mod cost;

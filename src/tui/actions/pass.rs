@@ -92,6 +92,12 @@ pub fn finish(state: &mut State) {
         "Save the before-and-after report",
         Choice::SavePassReport,
     ));
+    if state.workspace.access_path().is_none() {
+        entries.push(Entry::new(
+            "Export an access file, to keep it this way",
+            Choice::AskForAccessFile,
+        ));
+    }
     entries.push(Entry::new(
         "Start the pass afresh, with a new clock",
         Choice::RestartPass,

@@ -439,3 +439,13 @@ pub fn ask_to_apply(state: &mut State) {
         ..dialog
     });
 }
+
+/// What is decided in a review would be lost. Once its run has ended, nothing is.
+pub fn is_unfinished(state: &State) -> Blocked {
+    let has_ended = state
+        .views
+        .review
+        .as_ref()
+        .is_some_and(|reviewing| matches!(reviewing.phase, Phase::Done(_)));
+    in_review(state).filter(|_| !has_ended)
+}

@@ -1,6 +1,7 @@
 //! What answering a prompt leads to, as values. `update::answers` carries them out.
 
 use crate::plan::Removal;
+use crate::tui::effect::AccessFileEffect;
 use crate::{
     account::{DestinationId, Holder, KeyId, Role, Rule, Scope, TeamId, UserId},
     app::{IfQuotaShort, NewSecret},
@@ -60,6 +61,8 @@ pub enum Choice {
     TakeRemedy(Box<Finding>, Box<Remedy>),
     Decline(Vec<Finding>),
     RestartPass,
+    AccessFile(AccessFileEffect),
+    AskForAccessFile,
     SavePassReport,
 
     OpenReview,
@@ -84,6 +87,7 @@ pub enum Selection {
 #[derive(Clone, Debug)]
 pub enum FormKind {
     ActivityFilter,
+    AccessFile,
     Exports,
     Roster,
     NewTeam,

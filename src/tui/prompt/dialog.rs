@@ -49,6 +49,9 @@ impl Dialog {
     pub fn error(title: &str, error: &Error) -> Self {
         let mut dialog = Self::new(title, "");
         dialog.sheet.push(toned(&error.message, Tone::Bad));
+        for line in &error.details {
+            dialog.sheet.text(line);
+        }
         if let Some(hint) = &error.hint {
             dialog.sheet.text(hint);
         }

@@ -2,6 +2,7 @@
 
 use crossterm::event::KeyEvent;
 
+use crate::tui::actions::access_file;
 use crate::tui::actions::{joining, leave, offboard, temporary};
 use crate::tui::prompt::Form;
 use crate::{
@@ -88,6 +89,8 @@ fn choose(state: &mut State, choice: Choice) {
         Choice::Setup(so_far) => setup::go_on(state, so_far),
         Choice::TakeRemedy(finding, remedy) => findings::take(state, &finding, *remedy),
         Choice::Decline(declined) => findings::decline(state, declined),
+        Choice::AccessFile(effect) => state.ask_for(FileEffect::AccessFile(effect)),
+        Choice::AskForAccessFile => access_file::ask_for_path(state),
         Choice::RestartPass => pass::restart(state),
         Choice::SavePassReport => state.ask_for(FileEffect::SavePassReport),
 
@@ -121,6 +124,7 @@ fn select(state: &mut State, purpose: Selection, people: Vec<UserId>) {
 fn submit(state: &mut State, kind: FormKind, values: &Values) -> Result<(), String> {
     match kind {
         FormKind::ActivityFilter => activity::submit_filter(state, values),
+        FormKind::AccessFile => access_file::submit_path(state, values),
         FormKind::Exports => cost::submit_exports(state, values),
         FormKind::Roster => roster::submit_file(state, values),
         FormKind::NewTeam => teams::submit_new(state, values),

@@ -41,6 +41,11 @@ pub fn receive(state: &mut State, event: Event) {
         }
         Event::Decided(policy, saved) => decided(state, *policy, &saved),
         Event::Reread(files) => state.merge(files, state.workspace.revision()),
+        Event::AccessFile(access, news) => {
+            state.take_submitted(None);
+            state.workspace.set_access(access);
+            state.say(news);
+        }
         Event::Saved(path) => state.say(format!("Saved {}", path.display())),
         Event::Signed(review, policy, saved) => signed(state, review, *policy, &saved),
         Event::Failed(error) => {

@@ -45,6 +45,9 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, reviewing: &Reviewing, report: &Rep
         sheet.gap();
         sheet.push(toned(outlook.verdict(), Tone::Strong));
         sheet.push(dim("Finish, on the Harden tab, lists what is left."));
+        if scene.workspace.access_path().is_none() {
+            sheet.text("To keep it this way, W exports an access file for git.");
+        }
         let heading = "Open findings: before the pass → now";
         common::before_and_after(sheet, scene, heading, &scene.analysis().open_counts());
     }

@@ -1,0 +1,126 @@
+//! `export` and `plan --access`, and the offer to update the access file after a run.
+
+use std::path::{Path, PathBuf};
+
+use super::{connect::Context, output::Answer, plan, terminal};
+use crate::{
+    app::{AccessRequest, Decisions, Removals, Report},
+    error::{Exit, Result},
+    export::pull_request::Comment,
+    store::files,
+};
+
+#[derive(clap::Args)]
+pub struct ExportArgs {
+    /// The access file. One that is there already keeps its comments
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Following an access file")]
+pub struct Following {
+    /// Plan what makes the account match this file, in place of the pass
+    #[arg(long, value_name = "FILE", conflicts_with = "steps")]
+    pub access: Option<PathBuf>,
+    /// Remove and lower nothing
+    #[arg(long, requires = "access")]
+    add_only: bool,
+    /// Allow taking access from more than five people and a quarter of the account
+    #[arg(long, requires = "access")]
+    allow_many: bool,
+    /// The file before this change. A gain that it declared too is drift, and is held back
+    #[arg(long, value_name = "FILE", requires = "access")]
+    since: Option<PathBuf>,
+    /// Also write Markdown for a comment on the pull request
+    #[arg(long, value_name = "FILE", requires = "access")]
+    summary: Option<PathBuf>,
+}
+
+pub async fn export(context: &mut Context, args: ExportArgs) -> Result<Exit> {
+    let loaded = context.load().await?;
+    context
+        .session
+        .export_access(loaded.facts(), &args.output)?;
+    let path = args.output.to_string_lossy();
+    let next = format!(
+        "Keep it in git. After an edit: {} plan --access {} -o plan.json",
+        context.program(),
+        shell_words::quote(&path)
+    );
+    Answer::files([&args.output])
+        .warn(loaded.account.age_warning())
+        .footer([next])
+        .print(context.format)
+}
+
+impl Following {
+    fn removals(&self) -> Removals {
+        if self.add_only {
+            Removals::None
+        } else if self.allow_many {
+            Removals::Unlimited
+        } else {
+            Removals::Limited
+        }
+    }
+
+    pub async fn plan(&self, context: &mut Context, path: &Path, output: &Path) -> Result<Exit> {
+        let request = AccessRequest {
+            path: path.into(),
+            removals: self.removals(),
+            since: self.since.clone(),
+        };
+        let review = context.connect()?.review_access(&request).await;
+        if let Some(summary) = &self.summary {
+            let comment = review
+                .as_ref()
+                .map_or_else(Comment::of_failure, |review| review.comment());
+            files::write(summary, comment.render())?;
+        }
+        let decisions = Decisions::new(review?);
+        let review = decisions.review();
+        let exit = plan::save(context, review, output)?;
+        for (id, hold) in decisions.objections() {
+            if let Some(planned) = review.plan.operation(id) {
+                terminal::note(format!(
+                    "warning: `apply` will hold back \"{}\": {hold}",
+                    planned.title
+                ));
+            }
+        }
+        Ok(exit)
+    }
+}
+
+/// When a run's changes go into the access file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Updating {
+    Always,
+    IfAgreed,
+    Never,
+}
+
+pub fn offer_update(context: &Context, report: &Report, updating: Updating) -> Result<()> {
+    let Some(update) = &report.access_update else {
+        return Ok(());
+    };
+    if updating != Updating::Always {
+        terminal::note(update.describe());
+        let is_agreed = updating == Updating::IfAgreed
+            && terminal::ask("Update the file to match? [y/N] ")
+                .is_ok_and(|answer| answer.eq_ignore_ascii_case("y"));
+        if !is_agreed {
+            terminal::note(
+                "`fivekeep export` updates it, and so does --update-access-file on a \
+                 command that writes.",
+            );
+            return Ok(());
+        }
+    }
+    let path = context
+        .session
+        .accept_into_access_file(report.loaded.facts(), &update.mismatches)?;
+    terminal::note(format!("Updated {}.", path.display()));
+    Ok(())
+}
