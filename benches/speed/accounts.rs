@@ -36,7 +36,7 @@ pub fn inventory() {
 
     let (first_rows, mut console) = timed(|| {
         let mut console = open(folder.path(), &sandbox.url);
-        console.until(|screen| screen.contains("d0_prod"));
+        console.key("1").until(|screen| screen.contains("d0_prod"));
         console
     });
     let (rest, _) = timed(|| console.idle());
@@ -49,7 +49,7 @@ pub fn inventory() {
     println!("  fivekeep: {whole:.2?}, {speedup:.1} times faster");
     println!("  {requests} requests, {share:.2} of those; at most {in_flight} in flight");
 
-    let (cached, screen) = timed(|| open(folder.path(), &sandbox.url).screen());
+    let (cached, screen) = timed(|| open(folder.path(), &sandbox.url).key("1").screen());
     assert!(screen.contains("d0_prod"));
     println!("  first rows: {first_rows:.0?} cold, {cached:.0?} from the cache");
 }
@@ -151,6 +151,14 @@ pub fn console(folder: &Path, url: &str) {
         "    all checks and the full plan: {time:.0?} ({findings} findings, {changes} changes)"
     );
 
+    let (time, file) = timed(|| console.export_access().unwrap());
+    println!(
+        "    exporting the access file: {time:.0?} ({} lines)",
+        file.lines().count()
+    );
+    let edited = file.replace("View Destination", "Edit Destination");
+    let (time, changes) = timed(|| console.plan_access(&edited).unwrap());
+    println!("    planning it with every viewer made an editor: {time:.0?} ({changes} changes)");
     let harden = time_key(&mut console, "8");
     let matrix = time_key(&mut console, "X");
     println!("    opening the Harden tab: {harden:.0?}; the matrix: {matrix:.0?}");

@@ -363,10 +363,11 @@ impl<'a> Editor<'a> {
                     key == "account_role" && is_unknown(role, Tier::Account)
                 });
                 for (tier, key) in PLACE_KEYS {
+                    let is_unwanted = |place: &str, role: &Item| {
+                        names.places(tier).find(place).is_none() || is_unknown(role, tier)
+                    };
                     if let Some(roles) = entry.get_mut(key).and_then(Item::as_table_like_mut) {
-                        remove_keys(roles, |place, role| {
-                            names.places(tier).find(place).is_none() || is_unknown(role, tier)
-                        });
+                        remove_keys(roles, is_unwanted);
                     }
                 }
             }

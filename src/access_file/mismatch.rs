@@ -89,12 +89,22 @@ impl Mismatch {
 
     /// Whether following the file may give someone more.
     pub fn may_give(&self, account: &Account) -> bool {
-        matches!(self, Self::Role { held, declared, .. } if !includes(account, held.as_ref(), declared.as_ref()))
+        match self {
+            Self::Role { held, declared, .. } => {
+                !includes(account, held.as_ref(), declared.as_ref())
+            }
+            _ => false,
+        }
     }
 
     /// Whether following the file may take something away.
     pub fn may_take(&self, account: &Account) -> bool {
-        matches!(self, Self::Role { held, declared, .. } if !includes(account, declared.as_ref(), held.as_ref()))
+        match self {
+            Self::Role { held, declared, .. } => {
+                !includes(account, declared.as_ref(), held.as_ref())
+            }
+            _ => false,
+        }
     }
 }
 

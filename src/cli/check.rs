@@ -16,6 +16,7 @@ use super::{
     snapshot::Baseline,
     terminal,
 };
+use crate::app::read_access_file;
 use crate::{
     app::{Freshness, Loaded, Session},
     checks::{Check, CheckInputs, CommonCause, Facts, Finding, Severity, Status, by_cause},

@@ -7,8 +7,9 @@ use serde::Deserialize;
 
 use super::{
     Change, Expiry, NewKey, Operation, PolicyEdit, Proof, Sink, Task, TaskKind, free_name,
-    proposal::Proposal, stand_in,
+    proposal::Proposal,
 };
+use crate::account::stand_in;
 use crate::{
     account::{Account, DestinationId, Key, Permit, Rule},
     asset,

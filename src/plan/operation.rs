@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::moves::Placement;
 use super::temporary::Term;
-use super::{Change, Expiry, Sink, Task, stand_in};
+use super::{Change, Expiry, Sink, Task};
 use crate::access_file::Mismatch;
 use crate::account::TeamDetails;
+use crate::account::stand_in;
 use crate::account::{
     ADMINISTRATOR, Account, ConnectionId, DestinationId, Holder, Key, KeyId, Object, Role, Rule,
     Scope, TeamId, UserId, WebhookId,

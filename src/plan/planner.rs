@@ -2,8 +2,9 @@
 
 use super::{
     Change, Charge, Operation, Removal, keys, moves, moves::Mover, offboard, proposal::Proposal,
-    savings, stand_in, temporary,
+    savings, temporary,
 };
+use crate::account::stand_in;
 use crate::{
     account::{Account, Object, Permit, Team, TeamId, User, UserId},
     checks::Facts,

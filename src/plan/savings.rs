@@ -3,7 +3,8 @@
 
 use itertools::Itertools;
 
-use super::{Change, Operation, Staged, free_name, stand_in};
+use super::{Change, Operation, Staged, free_name};
+use crate::account::stand_in;
 use crate::{
     account::{Account, Connection, DestinationId, Table},
     checks::Facts,

@@ -5,9 +5,8 @@ use std::{fmt, str::FromStr};
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, civil, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
-use super::moves::covers;
 use super::{Change, PolicyEdit, Premise, proposal::Proposal};
-use crate::account::{ADMINISTRATOR, Holder, Role, Roles, Scope};
+use crate::account::{Holder, Role, Scope};
 use crate::checks::Facts;
 use crate::policy::{Policy, TemporaryGrant};
 use crate::text;

@@ -12,6 +12,8 @@ use unicode_width::UnicodeWidthStr;
 use super::{
     bindings, draw::draw, driver::Driver, effect::TerminalEffect, event::Event, keyboard::key_named,
 };
+use crate::access_file::{self, AccessFile};
+use crate::app::{Removals, follow_access_file};
 use crate::{
     app::{Options, Session},
     checks::Step,
@@ -75,6 +77,22 @@ impl Headless {
             facts.findings().len(),
             draft.compile(facts, "").plan.changes.len(),
         )
+    }
+
+    /// The account at hand, as an access file.
+    pub fn export_access(&self) -> Result<String> {
+        self.driver
+            .state
+            .facts()
+            .for_access_file(|context| access_file::export("", context))
+    }
+
+    /// Compiles the plan that follows an access file. Gives how many changes.
+    pub fn plan_access(&self, source: &str) -> Result<usize> {
+        let facts = self.driver.state.facts();
+        let file = AccessFile::parse(source)?;
+        let (draft, _) = follow_access_file(facts, &file, None, Removals::Unlimited)?;
+        Ok(draft.compile(facts, "").plan.changes.len())
     }
 
     /// What is staged, compiled on the whole account and then as the open review has it, each with

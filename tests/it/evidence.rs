@@ -270,14 +270,18 @@ fn terraform_imports_everything_and_leaves_members_to_scim() {
 fn tools_accept_the_generated_files() {
     let stage = hostile();
     stage.run("terraform -o tf").exits(0);
-    stage.run("write scheduled-check").exits(0);
+    for document in ["scheduled-check", "scheduled-expiry", "access-workflow"] {
+        stage.run(&format!("write {document}")).exits(0);
+    }
     let run_tool = |program: &str, arguments: &[&str]| {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(stage.path(""));
         Out::from(command.output().unwrap())
     };
     run_tool("tofu", &["fmt", "-check", "-diff", "tf"]).exits(0);
-    run_tool("actionlint", &["fivetran-check.yml"]).exits(0);
+    for job in ["check", "expiry", "access"] {
+        run_tool("actionlint", &[&format!("fivetran-{job}.yml")]).exits(0);
+    }
 }
 
 #[test]

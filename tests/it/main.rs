@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod absence;
+mod access_file;
 mod activity;
 mod applying;
 mod bad_input;

@@ -97,9 +97,29 @@ proptest! {
     }
 
     #[test]
+    fn one_accounts_export_gives_another_the_same_access(from in story(), to in story()) {
+        follow_the_export(&from, &to);
+    }
+
+    #[test]
     fn the_diff_that_is_shown_is_what_happens_and_undo_takes_it_back(story in story()) {
         apply_the_pass_and_undo_it(&story);
     }
+}
+
+fn follow_the_export(from: &str, to: &str) {
+    let model = Stage::new(from);
+    model.run("export -o access.toml").exits(0);
+    let stage = Stage::new(to);
+    stage.write("access.toml", model.read("access.toml"));
+    let plan = "plan --access access.toml --allow-many -o plan.json";
+    stage.run(plan).exits(0);
+    stage.apply().exits(0);
+    assert_eq!(
+        oracle::access(&stage.world()),
+        oracle::access(&model.world())
+    );
+    assert_eq!(stage.json(plan).rows().len(), 0);
 }
 
 fn move_roles_into_teams(story: &str) {

@@ -9,10 +9,9 @@ use crate::account::stand_in;
 use crate::{
     access_file::{AccessFile, Mismatch},
     account::{Account, Direction, Object, Shift},
-    app::{Decisions, Review, Session, review::Note},
-    checks::{CheckInputs, Facts, Finding},
+    app::{Review, Session, review::Note},
+    checks::{CheckInputs, Facts},
     error::{Error, Result},
-    export::pull_request::Comment,
     plan::{Draft, Operation, Staged},
     text,
 };

@@ -6,10 +6,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Mover;
+use crate::account::stand_in;
 use crate::account::{
     Account, DestinationId, Grants, Level, Object, Roles, Scope, TEAM_MANAGER, TeamId, Tier, User,
 };
-use crate::plan::{Change, Charge, PolicyEdit, charges, proposal::Proposal, stand_in};
+use crate::plan::{Change, Charge, PolicyEdit, charges, proposal::Proposal};
 use crate::policy::{PersonNote, Policy};
 use crate::text;
 

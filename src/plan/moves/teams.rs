@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
+use crate::account::stand_in;
 use crate::{
     account::{Account, Grants, Holder, Level, List, Role, Scope, Team, TeamId, User},
     checks::Facts,
-    plan::{Change, free_name, stand_in},
+    plan::{Change, free_name},
     policy::Policy,
     text,
 };

@@ -14,7 +14,8 @@ use crate::{
     },
 };
 
-const WHAT_IT_IS: &str = "An access file says who should hold what. Keep it in git, and every difference from it \
+const WHAT_IT_IS: &str = "An access file says who should hold what. Keep it in git, and every \
+ difference from it \
      is a finding.";
 
 pub fn menu(state: &mut State) {

@@ -7,11 +7,12 @@ use super::{
     grants::set_role,
     selection::{chosen_users, emails, everyone, selected},
 };
+use crate::account::stand_in;
 use crate::app::team_creation;
 use crate::{
     account::{Account, Holder, Object, Scope, TEAM_MEMBER, TeamId, UserId},
     error::Result,
-    plan::{Staged, stand_in},
+    plan::Staged,
     text,
     tui::{
         binding::Blocked,

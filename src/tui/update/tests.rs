@@ -7,8 +7,8 @@ use crossterm::event as input;
 use jiff::SignedDuration;
 use ratatui::layout::Size;
 
-use super::next_tick;
-use super::update;
+use super::{next_tick, update};
+use crate::tui::workspace::AccessOnDisk;
 use crate::{
     account::{Account, sample},
     app::{Decisions, Loaded, NewSecret, Review, Update},
@@ -41,6 +41,7 @@ fn files(policy: Policy) -> LocalFiles {
     LocalFiles {
         policy: Arc::new(policy),
         history: History::default(),
+        access: AccessOnDisk::default(),
     }
 }
 
@@ -75,6 +76,7 @@ fn reviewed(job: &Job) -> Finished {
         files: LocalFiles {
             policy: Arc::default(),
             history,
+            access: AccessOnDisk::default(),
         },
     };
     Finished::Reviewed(Box::new(Decisions::new(review)), aftermath)
