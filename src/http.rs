@@ -41,6 +41,11 @@ pub fn secure_url(text: &str, what: &str) -> Result<Url> {
     }
 }
 
+/// Whether it can stand in an `Authorization` header.
+pub fn is_token(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic())
+}
+
 /// False for a path segment that would silently change the route, even when escaped.
 pub fn is_plain_segment(segment: &str) -> bool {
     !matches!(segment, "" | "." | "..") && !segment.contains(char::is_control)

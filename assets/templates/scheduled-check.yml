@@ -26,11 +26,13 @@ jobs:
           path: .fivekeep/accounts
           key: fivekeep-posted-${{ github.run_id }}
           restore-keys: fivekeep-posted-
-      - run: fivekeep --read-only check --baseline fivetran-baseline --fail-on medium ${FIVEKEEP_WEBHOOK_URL:+--notify}
+      # @DIRECTORY_STEP@
+      - run: fivekeep --read-only check --baseline fivetran-baseline --fail-on medium @DIRECTORY@ ${FIVEKEEP_WEBHOOK_URL:+--notify}
         env:
           FIVETRAN_API_KEY: ${{ secrets.FIVETRAN_API_KEY }}
           FIVETRAN_API_SECRET: ${{ secrets.FIVETRAN_API_SECRET }}
           FIVEKEEP_WEBHOOK_URL: ${{ secrets.FIVEKEEP_WEBHOOK_URL }}
+          # @DIRECTORY_SECRET@
       - uses: actions/cache/save@v4
         if: always()
         with:

@@ -18,7 +18,7 @@ use crate::{
         Draft, Plan, pass,
         pass::{Advice, Section, StepTable},
         recertify,
-        recertify::{Place, SignOff},
+        recertify::{AccessReview, Place},
     },
     policy::Policy,
 };
@@ -84,7 +84,7 @@ impl Analysis {
         outdated: Outdated,
         facts: Facts,
         draft: &Draft,
-        last_review: Option<&SignOff>,
+        last_review: Option<&AccessReview>,
         open_tasks: &[OpenTask],
     ) -> Self {
         if outdated == Outdated::Everything {
@@ -100,7 +100,7 @@ impl Analysis {
                     .map(|ledger| ledger.statements())
                     .unwrap_or_default(),
                 access_counts: facts.access_counts(),
-                places_to_review: recertify::places(facts.account, last_review),
+                places_to_review: recertify::places(facts, last_review),
                 more_checks: pass::advise(facts, Section::MoreChecks),
             });
         }

@@ -96,6 +96,19 @@ impl Session {
         }
     }
 
+    pub async fn diagnose_directory(&self, account: &Account) -> Option<Diagnosis> {
+        if !self.has_directory() {
+            return None;
+        }
+        Some(match self.read_directory(account).await {
+            Ok(roster) => Diagnosis::ok(
+                "directory",
+                format!("{}: {}", roster.origin, roster.headcount()),
+            ),
+            Err(error) => Diagnosis::failed("directory", error.full()),
+        })
+    }
+
     async fn try_warehouse(&self, location: &Location) -> Result<String> {
         if self.options.offline {
             return Ok(format!("{}: not tried offline", location.describe()));

@@ -91,6 +91,7 @@ impl Session {
             program: &program,
             profile: &self.name,
             policy: &policy,
+            has_directory: self.profile.directory.is_some(),
         };
         Ok(match document {
             Document::ChangeReview => {
@@ -98,7 +99,10 @@ impl Session {
                 vec![("fivetran-change-review.sql", sql)]
             }
             Document::ScheduledCheck => vec![
-                ("fivetran-check.yml", schedules::check_workflow()),
+                (
+                    "fivetran-check.yml",
+                    schedules::check_workflow(self.profile.directory.as_ref()),
+                ),
                 ("fivetran-check.cron", cron.check()?),
             ],
             Document::ScheduledExpiry => vec![

@@ -59,6 +59,7 @@ impl Session {
     pub fn logout(&self) -> Result<bool> {
         self.delete_stored_key()?;
         self.delete_warehouse_secret()?;
+        self.delete_directory_secret()?;
         if let Some(cache_folder) = self.home.cache(&self.name, "account").parent() {
             files::remove(cache_folder)?;
         }

@@ -1,9 +1,11 @@
 //! The workflows that the console and the commands share: load, plan, review, apply, verify, undo.
 
 mod access;
+mod access_review;
 mod analysis;
 mod apply;
 mod data;
+mod directory;
 mod doctor;
 mod documents;
 mod everyday;
@@ -27,9 +29,11 @@ mod verify;
 pub use access::{
     AccessOrWhyNot, AccessRequest, AccessUpdate, Removals, follow_access_file, read_access_file,
 };
+pub use access_review::{Handout, hand_out, last_closed};
 pub use analysis::{Analysis, Outdated, Staging};
 pub use apply::{IfQuotaShort, NewSecret, Report, Shortfall, Update};
 pub use data::{Freshness, LatestChange, NO_SOURCE, SECRET_VARIABLE, run_blocking};
+pub use directory::DIRECTORY_VARIABLE;
 pub use doctor::Diagnosis;
 pub use documents::tallies;
 pub use everyday::{
@@ -43,7 +47,7 @@ pub use lookup::{Lookup, risks};
 pub use outlook::{Fate, Outlook, Remainder};
 pub use planning::Unfinished;
 pub use requests::{
-    KeyAction, Permissions, Request, SecretTerms, hand_overs, offboardings, revocations,
+    KeyAction, Permissions, Request, SecretTerms, ensure_revocable, hand_overs, offboardings,
     webhook_deletions,
 };
 pub use review::{

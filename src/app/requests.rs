@@ -15,7 +15,7 @@ use crate::{
         AdminMinimum, Draft, Expiry, Guards, NewKey, Operation, Protections, Removal, Sink, Staged,
         keys::{self, Preset},
         pass::{self, Defaults},
-        recertify::Grant,
+        recertify::{self, Access},
     },
     store::{Run, journal::History},
     text,
@@ -47,6 +47,8 @@ pub enum Request {
         hand_over: Option<String>,
     },
     Everyday(Everyday),
+    /// What an access review has revoked.
+    Revocations(Vec<Access>),
     Key {
         name: String,
         action: KeyAction,
@@ -86,6 +88,7 @@ impl Request {
             Self::Onboard { email, .. } => format!("Onboard {email}"),
             Self::Move { user, .. } => format!("Move {user}"),
             Self::Everyday(everyday) => everyday.title(),
+            Self::Revocations(_) => "Access review".into(),
             Self::Key { name, action } => format!("{} key {name}", <&str>::from(action)),
         }
     }
@@ -109,6 +112,10 @@ impl Request {
                 wish.like.iter().chain([user]).filter_map(person).collect()
             }
             Self::Everyday(everyday) => everyday.needs(account).into_iter().collect(),
+            Self::Revocations(revoked) => revoked
+                .iter()
+                .filter_map(|access| Some(Need::of(&access.holder()?)))
+                .collect(),
             Self::Harden(_) | Self::Offboard { .. } | Self::Key { .. } => BTreeSet::new(),
         }
     }
@@ -157,6 +164,7 @@ impl Request {
                 hand_over,
             } => return relocation(facts, user, wish, hand_over.as_deref()),
             Self::Everyday(everyday) => return everyday.resolve(facts),
+            Self::Revocations(revoked) => return Ok(recertify::revocations(facts, revoked)),
             Self::Offboard {
                 users,
                 removal,
@@ -254,22 +262,21 @@ pub fn webhook_deletions(facts: Facts, leavers: &[UserId]) -> Vec<Staged> {
         .collect()
 }
 
-/// The revocations that the access review rules on. One that the guards could never let through is
-/// refused at once, so that it is not signed off as revoked.
-pub fn revocations(facts: Facts, grants: &[Grant]) -> Result<Vec<Staged>> {
+/// Refuses at once what the guards could never let through, so that it is not signed off as
+/// revoked.
+pub fn ensure_revocable(facts: Facts, access: &Access) -> Result<()> {
     let guards = Guards::new(
         facts.account,
         Protections::of(facts.policy),
         AdminMinimum::Waived,
     );
-    let mut operations = Vec::new();
-    for grant in grants {
-        if let Some(hold) = guards.refuse(&grant.removal(facts.account), facts.account, facts.now) {
+    let draft = recertify::revocations(facts, std::slice::from_ref(access)).draft;
+    for planned in draft.compile(facts, "").plan.changes {
+        if let Some(hold) = guards.refuse(&planned.change, facts.account, facts.now) {
             return Err(Error::input(format!("That would be {hold}.")));
         }
-        operations.push(grant.revocation(facts));
     }
-    Ok(operations)
+    Ok(())
 }
 
 impl KeyAction {

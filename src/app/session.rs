@@ -1,9 +1,11 @@
 //! One profile at work: its files and its client.
 
+use secrecy::SecretString;
 use std::{path::PathBuf, sync::Arc};
 
 use jiff::Timestamp;
 
+use crate::store::Directory;
 use crate::{
     account::{Account, AccountId},
     checks::Facts,
@@ -41,6 +43,8 @@ pub struct Session {
     pub origin: String,
     /// How exported files write dates such as 03/04/2026, if someone has said.
     pub dates: Option<DayOrder>,
+    /// The demo's own directory and its token, which no variable replaces.
+    pub demo_directory: Option<(Directory, SecretString)>,
 }
 
 /// An account with the policy that goes with it.
@@ -88,6 +92,7 @@ impl Session {
             client: None,
             origin: String::new(),
             dates: None,
+            demo_directory: None,
         })
     }
 

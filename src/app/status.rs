@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{OpenTask, open_tasks};
+use crate::plan::recertify::{AccessReview, Phase};
 use crate::{
     account::{Account, Source},
     checks::{ACCESS_REVIEW, Facts},
@@ -99,7 +100,7 @@ pub struct Due {
 }
 
 /// What is late comes first.
-pub fn due(facts: Facts, history: &History) -> Vec<Due> {
+pub fn due(facts: Facts, history: &History, reviews: &[AccessReview]) -> Vec<Due> {
     let mut due = Vec::new();
     for run in history.runs.iter().filter(|run| run.is_interrupted()) {
         due.push(Due {
@@ -125,7 +126,12 @@ pub fn due(facts: Facts, history: &History) -> Vec<Due> {
         });
     }
     due.extend(expiring_keys(facts));
-    due.push(access_review(facts));
+    due.push(
+        reviews
+            .last()
+            .and_then(review_under_way)
+            .unwrap_or_else(|| access_review(facts)),
+    );
     due.sort_by_key(|due| !due.is_late);
     due
 }
@@ -174,6 +180,25 @@ fn expiring_keys(facts: Facts) -> Vec<Due> {
         }
     }
     due
+}
+
+fn review_under_way(review: &AccessReview) -> Option<Due> {
+    let what = match review.phase() {
+        Phase::Open => format!(
+            "Access review: {} undecided",
+            text::count(review.count(None), "row")
+        ),
+        Phase::AwaitingRemovals => format!(
+            "Access review: {} to make",
+            text::count(review.awaiting_removal().count(), "removal")
+        ),
+        Phase::Complete => return None,
+    };
+    Some(Due {
+        kind: DueKind::Review,
+        what,
+        is_late: review.phase() == Phase::AwaitingRemovals,
+    })
 }
 
 fn access_review(facts: Facts) -> Due {

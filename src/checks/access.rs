@@ -3,19 +3,28 @@
 use std::collections::BTreeSet;
 
 use super::{Facts, problem::Problem};
+use crate::roster::Standing;
 use crate::{
     access_file::{AccessFile, Context, Mismatch},
     error::Result,
 };
 
 impl Facts<'_> {
-    /// The addresses, in lower case, of those who were offboarded or whose last day has passed.
+    /// The addresses, in lower case, of those who were offboarded, whose last day has passed, or
+    /// whom the roster shows gone.
     pub fn leavers(self) -> BTreeSet<String> {
         let mut leavers = self.inputs.offboarded.clone();
         for (address, note) in self.policy.people.iter() {
             if note.end_date.is_some_and(|day| day.0 < self.today()) {
                 leavers.insert(address.clone());
             }
+        }
+        if let Some(comparison) = self.comparison() {
+            leavers.extend(
+                comparison
+                    .users(Standing::Left)
+                    .map(|(user, _)| user.email.to_lowercase()),
+            );
         }
         leavers
     }

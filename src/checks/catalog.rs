@@ -120,7 +120,7 @@ pub enum Severity {
 pub enum Input {
     #[strum(to_string = "usage data (fivekeep warehouse)")]
     Usage,
-    #[strum(to_string = "a roster (--roster)")]
+    #[strum(to_string = "a roster (--roster or --directory)")]
     Roster,
     #[strum(to_string = "a baseline (--baseline)")]
     Baseline,

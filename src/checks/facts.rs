@@ -34,6 +34,8 @@ pub struct CheckInputs {
     /// An error is a source that is set up and could not be read.
     pub usage: Option<Result<Arc<Usage>, String>>,
     pub roster: Option<Arc<Roster>>,
+    /// Why the directory, which is set up, gave no roster.
+    pub directory_failure: Option<String>,
     /// An earlier snapshot, against which drift is measured.
     pub baseline: Option<Arc<Account>>,
     /// An error is a file that is named and could not be read.
@@ -49,7 +51,7 @@ impl CheckInputs {
     pub fn has(&self, input: Input) -> bool {
         match input {
             Input::Usage => self.usage.is_some(),
-            Input::Roster => self.roster.is_some(),
+            Input::Roster => self.roster.is_some() || self.directory_failure.is_some(),
             Input::Baseline => self.baseline.is_some(),
             Input::Access => self.access.is_some(),
         }
@@ -64,6 +66,7 @@ impl CheckInputs {
 static NO_INPUTS: CheckInputs = CheckInputs {
     usage: None,
     roster: None,
+    directory_failure: None,
     baseline: None,
     access: None,
     offboarded: BTreeSet::new(),

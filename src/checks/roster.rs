@@ -7,10 +7,16 @@ pub fn left(comparison: &Comparison) -> Vec<Problem> {
     if let Some(doubt) = &comparison.doubt {
         return vec![Problem::not_checked(doubt)];
     }
-    comparison
-        .users(Standing::Left)
-        .map(|(user, why)| Problem::user(user, format!("has left, says the roster ({why})")))
-        .collect()
+    let leavers = comparison.users(Standing::Left).map(|(user, why)| {
+        Problem::user(
+            user,
+            format!("has left, says {} ({why})", comparison.source),
+        )
+    });
+    let unclear = comparison
+        .users(Standing::Unknown)
+        .map(|(user, why)| Problem::user(user, format!("may have left: {why}")).unknown());
+    leavers.chain(unclear).collect()
 }
 
 pub fn unknown(comparison: &Comparison) -> Vec<Problem> {
@@ -19,7 +25,7 @@ pub fn unknown(comparison: &Comparison) -> Vec<Problem> {
     }
     comparison
         .users(Standing::NotInRoster)
-        .map(|(user, _)| Problem::user(user, "is not in the roster"))
+        .map(|(user, _)| Problem::user(user, format!("is not in {}", comparison.source)))
         .collect()
 }
 

@@ -164,7 +164,13 @@ fn with_usage(facts: Facts, check: fn(Facts, &Ledger) -> Vec<Problem>) -> Vec<Pr
 fn with_roster(facts: Facts, check: fn(&Comparison) -> Vec<Problem>) -> Vec<Problem> {
     match facts.comparison() {
         Some(comparison) => check(&comparison),
-        None => Vec::new(),
+        None => Vec::from_iter(
+            facts
+                .inputs
+                .directory_failure
+                .as_deref()
+                .map(Problem::not_checked),
+        ),
     }
 }
 

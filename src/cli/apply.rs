@@ -96,6 +96,10 @@ impl Ending {
         self.finish(context, self.consent.decisions(review)).await
     }
 
+    pub fn saves_plan(&self) -> bool {
+        self.output.is_some()
+    }
+
     pub fn allowing_irreversible(mut self) -> Self {
         self.consent.allow_irreversible = true;
         self

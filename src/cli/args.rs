@@ -13,8 +13,8 @@ use super::onboard;
 use super::pause;
 use super::team;
 use super::{
-    activity, apply, check, cost, doctor, history, key, lake, list, login, manual, offboard,
-    output::Format, plan, report, roster, snapshot, sso, warehouse, who,
+    activity, apply, check, cost, directory, doctor, history, key, lake, list, login, manual,
+    offboard, output::Format, plan, report, review, roster, snapshot, sso, warehouse, who,
 };
 use crate::sources::DayOrder;
 
@@ -121,8 +121,13 @@ pub enum Command {
     History(history::Args),
     /// List the open manual tasks, or close one
     Tasks(history::TaskArgs),
-    /// Compare the account with an HR sheet or an identity provider's export
+    /// Compare the account with an HR sheet, an export or the directory
     Roster(roster::Args),
+    /// Set up reading people and groups from Okta, Entra ID or Google Workspace
+    Directory(directory::Args),
+    /// Have the owners review who has access
+    #[command(subcommand)]
+    Review(review::Command),
     /// Show the checklist for single sign-on and SCIM, or attest a stage of it
     Sso(sso::Args),
     /// Show MAR and dollars by destination, connection or table

@@ -72,6 +72,9 @@ struct Sources {
     /// Also compare the account with this roster
     #[arg(long, value_name = "FILE")]
     roster: Option<PathBuf>,
+    /// Also compare the account with the profile's directory
+    #[arg(long, conflicts_with = "roster")]
+    directory: bool,
     #[command(flatten)]
     reading: Reading,
 }
@@ -151,6 +154,9 @@ async fn gather(context: &mut Context, sources: Sources) -> Result<(Loaded, Chec
         .check_inputs(&loaded.account, Freshness::Recent)
         .await?;
     inputs.roster = roster;
+    if sources.directory {
+        inputs.roster = Some(Arc::new(session.read_directory(&loaded.account).await?));
+    }
     inputs.baseline = baseline.map(|baseline| baseline.account);
     if let Some((file, path)) = access.zip(sources.access) {
         // A mistake in the file must not pass for an account that matches it.

@@ -34,6 +34,7 @@ async fn diagnose(context: &mut Context) -> Result<Exit> {
         Ok(loaded) => {
             diagnoses.extend(session.diagnose_account(&loaded));
             diagnoses.push(session.diagnose_data().await);
+            diagnoses.extend(session.diagnose_directory(&loaded.account).await);
             if diagnoses.iter().any(Diagnosis::has_failed) {
                 Exit::Unfinished
             } else {

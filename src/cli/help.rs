@@ -11,7 +11,7 @@ const JOBS: &[(&str, &[&str])] = &[
     ),
     (
         "Joiners, movers and leavers",
-        &["onboard", "move", "offboard", "roster"],
+        &["onboard", "move", "offboard", "roster", "directory"],
     ),
     (
         "Everyday changes",
@@ -26,7 +26,7 @@ const JOBS: &[(&str, &[&str])] = &[
     ("Cost and activity", &["cost", "activity", "warehouse"]),
     (
         "Evidence for auditors",
-        &["snapshot", "diff", "report", "terraform"],
+        &["review", "snapshot", "diff", "report", "terraform"],
     ),
     ("Shell", &["completions", "man"]),
 ];

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Context, output::Answer, preview};
+use crate::checks::CheckInputs;
 use crate::{
     app::{OpenTask, open_tasks},
     error::{Exit, Result},
@@ -164,6 +165,10 @@ fn task_row_for_people(open: &OpenTask) -> Value {
 pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
     let mut loaded = context.load().await?;
     let session = &context.session;
+    let mut inputs = CheckInputs::default();
+    if session.awaits_unassignment(&loaded.account)? {
+        session.add_directory(&mut inputs, &loaded.account).await;
+    }
     let (history, mut departures) = match &args.done {
         Some(id) => {
             session
@@ -188,6 +193,7 @@ pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
         open.iter().map(task_row_for_people),
     )
     .about(&loaded.account)
+    .warn(inputs.directory_failure)
     .warn(departures.iter().map(|departure| departure.status()))
     .footer([footer])
     .print(context.format)?;

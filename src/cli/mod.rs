@@ -8,6 +8,7 @@ mod check;
 mod confirm;
 mod connect;
 mod cost;
+mod directory;
 mod doctor;
 mod execute;
 mod grant;
@@ -25,6 +26,7 @@ mod pause;
 mod plan;
 mod preview;
 mod report;
+mod review;
 mod roster;
 mod snapshot;
 mod sso;
@@ -99,6 +101,8 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
         Command::Explain(args) => check::explain(context, args),
         Command::Roster(args) => roster::run(context, args).await,
         Command::Sso(args) => sso::run(context, args).await,
+        Command::Directory(args) => directory::run(context, args).await,
+        Command::Review(command) => review::run(context, command).await,
         Command::Cost(args) => cost::run(context, args).await,
         Command::Activity(args) => activity::run(context, args).await,
         Command::Warehouse(args) => warehouse::run(context, args).await,

@@ -14,7 +14,7 @@ use crate::{
         report::{AuditReport, Medium},
         terraform,
     },
-    store::{files, reviews},
+    store::files,
     text,
 };
 
@@ -54,17 +54,21 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
     let (since, until) = period(&args)?;
     let roster = args.reading.read_if_given(args.roster.as_deref())?;
     let baseline = Baseline::read_if_given(args.baseline)?;
-    let loaded = context.load().await?;
+    let mut loaded = context.load().await?;
     let session = &context.session;
+    session.verify_removals(&mut loaded).await?;
     let account = &loaded.account;
     if let Some(baseline) = &baseline {
         baseline.ensure_of(account)?;
     }
-    let inputs = CheckInputs {
+    let mut inputs = CheckInputs {
         roster,
         baseline: baseline.map(|baseline| baseline.account),
         ..session.check_inputs(account, Freshness::Recent).await?
     };
+    if inputs.roster.is_none() {
+        session.add_directory(&mut inputs, account).await;
+    }
     let facts = Facts {
         inputs: &inputs,
         ..loaded.facts()
@@ -81,7 +85,7 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
         until,
         policy_name: policy_name(&session.policy_file.path),
         runs: &session.history(&account.id)?.runs,
-        reviews: &reviews::read(&session.home, &account.id)?,
+        reviews: &session.access_reviews(account)?,
         differences,
     };
     files::write(&args.output, audit.render(medium)?)?;

@@ -17,10 +17,13 @@ use crate::{
     text,
 };
 
+const COLUMNS: [&str; 3] = ["email", "status", "note"];
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// An HR sheet, or an export from Okta, Entra or Google: CSV, TSV or XLSX
-    file: PathBuf,
+    /// An HR sheet, or an export from Okta, Entra or Google: CSV, TSV or XLSX [default: the
+    /// profile's directory]
+    file: Option<PathBuf>,
     /// Copy the file's jobs and end dates into the policy
     #[arg(long)]
     fill_policy: bool,
@@ -76,8 +79,12 @@ impl Reading {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let roster = args.reading.read(&args.file)?;
+    let file = args.reading.read_if_given(args.file.as_deref())?;
     let loaded = context.load().await?;
+    let roster = match file {
+        Some(roster) => roster,
+        None => Arc::new(context.session.read_directory(&loaded.account).await?),
+    };
     let today = text::day(loaded.facts().now);
     let comparison = roster.compare(&loaded.account, &loaded.policy, today);
 
@@ -86,6 +93,9 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         if let Some(difference) = group.difference() {
             footer.push(format!("{}: {difference}", group.name));
         }
+    }
+    if !roster.is_directory && !comparison.unknown_causes().is_empty() {
+        footer.push("If a status means gone, give it with --left.".into());
     }
     if args.fill_policy {
         footer.extend(fill_policy(&context.session, &loaded, &comparison)?);
@@ -98,7 +108,14 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         footer.push(format!("Next: {} offboard {leavers}", context.program()));
     }
 
-    let exit = Answer::new(&["email", "status", "note"], people_rows(&comparison))
+    let rows = people_rows(&comparison);
+    // A directory has the whole company, and most of it has nothing to do with Fivetran.
+    let for_people = rows
+        .iter()
+        .filter(|row| !roster.is_directory || row["status"] != json!(Standing::NotInFivetran));
+    let exit = Answer::new(&COLUMNS, rows.clone())
+        .summarised(&COLUMNS, for_people.cloned())
+        .warn(comparison.unknown_causes())
         .about(&loaded.account)
         .warn(roster.warnings.clone())
         .warn(comparison.doubt.clone())
@@ -117,7 +134,12 @@ fn needs_attention(comparison: &Comparison) -> bool {
     let mut people = comparison.people.iter().filter(|person| !person.exempt);
     comparison.doubt.is_some()
         || groups.any(|group| group.difference().is_some())
-        || people.any(|person| matches!(person.standing, Standing::Left | Standing::NotInRoster))
+        || people.any(|person| {
+            matches!(
+                person.standing,
+                Standing::Left | Standing::Unknown | Standing::NotInRoster
+            )
+        })
 }
 
 /// Copies jobs and end dates into the policy, and gives the lines that say so.

@@ -22,7 +22,8 @@ pub struct Args {
     /// The address of the test user, who is no administrator
     #[arg(long, value_name = "USER", requires = "done")]
     test_user: Option<String>,
-    /// An export from the identity provider, with groups, to compare with the teams
+    /// An export from the identity provider, with groups, to compare with the teams [default: the
+    /// profile's directory]
     #[arg(long, value_name = "FILE")]
     roster: Option<PathBuf>,
     #[command(flatten)]
@@ -30,11 +31,20 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let inputs = CheckInputs {
+    let mut inputs = CheckInputs {
         roster: args.reading.read_if_given(args.roster.as_deref())?,
         ..CheckInputs::default()
     };
     let mut loaded = context.load().await?;
+    if inputs.roster.is_none() && context.session.has_directory() {
+        inputs.roster = Some(
+            context
+                .session
+                .read_directory(&loaded.account)
+                .await?
+                .into(),
+        );
+    }
     if let Some(stage) = args.done {
         let facts = Facts {
             inputs: &inputs,
@@ -89,7 +99,7 @@ fn what_is_next(facts: Facts, program: &str) -> Vec<String> {
 fn flags_to_attest(stage: Stage) -> &'static str {
     match stage {
         Stage::TestUser => " --test-user ADDRESS",
-        Stage::Groups => " --roster FILE",
+        Stage::Groups => " [--roster FILE]",
         Stage::SsoOnly => " --note 'where the break-glass procedure is'",
         Stage::Saml | Stage::Scim => "",
     }

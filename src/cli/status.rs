@@ -17,7 +17,8 @@ pub async fn run(context: &mut Context) -> Result<Exit> {
     let loaded = context.load().await?;
     let session = &context.session;
     let account = &loaded.account;
-    let inputs = session.check_inputs(account, Freshness::Cached).await?;
+    let mut inputs = session.check_inputs(account, Freshness::Cached).await?;
+    session.add_directory(&mut inputs, account).await;
     let facts = Facts {
         inputs: &inputs,
         ..loaded.facts()
@@ -30,7 +31,7 @@ pub async fn run(context: &mut Context) -> Result<Exit> {
     let causes = by_cause(outlook.findings_left());
     let rows = causes.iter().map(|cause| row(facts, &outlook, cause));
 
-    let due = app::due(facts, &history);
+    let due = app::due(facts, &history, &session.access_reviews(account)?);
     let statements = facts
         .ledger()
         .map(|ledger| ledger.statements())
@@ -45,7 +46,10 @@ pub async fn run(context: &mut Context) -> Result<Exit> {
     ));
     footer.extend(latest(facts, &changes));
 
-    Answer::new(&["severity", "summary", "fix"], rows)
+    let mut answer =
+        Answer::new(&["severity", "summary", "fix"], rows).warn(inputs.directory_failure.clone());
+    answer.complete = inputs.directory_failure.is_none();
+    answer
         .about(account)
         .headline(format!("{}. {}", account.name, outlook.verdict()))
         .with("due", due)

@@ -11,7 +11,7 @@ use crate::{
     checks::{Facts, Step},
     cost::{self, Extent, Payer, Statement},
     error::Result,
-    plan::{Leaver, Removal, recertify::SignOff},
+    plan::{Leaver, Removal},
     store::{Location, Run, TaskState},
     text,
 };
@@ -187,15 +187,6 @@ pub fn pass_report(
         "left": left,
         "by": facts.account.caller_name(),
         "rows": rows,
-    })
-}
-
-pub fn access_review(account: &str, review: &SignOff) -> Result<String> {
-    render!("access-review.md", {
-        "account": account,
-        "signed": text::moment(review.signed_at),
-        "revoked": review.revoked().count(),
-        "review": review,
     })
 }
 

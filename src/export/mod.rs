@@ -6,6 +6,7 @@ mod escape;
 pub mod notify;
 pub mod pull_request;
 pub mod report;
+pub mod review_sheets;
 pub mod schedules;
 pub mod snapshot;
 mod template;

@@ -6,12 +6,14 @@ use serde_json::{Value, json};
 
 use super::template::render;
 use crate::error::Result;
+use crate::store::Directory;
 
 /// Where and as whom a crontab entry runs.
 pub struct CronContext<'a> {
     pub program: &'a Path,
     pub profile: &'a str,
     pub policy: &'a Path,
+    pub has_directory: bool,
 }
 
 impl CronContext<'_> {
@@ -19,7 +21,7 @@ impl CronContext<'_> {
         json!({
             "folder": self.policy.parent().unwrap_or(Path::new("")).to_string_lossy(),
             "program": self.program.to_string_lossy(),
-            "profile": self.profile,
+            "profile": self.profile, "has_directory": self.has_directory,
             "policy": self.policy.file_name().unwrap_or_default().to_string_lossy(),
         })
     }
@@ -33,8 +35,28 @@ impl CronContext<'_> {
     }
 }
 
-pub fn check_workflow() -> String {
-    workflow(include_str!("../../assets/templates/scheduled-check.yml"))
+pub fn check_workflow(directory: Option<&Directory>) -> String {
+    let plain = workflow(include_str!("../../assets/templates/scheduled-check.yml"));
+    let Some(settings) = directory else {
+        return plain
+            .replace("@DIRECTORY@ ", "")
+            .replace("      # @DIRECTORY_STEP@\n", "")
+            .replace("          # @DIRECTORY_SECRET@\n", "");
+    };
+    let secret = "          FIVEKEEP_DIRECTORY_SECRET: ${{ secrets.FIVEKEEP_DIRECTORY_SECRET }}";
+    // JSON's strings are YAML's too.
+    let command = json!(format!(
+        "fivekeep directory {}",
+        shell_words::join(settings.arguments())
+    ));
+    let step = format!(
+        "      # Set this secret too, to the directory's credential.\n      - run: \
+         {command}\n        env:\n{secret}"
+    );
+    plain
+        .replace("@DIRECTORY@", "--directory")
+        .replace("          # @DIRECTORY_SECRET@", secret)
+        .replace("      # @DIRECTORY_STEP@", &step)
 }
 
 pub fn expiry_workflow() -> String {

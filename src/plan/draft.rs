@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Operation, Premise};
+use crate::account::Object;
 use crate::{
     account::{Holder, Scope, UserId},
     checks::{Facts, Finding, FindingKey, Step},
@@ -15,6 +16,8 @@ pub enum Cause {
     Finding(FindingKey),
     /// The access review ruled against this grant.
     Ruling(Holder, Scope),
+    /// It ruled against a key, or a service user as a whole.
+    RulingOn(Object),
 }
 
 /// An operation that waits for its review.
@@ -74,7 +77,7 @@ impl Staged {
     pub fn finding(&self) -> Option<&FindingKey> {
         match &self.cause {
             Some(Cause::Finding(key)) => Some(key),
-            Some(Cause::Ruling(..)) | None => None,
+            Some(Cause::Ruling(..) | Cause::RulingOn(_)) | None => None,
         }
     }
 

@@ -201,8 +201,13 @@ fn check_groups(facts: Facts) -> Evidence {
     let groups = facts
         .comparison()
         .map_or(Vec::new(), |comparison| comparison.groups);
-    if groups.is_empty() {
-        return Evidence::Lacks("it takes a roster with groups in it".into());
+    let has_directory = facts
+        .inputs
+        .roster
+        .as_ref()
+        .is_some_and(|roster| roster.is_directory);
+    if groups.is_empty() && !has_directory {
+        return Evidence::Lacks("it takes a directory, or a roster with groups in it".into());
     }
     let matched: Vec<&TeamId> = groups
         .iter()
@@ -210,8 +215,9 @@ fn check_groups(facts: Facts) -> Evidence {
         .filter_map(|group| Some(&group.team?.id))
         .collect();
     let unmatched = teams.values().filter(|team| !matched.contains(&&team.id));
-    let names = text::list(unmatched.map(|team| &team.name));
+    let names: Vec<_> = unmatched.map(|team| &team.name).collect();
     if !names.is_empty() {
+        let names = text::list(names);
         return Evidence::Fails(format!("no group has the name and the members of {names}"));
     }
     let counted = text::count(teams.len(), "team");

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use serde::Serialize;
 
+use super::Status;
 use super::{
     Entry, Roster,
     groups::{GroupMatch, Groups},
@@ -22,6 +23,8 @@ use crate::{
 #[strum(serialize_all = "kebab-case")]
 pub enum Standing {
     Left,
+    /// They are in the roster, and what it says about them was not understood.
+    Unknown,
     NotInRoster,
     NotInFivetran,
     Ok,
@@ -44,7 +47,10 @@ impl<'a> Person<'a> {
     fn in_both(user: &'a User, entry: &'a Entry, today: Date) -> Self {
         let (standing, note) = match entry.departure(today) {
             Some(why) => (Standing::Left, why),
-            None => (Standing::Ok, String::new()),
+            None => match &entry.status {
+                Status::Unclear(cause) => (Standing::Unknown, cause.clone()),
+                _ => (Standing::Ok, String::new()),
+            },
         };
         Self {
             email: &user.email,
@@ -87,6 +93,8 @@ impl<'a> Person<'a> {
 
 #[derive(Clone, Debug)]
 pub struct Comparison<'a> {
+    /// "the roster", or the identity provider's name.
+    pub source: &'a str,
     /// By standing, then by address.
     pub people: Vec<Person<'a>>,
     pub groups: Vec<GroupMatch<'a>>,
@@ -99,7 +107,7 @@ type UsersByAddress<'a> = HashMap<String, &'a User>;
 
 /// The address under which the account knows this person, if it does.
 fn address_in_account<'a>(entry: &'a Entry, users: &UsersByAddress) -> Option<&'a String> {
-    let mut addresses = entry.addresses.iter();
+    let mut addresses = entry.addresses.iter().chain(&entry.aliases);
     addresses.find(|address| users.contains_key(*address))
 }
 
@@ -125,6 +133,11 @@ impl Roster {
         }
         let doubt = self.doubt(&people);
         Comparison {
+            source: if self.is_directory {
+                &self.origin
+            } else {
+                "the roster"
+            },
             people,
             groups,
             doubt,
@@ -139,15 +152,25 @@ impl Roster {
 
     /// The row that speaks for each address. Someone who was hired again, or has a row for each
     /// group, is here if any row says so.
-    fn entries_by_address(&self, today: Date) -> HashMap<&str, &Entry> {
-        let mut by_address = HashMap::new();
+    pub fn entries_by_address(&self, today: Date) -> HashMap<&str, &Entry> {
+        let mut candidates = Vec::new();
         for entry in &self.entries {
-            for address in &entry.addresses {
-                let best = by_address.entry(address.as_str()).or_insert(entry);
-                if best.has_left(today) && !entry.has_left(today) {
-                    *best = entry;
-                }
+            let doubt = (
+                entry.has_left(today),
+                matches!(entry.status, Status::Unclear(_)),
+            );
+            for (is_alias, addresses) in [(false, &entry.addresses), (true, &entry.aliases)] {
+                candidates.extend(
+                    addresses
+                        .iter()
+                        .map(|address| ((is_alias, doubt), address.as_str(), entry)),
+                );
             }
+        }
+        candidates.sort_by_key(|(rank, _, _)| *rank);
+        let mut by_address = HashMap::new();
+        for (_, address, entry) in candidates {
+            by_address.entry(address).or_insert(entry);
         }
         by_address
     }
@@ -186,6 +209,9 @@ impl Roster {
 
     fn groups(&self, users: &UsersByAddress, today: Date) -> Groups<'_> {
         let mut groups = Groups::default();
+        for name in &self.groups {
+            groups.members(name);
+        }
         for entry in self.still_here(today) {
             let address = address_in_account(entry, users).or(entry.addresses.first());
             for name in &entry.groups {
@@ -210,14 +236,19 @@ impl Roster {
         let all = humans.len();
         let absent = humans
             .iter()
-            .filter(|person| person.standing != Standing::Ok)
+            .filter(|person| matches!(person.standing, Standing::Left | Standing::NotInRoster))
             .count();
         if absent * 2 <= all {
             return None;
         }
+        let kind = if self.is_directory {
+            "directory"
+        } else {
+            "file"
+        };
         Some(format!(
             "{} would make {absent} of the account's {all} people leavers, so it is probably the \
-             wrong file; nothing is proposed from it",
+             wrong {kind}; nothing is proposed from it",
             self.origin
         ))
     }
@@ -249,6 +280,26 @@ impl<'a> Comparison<'a> {
             .dedup_with_count()
             .map(|(count, standing)| format!("{count} {standing}"))
             .join(", ")
+    }
+
+    /// Each reason why someone's status cannot be told, once, with how many people it concerns.
+    pub fn unknown_causes(&self) -> Vec<String> {
+        let unknown = self
+            .people
+            .iter()
+            .filter(|person| person.standing == Standing::Unknown);
+        let counts = unknown
+            .counts_by(|person| &person.note)
+            .into_iter()
+            .sorted();
+        counts
+            .map(|(cause, count)| {
+                format!(
+                    "cannot tell whether {} left: {cause}",
+                    text::count(count, "person")
+                )
+            })
+            .collect()
     }
 
     /// The jobs and end dates that the policy lacks or has otherwise, and the jobs that its

@@ -8,6 +8,8 @@ mod status;
 
 use jiff::civil::Date;
 
+use crate::text;
+
 pub use self::{
     address::address,
     columns::{Columns, Layout},
@@ -15,31 +17,56 @@ pub use self::{
     status::{Presence, StatusColumn},
 };
 
-/// One row of an HR sheet or of an identity provider's export.
+/// What a roster says about whether someone is still here.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Status {
+    /// It has no status for anyone.
+    #[default]
+    Unstated,
+    Here,
+    /// With the words that say so.
+    Gone(String),
+    /// With the cause, which is the same for everyone whom it concerns.
+    Unclear(String),
+}
+
+/// One row of an HR sheet or an export, or one person in a directory.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entry {
     /// In lower case, the likeliest first. Any of them may be the one in Fivetran.
     pub addresses: Vec<String>,
-    /// The status, if it says that they are gone.
-    pub gone: Option<String>,
-    /// The file has a status for them, which does not say that they have gone.
-    pub is_active: bool,
+    /// These count only if nobody has the address as their own: a leaver's is often passed on.
+    pub aliases: Vec<String>,
+    pub status: Status,
+    pub status_since: Option<Date>,
     pub end_date: Option<Date>,
     pub job: Option<String>,
     pub groups: Vec<String>,
+    /// Whether the identity provider lets them into Fivetran, if that was read.
+    pub is_assigned: Option<bool>,
 }
 
 impl Entry {
     /// Why they count as having left. The last day itself is still a working day.
-    fn departure(&self, today: Date) -> Option<String> {
-        let Some(last_day) = self.end_date.filter(|last_day| *last_day < today) else {
-            return self.gone.clone();
+    pub fn departure(&self, today: Date) -> Option<String> {
+        let ago = |day: Date| match day.duration_until(today).as_hours() / 24 {
+            ..=0 => "today".into(),
+            days => format!("{} ago", text::count(days as usize, "day")),
         };
-        let mut why = format!("last day {last_day}");
-        if self.is_active {
-            why += ", though the status says otherwise: check for a rehire";
+        if let Some(last_day) = self.end_date.filter(|last_day| *last_day < today) {
+            let mut why = format!("last day {last_day}, {}", ago(last_day));
+            if self.status == Status::Here {
+                why += ", though the status says otherwise: check for a rehire";
+            }
+            return Some(why);
         }
-        Some(why)
+        let Status::Gone(words) = &self.status else {
+            return None;
+        };
+        Some(match self.status_since {
+            Some(day) => format!("{words}, {}", ago(day)),
+            None => words.clone(),
+        })
     }
 
     fn has_left(&self, today: Date) -> bool {
@@ -49,10 +76,28 @@ impl Entry {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Roster {
-    /// The file's name.
+    /// The file's name, or the identity provider's.
     pub origin: String,
+    pub is_directory: bool,
+    /// Groups that are known to exist, with members or without.
+    pub groups: Vec<String>,
     pub entries: Vec<Entry>,
     /// It lists the members of one group, and says nothing about anyone else.
     pub only_group: Option<String>,
     pub warnings: Vec<String>,
+}
+
+impl Roster {
+    /// "60 people, 3 of them gone".
+    pub fn headcount(&self) -> String {
+        let gone = self
+            .entries
+            .iter()
+            .filter(|entry| matches!(entry.status, Status::Gone(_)));
+        format!(
+            "{}, {} of them gone",
+            text::count(self.entries.len(), "person"),
+            gone.count()
+        )
+    }
 }

@@ -4,6 +4,7 @@
 
 mod auth;
 mod catalog;
+mod directory;
 mod exports;
 mod faults;
 mod populate;
@@ -16,6 +17,7 @@ mod story;
 mod world;
 mod writes;
 
+pub use directory::{DIRECTORY_TOKEN, Directory};
 pub use exports::exports;
 pub use faults::{Fault, Mishap};
 pub use request::Seen;

@@ -8,6 +8,7 @@ use std::{
 
 use jiff::Timestamp;
 
+use super::Directory;
 use super::{Fault, Mishap, Seen, World, reply::Reply};
 use crate::store::files;
 
@@ -16,6 +17,8 @@ type Watcher = Box<dyn FnMut(&mut World, &Seen) + Send>;
 #[derive(Default)]
 pub struct SandboxState {
     pub world: World,
+    /// Served under `/okta`.
+    pub directory: Directory,
     /// Every request so far, oldest first.
     pub seen: Vec<Seen>,
     /// It is gone once it has struck.
@@ -115,6 +118,9 @@ impl SandboxState {
         let path: Vec<_> = segments.iter().map(String::as_str).collect();
         if let ["catalog", "v1", rest @ ..] = path.as_slice() {
             return self.world.catalog(rest, request);
+        }
+        if let ["api", "v1", rest @ ..] = path.as_slice() {
+            return self.directory.answer(rest, request);
         }
         match self.answer_api(&path, request) {
             Ok(reply) | Err(reply) => reply,

@@ -34,6 +34,8 @@ pub struct Story {
     pub proxy_agents: BTreeMap<String, String>,
     /// Client ids and secrets that the lake's catalog accepts.
     pub lake_pairs: BTreeMap<String, String>,
+    /// The users whom the identity provider shows gone: their status there, and for how many days.
+    pub left: BTreeMap<String, (String, i64)>,
     /// Rows of the `log` table.
     pub log: Vec<Event>,
     /// Rows of the `audit_trail` table.

@@ -8,6 +8,7 @@ use super::{
     table::Table,
     values::{DayOrder, excerpt, non_empty},
 };
+use crate::roster::Status;
 use crate::{
     error::{Error, Result},
     roster::{Columns, Entry, Layout, Presence, Roster, StatusColumn, address},
@@ -40,24 +41,16 @@ fn group_names(cell: &str) -> Vec<String> {
         .collect()
 }
 
-/// The status with its header, if it says that the person has gone. Warns of an unknown status.
-fn read_gone(table: &mut Table, column: StatusColumn, layout: &Layout) -> Result<Option<String>> {
+fn read_status(table: &Table, column: StatusColumn, layout: &Layout) -> Result<Status> {
     let status = table.text(column.position)?;
-    match column.presence(status, &layout.left) {
-        Some(Presence::Gone) => Ok(Some(format!(
-            "{}: {status}",
-            table.headers[column.position]
-        ))),
-        Some(Presence::Here) => Ok(None),
-        None => {
-            let warning = format!(
-                "the status \"{}\" is taken as still here; if it means gone, give it with --left",
-                excerpt(status)
-            );
-            table.warn(warning);
-            Ok(None)
+    Ok(match column.presence(status, &layout.left) {
+        Some(Presence::Gone) => {
+            Status::Gone(format!("{}: {status}", table.headers[column.position]))
         }
-    }
+        Some(Presence::Here) if status.is_empty() => Status::Unstated,
+        Some(Presence::Here) => Status::Here,
+        None => Status::Unclear(format!("the status \"{}\" is not known", excerpt(status))),
+    })
 }
 
 fn read_end_date(
@@ -95,8 +88,7 @@ fn read_entry(
         return Ok(None);
     }
     if let Some(column) = columns.status {
-        entry.gone = read_gone(table, column, layout)?;
-        entry.is_active = entry.gone.is_none() && !table.text(column.position)?.is_empty();
+        entry.status = read_status(table, column, layout)?;
     }
     entry.end_date = read_end_date(table, columns, dates)?;
     entry.groups = group_names(table.text(columns.group)?);
@@ -176,5 +168,6 @@ pub fn read_roster(path: &Path, layout: &Layout, dates: Option<DayOrder>) -> Res
         entries,
         only_group: layout.only_group.clone(),
         warnings,
+        ..Roster::default()
     })
 }

@@ -1,6 +1,8 @@
 //! Reading and writing whole files: atomically, with a format version, and with errors that name
 //! the file.
 
+use itertools::Itertools;
+use sha2::{Digest, Sha256};
 use std::{
     fs,
     io::{self, Read, Write},
@@ -38,6 +40,13 @@ pub fn read(path: &Path) -> Result<Option<String>> {
         return Err(cannot_read(path, "it is larger than 512 MiB"));
     }
     Ok(Some(text))
+}
+
+/// A file's bytes, and their SHA-256 in hex.
+pub fn read_and_hash(path: &Path) -> Result<(Vec<u8>, String)> {
+    let bytes = fs::read(path).map_err(|error| cannot_read(path, error))?;
+    let hash = format!("{:02x}", Sha256::digest(&bytes).iter().format(""));
+    Ok((bytes, hash))
 }
 
 /// Creates a folder that only its owner can enter: it holds who has access to what.

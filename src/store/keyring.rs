@@ -53,6 +53,10 @@ impl Slot {
         Self(format!("warehouse/{profile}"))
     }
 
+    pub fn directory(profile: &str) -> Self {
+        Self(format!("directory/{profile}"))
+    }
+
     pub fn system_key(account: &AccountId, name: &str) -> Self {
         Self(format!("system-key/{account}/{name}"))
     }

@@ -3,6 +3,7 @@
 
 pub mod cache;
 pub mod credentials;
+mod directory;
 mod entry;
 pub mod files;
 mod history;
@@ -19,6 +20,7 @@ pub mod sightings;
 mod version1;
 mod warehouse;
 
+pub use directory::{Directory, Provider};
 pub use entry::{Confirmation, Intent, Observed, Outcome};
 pub use home::Home;
 pub use policy_file::PolicyFile;

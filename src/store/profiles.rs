@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Directory;
 use super::{Home, Location, files};
 use crate::error::{Error, Result};
 
@@ -24,6 +25,7 @@ pub struct Profile {
     /// A file or folder of exports, used when there is no warehouse.
     pub exports: Option<PathBuf>,
     pub warehouse: Option<Location>,
+    pub directory: Option<Directory>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

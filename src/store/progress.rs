@@ -1,6 +1,7 @@
 //! What the console remembers between sittings: staged operations, and how far the hardening pass
 //! has got.
 
+use jiff::Timestamp;
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::PathBuf,
@@ -13,15 +14,18 @@ use crate::{
     account::AccountId,
     checks::{Check, Step},
     error::{Error, Result},
-    plan::{Draft, recertify::Decision},
+    plan::{Draft, recertify::Row},
 };
 
 const VERSION: u32 = 2;
 
-/// `Staged` differs only in a file of version 1.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Progress<Staged: Default = Draft> {
+/// The two types differ only in a file of version 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(
+    default,
+    bound(deserialize = "Staged: Deserialize<'de>, Decided: Deserialize<'de>")
+)]
+pub struct Progress<Staged: Default = Draft, Decided = Row> {
     pub staged: Staged,
     /// `None` until the pass is started.
     #[serde(rename = "step")]
@@ -31,7 +35,20 @@ pub struct Progress<Staged: Default = Draft> {
     /// How many findings each check had when the pass began, for the before-and-after report.
     pub before: BTreeMap<Check, usize>,
     /// The access review so far.
-    pub decisions: Vec<Decision>,
+    pub decisions: Vec<Decided>,
+}
+
+impl<Staged: Default, Decided> Default for Progress<Staged, Decided> {
+    fn default() -> Self {
+        Self {
+            staged: Staged::default(),
+            position: None,
+            steps_done: BTreeSet::new(),
+            seconds_spent: 0,
+            before: BTreeMap::new(),
+            decisions: Vec::new(),
+        }
+    }
 }
 
 /// Where the pass stands. It is stored as a step's number, with the finish after the last.
@@ -89,14 +106,19 @@ impl Progress {
         if files::version_of(text)? != 1 {
             return files::parse_json(text, VERSION);
         }
-        let old: Progress<Vec<version1::Proposal>> = files::parse_json(text, VERSION)?;
+        let old: Progress<Vec<version1::Proposal>, version1::GrantDecision> =
+            files::parse_json(text, VERSION)?;
         Ok(Self {
             staged: Draft::of(old.staged.into_iter().map(version1::Proposal::upgrade)),
             position: old.position,
             steps_done: old.steps_done,
             seconds_spent: old.seconds_spent,
             before: old.before,
-            decisions: old.decisions,
+            decisions: old
+                .decisions
+                .into_iter()
+                .map(|decision| decision.upgrade(Timestamp::now()))
+                .collect(),
         })
     }
 

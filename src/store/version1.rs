@@ -1,12 +1,15 @@
-//! Reading plans, journals and progress files of format version 1. They have no operations, and
-//! hold some things only as words, which are taken apart here and nowhere else.
+//! Reading plans, journals, reviews and progress files of format version 1. They have no
+//! operations, and hold some things only as words, which are taken apart here and nowhere else.
 
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{
     Run,
     entry::{Confirmation, Entry},
 };
+use crate::account::Role;
+use crate::plan::recertify::{Access, AccessReview, Closing, Row, Ruling, Through};
 use crate::{
     account::{Direction, Holder, Level, Object, Power, Scope, Shift},
     checks::{Check, FindingKey},
@@ -239,5 +242,72 @@ impl Proposal {
             Some(subject) if check != Check::TooFewAdmins && !is_new => subject,
             _ => Object::Account,
         }
+    }
+}
+
+/// A ruling on one role or one membership, wherever it led.
+#[derive(Deserialize)]
+pub struct GrantDecision {
+    grant: Grant,
+    who: String,
+    place: String,
+    ruling: Ruling,
+}
+
+#[derive(Deserialize)]
+struct Grant {
+    holder: Holder,
+    scope: Scope,
+    role: Role,
+}
+
+impl GrantDecision {
+    pub fn upgrade(self, decided_at: Timestamp) -> Row {
+        let Grant {
+            holder,
+            scope,
+            role,
+        } = self.grant;
+        let access = Access {
+            who: Object::from(&holder),
+            place: scope.clone(),
+            scope,
+            role,
+            through: Through::Direct,
+        };
+        Row::new(access, self.who, self.place).ruled(self.ruling, decided_at)
+    }
+}
+
+/// A review that one person had signed.
+#[derive(Deserialize)]
+pub struct SignOff {
+    reviewer: String,
+    signed_at: Timestamp,
+    note: Option<String>,
+    decisions: Vec<GrantDecision>,
+}
+
+impl SignOff {
+    pub fn upgrade(self) -> AccessReview {
+        let at = self.signed_at;
+        let review = AccessReview {
+            id: AccessReview::id_for(at),
+            started_by: self.reviewer.clone(),
+            started_at: at,
+            limits: vec!["it was made with fivekeep 0.1.0, which left out system keys".into()],
+            rows: self
+                .decisions
+                .into_iter()
+                .map(|decision| decision.upgrade(at))
+                .collect(),
+            returned: Vec::new(),
+            closing: None,
+        };
+        review.signed(Closing {
+            by: self.reviewer,
+            at,
+            note: self.note,
+        })
     }
 }

@@ -11,8 +11,8 @@ use super::{
     actions::{
         activity,
         blocked::{cannot_read, cannot_stage, in_review},
-        cost, findings, grants, history, interview, keys, lakes, leave, navigate, notes, offboard,
-        open, palette, pass, questions, recertify, review, roster, staging, teams,
+        cost, delegation, findings, grants, history, interview, keys, lakes, leave, navigate,
+        notes, offboard, open, palette, pass, questions, recertify, review, roster, staging, teams,
     },
     binding::Binding,
     page::Page,
@@ -206,21 +206,21 @@ pub static BINDINGS: &[Binding] = &[
     .in_footer("right")
     .on(MATRIX),
     // The access review
-    Binding::new(&["y"], "Keep this grant", |state| {
+    Binding::new(&["y"], "Keep this access", |state| {
         recertify::decide(state, Ruling::Keep);
     })
     .in_footer("keep")
     .on(RECERTIFY)
-    .unless(recertify::no_grant),
-    Binding::new(&["x"], "Stage revoking this grant", |state| {
+    .unless(recertify::no_access),
+    Binding::new(&["x"], "Stage revoking this access", |state| {
         recertify::decide(state, Ruling::Revoke);
     })
     .in_footer("revoke")
     .on(RECERTIFY)
-    .unless(recertify::no_grant),
+    .unless(recertify::no_access),
     Binding::new(
         &["a"],
-        "Keep the undecided grants of this place, and go to the next",
+        "Keep the undecided rows of this place, and go to the next",
         recertify::keep_the_rest,
     )
     .in_footer("keep the rest")
@@ -234,6 +234,30 @@ pub static BINDINGS: &[Binding] = &[
         .in_footer("sign off")
         .on(RECERTIFY)
         .unless(recertify::cannot_sign),
+    Binding::new(
+        &["D"],
+        "Have the owners review it: write a sheet for each of them",
+        delegation::ask_for_folder,
+    )
+    .in_footer("send to owners")
+    .on(RECERTIFY)
+    .unless(delegation::cannot_hand_out),
+    Binding::at_once(
+        &["i"],
+        "Import the sheets that have come back",
+        delegation::ask_for_sheets,
+    )
+    .in_footer("import")
+    .on(RECERTIFY)
+    .unless(delegation::none_open),
+    Binding::new(
+        &["c"],
+        "Close the owners' review, and stage its revocations",
+        delegation::ask_to_close,
+    )
+    .in_footer("close")
+    .on(RECERTIFY)
+    .unless(delegation::cannot_close),
     // Looking, and staging by hand
     Binding::new(
         &["enter", "l", "right"],
@@ -384,7 +408,7 @@ pub static BINDINGS: &[Binding] = &[
     .unless(notes::nothing_to_note),
     Binding::at_once(
         &["i"],
-        "Compare the users with an HR sheet or an identity provider's export",
+        "Compare the users with an HR sheet, an export or the directory",
         roster::ask_for_file,
     )
     .in_footer("roster")

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::plan::recertify::Access;
 use crate::{
     account::{DestinationId, Holder, Level, Object, Scope, UserId},
     checks::{CauseKey, FindingKey, Severity, Step},
@@ -51,6 +52,10 @@ pub enum Target {
     Milestone(Stage),
     /// A destination, or the account, in the access review.
     Place(Object),
+    /// A way into that place.
+    WayIn(Access),
+    /// By address.
+    Reviewer(String),
 }
 
 impl<T: Into<Object>> From<T> for Target {

@@ -40,6 +40,7 @@ impl Driver {
             read_only: options.read_only,
             offline: options.offline,
             demo: options.demo,
+            has_directory: session.has_directory(),
             profiles: session.profile_names()?,
             colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
         };
@@ -157,9 +158,8 @@ impl Driver {
             FileEffect::SaveChargeback(statement, payer) => {
                 Event::Saved(session.save_chargeback(state.facts(), *statement, payer)?)
             }
-            FileEffect::SignOff(review) => {
-                let (paths, policy) = session.sign_off(account, &review)?;
-                Event::Signed(review, Box::new(policy), paths)
+            FileEffect::AccessReview(effect) => {
+                jobs::change_access_review(session, effect, state.facts())?
             }
         })
     }

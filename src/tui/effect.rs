@@ -12,7 +12,10 @@ use super::{
 use crate::access_file::Mismatch;
 use crate::{
     cost::{Payer, Statement},
-    plan::{Document, recertify::SignOff},
+    plan::{
+        Document,
+        recertify::{Closing, Correction, Row, Silence},
+    },
     policy::Edit,
 };
 
@@ -40,7 +43,7 @@ pub enum FileEffect {
     SaveProgress,
     SavePassReport,
     SaveChargeback(Box<Statement>, Payer),
-    SignOff(SignOff),
+    AccessReview(ReviewEffect),
     AccessFile(AccessFileEffect),
 }
 
@@ -51,6 +54,15 @@ pub enum AccessFileEffect {
     Export(PathBuf),
     Accept(Vec<Mismatch>),
     Forget,
+}
+
+#[derive(Clone, Debug)]
+pub enum ReviewEffect {
+    /// Writes the sheets into a folder, and first starts a review if none is open.
+    HandOut(PathBuf),
+    Import(PathBuf, Correction),
+    Close(Silence),
+    SignOff(Vec<Row>, Closing),
 }
 
 #[derive(Clone, Debug)]

@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
+use super::work::Showing;
 use super::workspace::AccessOnDisk;
 use super::{
     work::{LakeTrial, Ticket},
@@ -15,7 +16,6 @@ use crate::{
     cost::Usage,
     error::{Error, Result},
     fivetran::Traffic,
-    plan::recertify::SignOff,
     policy::Policy,
     roster::Roster,
 };
@@ -39,7 +39,7 @@ pub enum Event {
     Saved(PathBuf),
     /// The access file after a change, and what to say about that.
     AccessFile(AccessOnDisk, String),
-    Signed(SignOff, Box<Policy>, Vec<PathBuf>),
+    AccessReview(LocalFiles, ReviewNews),
     /// An effect on a file did not work.
     Failed(Error),
 }
@@ -81,7 +81,21 @@ pub enum Fetched {
     Timeline(Box<Timeline>),
     LatestChanges(Vec<LatestChange>),
     Roster(Roster),
+    /// It may have settled tasks, so the files come with it.
+    Directory(Result<Roster>, LocalFiles, Showing),
     /// Nothing was sent: the catalog is on this host, which is not Fivetran's.
     UntrustedHost(String, LakeTrial),
     Lake(Box<LakeVerdict>, LocalFiles),
+}
+
+/// What has just been done about an access review.
+#[derive(Debug)]
+pub enum ReviewNews {
+    /// The folder, and how many sheets are in it.
+    HandedOut(PathBuf, usize),
+    /// With warnings.
+    Imported(Vec<String>),
+    Closed,
+    /// With its record.
+    Signed(PathBuf),
 }

@@ -1,16 +1,21 @@
 //! Slow work as the driver runs it: each job and fetch is one or two calls into `app`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::effect::AccessFileEffect;
+use super::effect::ReviewEffect;
+use super::event::ReviewNews;
 use super::workspace::AccessOnDisk;
 use super::{
     event::{Aftermath, Event, Fetched, Finished, Reading},
     work::{Fetch, Job, LakeTrial, Reconsideration, Ticket},
     workspace::{Exports, LocalFiles, Remembered},
 };
+use crate::app::hand_out;
 use crate::app::read_access_file;
 use crate::checks::Facts;
+use crate::policy::Policy;
 use crate::{
     account::{Account, Need},
     activity::Filter,
@@ -21,7 +26,7 @@ use crate::{
     error::{Error, Result},
     plan::undo::DeletedUsers,
     sources::read_roster,
-    store::{Progress, reviews},
+    store::Progress,
 };
 
 /// Adds what this machine keeps about the account.
@@ -29,25 +34,22 @@ pub fn reading(session: &Session, loaded: Loaded) -> Result<Box<Reading>> {
     let id = &loaded.account.id;
     let (progress, damaged) = Progress::read(&session.home, id)?;
     Ok(Box::new(Reading {
-        remembered: Remembered {
-            progress,
-            damaged,
-            sign_offs: reviews::read(&session.home, id)?,
-        },
-        files: LocalFiles {
-            policy: loaded.policy,
-            history: session.history(id)?,
-            access: access_on_disk(session),
-        },
+        remembered: Remembered { progress, damaged },
+        files: files_with(session, &loaded.account, loaded.policy)?,
         account: loaded.account,
     }))
 }
 
 pub fn local_files(session: &Session, account: &Account) -> Result<LocalFiles> {
+    files_with(session, account, session.policy_file.read()?.into())
+}
+
+fn files_with(session: &Session, account: &Account, policy: Arc<Policy>) -> Result<LocalFiles> {
     Ok(LocalFiles {
-        policy: session.policy_file.read()?.into(),
+        policy,
         history: session.history(&account.id)?,
         access: access_on_disk(session),
+        reviews: session.access_reviews(account)?.into(),
     })
 }
 
@@ -94,6 +96,37 @@ pub fn change_access_file(
     Ok(Event::AccessFile(access_on_disk(session), news))
 }
 
+pub fn change_access_review(
+    session: &Session,
+    effect: ReviewEffect,
+    facts: Facts,
+) -> Result<Event> {
+    let account = facts.account;
+    let place = |path| session.policy_file.folder().join(expanded(path));
+    let news = match effect {
+        ReviewEffect::HandOut(folder) => {
+            let folder = place(folder);
+            let handouts = match session.open_access_review(account) {
+                Ok(open) => hand_out(&open, account, &folder)?,
+                Err(_) => session.start_access_review(facts, &folder)?.1,
+            };
+            ReviewNews::HandedOut(folder, handouts.len())
+        }
+        ReviewEffect::Import(path, correction) => {
+            let (_, warnings) = session.import_sheets(account, &[place(path)], correction)?;
+            ReviewNews::Imported(warnings)
+        }
+        ReviewEffect::Close(silence) => {
+            session.close_access_review(account, silence)?;
+            ReviewNews::Closed
+        }
+        ReviewEffect::SignOff(rows, closing) => {
+            ReviewNews::Signed(session.sign_off(facts, rows, closing)?)
+        }
+    };
+    Ok(Event::AccessReview(local_files(session, account)?, news))
+}
+
 /// `loaded` is what the workspace has.
 pub async fn run(
     session: &Session,
@@ -115,6 +148,7 @@ pub async fn run(
             loaded = session.read_whole(show).await?;
             // Another fivekeep may hold the journal. Its tasks can wait for the next read.
             session.follow_up(&mut loaded).await.ok();
+            session.verify_removals(&mut loaded).await.ok();
         }
         Job::Deepen(users) => {
             let needs = users.into_iter().map(Need::Person).collect();
@@ -155,33 +189,41 @@ pub async fn run(
             return run_blocking(rehearse).await;
         }
         Job::Apply(decisions, if_short) => {
-            if if_short == IfQuotaShort::Refuse
-                && let Some(shortfall) = session.shortfall(&decisions)?
-            {
-                return Ok(Finished::ShortOfQuota(shortfall));
-            }
-            let report = session
-                .apply(&decisions, if_short, |update| {
-                    tell(Event::Applying(update));
-                    Ok(())
-                })
-                .await?;
-            let aftermath = aftermath(session, &report.loaded, &shown).await?;
-            return Ok(Finished::Applied(Box::new(report), aftermath));
+            return apply(session, &decisions, if_short, &shown, tell).await;
         }
     }
     Ok(Finished::Read(reading(session, loaded)?))
+}
+
+async fn apply(
+    session: &Session,
+    decisions: &Decisions,
+    if_short: IfQuotaShort,
+    shown: &Account,
+    tell: &(impl Fn(Event) + Sync),
+) -> Result<Finished> {
+    if if_short == IfQuotaShort::Refuse
+        && let Some(shortfall) = session.shortfall(decisions)?
+    {
+        return Ok(Finished::ShortOfQuota(shortfall));
+    }
+    let show = |update| {
+        tell(Event::Applying(update));
+        Ok(())
+    };
+    let report = session.apply(decisions, if_short, show).await?;
+    let mut after = report.loaded.clone();
+    // A removal that cannot be proven now is tried again at the next read.
+    session.verify_removals(&mut after).await.ok();
+    let aftermath = aftermath(session, &after, shown).await?;
+    Ok(Finished::Applied(Box::new(report), aftermath))
 }
 
 /// `fresh` is a narrow reading, and `shown` the account that the workspace has.
 async fn aftermath(session: &Session, fresh: &Loaded, shown: &Account) -> Result<Aftermath> {
     Ok(Aftermath {
         account: session.widen(&fresh.account, shown).await,
-        files: LocalFiles {
-            policy: fresh.policy.clone(),
-            history: session.history(&fresh.account.id)?,
-            access: access_on_disk(session),
-        },
+        files: files_with(session, &fresh.account, fresh.policy.clone())?,
     })
 }
 
@@ -198,6 +240,14 @@ pub async fn fetch(session: Session, fetch: Fetch, loaded: Loaded) -> Result<Fet
         Fetch::Roster(path, layout, dates) => {
             let roster = run_blocking(move || read_roster(&expanded(path), &layout, dates)).await?;
             Ok(Fetched::Roster(roster))
+        }
+        Fetch::Directory(showing) => {
+            let roster = session.read_directory(&loaded.account).await;
+            Ok(Fetched::Directory(
+                roster,
+                local_files(&session, &loaded.account)?,
+                showing,
+            ))
         }
         Fetch::Exports(exports) => try_exports(session, exports, loaded).await,
         Fetch::Lake(trial) => try_pair(&session, trial, &loaded).await,

@@ -44,6 +44,13 @@ pub enum Reconsideration {
     Reopen,
 }
 
+/// Whether a comparison is opened once it is read, or only feeds the findings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Showing {
+    Open,
+    Quiet,
+}
+
 /// A read from anywhere else. It runs beside the job, so that a slow warehouse never holds up a
 /// review.
 #[derive(Clone, Debug, strum::EnumDiscriminants)]
@@ -51,6 +58,7 @@ pub enum Reconsideration {
 pub enum Fetch {
     Usage(Freshness),
     LatestChanges,
+    Directory(Showing),
     /// Try these files, and keep them as the source if they read.
     Exports(Exports),
     Timeline(Filter, Freshness),

@@ -1,13 +1,14 @@
 //! What the console works on: the account, its policy and history, and what is staged. It knows
 //! nothing of pages or cursors.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::app::AccessOrWhyNot;
+use crate::app::{AccessOrWhyNot, last_closed};
 use crate::{
     account::{Account, AccountId},
     app::{Analysis, Loaded, OpenTask, Outdated, lake_losses, open_tasks},
@@ -17,7 +18,7 @@ use crate::{
     plan::{
         Draft, Staged,
         pass::Section,
-        recertify::{Decision, SignOff},
+        recertify::{AccessReview, Row},
     },
     policy::Policy,
     roster::Roster,
@@ -35,6 +36,8 @@ pub struct LocalFiles {
     pub policy: Arc<Policy>,
     pub history: History,
     pub access: AccessOnDisk,
+    /// Oldest first.
+    pub reviews: Arc<[AccessReview]>,
 }
 
 /// The profile's access file, if it has one.
@@ -50,8 +53,6 @@ pub struct Remembered {
     pub progress: Progress,
     /// Where the file of the progress went, if it could not be read.
     pub damaged: Option<PathBuf>,
-    /// The access reviews that were signed off, oldest first.
-    pub sign_offs: Vec<SignOff>,
 }
 
 /// Exported files that were chosen in this sitting. They come before the profile's source.
@@ -70,7 +71,7 @@ pub struct AnalysisOrder {
     loaded: Loaded,
     inputs: CheckInputs,
     draft: Draft,
-    last_sign_off: Option<Arc<SignOff>>,
+    reviews: Arc<[AccessReview]>,
     open_tasks: Vec<OpenTask>,
     now: Timestamp,
 }
@@ -85,7 +86,7 @@ impl AnalysisOrder {
             self.outdated,
             facts,
             &self.draft,
-            self.last_sign_off.as_deref(),
+            last_closed(&self.reviews),
             &self.open_tasks,
         )
     }
@@ -97,14 +98,14 @@ pub struct Workspace {
     loaded: Loaded,
     /// The account was read in this sitting, and not taken from the cache.
     is_fresh: bool,
-    /// Or the access file.
+    /// Or the access file, or a review.
     policy_changed_at: Revision,
     history: History,
     history_changed_at: Revision,
     inputs: CheckInputs,
     progress: Progress,
     access_path: Option<PathBuf>,
-    last_sign_off: Option<Arc<SignOff>>,
+    reviews: Arc<[AccessReview]>,
     /// The account whose `progress` this is. `None` until its file has been read.
     progress_of: Option<AccountId>,
     /// `progress` has changed since it was last saved.
@@ -180,8 +181,8 @@ impl Workspace {
         }
     }
 
-    pub fn last_sign_off(&self) -> Option<&SignOff> {
-        self.last_sign_off.as_deref()
+    pub fn reviews(&self) -> &[AccessReview] {
+        &self.reviews
     }
 
     pub fn facts(&self, now: Timestamp) -> Facts<'_> {
@@ -238,6 +239,14 @@ impl Workspace {
         }
     }
 
+    fn set_reviews(&mut self, reviews: Arc<[AccessReview]>) {
+        if self.reviews != reviews {
+            self.reviews = reviews;
+            self.revise(Outdated::Everything);
+            self.policy_changed_at = self.revision;
+        }
+    }
+
     fn set_history(&mut self, history: History) {
         self.inputs.lake_losses = lake_losses(&history.runs);
         self.inputs.offboarded = history.offboarded();
@@ -258,6 +267,7 @@ impl Workspace {
         }
         if takes_policy {
             self.set_access(files.access);
+            self.set_reviews(files.reviews);
         }
         if takes_history {
             self.set_history(files.history);
@@ -274,7 +284,7 @@ impl Workspace {
         }
         self.progress_of = id;
         self.progress = remembered.progress;
-        self.last_sign_off = remembered.sign_offs.into_iter().next_back().map(Arc::new);
+
         self.revise(Outdated::Everything);
     }
 
@@ -285,6 +295,13 @@ impl Workspace {
 
     pub fn set_roster(&mut self, roster: Roster) {
         self.inputs.roster = Some(Arc::new(roster));
+        self.revise(Outdated::Everything);
+    }
+
+    /// What an earlier read of it said is no longer vouched for. A file that was chosen stays.
+    pub fn set_directory_failure(&mut self, why: String) {
+        self.inputs.roster.take_if(|roster| roster.is_directory);
+        self.inputs.directory_failure = Some(why);
         self.revise(Outdated::Everything);
     }
 
@@ -361,22 +378,19 @@ impl Workspace {
         self.progress.seconds_spent += seconds;
     }
 
-    /// In place of any earlier ruling on the same grant.
-    pub fn rule(&mut self, decision: Decision) {
-        let cause = decision.grant.cause();
+    /// In place of any earlier rulings on the same access.
+    pub fn rule(&mut self, rows: Vec<Row>) {
+        let ruled: HashSet<_> = rows.iter().map(|row| &row.access).collect();
         self.progress
             .decisions
-            .retain(|earlier| earlier.grant.cause() != cause);
-        self.progress.decisions.push(decision);
-        self.unstage(|staged| staged.cause.as_ref() == Some(&cause));
+            .retain(|earlier| !ruled.contains(&earlier.access));
+        self.progress.decisions.extend(rows);
         self.touch_progress();
     }
 
-    pub fn sign_off(&mut self, review: SignOff) {
-        self.last_sign_off = Some(Arc::new(review));
+    pub fn forget_rulings(&mut self) {
         self.progress.decisions.clear();
         self.touch_progress();
-        self.revise(Outdated::Everything);
     }
 
     /// Has the progress saved even if only the time has changed.
@@ -420,7 +434,7 @@ impl Workspace {
             loaded: self.loaded.clone(),
             inputs: self.inputs.clone(),
             draft: self.staged().clone(),
-            last_sign_off: self.last_sign_off.clone(),
+            reviews: self.reviews.clone(),
             open_tasks: open_tasks(&self.history.runs),
             now,
         })

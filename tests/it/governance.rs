@@ -228,7 +228,7 @@ fn a_review_is_resumed_signed_and_the_next_begins_with_what_changed() {
     console.press("Q G A").shows("not decided yet");
     console.press("g j").shows("revoke");
     console
-        .press("j a A enter")
+        .press("a a A enter")
         .answer("AUD-7")
         .shows("signed off")
         .press("esc");
@@ -236,7 +236,10 @@ fn a_review_is_resumed_signed_and_the_next_begins_with_what_changed() {
         stage.writes().is_empty(),
         "signing writes nothing to Fivetran"
     );
-    assert!(stage.read("fivekeep.toml").contains("access-review"));
+    assert!(
+        !stage.path("fivekeep.toml").exists(),
+        "it is attested only once the access is gone"
+    );
 
     stage.run("report -o report.md").exits(0);
     let report = stage.read("report.md");
@@ -252,6 +255,8 @@ fn a_review_is_resumed_signed_and_the_next_begins_with_what_changed() {
         .push("users/u_bob/groups", grant);
     console
         .press("r Q g")
+        .shows("still held")
+        .press("j")
         .shows("not revoked")
         .press("j enter")
         .shows("bob@s.example new · Edit Destination");

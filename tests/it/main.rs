@@ -5,6 +5,7 @@
 
 mod absence;
 mod access_file;
+mod access_review;
 mod activity;
 mod applying;
 mod bad_input;
@@ -12,6 +13,7 @@ mod clocks;
 mod console;
 mod cost;
 mod credentials;
+mod directory;
 mod docs;
 mod engines;
 mod evidence;

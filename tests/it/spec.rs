@@ -20,7 +20,7 @@ fn items(value: &Value) -> &[Value] {
 }
 
 /// Whether a path is one of a route's, such as `/v1/users/{userId}`.
-fn fits(route: &str, path: &str) -> bool {
+pub fn fits(route: &str, path: &str) -> bool {
     let mut pairs = route.split('/').zip(path.split('/'));
     route.split('/').count() == path.split('/').count()
         && pairs.all(|(part, segment)| part == segment || part.starts_with('{'))

@@ -4,6 +4,7 @@ mod activity;
 mod source;
 
 pub use activity::LatestChange;
+pub(super) use source::find_secret;
 
 use std::sync::Arc;
 

@@ -13,6 +13,24 @@ use crate::{
     store::{Dialect, Location, Profiles, credentials, files, keyring::Slot},
 };
 
+/// The environment, else the command, else the keyring.
+pub async fn find_secret(
+    variable: &str,
+    command: Option<&str>,
+    slot: Option<Slot>,
+) -> Result<Option<SecretString>> {
+    if let Some(secret) = credentials::variable(variable) {
+        return Ok(Some(secret));
+    }
+    if let Some(command) = command {
+        return credentials::fetch_quietly(command).await.map(Some);
+    }
+    match slot {
+        Some(slot) => run_blocking(move || slot.read()).await,
+        None => Ok(None),
+    }
+}
+
 impl Session {
     pub fn has_data_source(&self) -> bool {
         self.profile.warehouse.is_some() || self.profile.exports.is_some()
@@ -52,19 +70,9 @@ impl Session {
         }
     }
 
-    /// The environment, else the command, else the keyring.
     pub async fn warehouse_secret(&self, location: &Location) -> Result<Option<SecretString>> {
-        if let Some(secret) = credentials::variable(SECRET_VARIABLE) {
-            return Ok(Some(secret));
-        }
-        if let Some(command) = &location.command {
-            return credentials::fetch_quietly(command).await.map(Some);
-        }
-        if location.keyring {
-            let slot = Slot::warehouse(&self.name);
-            return run_blocking(move || slot.read()).await;
-        }
-        Ok(None)
+        let slot = location.keyring.then(|| Slot::warehouse(&self.name));
+        find_secret(SECRET_VARIABLE, location.command.as_deref(), slot).await
     }
 
     pub(in crate::app) async fn connect_warehouse(&self, location: &Location) -> Result<Warehouse> {

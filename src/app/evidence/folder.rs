@@ -1,12 +1,8 @@
 //! The folder that holds a report and all that it was made from.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use sha2::{Digest, Sha256};
 
 use crate::{
     app::Session,
@@ -51,7 +47,8 @@ fn copy_into(folder: &Path, originals: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut copies = Vec::new();
     for original in originals.iter().filter(|path| path.is_file()) {
         let copy = folder.join(original.file_name().unwrap_or_default());
-        files::write(&copy, read_bytes(original)?)?;
+        let (bytes, _) = files::read_and_hash(original)?;
+        files::write(&copy, bytes)?;
         copies.push(copy);
     }
     Ok(copies)
@@ -63,14 +60,10 @@ fn write_checksums(folder: &Path, paths: &[PathBuf]) -> Result<PathBuf> {
     for path in paths {
         let relative = path.strip_prefix(folder).unwrap_or(path);
         let name = relative.iter().map(|part| part.to_string_lossy()).join("/");
-        let checksum = Sha256::digest(read_bytes(path)?);
-        lines += &format!("{:02x}  {name}\n", checksum.iter().format(""));
+        let (_, checksum) = files::read_and_hash(path)?;
+        lines += &format!("{checksum}  {name}\n");
     }
     let sums = folder.join("SHA256SUMS");
     files::write(&sums, lines)?;
     Ok(sums)
-}
-
-fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).map_err(|error| files::cannot_read(path, error))
 }

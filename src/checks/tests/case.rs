@@ -232,7 +232,7 @@ impl Case {
             ChangeReviewMissing => self.edit_policy("change-review", "other"),
             ScheduledCheckMissing => self.edit_policy("scheduled-check", "other"),
             NoWrittenRule => self.edit_policy(r#"approvers = ["me@t.example"]"#, "approvers = []"),
-            RosterLeft => self.roster[2].gone = Some("Terminated".into()),
+            RosterLeft => self.roster[2].status = crate::roster::Status::Gone("Terminated".into()),
             RosterUnknown => self.roster.truncate(2),
             RosterGroups => self.roster[0].groups.push("readers".into()),
             EndDate => self.edit_policy("analyst", "contractor"),

@@ -1,9 +1,10 @@
-//! The demo: a sandbox on loopback, with a folder, a policy and exports of its own.
+//! The demo: a sandbox on loopback, with a folder, a policy, exports and a directory of its own.
 
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use crate::store::Directory;
 use crate::{
     app::{Options, Session},
     error::{Error, Result},
@@ -30,8 +31,16 @@ pub fn start(folder: &Path, options: Options) -> Result<(Session, Sandbox)> {
     let mut session = Session::open(Home::at(folder), options)?;
     let credentials = Credentials::new(sandbox::KEY, sandbox::SECRET);
     session.connect(&sandbox.url, credentials, "the demo".into())?;
+    let told_at = sandbox.state().world.told_at;
+    sandbox.state().directory =
+        sandbox::Directory::from_story(DEMO_STORY, told_at).map_err(Error::unfinished)?;
+    let okta = Directory {
+        url: Some(sandbox.url.replace("/v1", "/okta")),
+        ..Directory::default()
+    };
+    session.profile.directory.get_or_insert(okta.clone());
+    session.demo_directory = Some((okta, sandbox::DIRECTORY_TOKEN.into()));
     if session.profile.exports.is_none() {
-        let told_at = sandbox.state().world.told_at;
         session.profile.exports = Some(write_exports(folder, told_at)?);
     }
     Ok((session, sandbox))

@@ -6,6 +6,9 @@ mod changes;
 mod cost;
 mod overview;
 mod records;
+mod reviews;
+
+pub use reviews::review_record;
 
 use jiff::{Timestamp, civil::Date};
 use serde::Serialize;
@@ -14,7 +17,8 @@ use serde_json::json;
 use self::block::Block;
 use super::template::render;
 use crate::{
-    account::Difference, checks::Facts, error::Result, plan::recertify::SignOff, store::Run, text,
+    account::Difference, checks::Facts, error::Result, plan::recertify::AccessReview, store::Run,
+    text,
 };
 
 const MADE_WITH: &str = concat!(
@@ -33,7 +37,7 @@ pub struct AuditReport<'a> {
     pub until: Date,
     pub policy_name: String,
     pub runs: &'a [Run],
-    pub reviews: &'a [SignOff],
+    pub reviews: &'a [AccessReview],
     /// Since a baseline, if one was given.
     pub differences: Option<Vec<Difference>>,
 }
@@ -99,7 +103,7 @@ impl AuditReport<'_> {
                 records::findings(facts, &findings),
             ),
             section("Approvals", records::approvals(facts)),
-            section("Access reviews", records::reviews(self)),
+            section("Access reviews", reviews::reviews(self)),
             section("Attestations", records::attestations(facts)),
             section("Cost", cost::cost(self)),
             section("Changes made with fivekeep", changes::runs(self)),

@@ -5,14 +5,10 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{
-    AuditReport,
-    block::{Block, or_not_recorded, table_or},
-};
+use super::block::{Block, or_not_recorded, table_or};
 use crate::{
-    account::{Account, Object},
+    account::Object,
     checks::{Facts, Finding, Status},
-    plan::recertify::Decision,
     policy::PlaceNote,
     text,
 };
@@ -122,44 +118,6 @@ fn approval_row(
         or_not_recorded(note.ticket),
         or_not_recorded(note.approved),
     ])
-}
-
-pub fn reviews(report: &AuditReport) -> Vec<Block> {
-    let mut rows = Vec::new();
-    for review in report.reviews {
-        if !report.covers(review.signed_at) {
-            continue;
-        }
-        let revoked = review
-            .revoked()
-            .map(|decision| describe_revoked(report.facts.account, decision))
-            .join("; ");
-        rows.push([
-            text::day(review.signed_at).to_string(),
-            review.reviewer.clone(),
-            review.decisions.len().to_string(),
-            revoked,
-            review.note.clone().unwrap_or_default(),
-        ]);
-    }
-    let head = [
-        "Signed off",
-        "Reviewer",
-        "Grants decided",
-        "Marked to revoke",
-        "Note",
-    ];
-    let if_none = "No access review was signed off in the period.";
-    vec![table_or(head, rows, if_none)]
-}
-
-fn describe_revoked(account: &Account, decision: &Decision) -> String {
-    let grant = &decision.grant;
-    let mut description = format!("{}: {} on {}", decision.who, grant.role, decision.place);
-    if account.role_of(&grant.holder, &grant.scope).is_some() {
-        description += " (still held)";
-    }
-    description
 }
 
 pub fn attestations(facts: Facts) -> Vec<Block> {

@@ -205,7 +205,7 @@ impl Table {
     }
 
     /// The line on which the current row starts.
-    fn line(&self) -> u64 {
+    pub fn line(&self) -> u64 {
         match &self.source {
             Source::Delimited(file) => file.line_of(&self.row),
             Source::Sheet(sheet) => sheet.row_number,

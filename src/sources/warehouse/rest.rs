@@ -90,10 +90,6 @@ pub fn unexpected(status: u16, message: &Value) -> QueryError {
     QueryError::other(format!("it answered {status} {}", text_of(message)).trim())
 }
 
-fn is_one_word(token: &str) -> bool {
-    !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic())
-}
-
 impl Rest {
     pub fn new(host: &str, token: SecretString) -> Result<Self> {
         let address = if host.contains("://") {
@@ -102,7 +98,7 @@ impl Rest {
             format!("https://{host}")
         };
         let base = http::secure_url(&address, "the warehouse's address")?;
-        if !is_one_word(token.expose_secret()) {
+        if !http::is_token(token.expose_secret()) {
             return Err(Error::input(
                 "the warehouse's token is empty, or is more than one word",
             ));

@@ -4,6 +4,7 @@ pub mod access_file;
 pub mod activity;
 pub mod blocked;
 pub mod cost;
+pub mod delegation;
 mod fields;
 pub mod findings;
 pub mod grants;

@@ -1,13 +1,12 @@
 //! The access review's keys: keep, revoke, sign off.
 
-use std::collections::HashSet;
-
 use itertools::Itertools;
 
 use super::{blocked::cannot_stage, fields::optional, navigate};
+use crate::tui::effect::ReviewEffect;
 use crate::{
-    app::revocations,
-    plan::recertify::{Grant, Place, Ruling, SignOff},
+    app::ensure_revocable,
+    plan::recertify::{Access, Closing, Place, Row, Ruling, revocations},
     text,
     tui::{
         binding::Blocked,
@@ -32,15 +31,15 @@ fn selected_place(state: &State) -> Option<&Place> {
         .find(|place| place.object == *object)
 }
 
-fn grants_of(place: &Place) -> impl Iterator<Item = &Grant> {
-    place.grants.iter().map(|(_, grant)| grant)
+fn accesses_of(place: &Place) -> impl Iterator<Item = &Access> {
+    place.accesses.iter().map(|(_, access)| access)
 }
 
-fn grant_under_cursor(state: &State) -> Option<&Grant> {
-    let Target::Grant(holder, scope) = state.screen.current_line()?.subject.as_ref()? else {
-        return None;
-    };
-    grants_of(selected_place(state)?).find(|grant| grant.holder == *holder && grant.scope == *scope)
+fn access_under_cursor(state: &State) -> Option<&Access> {
+    match state.screen.current_line()?.subject.as_ref()? {
+        Target::WayIn(access) => Some(access),
+        _ => None,
+    }
 }
 
 pub fn no_place(state: &State) -> Blocked {
@@ -50,28 +49,61 @@ pub fn no_place(state: &State) -> Blocked {
         .or_else(|| cannot_stage(state))
 }
 
-pub fn no_grant(state: &State) -> Blocked {
-    let why = "open a place, and put the cursor on a grant";
-    grant_under_cursor(state)
+pub fn no_access(state: &State) -> Blocked {
+    let why = "open a place, and put the cursor on a row";
+    access_under_cursor(state)
         .is_none()
         .then_some(why)
         .or_else(|| cannot_stage(state))
 }
 
+fn revoked_so_far(state: &State) -> Vec<Access> {
+    let rows = state.workspace.progress().decisions.iter();
+    rows.filter(|row| row.is_revoked())
+        .map(|row| row.access.clone())
+        .collect()
+}
+
+/// Gives what else goes with them.
+pub fn stage_revocations(state: &mut State, revoked: &[Access]) -> Vec<String> {
+    let revocations = revocations(state.facts(), revoked);
+    state.stage(revocations.draft.operations);
+    revocations.cautions
+}
+
 pub fn decide(state: &mut State, ruling: Ruling) {
-    let Some(grant) = grant_under_cursor(state).cloned() else {
+    let Some(access) = access_under_cursor(state).cloned() else {
         return;
     };
-    let decision = grant.decided(state.account(), ruling);
-    let operations = match ruling {
-        Ruling::Keep => Vec::new(),
-        Ruling::Revoke => match revocations(state.facts(), &[grant]) {
-            Ok(operations) => operations,
-            Err(error) => return state.warn(error.message),
-        },
-    };
-    state.workspace.rule(decision);
-    state.stage(operations);
+    if ruling == Ruling::Revoke
+        && let Err(error) = ensure_revocable(state.facts(), &access)
+    {
+        return state.warn(error.message);
+    }
+    let before = revoked_so_far(state);
+    let row = Row::describing(state.facts(), access).ruled(ruling, state.now);
+    state.workspace.rule(vec![row]);
+    // One more revocation may turn several removals from a team into that of the team's role.
+    let after = revoked_so_far(state);
+    if after != before {
+        let earlier = revocations(state.facts(), &before);
+        let causes = earlier
+            .draft
+            .operations
+            .into_iter()
+            .map(|staged| staged.cause)
+            .collect_vec();
+        state
+            .workspace
+            .unstage(|staged| causes.contains(&staged.cause));
+        let cautions = stage_revocations(state, &after);
+        if let Some(caution) = cautions
+            .iter()
+            .find(|caution| !earlier.cautions.contains(caution))
+        {
+            state.warn(caution);
+        }
+    }
     state.refresh_page();
     navigate::scroll(state, 1);
 }
@@ -81,16 +113,15 @@ pub fn keep_the_rest(state: &mut State) {
         return;
     };
     let ruled = rulings(state.scene());
-    let rest = grants_of(place).filter(|grant| !ruled.contains_key(grant));
-    let decisions = rest
-        .map(|grant| grant.decided(state.account(), Ruling::Keep))
-        .collect_vec();
-    let count = decisions.len();
-    for decision in decisions {
-        state.workspace.rule(decision);
-    }
+    let rest = accesses_of(place).filter(|access| !ruled.contains_key(access));
+    let keep = |access: &Access| {
+        Row::describing(state.facts(), access.clone()).ruled(Ruling::Keep, state.now)
+    };
+    let rows = rest.map(keep).collect_vec();
+    let count = rows.len();
+    state.workspace.rule(rows);
     next(state);
-    state.say(format!("Kept {}.", text::count(count, "grant")));
+    state.say(format!("Kept {}.", text::count(count, "row")));
 }
 
 pub fn next(state: &mut State) {
@@ -106,7 +137,7 @@ pub fn cannot_sign(state: &State) -> Blocked {
         return Some("go to the last row");
     }
     cannot_stage(state)
-        .or_else(|| (undecided(state.scene()) > 0).then_some("some grants are not decided yet"))
+        .or_else(|| (undecided(state.scene()) > 0).then_some("some rows are not decided yet"))
 }
 
 pub fn ask_to_sign(state: &mut State) {
@@ -123,24 +154,16 @@ pub fn submit_sign_off(state: &mut State, values: &Values) -> Result<(), String>
     if reviewer.is_empty() {
         return Err("Name the reviewer.".into());
     }
-    // A revocation that has been applied is no longer among the grants, and still belongs in the
-    // record.
-    let held: HashSet<_> = state
-        .workspace
-        .analysis()
-        .places_to_review()
-        .iter()
-        .flat_map(grants_of)
-        .collect();
-    let mut decisions = state.workspace.progress().decisions.clone();
-    decisions
-        .retain(|decision| decision.ruling == Ruling::Revoke || held.contains(&decision.grant));
-    let review = SignOff {
-        reviewer: reviewer.into(),
-        signed_at: state.now,
+    // A revocation that has been applied is no longer on the page, and still belongs in the record.
+    let mut rows = state.workspace.progress().decisions.clone();
+    rows.retain(|row| row.is_revoked() || row.access.is_held(state.account()));
+    let closing = Closing {
+        by: reviewer.into(),
+        at: state.now,
         note: optional(note),
-        decisions,
     };
-    state.ask_for(FileEffect::SignOff(review));
+    state.ask_for(FileEffect::AccessReview(ReviewEffect::SignOff(
+        rows, closing,
+    )));
     Ok(())
 }

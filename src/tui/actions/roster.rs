@@ -6,6 +6,9 @@ use super::{
     blocked::{cannot_stage, in_review},
     fields::{day_order, day_order_field, optional},
 };
+use crate::error::Error;
+use crate::roster::Roster;
+use crate::tui::work::Showing;
 use crate::{
     account::{Object, UserId},
     checks::Check,
@@ -31,9 +34,14 @@ pub fn partly_read(state: &State) -> Blocked {
 }
 
 pub fn ask_for_file(state: &mut State) {
+    let file_hint = if state.setup.has_directory {
+        "CSV, TSV or XLSX; empty for the directory"
+    } else {
+        "CSV, TSV or XLSX"
+    };
     let column = |label| Field::new(label).hint("its header, if it is not found");
     let fields = [
-        Field::new("File").hint("CSV, TSV or XLSX"),
+        Field::new("File").hint(file_hint),
         column("Address column"),
         column("Status column"),
         day_order_field(),
@@ -45,6 +53,10 @@ pub fn ask_for_file(state: &mut State) {
 pub fn submit_file(state: &mut State, values: &Values) -> Result<(), String> {
     let [file, email, status, dates] = values.get();
     let dates = day_order(dates)?;
+    if file.is_empty() && state.setup.has_directory {
+        state.fetch(Fetch::Directory(Showing::Open));
+        return Ok(());
+    }
     if file.is_empty() {
         return Err("Name a file.".into());
     }
@@ -55,6 +67,28 @@ pub fn submit_file(state: &mut State, values: &Values) -> Result<(), String> {
     };
     state.fetch(Fetch::Roster(file.into(), Box::new(layout), dates));
     Ok(())
+}
+
+pub fn directory_arrived(state: &mut State, result: Result<Roster, Error>, showing: Showing) {
+    let has_file = state
+        .workspace
+        .inputs()
+        .roster
+        .as_ref()
+        .is_some_and(|roster| !roster.is_directory);
+    match (result, showing) {
+        (Ok(_), Showing::Quiet) if has_file => {}
+        (Ok(roster), Showing::Quiet) => state.workspace.set_roster(roster),
+        (Ok(roster), Showing::Open) => {
+            state.workspace.set_roster(roster);
+            present(state);
+        }
+        (Err(error), Showing::Quiet) => {
+            state.warn(&error.message);
+            state.workspace.set_directory_failure(error.message);
+        }
+        (Err(error), Showing::Open) => state.show_error(&error, None),
+    }
 }
 
 fn list_differences(sheet: &mut Sheet, comparison: &Comparison) {
@@ -72,6 +106,7 @@ fn list_differences(sheet: &mut Sheet, comparison: &Comparison) {
         }
     }
     sheet.section("Have left", people(Standing::Left));
+    sheet.section("Cannot be told", people(Standing::Unknown));
     sheet.section("Not in the roster", people(Standing::NotInRoster));
     sheet.section("Groups and teams", groups);
     sheet.section("Not in Fivetran", people(Standing::NotInFivetran));

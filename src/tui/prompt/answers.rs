@@ -1,6 +1,7 @@
 //! What answering a prompt leads to, as values. `update::answers` carries them out.
 
 use crate::plan::Removal;
+use crate::plan::recertify::Silence;
 use crate::tui::effect::AccessFileEffect;
 use crate::{
     account::{DestinationId, Holder, KeyId, Role, Rule, Scope, TeamId, UserId},
@@ -63,6 +64,7 @@ pub enum Choice {
     RestartPass,
     AccessFile(AccessFileEffect),
     AskForAccessFile,
+    CloseAccessReview(Silence),
     SavePassReport,
 
     OpenReview,
@@ -119,6 +121,8 @@ pub enum FormKind {
     },
     Attest(Stage),
     SignOff,
+    HandOutSheets,
+    ImportSheets,
     TypedNames(Vec<OperationId>),
     Waiver,
     Approval,

@@ -40,6 +40,7 @@ pub struct Setup {
     pub offline: bool,
     pub demo: bool,
     pub colour: bool,
+    pub has_directory: bool,
     /// The one in use, and then the others.
     pub profiles: Vec<String>,
 }

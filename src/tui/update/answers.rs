@@ -3,6 +3,7 @@
 use crossterm::event::KeyEvent;
 
 use crate::tui::actions::access_file;
+use crate::tui::actions::delegation;
 use crate::tui::actions::{joining, leave, offboard, temporary};
 use crate::tui::prompt::Form;
 use crate::{
@@ -91,6 +92,7 @@ fn choose(state: &mut State, choice: Choice) {
         Choice::Decline(declined) => findings::decline(state, declined),
         Choice::AccessFile(effect) => state.ask_for(FileEffect::AccessFile(effect)),
         Choice::AskForAccessFile => access_file::ask_for_path(state),
+        Choice::CloseAccessReview(silence) => delegation::close(state, silence),
         Choice::RestartPass => pass::restart(state),
         Choice::SavePassReport => state.ask_for(FileEffect::SavePassReport),
 
@@ -149,6 +151,8 @@ fn submit(state: &mut State, kind: FormKind, values: &Values) -> Result<(), Stri
         FormKind::Domain { users, job } => notes::submit_domain(state, &users, &job, values),
         FormKind::Attest(stage) => sso::submit(state, stage, values),
         FormKind::SignOff => recertify::submit_sign_off(state, values),
+        FormKind::HandOutSheets => delegation::submit_folder(state, values),
+        FormKind::ImportSheets => delegation::submit_sheets(state, values),
         FormKind::TypedNames(ids) => review::submit_names(state, &ids, values),
         FormKind::Waiver => review::submit_waiver(state, values),
         FormKind::Approval => review::submit_approval(state, values),

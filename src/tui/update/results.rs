@@ -2,17 +2,17 @@
 
 use std::{path::PathBuf, sync::Arc};
 
+use crate::tui::actions::delegation;
+use crate::tui::work::Showing;
 use crate::{
     account::Account,
     app::Freshness,
     error::Result,
-    plan::recertify::SignOff,
     policy::Policy,
     text,
     tui::{
         actions::{cost, history, lakes, offboard, review, roster, run},
         event::{Event, Fetched, Finished, Reading},
-        page::Page,
         prompt::{Choice, Dialog},
         state::State,
         work::{Fetch, FetchKind, Job, Ticket},
@@ -47,7 +47,11 @@ pub fn receive(state: &mut State, event: Event) {
             state.say(news);
         }
         Event::Saved(path) => state.say(format!("Saved {}", path.display())),
-        Event::Signed(review, policy, saved) => signed(state, review, *policy, &saved),
+        Event::AccessReview(files, news) => {
+            state.take_submitted(None);
+            state.merge(files, state.workspace.revision());
+            delegation::tell(state, news);
+        }
         Event::Failed(error) => {
             let form = state.take_submitted(None);
             state.show_error(&error, form);
@@ -119,6 +123,9 @@ fn read(state: &mut State, reading: Reading, job: Job, ticket: Ticket) {
     state.workspace.set_fresh_account(reading.account);
     state.merge(reading.files, ticket.since);
     recall(state, reading.remembered);
+    if matches!(job, Job::Load) && state.setup.has_directory && state.account().is_complete() {
+        state.fetch(Fetch::Directory(Showing::Quiet));
+    }
     match job {
         Job::Deepen(users) => offboard::present(state, &users),
         Job::Exclude(stream, table) => cost::exclude(state, &stream, &table),
@@ -158,6 +165,10 @@ fn fetched(state: &mut State, ticket: Ticket, result: Result<Fetched>) {
             state.workspace.set_roster(file);
             roster::present(state);
         }
+        Ok(Fetched::Directory(result, files, showing)) => {
+            state.merge(files, ticket.since);
+            roster::directory_arrived(state, result, showing);
+        }
         Ok(Fetched::UntrustedHost(host, trial)) => lakes::ask_about_host(state, host, trial),
         Ok(Fetched::Lake(verdict, files)) => {
             state.merge(files, ticket.since);
@@ -188,17 +199,4 @@ fn decided(state: &mut State, policy: Policy, saved: &[PathBuf]) {
     {
         state.start(Job::Load);
     }
-}
-
-fn signed(state: &mut State, review: SignOff, policy: Policy, saved: &[PathBuf]) {
-    state.workspace.sign_off(review);
-    decided(state, policy, saved);
-    if state.screen.page() == Page::Recertify && !state.back() {
-        state.show(Page::Home);
-    }
-    let mut text = format!("Its record is {}.", names(saved));
-    if !state.workspace.staged().is_empty() {
-        text += " Press p to apply what is staged.";
-    }
-    state.open(Dialog::new("The review is signed off", &text));
 }

@@ -42,6 +42,7 @@ fn files(policy: Policy) -> LocalFiles {
         policy: Arc::new(policy),
         history: History::default(),
         access: AccessOnDisk::default(),
+        reviews: Arc::default(),
     }
 }
 
@@ -77,6 +78,7 @@ fn reviewed(job: &Job) -> Finished {
             policy: Arc::default(),
             history,
             access: AccessOnDisk::default(),
+            reviews: Arc::default(),
         },
     };
     Finished::Reviewed(Box::new(Decisions::new(review)), aftermath)
@@ -370,6 +372,7 @@ fn a_temporary_grant_is_offered_for_ending_when_its_time_comes() {
          role = 'Edit Destination'\nuntil = {until}\nreason = 'a fix'"
     ));
     let setup = Setup {
+        has_directory: false,
         read_only: false,
         offline: false,
         demo: false,

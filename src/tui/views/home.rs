@@ -156,7 +156,11 @@ fn due(scene: Scene) -> Sheet {
     if scene.account().users.is_empty() {
         return sheet;
     }
-    for due in app::due(scene.facts(), scene.workspace.history()) {
+    for due in app::due(
+        scene.facts(),
+        scene.workspace.history(),
+        scene.workspace.reviews(),
+    ) {
         let key = match due.kind {
             DueKind::Run | DueKind::Tasks => "H ",
             DueKind::Grant => "E ",

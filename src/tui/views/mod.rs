@@ -5,6 +5,7 @@ mod activity;
 pub mod common;
 mod connections;
 pub mod cost;
+mod delegation;
 mod destinations;
 pub mod harden;
 mod history;

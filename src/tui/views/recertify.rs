@@ -1,49 +1,48 @@
-//! The access review: each place's grants, to keep or revoke, and the sign-off.
+//! The access review: each place's ways in, to keep or revoke, and the sign-off.
 
 use std::collections::HashMap;
 
 use itertools::Itertools;
 
 use super::common;
+use super::delegation;
+use crate::app::last_closed;
 use crate::{
-    account::{Account, Holder, Object, Scope},
-    plan::recertify::{Grant, News, Place, Ruling},
+    account::{Object, Scope},
+    plan::recertify::{Access, News, Phase, Place, Ruling},
     text,
     tui::{
-        content::{
-            Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, number, plain, toned,
-        },
+        content::{Line, Listing, Row, Sheet, Target, Tone, dim, link, number, plain, toned},
         scene::Scene,
     },
 };
 
-const HOW_TO_SIGN_OFF: &str = "Once every grant is decided, A records your name, the date and each \
+const HOW_TO_SIGN_OFF: &str = "Once every row is decided, A records your name, the date and each \
     decision. Revocations are only staged: p reviews and applies them.";
 
-pub fn rulings(scene: Scene<'_>) -> HashMap<&Grant, Ruling> {
-    let decisions = scene.workspace.progress().decisions.iter();
-    decisions
-        .map(|decision| (&decision.grant, decision.ruling))
+pub fn rulings(scene: Scene<'_>) -> HashMap<&Access, Ruling> {
+    let rows = scene.workspace.progress().decisions.iter();
+    rows.filter_map(|row| Some((&row.access, row.ruling()?)))
         .collect()
 }
 
-/// How many grants have no ruling yet. A membership that gives access in several places counts
-/// once.
+/// How many rows have no ruling yet.
 pub fn undecided(scene: Scene) -> usize {
     let rulings = rulings(scene);
-    let places = scene.analysis().places_to_review().iter();
-    places
-        .flat_map(|place| undecided_in(place, &rulings))
-        .unique()
-        .count()
+    scene
+        .analysis()
+        .places_to_review()
+        .iter()
+        .map(|place| undecided_in(place, &rulings))
+        .sum()
 }
 
-fn undecided_in<'a>(
-    place: &'a Place,
-    rulings: &HashMap<&Grant, Ruling>,
-) -> impl Iterator<Item = &'a Grant> {
-    let grants = place.grants.iter().map(|(_, grant)| grant);
-    grants.filter(|grant| !rulings.contains_key(grant))
+fn undecided_in(place: &Place, rulings: &HashMap<&Access, Ruling>) -> usize {
+    place
+        .accesses
+        .iter()
+        .filter(|(_, access)| !rulings.contains_key(access))
+        .count()
 }
 
 fn place_name(scene: Scene, place: &Place) -> String {
@@ -54,10 +53,24 @@ fn place_name(scene: Scene, place: &Place) -> String {
 }
 
 pub fn listing(scene: Scene) -> Listing {
+    let latest = scene.workspace.reviews().last();
+    if let Some(open) = latest.filter(|review| review.phase() == Phase::Open) {
+        return delegation::listing(open);
+    }
     let rulings = rulings(scene);
     let mut rows = Vec::new();
+    if let Some(review) = latest.filter(|review| review.phase() == Phase::AwaitingRemovals) {
+        rows.push(Row::new(
+            Target::Overview,
+            [
+                toned("Last review's removals", Tone::Warn),
+                number(review.awaiting_removal().count()),
+            ],
+        ));
+    }
+
     for place in scene.analysis().places_to_review() {
-        let to_do = match undecided_in(place, &rulings).count() {
+        let to_do = match undecided_in(place, &rulings) {
             0 => toned("done", Tone::Good).ranked(0),
             left => number(left),
         };
@@ -65,16 +78,19 @@ pub fn listing(scene: Scene) -> Listing {
             plain(place_name(scene, place)),
             to_do,
             number(place.changed()),
-            number(place.grants.len()),
+            number(place.accesses.len()),
         ];
         rows.push(Row::new(Target::Place(place.object.clone()), cells));
     }
     rows.push(Row::new(Target::Finish, [toned("Sign off", Tone::Strong)]));
-    Listing::new(&["place", "to do", "changed", "grants"], rows)
+    Listing::new(&["place", "to do", "changed", "rows"], rows)
 }
 
 pub fn fill(sheet: &mut Sheet, scene: Scene, row: &Target) {
     common::warn_if_partial(sheet, scene.account());
+    if matches!(row, Target::Overview | Target::Reviewer(_)) {
+        return delegation::fill(sheet, scene, row);
+    }
     let mut places = scene.analysis().places_to_review().iter();
     match places.find(|place| *row == Target::Place(place.object.clone())) {
         Some(place) => fill_place(sheet, scene, place),
@@ -84,12 +100,8 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, row: &Target) {
 
 /// When the last review was signed, and by whom.
 fn last_review(scene: Scene) -> Option<String> {
-    let last = scene.workspace.last_sign_off()?;
-    Some(format!(
-        "{} by {}",
-        text::day(last.signed_at),
-        last.reviewer
-    ))
+    let closing = last_closed(scene.workspace.reviews())?.closing.as_ref()?;
+    Some(format!("{} by {}", text::day(closing.at), closing.by))
 }
 
 fn fill_sign_off(sheet: &mut Sheet, scene: Scene) {
@@ -113,44 +125,35 @@ fn fill_place(sheet: &mut Sheet, scene: Scene, place: &Place) {
         None => format!("{name} · first review"),
     });
     let rulings = rulings(scene);
-    let grants = place.grants.iter();
-    sheet.table(grants.map(|(news, grant)| grant_line(scene, grant, news, rulings.get(grant))));
+    let accesses = place.accesses.iter();
+    sheet.table(
+        accesses
+            .map(|(news, access)| access_line(scene, access, *news, rulings.get(access).copied())),
+    );
 }
 
-fn grant_line(scene: Scene, grant: &Grant, news: &News, ruling: Option<&Ruling>) -> Line {
+fn access_line(scene: Scene, access: &Access, news: News, ruling: Option<Ruling>) -> Line {
     let account = scene.account();
-    let decision = match ruling {
-        Some(Ruling::Keep) => toned("keep", Tone::Good),
-        Some(Ruling::Revoke) => toned("revoke", Tone::Bad),
-        None => dim("[    ]"),
-    };
-    let holder = link(account.holder_name(&grant.holder), &grant.holder);
-
+    let who = link(account.name_of(&access.who), access.who.clone());
     let mut text = Vec::new();
-    if *news != News::None {
+    if news != News::None {
         text.push(toned(format!("{news} · "), Tone::Staged));
     }
-    text.extend(what_is_granted(account, grant));
-    let checks = failed_checks(scene, &grant.holder);
+    text.push(plain(access.role.as_str()));
+    if let Scope::Connection(_) = access.place {
+        text.extend([dim(" on "), common::named(account, &access.place)]);
+    }
+    text.push(dim(format!(" · {}", access.through_in_words(account))));
+    let checks = failed_checks(scene, &access.who);
     if !checks.is_empty() {
         text.push(toned(format!(" · {checks}"), Tone::Warn));
     }
-    let target = Target::Grant(grant.holder.clone(), grant.scope.clone());
-    Line::row([decision, holder], text).about(target)
+    Line::row([delegation::ruling_cell(ruling), who], text).about(Target::WayIn(access.clone()))
 }
 
-fn what_is_granted(account: &Account, grant: &Grant) -> Vec<Piece> {
-    let role = common::role(account, &grant.role);
-    match &grant.scope {
-        Scope::Team(_) => vec![dim("in team "), common::named(account, &grant.scope)],
-        Scope::Connection(_) => vec![role, dim(" on "), common::named(account, &grant.scope)],
-        Scope::Account | Scope::Destination(_) => vec![role],
-    }
-}
-
-/// The open findings on a holder, by their titles.
-fn failed_checks(scene: Scene, holder: &Holder) -> String {
-    let findings = scene.findings(&Object::from(holder)).iter();
+/// The open findings on a person or a key, by their titles.
+fn failed_checks(scene: Scene, who: &Object) -> String {
+    let findings = scene.findings(who).iter();
     let open = findings.filter(|finding| finding.counts());
     open.map(|finding| &finding.check.about().title)
         .unique()

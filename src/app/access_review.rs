@@ -1,0 +1,252 @@
+//! An access review's life: starting it, taking its sheets back, closing it and proving its
+//! removals.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::planning::ensure_complete;
+use super::{Loaded, Session};
+use crate::account::{Account, Need, Object};
+use crate::checks::{ACCESS_REVIEW, Facts};
+use crate::error::{Error, Result};
+use crate::export::report::review_record;
+use crate::export::review_sheets;
+use crate::plan::recertify::{
+    self, AccessReview, Closing, Correction, Phase, ReturnedSheet, Row, Silence,
+};
+use crate::policy::{Day, Edit};
+use crate::sources::read_review_sheet;
+use crate::store::{files, reviews};
+use crate::text;
+
+/// What is ready to be sent to one reviewer.
+pub struct Handout {
+    pub reviewer: String,
+    pub rows: usize,
+    pub sheet: PathBuf,
+    pub note: PathBuf,
+}
+
+pub fn last_closed(reviews: &[AccessReview]) -> Option<&AccessReview> {
+    reviews.iter().rfind(|review| review.closing.is_some())
+}
+
+/// Writes each reviewer's sheet and covering note. A sheet that is there may have been filled in,
+/// and stays.
+pub fn hand_out(review: &AccessReview, account: &Account, folder: &Path) -> Result<Vec<Handout>> {
+    let mut handouts = Vec::new();
+    for (number, (reviewer, workload)) in (1..).zip(review.workloads()) {
+        let stem = format!("{:.100}-{}-{number}", text::slug(reviewer), review.id);
+        let name = format!("{stem}.csv");
+        let handout = Handout {
+            reviewer: reviewer.into(),
+            rows: workload.rows,
+            sheet: folder.join(&name),
+            note: folder.join(format!("{stem}.txt")),
+        };
+        if !handout.sheet.exists() {
+            files::write(&handout.sheet, review_sheets::sheet(review, reviewer)?)?;
+        }
+        files::write(
+            &handout.note,
+            review_sheets::covering_note(review, reviewer, &account.name, &name)?,
+        )?;
+        handouts.push(handout);
+    }
+    Ok(handouts)
+}
+
+/// A folder stands for the sheets in it, without the lock files that spreadsheets leave.
+fn sheets_among(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let is_sheet = |path: &PathBuf| {
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+        !name.starts_with(['.', '~'])
+            && [".csv", ".tsv", ".xlsx"]
+                .iter()
+                .any(|ending| name.ends_with(ending))
+    };
+    let mut sheets = Vec::new();
+    for path in paths {
+        if path.is_dir() {
+            sheets.extend(files::list(path)?.into_iter().filter(is_sheet));
+        } else {
+            sheets.push(path.clone());
+        }
+    }
+    if sheets.is_empty() {
+        return Err(Error::input("there is no CSV or XLSX file there"));
+    }
+    Ok(sheets)
+}
+
+impl Session {
+    /// Oldest first.
+    pub fn access_reviews(&self, account: &Account) -> Result<Vec<AccessReview>> {
+        reviews::read(&self.home, &account.id)
+    }
+
+    pub fn latest_access_review(&self, account: &Account) -> Result<AccessReview> {
+        self.access_reviews(account)?.pop().ok_or_else(|| {
+            Error::input("no access review has been started")
+                .hint("`fivekeep review start DIR` starts one.")
+        })
+    }
+
+    pub fn open_access_review(&self, account: &Account) -> Result<AccessReview> {
+        let review = self.latest_access_review(account)?;
+        if review.phase() != Phase::Open {
+            return Err(Error::input(format!(
+                "the review {} is closed, and no other is open",
+                review.id
+            )));
+        }
+        Ok(review)
+    }
+
+    /// Stores it with its record. One that is complete is attested in the policy.
+    fn keep_review(&self, account: &Account, review: &AccessReview) -> Result<PathBuf> {
+        let record = reviews::write(&self.home, &account.id, review)?.with_extension("md");
+        files::write(&record, review_record(&account.name, review)?)?;
+        if let Some(closing) = &review.closing
+            && review.phase() == Phase::Complete
+            && review.count(None) < review.rows.len()
+        {
+            let edits = Edit::attest(
+                ACCESS_REVIEW,
+                &closing.by,
+                Day(text::day(closing.at)),
+                &review.tally(),
+            );
+            self.decide(&account.id, &edits)?;
+        }
+        Ok(record)
+    }
+
+    fn ensure_can_start(&self, account: &Account) -> Result<Vec<AccessReview>> {
+        ensure_complete(account)?;
+        let earlier = self.access_reviews(account)?;
+        if let Some(open) = earlier.iter().find(|review| review.phase() == Phase::Open) {
+            let error = Error::input(format!(
+                "the review of {} is still open",
+                text::day(open.started_at)
+            ));
+            return Err(
+                error.hint("Close it first. `fivekeep review sheets DIR` writes its sheets again.")
+            );
+        }
+        Ok(earlier)
+    }
+
+    pub fn start_access_review(
+        &self,
+        facts: Facts,
+        folder: &Path,
+    ) -> Result<(AccessReview, Vec<Handout>)> {
+        let account = facts.account;
+        let earlier = self.ensure_can_start(account)?;
+        let rows = recertify::population(facts, last_closed(&earlier));
+        let review = AccessReview::start(facts, rows, Timestamp::now());
+        let handouts = hand_out(&review, account, folder)?;
+        self.keep_review(account, &review)?;
+        Ok((review, handouts))
+    }
+
+    /// Takes all of the sheets or none. Gives the review, and warnings.
+    pub fn import_sheets(
+        &self,
+        account: &Account,
+        paths: &[PathBuf],
+        correction: Correction,
+    ) -> Result<(AccessReview, Vec<String>)> {
+        let mut review = self.open_access_review(account)?;
+        let mut warnings = Vec::new();
+        let mut contents = Vec::new();
+        for path in sheets_among(paths)? {
+            let (bytes, sha256) = files::read_and_hash(&path)?;
+            let sheet = ReturnedSheet {
+                file_name: path
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into(),
+                sha256,
+                rows: read_review_sheet(&path)?,
+            };
+            let taken = review.take(&sheet, correction, &account.caller_name(), Timestamp::now());
+            warnings.extend(
+                taken.map_err(|error| error.about(path.display()).hint("Nothing was imported."))?,
+            );
+            contents.push((sheet.sha256, bytes));
+        }
+        let folder = reviews::folder(&self.home, &account.id);
+        for file in &review.returned {
+            if let Some((_, bytes)) = contents.iter().find(|(sha256, _)| *sha256 == file.sha256) {
+                files::write(&folder.join(reviews::copy_name(file)), bytes)?;
+            }
+        }
+        self.keep_review(account, &review)?;
+        Ok((review, warnings))
+    }
+
+    /// A review that is closed already is given as it is, so that its revocations can be staged
+    /// again.
+    pub fn close_access_review(&self, account: &Account, silence: Silence) -> Result<AccessReview> {
+        let mut review = self.latest_access_review(account)?;
+        if review.phase() == Phase::Open {
+            let closing = Closing {
+                by: account.caller_name(),
+                at: Timestamp::now(),
+                note: None,
+            };
+            review.close(closing, silence)?;
+            self.keep_review(account, &review)?;
+        }
+        Ok(review)
+    }
+
+    /// Records a review that one person has made alone. Gives its record.
+    pub fn sign_off(&self, facts: Facts, rows: Vec<Row>, closing: Closing) -> Result<PathBuf> {
+        self.ensure_can_start(facts.account)?;
+        let mut review = AccessReview::start(facts, rows, closing.at).signed(closing);
+        review.verify(facts);
+        self.keep_review(facts.account, &review)
+    }
+
+    /// Reads what the latest review has revoked, and records what is gone.
+    pub async fn verify_removals(&self, loaded: &mut Loaded) -> Result<()> {
+        let latest = self.access_reviews(&loaded.account)?.pop();
+        let Some(mut review) = latest.filter(|review| review.phase() == Phase::AwaitingRemovals)
+        else {
+            return Ok(());
+        };
+        if self.options.offline || !loaded.account.is_complete() {
+            return Ok(());
+        }
+        let account = &loaded.account;
+        let needs = review
+            .awaiting_removal()
+            .filter_map(|row| match &row.access.who {
+                Object::User(id) => {
+                    let user = account
+                        .users
+                        .get(id)
+                        .or_else(|| account.user_by_email(&row.who))?;
+                    Some(Need::Person(user.id.clone()))
+                }
+                Object::Team(id) => Some(Need::Team(id.clone())),
+                _ => None,
+            });
+        let needs = needs.collect();
+        self.deepen(loaded, &needs).await?;
+        if review.verify(loaded.facts()) {
+            self.keep_review(&loaded.account, &review)?;
+            loaded.policy = self.policy_file.read()?.into();
+        }
+        Ok(())
+    }
+}
