@@ -55,6 +55,27 @@ pub fn thousands(n: impl Into<u128>) -> String {
     groups.map(String::from_utf8_lossy).join(",")
 }
 
+/// "4.9" for 49.
+pub fn tenths(n: u128) -> String {
+    format!("{}.{}", n / 10, n % 10)
+}
+
+/// "840", "12.5k", "239.1M".
+pub fn compact(n: u64) -> String {
+    let (unit, suffix) = match n {
+        ..1_000 => return n.to_string(),
+        1_000..999_950 => (1_000, "k"),
+        999_950..999_950_000 => (1_000_000, "M"),
+        _ => (1_000_000_000, "B"),
+    };
+    tenths((u128::from(n) * 10 + unit / 2) / unit) + suffix
+}
+
+/// "22 November".
+pub fn day_and_month(day: Date) -> String {
+    day.strftime("%-d %B").to_string()
+}
+
 /// "a, b and c", or "a, b, … and 12 more" when there are many.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 6;

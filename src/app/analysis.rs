@@ -8,6 +8,7 @@ use std::{
 
 use itertools::Itertools;
 
+use super::Costs;
 use super::lookup::count_risks;
 use super::{OpenTask, outlook::Outlook};
 use crate::{
@@ -60,7 +61,7 @@ pub struct Staging {
 #[derive(Debug, Default)]
 struct Survey {
     findings: HashMap<Object, Vec<Finding>>,
-    statements: Vec<Statement>,
+    costs: Costs,
     access_counts: HashMap<DestinationId, AccessCounts>,
     risky: HashMap<DestinationId, usize>,
     places_to_review: Vec<Place>,
@@ -95,10 +96,7 @@ impl Analysis {
             self.survey = Arc::new(Survey {
                 risky: count_risks(facts, &findings),
                 findings,
-                statements: facts
-                    .ledger()
-                    .map(|ledger| ledger.statements())
-                    .unwrap_or_default(),
+                costs: Costs::of(facts),
                 access_counts: facts.access_counts(),
                 places_to_review: recertify::places(facts, last_review),
                 more_checks: pass::advise(facts, Section::MoreChecks),
@@ -151,7 +149,11 @@ impl Analysis {
 
     /// Every month's cost, oldest first.
     pub fn statements(&self) -> &[Statement] {
-        &self.survey.statements
+        &self.survey.costs.statements
+    }
+
+    pub fn costs(&self) -> &Costs {
+        &self.survey.costs
     }
 
     pub fn access_counts(&self, destination: &DestinationId) -> Option<AccessCounts> {

@@ -4,6 +4,7 @@ mod access;
 mod access_review;
 mod analysis;
 mod apply;
+mod costs;
 mod data;
 mod directory;
 mod doctor;
@@ -32,6 +33,7 @@ pub use access::{
 pub use access_review::{Handout, hand_out, last_closed};
 pub use analysis::{Analysis, Outdated, Staging};
 pub use apply::{IfQuotaShort, NewSecret, Report, Shortfall, Update};
+pub use costs::Costs;
 pub use data::{Freshness, LatestChange, NO_SOURCE, SECRET_VARIABLE, run_blocking};
 pub use directory::DIRECTORY_VARIABLE;
 pub use doctor::Diagnosis;

@@ -143,7 +143,9 @@ impl Session {
             // cost.
             if !compiled.plan.leavers.is_empty() && inputs.installations.is_empty() {
                 inputs.installations = fivetran::installations(self.client()?).await;
-                inputs.usage = self.usage_for_checks(Freshness::Cached).await;
+                inputs.usage = self
+                    .usage_for_checks(&loaded.account, Freshness::Cached)
+                    .await;
                 continue;
             }
 

@@ -29,6 +29,7 @@ use crate::{account::Source, asset};
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Check {
+    RosterLeft,
     DormantUser,
     StaleInvitation,
     SuspendedUser,
@@ -53,7 +54,6 @@ pub enum Check {
     ScheduledCheckMissing,
     NoWrittenRule,
     CanCreateConnections,
-    RosterLeft,
     RosterUnknown,
     RosterGroups,
     JobExceeded,
@@ -82,6 +82,7 @@ pub enum Check {
     DuplicateSync,
     CostUnowned,
     BudgetPassed,
+    CommitmentRunsOut,
     DriftConnection,
     DriftDirectGrant,
     DriftAdmin,

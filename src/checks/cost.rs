@@ -1,22 +1,15 @@
 //! Where the money goes.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
-};
-
 use itertools::Itertools;
 
+use super::duplicates::{Duplicate, duplicates};
 use super::{Facts, problem::Problem};
 use crate::{
     account::{Account, Connection, Object},
-    cost::{Cents, Extent, Figures, Ledger, Meter, Month, Statement, Stream, recorded_owner},
-    policy::{Environment, Exact},
+    cost::{Cents, Extent, Figures, Ledger, Month, Statement, Stream, recorded_owner},
+    policy::Exact,
     text,
 };
-
-/// A connection is a duplicate if another one syncs this share of its paid tables.
-const DUPLICATE_PERCENT: usize = 80;
 
 /// The connections of a statement that are still in the account and not paused.
 fn running<'a>(account: &'a Account, statement: &Statement) -> Vec<(&'a Connection, Figures)> {
@@ -69,6 +62,8 @@ pub fn jumped(facts: Facts, ledger: &Ledger) -> Vec<Problem> {
             "there is no earlier month to compare with",
         )];
     };
+    // It is worked out only if something has jumped.
+    let mut explanation = None;
     let mut problems = Vec::new();
     for (connection, figures) in running(facts.account, &statement) {
         let Some(paid_before) = figures.before else {
@@ -80,105 +75,50 @@ pub fn jumped(facts: Facts, ledger: &Ledger) -> Vec<Problem> {
             .trend()
             .is_none_or(|percent| percent >= limits.jump_percent.into());
         if is_steep && increase >= Cents::rounded(limits.jump_usd.0) {
-            let message = format!(
+            let mut message = format!(
                 "{} paid MAR in {}, against {} a month earlier: about {increase} more",
                 text::thousands(figures.mar.paid),
                 statement.period(),
                 text::thousands(paid_before)
             );
+            let explanation = explanation.get_or_insert_with(|| ledger.explain(statement.month));
+            if let Some(cause) = explanation
+                .as_ref()
+                .and_then(|explanation| explanation.largest_rise_in(&Stream::of(connection)))
+            {
+                message += &format!(". The largest part: {}", cause.sentence());
+            }
             problems.push(Problem::connection(connection, message));
         }
     }
     problems
 }
 
-/// The paid part of one connection's month.
-struct PaidSync<'a> {
-    connection: &'a Connection,
-    rows: u64,
-    /// The tables with any paid rows, in lower case.
-    tables: BTreeSet<String>,
-}
-
-impl<'a> PaidSync<'a> {
-    fn new(connection: &'a Connection, meter: &Meter) -> Self {
-        let tables = meter
-            .tables
-            .iter()
-            .filter(|(_, mar)| mar.paid > 0)
-            .map(|(table, _)| table.name.to_lowercase())
-            .collect();
-        Self {
-            connection,
-            rows: meter.total().paid,
-            tables,
-        }
-    }
-
-    fn duplicates(&self, other: &Self) -> bool {
-        let shared = self.tables.intersection(&other.tables).count();
-        self.connection.destination != other.connection.destination
-            && shared * 100 >= self.tables.len() * DUPLICATE_PERCENT
-    }
-}
-
 pub fn duplicated(facts: Facts, ledger: &Ledger) -> Vec<Problem> {
-    let mut problems = Vec::new();
-    for (service, mut syncs) in paid_syncs_by_service(facts, ledger) {
-        // The larger of two is taken for the original.
-        syncs.sort_by_key(|sync| (Reverse(sync.rows), &sync.connection.id));
-        for (index, copy) in syncs.iter().enumerate() {
-            let Some(original) = syncs[..index].iter().find(|larger| copy.duplicates(larger))
-            else {
-                continue;
-            };
-            let message = format!(
-                "syncs {} from {service}, as {} does; this copy costs about {} a month",
-                text::list(copy.tables.intersection(&original.tables)),
-                Stream::of(original.connection).name(facts.account),
-                ledger.curve.net(copy.rows)
-            );
-            problems.push(Problem::connection(copy.connection, message));
-        }
-    }
-    problems
+    let problem = |copy: Duplicate| {
+        let message = format!(
+            "{}; this copy costs about {} a month",
+            copy.description,
+            ledger.curve.net(copy.rows)
+        );
+        Problem::connection(copy.connection, message)
+    };
+    duplicates(facts, ledger).into_iter().map(problem).collect()
 }
 
-/// What the running connections synced in the reference month.
-fn paid_syncs_by_service<'a>(
-    facts: Facts<'a>,
-    ledger: &Ledger,
-) -> BTreeMap<&'a str, Vec<PaidSync<'a>>> {
-    let mut by_service: BTreeMap<&str, Vec<PaidSync>> = BTreeMap::new();
-    let Some(month) = ledger.usage.reference_month() else {
-        return by_service;
-    };
-    for connection in facts.account.connections.values() {
-        if connection.paused || connection.is_platform() || is_sandbox(facts, connection) {
-            continue;
+pub fn commitment_runs_out(facts: Facts, ledger: &Ledger) -> Vec<Problem> {
+    let current = facts
+        .policy
+        .cost
+        .commitment
+        .filter(|commitment| facts.today() <= commitment.end.0);
+    match current.and_then(|commitment| ledger.commitment_use(commitment, &ledger.statements())) {
+        Some(used) if used.runs_out_early() => vec![Problem::account(used.sentence())],
+        Some(used) if !used.missing_months.is_empty() => {
+            vec![Problem::account(used.sentence()).unknown()]
         }
-        let Some(meter) = ledger.meter(month, &Stream::of(connection)) else {
-            continue;
-        };
-        let sync = PaidSync::new(connection, meter);
-        if !sync.tables.is_empty() {
-            by_service
-                .entry(&connection.service)
-                .or_default()
-                .push(sync);
-        }
+        _ => Vec::new(),
     }
-    by_service
-}
-
-/// Whether its name puts it outside prod, and no nearer to prod than its destination is. A sandbox
-/// has its source's tables and none of its data.
-fn is_sandbox(facts: Facts, connection: &Connection) -> bool {
-    let Some(guess) = Environment::guess(&connection.name) else {
-        return false;
-    };
-    let label = facts.policy.label(facts.account, &connection.destination);
-    guess != Environment::Prod && Some(guess) >= label.environment()
 }
 
 pub fn unowned(facts: Facts, ledger: &Ledger) -> Vec<Problem> {

@@ -9,6 +9,7 @@ mod causes;
 mod connections;
 mod cost;
 mod drift;
+mod duplicates;
 mod environments;
 mod evidence;
 mod facts;
@@ -21,6 +22,7 @@ mod records;
 mod roster;
 mod rules;
 mod run;
+mod savings;
 mod step;
 mod teams;
 mod temporary;
@@ -37,6 +39,7 @@ pub use self::{
     facts::{CheckInputs, Facts, LakeLoss},
     jobs::Allowance,
     records::ACCESS_REVIEW,
+    savings::{Candidate, Savings, USE_IS_UNKNOWN},
     step::Step,
 };
 use crate::access_file::Mismatch;

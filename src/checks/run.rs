@@ -136,6 +136,7 @@ fn problems(check: Check, facts: Facts) -> Vec<Problem> {
         Check::DuplicateSync => with_usage(facts, cost::duplicated),
         Check::CostUnowned => with_usage(facts, cost::unowned),
         Check::BudgetPassed => with_usage(facts, cost::over_budget),
+        Check::CommitmentRunsOut => with_usage(facts, cost::commitment_runs_out),
         Check::RosterLeft => with_roster(facts, roster::left),
         Check::RosterUnknown => with_roster(facts, roster::unknown),
         Check::RosterGroups => with_roster(facts, roster::groups),

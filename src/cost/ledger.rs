@@ -119,16 +119,17 @@ impl Ledger<'_> {
         let weights = meter
             .tables
             .values()
-            .map(|mar| u128::from(mar.paid))
+            .map(|table| u128::from(table.total().paid))
             .collect_vec();
         let list_shares = whole.list.split(&weights);
         let usd_shares = whole.usd.split(&weights);
 
         let mut tables = Vec::new();
-        for (index, (table, mar)) in meter.tables.iter().enumerate() {
+        for (index, (table, rows)) in meter.tables.iter().enumerate() {
+            let mar = rows.total();
             let usd = usd_shares[index];
             let figures = Figures {
-                mar: *mar,
+                mar,
                 list: list_shares[index],
                 usd,
                 billed: whole.billed.and(Some(usd)),

@@ -1,10 +1,15 @@
 //! Monthly active rows (MAR), and what they cost. No float touches money.
 
+mod cause;
+mod changes;
 mod chargeback;
+mod commitment;
+mod explanation;
 mod forecast;
 mod ledger;
 mod money;
 mod month;
+mod onset;
 mod prices;
 mod statement;
 mod stream;
@@ -12,11 +17,15 @@ mod stream;
 pub mod tests;
 mod usage;
 
+pub use cause::{Cause, CauseKind};
+pub use changes::ConnectionChange;
 pub use chargeback::{Payer, chargeback, owner, recorded_owner};
+pub use commitment::CommitmentUse;
+pub use explanation::Explanation;
 pub use ledger::Ledger;
 pub use money::Cents;
 pub use month::Month;
 pub use prices::Curve;
 pub use statement::{ConnectionCost, Extent, Figures, Statement};
 pub use stream::Stream;
-pub use usage::{Kind, Mar, Meter, TableName, Usage};
+pub use usage::{Kind, Mar, Meter, TableMeter, TableName, Usage};

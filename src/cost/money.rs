@@ -65,13 +65,52 @@ impl Cents {
         i64::try_from(self.0).unwrap_or(i64::MAX)
     }
 
-    /// In five characters or so, rounded down: `$940`, `$4.2k`, `$37k`.
+    /// To the nearest multiple of so many cents, without its sign.
+    fn in_units_of(self, cents: u128) -> u128 {
+        (self.0.unsigned_abs() + cents / 2) / cents
+    }
+
+    fn minus(self) -> &'static str {
+        if self.0 < 0 { "-" } else { "" }
+    }
+
+    /// In five characters or so: `$940`, `$4.9k`, `$37k`, `$1.2M`.
     pub fn short(self) -> String {
-        match self.0 / 100 {
-            dollars @ ..1_000 => format!("${dollars}"),
-            dollars @ ..10_000 => format!("${}.{}k", dollars / 1_000, dollars % 1_000 / 100),
-            dollars => format!("${}k", dollars / 1_000),
+        let amount = match self.in_units_of(100) {
+            dollars @ ..1_000 => dollars.to_string(),
+            1_000..9_950 => text::tenths(self.in_units_of(10_000)) + "k",
+            9_950..999_500 => format!("{}k", self.in_units_of(100_000)),
+            _ => text::tenths(self.in_units_of(10_000_000)) + "M",
+        };
+        format!("{}${amount}", self.minus())
+    }
+
+    /// "$4,873".
+    pub fn whole(self) -> String {
+        format!(
+            "{}${}",
+            self.minus(),
+            text::thousands(self.in_units_of(100))
+        )
+    }
+
+    /// "+$446", "-$12", or "$0".
+    pub fn as_change(self) -> String {
+        match self.0 {
+            -49..=49 => "$0".into(),
+            50.. => format!("+{}", self.whole()),
+            _ => self.whole(),
         }
+    }
+
+    /// This much, times `part` over `whole`.
+    pub fn scaled(self, part: i128, whole: i128) -> Self {
+        Self(
+            self.0
+                .saturating_mul(part)
+                .checked_div(whole)
+                .unwrap_or_default(),
+        )
     }
 
     /// "1234.50", for JSON and CSV.
@@ -83,7 +122,7 @@ impl Cents {
 /// "$1,234.50".
 impl fmt::Display for Cents {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let sign = if self.0 < 0 { "-" } else { "" };
+        let sign = self.minus();
         let amount = self.0.unsigned_abs();
         let dollars = text::thousands(amount / 100);
         write!(f, "{sign}${dollars}.{:02}", amount % 100)

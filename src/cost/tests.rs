@@ -23,9 +23,9 @@ pub fn usage(rows: &[(&str, &str, u64)]) -> Usage {
             name: table_name.into(),
         };
         usage.saw(day);
-        let meter = usage.meter(Month::of(day), stream);
-        meter.days[day.day() as usize - 1] += count;
-        *meter.tables.entry(table).or_default() += Mar::new(Kind::Paid, *count);
+        let mut rows = TableMeter::default();
+        rows.add(day, Kind::Paid, *count);
+        usage.meter(Month::of(day), stream).add(table, &rows);
     }
     usage
 }
@@ -181,4 +181,64 @@ proptest! {
         prop_assert_eq!(sum_of_tables.billed, Some(Cents(bill.into())));
         prop_assert_eq!(sum_of_tables.mar.paid, all_paid);
     }
+}
+
+#[test]
+fn short_amounts_are_rounded() {
+    let short = [94_049, 99_950, 487_298, 999_000, 3_749_999, 123_456_789]
+        .map(|cents| Cents(cents).short());
+    assert_eq!(short, ["$940", "$1.0k", "$4.9k", "$10k", "$37k", "$1.2M"]);
+    assert_eq!(
+        [Cents(44_550), Cents(-1_249), Cents(49)].map(Cents::as_change),
+        ["+$446", "-$12", "$0"]
+    );
+    assert_eq!(
+        [840, 999_999, 239_149_000].map(crate::text::compact),
+        ["840", "1.0M", "239.1M"]
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn causes_add_up_to_the_change(
+        january in vec(any_table(), 1..20),
+        february in vec(any_table(), 1..20),
+        bills in vec(proptest::option::of(0..10_000_000i64), 2),
+    ) {
+        explain_two_months([&january, &february], &bills);
+    }
+}
+
+fn explain_two_months(tables: [&[(String, u64)]; 2], bills: &[Option<i64>]) {
+    let days = ["2026-01-01", "2026-02-28"];
+    let mut rows = Vec::new();
+    for (day, tables) in days.into_iter().zip(tables) {
+        rows.extend(
+            tables
+                .iter()
+                .map(|(path, paid)| (day, path.as_str(), *paid)),
+        );
+    }
+    let mut usage = usage(&rows);
+    let months = [month("2026-01"), month("2026-02")];
+    for (month, bill) in months.into_iter().zip(bills) {
+        if let Some(cents) = bill {
+            usage.add_billed(month, "d0".into(), Decimal::new(*cents, 2));
+        }
+    }
+    let ledger = ledger(&usage);
+    let [before, after] = months.map(|month| ledger.statement(month).unwrap().figures.usd);
+    let causes = ledger.explain(months[1]).unwrap().causes;
+    assert_eq!(
+        causes.iter().map(|cause| cause.change).sum::<Cents>(),
+        after - before
+    );
+    let has_bill = bills.iter().any(Option::is_some);
+    assert!(has_bill || causes.iter().all(|cause| cause.kind != CauseKind::Price));
 }

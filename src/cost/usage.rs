@@ -7,6 +7,7 @@ use jiff::{Timestamp, civil::Date};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
+use super::ConnectionChange;
 use super::{Month, Stream};
 use crate::{account::DestinationId, text};
 
@@ -41,18 +42,6 @@ pub struct Mar {
     pub unclassified: u64,
 }
 
-impl Mar {
-    pub fn new(kind: Kind, rows: u64) -> Self {
-        let mut mar = Self::default();
-        match kind {
-            Kind::Paid => mar.paid = rows,
-            Kind::Free => mar.free = rows,
-            Kind::Unclassified => mar.unclassified = rows,
-        }
-        mar
-    }
-}
-
 impl AddAssign for Mar {
     fn add_assign(&mut self, other: Self) {
         self.paid = self.paid.saturating_add(other.paid);
@@ -78,29 +67,94 @@ pub struct TableName {
     pub name: String,
 }
 
+/// Rows by day of the month, from 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Daily([u64; Meter::DAYS]);
+
+impl Daily {
+    pub fn on(&self, day: Date) -> u64 {
+        self.0[day.day() as usize - 1]
+    }
+
+    /// The rows of the month's first `days` days.
+    pub fn through(&self, days: usize) -> u64 {
+        self.0
+            .iter()
+            .take(days)
+            .fold(0, |sum, rows| sum.saturating_add(*rows))
+    }
+}
+
+impl AddAssign<&Self> for Daily {
+    fn add_assign(&mut self, other: &Self) {
+        for (sum, rows) in self.0.iter_mut().zip(other.0) {
+            *sum = sum.saturating_add(rows);
+        }
+    }
+}
+
+/// One table's month.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TableMeter {
+    pub paid: Daily,
+    pub free: Daily,
+    unclassified: u64,
+}
+
+impl TableMeter {
+    pub fn add(&mut self, day: Date, kind: Kind, rows: u64) {
+        let index = day.day() as usize - 1;
+        let sum = match kind {
+            Kind::Paid => &mut self.paid.0[index],
+            Kind::Free => &mut self.free.0[index],
+            Kind::Unclassified => &mut self.unclassified,
+        };
+        *sum = sum.saturating_add(rows);
+    }
+
+    /// Whether no free row comes after the day of its first paid one.
+    pub(super) fn is_free_only_until_paid(&self) -> bool {
+        let days_unpaid = self.paid.0.iter().take_while(|rows| **rows == 0).count();
+        self.free.through(days_unpaid + 1) == self.free.through(Meter::DAYS)
+    }
+
+    pub fn total(&self) -> Mar {
+        Mar {
+            paid: self.paid.through(Meter::DAYS),
+            free: self.free.through(Meter::DAYS),
+            unclassified: self.unclassified,
+        }
+    }
+}
+
 /// One connection's month.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Meter {
     #[serde(with = "pairs")]
-    pub tables: BTreeMap<TableName, Mar>,
-    /// Paid rows by day of the month, from 0.
-    pub days: [u64; Meter::DAYS],
+    pub tables: BTreeMap<TableName, TableMeter>,
 }
 
 impl Meter {
     /// The days of the longest month.
     pub const DAYS: usize = 31;
 
+    pub fn add(&mut self, name: TableName, rows: &TableMeter) {
+        let table = self.tables.entry(name).or_default();
+        table.paid += &rows.paid;
+        table.free += &rows.free;
+        table.unclassified = table.unclassified.saturating_add(rows.unclassified);
+    }
+
     pub fn total(&self) -> Mar {
-        self.tables.values().copied().sum()
+        self.tables.values().map(TableMeter::total).sum()
     }
 
     /// The paid rows of the month's first `days` days.
     pub fn through(&self, days: usize) -> u64 {
-        self.days
-            .iter()
-            .take(days)
-            .fold(0, |sum, rows| sum.saturating_add(*rows))
+        self.tables
+            .values()
+            .map(|table| table.paid.through(days))
+            .fold(0, u64::saturating_add)
     }
 }
 
@@ -114,7 +168,7 @@ pub struct MonthUsage {
 
 impl MonthUsage {
     /// A month without rows is one that has only a bill.
-    fn has_rows(&self) -> bool {
+    pub(super) fn has_rows(&self) -> bool {
         !self.meters.is_empty()
     }
 }
@@ -129,6 +183,9 @@ pub struct Usage {
     pub span: Option<(Date, Date)>,
     /// What the reader of the source had to say about it.
     pub warnings: Vec<String>,
+    /// What people did to connections, oldest first. `None` without a log.
+    #[serde(skip)]
+    pub changes: Option<Vec<ConnectionChange>>,
 }
 
 impl Usage {

@@ -3,6 +3,8 @@
 use rust_decimal::Decimal;
 use serde::{Deserialize, Deserializer, de::Error};
 
+use super::Day;
+
 /// A number of dollars or per cent, taken digit for digit as it is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Exact(pub Decimal);
@@ -53,8 +55,19 @@ pub struct Contract {
     pub discount_percent: Exact,
     /// Dollars a month, for the whole account.
     pub budget: Option<Exact>,
+    pub commitment: Option<Commitment>,
     /// In place of the plan's: dollars for each connection that has any paid MAR.
     pub base: Option<Exact>,
     /// In place of the plan's: where each band starts, and its dollars per million.
     pub bands: Option<Vec<(u64, Exact)>>,
+}
+
+/// Dollars that were paid for in advance, to be used between two days.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Commitment {
+    pub amount: Exact,
+    pub start: Day,
+    /// Its last day.
+    pub end: Day,
 }

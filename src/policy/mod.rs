@@ -22,7 +22,7 @@ use crate::{
 };
 
 pub use self::{
-    contract::{Contract, Exact, Pricing},
+    contract::{Commitment, Contract, Exact, Pricing},
     day::Day,
     edit::{Edit, Setting, edited},
     environment::{Environment, Label},

@@ -88,6 +88,16 @@ fn validate_contract(source: &str, contract: &Contract) -> Result<()> {
         let problem = "a discount is at most 100 per cent";
         return Err(invalid(source, "discount_percent", problem));
     }
+    if contract
+        .commitment
+        .is_some_and(|commitment| commitment.end.0 < commitment.start.0)
+    {
+        return Err(invalid(
+            source,
+            "commitment",
+            "the commitment ends before it starts",
+        ));
+    }
     if let Some(bands) = &contract.bands {
         let starts: Vec<u64> = bands.iter().map(|(start, _)| *start).collect();
         if starts.first() != Some(&0) || !starts.is_sorted_by(|a, b| a < b) {

@@ -113,8 +113,8 @@ pub struct Connection {
     pub deleted: Option<i64>,
     /// Paid rows in a usual month.
     pub mar: u64,
-    /// Since when it has synced four times as much.
-    pub surge: Option<i64>,
+    /// A table that was switched on later, and how many days ago. It has thrice the others' rows.
+    pub surge: Option<(String, i64)>,
     /// For a Platform Connector.
     pub account_level: bool,
     pub tables: Vec<String>,

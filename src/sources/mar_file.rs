@@ -14,8 +14,9 @@ use super::{
     table::Table,
     values::DayOrder,
 };
+use crate::cost::TableMeter;
 use crate::{
-    cost::{Kind, Mar, Month, Stream, TableName, Usage},
+    cost::{Kind, Month, Stream, TableName, Usage},
     error::{Error, Result},
 };
 
@@ -83,8 +84,7 @@ fn digest(value: impl Hash) -> u64 {
 struct ConnectionMonth {
     month: Month,
     stream: Stream,
-    /// By day of the month, from 0, as are the digests.
-    paid: [u64; 31],
+    /// By day of the month, from 0.
     digests: [DayDigest; 31],
 }
 
@@ -93,7 +93,7 @@ struct TableMonth {
     connection: usize,
     name: TableName,
     key_digest: u64,
-    mar: Mar,
+    rows: TableMeter,
 }
 
 /// What one file adds up to.
@@ -121,7 +121,7 @@ impl Totals {
         self.connections.push(ConnectionMonth {
             month,
             stream,
-            paid: [0; 31],
+
             digests: [DayDigest::default(); 31],
         });
         position
@@ -162,7 +162,7 @@ impl Totals {
                 name: file.text(columns.table)?.into(),
             },
             key_digest: digest(&self.key),
-            mar: Mar::default(),
+            rows: TableMeter::default(),
         };
         let position = self.tables.len();
         self.table_positions.insert(self.key.clone(), position);
@@ -209,16 +209,10 @@ impl Totals {
     }
 
     fn add_to(self, usage: &mut Usage) {
-        for connection in &self.connections {
-            let meter = usage.meter(connection.month, connection.stream.clone());
-            for (sum, paid) in meter.days.iter_mut().zip(connection.paid) {
-                *sum = sum.saturating_add(paid);
-            }
-        }
         for table in self.tables {
             let connection = &self.connections[table.connection];
             let meter = usage.meter(connection.month, connection.stream.clone());
-            *meter.tables.entry(table.name).or_default() += table.mar;
+            meter.add(table.name, &table.rows);
         }
     }
 }
@@ -248,19 +242,16 @@ pub fn read_mar(
         };
         let position = totals.table_position(file, &columns, day)?;
         let table = &mut totals.tables[position];
-        let connection = &mut totals.connections[table.connection];
-        let day_index = day.day() as usize - 1;
         let free_type = file.bytes(columns.free_type);
-        let mar = Mar::new(Kind::of(free_type), file.whole_number(columns.rows)?);
-        table.mar += mar;
-        connection.paid[day_index] = connection.paid[day_index].saturating_add(mar.paid);
-
+        let rows = file.whole_number(columns.rows)?;
+        table.rows.add(day, Kind::of(free_type), rows);
         if seen.is_some() {
+            let day_index = day.day() as usize - 1;
             let sync_type = file.bytes(columns.sync_type);
             let key = digest((table.key_digest, day_index, free_type, sync_type));
-            let sum = &mut connection.digests[day_index];
+            let sum = &mut totals.connections[table.connection].digests[day_index];
             sum.keys = sum.keys.wrapping_add(key);
-            sum.rows = sum.rows.wrapping_add(digest((key, mar.paid, mar.free)));
+            sum.rows = sum.rows.wrapping_add(digest((key, rows)));
         }
     }
 

@@ -151,6 +151,13 @@ pub static BINDINGS: &[Binding] = &[
     .on(HISTORY)
     .unless(history::cannot_close),
     // Cost
+    Binding::at_once(
+        &["v"],
+        "The next view: why it moved, what to switch off, or by destination",
+        cost::next_view,
+    )
+    .in_footer("view")
+    .on(COST),
     Binding::new(&["["], "The month before", |state| cost::turn(state, -1))
         .in_footer("earlier")
         .on(COST)

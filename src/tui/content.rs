@@ -44,6 +44,8 @@ pub enum Target {
     /// What a destination costs.
     Spend(DestinationId),
     Stream(Stream),
+    /// By its place in the month's explanation.
+    CostCause(usize),
     Table(Stream, TableName),
     /// By its place in the timeline.
     Event(usize),

@@ -229,7 +229,9 @@ async fn aftermath(session: &Session, fresh: &Loaded, shown: &Account) -> Result
 
 pub async fn fetch(session: Session, fetch: Fetch, loaded: Loaded) -> Result<Fetched> {
     match fetch {
-        Fetch::Usage(freshness) => Ok(Fetched::Usage(session.usage_for_checks(freshness).await)),
+        Fetch::Usage(freshness) => Ok(Fetched::Usage(
+            session.usage_for_checks(&loaded.account, freshness).await,
+        )),
         Fetch::LatestChanges => Ok(Fetched::LatestChanges(
             session.latest_changes(loaded.account).await?,
         )),
@@ -261,7 +263,9 @@ async fn try_exports(
 ) -> Result<Fetched> {
     exports.path = expanded(exports.path);
     session.use_exports(Some(&exports.path), exports.dates);
-    let usage = session.usage_for_checks(Freshness::Fresh).await;
+    let usage = session
+        .usage_for_checks(&loaded.account, Freshness::Fresh)
+        .await;
     // Files with only a log in them are a source too, for the Activity tab.
     if let Some(Err(why)) = &usage {
         let timeline = session.timeline(loaded.account, Filter::default(), Freshness::Fresh);

@@ -36,6 +36,7 @@ pub struct HomeView {
 
 #[derive(Debug, Default)]
 pub struct CostView {
+    pub question: CostQuestion,
     /// `None` is the latest.
     pub month: Option<Month>,
     /// The usage has been asked for since the tab was first shown.
@@ -66,4 +67,16 @@ pub struct Interview {
     pub has_opened: bool,
     /// The findings whose proposal was taken or whose question was asked, so that none is twice.
     pub handled: HashSet<FindingKey>,
+}
+
+/// The Cost tab's views, in their order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::EnumIter)]
+pub enum CostQuestion {
+    #[default]
+    #[strum(to_string = "Why it moved")]
+    Why,
+    #[strum(to_string = "What to switch off")]
+    Savings,
+    #[strum(to_string = "By destination")]
+    Breakdown,
 }

@@ -221,7 +221,7 @@ fn the_tab_stages_a_pause_and_an_exclusion_and_saves_a_chargeback() {
     console
         .press("6 i")
         .answer(fixture_path("platform").to_str().unwrap())
-        .press("enter")
+        .press("enter v v")
         .shows("Feb 2026")
         .shows("[Feb]");
     console.press("[").shows("[Jan]").lacks("shop").press("]");

@@ -89,6 +89,7 @@ fn agrees_with_the_files(secret: &str, settings: &str) -> Stage {
     for question in [
         "cost --month 2026-02 --by table",
         "cost --month 2026-02 --by destination",
+        "cost --month 2026-02 --explain",
         "activity --since 2026-01-01",
     ] {
         let from_warehouse = stage.json(question).exits(0);

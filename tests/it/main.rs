@@ -12,6 +12,7 @@ mod bad_input;
 mod clocks;
 mod console;
 mod cost;
+mod cost_advice;
 mod credentials;
 mod directory;
 mod docs;

@@ -1,10 +1,13 @@
 //! One timeline from Fivetran's logs and the journal's writes.
 
+use jiff::civil::Date;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::{Dataset, Freshness, Question, run_blocking};
+use crate::cost::ConnectionChange;
+use crate::text;
 use crate::{
     account::{Account, Object},
     activity::{Event, Filter, Origin, Timeline},
@@ -45,6 +48,51 @@ impl Session {
             what: timeline.names.sentence(&event),
         };
         Ok(events.map(change).collect())
+    }
+
+    /// What may account for a change in cost, oldest first. `None` if there is no log to read.
+    pub async fn connection_changes(
+        &self,
+        account: &Account,
+        since: Option<Date>,
+        freshness: Freshness,
+    ) -> Option<Vec<ConnectionChange>> {
+        // One file of usage is no log too, and may be a pipe that can be read only once.
+        if self.profile.warehouse.is_none() && !self.profile.exports.as_ref()?.is_dir() {
+            return None;
+        }
+        let filter = Filter {
+            since,
+            ..Filter::default()
+        };
+        let timeline = self
+            .timeline(Arc::new(account.clone()), filter.clone(), freshness)
+            .await
+            .ok()?;
+        let names = &timeline.names;
+        let mut changes = Vec::new();
+        // A role on a connection moves no rows.
+        let moves_rows =
+            |event: &&Event| event.subjects.is_empty() && event.name != "fivekeep_role";
+        for event in timeline.events(&filter).iter().rev().filter(moves_rows) {
+            let Some(connection) = names.connection(event) else {
+                continue;
+            };
+            changes.push(ConnectionChange {
+                connection: connection.into(),
+                destination: names.destination_id(event).map(String::from),
+                day: text::day(event.time),
+                event: event.name.clone(),
+                actor: names.actor(event).unwrap_or("someone").into(),
+                sentence: names.sentence(event),
+                edits: event
+                    .edits
+                    .iter()
+                    .filter_map(|edit| Some((edit.field.clone(), edit.new.clone()?)))
+                    .collect(),
+            });
+        }
+        Some(changes)
     }
 
     /// Fivetran's logs, where there is a source for them, and the journal's writes.

@@ -139,11 +139,15 @@ impl Session {
     /// The usage as the checks take it, for which a failure is an unknown and not the end.
     pub async fn usage_for_checks(
         &self,
+        account: &Account,
         freshness: Freshness,
     ) -> Option<Result<Arc<Usage>, String>> {
         match self.usage(freshness, None).await {
             Ok(None) => None,
-            Ok(Some(usage)) => Some(Ok(Arc::new(usage))),
+            Ok(Some(mut usage)) => {
+                usage.changes = self.connection_changes(account, None, freshness).await;
+                Some(Ok(Arc::new(usage)))
+            }
             Err(error) => Some(Err(error.full().trim_end_matches('.').to_owned())),
         }
     }
@@ -156,7 +160,7 @@ impl Session {
     ) -> Result<CheckInputs> {
         let history = self.history(&account.id)?;
         Ok(CheckInputs {
-            usage: self.usage_for_checks(freshness).await,
+            usage: self.usage_for_checks(account, freshness).await,
             access: self.access_for_checks(),
             offboarded: history.offboarded(),
             lake_losses: lake_losses(&history.runs),

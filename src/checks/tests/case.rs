@@ -275,6 +275,10 @@ impl Case {
                 .usage
                 .push(("2026-05-02", "prod/prod_crm/click", 1_000)),
             BudgetPassed => self.edit_policy("cost = {}", "cost = { budget = 10 }"),
+            CommitmentRunsOut => self.edit_policy(
+                "cost = {}",
+                "cost.commitment = { amount = 20, start = 2026-01-01, end = 2026-12-31 }",
+            ),
             DriftConnection => {
                 self.account.add_connection("new", "dev").created_by = Some("ann".into());
             }
@@ -314,6 +318,7 @@ pub fn spoilt_subject(check: Check) -> &'static str {
         | ScheduledCheckMissing
         | NoWrittenRule
         | ReviewOverdue
+        | CommitmentRunsOut
         | BudgetPassed => "Test",
         KeyUnowned | KeyTooBroad | DriftKey | KeyUnused | KeyNeverExpires | KeyShared
         | KeyRotationOverdue | KeyExpiring => "tf",

@@ -66,7 +66,9 @@ fn no_check_passes_when_a_source_of_its_data_is_missing() {
 
 #[test]
 fn a_check_of_the_policy_alone_answers_with_nothing_read() {
-    for check in Check::all().filter(|check| check.about().needs.is_empty()) {
+    for check in
+        Check::all().filter(|check| check.about().needs.is_empty() && check.about().asks.is_none())
+    {
         let mut case = Case::spoilt(check);
         case.account.gaps = Source::iter().map(|source| (source, refused())).collect();
         let findings = case.findings(check, &CheckInputs::default());

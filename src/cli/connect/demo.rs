@@ -46,11 +46,12 @@ pub fn start(folder: &Path, options: Options) -> Result<(Session, Sandbox)> {
     Ok((session, sandbox))
 }
 
-/// The demo's usage and logs, written afresh whenever its dates have moved on. Gives their folder.
+/// The demo's usage and logs, written afresh whenever its dates or the version have moved on. Gives
+/// their folder.
 fn write_exports(folder: &Path, told_at: Timestamp) -> Result<PathBuf> {
     let exports = folder.join("platform-connector");
     let date_file = folder.join("platform-connector.date");
-    let date = told_at.to_string();
+    let date = format!("{told_at} {}", env!("CARGO_PKG_VERSION"));
     if files::read(&date_file)?.as_ref() == Some(&date) {
         return Ok(exports);
     }

@@ -24,6 +24,12 @@ pub fn cost(report: &AuditReport) -> Vec<Block> {
     };
     let period = Month::of(report.since)..=Month::of(report.until);
     let mut statements = ledger.statements();
+    let commitment = report
+        .facts
+        .policy
+        .cost
+        .commitment
+        .and_then(|commitment| ledger.commitment_use(commitment, &statements));
     statements.retain(|statement| period.contains(&statement.month));
 
     let mut blocks = vec![Block::Text(format!(
@@ -36,6 +42,21 @@ pub fn cost(report: &AuditReport) -> Vec<Block> {
     }
     blocks.push(monthly_chart(&statements));
     blocks.push(destination_totals(report.facts.account, &statements));
+    blocks.extend(commitment.map(|used| Block::Text(format!("Contract: {}.", used.sentence()))));
+    if let Some(explanation) = statements
+        .last()
+        .and_then(|latest| ledger.explain(latest.month))
+    {
+        blocks.push(Block::Heading(format!("Why {}", explanation.headline())));
+        let rows = explanation.causes.iter().map(|cause| {
+            [
+                cause.change.to_string(),
+                cause.place(report.facts.account),
+                cause.sentence(),
+            ]
+        });
+        blocks.push(table(["Change", "Connection", "Cause"], rows.collect()));
+    }
     blocks
 }
 

@@ -55,7 +55,26 @@ pub fn daily(story: &Story, now: Timestamp) -> Vec<TableDay<'_>> {
                 continue;
             }
             let mut rows = rows_synced(name, connection, day, days_ago);
+            if let Some((table, since)) = &connection.surge
+                && days_ago <= *since
+            {
+                usage.push(TableDay {
+                    day,
+                    destination,
+                    connection: name,
+                    table,
+                    rows: 3 * rows,
+                    is_free: false,
+                });
+            }
             for table in &connection.tables {
+                if connection
+                    .surge
+                    .as_ref()
+                    .is_some_and(|(later, _)| later == table)
+                {
+                    continue;
+                }
                 // Each table has half the rows of the one before.
                 rows /= 2;
                 usage.push(TableDay {
@@ -137,9 +156,7 @@ fn rows_synced(name: &str, connection: &Connection, day: Date, days_ago: i64) ->
     let day_of_month = u64::from(day.day().unsigned_abs());
     let wobble = (month * 31 + name.len() as u64 * 17) % 90;
     let growth_per_mille = 1_000 - days_ago.unsigned_abs() + wobble;
-    let is_surging = connection.surge.is_some_and(|since| days_ago <= since);
-    let surge = if is_surging { 4 } else { 1 };
-    let monthly_rows = connection.mar * surge * growth_per_mille / 1_000;
+    let monthly_rows = connection.mar * growth_per_mille / 1_000;
     // A row counts once a month, so a month's first days have most of them.
     monthly_rows * 380 / (day_of_month + 2) / 1_000
 }

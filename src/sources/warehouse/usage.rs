@@ -1,10 +1,13 @@
 //! Usage, grouped by the warehouse, so that only the groups travel.
 
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
+use jiff::ToSpan;
 
 use super::{Warehouse, table::PlatformTable};
+use crate::cost::{Meter, TableMeter};
+use crate::store::Dialect;
 use crate::{
-    cost::{Kind, Mar, Month, Stream, TableName, Usage},
+    cost::{Kind, Month, Stream, TableName, Usage},
     error::Result,
     sources::{
         platform::{CREDITS_WARNING, DESTINATION_COLUMNS, NAME_COLUMNS, NAMELESS},
@@ -51,42 +54,52 @@ pub fn export_queries(location: &Location, now: Timestamp) -> String {
     )
 }
 
-/// The two sums of `incremental_mar`.
-struct MarQueries {
-    /// Month, destination, connection, free type, schema, table and rows.
-    by_table: String,
-    /// Day, destination, connection, free type and rows.
-    by_day: String,
+/// The month, destination, connection, free type, schema and table.
+const KEY_COLUMNS: usize = 6;
+
+/// Selects the keys and then the rows of each day of the month, which is null for a day without.
+/// `until` is the first month that is left out.
+fn mar_query(table: &PlatformTable, since: Month, until: Option<Month>) -> Result<String> {
+    table.require(&DESTINATION_COLUMNS)?;
+    table.require(&NAME_COLUMNS)?;
+    table.require(&["free_type"])?;
+    let date = table.require(&["measured_date"])?;
+    let rows = table.require(&["incremental_rows"])?;
+    let day = format!("CAST({date} AS DATE)");
+    let mut columns = vec![
+        table
+            .dialect
+            .left(&table.dialect.as_text(&day), MONTH_LENGTH),
+        table.text(&DESTINATION_COLUMNS),
+        table.text(&NAME_COLUMNS),
+        table.text(&["free_type"]),
+        table.text(&["schema_name"]),
+        table.text(&["table_name"]),
+    ];
+    for number in 1..=Meter::DAYS {
+        let sum = format!("SUM(CASE WHEN EXTRACT(DAY FROM {day}) = {number} THEN {rows} END)");
+        columns.push(table.dialect.as_text(&sum));
+    }
+    let end = until
+        .map(|month| format!(" AND {date} < '{month}-01'"))
+        .unwrap_or_default();
+    Ok(format!(
+        "SELECT {} FROM {} WHERE {date} >= '{since}-01'{end} GROUP BY 1, 2, 3, 4, 5, 6",
+        columns.join(", "),
+        table.name
+    ))
 }
 
-impl MarQueries {
-    fn new(table: &PlatformTable, since: Month) -> Result<Self> {
-        table.require(&DESTINATION_COLUMNS)?;
-        table.require(&NAME_COLUMNS)?;
-        table.require(&["free_type"])?;
-        let date = table.require(&["measured_date"])?;
-        let rows = table.require(&["incremental_rows"])?;
-
-        let day = table.dialect.as_text(&format!("CAST({date} AS DATE)"));
-        let month = table.dialect.left(&day, MONTH_LENGTH);
-        let destination = table.text(&DESTINATION_COLUMNS);
-        let connection = table.text(&NAME_COLUMNS);
-        let free_type = table.text(&["free_type"]);
-        let schema = table.text(&["schema_name"]);
-        let name = table.text(&["table_name"]);
-        let sum = table.dialect.as_text(&format!("SUM({rows})"));
-        let from = format!("FROM {} WHERE {date} >= '{since}-01'", table.name);
-        Ok(Self {
-            by_table: format!(
-                "SELECT {month}, {destination}, {connection}, {free_type}, {schema}, {name}, {sum} \
-                 {from} GROUP BY 1, 2, 3, 4, 5, 6"
-            ),
-            by_day: format!(
-                "SELECT {day}, {destination}, {connection}, {free_type}, {sum} \
-                 {from} GROUP BY 1, 2, 3, 4"
-            ),
-        })
+/// The months at which one query ends and the next begins. Only Databricks needs several: its
+/// results stop at 25 MiB.
+fn query_breaks(dialect: Dialect, since: Month, now: Timestamp) -> Vec<Month> {
+    if dialect != Dialect::Databricks {
+        return Vec::new();
     }
+    let every_fourth = (1..).map(|step| since.back(-4 * step));
+    every_fourth
+        .take_while(|month| month.first_day() <= text::day(now))
+        .collect()
 }
 
 impl Warehouse {
@@ -104,9 +117,16 @@ impl Warehouse {
         }
 
         let mar_table = self.discover("incremental_mar").await??;
-        let queries = MarQueries::new(&mar_table, since)?;
-        self.read_tables(&queries.by_table, &mut usage).await?;
-        self.read_days(&queries.by_day, &mut usage).await?;
+        let mut start = since;
+        for until in query_breaks(self.location.kind, since, usage.read_at)
+            .into_iter()
+            .map(Some)
+            .chain([None])
+        {
+            self.read_tables(&mar_query(&mar_table, start, until)?, &mut usage)
+                .await?;
+            start = until.unwrap_or(start);
+        }
 
         let why_no_bill = match self.discover("usage_cost").await? {
             Ok(table) => match self.read_bill(&table, since, &mut usage).await {
@@ -126,9 +146,6 @@ impl Warehouse {
 
     /// A sum has no thousands separators, though it may have decimal zeros.
     fn parse_sum(&self, cell: &str) -> Result<u64> {
-        if cell.is_empty() {
-            return Ok(0);
-        }
         let whole = match cell.split_once('.') {
             Some((whole, decimals)) if decimals.bytes().all(|digit| digit == b'0') => whole,
             _ => cell,
@@ -136,15 +153,8 @@ impl Warehouse {
         whole.parse().map_err(|_| self.garbled(cell))
     }
 
-    fn parse_mar(&self, free_type: &str, sum: &str) -> Result<Mar> {
-        Ok(Mar::new(
-            Kind::of(free_type.as_bytes()),
-            self.parse_sum(sum)?,
-        ))
-    }
-
     async fn read_tables(&self, sql: &str, usage: &mut Usage) -> Result<()> {
-        for row in self.select(sql).await? {
+        for row in self.select::<{ KEY_COLUMNS + Meter::DAYS }>(sql).await? {
             let [
                 month_cell,
                 destination,
@@ -152,24 +162,22 @@ impl Warehouse {
                 free_type,
                 schema,
                 name,
-                sum,
+                sums @ ..,
             ] = row;
-            let month = month_cell.parse().map_err(|_| self.garbled(&month_cell))?;
-            let mar = self.parse_mar(&free_type, &sum)?;
-            let meter = usage.meter(month, stream(destination, connection));
-            *meter.tables.entry(TableName { schema, name }).or_default() += mar;
-        }
-        Ok(())
-    }
-
-    async fn read_days(&self, sql: &str, usage: &mut Usage) -> Result<()> {
-        for [day_cell, destination, connection, free_type, sum] in self.select(sql).await? {
-            let day: Date = day_cell.parse().map_err(|_| self.garbled(&day_cell))?;
-            let mar = self.parse_mar(&free_type, &sum)?;
-            usage.saw(day);
-            let meter = usage.meter(Month::of(day), stream(destination, connection));
-            let paid = &mut meter.days[day.day() as usize - 1];
-            *paid = paid.saturating_add(mar.paid);
+            let month: Month = month_cell.parse().map_err(|_| self.garbled(&month_cell))?;
+            let mut rows = TableMeter::default();
+            for (day, sum) in month
+                .first_day()
+                .series(1.day())
+                .zip(sums)
+                .filter(|(_, sum)| !sum.is_empty())
+            {
+                usage.saw(day);
+                rows.add(day, Kind::of(free_type.as_bytes()), self.parse_sum(&sum)?);
+            }
+            usage
+                .meter(month, stream(destination, connection))
+                .add(TableName { schema, name }, &rows);
         }
         Ok(())
     }

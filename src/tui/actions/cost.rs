@@ -6,6 +6,8 @@ use super::{
     blocked::{cannot_read, cannot_stage},
     fields::{day_order, day_order_field},
 };
+use crate::tui::page::{Focus, Page};
+use crate::tui::view_states::CostQuestion;
 use crate::{
     account::{Connection, Source},
     cost::{ConnectionCost, Month, Payer, Statement, Stream, TableName},
@@ -44,6 +46,14 @@ pub fn turn(state: &mut State, by: isize) {
     let next = step(position.unwrap_or_default(), by, all.len());
     state.views.cost.month = all.get(next).map(|statement| statement.month);
     state.screen.outdate();
+}
+
+pub fn next_view(state: &mut State) {
+    let view = &mut state.views.cost;
+    let mut following = CostQuestion::iter().skip_while(|question| *question != view.question);
+    view.question = following.nth(1).unwrap_or_default();
+    state.screen.reset(Page::Cost);
+    state.screen.focus = Focus::List;
 }
 
 pub fn ask_for_exports(state: &mut State) {
@@ -91,14 +101,26 @@ pub fn save_chargeback(state: &mut State, month: Month, payer: Payer) {
 }
 
 /// The table under the cursor, or else the selected connection.
-fn chosen(state: &State) -> Option<(&Stream, Option<&TableName>)> {
-    match (state.screen.subject(), state.screen.selected()) {
-        (Some(Target::Table(stream, table)), _) => Some((stream, Some(table))),
-        (Some(Target::Stream(stream)), _) | (_, Some(Target::Stream(stream))) => {
-            Some((stream, None))
+fn chosen(state: &State) -> Option<(Stream, Option<TableName>)> {
+    let mut targets = state
+        .screen
+        .subject()
+        .into_iter()
+        .chain(state.screen.selected());
+    targets.find_map(|target| match target {
+        Target::Table(stream, table) => Some((stream.clone(), Some(table.clone()))),
+        Target::Stream(stream) => Some((stream.clone(), None)),
+        Target::CostCause(position) => {
+            let explanation = state
+                .workspace
+                .analysis()
+                .costs()
+                .explanation(shown_month(state)?.month)?;
+            let cause = explanation.causes.get(*position)?;
+            Some((cause.stream()?, cause.table().cloned()))
         }
         _ => None,
-    }
+    })
 }
 
 fn connection<'a>(state: &'a State, stream: &Stream) -> Option<&'a Connection> {
@@ -118,7 +140,7 @@ pub fn cannot_switch_off(state: &State) -> Blocked {
     let Some((stream, table)) = chosen(state) else {
         return Some("select a connection or a table");
     };
-    let Some(connection) = connection(state, stream) else {
+    let Some(connection) = connection(state, &stream) else {
         return Some("that connection is not in the account now");
     };
     match table {
@@ -133,11 +155,11 @@ pub fn switch_off(state: &mut State) {
         return;
     };
     if let Some(table) = table {
-        state.start(Job::Exclude(stream.clone(), table.clone()));
+        state.start(Job::Exclude(stream, table));
         return;
     }
     let (Some(connection), Some((statement, line))) =
-        (connection(state, stream), basis(state, stream))
+        (connection(state, &stream), basis(state, &stream))
     else {
         return;
     };

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{blocked::in_review, pass};
+use crate::tui::view_states::CostQuestion;
 use crate::{
     account::Object,
     tui::{
@@ -129,6 +130,10 @@ pub fn follow(state: &mut State, target: &Target) {
     // A cost on another page is that of the latest whole month.
     if page == Page::Cost && state.screen.page() != page {
         state.views.cost.month = state.scene().usual_month().map(|statement| statement.month);
+        state.screen.outdate();
+    }
+    if page == Page::Cost {
+        state.views.cost.question = CostQuestion::Breakdown;
         state.screen.outdate();
     }
     state.visit(page, Some(target), Focus::Detail);

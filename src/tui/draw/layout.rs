@@ -7,6 +7,7 @@ use ratatui::layout::{
 use unicode_width::UnicodeWidthStr;
 
 use super::fit;
+use crate::tui::view_states::CostQuestion;
 use crate::tui::{
     content::Sheet,
     page::{Focus, Page},
@@ -69,8 +70,9 @@ fn banner_height(state: &State, screen: Rect) -> u16 {
         Page::Cost
             if screen.height >= 20 && !state.workspace.analysis().statements().is_empty() =>
         {
-            (screen.height / 4).min(9)
+            (screen.height / 3).min(14)
         }
+        Page::Cost => 1,
         _ => views::banner(state.scene(), &state.views, state.screen.page())
             .len()
             .min(5) as u16,
@@ -127,7 +129,12 @@ fn list_and_detail(state: &State, screen: Rect, body: Rect) -> [Rect; 2] {
         Page::Home => Layout::horizontal([Fill(3), Fill(2)]).areas(body),
         Page::Activity => stacked(body.height - (body.height * 2 / 5).min(12)),
         Page::Harden => beside(body.width * 2 / 5),
-        Page::Cost => beside(body.width / 2),
+        Page::Cost if state.views.cost.question == CostQuestion::Breakdown => {
+            beside(body.width / 2)
+        }
+        Page::Cost => {
+            stacked(list_height.min(body.height.saturating_sub((body.height / 3).clamp(5, 9))))
+        }
         _ if !is_wide => stacked(list_height.min(body.height * 11 / 20)),
         _ if list_height <= body.height * 2 / 5 => stacked(list_height),
         Page::Users | Page::Connections => beside(body.width * 3 / 5),

@@ -2,6 +2,7 @@
 
 mod servers;
 
+use fivekeep::testing::Seen;
 use std::env;
 
 use aws_lc_rs::{encoding::AsDer, rsa, signature::KeyPair};
@@ -87,9 +88,15 @@ fn each_is_polled_paged_quoted_and_cached() {
         let offline = stage.json("--offline cost --month 2026-02").exits(0);
         assert_eq!(offline.rows(), online.rows());
         stage.run("check").exits(1);
-        assert_eq!(
-            mock.seen().len(),
-            requests_so_far,
+        let asks_for_usage = |request: &Seen| {
+            request
+                .body
+                .to_string()
+                .to_lowercase()
+                .contains("incremental_mar")
+        };
+        assert!(
+            !mock.seen()[requests_so_far..].iter().any(asks_for_usage),
             "{kind}: a recent result serves --offline and the checks"
         );
         assert!(!stage.all_files().contains(TOKEN));
@@ -239,7 +246,7 @@ fn the_credential_is_kept_in_the_keyring() {
     let stage = Stage::small().with_env("DBUS_SESSION_BUS_ADDRESS", &bus);
     let command = format!("warehouse databricks --host {} --compute wh1", mock.url);
     stage.pipe(&command, TOKEN).exits(0);
-    stage.run("cost --month 2026-02").exits(0).says("203.00");
+    stage.run("cost --month 2026-02").exits(0).says("$203");
     assert!(!stage.all_files().contains(TOKEN));
 
     // Switching to exports deletes it, so the old profile no longer finds it.

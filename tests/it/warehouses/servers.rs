@@ -47,19 +47,19 @@ impl QueryResult {
                 pages: Default::default(),
             });
         }
-        let is_by_table = sql.ends_with("GROUP BY 1, 2, 3, 4, 5, 6");
-        let rows = if is_by_table {
-            [
-                "2026-02 g_prod crm PAID crm account 300000",
-                "2026-02 g_prod crm PAID crm task 100000",
-            ]
-        } else {
-            [
-                "2026-02-01 g_prod crm PAID 300000",
-                "2026-02-28 g_prod crm PAID 100000",
-            ]
-        };
-        let [first, second]: [Row; 2] = rows.map(|row| row.split(' ').collect());
+        let bound = |operator| sql.split_once(operator).map(|(_, rest)| &rest[..7]);
+        if bound(">= '") > Some("2026-02") || bound("< '").is_some_and(|until| until <= "2026-02") {
+            return Some(Self {
+                columns: vec!["a"],
+                pages: Default::default(),
+            });
+        }
+        let [first, second] =
+            [("account", 1, "300000"), ("task", 28, "100000")].map(|(table, day, rows)| {
+                let mut row = vec!["2026-02", "g_prod", "crm", "PAID", "crm", table];
+                row.extend((1..=31).map(|number| if number == day { rows } else { "" }));
+                row
+            });
         Some(Self {
             columns: vec!["a"; first.len()],
             pages: [vec![first], vec![second]],

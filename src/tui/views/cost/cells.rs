@@ -6,15 +6,15 @@ use crate::{
     tui::content::{Piece, Tone, dim, plain, toned},
 };
 
-/// A rise of this many percent stands out.
-const STEEP_RISE: i64 = 25;
+/// A rise of this much stands out.
+const STEEP_RISE: Cents = Cents(10_000);
 
 pub fn dollars(amount: Cents) -> Piece {
-    plain(amount.to_string()).ranked(amount.count())
+    plain(amount.whole()).ranked(amount.count())
 }
 
 pub fn row_count(count: u64) -> Piece {
-    plain(text::thousands(count)).ranked(i64::try_from(count).unwrap_or(i64::MAX))
+    plain(text::compact(count)).ranked(i64::try_from(count).unwrap_or(i64::MAX))
 }
 
 pub fn share(part: &Figures, whole: &Figures) -> Piece {
@@ -25,15 +25,15 @@ pub fn share(part: &Figures, whole: &Figures) -> Piece {
     dim(text).ranked(part.usd.count())
 }
 
-pub fn trend(figures: &Figures) -> Piece {
-    let percent = figures
-        .trend()
-        .and_then(|percent| i64::try_from(percent).ok())
-        .unwrap_or_default();
-    let tone = if percent >= STEEP_RISE {
+/// `None` without a month to compare with.
+pub fn change(amount: Option<Cents>) -> Piece {
+    let Some(amount) = amount else {
+        return plain("").ranked(0);
+    };
+    let tone = if amount >= STEEP_RISE {
         Tone::Warn
     } else {
-        Tone::Dim
+        Tone::Plain
     };
-    toned(figures.trend_text(), tone).ranked(percent)
+    toned(amount.as_change(), tone).ranked(amount.count())
 }

@@ -70,7 +70,7 @@ fn summary(sheet: &mut Sheet, statement: &Statement, figures: &Figures, extent: 
         ("paid MAR", Some(text::thousands(mar.paid))),
         ("free MAR", Some(text::thousands(mar.free))),
         ("unclassified", unclassified),
-        ("trend", trend_in_words(statement, figures)),
+        ("MAR trend", trend_in_words(statement, figures)),
     ]);
 }
 
@@ -86,6 +86,10 @@ fn trend_in_words(statement: &Statement, figures: &Figures) -> Option<String> {
 
 fn overview(sheet: &mut Sheet, scene: Scene, ledger: &Ledger, statement: &Statement) {
     common::warnings(sheet, ledger.usage.caveats());
+    if let Some(used) = &scene.analysis().costs().commitment {
+        sheet.heading("Contract");
+        sheet.text(format!("{}.", text::capitalised(&used.sentence())));
+    }
     let most_expensive = statement
         .connections()
         .k_largest_by_key(MOST_EXPENSIVE, |line| line.figures.usd)

@@ -1,8 +1,33 @@
-//! The Cost tab: destinations, their connections and those connections' tables, a month at a time.
+//! The Cost tab: why a month moved, what to switch off, and the month by destination.
 
+mod bars;
 mod cells;
 mod detail;
 mod list;
+mod savings;
+mod why;
 
-pub use detail::fill;
-pub use list::{bars, listing};
+pub use bars::{Bar, Chart, chart};
+
+use crate::tui::content::{Listing, Sheet, Target};
+use crate::tui::scene::Scene;
+use crate::tui::view_states::{CostQuestion, CostView};
+
+pub fn listing(scene: Scene, view: &CostView) -> Listing {
+    let Some(statement) = scene.statement(view.month) else {
+        return Listing::default().when_empty(list::why_empty(scene));
+    };
+    match view.question {
+        CostQuestion::Why => why::listing(scene, statement),
+        CostQuestion::Savings => savings::listing(scene),
+        CostQuestion::Breakdown => list::listing(scene, statement),
+    }
+}
+
+pub fn fill(sheet: &mut Sheet, scene: Scene, view: &CostView, row: &Target) {
+    match (view.question, row) {
+        (CostQuestion::Savings, _) => savings::fill(sheet, scene, row),
+        (_, Target::CostCause(position)) => why::fill(sheet, scene, view, *position),
+        _ => detail::fill(sheet, scene, view, row),
+    }
+}

@@ -1,5 +1,7 @@
 //! `cost`: MAR and dollars by destination, connection, table or payer.
 
+mod advice;
+
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -12,6 +14,8 @@ use super::{
     output::Answer,
     terminal,
 };
+use crate::checks::CheckInputs;
+use crate::cost::{Cents, Explanation};
 use crate::{
     account::Connection,
     app::{Freshness, NO_SOURCE},
@@ -30,7 +34,7 @@ pub struct Args {
     /// exports]
     #[arg(long, value_name = "PATH")]
     from: Option<PathBuf>,
-    /// One month [default: every month in the data]
+    /// One month [default: the latest in a table, and every month in JSON and CSV]
     #[arg(long, value_name = "YYYY-MM")]
     month: Option<Month>,
     /// What a row stands for
@@ -42,6 +46,12 @@ pub struct Args {
     /// Sum the cost by who pays for it; add --format csv for a spreadsheet
     #[arg(long, value_name = "PAYER", value_parser = one_of::<Payer>(), conflicts_with = "by")]
     chargeback: Option<Payer>,
+    /// Say why a month cost more or less than the one before
+    #[arg(long, conflicts_with_all = ["by", "chargeback", "sql"])]
+    explain: bool,
+    /// Rank what could be switched off, by what it would save each month
+    #[arg(long, conflicts_with_all = ["by", "chargeback", "sql", "month", "explain"])]
+    savings: bool,
     /// Print the queries whose results --from reads
     #[arg(long, conflicts_with_all = ["from", "month", "by", "chargeback"])]
     sql: bool,
@@ -78,44 +88,129 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     if !session.has_data_source() {
         return Err(Error::input("there is no source of usage").hint(NO_SOURCE));
     }
-    let Some(usage) = session.usage(Freshness::Fresh, args.month).await? else {
+    // When a rise began is told from the month before the one that it is compared with.
+    let earliest = args.month.map(|month| month.back(i32::from(args.explain)));
+    let Some(mut usage) = session.usage(Freshness::Fresh, earliest).await? else {
         return Err(Error::unfinished("no usage is cached").hint("Run it once without --offline."));
     };
     let (loaded, load_warning) = context.load_if_possible().await?;
+    let session = &context.session;
+    let mut inputs = CheckInputs::default();
+    if args.explain {
+        let since = args.month.map(|month| month.back(2).first_day());
+        usage.changes = session
+            .connection_changes(&loaded.account, since, Freshness::Fresh)
+            .await;
+    }
+    if args.savings && load_warning.is_none() {
+        inputs.offboarded = session.history(&loaded.account.id)?.offboarded();
+        session.add_directory(&mut inputs, &loaded.account).await;
+    }
+    let facts = Facts {
+        inputs: &inputs,
+        ..loaded.facts()
+    };
     let ledger = Ledger {
         usage: &usage,
         curve: Curve::new(&loaded.policy.cost, args.pricing),
     };
-    let statements = match args.month {
-        Some(month) => Vec::from_iter(ledger.statement(month)),
-        None => ledger.statements(),
+    let answer = if args.explain {
+        advice::explanation(facts, &ledger, args.month)?
+    } else if args.savings {
+        advice::savings(facts, &ledger, &context.program())?
+    } else {
+        figures(facts, &ledger, &args)
     };
-
-    let mut warnings = usage.caveats();
-    if let Some(month) = args.month
-        && statements.is_empty()
-    {
-        warnings.push(format!(
-            "the data has nothing for {month}, which is not the same as no cost"
-        ));
-    }
     let coverage = usage.coverage();
     let age = text::age(usage.read_at, Timestamp::now());
-    let mut footer = statements.iter().map(total_line).collect_vec();
-    footer.push(format!("Estimates are at {}.", ledger.curve.name));
-    footer.push(format!("{coverage}; read {age} ago."));
-
-    let answer = match args.chargeback {
-        Some(payer) => chargeback(loaded.facts(), &statements, payer),
-        None => breakdown(loaded.facts(), &ledger, &statements, args.by),
-    };
     answer
-        .warn(warnings)
+        .warn(usage.caveats())
         .warn(load_warning)
-        .with("totals", statements.iter().map(total_row).collect_vec())
+        .warn(inputs.directory_failure.clone())
+        .footer([
+            format!("Estimates are at {}.", ledger.curve.name),
+            format!("{coverage}; read {age} ago."),
+        ])
         .with("coverage", coverage)
-        .footer(footer)
         .print(context.format)
+}
+
+fn figures(facts: Facts, ledger: &Ledger, args: &Args) -> Answer {
+    let all = ledger.statements();
+    let commitment = facts
+        .policy
+        .cost
+        .commitment
+        .and_then(|commitment| ledger.commitment_use(commitment, &all));
+    let statements = all
+        .into_iter()
+        .filter(|statement| args.month.is_none_or(|month| month == statement.month))
+        .collect_vec();
+    let mut answer = match args.chargeback {
+        Some(payer) => chargeback(facts, &statements, payer),
+        None => breakdown(facts, ledger, &statements, args.by),
+    };
+    if let Some(latest) = statements.last() {
+        answer = for_people(answer, ledger, latest, args).headline(total_line(latest));
+    } else if let Some(month) = args.month {
+        answer = answer.warn([format!(
+            "the data has nothing for {month}, which is not the same as no cost"
+        )]);
+    }
+    let mut footer = Vec::from_iter(
+        commitment
+            .as_ref()
+            .map(|used| format!("Contract: {}.", used.sentence())),
+    );
+    if statements.len() > 1 {
+        footer.push(
+            "--explain says why it moved, --savings what to switch off, and --month shows another."
+                .into(),
+        );
+    }
+    answer
+        .with("totals", statements.iter().map(total_row).collect_vec())
+        .with("commitment", commitment)
+        .footer(footer)
+}
+
+/// One month, in round figures.
+fn for_people(answer: Answer, ledger: &Ledger, statement: &Statement, args: &Args) -> Answer {
+    let explanation = ledger.explain(statement.month);
+    let changes = explanation.as_ref().map(Explanation::changes);
+    let mut rows = answer
+        .rows()
+        .iter()
+        .filter(|row| row["month"] == json!(statement.month))
+        .cloned()
+        .collect_vec();
+    for row in &mut rows {
+        let destination = row["destination_id"].as_str().unwrap_or_default().into();
+        let change = changes.as_ref().map(|changes| {
+            changes
+                .get(&(&destination, row["connection"].as_str()))
+                .copied()
+                .unwrap_or_default()
+        });
+        row["change_usd"] = json!(change.map(Cents::as_change));
+        row["usd"] = json!(
+            row["usd"]
+                .as_str()
+                .and_then(|text| text.parse().ok())
+                .map(|usd| Cents::rounded(usd).whole())
+        );
+        for field in ["paid_mar", "free_mar"] {
+            row[field] = json!(row[field].as_u64().map(text::compact));
+        }
+    }
+    let mut columns = answer.columns().to_vec();
+    columns.retain(|column| {
+        !["month", "destination_id", "list_usd", "basis", "trend"].contains(column)
+    });
+    if args.chargeback.is_none() && args.by != Grain::Table {
+        columns.push("change_usd");
+    }
+    answer.summarised(&columns, rows)
 }
 
 async fn print_queries(context: &mut Context) -> Result<Exit> {
@@ -200,7 +295,7 @@ fn breakdown(facts: Facts, ledger: &Ledger, statements: &[Statement], by: Grain)
             }
         }
     }
-    Answer::new(&by.columns(), rows).not_in_table(&["destination_id"])
+    Answer::new(&by.columns(), rows)
 }
 
 /// `live` is the connection behind the stream, if the account still has it.
