@@ -21,7 +21,7 @@ jobs:
       - if: runner.os != 'Linux'
         run: cargo test --locked
 
-  release:
+  build:
     if: startsWith(github.ref, 'refs/tags/v')
     needs: test
     strategy:
@@ -45,3 +45,19 @@ jobs:
         with:
           name: fivekeep-${{ runner.os }}-${{ runner.arch }}
           path: fivekeep-*.tar.gz
+
+  release:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          sha256sum fivekeep-*.tar.gz >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag \
+            --notes "CHANGELOG.md lists what is new." fivekeep-*.tar.gz SHA256SUMS

@@ -1,12 +1,16 @@
-# The groups, teams and memberships of {{ account }}, as fivekeep read them.
+# The groups and teams of {{ account }}, as fivekeep read them.
 # This has not been planned against a live account. Run `terraform plan`, and apply only once it shows imports alone.
-{% if scim %}
-# Team members are left out: with SCIM on they belong to the identity provider.
-{% endif %}
+# Members, and roles on destinations and connections, are left out: the provider cannot import them, and would try to
+# create what exists. Keep those in an access file, which `fivekeep export -o access.toml` writes.
 {% for group in groups %}
 
 resource "fivetran_group" "{{ group.label }}" {
   name = "{{ group.name }}"
+
+  # A new name replaces a group, and that deletes it first.
+  lifecycle {
+    prevent_destroy = true
+  }
 }
 
 import {
@@ -33,27 +37,4 @@ import {
   to = fivetran_team.{{ team.label }}
   id = "{{ team.id }}"
 }
-{% for list in team.lists if list.members %}
-
-resource "fivetran_team_{{ list.kind }}_membership" "{{ team.label }}" {
-  team_id = fivetran_team.{{ team.label }}.id
-{% for member in list.members %}
-
-  # {{ member.name }}
-  {{ list.kind }} {
-{% if member.group %}
-    group_id = fivetran_group.{{ member.group }}.id
-{% else %}
-    {{ list.kind }}_id = "{{ member.id }}"
-{% endif %}
-    role{{ " " * (list.kind | length) }}= "{{ member.role }}"
-  }
-{% endfor %}
-}
-
-import {
-  to = fivetran_team_{{ list.kind }}_membership.{{ team.label }}
-  id = "{{ team.id }}"
-}
-{% endfor %}
 {% endfor %}

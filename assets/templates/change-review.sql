@@ -9,7 +9,11 @@ SELECT DISTINCT
     {{ payload }} AS message_data
 FROM {{ log }} AS l
 LEFT JOIN {{ user }} AS u
+{% if dialect == "bigquery" %}
+    ON u.id = JSON_VALUE(l.message_data, '$.actor')
+{% else %}
     ON {{ payload }} LIKE '%"' || u.id || '"%'
+{% endif %}
 WHERE l.time_stamp >= {{ since }}
     AND {{ payload }} LIKE '%"actor"%'
 ORDER BY 1 DESC;

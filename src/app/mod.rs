@@ -22,6 +22,7 @@ mod planning;
 mod reading;
 mod requests;
 mod review;
+mod rosters;
 mod session;
 mod status;
 mod undo;

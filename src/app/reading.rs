@@ -54,7 +54,8 @@ impl Session {
     async fn read_outline(&self, show: impl Fn(&Account)) -> Result<Loaded> {
         let client = self.client()?;
         let policy = self.policy_file.read()?;
-        let outline = fivetran::outline(client, policy.teams, show);
+        let has_teams = policy.teams.or(self.baseline_has_no_teams.then_some(false));
+        let outline = fivetran::outline(client, has_teams, show);
         let mut account = unless_stopped(client, outline).await??;
         if account.teams_refused
             && policy.teams.is_none()

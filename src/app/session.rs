@@ -43,6 +43,8 @@ pub struct Session {
     pub origin: String,
     /// How exported files write dates such as 03/04/2026, if someone has said.
     pub dates: Option<DayOrder>,
+    /// A snapshot shows that Fivetran refused even an administrator the list of teams.
+    pub baseline_has_no_teams: bool,
     /// The demo's own directory and its token, which no variable replaces.
     pub demo_directory: Option<(Directory, SecretString)>,
 }
@@ -92,6 +94,7 @@ impl Session {
             client: None,
             origin: String::new(),
             dates: None,
+            baseline_has_no_teams: false,
             demo_directory: None,
         })
     }

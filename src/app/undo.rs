@@ -135,7 +135,11 @@ fn reverse(history: &History, run: &Run, deleted_users: DeletedUsers, facts: Fac
     if !compiled.plan.is_empty() || notes.is_empty() {
         compiled.plan.undoes = Some(run.number);
     }
-    if deleted_users == DeletedUsers::StayGone && writes.iter().any(|write| write.deleted.is_some())
+    if deleted_users == DeletedUsers::StayGone
+        && writes
+            .iter()
+            .flat_map(|write| &write.deleted)
+            .any(|user| !user.service_account)
     {
         notes.push(Note::CanReinvite);
     }

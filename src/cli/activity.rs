@@ -24,7 +24,7 @@ const COLUMNS: &[&str] = &[
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An export of log or audit_trail, a log service's JSON lines, or a folder [default: the
+    /// An export of log or audit_trail, a log service's export, or a folder [default: the
     /// profile's source]
     #[arg(long, value_name = "PATH")]
     from: Option<PathBuf>,

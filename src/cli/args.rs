@@ -142,7 +142,7 @@ pub enum Command {
     Diff(snapshot::DiffArgs),
     /// Write a report for an auditor
     Report(report::Args),
-    /// Write the groups, teams and memberships for Terraform
+    /// Write the groups and teams for Terraform
     Terraform(report::TerraformArgs),
     /// List the data lakes, or try a pair of credentials against one
     #[command(subcommand)]

@@ -135,8 +135,10 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
 
 /// The files come first, so that a mistake in one costs no request.
 async fn gather(context: &mut Context, sources: Sources) -> Result<(Loaded, CheckInputs)> {
-    let roster = sources.reading.read_if_given(sources.roster.as_deref())?;
-    let baseline = Baseline::read_if_given(sources.baseline)?;
+    let roster = sources
+        .reading
+        .read_if_given(&context.session, sources.roster.as_deref())?;
+    let baseline = Baseline::read_if_given(&mut context.session, sources.baseline)?;
     let access = sources
         .access
         .as_deref()

@@ -52,8 +52,10 @@ pub struct TerraformArgs {
 pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
     let medium = medium_of(&args.output)?;
     let (since, until) = period(&args)?;
-    let roster = args.reading.read_if_given(args.roster.as_deref())?;
-    let baseline = Baseline::read_if_given(args.baseline)?;
+    let roster = args
+        .reading
+        .read_if_given(&context.session, args.roster.as_deref())?;
+    let baseline = Baseline::read_if_given(&mut context.session, args.baseline)?;
     let mut loaded = context.load().await?;
     let session = &context.session;
     session.verify_removals(&mut loaded).await?;
@@ -131,20 +133,20 @@ fn policy_name(path: &Path) -> String {
 
 pub async fn terraform(context: &mut Context, args: TerraformArgs) -> Result<Exit> {
     let loaded = context.load().await?;
-    // Terraform takes a membership list for the whole truth, and would revoke what is missing from
-    // it.
     if let Some(why) = loaded.account.why_partial() {
         let message = format!("cannot describe half an account: {why}");
         return Err(Error::unfinished(message).hint("Nothing was written."));
     }
     let mut written = Vec::new();
-    for (name, contents) in terraform::files(loaded.facts())? {
+    for (name, contents) in terraform::files(&loaded.account)? {
         let path = args.output.join(name);
         files::write(&path, contents)?;
         written.push(path);
     }
     terminal::note(
-        "This has not been planned against a live account. Read what `terraform plan` proposes \
+        "Memberships are left out, as the provider cannot import them: `fivekeep export` \
+         keeps them in a file. This has not been planned against a live account. Read what \
+        `terraform plan` proposes \
          before you apply it.",
     );
     Answer::files(&written)

@@ -13,7 +13,6 @@ use crate::{
     app::{Loaded, Session},
     error::{Error, Exit, Result},
     roster::{Comparison, Layout, Roster, Standing},
-    sources::read_roster,
     text,
 };
 
@@ -52,6 +51,12 @@ pub struct Reading {
     /// A status that means "has left", beyond the usual ones. May be repeated
     #[arg(long, value_name = "STATUS")]
     left: Vec<String>,
+    /// A status that means "still here", beyond the usual ones. May be repeated
+    #[arg(long, value_name = "STATUS")]
+    here: Vec<String>,
+    /// The file has no status, and lists only people who are still here
+    #[arg(long)]
+    all_here: bool,
     /// The file lists the members of this one group: compare it with the team of that name
     #[arg(long, value_name = "NAME")]
     group: Option<String>,
@@ -60,7 +65,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    fn read(self, file: &Path) -> Result<Arc<Roster>> {
+    fn read(self, session: &Session, file: &Path) -> Result<Arc<Roster>> {
         let layout = Layout {
             email: self.email_column,
             status: self.status_column,
@@ -68,18 +73,28 @@ impl Reading {
             job: self.job_column,
             group: self.group_column,
             left: self.left,
+            here: self.here,
+            all_here: self.all_here,
             only_group: self.group,
         };
-        read_roster(file, &layout, self.dates.dates).map(Arc::new)
+        session
+            .read_roster(file, &layout, self.dates.dates)
+            .map(Arc::new)
     }
 
-    pub fn read_if_given(self, file: Option<&Path>) -> Result<Option<Arc<Roster>>> {
-        file.map(|file| self.read(file)).transpose()
+    pub fn read_if_given(
+        self,
+        session: &Session,
+        file: Option<&Path>,
+    ) -> Result<Option<Arc<Roster>>> {
+        file.map(|file| self.read(session, file)).transpose()
     }
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let file = args.reading.read_if_given(args.file.as_deref())?;
+    let file = args
+        .reading
+        .read_if_given(&context.session, args.file.as_deref())?;
     let loaded = context.load().await?;
     let roster = match file {
         Some(roster) => roster,
@@ -95,7 +110,11 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         }
     }
     if !roster.is_directory && !comparison.unknown_causes().is_empty() {
-        footer.push("If a status means gone, give it with --left.".into());
+        footer.push(
+            "If a status means gone, give it with --left; if not, with --here. \
+         --status-column names a column, and --all-here says that there is none."
+                .into(),
+        );
     }
     if args.fill_policy {
         footer.extend(fill_policy(&context.session, &loaded, &comparison)?);

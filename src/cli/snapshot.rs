@@ -43,11 +43,12 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub fn read_if_given(folder: Option<PathBuf>) -> Result<Option<Self>> {
+    pub fn read_if_given(session: &mut Session, folder: Option<PathBuf>) -> Result<Option<Self>> {
         let Some(folder) = folder else {
             return Ok(None);
         };
         let account = Arc::new(snapshot::read(&folder)?);
+        session.baseline_has_no_teams = account.teams_refused;
         Ok(Some(Self { folder, account }))
     }
 
@@ -71,6 +72,7 @@ pub async fn take(context: &mut Context, args: Args) -> Result<Exit> {
 
 pub async fn diff(context: &mut Context, args: DiffArgs) -> Result<Exit> {
     let before = snapshot::read(&args.before)?;
+    context.session.baseline_has_no_teams = before.teams_refused;
     let after = read_later_side(context, &args).await?;
     snapshot::ensure_same(&args.before, &before, &after)?;
     // What could not be read would look as if it had been taken away.

@@ -32,7 +32,9 @@ pub struct Args {
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let mut inputs = CheckInputs {
-        roster: args.reading.read_if_given(args.roster.as_deref())?,
+        roster: args
+            .reading
+            .read_if_given(&context.session, args.roster.as_deref())?,
         ..CheckInputs::default()
     };
     let mut loaded = context.load().await?;

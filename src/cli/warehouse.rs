@@ -29,6 +29,9 @@ pub struct Args {
     /// Postgres and Redshift: the user to connect as
     #[arg(long)]
     user: Option<String>,
+    /// Postgres and Redshift: also trust the authorities in this PEM file, such as Amazon RDS's
+    #[arg(long, value_name = "FILE")]
+    ca: Option<PathBuf>,
     /// The Snowflake warehouse, or the Databricks warehouse's id or HTTP path
     #[arg(long)]
     compute: Option<String>,
@@ -188,6 +191,12 @@ fn complete_location(known: Location, args: Args) -> Result<Location> {
         compute: Field::Compute.choose(kind, args.compute, known.compute)?,
         role: Field::Role.choose(kind, args.role, known.role)?,
         region: Field::Region.choose(kind, args.region, known.region)?,
+        ca: args
+            .ca
+            .map(std::path::absolute)
+            .transpose()
+            .map_err(Error::input)?
+            .or(known.ca),
         oauth: args.oauth,
         max_gib: args.max_gib.or(known.max_gib),
         command: args.command,

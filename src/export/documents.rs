@@ -23,7 +23,7 @@ pub fn change_review(location: &Location) -> Result<String> {
         "dialect": dialect,
         "log": location.table("log"),
         "user": location.table("user"),
-        "payload": dialect.as_text("l.message_data"),
+        "payload": dialect.json_as_text("l.message_data"),
         "since": dialect.days_ago(30),
     })
 }

@@ -1,15 +1,14 @@
-//! Groups, teams and memberships for Fivetran's Terraform provider, with the blocks that import
+//! Groups and teams for Fivetran's Terraform provider, with the blocks that import
 //! them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::template::render;
 use crate::{
-    account::{Account, DestinationId, Object, Role, Scope, Team, User},
-    checks::Facts,
+    account::{Account, Object, Role, Scope},
     error::Result,
 };
 
@@ -43,13 +42,11 @@ impl Labels {
 
 /// Each file's name and text. Roles keep the spelling that the API gave, so that a plan finds
 /// nothing to change.
-pub fn files(facts: Facts) -> Result<[(&'static str, String); 2]> {
-    let (groups, group_labels) = groups(facts.account);
+pub fn files(account: &Account) -> Result<[(&'static str, String); 2]> {
     let baseline = render!("baseline.tf", {
-        "account": facts.account.name_of(&Object::Account),
-        "scim": facts.policy.uses_scim(),
-        "teams": teams(facts, &group_labels),
-        "groups": groups,
+     "account": account.name_of(&Object::Account),
+     "groups": groups(account),
+     "teams": teams(account),
     })?;
     Ok([
         ("fivekeep_baseline.tf", baseline),
@@ -57,82 +54,30 @@ pub fn files(facts: Facts) -> Result<[(&'static str, String); 2]> {
     ])
 }
 
-/// The resource name of each destination's group.
-type GroupLabels<'a> = HashMap<&'a DestinationId, String>;
-
-fn groups(account: &Account) -> (Vec<Value>, GroupLabels<'_>) {
+fn groups(account: &Account) -> Vec<Value> {
     let mut labels = Labels::default();
-    let mut groups = Vec::new();
-    let mut group_labels = GroupLabels::new();
-    for group in account
+    let by_name = account
         .destinations
         .values()
-        .sorted_by_key(|group| &group.name)
-    {
-        let label = labels.claim(&group.name);
-        groups.push(json!({"id": group.id, "name": group.name, "label": label}));
-        group_labels.insert(&group.id, label);
-    }
-    (groups, group_labels)
+        .sorted_by_key(|group| &group.name);
+    by_name
+        .map(
+            |group| json!({"id": group.id, "name": group.name, "label": labels.claim(&group.name)}),
+        )
+        .collect()
 }
 
-fn teams(facts: Facts, group_labels: &GroupLabels) -> Vec<Value> {
-    let account = facts.account;
-    let members_by_team = account.members_by_team();
+fn teams(account: &Account) -> Vec<Value> {
     let mut labels = Labels::default();
     let mut teams = Vec::new();
     for team in account.teams.values().sorted_by_key(|team| &team.name) {
-        // With SCIM on, the members belong to the identity provider.
-        let users = match members_by_team.get(&team.id) {
-            Some(members) if !facts.policy.uses_scim() => user_memberships(team, members),
-            _ => Vec::new(),
-        };
         teams.push(json!({
             "id": team.id,
             "label": labels.claim(&team.name),
             "name": team.name,
             "description": team.description,
             "role": team.grants.get(&Scope::Account).map_or("", Role::as_str),
-            "lists": [
-                {"kind": "group", "members": group_memberships(account, team, group_labels)},
-                {"kind": "connector", "members": connector_memberships(account, team)},
-                {"kind": "user", "members": users},
-            ],
         }));
     }
     teams
-}
-
-fn group_memberships(account: &Account, team: &Team, group_labels: &GroupLabels) -> Vec<Value> {
-    let mut memberships = Vec::new();
-    for (scope, role) in &team.grants {
-        if let Scope::Destination(id) = scope {
-            memberships.push(json!({
-                "id": id,
-                "group": group_labels.get(id),
-                "name": account.scope_name(scope),
-                "role": role,
-            }));
-        }
-    }
-    memberships
-}
-
-fn connector_memberships(account: &Account, team: &Team) -> Vec<Value> {
-    let mut memberships = Vec::new();
-    for (scope, role) in &team.grants {
-        if let Scope::Connection(id) = scope {
-            memberships.push(json!({"id": id, "name": account.scope_name(scope), "role": role}));
-        }
-    }
-    memberships
-}
-
-fn user_memberships(team: &Team, members: &[&User]) -> Vec<Value> {
-    let scope = Scope::Team(team.id.clone());
-    members
-        .iter()
-        .sorted_by_key(|user| &user.email)
-        .map(|user| json!({"id": user.id, "name": user.email, "role": user.grants.get(&scope)}))
-        .collect()
 }

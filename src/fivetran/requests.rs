@@ -110,6 +110,14 @@ impl Request {
         }
     }
 
+    /// The same creation of a team, with an account role.
+    pub fn with_role(mut self, role: &Role) -> Self {
+        if let Some(body) = &mut self.body {
+            body["role"] = json!(role);
+        }
+        self
+    }
+
     fn new(method: Method, path: &[&str], body: Option<Value>) -> Self {
         Self {
             method,

@@ -48,6 +48,18 @@ impl Reversal<'_> {
         let mut builder = PlanBuilder::new(facts);
         let gone = self.gone_for_good();
         for write in self.writes.iter().rev() {
+            if write.deleted.as_ref().is_some_and(is_no_person)
+                && self.deleted_users == DeletedUsers::Reinvite
+            {
+                let why = "it is a service account, which an invitation would turn into a \
+                 person; create it again in Fivetran"
+                    .into();
+                builder.leave_out(LeftOut {
+                    position: None,
+                    title: format!("undo \"{}\"", write.summary),
+                    why,
+                });
+            }
             if gone.contains(&write.change.subject()) {
                 continue;
             }
@@ -80,7 +92,13 @@ impl Reversal<'_> {
             .filter_map(|write| write.change.deletes())
             .collect();
         if self.deleted_users == DeletedUsers::Reinvite {
-            gone.retain(|object| !matches!(object, Object::User(_)));
+            let deleted = self
+                .writes
+                .iter()
+                .filter_map(|write| write.deleted.as_ref());
+            for person in deleted.filter(|user| !is_no_person(user)) {
+                gone.remove(&Object::User(person.id.clone()));
+            }
         }
         gone
     }
@@ -129,6 +147,10 @@ impl Reversal<'_> {
             title,
         )
     }
+}
+
+fn is_no_person(user: &User) -> bool {
+    user.service_account || !user.email.contains('@')
 }
 
 /// The deleted user's id serves as the stand-in for the new one.

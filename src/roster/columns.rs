@@ -1,103 +1,18 @@
 //! Finding a roster's columns by their headers.
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
+use super::vocabulary::{VOCABULARY, Words};
 use super::{address::address, status::StatusColumn};
 use crate::{
     error::{Error, Result},
     text,
 };
 
-/// Headers that hold the person's own address, the likeliest first. A file may have several, which
-/// are all theirs.
-const ADDRESS: &[&str] = &[
-    "mail",
-    "email",
-    "emailaddress",
-    "workemail",
-    "workemailaddress",
-    "businessemail",
-    "companyemail",
-    "primaryemail",
-    "memberemail",
-    "userprincipalname",
-    "upn",
-    "login",
-    "username",
-];
-/// Words that make a column about someone or something else.
-const FOREIGN: &[&str] = &[
-    "manager",
-    "supervisor",
-    "boss",
-    "report",
-    "recovery",
-    "group",
-    "second",
-    "alternate",
-    "other",
-    "home",
-    "personal",
-    "private",
-    "emergency",
-    "sponsor",
-    "approver",
-    "owner",
-    "nickname",
-    "alias",
-    "usage",
-    "verified",
-    "enabled",
-    "storage",
-];
-const STATUS: &[&str] = &[
-    "status",
-    "userstatus",
-    "accountstatus",
-    "employmentstatus",
-    "employmentstate",
-    "employeestatus",
-    "workerstatus",
-    "accountenabled",
-    "enabled",
-    "active",
-    "isactive",
-    "suspended",
-    "terminated",
-    "isterminated",
-    "disabled",
-    "left",
-    "hasleft",
-];
-const END_DATE: &[&str] = &[
-    "enddate",
-    "terminationdate",
-    "termdate",
-    "lastday",
-    "lastworkingday",
-    "leavingdate",
-    "leavedate",
-    "exitdate",
-    "contractend",
-    "contractenddate",
-    "employmentenddate",
-    "employeeleavedatetime",
-    "dateleft",
-    "separationdate",
-];
-const JOB: &[&str] = &["job", "jobtitle", "employeetitle", "position", "title"];
-const GROUP: &[&str] = &[
-    "groupname",
-    "group",
-    "groups",
-    "groupemail",
-    "team",
-    "teams",
-];
-const KIND: &[&str] = &["objecttype", "membertype"];
-
 /// What the person has said about the file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Layout {
     /// This and the next four are headers, for columns that are not to be guessed.
     pub email: Option<String>,
@@ -107,6 +22,10 @@ pub struct Layout {
     pub group: Option<String>,
     /// More statuses that mean someone has left.
     pub left: Vec<String>,
+    /// More that mean they are still here.
+    pub here: Vec<String>,
+    /// The file has no status, and lists only people who are here.
+    pub all_here: bool,
     /// The file lists the members of this one group.
     pub only_group: Option<String>,
 }
@@ -116,8 +35,10 @@ pub struct Layout {
 pub struct Columns {
     /// The likeliest first.
     pub addresses: Vec<usize>,
-    pub status: Option<StatusColumn>,
-    pub end_date: Option<usize>,
+    pub statuses: Vec<StatusColumn>,
+    pub end_dates: Vec<usize>,
+    /// Some column is not known, and might be the one that says who has left.
+    pub has_unknown: bool,
     pub job: Option<usize>,
     pub group: Option<usize>,
     /// Tells users from groups and service principals.
@@ -136,8 +57,7 @@ fn plain(header: &str) -> String {
 }
 
 fn is_foreign(header: &str) -> bool {
-    let squashed = text::squash(header);
-    FOREIGN.iter().any(|word| squashed.contains(word))
+    VOCABULARY.headers.foreign.occur_in(header)
 }
 
 fn mentions_mail(header: &str) -> bool {
@@ -162,17 +82,17 @@ fn columns_named(headers: &[String], name: &str) -> Vec<usize> {
 }
 
 /// The columns with one of these well-known headers, in the order of `known`.
-fn columns_known(headers: &[String], known: &[&str]) -> Vec<usize> {
+fn columns_known(headers: &[String], known: &Words) -> Vec<usize> {
     let plain_headers = headers.iter().map(|header| plain(header)).collect_vec();
     let mut columns = Vec::new();
-    for name in known {
+    for name in known.iter() {
         columns.extend(plain_headers.iter().positions(|header| header == name));
     }
     columns
 }
 
 /// The columns with the `chosen` header, which must exist, or else those with a `known` one.
-fn candidates(headers: &[String], chosen: Option<&str>, known: &[&str]) -> Result<Vec<usize>> {
+fn candidates(headers: &[String], chosen: Option<&str>, known: &Words) -> Result<Vec<usize>> {
     let Some(name) = chosen else {
         return Ok(columns_known(headers, known));
     };
@@ -184,20 +104,8 @@ fn candidates(headers: &[String], chosen: Option<&str>, known: &[&str]) -> Resul
     Ok(columns)
 }
 
-/// Refuses several columns for `what`, of which `flag` would choose one.
-fn ambiguous(headers: &[String], columns: &[usize], what: &str, flag: &str) -> Error {
-    let quoted = columns
-        .iter()
-        .map(|column| format!("\"{}\"", headers[*column]));
-    Error::input(format!(
-        "the columns {} could each be {what}",
-        text::list(quoted)
-    ))
-    .hint(format!("Name the right one with {flag}."))
-}
-
 fn guess_address_columns(headers: &[String]) -> Vec<usize> {
-    let mut known = columns_known(headers, ADDRESS);
+    let mut known = columns_known(headers, &VOCABULARY.headers.address);
     known.retain(|column| !is_foreign(&headers[*column]));
     if known.iter().any(|column| mentions_mail(&headers[*column])) {
         return known;
@@ -221,7 +129,7 @@ fn are_distinct_addresses(headers: &[String], columns: &[usize]) -> bool {
         .collect_vec();
     let guesses = names
         .iter()
-        .filter(|name| !ADDRESS.contains(&name.as_str()));
+        .filter(|name| !VOCABULARY.headers.address.has(name));
     guesses.count() <= 1 && names.iter().all_unique()
 }
 
@@ -241,43 +149,40 @@ impl Layout {
     pub fn columns(&self, headers: &[String]) -> Result<Columns> {
         let addresses = self.address_columns(headers);
         if !are_distinct_addresses(headers, &addresses) {
-            return Err(ambiguous(
-                headers,
-                &addresses,
-                "the person's address",
-                "--email-column",
-            ));
+            let quoted = addresses
+                .iter()
+                .map(|column| format!("\"{}\"", headers[*column]));
+            let message = format!(
+                "the columns {} could each be the person's address",
+                text::list(quoted)
+            );
+            return Err(Error::input(message).hint("Name the right one with --email-column."));
         }
-        let statuses = candidates(headers, self.status.as_deref(), STATUS)?;
-        if statuses.len() > 1 {
-            return Err(ambiguous(
-                headers,
-                &statuses,
-                "the status",
-                "--status-column",
-            ));
-        }
-        let end_dates = candidates(headers, self.end_date.as_deref(), END_DATE)?;
-        if end_dates.len() > 1 {
-            return Err(ambiguous(
-                headers,
-                &end_dates,
-                "the last day",
-                "--end-date-column",
-            ));
-        }
+        let known = &VOCABULARY.headers;
+        let statuses = candidates(headers, self.status.as_deref(), &known.status)?;
         // Of several columns for one of these, the likeliest is taken.
-        let jobs = candidates(headers, self.job.as_deref(), JOB)?;
-        let groups = candidates(headers, self.group.as_deref(), GROUP)?;
-        let kinds = columns_known(headers, KIND);
-
-        let status = statuses
-            .first()
-            .map(|&column| StatusColumn::new(column, &plain(&headers[column])));
+        let jobs = candidates(headers, self.job.as_deref(), &known.job)?;
+        let groups = candidates(headers, self.group.as_deref(), &known.group)?;
+        let kinds = columns_known(headers, &known.kind);
+        let harmless = [
+            &addresses,
+            &jobs,
+            &groups,
+            &kinds,
+            &columns_known(headers, &known.neutral),
+        ]
+        .into_iter()
+        .flatten()
+        .copied()
+        .collect_vec();
         Ok(Columns {
+            statuses: statuses
+                .into_iter()
+                .map(|column| StatusColumn::new(column, &plain(&headers[column])))
+                .collect(),
+            end_dates: candidates(headers, self.end_date.as_deref(), &known.end_date)?,
+            has_unknown: (0..headers.len()).any(|column| !harmless.contains(&column)),
             addresses,
-            status,
-            end_date: end_dates.first().copied(),
             job: jobs.first().copied(),
             group: groups.first().copied(),
             kind: kinds.first().copied(),
@@ -315,8 +220,5 @@ mod tests {
                 .message
                 .contains("\"Email 1\" and \"Email 2\"")
         );
-
-        let two_statuses = columns("Email,Status,Active").unwrap_err();
-        assert!(two_statuses.full().contains("--status-column"));
     }
 }

@@ -5,8 +5,12 @@ mod columns;
 mod compare;
 mod groups;
 mod status;
+mod vocabulary;
 
 use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use crate::text;
 
@@ -14,7 +18,7 @@ pub use self::{
     address::address,
     columns::{Columns, Layout},
     compare::{Comparison, Standing},
-    status::{Presence, StatusColumn},
+    status::{Presence, is_placeholder, stands_for_no_date},
 };
 
 /// What a roster says about whether someone is still here.
@@ -79,6 +83,7 @@ pub struct Roster {
     /// The file's name, or the identity provider's.
     pub origin: String,
     pub is_directory: bool,
+    pub file: Option<FileReading>,
     /// Groups that are known to exist, with members or without.
     pub groups: Vec<String>,
     pub entries: Vec<Entry>,
@@ -99,5 +104,40 @@ impl Roster {
             text::count(self.entries.len(), "person"),
             gone.count()
         )
+    }
+}
+
+pub const NOT_UNDERSTOOD: &str = "not understood";
+
+/// How a file was read, for someone who wants to correct that.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FileReading {
+    pub path: PathBuf,
+    pub headers: Vec<String>,
+    /// What was said about the file, now or when its layout was last seen.
+    pub layout: Layout,
+    /// "address: Work Email", and so on for each kind of column.
+    pub columns: Vec<String>,
+    /// Each status with what it was taken for, and how many rows have it.
+    pub statuses: BTreeMap<(String, &'static str), usize>,
+}
+
+/// What someone has said about files with these headers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KnownLayout {
+    pub headers: Vec<String>,
+    pub layout: Layout,
+}
+
+impl KnownLayout {
+    pub fn fits(&self, row: &[String]) -> bool {
+        let names = |cells: &[String]| -> BTreeSet<_> {
+            cells
+                .iter()
+                .map(|cell| text::squash(cell))
+                .filter(|name| !name.is_empty())
+                .collect()
+        };
+        names(row) == names(&self.headers)
     }
 }

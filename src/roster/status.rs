@@ -1,23 +1,15 @@
-//! Whether a roster's status says that someone is still here.
+//! Whether a roster's cells say that someone is still here.
 
+use std::ops::Range;
+
+use jiff::civil::Date;
+
+use super::Layout;
+use super::vocabulary::VOCABULARY;
 use crate::text;
 
-const YES: [&str; 4] = ["true", "yes", "y", "1"];
-const NO: [&str; 4] = ["false", "no", "n", "0"];
-
-/// Under a header with one of these words, a yes means that the person has gone.
-const GONE_HEADERS: &[&str] = &[
-    "left",
-    "leaver",
-    "terminated",
-    "suspended",
-    "disabled",
-    "inactive",
-    "deactivated",
-    "deleted",
-];
-/// Otherwise, under a header with one of these, it means that they are here.
-const HERE_HEADERS: &[&str] = &["active", "enabled", "employed", "status"];
+/// Systems write 1900, 1970 or 9999 for "none".
+const REAL_YEARS: Range<i16> = 1971..2900;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Presence {
@@ -26,15 +18,23 @@ pub enum Presence {
 }
 
 impl Presence {
-    /// What a well-known status means, given its letters in lower case.
-    fn of_word(status: &str) -> Option<Self> {
-        match status {
-            "suspended" | "deprovisioned" | "deactivated" | "disabled" | "archived" | "deleted"
-            | "inactive" | "terminated" | "left" | "leaver" | "former" | "resigned" | "retired"
-            | "departed" | "offboarded" | "separated" => Some(Self::Gone),
-            "" | "active" | "enabled" | "employed" | "current" | "staged" | "provisioned"
-            | "recovery" | "passwordexpired" | "passwordreset" | "lockedout" | "pending"
-            | "pendinguseraction" | "onleave" | "leave" | "leaveofabsence" => Some(Self::Here),
+    fn of_phrase(status: &str) -> Option<Self> {
+        let values = &VOCABULARY.values;
+        if values.here.has(status) {
+            return Some(Self::Here);
+        }
+        if values.gone.has(status) || values.gone_words.has(status) {
+            return Some(Self::Gone);
+        }
+        let words: Vec<_> = status.split(|c: char| !c.is_alphanumeric()).collect();
+        if words.iter().any(|word| values.hedges.has(word)) {
+            return None;
+        }
+        let is_active = words[0].eq_ignore_ascii_case("active");
+        let is_gone = words.iter().any(|word| values.gone_words.has(word));
+        match (is_active, is_gone) {
+            (true, false) => Some(Self::Here),
+            (false, true) => Some(Self::Gone),
             _ => None,
         }
     }
@@ -52,46 +52,108 @@ pub struct StatusColumn {
     pub position: usize,
     /// What a yes in this column means, if its header tells.
     yes_means: Option<Presence>,
+    /// It holds only yes or no, so that T is true and not terminated.
+    is_flag: bool,
 }
 
 impl StatusColumn {
-    /// `header` has only letters and digits, in lower case.
     pub(super) fn new(position: usize, header: &str) -> Self {
-        let has_any = |words: &[&str]| words.iter().any(|word| header.contains(word));
-        let yes_means = if has_any(GONE_HEADERS) {
+        let headers = &VOCABULARY.headers;
+        let yes_means = if headers.yes_means_gone.occur_in(header) {
             Some(Presence::Gone)
-        } else if has_any(HERE_HEADERS) {
-            Some(Presence::Here)
         } else {
-            None
+            headers
+                .yes_means_here
+                .occur_in(header)
+                .then_some(Presence::Here)
         };
         Self {
             position,
             yes_means,
+            is_flag: yes_means.is_some() && !header.contains("status"),
         }
     }
 
-    /// What a cell means, if that is known. `left` has the statuses that the person said mean gone.
-    pub fn presence(self, cell: &str, left: &[String]) -> Option<Presence> {
-        let status = text::squash(cell);
-        let said_gone = |word: &str| left.iter().any(|said| text::squash(said) == word);
-        if said_gone(&status) {
-            return Some(Presence::Gone);
+    /// Such a column is often filled in only for those who have gone.
+    pub fn marks_leavers(self) -> bool {
+        self.is_flag && self.yes_means == Some(Presence::Gone)
+    }
+
+    fn truth(self, cell: &str) -> Option<bool> {
+        let values = &VOCABULARY.values;
+        let is_letter = |letter| self.is_flag && cell.eq_ignore_ascii_case(letter);
+        if values.yes.has(cell) || is_letter("t") {
+            return Some(true);
         }
-        // What was said of one spelling of yes or no holds for all, and outweighs the header.
-        let yes_means = if YES.into_iter().any(said_gone) {
-            Some(Presence::Gone)
-        } else if NO.into_iter().any(said_gone) {
-            Some(Presence::Here)
-        } else {
-            self.yes_means
+        (values.no.has(cell) || is_letter("f")).then_some(false)
+    }
+
+    /// What a cell means, if that is known. What the person has said of it comes first.
+    pub fn presence(self, cell: &str, layout: &Layout) -> Option<Presence> {
+        let left = layout.left.iter().map(|status| (status, Presence::Gone));
+        let mut said = left.chain(layout.here.iter().map(|status| (status, Presence::Here)));
+        let Some(truth) = self.truth(cell) else {
+            let by_word = said.find(|(status, _)| text::squash(status) == text::squash(cell));
+            return by_word
+                .map(|(_, presence)| presence)
+                .or_else(|| Presence::of_phrase(cell));
         };
-        if YES.contains(&status.as_str()) {
-            return yes_means;
+        // What was said of one spelling of yes or no holds for all, and outweighs the header.
+        let yes_by_word = said.find_map(|(status, presence)| {
+            Some(if self.truth(status)? {
+                presence
+            } else {
+                presence.opposite()
+            })
+        });
+        let yes_means = yes_by_word.or(self.yes_means)?;
+        Some(if truth {
+            yes_means
+        } else {
+            yes_means.opposite()
+        })
+    }
+}
+
+/// For a cell in a column of last days: empty, a dash, 0000-00-00, or a word for "none".
+pub fn stands_for_no_date(cell: &str) -> bool {
+    text::squash(cell).chars().all(|c| c == '0') || VOCABULARY.values.no_date.has(cell)
+}
+
+pub fn is_placeholder(day: Date) -> bool {
+    !REAL_YEARS.contains(&day.year())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn presence(header: &str, cell: &str) -> Option<Presence> {
+        StatusColumn::new(0, header).presence(cell, &Layout::default())
+    }
+
+    #[test]
+    fn a_phrase_is_understood_only_if_it_is_plain() {
+        for gone in [
+            "Terminated for Cause",
+            "Voluntarily Terminated",
+            "NOT_ACTIVE",
+            "T",
+        ] {
+            assert_eq!(presence("status", gone), Some(Presence::Gone), "{gone}");
         }
-        if NO.contains(&status.as_str()) {
-            return yes_means.map(Presence::opposite);
+        for here in ["Active - Paid Leave", "LOCKED_OUT", "Future Start"] {
+            assert_eq!(presence("status", here), Some(Presence::Here), "{here}");
         }
-        Presence::of_word(&status)
+        for unclear in [
+            "Not terminated",
+            "To be terminated",
+            "Active / Suspended",
+            "7",
+            "Garden",
+        ] {
+            assert_eq!(presence("status", unclear), None, "{unclear}");
+        }
+        assert_eq!(presence("active", "t"), Some(Presence::Here));
     }
 }

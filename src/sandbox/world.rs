@@ -44,6 +44,8 @@ pub struct Habits {
     pub lists_team_members: bool,
     /// Users carry `has_api_key` and `user_type`.
     pub tells_key_holders: bool,
+    /// A team cannot be created without an account role.
+    pub teams_need_a_role: bool,
     /// The most items on a page, whatever limit is asked for.
     pub page_size: usize,
     /// How many requests are answered before each gets a 429.
@@ -63,6 +65,7 @@ impl Default for Habits {
             unlisted_users: Vec::new(),
             lists_team_members: false,
             tells_key_holders: true,
+            teams_need_a_role: false,
             page_size: 1000,
             quota: 20_000,
             quota_used: 0,

@@ -37,6 +37,9 @@ impl World {
         match (request.method.as_str(), path) {
             ("DELETE", ["webhooks", id]) => self.delete_existing("webhooks", id),
             ("POST", ["users"]) => self.invite_user(body),
+            ("POST", ["teams"]) if self.habits.teams_need_a_role && body["role"].is_null() => {
+                Err(Reply::invalid("A role is required"))
+            }
             ("POST", ["teams"]) => Ok(self.create_team(body)),
             ("PATCH", ["teams", id]) if body["role"].is_null() => {
                 self.update("teams", id, body.clone())
@@ -176,7 +179,7 @@ impl World {
         let team = json!({
             "name": body["name"],
             "description": body["description"],
-            "role": "",
+            "role": text(body, "role"),
         });
         self.create("teams", "team", team)
     }

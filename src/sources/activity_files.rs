@@ -1,14 +1,15 @@
 //! Events, and names for their ids, from exported files.
 
+use serde::de::IgnoredAny;
 use std::array;
 
 use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{
-    exports::{Content, Export, Exports, unknown_file_warning},
-    log_lines::read_log_lines,
+    exports::{Content, Export, Exports, Skipped},
     platform::{AUDIT_COLUMNS, CONNECTION_ID_COLUMNS, DESTINATION_COLUMNS, audit_row},
+    service_log::read_service_log,
     table::Table,
     values::{DayOrder, non_empty},
 };
@@ -44,6 +45,13 @@ fn read_names(table: &mut Table, content: Content, names: &mut Names) -> Result<
     Ok(())
 }
 
+/// Whether some JSON is broken by a backslash before each quote, or by doubled backslashes.
+fn is_escaped(json: &str) -> bool {
+    let is_whole = |text: &str| serde_json::from_str::<IgnoredAny>(text).is_ok();
+    json.starts_with("{\\")
+        || (json.contains(r#"\\""#) && !is_whole(json) && is_whole(&json.replace(r"\\", r"\")))
+}
+
 fn read_log(
     table: &mut Table,
     dates: Option<DayOrder>,
@@ -65,6 +73,9 @@ fn read_log(
         timeline.saw(Origin::Log, time);
         // A payload that was cut off may end inside a character.
         let payload = String::from_utf8_lossy(table.bytes(payload_column));
+        if is_escaped(&payload) {
+            return Err(table.backslash_escapes());
+        }
         if !filter.covers(time) || !Event::may_matter(name, &payload) {
             continue;
         }
@@ -102,6 +113,9 @@ fn read_audit(
             .iter()
             .map(|column| String::from_utf8_lossy(table.bytes(*column)))
             .collect_vec();
+        if cells.iter().any(|cell| is_escaped(cell)) {
+            return Err(table.backslash_escapes());
+        }
         let row = audit_row(time, array::from_fn(|index| cells[index].as_ref()));
         timeline.add(row.to_event(), filter);
     }
@@ -132,6 +146,7 @@ impl Exports {
         timeline.names.learn(account);
 
         let mut has_log = false;
+        let mut skipped = Skipped::default();
         for file in self.files()? {
             match file? {
                 Export::Table(Content::Log, mut table) => {
@@ -144,17 +159,20 @@ impl Exports {
                     timeline.warnings.extend(table.finish());
                     has_log = true;
                 }
-                Export::Lines(path) => {
-                    read_log_lines(&path, &mut timeline, filter)?;
+                Export::ServiceLog(path) => {
+                    read_service_log(&path, &mut timeline, filter)?;
                     has_log = true;
                 }
-                Export::Unknown(path) => timeline.warnings.push(unknown_file_warning(&path)),
-                Export::Table(..) => {}
+                other => skipped.note(other),
             }
         }
         if !has_log {
-            return Err(self.lacks("header of the log or audit_trail table, and no JSON lines"));
+            return Err(self.lacks(
+                "header of the log or audit_trail table, and none of Fivetran's events",
+                skipped,
+            ));
         }
+        timeline.warnings.extend(skipped.warnings());
         Ok(timeline)
     }
 }

@@ -13,12 +13,26 @@ impl Dialect {
         }
     }
 
-    /// A name as an identifier, whatever is in it. Fivetran creates upper-case names on Snowflake.
+    /// A name as an identifier, whatever is in it. Fivetran creates upper-case names on Snowflake,
+    /// where one that was typed in quotes keeps its case.
     pub fn quote(self, raw_name: &str) -> String {
-        let name = text::clean(raw_name);
+        let cleaned = text::clean(raw_name);
+        let mark = if matches!(self, Self::BigQuery | Self::Databricks) {
+            '`'
+        } else {
+            '"'
+        };
+        let exact = cleaned
+            .strip_prefix(mark)
+            .and_then(|rest| rest.strip_suffix(mark));
+        let name = exact.unwrap_or(&cleaned);
         match self {
-            Self::Snowflake => format!("\"{}\"", name.to_uppercase().replace('"', "\"\"")),
-            Self::Postgres | Self::Redshift => format!("\"{}\"", name.replace('"', "\"\"")),
+            Self::Snowflake if exact.is_none() => {
+                format!("\"{}\"", name.to_uppercase().replace('"', "\"\""))
+            }
+            Self::Snowflake | Self::Postgres | Self::Redshift => {
+                format!("\"{}\"", name.replace('"', "\"\""))
+            }
             Self::Databricks => format!("`{}`", name.replace('`', "``")),
             Self::BigQuery => format!("`{}`", name.replace('\\', "\\\\").replace('`', "\\`")),
         }
@@ -30,6 +44,17 @@ impl Dialect {
             Self::BigQuery | Self::Databricks => format!("CAST({expression} AS STRING)"),
             Self::Redshift => format!("CAST({expression} AS VARCHAR(65535))"),
             Self::Snowflake | Self::Postgres => format!("CAST({expression} AS VARCHAR)"),
+        }
+    }
+
+    /// A column that may be text or native JSON, as text in which a quote stands alone.
+    pub fn json_as_text(self, column: &str) -> String {
+        match self {
+            Self::BigQuery => format!("REPLACE(TO_JSON_STRING({column}), CHR(92), '')"),
+            Self::Redshift => {
+                format!("REPLACE(JSON_SERIALIZE(CAST({column} AS SUPER)), CHR(92), '')")
+            }
+            Self::Snowflake | Self::Databricks | Self::Postgres => self.as_text(column),
         }
     }
 

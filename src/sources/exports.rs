@@ -3,16 +3,14 @@
 
 use std::{
     fs::DirEntry,
-    io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
 };
 
 use itertools::Itertools;
 
-use super::{
-    table::{Table, open_text},
-    values::DayOrder,
-};
+use super::service_log;
+use super::table::Rereadable;
+use super::{table::Table, values::DayOrder};
 use crate::{
     error::{Error, Result},
     store::files::cannot_read,
@@ -46,55 +44,59 @@ pub enum Content {
 
 pub enum Export {
     Table(Content, Box<Table>),
-    /// The JSON lines of a log service.
-    Lines(PathBuf),
+    /// A log service's export.
+    ServiceLog(PathBuf),
+    /// Another of the Platform Connector's tables, or anything else.
     Unknown(PathBuf),
+    /// In a folder, one file that cannot be opened does not stop the rest.
+    Unreadable(Error),
 }
 
 impl Content {
-    /// One telling column is enough, so that a file that lacks another gets an error that names it.
+    /// It takes a telling column and a second one: the tables about the warehouse's own columns
+    /// have each of these names in their rows. A file that lacks a third gets an error that names
+    /// it.
     fn of(headers: &[String]) -> Option<Self> {
         let columns = headers
             .iter()
             .map(|header| text::squash(header))
-            .filter(|column| !column.is_empty())
             .collect_vec();
-        if columns.len() < 2 {
-            return None;
-        }
-        let has = |name: &str| columns.iter().any(|column| column == name);
-        if has("incrementalrows") || has("measureddate") {
+        let has = |names: &[&str]| {
+            columns
+                .iter()
+                .any(|column| names.contains(&column.as_str()))
+        };
+        let has_destination = has(&["destinationid", "groupid"]);
+        let has_connection_name = has(&["connectionname", "connectorname"]);
+        // `transformation_runs` has a `measured_date` and a `free_type` too.
+        let is_mar = if has(&["incrementalrows"]) {
+            has_destination || has(&["measureddate", "freetype"])
+        } else {
+            has(&["measureddate"]) && has_connection_name
+        };
+        if is_mar {
             return Some(Self::Mar);
         }
-        if has("creditsconsumed") {
+        if has(&["measuredmonth"]) && has(&["creditsconsumed"]) {
             return Some(Self::Credits);
         }
-        if has("measuredmonth") {
+        if has(&["measuredmonth"]) && (has_destination || has(&["amount"])) {
             return Some(Self::Bill);
         }
-        if has("messageevent") || has("messagedata") {
+        if has(&["messageevent", "messagedata"])
+            && has(&["timestamp", "connectionid", "connectorid"])
+        {
             return Some(Self::Log);
         }
-        if has("capturedat") || has("primaryresourcetype") {
+        if has(&["capturedat", "primaryresourcetype"]) && has(&["action", "userid"]) {
             return Some(Self::Audit);
         }
-        let has_id = has("connectionid") || has("connectorid") || has("id");
-        if has_id && (has("connectionname") || has("connectorname")) {
+        // A log service's events name their connection too.
+        if has(&["connectionid", "connectorid", "id"]) && has_connection_name && !has(&["event"]) {
             return Some(Self::Connections);
         }
-        if has("id") && has("email") {
-            return Some(Self::Users);
-        }
-        None
+        (has(&["id"]) && has(&["email"])).then_some(Self::Users)
     }
-}
-
-fn starts_like_json(path: &Path) -> Result<bool> {
-    let mut reader = BufReader::new(open_text(path)?.take(4096));
-    let start = reader
-        .fill_buf()
-        .map_err(|error| cannot_read(path, error))?;
-    Ok(start.trim_ascii().starts_with(b"{"))
 }
 
 fn identify(path: PathBuf) -> Result<Export> {
@@ -104,8 +106,8 @@ fn identify(path: PathBuf) -> Result<Export> {
             None => Export::Unknown(path),
         });
     }
-    if starts_like_json(&path)? {
-        return Ok(Export::Lines(path));
+    if service_log::has_events(&path)? {
+        return Ok(Export::ServiceLog(path));
     }
     Ok(Export::Unknown(path))
 }
@@ -146,13 +148,22 @@ fn collect_files(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Resul
 impl Exports {
     /// Each file in turn, so that one is open at a time.
     pub fn files(&self) -> Result<impl ExactSizeIterator<Item = Result<Export>>> {
+        let is_folder = self.path.is_dir();
+        let source = Rereadable::of(&self.path)?;
         let mut paths = Vec::new();
-        if self.path.is_dir() {
+        if is_folder {
             collect_files(&self.path, 0, &mut paths)?;
         } else {
-            paths.push(self.path.clone());
+            paths.push(source.path.clone());
         }
-        Ok(paths.into_iter().map(identify))
+        Ok(paths.into_iter().map(move |path| {
+            // A pipe's copy must last as long as its reading.
+            let _source = &source;
+            match identify(path) {
+                Err(error) if is_folder => Ok(Export::Unreadable(error)),
+                other => other,
+            }
+        }))
     }
 
     pub fn describe(&self) -> String {
@@ -161,14 +172,41 @@ impl Exports {
     }
 
     /// The error for when no file has `what`.
-    pub fn lacks(&self, what: &str) -> Error {
+    pub fn lacks(&self, what: &str, skipped: Skipped) -> Error {
         Error::input(format!("{}: found no {what}", self.path.display()))
+            .with_details(skipped.unreadable)
     }
 }
 
-pub fn unknown_file_warning(path: &Path) -> String {
-    format!(
-        "{} was not read: it has no header of a table that fivekeep knows",
-        path.display()
-    )
+/// The files that were not read.
+#[derive(Default)]
+pub struct Skipped {
+    unknown: Vec<String>,
+    unreadable: Vec<String>,
+}
+
+impl Skipped {
+    /// A table that the other reader takes is not skipped.
+    pub fn note(&mut self, file: Export) {
+        match file {
+            Export::Unknown(path) => self.unknown.push(path.display().to_string()),
+            Export::Unreadable(error) => self.unreadable.push(error.full()),
+            Export::Table(..) | Export::ServiceLog(_) => {}
+        }
+    }
+
+    pub fn warnings(mut self) -> Vec<String> {
+        if !self.unknown.is_empty() {
+            let verb = if self.unknown.len() == 1 {
+                "was"
+            } else {
+                "were"
+            };
+            self.unreadable.push(format!(
+                "{} {verb} not read, having no header of a table that fivekeep uses",
+                self.unknown.join(", ")
+            ));
+        }
+        self.unreadable
+    }
 }

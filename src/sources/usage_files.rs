@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{
-    exports::{Content, Export, Exports, unknown_file_warning},
+    exports::{Content, Export, Exports, Skipped},
     mar_file::{SeenDigests, read_mar},
     platform::{CREDITS_WARNING, DESTINATION_COLUMNS},
     table::Table,
@@ -63,6 +63,7 @@ impl Exports {
         let files = self.files()?;
         let mut seen = (files.len() > 1).then(SeenDigests::default);
         let mut has_usage = false;
+        let mut skipped = Skipped::default();
         for file in files {
             match file? {
                 Export::Table(Content::Mar, mut table) => {
@@ -76,17 +77,20 @@ impl Exports {
                     has_usage = true;
                 }
                 Export::Table(Content::Credits, _) => usage.warnings.push(CREDITS_WARNING.into()),
-                Export::Unknown(path) => usage.warnings.push(unknown_file_warning(&path)),
-                Export::Table(..) | Export::Lines(_) => {}
+                other => skipped.note(other),
             }
         }
         if !has_usage {
             let error = self.lacks(
                 "header with the columns of incremental_mar, such as measured_date and \
                  incremental_rows",
+                skipped,
             );
-            return Err(error.hint("`fivekeep cost --sql` prints the query to export."));
+            return Err(error.hint(
+                "`fivekeep cost --sql` prints the query to export, which needs its header.",
+            ));
         }
+        usage.warnings.extend(skipped.warnings());
         Ok(usage)
     }
 }

@@ -68,6 +68,9 @@ pub struct Confirmation {
 /// A write that is about to be sent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Intent {
+    /// A team is being created with this account role, which must go before anything builds on it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub placeholder_role: Option<Role>,
     pub item: ChangeId,
     pub summary: String,
     pub why: String,

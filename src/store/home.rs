@@ -69,6 +69,10 @@ impl Home {
         self.data.join("demo")
     }
 
+    pub fn roster_layouts(&self) -> PathBuf {
+        self.config.join("roster-layouts.json")
+    }
+
     pub fn profiles(&self) -> PathBuf {
         self.config.join("profiles.toml")
     }

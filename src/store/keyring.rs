@@ -16,6 +16,15 @@ const PROBE_LIMIT: Duration = Duration::from_secs(3);
 /// For an operation during which the system may ask for a password.
 const UNLOCK_LIMIT: Duration = Duration::from_secs(60);
 
+/// Windows keeps 1,280 characters in an entry, and a private key has more.
+const LONGEST_PART: usize = 1_200;
+/// In place of a longer secret, before the number of its parts. Each has an entry of its own.
+const IN_PARTS: &str = "fivekeep, in parts: ";
+
+fn count_parts(stored: Option<&SecretString>) -> Option<usize> {
+    stored?.expose_secret().strip_prefix(IN_PARTS)?.parse().ok()
+}
+
 /// One secret's place in the keyring.
 #[derive(Clone, Debug)]
 pub struct Slot(pub String);
@@ -77,14 +86,58 @@ impl Slot {
         })
     }
 
-    pub fn read(&self) -> Result<Option<SecretString>> {
+    fn part(&self, number: usize) -> Self {
+        Self(format!("{}#{number}", self.0))
+    }
+
+    fn get(&self) -> Result<Option<SecretString>> {
         self.with_entry(|entry| entry.get_password().map(Into::into))
+    }
+
+    fn set(&self, text: SecretString) -> Result<()> {
+        self.with_entry(move |entry| entry.set_password(text.expose_secret()))
+            .map(drop)
+    }
+
+    pub fn read(&self) -> Result<Option<SecretString>> {
+        let stored = self.get()?;
+        let Some(parts) = count_parts(stored.as_ref()) else {
+            return Ok(stored);
+        };
+        let mut whole = String::new();
+        for number in 1..=parts {
+            let Some(part) = self.part(number).get()? else {
+                return Ok(None);
+            };
+            whole += part.expose_secret();
+        }
+        Ok(Some(whole.into()))
+    }
+
+    /// Deletes the parts from this one on that the entry says it has.
+    fn delete_parts(&self, first: usize, stored: Option<&SecretString>) -> Result<()> {
+        for number in first..=count_parts(stored).unwrap_or_default() {
+            self.part(number)
+                .with_entry(|entry| entry.delete_credential())?;
+        }
+        Ok(())
     }
 
     /// Stores a secret and reads it back, since some stores accept a secret and keep nothing.
     pub fn write(&self, secret: &SecretString) -> Result<()> {
-        let copy = secret.clone();
-        self.with_entry(move |entry| entry.set_password(copy.expose_secret()))?;
+        let earlier = self.get()?;
+        let characters: Vec<char> = secret.expose_secret().chars().collect();
+        let mut parts = 0;
+        if characters.len() > LONGEST_PART {
+            for part in characters.chunks(LONGEST_PART) {
+                parts += 1;
+                self.part(parts).set(String::from_iter(part).into())?;
+            }
+            self.set(format!("{IN_PARTS}{parts}").into())?;
+        } else {
+            self.set(secret.clone())?;
+        }
+        self.delete_parts(parts + 1, earlier.as_ref())?;
         match self.read()? {
             Some(stored) if stored.expose_secret() == secret.expose_secret() => Ok(()),
             _ => Err(Error::unfinished(
@@ -95,6 +148,7 @@ impl Slot {
 
     /// Whether there was anything to delete.
     pub fn delete(&self) -> Result<bool> {
+        self.delete_parts(1, self.get()?.as_ref())?;
         let deleted = self.with_entry(|entry| entry.delete_credential())?;
         Ok(deleted.is_some())
     }

@@ -2,6 +2,7 @@
 //! settings.
 
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
 #[derive(
     Clone,
@@ -46,6 +47,8 @@ pub struct Location {
     pub oauth: bool,
     /// The most that one BigQuery query may bill, in GiB.
     pub max_gib: Option<u32>,
+    /// For Postgres and Redshift: certificates in PEM to trust besides the system's.
+    pub ca: Option<PathBuf>,
     /// A command that prints the credential.
     pub command: Option<String>,
     /// Whether the credential is in the keyring.

@@ -207,7 +207,7 @@ impl Driver {
         tokio::task::spawn_blocking(move || {
             let revision = order.revision;
             sender
-                .send(Event::Analysed(revision, order.carry_out()))
+                .send(Event::Analysed(revision, Box::new(order.carry_out())))
                 .ok();
         });
     }

@@ -32,7 +32,7 @@ pub enum Event {
     Applying(Update),
     Finished(Ticket, Result<Finished>),
     Fetched(Ticket, Result<Fetched>),
-    Analysed(Revision, Analysis),
+    Analysed(Revision, Box<Analysis>),
     /// The policy after an edit, and any files that were saved with it.
     Decided(Box<Policy>, Vec<PathBuf>),
     Reread(LocalFiles),

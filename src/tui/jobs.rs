@@ -25,7 +25,6 @@ use crate::{
     cost::Stream,
     error::{Error, Result},
     plan::undo::DeletedUsers,
-    sources::read_roster,
     store::Progress,
 };
 
@@ -240,7 +239,14 @@ pub async fn fetch(session: Session, fetch: Fetch, loaded: Loaded) -> Result<Fet
             Ok(Fetched::Timeline(Box::new(timeline)))
         }
         Fetch::Roster(path, layout, dates) => {
-            let roster = run_blocking(move || read_roster(&expanded(path), &layout, dates)).await?;
+            let roster = run_blocking(move || {
+                let roster = session.read_roster(&expanded(path), &layout, dates)?;
+                if let Some(reading) = &roster.file {
+                    session.remember_layout(reading)?;
+                }
+                Ok(roster)
+            })
+            .await?;
             Ok(Fetched::Roster(roster))
         }
         Fetch::Directory(showing) => {

@@ -33,7 +33,11 @@ fn take_over(mouse: Mouse) -> io::Result<()> {
         EnableBracketedPaste,
         terminal::Clear(terminal::ClearType::All)
     )?;
-    capture_mouse(mouse)
+    // On Windows, to release a mouse that was never captured is an error.
+    if mouse == Mouse::Captured {
+        capture_mouse(mouse)?;
+    }
+    Ok(())
 }
 
 fn capture_mouse(mouse: Mouse) -> io::Result<()> {

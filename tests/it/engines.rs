@@ -142,6 +142,9 @@ fn postgres() {
     agrees_with_the_files("reader-password", &format!("redshift {login}"));
     let stage = agrees_with_the_files("reader-password", &format!("postgres {login}"));
 
+    connects_with_tls(&format!("--host 127.0.0.1:{port} --database {database}"));
+    reads_redshifts_super_and_the_older_table(&login);
+
     // The printed queries start a year ago. A century earlier, they always reach the fixture.
     let export_queries = stage.run("cost --sql").exits(0).stdout;
     let exported = psql(&export_queries.replace(">= '20", ">= '19"));
@@ -160,6 +163,43 @@ fn postgres() {
         .exits(2)
         .says("refuses this login")
         .never_says("wrong-password");
+}
+
+fn connects_with_tls(place: &str) {
+    psql("CREATE ROLE over_tls LOGIN PASSWORD 'tls-password' IN ROLE reader");
+    let folder = variable("PGHOST");
+    let login = format!("postgres {place} --user over_tls");
+    let stage = Stage::small().with_env("FIVEKEEP_WAREHOUSE_SECRET", "tls-password");
+    for flag in [String::new(), format!("--ca {folder}/stranger.pem")] {
+        stage
+            .run(&format!("warehouse {login} --schema meta {flag}"))
+            .exits(3)
+            .says("certificate")
+            .says("--ca FILE");
+    }
+    agrees_with_the_files("tls-password", &format!("{login} --ca {folder}/ca.pem"));
+}
+
+/// PostgreSQL stands in for Redshift, with a type whose cast to text is of no use.
+fn reads_redshifts_super_and_the_older_table(login: &str) {
+    psql(
+        "CREATE SCHEMA old; CREATE DOMAIN super AS bytea; CREATE FUNCTION \
+         public.json_serialize(super) RETURNS text RETURN convert_from($1, 'UTF8'); CREATE \
+        TABLE old.log AS SELECT time_stamp, connection_id, message_event, \
+        convert_to(message_data, 'UTF8')::super AS message_data FROM meta.log; CREATE TABLE \
+        old.connector AS SELECT * FROM meta.connection; GRANT USAGE ON SCHEMA old TO reader; \
+        GRANT SELECT ON ALL TABLES IN SCHEMA old TO reader",
+    );
+    let stage = Stage::small().with_env("FIVEKEEP_WAREHOUSE_SECRET", "reader-password");
+    stage
+        .run(&format!("warehouse redshift {login} --schema old"))
+        .exits(0);
+    stage
+        .run("activity --since 2026-01-01")
+        .exits(0)
+        .says("ann@s.example")
+        .says("old, gone");
+    psql("DROP SCHEMA old CASCADE; DROP DOMAIN super CASCADE");
 }
 
 /// Sends a request that must succeed to an emulator.

@@ -248,7 +248,7 @@ fn names_stay_text_in_every_file() {
 }
 
 #[test]
-fn terraform_imports_everything_and_leaves_members_to_scim() {
+fn terraform_has_only_what_it_can_import_and_protects_groups() {
     let stage = Stage::small();
     stage
         .run("terraform -o tf")
@@ -259,10 +259,8 @@ fn terraform_imports_everything_and_leaves_members_to_scim() {
         baseline.matches("\nresource ").count(),
         baseline.matches("\nimport {").count()
     );
-    assert!(baseline.contains("fivetran_team_user_membership") && baseline.contains("u_bob"));
-    let stage = stage.policy("scim = true");
-    stage.run("terraform -o tf").exits(0);
-    assert!(!stage.read("tf/fivekeep_baseline.tf").contains("u_bob"));
+    assert!(!baseline.contains("_membership") && baseline.contains("access.toml"));
+    assert_eq!(baseline.matches("prevent_destroy = true").count(), 2);
 }
 
 #[test]

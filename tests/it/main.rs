@@ -35,12 +35,14 @@ mod mock;
 mod offboarding;
 mod operations;
 mod oracle;
+mod other_plans;
 mod overtaken;
 mod pass;
 mod properties;
 #[cfg(unix)]
 mod pty;
 mod quota;
+mod real_files;
 mod requests;
 mod rule;
 mod spec;

@@ -1,6 +1,7 @@
 //! Applying what was confirmed, as a run in the journal.
 
 mod fresh;
+mod placeholder;
 mod quota;
 mod reads;
 mod report;

@@ -5,11 +5,13 @@ use std::{collections::BTreeSet, io, sync::Arc, time::Duration};
 use jiff::{SignedDuration, Timestamp};
 
 use super::fresh::FreshReads;
+use super::placeholder;
 use super::{
     IfQuotaShort,
     reads::{self, Costs},
     report::Update,
 };
+use crate::account::Role;
 use crate::{
     account::Account,
     app::{Decisions, Session, verify},
@@ -245,7 +247,10 @@ impl Runner<'_> {
         Ok(())
     }
 
-    async fn refresh(&mut self, parts: impl IntoIterator<Item = Part>) -> Result<(), Failure> {
+    pub(super) async fn refresh(
+        &mut self,
+        parts: impl IntoIterator<Item = Part>,
+    ) -> Result<(), Failure> {
         let parts = Vec::from_iter(parts);
         fivetran::refresh(&self.client, &mut self.account, parts.clone()).await?;
         self.fresh.note_read(parts);
@@ -318,7 +323,7 @@ impl Runner<'_> {
                 self.read_back(&intent).await?
             };
             if let Some(outcome) = outcome {
-                self.record(planned, outcome)?;
+                self.conclude(planned, outcome).await?;
             } else if was_accepted && let Change::RotateKey { .. } = intent.change {
                 self.record(planned, Outcome::SecretLost)?;
             } else if may_yet_land && intent.change.happens_once() {
@@ -364,6 +369,7 @@ impl Runner<'_> {
 
     async fn attempt(&mut self, planned: &PlannedChange) -> Result<(), Halt> {
         let mut last_sent: Option<Intent> = None;
+        let mut placeholder_role = None;
         for send in 1..=SENDS {
             let verdict = match self.reconsider(planned).await {
                 Ok(verdict) => verdict,
@@ -374,11 +380,11 @@ impl Runner<'_> {
                 }
             };
             // The last send may have landed after its read-back.
-            if let Some(outcome) = last_sent.and_then(|intent| self.landed(&intent)) {
-                return self.record(planned, outcome);
+            if let Some(outcome) = last_sent.as_ref().and_then(|intent| self.landed(intent)) {
+                return self.conclude(planned, outcome).await;
             }
             match verdict {
-                Verdict::AlreadySo => return self.record(planned, Outcome::AlreadySo),
+                Verdict::AlreadySo => return self.conclude(planned, Outcome::AlreadySo).await,
                 Verdict::Held(hold) => {
                     return self.record(planned, Outcome::Held(hold.to_string()));
                 }
@@ -388,11 +394,15 @@ impl Runner<'_> {
                 Verdict::Ready(_) => {}
             }
 
-            let (intent, request) = self.announce(planned)?;
+            let (intent, request) = self.announce(planned, placeholder_role.clone())?;
             self.fresh.note_write();
             let failure = match self.client.write(&request).await {
                 Ok(receipt) => return self.accepted(planned, &intent, receipt.secret).await,
                 Err(failure) if failure.leaves_doubt() => failure,
+                Err(failure) if placeholder::may_help(&intent, &failure) => {
+                    placeholder_role = Some(placeholder::role(&self.account));
+                    continue;
+                }
                 Err(failure) => return self.refused(planned, &intent, failure).await,
             };
             let happens_once = intent.change.happens_once();
@@ -403,7 +413,7 @@ impl Runner<'_> {
                 self.read_back(&intent).await?
             };
             if let Some(outcome) = outcome {
-                return self.record(planned, outcome);
+                return self.conclude(planned, outcome).await;
             }
             // The request may still be at work, whatever its reply said.
             if happens_once || send == SENDS {
@@ -418,10 +428,18 @@ impl Runner<'_> {
     }
 
     /// Puts a write into the journal, which must come before sending it.
-    fn announce(&mut self, planned: &PlannedChange) -> Result<(Intent, Request)> {
+    fn announce(
+        &mut self,
+        planned: &PlannedChange,
+        placeholder_role: Option<Role>,
+    ) -> Result<(Intent, Request)> {
         let change = self.progress.ids.resolve(&planned.change);
-        let request = Request::of(&change, &self.account.roles);
+        let mut request = Request::of(&change, &self.account.roles);
+        if let Some(role) = &placeholder_role {
+            request = request.with_role(role);
+        }
         let intent = Intent {
+            placeholder_role,
             item: planned.id,
             summary: self.decisions.review().sentence(&planned.change),
             why: planned.why.clone(),
@@ -469,12 +487,17 @@ impl Runner<'_> {
             return self.record(planned, Outcome::SecretLost);
         }
         let outcome = self.wait_for(intent, Timestamp::now()).await?;
-        self.record(planned, outcome.unwrap_or(Outcome::Unconfirmed))
+        self.conclude(planned, outcome.unwrap_or(Outcome::Unconfirmed))
+            .await
     }
 
     /// A read-back cannot tell whether anyone has the secret, and says that it is lost. The journal
     /// can.
-    fn record(&mut self, planned: &PlannedChange, mut outcome: Outcome) -> Result<(), Halt> {
+    pub(super) fn record(
+        &mut self,
+        planned: &PlannedChange,
+        mut outcome: Outcome,
+    ) -> Result<(), Halt> {
         let delivered = &self.journal.run(self.run)?.secrets_delivered;
         if outcome == Outcome::SecretLost && delivered.contains(&planned.id) {
             outcome = Outcome::Made;

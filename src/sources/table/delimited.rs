@@ -1,18 +1,16 @@
-//! The rows of a text file, gzipped or not, whichever delimiter it has.
+//! The rows of a text file, whichever delimiter it has.
 
 use std::{
     cell::Cell,
-    fs::File,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, Read},
     path::Path,
     rc::Rc,
 };
 
 use csv::{ByteRecord, ReaderBuilder, Terminator};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 use itertools::Itertools;
 
+use super::file::open_text;
 use super::{HEADER_WITHIN_ROWS, IsHeader, trimmed_cells};
 use crate::{error::Result, store::files::cannot_read};
 
@@ -20,24 +18,6 @@ pub const LONGEST_ROW: usize = 16 << 20;
 const HEADER_WITHIN_BYTES: u64 = 256 << 10;
 /// Of two that give the header as many columns, the later one wins.
 const DELIMITERS: [u8; 4] = [b'|', b'\t', b';', b','];
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-
-/// A file's text as a stream.
-pub fn open_text(path: &Path) -> Result<Box<dyn Read>> {
-    let unreadable = |error| cannot_read(path, error);
-    let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
-    let start = file.fill_buf().map_err(unreadable)?;
-    let bytes: Box<dyn Read> = if start.starts_with(&GZIP_MAGIC) {
-        Box::new(MultiGzDecoder::new(file))
-    } else {
-        Box::new(file)
-    };
-    let text = DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(bytes);
-    Ok(Box::new(text))
-}
 
 /// Fails once one row has taken too much, as after a quote that is never closed.
 struct RowLimit {
@@ -66,6 +46,12 @@ struct Header {
     columns: usize,
 }
 
+/// Spark writes a quote inside a quoted cell as `\"`, where CSV has `""`.
+fn escapes_as_spark_does(head: &[u8]) -> bool {
+    head.windows(5)
+        .any(|bytes| bytes.starts_with(br#""{\""#) && bytes[4] != b'"')
+}
+
 /// `head` is the start of the file, which shows how its lines end.
 fn csv_reader<R: Read>(text: R, delimiter: u8, head: &[u8]) -> csv::Reader<R> {
     // With one terminator the reader's line count is exact. A CR before it is trimmed with the
@@ -76,6 +62,7 @@ fn csv_reader<R: Read>(text: R, delimiter: u8, head: &[u8]) -> csv::Reader<R> {
         .terminator(Terminator::Any(line_end))
         .has_headers(false)
         .flexible(true)
+        .escape(escapes_as_spark_does(head).then_some(b'\\'))
         .buffer_capacity(128 << 10)
         .from_reader(text)
 }

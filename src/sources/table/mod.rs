@@ -1,8 +1,10 @@
-//! The one reader of tabular files: CSV and TSV, gzipped or not, and XLSX. It finds the header
-//! under any title rows, then streams the rows.
+//! The one reader of tabular files: CSV, TSV and JSON, gzipped or not, and XLSX. It finds the
+//! header under any title rows, then streams the rows.
 
 mod cells;
 mod delimited;
+mod file;
+pub mod json;
 mod sheet;
 
 use std::{
@@ -14,7 +16,8 @@ use std::{
 use csv::ByteRecord;
 use itertools::Itertools;
 
-pub use self::delimited::{LONGEST_ROW, open_text};
+pub use self::file::Rereadable;
+use self::json::JsonTable;
 use self::{delimited::Delimited, sheet::Sheet};
 use super::values::{DayOrder, DecimalMark, excerpt};
 use crate::{
@@ -37,6 +40,7 @@ type IsHeader<'a> = &'a dyn Fn(&[String]) -> bool;
 enum Source {
     Delimited(Box<Delimited>),
     Sheet(Sheet),
+    Json(JsonTable),
 }
 
 impl Source {
@@ -44,6 +48,9 @@ impl Source {
         let extension = path.extension().unwrap_or_default();
         if extension.eq_ignore_ascii_case("xlsx") {
             return Ok(Sheet::open(path, is_header)?.map(Self::Sheet));
+        }
+        if let Some(records) = json::records(path)? {
+            return Ok(JsonTable::open(path, records, is_header)?.map(Self::Json));
         }
         let file = Delimited::open(path, is_header)?;
         Ok(file.map(Box::new).map(Self::Delimited))
@@ -53,7 +60,7 @@ impl Source {
     fn decimal_mark(&self) -> DecimalMark {
         match self {
             Self::Delimited(file) if file.delimiter == b';' => DecimalMark::Comma,
-            Self::Delimited(_) | Self::Sheet(_) => DecimalMark::Point,
+            Self::Delimited(_) | Self::Sheet(_) | Self::Json(_) => DecimalMark::Point,
         }
     }
 }
@@ -61,6 +68,8 @@ impl Source {
 pub struct Table {
     path: PathBuf,
     pub headers: Vec<String>,
+    /// With the empty cells after the last name, under which a spreadsheet puts notes.
+    header_cells: usize,
     source: Source,
     /// The current row, which at first is the header.
     row: ByteRecord,
@@ -92,6 +101,7 @@ impl Table {
         let mut table = Self {
             path: path.into(),
             headers: Vec::new(),
+            header_cells: 0,
             decimal_mark: source.decimal_mark(),
             source,
             row: ByteRecord::new(),
@@ -102,6 +112,7 @@ impl Table {
         };
         table.read_row()?;
         table.headers = trimmed_cells(&table.row);
+        table.header_cells = table.headers.len();
         while table.headers.last().is_some_and(String::is_empty) {
             table.headers.pop();
         }
@@ -142,6 +153,9 @@ impl Table {
             Source::Delimited(file) => file
                 .read_row(&mut self.row)
                 .map_err(|why| cannot_read(&self.path, why)),
+            Source::Json(file) => file
+                .read_row(&mut self.row)
+                .map_err(|why| cannot_read(&self.path, why)),
             Source::Sheet(sheet) => Ok(sheet.read_row(&mut self.row)),
         }
     }
@@ -162,7 +176,10 @@ impl Table {
             }
             let width = self.headers.len();
             let cells = self.row.len();
-            if cells > width && !self.row.iter().skip(width).all(is_blank) {
+            if cells > self.header_cells && !self.row.iter().skip(width).all(is_blank) {
+                if self.row.iter().any(|cell| cell.ends_with(b"\\")) {
+                    return Err(self.backslash_escapes());
+                }
                 return Err(self
                     .error(format!(
                         "the row has {cells} cells, and the header has {width}"
@@ -208,6 +225,7 @@ impl Table {
     pub fn line(&self) -> u64 {
         match &self.source {
             Source::Delimited(file) => file.line_of(&self.row),
+            Source::Json(file) => file.row_number,
             Source::Sheet(sheet) => sheet.row_number,
         }
     }
@@ -219,6 +237,17 @@ impl Table {
 
     pub fn error(&self, cause: impl Display) -> Error {
         Error::input(cause).about(self.place())
+    }
+
+    pub fn backslash_escapes(&self) -> Error {
+        self.error(
+            "the file has backslash escapes, where CSV has \
+         quotes",
+        )
+        .hint(
+            "Export it as standard CSV: with CSV HEADER in psql, \
+        FIELD_OPTIONALLY_ENCLOSED_BY='\"' in Snowflake, or the option escape='\"' in Spark.",
+        )
     }
 
     pub fn warn(&mut self, cause: impl Display) {

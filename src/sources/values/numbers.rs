@@ -71,7 +71,12 @@ fn unsigned_number(
         .trim_start_matches('\'')
         .replace(|c: char| c.is_whitespace() || c == '’', "'");
     if is_scientific(&number) {
-        return Decimal::from_scientific(&number.replace(',', ".")).map_err(|_| NOT_A_NUMBER);
+        // What float arithmetic leaves of nothing may have more decimals than a `Decimal` holds.
+        let number = number.replace(',', ".");
+        if number.parse::<f64>().is_ok_and(|value| value < 1e-9) {
+            return Ok(Decimal::ZERO);
+        }
+        return Decimal::from_scientific_lossy(&number).map_err(|_| NOT_A_NUMBER);
     }
     let (grouped, decimals) = split_decimals(&number, judge)?;
     let groups = grouped.split(['.', ',', '\'']).collect_vec();

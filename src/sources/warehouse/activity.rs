@@ -4,6 +4,7 @@ use itertools::Itertools;
 use jiff::{Timestamp, ToSpan};
 
 use super::{Warehouse, table::PlatformTable};
+use crate::store::Dialect;
 use crate::{
     account::Account,
     activity::{CHANGE_EVENTS, Event, Filter, MOST_EVENTS, Names, Origin, Timeline},
@@ -22,7 +23,7 @@ const DEFAULT_DAYS: i32 = 90;
 struct EventQuery<'a> {
     table: &'a PlatformTable,
     origin: Origin,
-    /// The quoted column that holds a row's time.
+    /// A row's time, in UTC.
     time: String,
     /// What to select after the time.
     columns: Vec<String>,
@@ -49,11 +50,17 @@ impl Warehouse {
         let mut timeline = Timeline::new(self.location.describe(), Timestamp::now());
         // The tables remember what the API no longer lists. Without them, ids stay ids.
         self.read_user_names(&mut timeline.names).await?;
-        self.read_connection_names(&mut timeline.names).await?;
+        for table in ["connector", "connection"] {
+            self.read_connection_names(table, &mut timeline.names)
+                .await?;
+        }
         timeline.names.learn(account);
 
-        let log = self.discover("log").await?;
-        let audit = self.discover("audit_trail").await?;
+        let mut log = self.discover("log").await?;
+        let mut audit = self.discover("audit_trail").await?;
+        for table in log.iter_mut().chain(&mut audit) {
+            self.note_super_columns(table).await;
+        }
         match (&log, &audit) {
             (Err(error), Err(_)) => return Err(error.clone()),
             (Err(error), Ok(_)) | (Ok(_), Err(error)) => {
@@ -70,6 +77,28 @@ impl Warehouse {
         Ok(timeline)
     }
 
+    /// Redshift does not say which columns are SUPER, and casts an object in one to null.
+    async fn note_super_columns(&self, table: &mut PlatformTable) {
+        let is_payload = |name: &str| {
+            table.dialect == Dialect::Redshift
+                && ["message_data", "old_values", "new_values"].contains(&name)
+        };
+        for column in table
+            .columns
+            .iter_mut()
+            .filter(|column| is_payload(&column.name))
+        {
+            let probe = format!(
+                "SELECT JSON_SERIALIZE({}) FROM {} LIMIT 0",
+                table.dialect.quote(&column.name),
+                table.name
+            );
+            if self.query(&probe).await.is_ok() {
+                column.data_type = "SUPER".into();
+            }
+        }
+    }
+
     async fn read_user_names(&self, names: &mut Names) -> Result<()> {
         let Ok(table) = self.discover("user").await? else {
             return Ok(());
@@ -84,8 +113,8 @@ impl Warehouse {
         Ok(())
     }
 
-    async fn read_connection_names(&self, names: &mut Names) -> Result<()> {
-        let Ok(table) = self.discover("connection").await? else {
+    async fn read_connection_names(&self, table: &str, names: &mut Names) -> Result<()> {
+        let Ok(table) = self.discover(table).await? else {
             return Ok(());
         };
         let columns = [
@@ -122,7 +151,7 @@ impl Warehouse {
         let query = EventQuery {
             table,
             origin: Origin::Log,
-            time: table.require(&["time_stamp"])?,
+            time: table.time("time_stamp")?,
             columns: vec![name_sql, table.text(&CONNECTION_ID_COLUMNS), payload_sql],
             condition: Some(is_change),
         };
@@ -148,7 +177,7 @@ impl Warehouse {
         let query = EventQuery {
             table,
             origin: Origin::AuditTrail,
-            time: table.require(&["captured_at"])?,
+            time: table.time("captured_at")?,
             columns: AUDIT_COLUMNS.map(|name| table.text(&[name])).into(),
             condition: None,
         };

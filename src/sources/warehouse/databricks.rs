@@ -11,6 +11,7 @@ use super::{
     required,
     rest::{Polling, Reply, Rest, columns_in, refused, rows_in, text_of, unexpected},
 };
+use crate::error::Error;
 use crate::{error::Result, store::Location};
 
 pub struct Databricks {
@@ -22,6 +23,17 @@ impl Databricks {
     pub fn new(location: &Location, token: &SecretString) -> Result<Self> {
         // Fivetran keeps the HTTP path, which ends in the id.
         let http_path = required(&location.compute, "--compute, the SQL warehouse's id")?;
+        if http_path.contains('/')
+            && !["/warehouses/", "/endpoints/"]
+                .iter()
+                .any(|part| http_path.contains(part))
+        {
+            let error = Error::input(format!(
+                "{http_path} is the path of a cluster, and statements need a SQL warehouse"
+            ));
+            return Err(error
+                .hint("Give --compute the id of one, from SQL Warehouses > Connection details."));
+        }
         let warehouse_id = http_path.trim_end_matches('/').rsplit('/').next();
         let host = required(&location.host, "--host")?;
         Ok(Self {

@@ -8,6 +8,7 @@ mod query;
 mod rest;
 mod snowflake;
 mod table;
+mod tls;
 mod usage;
 
 use secrecy::{ExposeSecret, SecretString};

@@ -1,19 +1,21 @@
 //! PostgreSQL and Redshift, over the simple query protocol, in which every value is text.
 
 use std::time::Duration;
+use tokio_postgres::Socket;
+use tokio_postgres::tls::MakeTlsConnect;
 
 use reqwest::Url;
-use rustls_platform_verifier::ConfigVerifierExt;
 use secrecy::{ExposeSecret, SecretString};
 use tokio_postgres::{
     Client, Config, NoTls, SimpleColumn, SimpleQueryMessage, SimpleQueryRow, config::SslMode,
 };
-use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::tls;
 use super::{
     query::{Column, QUERY_TIMEOUT, QueryError, ResultSet},
     required,
 };
+use crate::error::Exit;
 use crate::{
     error::{Error, Result, root_cause},
     http,
@@ -31,21 +33,19 @@ fn parse_host(host: &str) -> Option<Url> {
     (url.has_host() && !has_login && url.path().is_empty()).then_some(url)
 }
 
-fn config(location: &Location, password: &SecretString) -> Result<Config> {
-    let address = parse_host(required(&location.host, "--host")?)
-        .ok_or_else(|| Error::input("the database's --host is HOST or HOST:PORT"))?;
+fn config(location: &Location, address: &Url, password: &SecretString) -> Result<Config> {
     let default_port = match location.kind {
         Dialect::Redshift => 5439,
         _ => 5432,
     };
-    let ssl_mode = if http::is_loopback(&address) {
-        SslMode::Disable
+    let ssl_mode = if http::is_loopback(address) && location.ca.is_none() {
+        SslMode::Prefer
     } else {
         SslMode::Require
     };
     let mut config = Config::new();
     config
-        .host(http::bare_host(&address))
+        .host(http::bare_host(address))
         .port(address.port().unwrap_or(default_port))
         .user(required(&location.user, "--user")?)
         .password(password.expose_secret())
@@ -62,10 +62,14 @@ fn login_error(error: tokio_postgres::Error) -> Error {
             refusal.message()
         ));
     }
-    Error::unfinished(format!(
-        "cannot connect to the database: {}",
-        root_cause(&error)
-    ))
+    let cause = root_cause(&error);
+    let failure = Error::unfinished(format!("cannot connect to the database: {cause}"));
+    if tls::is_distrusted(&error) {
+        return failure.hint(
+            "If it has an authority of its own, as Amazon RDS does, give that with --ca FILE.",
+        );
+    }
+    failure
 }
 
 fn query_error(error: tokio_postgres::Error) -> QueryError {
@@ -75,15 +79,30 @@ fn query_error(error: tokio_postgres::Error) -> QueryError {
     }
 }
 
-async fn log_in(config: &Config) -> Result<Client> {
-    if config.get_ssl_mode() == SslMode::Disable {
-        let (client, connection) = config.connect(NoTls).await.map_err(login_error)?;
-        tokio::spawn(connection);
-        return Ok(client);
+async fn log_in(location: &Location, password: &SecretString) -> Result<Client> {
+    let address = parse_host(required(&location.host, "--host")?)
+        .ok_or_else(|| Error::input("the database's --host is HOST or HOST:PORT"))?;
+    let mut config = config(location, &address, password)?;
+    let with_tls = match tls::connector(&address, location.ca.as_deref()) {
+        Ok(tls) => connect(&config, tls).await,
+        Err(error) => Err(error),
+    };
+    // On this machine a server may have a certificate that nobody trusts, and need none.
+    if config.get_ssl_mode() == SslMode::Prefer
+        && let Err(error) = &with_tls
+        && error.exit == Exit::Unfinished
+    {
+        return connect(config.ssl_mode(SslMode::Disable), NoTls)
+            .await
+            .or(with_tls);
     }
-    let tls = rustls::ClientConfig::with_platform_verifier()
-        .map(MakeRustlsConnect::new)
-        .map_err(|error| Error::unfinished(format!("cannot set up TLS: {error}")))?;
+    with_tls
+}
+
+async fn connect<T>(config: &Config, tls: T) -> Result<Client>
+where
+    T: MakeTlsConnect<Socket, Stream: Send + 'static>,
+{
     let (client, connection) = config.connect(tls).await.map_err(login_error)?;
     tokio::spawn(connection);
     Ok(client)
@@ -104,9 +123,8 @@ fn cells(row: &SimpleQueryRow) -> Vec<String> {
 
 impl Postgres {
     pub async fn connect(location: &Location, password: &SecretString) -> Result<Self> {
-        let config = config(location, password)?;
         let timeout = http::timeout().max(Duration::from_secs(1));
-        let client = tokio::time::timeout(timeout, log_in(&config))
+        let client = tokio::time::timeout(timeout, log_in(location, password))
             .await
             .map_err(|_| Error::unfinished("the database did not answer in time"))??;
         let settings = format!(

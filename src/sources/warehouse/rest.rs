@@ -8,6 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use super::query::{Column, QueryError};
+use crate::store::credentials::scrub;
 use crate::{
     error::{Error, Result},
     http::{self, Broken},
@@ -27,8 +28,8 @@ pub struct Reply {
 /// Why one attempt at a request gave nothing to read.
 #[derive(Debug, thiserror::Error)]
 enum Failure {
-    #[error("it answered {0}")]
-    Busy(u16),
+    #[error("it answered {0} {1}")]
+    Busy(u16, String),
     #[error(transparent)]
     Broken(#[from] Broken),
 }
@@ -125,10 +126,20 @@ impl Rest {
             .await
             .map_err(Broken::from)?;
         let status = response.status().as_u16();
+        let bytes = http::body(response).await?;
         if matches!(status, 429 | 502..=504) {
-            return Err(Failure::Busy(status));
+            return Err(Failure::Busy(status, self.own_words(&bytes)));
         }
-        Ok((status, http::body(response).await?))
+        Ok((status, bytes))
+    }
+
+    /// What a refusal says, without the token, which may not be the secret that it was made from.
+    fn own_words(&self, reply: &[u8]) -> String {
+        let body: Value = serde_json::from_slice(reply).unwrap_or_default();
+        let message = body["message"]
+            .as_str()
+            .or(body["error"]["message"].as_str());
+        scrub(message.unwrap_or_default(), &[self.token.expose_secret()])
     }
 
     /// Every request only reads, so a busy server is asked again.
@@ -137,12 +148,18 @@ impl Rest {
         let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200));
         let (status, bytes) = attempt
             .retry(backoff)
-            .when(|failure| matches!(failure, Failure::Busy(_)))
+            .when(|failure| matches!(failure, Failure::Busy(..)))
             .await
             .map_err(QueryError::other)?;
         if status == 401 {
-            let error = Error::input("it does not accept this credential")
-                .hint("Replace it with `fivekeep warehouse`.");
+            let words = self.own_words(&bytes);
+            let hint = if words.to_lowercase().contains("network policy") {
+                "A new token will not help. Put the user under a network policy, or use a key pair."
+            } else {
+                "Replace it with `fivekeep warehouse`."
+            };
+            let error = Error::input(format!("it does not accept this credential. {words}").trim())
+                .hint(hint);
             return Err(QueryError::Other(error));
         }
         let Ok(body) = serde_json::from_slice(&bytes) else {

@@ -33,11 +33,24 @@ impl PlatformTable {
 
     fn column_as_text(&self, column: &Column) -> String {
         let quoted = self.dialect.quote(&column.name);
-        if self.dialect == Dialect::BigQuery && column.data_type == "JSON" {
-            format!("TO_JSON_STRING({quoted})")
-        } else {
-            self.dialect.as_text(&quoted)
+        match (self.dialect, column.data_type.as_str()) {
+            (Dialect::BigQuery, "JSON") => format!("TO_JSON_STRING({quoted})"),
+            (Dialect::Redshift, "SUPER") => format!("JSON_SERIALIZE({quoted})"),
+            _ => self.dialect.as_text(&quoted),
         }
+    }
+
+    /// A column of times or dates, as it reads in UTC. Databricks has no session whose zone could
+    /// be set, and casts a timestamp by the workspace's.
+    pub fn time(&self, name: &str) -> Result<String> {
+        let quoted = self.require(&[name])?;
+        let is_timestamp = self
+            .column(name)
+            .is_some_and(|column| column.data_type == "TIMESTAMP");
+        if self.dialect == Dialect::Databricks && is_timestamp {
+            return Ok(format!("TO_UTC_TIMESTAMP({quoted}, CURRENT_TIMEZONE())"));
+        }
+        Ok(quoted)
     }
 
     /// As text, the first of these columns that is there and is not empty in the row.

@@ -5,6 +5,7 @@ use jiff::ToSpan;
 
 use super::{Warehouse, table::PlatformTable};
 use crate::cost::{Meter, TableMeter};
+use crate::sources::values::excerpt;
 use crate::store::Dialect;
 use crate::{
     cost::{Kind, Month, Stream, TableName, Usage},
@@ -63,7 +64,7 @@ fn mar_query(table: &PlatformTable, since: Month, until: Option<Month>) -> Resul
     table.require(&DESTINATION_COLUMNS)?;
     table.require(&NAME_COLUMNS)?;
     table.require(&["free_type"])?;
-    let date = table.require(&["measured_date"])?;
+    let date = table.time("measured_date")?;
     let rows = table.require(&["incremental_rows"])?;
     let day = format!("CAST({date} AS DATE)");
     let mut columns = vec![
@@ -189,19 +190,18 @@ impl Warehouse {
         usage: &mut Usage,
     ) -> Result<()> {
         let sql = bill_query(table, since)?;
-        // Every row is parsed before any is added, so that a failure leaves no partial bill.
-        let mut bill = Vec::new();
         for [month_cell, destination, amount] in self.select(&sql).await? {
-            let dollars =
-                values::money(&amount, DecimalMark::Point).map_err(|_| self.garbled(&amount))?;
-            let year_and_month = month_cell.get(..MONTH_LENGTH).unwrap_or_default();
-            let month = year_and_month
-                .parse()
-                .map_err(|_| self.garbled(&month_cell))?;
-            bill.push((month, destination, dollars));
-        }
-        for (month, destination, dollars) in bill {
-            usage.add_billed(month, destination.into(), dollars);
+            let month = month_cell
+                .get(..MONTH_LENGTH)
+                .and_then(|text| text.parse().ok());
+            match month.zip(values::money(&amount, DecimalMark::Point).ok()) {
+                Some((month, dollars)) => usage.add_billed(month, destination.into(), dollars),
+                None => usage.warnings.push(format!(
+                    "usage_cost has \"{}\" for {destination} in \"{}\", which is left out",
+                    excerpt(&amount),
+                    excerpt(&month_cell)
+                )),
+            }
         }
         Ok(())
     }

@@ -15,14 +15,36 @@ use crate::error::{Error, Result};
 /// For a command that has no terminal, and so cannot be waiting for a person.
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
+/// On Windows a backslash belongs to a path, and escapes nothing.
+#[derive(Clone, Copy, PartialEq)]
+enum Backslash {
+    Escapes,
+    IsLiteral,
+}
+
+fn split(line: &str, backslash: Backslash) -> Result<Vec<String>, shell_words::ParseError> {
+    if backslash == Backslash::Escapes {
+        return shell_words::split(line);
+    }
+    // No command line can hold a NUL, so it can stand in.
+    let words = shell_words::split(&line.replace('\\', "\0"))?;
+    Ok(words.iter().map(|word| word.replace('\0', "\\")).collect())
+}
+
 /// A command line split as a shell would split it. No shell runs it.
 pub fn command(line: &str) -> Result<Command> {
-    let words = shell_words::split(line)
+    let backslash = if cfg!(windows) {
+        Backslash::IsLiteral
+    } else {
+        Backslash::Escapes
+    };
+    let words = split(line, backslash)
         .map_err(|error| Error::input(format!("cannot read the command `{line}`: {error}")))?;
     let (program, arguments) = words
         .split_first()
         .ok_or_else(|| Error::input("the command is empty"))?;
-    let mut command = Command::new(program);
+    // Windows by itself would look only for an .exe, and `gcloud` and `az` are .cmd files.
+    let mut command = Command::new(which::which(program).unwrap_or(program.into()));
     command.args(arguments);
     Ok(command)
 }
@@ -94,4 +116,21 @@ fn printed_secret(line: &str, output: &Output) -> Result<SecretString> {
         return Err(Error::input(format!("`{line}` failed ({})", output.status)));
     }
     Ok(String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_path_keeps_its_backslashes() {
+        let words = split(
+            r#"C:\bin\op read "\\host\my keys\" 'a b'"#,
+            Backslash::IsLiteral,
+        );
+        assert_eq!(
+            words.unwrap(),
+            [r"C:\bin\op", "read", r"\\host\my keys\", "a b"]
+        );
+    }
 }

@@ -61,8 +61,8 @@ pub fn ask_for_exports(state: &mut State) {
         Field::new("Path").hint("a file or a folder"),
         day_order_field(),
     ];
-    let intro = "Exports of the Platform Connector's tables, as CSV or TSV, gzipped or not, or a \
-                 log service's JSON lines.";
+    let intro = "Exports of the Platform Connector's tables, as CSV, TSV or JSON, or a \
+                 log service's export.";
     state.open(Form::new(FormKind::Exports, "Read exported files", fields).intro(intro));
 }
 

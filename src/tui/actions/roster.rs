@@ -1,13 +1,17 @@
 //! Comparing the users with a roster, and holding people to their jobs.
 
 use itertools::Itertools;
+use std::path::PathBuf;
 
+use super::fields::names;
 use super::{
     blocked::{cannot_stage, in_review},
     fields::{day_order, day_order_field, optional},
 };
 use crate::error::Error;
 use crate::roster::Roster;
+use crate::roster::{FileReading, NOT_UNDERSTOOD};
+use crate::tui::content::number;
 use crate::tui::work::Showing;
 use crate::{
     account::{Object, UserId},
@@ -25,6 +29,8 @@ use crate::{
         work::Fetch,
     },
 };
+
+const NO_COLUMN: &str = "none";
 
 pub fn partly_read(state: &State) -> Blocked {
     state
@@ -69,6 +75,92 @@ pub fn submit_file(state: &mut State, values: &Values) -> Result<(), String> {
     Ok(())
 }
 
+/// Shows what the file has, and asks what it means.
+pub fn ask_for_mapping(state: &mut State) {
+    let Some(reading) = state
+        .workspace
+        .inputs()
+        .roster
+        .as_ref()
+        .and_then(|roster| roster.file.as_ref())
+    else {
+        return;
+    };
+    let Layout {
+        email,
+        status,
+        end_date,
+        left,
+        here,
+        all_here,
+        ..
+    } = &reading.layout;
+    let column =
+        |label, header: &Option<String>| Field::new(label).hint("as found").value(header.as_ref());
+    let statuses = |label, words: &[String]| {
+        Field::new(label)
+            .hint("statuses, with commas")
+            .value(Some(words.join(", ")))
+    };
+    let status = if *all_here {
+        Some(NO_COLUMN.to_owned())
+    } else {
+        status.clone()
+    };
+    let fields = [
+        column("Address column", email),
+        column("Status column", &status).hint("as found; none, if all in it are still here"),
+        column("Last day column", end_date),
+        statuses("Mean gone", left),
+        statuses("Mean still here", here),
+        day_order_field(),
+    ];
+    let unclear = reading
+        .statuses
+        .keys()
+        .filter(|(_, meaning)| *meaning == NOT_UNDERSTOOD)
+        .map(|(words, _)| words);
+    let mut intro = format!("The columns are {}.", reading.headers.join(", "));
+    let unclear = text::list(unclear);
+    if !unclear.is_empty() {
+        intro += &format!("\nNot understood: {unclear}.");
+    }
+    intro += "\nYour answers are remembered for files with these columns.";
+    state.open(
+        Form::new(
+            FormKind::RosterMapping(reading.path.clone()),
+            "What the file means",
+            fields,
+        )
+        .intro(&intro),
+    );
+}
+
+pub fn submit_mapping(state: &mut State, path: PathBuf, values: &Values) -> Result<(), String> {
+    let [email, status, end_date, left, here, dates] = values.get();
+    let all_here = status.eq_ignore_ascii_case(NO_COLUMN);
+    let layout = Layout {
+        email: optional(email),
+        status: optional(status).filter(|_| !all_here),
+        end_date: optional(end_date),
+        left: names(left),
+        here: names(here),
+        all_here,
+        ..Layout::default()
+    };
+    state.fetch(Fetch::Roster(path, Box::new(layout), day_order(dates)?));
+    Ok(())
+}
+
+fn describe_reading(sheet: &mut Sheet, reading: &FileReading) {
+    sheet.bullets("Columns", &reading.columns);
+    let statuses = reading
+        .statuses
+        .iter()
+        .map(|((words, meaning), rows)| Line::new([number(*rows), plain(words)], [dim(*meaning)]));
+    sheet.section("Statuses", statuses);
+}
+
 pub fn directory_arrived(state: &mut State, result: Result<Roster, Error>, showing: Showing) {
     let has_file = state
         .workspace
@@ -109,7 +201,6 @@ fn list_differences(sheet: &mut Sheet, comparison: &Comparison) {
     sheet.section("Cannot be told", people(Standing::Unknown));
     sheet.section("Not in the roster", people(Standing::NotInRoster));
     sheet.section("Groups and teams", groups);
-    sheet.section("Not in Fivetran", people(Standing::NotInFivetran));
 }
 
 pub fn present(state: &mut State) {
@@ -118,13 +209,30 @@ pub fn present(state: &mut State) {
         return;
     };
     let mut dialog = Dialog::new(&roster.origin, &comparison.summary());
-    for warning in roster.warnings.iter().chain(&comparison.doubt) {
+    let causes = comparison.unknown_causes();
+    for warning in causes
+        .iter()
+        .chain(&roster.warnings)
+        .chain(&comparison.doubt)
+    {
         dialog.sheet.push(toned(warning, Tone::Warn));
     }
-    if comparison.doubt.is_some() {
-        return state.open(dialog);
+    if comparison.doubt.is_none() {
+        list_differences(&mut dialog.sheet, &comparison);
     }
-    list_differences(&mut dialog.sheet, &comparison);
+    if let Some(reading) = &roster.file {
+        describe_reading(&mut dialog.sheet, reading);
+        dialog = dialog.button("c", "map columns", Choice::MapRoster);
+    }
+    if !roster.is_directory && comparison.doubt.is_none() {
+        let absent = comparison
+            .people
+            .iter()
+            .filter(|person| person.standing == Standing::NotInFivetran);
+        dialog
+            .sheet
+            .bullets("Not in Fivetran", absent.map(|person| person.email));
+    }
     let leavers = comparison
         .users(Standing::Left)
         .map(|(user, _)| user.id.clone())
@@ -134,7 +242,7 @@ pub fn present(state: &mut State) {
     }
     let (edits, _) = comparison.for_policy(facts.policy);
     if !edits.is_empty() {
-        dialog = dialog.button("f", "fill in jobs and end dates", Choice::Decide(edits));
+        dialog = dialog.button("f", "fill in jobs and dates", Choice::Decide(edits));
     }
     state.open(dialog);
 }

@@ -1,5 +1,7 @@
 //! What answering a prompt leads to, as values. `update::answers` carries them out.
 
+use std::path::PathBuf;
+
 use crate::plan::Removal;
 use crate::plan::recertify::Silence;
 use crate::tui::effect::AccessFileEffect;
@@ -48,6 +50,7 @@ pub enum Choice {
     /// Without a team, it is asked for.
     JoinTeam(Vec<UserId>, Option<TeamId>),
     NewTeam,
+    MapRoster,
     MarkLeavers(Vec<UserId>),
     /// `None` is no job.
     GiveJob(Vec<UserId>, Option<String>),
@@ -92,6 +95,7 @@ pub enum FormKind {
     AccessFile,
     Exports,
     Roster,
+    RosterMapping(PathBuf),
     NewTeam,
     Onboard,
     Move(UserId),

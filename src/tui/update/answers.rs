@@ -79,6 +79,7 @@ fn choose(state: &mut State, choice: Choice) {
         Choice::NewPerson => joining::ask_for_joiner(state),
         Choice::JoinTeam(users, team) => teams::join(state, users, team),
         Choice::NewTeam => teams::ask_for_new(state),
+        Choice::MapRoster => roster::ask_for_mapping(state),
         Choice::MarkLeavers(users) => roster::mark_leavers(state, &users),
         Choice::GiveJob(users, job) => notes::give_job(state, users, job),
 
@@ -129,6 +130,7 @@ fn submit(state: &mut State, kind: FormKind, values: &Values) -> Result<(), Stri
         FormKind::AccessFile => access_file::submit_path(state, values),
         FormKind::Exports => cost::submit_exports(state, values),
         FormKind::Roster => roster::submit_file(state, values),
+        FormKind::RosterMapping(path) => roster::submit_mapping(state, path, values),
         FormKind::NewTeam => teams::submit_new(state, values),
         FormKind::Onboard => joining::submit_joiner(state, values),
         FormKind::Move(user) => joining::submit_move(state, &user, values),

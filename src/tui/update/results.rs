@@ -37,7 +37,7 @@ pub fn receive(state: &mut State, event: Event) {
         Event::Fetched(ticket, result) => fetched(state, ticket, result),
         Event::Analysed(revision, analysis) => {
             state.work.is_analysing = false;
-            state.workspace.accept(analysis, revision);
+            state.workspace.accept(*analysis, revision);
         }
         Event::Decided(policy, saved) => decided(state, *policy, &saved),
         Event::Reread(files) => state.merge(files, state.workspace.revision()),

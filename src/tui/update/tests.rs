@@ -145,7 +145,7 @@ impl Console {
     }
 
     fn carry_out(&mut self, order: AnalysisOrder) {
-        self.send(Event::Analysed(order.revision, order.carry_out()));
+        self.send(Event::Analysed(order.revision, Box::new(order.carry_out())));
     }
 
     /// Until the analysis has caught up.

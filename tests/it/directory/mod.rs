@@ -237,6 +237,27 @@ fn the_demo_has_a_directory() {
     );
 }
 
+#[test]
+#[ignore = "needs a private gnome-keyring, which .ci/run starts"]
+fn a_private_key_is_kept_in_the_keyring_in_parts() {
+    let pem = fakes::private_key();
+    let mock = Mock::new(fakes::okta_with_dpop(&pem));
+    let bus = std::env::var("FIVEKEEP_TEST_BUS").unwrap();
+    let stage = Stage::small().with_env("DBUS_SESSION_BUS_ADDRESS", &bus);
+    stage
+        .pipe(
+            &format!("directory okta --url {} --client-id app", mock.url),
+            &pem,
+        )
+        .exits(0);
+    finds_both_leavers(&stage);
+
+    let profiles = stage.read("profiles.toml");
+    stage.run("directory --forget").exits(0);
+    stage.write("profiles.toml", profiles);
+    stage.run("roster").exits(2).says("no credential");
+}
+
 /// The GET requests of one whole read.
 fn requests((mock, stage): (Mock, Stage)) -> Vec<Seen> {
     stage.run("roster").exits(1);

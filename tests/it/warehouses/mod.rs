@@ -258,3 +258,48 @@ fn the_credential_is_kept_in_the_keyring() {
     stage.write("profiles.toml", profiles);
     assert_ne!(stage.run("cost --month 2026-02").code, 0);
 }
+
+#[test]
+fn a_refusal_comes_in_the_warehouses_own_words() {
+    let refusal = json!({"code": "390432", "message": "Network policy is required."});
+    failed_set_up("snowflake", move || reply(401, refusal.clone()))
+        .says("Network policy is required")
+        .never_says("Replace it");
+}
+
+#[test]
+fn a_quoted_name_is_quoted_once_and_a_cluster_is_no_warehouse() {
+    let mock = servers::snowflake();
+    let stage = stage_with_token();
+    stage
+        .run(&format!(
+            "warehouse snowflake --host {} --database '\"my db\"'",
+            mock.url
+        ))
+        .exits(0);
+    assert!(
+        first_statement(&mock)
+            .as_str()
+            .unwrap()
+            .contains(r#" "my db"."FIVETRAN_METADATA"."#)
+    );
+    let cluster = format!(
+        "warehouse databricks --host {} --compute sql/protocolv1/o/1/0123-abc",
+        mock.url
+    );
+    stage.run(&cluster).exits(2).says("path of a cluster");
+}
+
+#[test]
+fn databricks_is_asked_in_utc() {
+    let mock = servers::databricks();
+    connected("databricks", &mock)
+        .run("cost --month 2026-02")
+        .exits(0);
+    let in_utc = "CAST(TO_UTC_TIMESTAMP(`measured_date`, CURRENT_TIMEZONE()) AS DATE)";
+    assert!(
+        mock.seen()
+            .iter()
+            .any(|request| request.body.to_string().contains(in_utc))
+    );
+}

@@ -195,7 +195,14 @@ fn databricks_reply(request: &Seen, sql: &str, progress: Progress) -> Response {
         let status = json!({"state": "RUNNING"});
         return reply(200, json!({"statement_id": "s1", "status": status}));
     }
-    let columns = result.describe_columns(|name| json!({"name": name, "type_name": "STRING"}));
+    let columns = result.describe_columns(|name| {
+        let kind = if name == "measured_date" {
+            "TIMESTAMP"
+        } else {
+            "STRING"
+        };
+        json!({"name": name, "type_name": kind})
+    });
     let link = "/api/2.0/sql/statements/s1/result/chunks/1";
     let body = json!({
         "statement_id": "s1",
