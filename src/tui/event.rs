@@ -80,9 +80,9 @@ pub enum Fetched {
     Exports(Exports, UsageOrWhyNot),
     Timeline(Box<Timeline>),
     LatestChanges(Vec<LatestChange>),
-    Roster(Roster),
+    Roster(Box<Roster>),
     /// It may have settled tasks, so the files come with it.
-    Directory(Result<Roster>, LocalFiles, Showing),
+    Directory(Result<Box<Roster>>, LocalFiles, Showing),
     /// Nothing was sent: the catalog is on this host, which is not Fivetran's.
     UntrustedHost(String, LakeTrial),
     Lake(Box<LakeVerdict>, LocalFiles),

@@ -247,12 +247,12 @@ pub async fn fetch(session: Session, fetch: Fetch, loaded: Loaded) -> Result<Fet
                 Ok(roster)
             })
             .await?;
-            Ok(Fetched::Roster(roster))
+            Ok(Fetched::Roster(Box::new(roster)))
         }
         Fetch::Directory(showing) => {
             let roster = session.read_directory(&loaded.account).await;
             Ok(Fetched::Directory(
-                roster,
+                roster.map(Box::new),
                 local_files(&session, &loaded.account)?,
                 showing,
             ))

@@ -162,12 +162,12 @@ fn fetched(state: &mut State, ticket: Ticket, result: Result<Fetched>) {
         }
         Ok(Fetched::LatestChanges(changes)) => state.views.home.latest = Some(changes),
         Ok(Fetched::Roster(file)) => {
-            state.workspace.set_roster(file);
+            state.workspace.set_roster(*file);
             roster::present(state);
         }
         Ok(Fetched::Directory(result, files, showing)) => {
             state.merge(files, ticket.since);
-            roster::directory_arrived(state, result, showing);
+            roster::directory_arrived(state, result.map(|roster| *roster), showing);
         }
         Ok(Fetched::UntrustedHost(host, trial)) => lakes::ask_about_host(state, host, trial),
         Ok(Fetched::Lake(verdict, files)) => {
