@@ -112,7 +112,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     if !roster.is_directory && !comparison.unknown_causes().is_empty() {
         footer.push(
             "If a status means gone, give it with --left; if not, with --here. \
-         --status-column names a column, and --all-here says that there is none."
+             --status-column names a column, and --all-here says that there is none."
                 .into(),
         );
     }

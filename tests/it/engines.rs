@@ -183,12 +183,16 @@ fn connects_with_tls(place: &str) {
 /// PostgreSQL stands in for Redshift, with a type whose cast to text is of no use.
 fn reads_redshifts_super_and_the_older_table(login: &str) {
     psql(
-        "CREATE SCHEMA old; CREATE DOMAIN super AS bytea; CREATE FUNCTION \
-         public.json_serialize(super) RETURNS text RETURN convert_from($1, 'UTF8'); CREATE \
-        TABLE old.log AS SELECT time_stamp, connection_id, message_event, \
-        convert_to(message_data, 'UTF8')::super AS message_data FROM meta.log; CREATE TABLE \
-        old.connector AS SELECT * FROM meta.connection; GRANT USAGE ON SCHEMA old TO reader; \
-        GRANT SELECT ON ALL TABLES IN SCHEMA old TO reader",
+        "CREATE SCHEMA old;
+         CREATE DOMAIN super AS bytea;
+         CREATE FUNCTION public.json_serialize(super) RETURNS text RETURN convert_from($1, 'UTF8');
+         CREATE TABLE old.log AS
+           SELECT time_stamp, connection_id, message_event,
+                  convert_to(message_data, 'UTF8')::super AS message_data
+           FROM meta.log;
+         CREATE TABLE old.connector AS SELECT * FROM meta.connection;
+         GRANT USAGE ON SCHEMA old TO reader;
+         GRANT SELECT ON ALL TABLES IN SCHEMA old TO reader",
     );
     let stage = Stage::small().with_env("FIVEKEEP_WAREHOUSE_SECRET", "reader-password");
     stage

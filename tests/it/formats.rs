@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use crate::{
-    harness::{Look, Stage, fields, fixture_path, steps::Steps},
+    harness::{Look, SMALL, Stage, fields, fixture_path, steps::Steps},
     oracle,
 };
 
@@ -177,4 +177,27 @@ fn the_plan_journal_progress_and_posts_of_version_2_open() {
         .run("apply plan.json --yes")
         .exits(0)
         .says("airflow_v2");
+}
+
+#[test]
+fn the_owners_review_access_file_and_roster_layout_of_version_2_open() {
+    let story = SMALL.replace(
+        "prod = \"View Destination\"",
+        "prod = \"View Destination\", dev = \"View Destination\"",
+    );
+    let stage = Stage::new(&story);
+    copy(&fixture_path("formats/2-review"), &stage.path(""));
+    stage
+        .run("check --access access.toml --only access-differs")
+        .exits(0);
+
+    stage.write("people.csv", "Email,Status\nann@s.example,Fort\n");
+    let ann = stage
+        .json("roster people.csv")
+        .row("email", "ann@s.example");
+    assert_eq!(ann["status"], "left");
+
+    stage.run("review status").says("22 kept, 1 revoked");
+    stage.run("review close --yes").exits(0);
+    assert_eq!(stage.writes(), ["DELETE /v1/teams/t_readers/users/u_bob"]);
 }

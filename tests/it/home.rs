@@ -80,7 +80,7 @@ fn the_policy_can_say_what_a_custom_role_amounts_to() {
     let story = SMALL.replace(
         "[users]",
         "[custom_roles]\nAuditor = 'DESTINATION'\n[users]\nkim \
-     = { login = 1, on = { prod = 'Auditor' } }",
+         = { login = 1, on = { prod = 'Auditor' } }",
     );
     let stage = Stage::new(&story);
     assert_eq!(

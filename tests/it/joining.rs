@@ -17,7 +17,7 @@ fn like_copies_ordinary_teams_as_a_plain_member_and_says_what_it_left_out() {
     stage
         .run(
             "onboard zia@acme.example --name 'Zia Ash' --like kenji@acme.example --job analyst \
-         --yes",
+             --yes",
         )
         .exits(0)
         .says("Not copied from kenji@acme.example")

@@ -214,9 +214,9 @@ fn fivetrans_event_is_found_in_every_envelope() {
         ["delete_connector ann@corp.example"]
     );
 
-    let azure = "event_s,created_t \
-     [UTC],connector_name_s,data_actor_s\npause_connector,\"11/23/2026, 8:00:00.000 \
-    AM\",ads,ann@corp.example\n";
+    let azure = r#"event_s,created_t [UTC],connector_name_s,data_actor_s
+pause_connector,"11/23/2026, 8:00:00.000 AM",ads,ann@corp.example
+"#;
     stage.write("azure.csv", azure);
     assert_eq!(changes(&stage, "azure.csv --connection ads"), pause);
     if cfg!(unix) {

@@ -2,6 +2,7 @@
 
 mod fresh;
 mod placeholder;
+mod policy_edits;
 mod quota;
 mod reads;
 mod report;

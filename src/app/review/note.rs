@@ -63,8 +63,7 @@ impl fmt::Display for Note {
             ),
             Self::UnmatchedBreakGlass(address) => write!(
                 f,
-                "The policy's break-glass address {address} matches no user, so it protects \
-                 nobody."
+                "The policy's break-glass address {address} matches no user, so it protects nobody."
             ),
             Self::UnfinishedRun { number, title } => write!(
                 f,

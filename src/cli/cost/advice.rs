@@ -128,7 +128,7 @@ pub fn savings(facts: Facts, ledger: &Ledger, program: &str) -> Result<Answer> {
         .warn([USE_IS_UNKNOWN.to_owned()])
         .footer([format!(
             "`{program} pause CONNECTION` pauses one. The console's Cost tab can \
-         also exclude a table."
+             also exclude a table."
         )]))
 }
 

@@ -284,7 +284,7 @@ impl AccessReview {
         (count > 0).then(|| {
             format!(
                 "there is no reviewer for {}, as nobody reviews their own \
-         access and there is no other administrator",
+                 access and there is no other administrator",
                 text::count(count, "row")
             )
         })
@@ -308,7 +308,7 @@ impl AccessReview {
                 Error::input(message).with_details(owed.chain(self.without_reviewer()).collect());
             return Err(error.hint(
                 "Import the missing sheets, or record those rows as not \
-             reviewed with --unreviewed.",
+                 reviewed with --unreviewed.",
             ));
         }
         self.closing = Some(closing);

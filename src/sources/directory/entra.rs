@@ -188,7 +188,7 @@ pub(super) async fn read(
         if nested > 0 {
             people.warnings.push(format!(
                 "the group {name} holds {}, whose members Entra \
-             neither provisions nor lets sign in",
+                 neither provisions nor lets sign in",
                 text::count(nested, "other group")
             ));
         }

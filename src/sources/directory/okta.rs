@@ -170,7 +170,7 @@ pub(super) async fn read(
         }
         people.ensure_some(
             "A service app sees nobody until it has an administrator's role, \
-         such as Read-only Administrator.",
+             such as Read-only Administrator.",
         )?;
     }
     for group in okta.list::<Group>(url(&["groups"])?, page).await? {

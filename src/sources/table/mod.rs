@@ -240,14 +240,11 @@ impl Table {
     }
 
     pub fn backslash_escapes(&self) -> Error {
-        self.error(
-            "the file has backslash escapes, where CSV has \
-         quotes",
-        )
-        .hint(
-            "Export it as standard CSV: with CSV HEADER in psql, \
-        FIELD_OPTIONALLY_ENCLOSED_BY='\"' in Snowflake, or the option escape='\"' in Spark.",
-        )
+        self.error("the file has backslash escapes, where CSV has quotes")
+            .hint(
+                "Export it as standard CSV: with CSV HEADER in psql, \
+             FIELD_OPTIONALLY_ENCLOSED_BY='\"' in Snowflake, or the option escape='\"' in Spark.",
+            )
     }
 
     pub fn warn(&mut self, cause: impl Display) {

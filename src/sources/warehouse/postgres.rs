@@ -1,13 +1,12 @@
 //! PostgreSQL and Redshift, over the simple query protocol, in which every value is text.
 
 use std::time::Duration;
-use tokio_postgres::Socket;
-use tokio_postgres::tls::MakeTlsConnect;
 
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
 use tokio_postgres::{
-    Client, Config, NoTls, SimpleColumn, SimpleQueryMessage, SimpleQueryRow, config::SslMode,
+    Client, Config, NoTls, SimpleColumn, SimpleQueryMessage, SimpleQueryRow, Socket,
+    config::SslMode, error::SqlState, tls::MakeTlsConnect,
 };
 
 use super::tls;
@@ -15,12 +14,14 @@ use super::{
     query::{Column, QUERY_TIMEOUT, QueryError, ResultSet},
     required,
 };
-use crate::error::Exit;
 use crate::{
     error::{Error, Result, root_cause},
     http,
     store::{Dialect, Location},
 };
+
+/// What `pg_hba.conf` answers to a login in plain text that it has no line for.
+const TLS_IS_REQUIRED: SqlState = SqlState::INVALID_AUTHORIZATION_SPECIFICATION;
 
 pub struct Postgres {
     client: Client,
@@ -83,27 +84,29 @@ async fn log_in(location: &Location, password: &SecretString) -> Result<Client> 
     let address = parse_host(required(&location.host, "--host")?)
         .ok_or_else(|| Error::input("the database's --host is HOST or HOST:PORT"))?;
     let mut config = config(location, &address, password)?;
-    let with_tls = match tls::connector(&address, location.ca.as_deref()) {
-        Ok(tls) => connect(&config, tls).await,
-        Err(error) => Err(error),
+    let tls = tls::connector(&address, location.ca.as_deref());
+    let refusal = match tls {
+        Ok(tls) => match connect(&config, tls).await {
+            Err(error) if tls::is_distrusted(&error) => login_error(error),
+            other => return other.map_err(login_error),
+        },
+        Err(error) => error,
     };
-    // On this machine a server may have a certificate that nobody trusts, and need none.
-    if config.get_ssl_mode() == SslMode::Prefer
-        && let Err(error) = &with_tls
-        && error.exit == Exit::Unfinished
-    {
-        return connect(config.ssl_mode(SslMode::Disable), NoTls)
-            .await
-            .or(with_tls);
+    if config.get_ssl_mode() != SslMode::Prefer {
+        return Err(refusal);
     }
-    with_tls
+    // On this machine a server may have a certificate that nobody trusts, and need none.
+    match connect(config.ssl_mode(SslMode::Disable), NoTls).await {
+        Err(error) if error.code() == Some(&TLS_IS_REQUIRED) => Err(refusal),
+        other => other.map_err(login_error),
+    }
 }
 
-async fn connect<T>(config: &Config, tls: T) -> Result<Client>
+async fn connect<T>(config: &Config, tls: T) -> Result<Client, tokio_postgres::Error>
 where
     T: MakeTlsConnect<Socket, Stream: Send + 'static>,
 {
-    let (client, connection) = config.connect(tls).await.map_err(login_error)?;
+    let (client, connection) = config.connect(tls).await?;
     tokio::spawn(connection);
     Ok(client)
 }
