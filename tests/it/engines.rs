@@ -281,7 +281,11 @@ fn emulated_databricks() {
         money: "DECIMAL(12,2)",
         time: "TIMESTAMP",
     };
-    for sql in fill_statements(|table| format!("`db`.`meta`.`{table}`"), &types) {
+    let mut statements = fill_statements(|table| format!("`db`.`meta`.`{table}`"), &types);
+    // The emulator lacks these two of Databricks's functions, and runs in UTC.
+    statements.push("CREATE MACRO to_utc_timestamp(moment, place) AS moment".into());
+    statements.push("CREATE MACRO current_timezone() AS 'UTC'".into());
+    for sql in statements {
         create(
             "2.0/sql/statements",
             json!({"statement": sql, "warehouse_id": id}),
