@@ -10,6 +10,7 @@ use super::table::json::{self, Record, Records};
 use super::values::WrittenTime;
 use crate::activity::{Event, Filter, Origin, Timeline};
 use crate::error::{Error, Result};
+use crate::store::files::cannot_read;
 use crate::text;
 
 /// A log service may begin with lines of its own.
@@ -170,17 +171,29 @@ fn records(path: &Path) -> Result<Option<Records>> {
     }))))
 }
 
+/// A file in which no record is whole JSON gets an error that says so.
 pub fn has_events(path: &Path) -> Result<bool> {
+    let mut first_broken = None;
+    let mut has_whole_record = false;
     for record in records(path)?
         .into_iter()
         .flatten()
         .take(FIRST_EVENT_WITHIN)
     {
-        if events_in(record?).is_ok() {
+        let record = record?;
+        if let Err(why) = &record.value {
+            first_broken.get_or_insert(format!("line {}: {why}", record.number));
+            continue;
+        }
+        has_whole_record = true;
+        if events_in(record).is_ok() {
             return Ok(true);
         }
     }
-    Ok(false)
+    match first_broken {
+        Some(problem) if !has_whole_record => Err(cannot_read(path, problem)),
+        _ => Ok(false),
+    }
 }
 
 fn add(sent: Sent, timeline: &mut Timeline, filter: &Filter) -> Result<(), String> {

@@ -17,6 +17,7 @@ use super::{
     work::{Fetch, Job, Ticket},
     workspace::AnalysisOrder,
 };
+use crate::tui::saver::Saver;
 use crate::{app::Session, error::Result, fivetran::Traffic};
 
 pub struct Driver {
@@ -30,6 +31,7 @@ pub struct Driver {
     traffic: Option<watch::Receiver<Traffic>>,
     /// Stops the current job.
     stop: CancellationToken,
+    pub saver: Saver,
 }
 
 impl Driver {
@@ -69,6 +71,7 @@ impl Driver {
             sender,
             events,
             stop: CancellationToken::new(),
+            saver: Saver::default(),
         };
         driver.handle(Event::Opened(cached));
         Ok(driver)
@@ -99,6 +102,7 @@ impl Driver {
                 Effect::Stop => self.stop.cancel(),
                 Effect::Fetch(ticket, fetch) => self.fetch(ticket, fetch),
                 Effect::Analyse(order) => self.analyse(*order),
+                Effect::SaveProgress => self.save_progress(),
                 Effect::File(effect) => {
                     let event = self.touch_files(effect).unwrap_or_else(Event::Failed);
                     effects.extend(update(&mut self.state, event, Timestamp::now()));
@@ -121,6 +125,8 @@ impl Driver {
             Some(session) => session.clone(),
             None => self.session.switched_to(name)?,
         };
+        // The other profile may be for the same account, and read the same progress.
+        self.saver.finish();
         let next = Self::new(session, self.state.size)?;
         let old = std::mem::replace(self, next);
         old.stop.cancel();
@@ -147,10 +153,6 @@ impl Driver {
             }
             FileEffect::AccessFile(effect) => {
                 jobs::change_access_file(session, effect, state.facts(), state.projected())?
-            }
-            FileEffect::SaveProgress => {
-                progress.write(&session.home, &account.id)?;
-                Event::Tick
             }
             FileEffect::SavePassReport => {
                 Event::Saved(session.save_pass_report(state.facts(), progress)?)
@@ -199,6 +201,18 @@ impl Driver {
         let sender = self.sender.clone();
         tokio::spawn(async move {
             sender.send(Event::Fetched(ticket, work.await)).ok();
+        });
+    }
+
+    fn save_progress(&mut self) {
+        let progress = self.state.workspace.progress().clone();
+        let home = self.session.home.clone();
+        let account = self.state.account().id.clone();
+        let sender = self.sender.clone();
+        self.saver.start(move || {
+            if let Err(error) = progress.write(&home, &account) {
+                sender.send(Event::Failed(error)).ok();
+            }
         });
     }
 

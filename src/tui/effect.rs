@@ -26,6 +26,7 @@ pub enum Effect {
     Stop,
     Fetch(Ticket, Fetch),
     Analyse(Box<AnalysisOrder>),
+    SaveProgress,
     File(FileEffect),
     Terminal(TerminalEffect),
     /// After all the other effects, since the state does not outlive it.
@@ -40,7 +41,6 @@ pub enum FileEffect {
     /// Reads the policy and the journal again.
     Reread,
     Save(Document),
-    SaveProgress,
     SavePassReport,
     SaveChargeback(Box<Statement>, Payer),
     AccessReview(ReviewEffect),

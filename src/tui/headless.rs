@@ -179,6 +179,7 @@ impl Headless {
         while !self.driver.state.work.is_idle() {
             self.step();
         }
+        self.driver.saver.finish();
         self
     }
 

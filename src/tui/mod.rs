@@ -34,6 +34,7 @@ mod driver;
 mod jobs;
 
 mod headless;
+mod saver;
 mod terminal;
 
 pub use headless::Headless;

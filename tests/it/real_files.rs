@@ -240,3 +240,15 @@ fn backslash_escapes_are_named_with_the_way_out() {
             .says("standard CSV");
     }
 }
+
+#[test]
+fn json_that_is_broken_is_called_that() {
+    let stage = Stage::small();
+    stage.write("export.json", "{\"incremental_rows\": 5,}\n");
+    for command in ["cost", "activity"] {
+        stage
+            .run(&format!("{command} --from export.json"))
+            .exits(2)
+            .says("line 1: it is not a whole JSON object");
+    }
+}

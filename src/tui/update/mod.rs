@@ -11,7 +11,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{
-    effect::{Effect, FileEffect},
+    effect::Effect,
     event::Event,
     page::Page,
     state::State,
@@ -50,7 +50,7 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
         state.ask_for(Effect::Analyse(Box::new(order)));
     }
     if state.workspace.take_unsaved() {
-        state.ask_for(FileEffect::SaveProgress);
+        state.ask_for(Effect::SaveProgress);
     }
     state.take_effects()
 }

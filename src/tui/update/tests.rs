@@ -182,9 +182,7 @@ fn staging_orders_an_analysis_and_does_not_wait_for_it() {
     console.create_team('a');
     assert_eq!(console.staged(), ["Create team a"]);
     assert!(!console.state.workspace.is_analysed());
-    assert!(
-        console.has_asked_for(|effect| matches!(effect, Effect::File(FileEffect::SaveProgress)))
-    );
+    assert!(console.has_asked_for(|effect| matches!(effect, Effect::SaveProgress)));
 
     console.analyse();
     assert_eq!(console.state.projected().account.teams.len(), 1);
