@@ -1,7 +1,5 @@
 //! The profile's identity provider: keeping its settings, reading it, and what that settles.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use secrecy::SecretString;
 
@@ -96,7 +94,7 @@ impl Session {
             return;
         }
         match self.read_directory(account).await {
-            Ok(roster) => inputs.roster = Some(Arc::new(roster)),
+            Ok(roster) => inputs.set_roster(roster, text::day(Timestamp::now())),
             Err(error) => inputs.directory_failure = Some(error.message),
         }
     }

@@ -192,7 +192,18 @@ fn advice_on_grant(
     role: &Role,
     term: Option<Term>,
 ) -> Option<String> {
-    if term.is_some() {
+    if let Some(term) = term {
+        let running = facts.policy.temporary_grant(facts.account, holder, scope);
+        if let Some(running) = running
+            && matches!(term, Term::For(_))
+            && facts.account.roles.same(Some(&running.role), Some(role))
+            && term.end(facts.now).is_ok_and(|end| end < running.until)
+        {
+            let end = text::moment(running.until);
+            return Some(format!(
+                "It already runs until {end}, and only --until shortens that."
+            ));
+        }
         return Some(NO_EXPIRY.into());
     }
     let Holder::User(_) = holder else { return None };

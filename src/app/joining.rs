@@ -223,7 +223,10 @@ fn not_copied(facts: Facts, colleague: &User) -> Option<String> {
                 left_out.push(format!("managing {place}"));
             }
             Scope::Team(_) => {}
-            _ => left_out.push(account.describe_grant(scope, role)),
+            _ => left_out.push(format!(
+                "the direct role {}",
+                account.describe_grant(scope, role)
+            )),
         }
     }
     (!left_out.is_empty()).then(|| {
@@ -235,7 +238,8 @@ fn not_copied(facts: Facts, colleague: &User) -> Option<String> {
     })
 }
 
-/// A warning for each joiner or mover whom a plan gives more than their job allows.
+/// A warning for each person whom a plan places, or gives a role, and who then holds more than
+/// their job allows.
 pub(super) fn beyond_jobs(compiled: &Compiled, facts: Facts) -> Vec<String> {
     let operations = compiled
         .plan
@@ -245,7 +249,9 @@ pub(super) fn beyond_jobs(compiled: &Compiled, facts: Facts) -> Vec<String> {
     let placings = operations.filter(|operation| {
         matches!(
             operation,
-            Operation::Onboard { .. } | Operation::Move { .. }
+            Operation::Onboard { .. }
+                | Operation::Move { .. }
+                | Operation::SetRole { to: Some(_), .. }
         )
     });
     let people = placings.flat_map(Operation::subjects).collect_vec();

@@ -137,7 +137,7 @@ impl Outlook {
             ),
         };
         if waiting > 0 {
-            verdict += &format!(". Waiting on manual tasks: {waiting}");
+            verdict += &format!(". Findings that wait on a manual task: {waiting}");
         }
         verdict + "."
     }

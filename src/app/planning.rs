@@ -6,9 +6,11 @@ use jiff::Timestamp;
 
 use super::access::takes_from_many;
 use super::{Freshness, Loaded, Request, Review, Session, joining, review::Note, verify};
+use crate::account::Object;
 use crate::checks::Check;
 use crate::fivetran;
 use crate::plan::Staged;
+use crate::roster::Leavers;
 use crate::{
     account::{Account, Need},
     checks::{CheckInputs, Facts},
@@ -41,11 +43,11 @@ impl Session {
         self.review_on(plan, loaded)
     }
 
-    pub async fn review_draft(&self, draft: &Draft) -> Result<Review> {
+    pub async fn review_draft(&self, draft: &Draft, leavers: Leavers) -> Result<Review> {
         let mut loaded = self.read_for_planning().await?;
         self.deepen(&mut loaded, &draft.needs()).await?;
         let compile = |facts: Facts| Ok((draft.compile(facts, &draft.title()), Vec::new()));
-        let mut review = self.plan_on(loaded, compile).await?;
+        let mut review = self.plan_on(loaded, leavers, compile).await?;
         let mut findings = draft.operations.iter().filter_map(Staged::finding);
         if findings.any(|finding| finding.check == Check::AccessDiffers) {
             review.notes.extend(takes_from_many(
@@ -89,8 +91,17 @@ impl Session {
         }
 
         request.ensure_means_no_namesake(&loaded.account, &history)?;
+        // The directory is as much to read as the account, so a small request does without it.
+        let mut known = CheckInputs::default();
+        if request.is_about_everything() {
+            self.add_directory(&mut known, &loaded.account).await;
+        }
+        let unread = known
+            .directory_failure
+            .map(|why| format!("Leavers are not known: {why}"));
+        others.extend(unread.map(Note::Caution));
         let mut review = self
-            .plan_on(loaded, compile)
+            .plan_on(loaded, known.leavers, compile)
             .await
             .map_err(|error| with_notes(error, &others))?;
         review.notes.extend(others);
@@ -125,9 +136,13 @@ impl Session {
     pub(super) async fn plan_on(
         &self,
         mut loaded: Loaded,
+        leavers: Leavers,
         compile: impl Fn(Facts) -> Result<Planned>,
     ) -> Result<Review> {
-        let mut inputs = CheckInputs::default();
+        let mut inputs = CheckInputs {
+            leavers,
+            ..CheckInputs::default()
+        };
 
         loop {
             let (compiled, notes) = compile(Facts {
@@ -149,13 +164,12 @@ impl Session {
                 continue;
             }
 
-            let beyond_jobs = joining::beyond_jobs(&compiled, loaded.facts());
+            let mut cautions = joining::beyond_jobs(&compiled, loaded.facts());
+            cautions.extend(gains_of_leavers(&compiled, &inputs.leavers));
             let mut review = self.review_on(compiled.plan, loaded)?;
             review.left_out = compiled.left_out;
             review.notes.extend(notes);
-            review
-                .notes
-                .extend(beyond_jobs.into_iter().map(Note::Caution));
+            review.notes.extend(cautions.into_iter().map(Note::Caution));
             review
                 .notes
                 .extend(compiled.cancelled.into_iter().map(Note::Cancelled));
@@ -173,6 +187,24 @@ impl Session {
             Timestamp::now(),
         )
     }
+}
+
+/// A warning for each leaver who would gain something.
+fn gains_of_leavers(compiled: &Compiled, leavers: &Leavers) -> BTreeSet<String> {
+    let mut warnings = BTreeSet::new();
+    for shift in &compiled.plan.access_diff {
+        if !shift.gained.is_empty()
+            && let Object::User(id) = &shift.who
+            && let Some(user) = compiled.after.users.get(id)
+            && let Some(left) = leavers.about(user)
+        {
+            warnings.insert(format!(
+                "{} {left}, and this gives them access.",
+                user.email
+            ));
+        }
+    }
+    warnings
 }
 
 pub(super) fn ensure_complete(account: &Account) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Review, Session, Unfinished, planning::Planned, review::Note, verify};
+use crate::roster::Leavers;
 use crate::{
     account::{Holder, Need, Object},
     checks::Facts,
@@ -57,7 +58,7 @@ impl Session {
         self.deepen(&mut loaded, &needs_to_undo(&history, run))
             .await?;
         let mut review = self
-            .plan_on(loaded, |facts| {
+            .plan_on(loaded, Leavers::NONE, |facts| {
                 Ok(reverse(&history, run, deleted_users, facts))
             })
             .await?;

@@ -9,6 +9,7 @@ use jiff::{Timestamp, civil::Date};
 use super::{Check, Input};
 use crate::access_file::AccessFile;
 use crate::account::{AccessCounts, Installations, Reach, User};
+use crate::roster::Leavers;
 use crate::{
     account::{Account, DestinationId},
     cost::{Curve, Ledger, Usage},
@@ -34,6 +35,8 @@ pub struct CheckInputs {
     /// An error is a source that is set up and could not be read.
     pub usage: Option<Result<Arc<Usage>, String>>,
     pub roster: Option<Arc<Roster>>,
+    /// By the roster. A plan is compiled with these alone, and adds none of them to a team.
+    pub leavers: Leavers,
     /// Why the directory, which is set up, gave no roster.
     pub directory_failure: Option<String>,
     /// An earlier snapshot, against which drift is measured.
@@ -48,6 +51,11 @@ pub struct CheckInputs {
 }
 
 impl CheckInputs {
+    pub fn set_roster(&mut self, roster: Roster, today: Date) {
+        self.leavers = Leavers::of(&roster, today);
+        self.roster = Some(Arc::new(roster));
+    }
+
     pub fn has(&self, input: Input) -> bool {
         match input {
             Input::Usage => self.usage.is_some(),
@@ -66,6 +74,7 @@ impl CheckInputs {
 static NO_INPUTS: CheckInputs = CheckInputs {
     usage: None,
     roster: None,
+    leavers: Leavers::NONE,
     directory_failure: None,
     baseline: None,
     access: None,

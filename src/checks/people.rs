@@ -91,11 +91,11 @@ fn power_over_prod(facts: Facts, user: &User) -> Option<String> {
 }
 
 impl Facts<'_> {
-    /// Whether step 1 flags them: dormant, suspended, or invited long ago.
+    /// Whether they have left, or step 1 flags them: dormant, suspended, or invited long ago.
     pub fn is_away(self, user: &User) -> bool {
         let limits = &self.policy.thresholds;
         let is_idle_for = |days: u32| user.idle_days(self.now) >= Some(days.into());
-        if user.suspended {
+        if user.suspended || self.inputs.leavers.about(user).is_some() {
             return true;
         }
         if user.invited {

@@ -4,6 +4,7 @@ mod address;
 mod columns;
 mod compare;
 mod groups;
+mod leavers;
 mod status;
 mod vocabulary;
 
@@ -18,6 +19,7 @@ pub use self::{
     address::address,
     columns::{Columns, Layout},
     compare::{Comparison, Standing},
+    leavers::Leavers,
     status::{Presence, is_placeholder, stands_for_no_date},
 };
 

@@ -165,8 +165,8 @@ pub async fn run(
             loaded = session.load().await?;
             session.close_task(&mut loaded, &id, &note).await?;
         }
-        Job::Review(draft) => {
-            return reviewed(Decisions::new(session.review_draft(&draft).await?)).await;
+        Job::Review(draft, leavers) => {
+            return reviewed(Decisions::new(session.review_draft(&draft, leavers).await?)).await;
         }
         Job::Resume(plan) => {
             return reviewed(Decisions::resumed(session.review(*plan).await?)).await;

@@ -5,6 +5,7 @@ use std::{collections::HashMap, path::PathBuf};
 use jiff::Timestamp;
 
 use super::workspace::{Exports, Revision};
+use crate::roster::Leavers;
 use crate::{
     account::{DestinationId, UserId},
     activity::Filter,
@@ -26,7 +27,7 @@ pub enum Job {
     Deepen(Vec<UserId>),
     /// Read a connection's tables, then stage the exclusion of this one.
     Exclude(Stream, TableName),
-    Review(Draft),
+    Review(Draft, Leavers),
     Resume(Box<Plan>),
     Undo(u32),
     /// Skip or reopen these operations, which has the whole plan rehearsed again.

@@ -9,6 +9,7 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::app::{AccessOrWhyNot, last_closed};
+use crate::text;
 use crate::{
     account::{Account, AccountId},
     app::{Analysis, Loaded, OpenTask, Outdated, lake_losses, open_tasks},
@@ -293,8 +294,8 @@ impl Workspace {
         self.revise(Outdated::Everything);
     }
 
-    pub fn set_roster(&mut self, roster: Roster) {
-        self.inputs.roster = Some(Arc::new(roster));
+    pub fn set_roster(&mut self, roster: Roster, now: Timestamp) {
+        self.inputs.set_roster(roster, text::day(now));
         self.revise(Outdated::Everything);
     }
 

@@ -278,3 +278,12 @@ fn the_console_onboards_hands_over_and_closes_remaining_paths() {
     console.answer("Remove").review().confirm_and_apply();
     assert_eq!(reaches(&stage, "gone@"), [""; 0]);
 }
+
+#[test]
+fn a_grant_beyond_someones_job_is_pointed_out() {
+    Stage::small()
+        .policy("people.'bob@s.example'.job = 'analyst'")
+        .run("grant bob@s.example manage prod --yes")
+        .exits(0)
+        .says("holds more than the job analyst allows");
+}

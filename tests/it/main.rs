@@ -29,6 +29,7 @@ mod joining;
 mod keys;
 mod lakes;
 mod layers;
+mod leavers;
 mod limits;
 mod looking;
 mod mock;

@@ -155,3 +155,14 @@ fn the_console_grants_for_a_time_and_ends_it_early() {
         ]
     );
 }
+
+#[test]
+fn a_shorter_duration_says_that_it_changes_nothing() {
+    let stage = Stage::small();
+    let grant = "grant bob@s.example edit dev --reason fix --yes --for";
+    stage.run(&format!("{grant} 4h")).exits(0);
+    stage
+        .run(&format!("{grant} 1h"))
+        .exits(0)
+        .says("only --until shortens that");
+}

@@ -48,7 +48,7 @@ impl AccessUpdate {
         if leavers.is_empty() {
             let count = text::count(self.mismatches.len(), "difference");
             return format!(
-                "This leaves {count} from {path}, which its next plan would take back."
+                "This run has made {count} from {path}, which its next plan would take back."
             );
         }
         format!("{path} still lists {leavers}. It will not give them access again.")

@@ -6,6 +6,7 @@ use super::{ensure_read_whole, read_access_file, read_text};
 use crate::account::Team;
 use crate::account::TeamId;
 use crate::account::stand_in;
+use crate::roster::Leavers;
 use crate::{
     access_file::{AccessFile, Mismatch},
     account::{Account, Direction, Object, Shift},
@@ -76,7 +77,7 @@ impl Session {
             let (draft, notes) = planned.map_err(|error| error.about(path.display()))?;
             Ok((draft.compile(facts, &title), notes))
         };
-        let mut review = self.plan_on(loaded, compile).await?;
+        let mut review = self.plan_on(loaded, Leavers::NONE, compile).await?;
         if let Some(note) = takes_from_many(&review.plan.access_diff, &review.loaded.account) {
             if request.removals != Removals::Unlimited {
                 let hint = "No plan was saved. If that is meant, add --allow-many. --add-only \

@@ -171,6 +171,10 @@ impl Person<'_> {
         if self.user.has_api_key == Some(true) {
             remedy = remedy.with_caution("Their API key loses it too.");
         }
+        if let Some(left) = self.facts.inputs.leavers.about(self.user) {
+            let who = &self.user.email;
+            remedy = remedy.with_caution(&format!("{who} {left}, and should be offboarded."));
+        }
         remedy.unless(self.shelter())
     }
 

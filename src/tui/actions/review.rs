@@ -40,7 +40,11 @@ pub fn open(state: &mut State) {
         .or(cannot_stage(state))
     {
         Some(why) => state.warn(why),
-        None => state.start(Job::Review(state.workspace.staged().clone())),
+        None => {
+            let draft = state.workspace.staged().clone();
+            let leavers = state.workspace.inputs().leavers.clone();
+            state.start(Job::Review(draft, leavers));
+        }
     }
 }
 
@@ -60,7 +64,7 @@ pub fn arrived(
     state.merge(aftermath.files, ticket.since);
 
     let draft = match job {
-        Job::Review(draft) => {
+        Job::Review(draft, _) => {
             if is_policy_newer
                 || !state
                     .workspace

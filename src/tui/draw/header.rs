@@ -131,7 +131,7 @@ fn progress(state: &State) -> Option<Piece> {
     let done = state.work.traffic.done;
     let total = state.work.traffic.total;
     match state.work.job() {
-        Some(Job::Load | Job::Review(_) | Job::Resume(_) | Job::Undo(_)) if done < total => {
+        Some(Job::Load | Job::Review(..) | Job::Resume(_) | Job::Undo(_)) if done < total => {
             Some(toned(format!("reading {done}/{total}"), Tone::Warn))
         }
         Some(Job::Reconsider(..)) => Some(toned("checking", Tone::Warn)),

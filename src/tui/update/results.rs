@@ -162,7 +162,7 @@ fn fetched(state: &mut State, ticket: Ticket, result: Result<Fetched>) {
         }
         Ok(Fetched::LatestChanges(changes)) => state.views.home.latest = Some(changes),
         Ok(Fetched::Roster(file)) => {
-            state.workspace.set_roster(*file);
+            state.workspace.set_roster(*file, state.now);
             roster::present(state);
         }
         Ok(Fetched::Directory(result, files, showing)) => {

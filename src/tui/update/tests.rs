@@ -62,7 +62,7 @@ fn with_scim() -> Policy {
 
 /// What a review job comes back with.
 fn reviewed(job: &Job) -> Finished {
-    let Job::Review(draft) = job else {
+    let Job::Review(draft, _) = job else {
         panic!("not a review: {job:?}");
     };
     let loaded = Loaded {
@@ -292,7 +292,7 @@ fn a_review_of_something_that_was_unstaged_meanwhile_is_asked_for_again() {
     console.send(Event::Finished(ticket, Ok(reviewed(&job))));
 
     assert_ne!(console.state.screen.page(), Page::Review);
-    let (_, Job::Review(draft)) = console.take_job() else {
+    let (_, Job::Review(draft, _)) = console.take_job() else {
         panic!("no review was asked for");
     };
     assert_eq!(draft.operations.len(), 1);
