@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
+use super::parse::TEAM_KEYS;
 use super::{
     AccessFile, Context, Mismatch, VERSION, lists,
     names::Names,
@@ -18,15 +19,6 @@ use crate::{
 const PREFACE: &str =
     "# Who holds what in Fivetran. `fivekeep plan --access` makes the account match this file.";
 const LISTS: [&str; 2] = ["managers", "members"];
-const KEY_ORDER: [&str; 7] = [
-    "description",
-    "previously",
-    "managers",
-    "members",
-    "account_role",
-    "destinations",
-    "connections",
-];
 /// A longer table of roles gets a line for each.
 const WIDEST_INLINE_TABLE: usize = 80;
 
@@ -412,7 +404,7 @@ fn is_empty(item: &Item) -> bool {
 
 /// Puts an entry's keys in their usual order, and its places in the alphabet's.
 fn tidy(entry: &mut Table) {
-    let rank = |key: &str| KEY_ORDER.iter().position(|usual| *usual == key);
+    let rank = |key: &str| TEAM_KEYS.iter().position(|usual| *usual == key);
     entry.sort_values_by(|a, _, b, _| rank(a.get()).cmp(&rank(b.get())));
     for (mut key, item) in entry.iter_mut() {
         let Some(roles) = item.as_inline_table_mut() else {

@@ -14,7 +14,8 @@ use crate::{
 
 const FILE_KEYS: &[&str] = &["version", "account", "exclusive", "teams", "users"];
 const USER_KEYS: &[&str] = &["account_role", "destinations", "connections"];
-const TEAM_KEYS: &[&str] = &[
+/// In the order in which an entry is written.
+pub(super) const TEAM_KEYS: &[&str] = &[
     "description",
     "previously",
     "managers",

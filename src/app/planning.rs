@@ -1,6 +1,7 @@
 //! From a request, a draft or a saved plan to its review, on a fresh read of the account.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -158,9 +159,8 @@ impl Session {
             // cost.
             if !compiled.plan.leavers.is_empty() && inputs.installations.is_empty() {
                 inputs.installations = fivetran::installations(self.client()?).await;
-                inputs.usage = self
-                    .usage_for_checks(&loaded.account, Freshness::Cached)
-                    .await;
+                let usage = self.usage_or_why_not(Freshness::Cached).await;
+                inputs.usage = usage.map(|usage| usage.map(Arc::new));
                 continue;
             }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::table::Table;
+use super::table::is_workbook;
 use super::table::json::{self, Record, Records};
 use super::values::WrittenTime;
 use crate::activity::{Event, Filter, Origin, Timeline};
@@ -142,10 +143,9 @@ fn may_head_events(headers: &[String]) -> bool {
 
 /// JSON as it is, and each row of a table as an object.
 fn records(path: &Path) -> Result<Option<Records>> {
-    let is_workbook = path
-        .extension()
-        .is_some_and(|ending| ending.eq_ignore_ascii_case("xlsx"));
-    if !is_workbook && let Some(records) = json::records(path)? {
+    if !is_workbook(path)
+        && let Some(records) = json::records(path)?
+    {
         return Ok(Some(records));
     }
     let Some(mut table) = Table::open(path, &may_head_events)? else {

@@ -1,10 +1,6 @@
 //! The one table of keys. It drives dispatch, the footer, the help, the go-to commands and the key
 //! reference.
 
-use std::cmp::Reverse;
-
-use itertools::Itertools;
-
 use super::actions::access_file;
 use super::actions::{joining, pause, temporary};
 use super::{
@@ -543,27 +539,4 @@ pub fn find(page: Page, key: &str) -> Option<&'static Binding> {
     BINDINGS
         .iter()
         .find(|binding| binding.keys.contains(&key) && binding.applies_on(page))
-}
-
-/// The key reference, as Markdown tables.
-pub fn reference() -> String {
-    let mut groups = BINDINGS
-        .iter()
-        .map(|binding| binding.pages)
-        .unique()
-        .collect_vec();
-    groups.sort_by_key(|pages| (!pages.is_empty(), Reverse(pages.len())));
-    let mut text = String::new();
-    for pages in groups {
-        let title = if pages.is_empty() {
-            "Everywhere".into()
-        } else {
-            pages.iter().join(", ")
-        };
-        text += &format!("\n### {title}\n\n| Key | What it does |\n|---|---|\n");
-        for binding in BINDINGS.iter().filter(|binding| binding.pages == pages) {
-            text += &format!("| `{}` | {} |\n", binding.keys.join("` `"), binding.help);
-        }
-    }
-    text
 }

@@ -10,7 +10,8 @@ use tokio::runtime::Runtime;
 use unicode_width::UnicodeWidthStr;
 
 use super::{
-    bindings, draw::draw, driver::Driver, effect::TerminalEffect, event::Event, keyboard::key_named,
+    draw::draw, driver::Driver, effect::TerminalEffect, event::Event, key_reference,
+    keyboard::key_named,
 };
 use crate::access_file::{self, AccessFile};
 use crate::app::{Removals, follow_access_file};
@@ -65,7 +66,7 @@ impl Headless {
     }
 
     pub fn key_reference() -> String {
-        bindings::reference()
+        key_reference::markdown()
     }
 
     /// Runs every check and compiles the whole pass, on the account at hand. Gives how many

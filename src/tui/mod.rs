@@ -28,6 +28,7 @@ mod binding;
 mod bindings;
 
 mod draw;
+mod key_reference;
 mod update;
 
 mod driver;

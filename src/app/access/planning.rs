@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, path::PathBuf};
 
-use super::{ensure_read_whole, read_access_file, read_text};
+use super::{ensure_read_whole, read_access_file};
 use crate::account::Team;
 use crate::account::TeamId;
 use crate::account::stand_in;
@@ -54,13 +54,7 @@ impl Session {
     pub async fn review_access(&self, request: &AccessRequest) -> Result<Review> {
         let path = &request.path;
         let file = read_access_file(path)?;
-        let earlier = match &request.since {
-            Some(path) => Some(
-                AccessFile::parse(&read_text(path)?)
-                    .map_err(|error| error.about(path.display()))?,
-            ),
-            None => None,
-        };
+        let earlier = request.since.as_deref().map(read_access_file).transpose()?;
         let loaded = self.read_whole(|_| {}).await?;
         ensure_read_whole(&loaded.account)?;
         let inputs = CheckInputs {

@@ -136,20 +136,28 @@ impl Session {
         Ok(usage.map(|usage| usage.coverage()).unwrap_or_default())
     }
 
-    /// The usage as the checks take it, for which a failure is an unknown and not the end.
+    /// The usage, for those to whom a failure is an unknown and not the end.
+    pub(super) async fn usage_or_why_not(
+        &self,
+        freshness: Freshness,
+    ) -> Option<Result<Usage, String>> {
+        let usage = self.usage(freshness, None).await;
+        usage
+            .map_err(|error| error.full().trim_end_matches('.').to_owned())
+            .transpose()
+    }
+
+    /// With the changes in the log that may account for it.
     pub async fn usage_for_checks(
         &self,
         account: &Account,
         freshness: Freshness,
     ) -> Option<Result<Arc<Usage>, String>> {
-        match self.usage(freshness, None).await {
-            Ok(None) => None,
-            Ok(Some(mut usage)) => {
-                usage.changes = self.connection_changes(account, None, freshness).await;
-                Some(Ok(Arc::new(usage)))
-            }
-            Err(error) => Some(Err(error.full().trim_end_matches('.').to_owned())),
+        let mut usage = self.usage_or_why_not(freshness).await?;
+        if let Ok(usage) = &mut usage {
+            usage.changes = self.connection_changes(account, None, freshness).await;
         }
+        Some(usage.map(Arc::new))
     }
 
     /// What the checks can use beyond the account and the policy, without being given a file.

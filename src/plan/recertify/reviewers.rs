@@ -1,6 +1,7 @@
 //! Who reviews a row: the owner, the managers of the owning team, or an administrator.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
@@ -18,11 +19,10 @@ pub(super) struct Reviewers<'a> {
 }
 
 impl<'a> Reviewers<'a> {
-    pub fn of(facts: Facts<'a>, place: &Object) -> Self {
+    pub fn of(facts: Facts<'a>, place: &Object, leavers: &BTreeSet<String>) -> Self {
         let Facts {
             account, policy, ..
         } = facts;
-        let leavers = facts.leavers();
         let administrators = policy.working_admins(account).sorted_by_key(|user| {
             let is_caller = account.caller == Caller::User(user.id.clone());
             (

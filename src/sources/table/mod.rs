@@ -37,6 +37,11 @@ const DOWNLOAD_LIMITS: [u64; 14] = [
 /// Tells the header from the title rows above it.
 type IsHeader<'a> = &'a dyn Fn(&[String]) -> bool;
 
+pub fn is_workbook(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("xlsx")
+}
+
 enum Source {
     Delimited(Box<Delimited>),
     Sheet(Sheet),
@@ -45,8 +50,7 @@ enum Source {
 
 impl Source {
     fn open(path: &Path, is_header: IsHeader) -> Result<Option<Self>> {
-        let extension = path.extension().unwrap_or_default();
-        if extension.eq_ignore_ascii_case("xlsx") {
+        if is_workbook(path) {
             return Ok(Sheet::open(path, is_header)?.map(Self::Sheet));
         }
         if let Some(records) = json::records(path)? {

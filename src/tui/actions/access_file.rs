@@ -15,8 +15,7 @@ use crate::{
 };
 
 const WHAT_IT_IS: &str = "An access file says who should hold what. Keep it in git, and every \
- difference from it \
-     is a finding.";
+     difference from it is a finding.";
 
 pub fn menu(state: &mut State) {
     let Some(path) = state.workspace.access_path().map(PathBuf::from) else {
