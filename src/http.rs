@@ -1,7 +1,9 @@
 //! What every outgoing request has in common: HTTPS except on loopback, no redirects, and limits on
 //! time and size.
 
-use std::{env, net::IpAddr, time::Duration};
+use std::env;
+use std::net::IpAddr;
+use std::time::Duration;
 
 use reqwest::{Client, Response, Url, redirect, retry};
 

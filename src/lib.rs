@@ -42,13 +42,11 @@ pub use cli::run;
 
 #[doc(hidden)]
 pub mod testing {
-    pub use crate::{
-        cli::grammar,
-        fivetran::Mode,
-        plan::ChangeKind,
-        sandbox::{
-            DEMO_POLICY, DEMO_STORY, Fault, Habits, KEY, Mishap, SECRET, Sandbox, Seen, World,
-        },
-        tui::Headless,
+    pub use crate::cli::grammar;
+    pub use crate::fivetran::Mode;
+    pub use crate::plan::ChangeKind;
+    pub use crate::sandbox::{
+        DEMO_POLICY, DEMO_STORY, Fault, Habits, KEY, Mishap, SECRET, Sandbox, Seen, World,
     };
+    pub use crate::tui::Headless;
 }

@@ -1,9 +1,12 @@
 //! Words for people: counts, ages, lists, and outside text made safe for a terminal.
 
-use std::{borrow::Cow, fmt::Display};
+use std::borrow::Cow;
+use std::fmt::Display;
 
 use itertools::Itertools;
-use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
 
 /// Characters that steer a terminal or reorder the text around them.
 pub fn is_unsafe(c: char) -> bool {

@@ -1,6 +1,11 @@
 //! Reading an account, and working with a large one.
 
-use std::{env, io::Read, mem, path::Path, process::Stdio, sync::mpsc, thread, time::Duration};
+use std::io::Read;
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, mem, thread};
 
 use fivekeep::testing::{Headless, KEY, Mode, SECRET, Sandbox, World};
 use jiff::Timestamp;
@@ -8,7 +13,8 @@ use portable_pty::{CommandBuilder, PtySize, native_pty_system};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
-use crate::{BINARY, measure, program, story::AccountSize, timed};
+use crate::story::AccountSize;
+use crate::{BINARY, measure, program, timed};
 
 const MEDIUM: AccountSize = AccountSize {
     users: 200,

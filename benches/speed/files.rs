@@ -1,9 +1,7 @@
 //! Reading large exports.
 
-use std::{
-    fs::File,
-    io::{BufWriter, Write},
-};
+use std::fs::File;
+use std::io::{BufWriter, Write};
 
 use jiff::Timestamp;
 use tempfile::TempDir;

@@ -7,13 +7,11 @@ mod accounts;
 mod files;
 mod story;
 
-use std::{
-    env,
-    ffi::OsStr,
-    path::Path,
-    process::{Command, Stdio},
-    time::{Duration, Instant},
-};
+use std::env;
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_fivekeep");
 

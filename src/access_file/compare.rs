@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Context, Declaration, Mismatch, declaration::Managed};
+use super::declaration::Managed;
+use super::{Context, Declaration, Mismatch};
 use crate::account::{Account, Holder, Role, Scope, TEAM_MANAGER, Tier};
 
 impl Declaration {

@@ -2,19 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{
-    AccessFile,
-    names::Names,
-    parse::{Entry, Mistake, Word},
+use super::AccessFile;
+use super::names::Names;
+use super::parse::{Entry, Mistake, Word};
+use crate::account::{
+    Account, Holder, Role, Scope, TEAM_MANAGER, TEAM_MEMBER, TeamDetails, TeamId, Tier, stand_in,
 };
-use crate::{
-    account::{
-        Account, Holder, Role, Scope, TEAM_MANAGER, TEAM_MEMBER, TeamDetails, TeamId, Tier,
-        stand_in,
-    },
-    error::{Error, Result},
-    policy::Policy,
-};
+use crate::error::{Error, Result};
+use crate::policy::Policy;
 
 /// What a file is held against.
 #[derive(Clone, Copy)]

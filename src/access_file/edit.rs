@@ -4,17 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
-use super::parse::TEAM_KEYS;
-use super::{
-    AccessFile, Context, Mismatch, VERSION, lists,
-    names::Names,
-    parse::{Mistake, PLACE_KEYS},
-};
-use crate::{
-    account::{Holder, Role, Scope, TEAM_MANAGER, Team, TeamId, Tier, UserId},
-    error::{Error, Result},
-    text,
-};
+use super::names::Names;
+use super::parse::{Mistake, PLACE_KEYS, TEAM_KEYS};
+use super::{AccessFile, Context, Mismatch, VERSION, lists};
+use crate::account::{Holder, Role, Scope, TEAM_MANAGER, Team, TeamId, Tier, UserId};
+use crate::error::{Error, Result};
+use crate::text;
 
 const PREFACE: &str =
     "# Who holds what in Fivetran. `fivekeep plan --access` makes the account match this file.";

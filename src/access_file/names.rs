@@ -4,10 +4,8 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::{
-    account::{Account, Holder, Object, Role, Scope, TeamId, Tier, UserId},
-    text,
-};
+use crate::account::{Account, Holder, Object, Role, Scope, TeamId, Tier, UserId};
+use crate::text;
 
 /// The things of one kind. `T` is what stands for one of them.
 pub struct Index<T> {

@@ -6,11 +6,9 @@ use itertools::Itertools;
 use toml_edit::{Document, Item, TableLike};
 
 use super::VERSION;
-use crate::{
-    account::Tier,
-    error::{Error, Result},
-    text,
-};
+use crate::account::Tier;
+use crate::error::{Error, Result};
+use crate::text;
 
 const FILE_KEYS: &[&str] = &["version", "account", "exclusive", "teams", "users"];
 const USER_KEYS: &[&str] = &["account_role", "destinations", "connections"];

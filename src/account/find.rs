@@ -6,10 +6,8 @@ use super::model::Team;
 use super::{
     Account, Connection, Destination, DestinationId, Holder, Key, Role, Scope, Source, Tier, User,
 };
-use crate::{
-    error::{Error, Result},
-    text,
-};
+use crate::error::{Error, Result};
+use crate::text;
 
 /// How much of a name has to be typed.
 #[derive(Clone, Copy, PartialEq)]

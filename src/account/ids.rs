@@ -1,6 +1,7 @@
 //! Identifiers, and the two ends of a grant: who holds it and where it applies.
 
-use std::{fmt, sync::Arc};
+use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,7 @@
 //! System keys, their rules, and which rule decides for an object.
 
-use std::{collections::BTreeSet, fmt};
+use std::collections::BTreeSet;
+use std::fmt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

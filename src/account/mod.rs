@@ -20,9 +20,6 @@ mod unread;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-
 pub use access::{AccessCounts, Path, Principal, Reach};
 pub use clock::ClockLead;
 pub use diff::{Direction, Holding, Power, Shift, condense, diff, key_diff, user_diff};
@@ -33,11 +30,13 @@ pub use ids::{
     AccountId, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Scope, TeamId, UserId,
     WebhookId, stand_in,
 };
+use jiff::Timestamp;
 pub use keys::{Key, Permit, Rule};
 pub use lakes::{Lake, LakeKind, WritePower};
 pub use model::*;
 pub use needs::Need;
 pub use roles::*;
+use serde::{Deserialize, Serialize};
 pub use unread::{Candidate, List, Unread};
 
 /// Whose key fivekeep is using.

@@ -1,7 +1,8 @@
 //! What role names mean: the standard roles under all their spellings, and the account's custom
 //! ones.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 

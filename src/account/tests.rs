@@ -1,6 +1,7 @@
 //! Effective access, the access diff and look-ups, on small accounts.
 
-use super::{sample::*, *};
+use super::sample::*;
+use super::*;
 
 fn summary(account: &Account, user: &str, destination: &str) -> Option<String> {
     let reach = account.reach(&account.user(user).grants, &destination.into())?;

@@ -3,10 +3,8 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{
-    event::{Event, Origin},
-    payload::{edits_between, parse_object, unparsed_note},
-};
+use super::event::{Event, Origin};
+use super::payload::{edits_between, parse_object, unparsed_note};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Resource<'a> {

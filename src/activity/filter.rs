@@ -1,9 +1,11 @@
 //! Which events were asked for.
 
 use itertools::Itertools;
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
+use jiff::civil::Date;
 
-use super::{event::Event, names::Names};
+use super::event::Event;
+use super::names::Names;
 use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -4,10 +4,8 @@
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use super::{
-    event::{Event, Origin},
-    names::Names,
-};
+use super::event::{Event, Origin};
+use super::names::Names;
 
 /// The two rows of one action are at most this far apart.
 const LONGEST_GAP: SignedDuration = SignedDuration::from_secs(5);

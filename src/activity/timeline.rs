@@ -6,12 +6,10 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    event::{Event, Origin},
-    filter::Filter,
-    merge::merge_twins,
-    names::Names,
-};
+use super::event::{Event, Origin};
+use super::filter::Filter;
+use super::merge::merge_twins;
+use super::names::Names;
 use crate::text;
 
 /// Beyond this, the oldest are dropped and the timeline says so.

@@ -1,28 +1,21 @@
 //! All that follows from an account, its policy and what is staged. It is too slow to work out
 //! between two frames, so the console asks for it on another thread.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Costs;
 use super::lookup::count_risks;
-use super::{OpenTask, outlook::Outlook};
-use crate::{
-    account::{AccessCounts, Account, DestinationId, Object},
-    checks::{Check, Facts, Finding, Step},
-    cost::Statement,
-    plan::{
-        Draft, Plan, pass,
-        pass::{Advice, Section, StepTable},
-        recertify,
-        recertify::{AccessReview, Place},
-    },
-    policy::Policy,
-};
+use super::outlook::Outlook;
+use super::{Costs, OpenTask};
+use crate::account::{AccessCounts, Account, DestinationId, Object};
+use crate::checks::{Check, Facts, Finding, Step};
+use crate::cost::Statement;
+use crate::plan::pass::{Advice, Section, StepTable};
+use crate::plan::recertify::{AccessReview, Place};
+use crate::plan::{Draft, Plan, pass, recertify};
+use crate::policy::Policy;
 
 /// How much of an analysis no longer holds. More sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

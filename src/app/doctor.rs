@@ -4,12 +4,10 @@ use serde::Serialize;
 use strum::IntoEnumIterator;
 
 use super::{Loaded, Session};
-use crate::{
-    account::{Account, Caller, Source},
-    error::Result,
-    store::{Location, Profiles, journal},
-    text,
-};
+use crate::account::{Account, Caller, Source};
+use crate::error::Result;
+use crate::store::{Location, Profiles, journal};
+use crate::text;
 
 /// One line of `fivekeep doctor`.
 #[derive(Clone, Debug, Serialize)]

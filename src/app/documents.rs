@@ -1,24 +1,21 @@
 //! Saving the documents of the hardening pass.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::{Session, open_tasks, outlook::Outlook};
-use crate::export::schedules;
+use super::outlook::Outlook;
+use super::{Session, open_tasks};
+use crate::checks::{CHANGE_REVIEW, Check, CommonCause, Facts, SCHEDULED_CHECK, by_cause};
+use crate::error::Result;
+use crate::export::documents::Tally;
 use crate::export::schedules::CronContext;
-use crate::{
-    checks::{CHANGE_REVIEW, Check, CommonCause, Facts, SCHEDULED_CHECK, by_cause},
-    error::Result,
-    export::{documents, documents::Tally},
-    plan::Document,
-    policy::{Day, Edit, Policy, Setting},
-    store::{Progress, files},
-    text,
-};
+use crate::export::{documents, schedules};
+use crate::plan::Document;
+use crate::policy::{Day, Edit, Policy, Setting};
+use crate::store::{Progress, files};
+use crate::text;
 
 /// How many open findings each check of the pass has.
 fn open_counts(facts: Facts) -> BTreeMap<Check, usize> {

@@ -1,28 +1,23 @@
 //! What outlasts a run: manual tasks, and offboardings that are not yet verified.
 
-use std::{collections::BTreeSet, path::PathBuf, sync::Arc};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{
-    Loaded, Session,
-    lakes::{is_still_leaving, still_exposed},
-    verify,
-};
-use crate::{
-    account::{Account, Need, Object},
-    error::{Error, Result},
-    export::documents,
-    fivetran::{self, Part},
-    plan::{Exposure, Proof, Protections, Task, remaining_access},
-    policy::Day,
-    store::{
-        Observed, Run, files,
-        journal::{Entry, History, Journal},
-    },
-    text,
-};
+use super::lakes::{is_still_leaving, still_exposed};
+use super::{Loaded, Session, verify};
+use crate::account::{Account, Need, Object};
+use crate::error::{Error, Result};
+use crate::export::documents;
+use crate::fivetran::{self, Part};
+use crate::plan::{Exposure, Proof, Protections, Task, remaining_access};
+use crate::policy::Day;
+use crate::store::journal::{Entry, History, Journal};
+use crate::store::{Observed, Run, files};
+use crate::text;
 
 #[derive(Clone, Debug)]
 pub struct OpenTask {

@@ -1,17 +1,16 @@
 //! A read that the quota cut short, kept so that the next attempt goes on from it. It is never an
 //! answer by itself, and losing it costs only requests.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::Session;
-use crate::{
-    account::{Account, Need, Source},
-    fivetran::Client,
-    store::{cache, files},
-};
+use crate::account::{Account, Need, Source};
+use crate::fivetran::Client;
+use crate::store::{cache, files};
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// A read of everything is gone on from for this long even if a new one would fit.

@@ -1,12 +1,12 @@
 //! Storing a profile's credentials, and forgetting them.
 
 use super::Session;
-use crate::{
-    account::Account,
-    error::Result,
-    fivetran::{self, DEFAULT_URL},
-    store::{Profiles, credentials::Credentials, files, keyring::Slot},
-};
+use crate::account::Account;
+use crate::error::Result;
+use crate::fivetran::{self, DEFAULT_URL};
+use crate::store::credentials::Credentials;
+use crate::store::keyring::Slot;
+use crate::store::{Profiles, files};
 
 /// How a profile keeps its credentials.
 pub enum Keep {

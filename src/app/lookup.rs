@@ -1,12 +1,11 @@
 //! Who reaches a destination, as people want to be told: a sentence, then the exceptions.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
-use crate::{
-    account::{Account, Connection, DestinationId, Level, Object, Principal, Reach, Source},
-    checks::{Check, Facts, Finding},
-    text,
-};
+use crate::account::{Account, Connection, DestinationId, Level, Object, Principal, Reach, Source};
+use crate::checks::{Check, Facts, Finding};
+use crate::text;
 
 pub struct Lookup<'a> {
     /// The highest level first.

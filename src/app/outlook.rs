@@ -5,15 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-use crate::checks::{CauseKey, CommonCause};
-use crate::{
-    checks::{Check, Facts, Finding, FindingKey, Status, Step},
-    plan::{
-        Task, pass,
-        pass::{Advice, Section},
-    },
-    text,
-};
+use crate::checks::{CauseKey, Check, CommonCause, Facts, Finding, FindingKey, Status, Step};
+use crate::plan::pass::{Advice, Section};
+use crate::plan::{Task, pass};
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fate {

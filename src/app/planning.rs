@@ -6,19 +6,16 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::access::takes_from_many;
-use super::{Freshness, Loaded, Request, Review, Session, joining, review::Note, verify};
-use crate::account::Object;
-use crate::checks::Check;
+use super::review::Note;
+use super::{Freshness, Loaded, Request, Review, Session, joining, verify};
+use crate::account::{Account, Need, Object};
+use crate::checks::{Check, CheckInputs, Facts};
+use crate::error::{Error, Result};
 use crate::fivetran;
-use crate::plan::Staged;
+use crate::plan::{Compiled, Draft, Ids, Plan, Staged};
 use crate::roster::Leavers;
-use crate::{
-    account::{Account, Need},
-    checks::{CheckInputs, Facts},
-    error::{Error, Result},
-    plan::{Compiled, Draft, Ids, Plan},
-    store::{Observed, Run, journal::History},
-};
+use crate::store::journal::History;
+use crate::store::{Observed, Run};
 
 /// What a request does about a run of the same operations that was cut off.
 #[derive(Clone, Copy, Debug, PartialEq)]

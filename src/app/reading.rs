@@ -1,13 +1,14 @@
 //! Reading as much of the account as a question needs.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::{Loaded, Session, kept_read::Extent, planning::ensure_complete};
-use crate::{
-    account::{Account, ConnectionId, Gap, Need, Source},
-    error::Result,
-    fivetran::{self, Client, Failure, Part},
-};
+use super::kept_read::Extent;
+use super::planning::ensure_complete;
+use super::{Loaded, Session};
+use crate::account::{Account, ConnectionId, Gap, Need, Source};
+use crate::error::Result;
+use crate::fivetran::{self, Client, Failure, Part};
 
 /// A stop also ends the client's waits, so work may finish with gaps that only the stop made.
 async fn unless_stopped<T>(client: &Client, work: impl Future<Output = T>) -> Result<T> {

@@ -6,20 +6,18 @@ use itertools::Itertools;
 
 use super::everyday::Everyday;
 use super::joining::{PlacementWish, find_successor, onboarding, relocation};
-use crate::account::Need;
-use crate::{
-    account::{Account, Key, Rule, Source, Typed, UserId},
-    checks::{Facts, Step},
-    error::{Error, Result},
-    plan::{
-        AdminMinimum, Draft, Expiry, Guards, NewKey, Operation, Protections, Removal, Sink, Staged,
-        keys::{self, Preset},
-        pass::{self, Defaults},
-        recertify::{self, Access},
-    },
-    store::{Run, journal::History},
-    text,
+use crate::account::{Account, Key, Need, Rule, Source, Typed, UserId};
+use crate::checks::{Facts, Step};
+use crate::error::{Error, Result};
+use crate::plan::keys::{self, Preset};
+use crate::plan::pass::{self, Defaults};
+use crate::plan::recertify::{self, Access};
+use crate::plan::{
+    AdminMinimum, Draft, Expiry, Guards, NewKey, Operation, Protections, Removal, Sink, Staged,
 };
+use crate::store::Run;
+use crate::store::journal::History;
+use crate::text;
 
 /// What a command asks for.
 #[derive(Clone, Debug)]

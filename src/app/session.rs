@@ -1,24 +1,20 @@
 //! One profile at work: its files and its client.
 
-use secrecy::SecretString;
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::Timestamp;
+use secrecy::SecretString;
 
-use crate::store::Directory;
-use crate::{
-    account::{Account, AccountId},
-    checks::Facts,
-    error::{Error, Result},
-    fivetran::{self, Client, DEFAULT_URL, Failure, Mode},
-    policy::{Edit, Policy},
-    sources::DayOrder,
-    store::{
-        Home, PolicyFile, Profile, Profiles, cache,
-        credentials::Credentials,
-        journal::{self, History},
-    },
-};
+use crate::account::{Account, AccountId};
+use crate::checks::Facts;
+use crate::error::{Error, Result};
+use crate::fivetran::{self, Client, DEFAULT_URL, Failure, Mode};
+use crate::policy::{Edit, Policy};
+use crate::sources::DayOrder;
+use crate::store::credentials::Credentials;
+use crate::store::journal::{self, History};
+use crate::store::{Directory, Home, PolicyFile, Profile, Profiles, cache};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -3,14 +3,12 @@
 use itertools::Itertools;
 
 use super::{OpenTask, open_tasks};
+use crate::account::{Account, Source};
+use crate::checks::{ACCESS_REVIEW, Facts};
+use crate::cost::{Cents, Statement};
 use crate::plan::recertify::{AccessReview, Phase};
-use crate::{
-    account::{Account, Source},
-    checks::{ACCESS_REVIEW, Facts},
-    cost::{Cents, Statement},
-    store::journal::History,
-    text,
-};
+use crate::store::journal::History;
+use crate::text;
 
 /// How far ahead an expiry is worth a mention.
 const DAYS_AHEAD: i64 = 30;

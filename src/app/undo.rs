@@ -2,18 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::{Review, Session, Unfinished, planning::Planned, review::Note, verify};
+use super::planning::Planned;
+use super::review::Note;
+use super::{Review, Session, Unfinished, verify};
+use crate::account::{Holder, Need, Object};
+use crate::checks::Facts;
+use crate::error::{Error, Result};
+use crate::plan::undo::{DeletedUsers, Reversal, Written};
+use crate::plan::{Change, ChangeStatus, LeftOut, Plan, Task};
 use crate::roster::Leavers;
-use crate::{
-    account::{Holder, Need, Object},
-    checks::Facts,
-    error::{Error, Result},
-    plan::{
-        Change, ChangeStatus, LeftOut, Plan, Task,
-        undo::{DeletedUsers, Reversal, Written},
-    },
-    store::{Observed, Run, journal::History},
-};
+use crate::store::journal::History;
+use crate::store::{Observed, Run};
 
 impl Session {
     /// The inverse of a run as a new plan, by default of the latest that is in force. Its notes say

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use crate::{
-    account::{Account, Holder, Object, Shift, diff},
-    fivetran::Part,
-    plan::{Change, ChangeStatus, Expiry, Leaver, Removal},
-    store::{Intent, Observed, Outcome, Run, journal::History},
-};
+use crate::account::{Account, Holder, Object, Shift, diff};
+use crate::fivetran::Part;
+use crate::plan::{Change, ChangeStatus, Expiry, Leaver, Removal};
+use crate::store::journal::History;
+use crate::store::{Intent, Observed, Outcome, Run};
 
 /// The outcome of a write whose reply was lost, if `account` shows that it took effect.
 pub fn landed(

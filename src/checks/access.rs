@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Facts, problem::Problem};
+use super::Facts;
+use super::problem::Problem;
+use crate::access_file::{AccessFile, Context, Mismatch};
+use crate::error::Result;
 use crate::roster::Standing;
-use crate::{
-    access_file::{AccessFile, Context, Mismatch},
-    error::Result,
-};
 
 impl Facts<'_> {
     /// The addresses, in lower case, of those who were offboarded, whose last day has passed, or

@@ -1,14 +1,14 @@
 //! How many administrators there are, and whether the way back in works.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Facts, problem::Problem};
-use crate::{
-    account::{ADMINISTRATOR, Account, Caller, Object, User, UserId},
-    text,
-};
+use super::Facts;
+use super::problem::Problem;
+use crate::account::{ADMINISTRATOR, Account, Caller, Object, User, UserId};
+use crate::text;
 
 pub fn too_many(facts: Facts) -> Vec<Problem> {
     let is_lasting = |user: &&User| facts.account.is_admin(&facts.without_temporary(user));

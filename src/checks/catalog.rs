@@ -1,12 +1,14 @@
 //! The list of checks. Their words and severities are in `assets/checks.toml`.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
 use super::Step;
-use crate::{account::Source, asset};
+use crate::account::Source;
+use crate::asset;
 
 /// A check's id. These are part of the contract: add, never rename.
 #[derive(

@@ -1,12 +1,11 @@
 //! Findings as people read them: one line for one cause, the worst first.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use super::{Check, Finding, Severity, Status};
-use crate::{
-    account::{Account, Object},
-    text,
-};
+use crate::account::{Account, Object};
+use crate::text;
 
 /// What the findings on one line have in common. The worst sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,7 +1,9 @@
 //! Connections that ought to sync, and do not.
 
-use super::{Facts, Severity, problem::Problem};
-use crate::{account::Health, text};
+use super::problem::Problem;
+use super::{Facts, Severity};
+use crate::account::Health;
+use crate::text;
 
 pub fn broken(facts: Facts) -> Vec<Problem> {
     let Facts {

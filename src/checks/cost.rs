@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 
+use super::Facts;
 use super::duplicates::{Duplicate, duplicates};
-use super::{Facts, problem::Problem};
-use crate::{
-    account::{Account, Connection, Object},
-    cost::{Cents, Extent, Figures, Ledger, Month, Statement, Stream, recorded_owner},
-    policy::Exact,
-    text,
-};
+use super::problem::Problem;
+use crate::account::{Account, Connection, Object};
+use crate::cost::{Cents, Extent, Figures, Ledger, Month, Statement, Stream, recorded_owner};
+use crate::policy::Exact;
+use crate::text;
 
 /// The connections of a statement that are still in the account and not paused.
 fn running<'a>(account: &'a Account, statement: &Statement) -> Vec<(&'a Connection, Figures)> {

@@ -2,15 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{
-    Facts,
-    problem::{Problem, info_if_small},
-};
-use crate::{
-    account::{Account, Destination, DestinationId, Level, User},
-    policy::{Environment, Label},
-    text,
-};
+use super::Facts;
+use super::problem::{Problem, info_if_small};
+use crate::account::{Account, Destination, DestinationId, Level, User};
+use crate::policy::{Environment, Label};
+use crate::text;
 
 pub fn unlabelled(facts: Facts) -> Vec<Problem> {
     let Facts {

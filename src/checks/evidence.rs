@@ -1,10 +1,9 @@
 //! Whether anyone could tell afterwards who changed what.
 
-use super::{Facts, problem::Problem};
-use crate::{
-    account::{Account, Connection, DestinationId, Health},
-    text,
-};
+use super::Facts;
+use super::problem::Problem;
+use crate::account::{Account, Connection, DestinationId, Health};
+use crate::text;
 
 /// The attestations that saving the two files of step 6 records.
 pub const CHANGE_REVIEW: &str = "change-review";

@@ -1,22 +1,18 @@
 //! What checks and planners work from: the account, its policy, the time and any other inputs.
 
-use std::collections::BTreeSet;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
+use jiff::civil::Date;
 
 use super::{Check, Input};
 use crate::access_file::AccessFile;
-use crate::account::{AccessCounts, Installations, Reach, User};
-use crate::roster::Leavers;
-use crate::{
-    account::{Account, DestinationId},
-    cost::{Curve, Ledger, Usage},
-    policy::Policy,
-    roster::{Comparison, Roster},
-    text,
-};
+use crate::account::{AccessCounts, Account, DestinationId, Installations, Reach, User};
+use crate::cost::{Curve, Ledger, Usage};
+use crate::policy::Policy;
+use crate::roster::{Comparison, Leavers, Roster};
+use crate::text;
 
 /// Some people lost their way to a lake's write pair, and the task to regenerate it is still open.
 #[derive(Clone, Debug, PartialEq)]

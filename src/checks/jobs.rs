@@ -2,15 +2,13 @@
 
 use itertools::Itertools;
 
-use super::{Facts, problem::Problem};
-use crate::{
-    account::{
-        ADMINISTRATOR, Account, BILLING, DESTINATION_CREATOR, DestinationId, Level, Reach, Role,
-        User,
-    },
-    policy::{Environment, Job},
-    text,
+use super::Facts;
+use super::problem::Problem;
+use crate::account::{
+    ADMINISTRATOR, Account, BILLING, DESTINATION_CREATOR, DestinationId, Level, Reach, Role, User,
 };
+use crate::policy::{Environment, Job};
+use crate::text;
 
 /// What one person's job allows them.
 pub struct Allowance<'a> {

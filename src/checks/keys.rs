@@ -1,11 +1,10 @@
 //! System keys and personal API keys.
 
-use super::{Facts, problem::Problem};
-use crate::{
-    account::{Caller, Key, User},
-    policy::{KeyNote, Policy},
-    text,
-};
+use super::Facts;
+use super::problem::Problem;
+use crate::account::{Caller, Key, User};
+use crate::policy::{KeyNote, Policy};
+use crate::text;
 
 /// The keys that still work. An expired or quarantined one is only ever reported as unused.
 fn live_keys(facts: Facts<'_>) -> impl Iterator<Item = &Key> {

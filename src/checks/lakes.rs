@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use jiff::civil::Date;
 
-use super::{Facts, problem::Problem};
-use crate::{
-    account::{Account, Destination, Principal, User},
-    policy::Day,
-    roster::{Comparison, Standing},
-    text,
-};
+use super::Facts;
+use super::problem::Problem;
+use crate::account::{Account, Destination, Principal, User};
+use crate::policy::Day;
+use crate::roster::{Comparison, Standing};
+use crate::text;
 
 pub fn unrecorded(facts: Facts) -> Vec<Problem> {
     let mut problems = Vec::new();

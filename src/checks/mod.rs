@@ -32,18 +32,17 @@ mod tests;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
-pub use self::{
-    catalog::{Check, Input, Severity},
-    causes::{CauseKey, CommonCause, by_cause},
-    evidence::{CHANGE_REVIEW, SCHEDULED_CHECK},
-    facts::{CheckInputs, Facts, LakeLoss},
-    jobs::Allowance,
-    records::ACCESS_REVIEW,
-    savings::{Candidate, Savings, USE_IS_UNKNOWN},
-    step::Step,
-};
+pub use self::catalog::{Check, Input, Severity};
+pub use self::causes::{CauseKey, CommonCause, by_cause};
+pub use self::evidence::{CHANGE_REVIEW, SCHEDULED_CHECK};
+pub use self::facts::{CheckInputs, Facts, LakeLoss};
+pub use self::jobs::Allowance;
+pub use self::records::ACCESS_REVIEW;
+pub use self::savings::{Candidate, Savings, USE_IS_UNKNOWN};
+pub use self::step::Step;
 use crate::access_file::Mismatch;
-use crate::{account::Object, policy::Exception};
+use crate::account::Object;
+use crate::policy::Exception;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display,

@@ -1,11 +1,10 @@
 //! People who should probably no longer be here. Each is reported once, under the plainest reason.
 
-use super::{Facts, Severity, problem::Problem};
-use crate::{
-    account::{Account, User},
-    policy::Policy,
-    text,
-};
+use super::problem::Problem;
+use super::{Facts, Severity};
+use crate::account::{Account, User};
+use crate::policy::Policy;
+use crate::text;
 
 pub fn dormant(facts: Facts) -> Vec<Problem> {
     let policy = facts.policy;

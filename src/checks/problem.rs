@@ -4,10 +4,8 @@ use serde_json::Value;
 
 use super::{Check, Finding, Severity, Status};
 use crate::access_file::Mismatch;
-use crate::{
-    account::{Account, Connection, Destination, Key, Object, Team, User},
-    policy::Exception,
-};
+use crate::account::{Account, Connection, Destination, Key, Object, Team, User};
+use crate::policy::Exception;
 
 pub struct Problem {
     object: Object,

@@ -3,13 +3,11 @@
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{Facts, problem::Problem};
-use crate::policy::Ownership;
-use crate::{
-    account::Creator,
-    policy::{Day, PlaceNote},
-    text,
-};
+use super::Facts;
+use super::problem::Problem;
+use crate::account::Creator;
+use crate::policy::{Day, Ownership, PlaceNote};
+use crate::text;
 
 /// The attestation that signing off a quarterly review records.
 pub const ACCESS_REVIEW: &str = "access-review";

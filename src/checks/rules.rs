@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Facts, problem::Problem};
-use crate::{
-    account::{DestinationId, Level, Object},
-    text,
-};
+use super::Facts;
+use super::problem::Problem;
+use crate::account::{DestinationId, Level, Object};
+use crate::text;
 
 pub fn unwritten(facts: Facts) -> Vec<Problem> {
     let rules = &facts.policy.rules;

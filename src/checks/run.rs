@@ -1,16 +1,13 @@
 //! Running a check: whether it can run, which function it is, and which exceptions cover it.
 
-use super::access;
-use super::temporary;
+use super::problem::Problem;
 use super::{
-    Check, Facts, Finding, Status, admins, connections, cost, drift, environments, evidence, jobs,
-    keys, lakes, people, problem::Problem, records, roster, rules, teams,
+    Check, Facts, Finding, Status, access, admins, connections, cost, drift, environments,
+    evidence, jobs, keys, lakes, people, records, roster, rules, teams, temporary,
 };
-use crate::{
-    account::{Account, Source},
-    cost::Ledger,
-    roster::Comparison,
-};
+use crate::account::{Account, Source};
+use crate::cost::Ledger;
+use crate::roster::Comparison;
 
 impl Facts<'_> {
     /// What a check would need in order to run at all.

@@ -2,14 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{
-    Facts, Severity,
-    problem::{Problem, info_if_small},
-};
-use crate::{
-    account::{Account, Grants, Object, Role, Roles, TEAM_MANAGER, Tier},
-    text,
-};
+use super::problem::{Problem, info_if_small};
+use super::{Facts, Severity};
+use crate::account::{Account, Grants, Object, Role, Roles, TEAM_MANAGER, Tier};
+use crate::text;
 
 /// The grants at one tier, each as "View Destination on prod", in order.
 fn describe_grants(account: &Account, grants: &Grants, tier: Tier) -> Vec<String> {

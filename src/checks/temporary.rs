@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use super::{Facts, problem::Problem};
+use super::Facts;
+use super::problem::Problem;
 use crate::account::{Holder, Path, Reach, Scope, User, UserId};
 use crate::text;
 

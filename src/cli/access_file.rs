@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{connect::Context, output::Answer, plan, terminal};
-use crate::{
-    app::{AccessRequest, Decisions, Removals, Report},
-    error::{Exit, Result},
-    export::pull_request::Comment,
-    store::files,
-};
+use super::connect::Context;
+use super::output::Answer;
+use super::{plan, terminal};
+use crate::app::{AccessRequest, Decisions, Removals, Report};
+use crate::error::{Exit, Result};
+use crate::export::pull_request::Comment;
+use crate::store::files;
 
 #[derive(clap::Args)]
 pub struct ExportArgs {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use jiff::civil::Date;
 use serde_json::{Value, json};
 
-use super::{args::Dates, connect::Context, output::Answer};
-use crate::{
-    activity::{Event, Filter, Names},
-    app::{Freshness, NO_SOURCE},
-    error::{Error, Exit, Result},
-    text,
-};
+use super::args::Dates;
+use super::connect::Context;
+use super::output::Answer;
+use crate::activity::{Event, Filter, Names};
+use crate::app::{Freshness, NO_SOURCE};
+use crate::error::{Error, Exit, Result};
+use crate::text;
 
 const COLUMNS: &[&str] = &[
     "time",

@@ -2,18 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Context,
-    confirm::{self, Consent},
-    execute::execute,
-    plan,
-};
-use crate::{
-    app::{Decisions, IfQuotaShort, Request, Review, Session, Unfinished},
-    error::{Exit, Result},
-    plan::undo::DeletedUsers,
-    store::plan_file,
-};
+use super::confirm::{self, Consent};
+use super::execute::execute;
+use super::{Context, plan};
+use crate::app::{Decisions, IfQuotaShort, Request, Review, Session, Unfinished};
+use crate::error::{Exit, Result};
+use crate::plan::undo::DeletedUsers;
+use crate::store::plan_file;
 
 #[derive(clap::Args)]
 pub struct Args {

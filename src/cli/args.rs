@@ -1,20 +1,16 @@
 //! The command line's grammar. Each command's own arguments are in its file.
 
-use std::{path::PathBuf, str::FromStr};
+use std::path::PathBuf;
+use std::str::FromStr;
 
-use clap::{
-    Args, Parser, Subcommand,
-    builder::{PossibleValuesParser, TypedValueParser},
-};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
 
-use super::access_file;
-use super::grant;
-use super::onboard;
-use super::pause;
-use super::team;
+use super::output::Format;
 use super::{
-    activity, apply, check, cost, directory, doctor, history, key, lake, list, login, manual,
-    offboard, output::Format, plan, report, review, roster, snapshot, sso, warehouse, who,
+    access_file, activity, apply, check, cost, directory, doctor, grant, history, key, lake, list,
+    login, manual, offboard, onboard, pause, plan, report, review, roster, snapshot, sso, team,
+    warehouse, who,
 };
 use crate::sources::DayOrder;
 

@@ -1,30 +1,25 @@
 //! `check` and `explain`.
 
+use std::cmp::Reverse;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::{cmp::Reverse, path::PathBuf};
 
 use itertools::Itertools;
 use reqwest::Url;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use super::{
-    args::one_of,
-    connect::Context,
-    output::{Answer, Format},
-    roster::Reading,
-    snapshot::Baseline,
-    terminal,
-};
-use crate::app::read_access_file;
-use crate::{
-    app::{Freshness, Loaded, Session},
-    checks::{Check, CheckInputs, CommonCause, Facts, Finding, Severity, Status, by_cause},
-    error::{Error, Exit, Result},
-    http,
-    store::credentials,
-    text,
-};
+use super::args::one_of;
+use super::connect::Context;
+use super::output::{Answer, Format};
+use super::roster::Reading;
+use super::snapshot::Baseline;
+use super::terminal;
+use crate::app::{Freshness, Loaded, Session, read_access_file};
+use crate::checks::{Check, CheckInputs, CommonCause, Facts, Finding, Severity, Status, by_cause};
+use crate::error::{Error, Exit, Result};
+use crate::store::credentials;
+use crate::{http, text};
 
 const WEBHOOK_VARIABLE: &str = "FIVEKEEP_WEBHOOK_URL";
 

@@ -1,18 +1,15 @@
 //! Gathering the decisions on a review, from flags or at the terminal.
 
-use super::access_file::Updating;
-use super::{
-    preview,
-    terminal::{self, ask, note},
-};
-use crate::{
-    account::condense,
-    app::{Approval, Decisions, OperationState, Review},
-    error::{Error, Result},
-    plan::{Hold, OperationId},
-    text,
-};
 use clap::builder::NonEmptyStringValueParser;
+
+use super::access_file::Updating;
+use super::preview;
+use super::terminal::{self, ask, note};
+use crate::account::condense;
+use crate::app::{Approval, Decisions, OperationState, Review};
+use crate::error::{Error, Result};
+use crate::plan::{Hold, OperationId};
+use crate::text;
 
 #[derive(clap::Args, Clone)]
 pub struct Consent {

@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::{connect::Context, output::Answer, terminal};
-use crate::{
-    app::Diagnosis,
-    error::{Exit, Result},
-    fivetran,
-};
+use super::connect::Context;
+use super::output::Answer;
+use super::terminal;
+use crate::app::Diagnosis;
+use crate::error::{Exit, Result};
+use crate::fivetran;
 
 #[derive(clap::Args)]
 pub struct Args {

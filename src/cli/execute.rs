@@ -1,23 +1,19 @@
 //! A run at the command line: its confirmation, its progress and its report.
 
-use std::{io, path::Path, sync::atomic::Ordering};
+use std::io;
+use std::path::Path;
+use std::sync::atomic::Ordering;
 
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use super::access_file;
-use super::{
-    Context, confirm,
-    confirm::Consent,
-    output::{Answer, Format},
-    preview, terminal,
-    terminal::{note, write_out},
-};
-use crate::{
-    app::{Decisions, Departure, NewSecret, OpenTask, Report, Review, Update},
-    error::{Exit, Result},
-    store::Outcome,
-};
+use super::confirm::Consent;
+use super::output::{Answer, Format};
+use super::terminal::{note, write_out};
+use super::{Context, access_file, confirm, preview, terminal};
+use crate::app::{Decisions, Departure, NewSecret, OpenTask, Report, Review, Update};
+use crate::error::{Exit, Result};
+use crate::store::Outcome;
 
 const COLUMNS: [&str; 4] = ["id", "result", "change", "why"];
 

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{apply::Ending, connect::Context, terminal};
+use super::apply::Ending;
+use super::connect::Context;
+use super::terminal;
 use crate::app::{Everyday, Request};
 use crate::error::{Exit, Result};
 use crate::plan::Term;

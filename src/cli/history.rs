@@ -2,15 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Context, output::Answer, preview};
+use super::output::Answer;
+use super::{Context, preview};
+use crate::app::{OpenTask, open_tasks};
 use crate::checks::CheckInputs;
-use crate::{
-    app::{OpenTask, open_tasks},
-    error::{Exit, Result},
-    plan::{PlannedChange, Proof},
-    store::{Outcome, Run},
-    text,
-};
+use crate::error::{Exit, Result};
+use crate::plan::{PlannedChange, Proof};
+use crate::store::{Outcome, Run};
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,13 +3,15 @@
 use clap::builder::PossibleValuesParser;
 use secrecy::ExposeSecret;
 
-use super::{Context, apply::Ending, args::one_of, terminal};
-use crate::{
-    app::{KeyAction, Permissions, Request, SecretTerms},
-    error::{Error, Exit, Result},
-    plan::{Expiry, Sink, keys::PRESETS},
-    store::{credentials, keyring::Slot},
-};
+use super::apply::Ending;
+use super::args::one_of;
+use super::{Context, terminal};
+use crate::app::{KeyAction, Permissions, Request, SecretTerms};
+use crate::error::{Error, Exit, Result};
+use crate::plan::keys::PRESETS;
+use crate::plan::{Expiry, Sink};
+use crate::store::credentials;
+use crate::store::keyring::Slot;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{connect::Context, output::Answer};
-use crate::{
-    account::{Account, Connection, Key, Object, Role, Scope, Source, Team, User},
-    checks::Facts,
-    error::{Exit, Result},
-    text,
-};
+use super::connect::Context;
+use super::output::Answer;
+use crate::account::{Account, Connection, Key, Object, Role, Scope, Source, Team, User};
+use crate::checks::Facts;
+use crate::error::{Exit, Result};
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,14 +1,11 @@
 //! `login` and `logout`.
 
-use super::{connect::Context, terminal};
-use crate::{
-    app::Keep,
-    error::{Error, Exit, Result},
-    store::{
-        credentials::{Credentials, OTHER_SOURCES},
-        keyring,
-    },
-};
+use super::connect::Context;
+use super::terminal;
+use crate::app::Keep;
+use crate::error::{Error, Exit, Result};
+use crate::store::credentials::{Credentials, OTHER_SOURCES};
+use crate::store::keyring;
 
 #[derive(clap::Args, Default)]
 pub struct Args {

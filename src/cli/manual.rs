@@ -3,10 +3,8 @@
 use std::path::PathBuf;
 
 use super::{grammar, terminal};
-use crate::{
-    error::{Error, Exit, Result},
-    store::files,
-};
+use crate::error::{Error, Exit, Result};
+use crate::store::files;
 
 #[derive(clap::Args)]
 pub struct CompletionArgs {

@@ -1,11 +1,10 @@
 //! `offboard`.
 
-use super::{Context, apply::Ending};
-use crate::{
-    app::Request,
-    error::{Exit, Result},
-    plan::Removal,
-};
+use super::Context;
+use super::apply::Ending;
+use crate::app::Request;
+use crate::error::{Exit, Result};
+use crate::plan::Removal;
 
 #[derive(clap::Args)]
 pub struct Args {

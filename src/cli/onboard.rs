@@ -1,6 +1,7 @@
 //! `onboard` and `move`.
 
-use super::{apply::Ending, connect::Context};
+use super::apply::Ending;
+use super::connect::Context;
 use crate::app::{PlacementWish, Request};
 use crate::error::{Exit, Result};
 use crate::policy::Day;

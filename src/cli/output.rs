@@ -1,7 +1,8 @@
 //! One answer in three formats. Rows are JSON objects; a table or CSV shows the chosen fields as
 //! text.
 
-use std::{io::IsTerminal, path::PathBuf};
+use std::io::IsTerminal;
+use std::path::PathBuf;
 
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
 use itertools::Itertools;
@@ -9,11 +10,9 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::terminal;
-use crate::{
-    account::Account,
-    error::{Exit, Result},
-    export, text,
-};
+use crate::account::Account;
+use crate::error::{Exit, Result};
+use crate::{export, text};
 
 /// How many rows of a table are looked at to tell whether a column holds prose.
 const SAMPLED_ROWS: usize = 200;

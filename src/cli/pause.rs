@@ -1,6 +1,7 @@
 //! `pause`, `resume` and `webhook delete`: stopping what flows in or out.
 
-use super::{apply::Ending, connect::Context};
+use super::apply::Ending;
+use super::connect::Context;
 use crate::app::{Everyday, Request};
 use crate::error::{Exit, Result};
 

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::access_file::Following;
-use super::{Context, args::one_of, output::Answer, preview, terminal};
-use crate::{
-    app::{Request, Review, Unfinished},
-    checks::{Check, Step},
-    error::{Exit, Result},
-    plan::{Document, Plan, PlannedChange, PlannedOperation, pass},
-    store::plan_file,
-};
+use super::args::one_of;
+use super::output::Answer;
+use super::{Context, preview, terminal};
+use crate::app::{Request, Review, Unfinished};
+use crate::checks::{Check, Step};
+use crate::error::{Exit, Result};
+use crate::plan::{Document, Plan, PlannedChange, PlannedOperation, pass};
+use crate::store::plan_file;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,12 +4,10 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::terminal::note;
-use crate::{
-    account::{Shift, condense},
-    app::{Decisions, OperationState, Review, outcome},
-    plan::{Plan, PlannedChange, PlannedOperation, Task, Verdict, pass},
-    text,
-};
+use crate::account::{Shift, condense};
+use crate::app::{Decisions, OperationState, Review, outcome};
+use crate::plan::{Plan, PlannedChange, PlannedOperation, Task, Verdict, pass};
+use crate::text;
 
 /// What was left out of a plan, and anything else to know about it.
 pub fn remarks(review: &Review) -> Vec<String> {

@@ -2,21 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use jiff::{Timestamp, ToSpan, civil::Date};
+use jiff::civil::Date;
+use jiff::{Timestamp, ToSpan};
 
-use super::{connect::Context, output::Answer, roster::Reading, snapshot::Baseline, terminal};
-use crate::{
-    account::differences,
-    app::Freshness,
-    checks::{CheckInputs, Facts},
-    error::{Error, Exit, Result},
-    export::{
-        report::{AuditReport, Medium},
-        terraform,
-    },
-    store::files,
-    text,
-};
+use super::connect::Context;
+use super::output::Answer;
+use super::roster::Reading;
+use super::snapshot::Baseline;
+use super::terminal;
+use crate::account::differences;
+use crate::app::Freshness;
+use crate::checks::{CheckInputs, Facts};
+use crate::error::{Error, Exit, Result};
+use crate::export::report::{AuditReport, Medium};
+use crate::export::terraform;
+use crate::store::files;
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {

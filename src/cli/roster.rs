@@ -1,20 +1,18 @@
 //! `roster`, and the flags with which any command reads one.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{args::Dates, connect::Context, output::Answer};
-use crate::{
-    app::{Loaded, Session},
-    error::{Error, Exit, Result},
-    roster::{Comparison, Layout, Roster, Standing},
-    text,
-};
+use super::args::Dates;
+use super::connect::Context;
+use super::output::Answer;
+use crate::app::{Loaded, Session};
+use crate::error::{Error, Exit, Result};
+use crate::roster::{Comparison, Layout, Roster, Standing};
+use crate::text;
 
 const COLUMNS: [&str; 3] = ["email", "status", "note"];
 

@@ -1,17 +1,18 @@
 //! `snapshot` and `diff`.
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{connect::Context, output::Answer, terminal};
-use crate::{
-    account::{Account, differences},
-    app::{Loaded, Session},
-    error::{Error, Exit, Result},
-    export::snapshot,
-    text,
-};
+use super::connect::Context;
+use super::output::Answer;
+use super::terminal;
+use crate::account::{Account, differences};
+use crate::app::{Loaded, Session};
+use crate::error::{Error, Exit, Result};
+use crate::export::snapshot;
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {

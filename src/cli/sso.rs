@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{args::one_of, connect::Context, output::Answer, roster::Reading};
-use crate::{
-    checks::{CheckInputs, Facts},
-    error::{Exit, Result},
-    plan::sso::{MILESTONES, Milestone, Stage},
-};
+use super::args::one_of;
+use super::connect::Context;
+use super::output::Answer;
+use super::roster::Reading;
+use crate::checks::{CheckInputs, Facts};
+use crate::error::{Exit, Result};
+use crate::plan::sso::{MILESTONES, Milestone, Stage};
 
 #[derive(clap::Args)]
 pub struct Args {

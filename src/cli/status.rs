@@ -3,13 +3,12 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{connect::Context, output::Answer};
-use crate::{
-    app::{self, CostGlance, Freshness, LatestChange, Outlook, open_tasks},
-    checks::{CommonCause, Facts, by_cause},
-    error::{Exit, Result},
-    text,
-};
+use super::connect::Context;
+use super::output::Answer;
+use crate::app::{self, CostGlance, Freshness, LatestChange, Outlook, open_tasks};
+use crate::checks::{CommonCause, Facts, by_cause};
+use crate::error::{Exit, Result};
+use crate::text;
 
 const CHANGES_IN_A_TABLE: usize = 5;
 

@@ -1,6 +1,7 @@
 //! `team`.
 
-use super::{apply::Ending, connect::Context};
+use super::apply::Ending;
+use super::connect::Context;
 use crate::account::{TEAM_MANAGER, TEAM_MEMBER};
 use crate::app::{Everyday, Request};
 use crate::error::{Exit, Result};

@@ -1,20 +1,17 @@
 //! Talking to the person at the terminal. Every line is cleaned here, and a closed pipe is not an
 //! error.
 
-use std::{
-    io::{self, BufRead, IsTerminal, Read, Write},
-    time::Duration,
-};
+use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::time::Duration;
 
 use jiff::Timestamp;
-use tokio::sync::watch::{self, error::RecvError};
+use tokio::sync::watch::error::RecvError;
+use tokio::sync::watch::{self};
 
-use crate::{
-    error::{Error, Result},
-    fivetran::Traffic,
-    store::credentials::Credentials,
-    text,
-};
+use crate::error::{Error, Result};
+use crate::fivetran::Traffic;
+use crate::store::credentials::Credentials;
+use crate::text;
 
 /// The most that is read of a piped secret, in bytes.
 const LONGEST_INPUT: u64 = 64 * 1024;

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use secrecy::SecretString;
 
-use super::{args::one_of, connect::Context, terminal};
-use crate::{
-    account::Account,
-    app::{SECRET_VARIABLE, Session},
-    error::{Error, Exit, Result},
-    store::{Dialect, Location, keyring},
-};
+use super::args::one_of;
+use super::connect::Context;
+use super::terminal;
+use crate::account::Account;
+use crate::app::{SECRET_VARIABLE, Session};
+use crate::error::{Error, Exit, Result};
+use crate::store::{Dialect, Location, keyring};
 
 #[derive(clap::Args)]
 pub struct Args {

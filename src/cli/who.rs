@@ -4,14 +4,13 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{connect::Context, output::Answer};
+use super::connect::Context;
+use super::output::Answer;
+use crate::account::{Account, Need, Object, Path, Principal, Reach, Scope, Typed, User};
 use crate::app::Lookup;
 use crate::checks::Facts;
-use crate::{
-    account::{Account, Need, Object, Path, Principal, Reach, Scope, Typed, User},
-    error::{Exit, Result},
-    text,
-};
+use crate::error::{Exit, Result};
+use crate::text;
 
 const WAREHOUSE_CAVEAT: &str =
     "This is access in Fivetran. Grants inside the warehouse are not covered.";

@@ -1,6 +1,7 @@
 //! What people did to connections, as far as it may account for a change in cost.
 
-use jiff::{ToSpan, civil::Date};
+use jiff::ToSpan;
+use jiff::civil::Date;
 
 use super::{Cause, CauseKind, Cents, Stream};
 use crate::text;

@@ -5,10 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{Figures, Statement};
-use crate::{
-    account::{Account, Connection, DestinationId, Level, Role, Scope},
-    policy::Policy,
-};
+use crate::account::{Account, Connection, DestinationId, Level, Role, Scope};
+use crate::policy::Policy;
 
 /// What a chargeback is grouped by.
 #[derive(

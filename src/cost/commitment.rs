@@ -1,6 +1,7 @@
 //! How much of a contract's committed amount is used, and how long the rest will last.
 
-use jiff::{ToSpan, civil::Date};
+use jiff::ToSpan;
+use jiff::civil::Date;
 use serde::Serialize;
 
 use super::{Cents, Ledger, Month, Statement};

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::TableMeter;
 use super::changes::likely_cause;
 use super::statement::DestinationCost;
-use super::{Cause, CauseKind, Cents, Ledger, Meter, Month, Statement, Stream, TableName};
+use super::{
+    Cause, CauseKind, Cents, Ledger, Meter, Month, Statement, Stream, TableMeter, TableName,
+};
 use crate::account::DestinationId;
 
 /// A table whose rows move by less is one of the crowd, and shares a cause with its like.

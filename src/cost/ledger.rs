@@ -1,14 +1,15 @@
 //! Putting prices on usage, and sharing a bill out among connections and tables.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::forecast::Forecast;
+use super::statement::{DestinationCost, TableCost};
+use super::usage::MonthUsage;
 use super::{
     Cents, ConnectionCost, Curve, Figures, Meter, Month, Statement, Stream, TableName, Usage,
-    forecast::Forecast,
-    statement::{DestinationCost, TableCost},
-    usage::MonthUsage,
 };
 use crate::account::DestinationId;
 

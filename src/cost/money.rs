@@ -1,6 +1,8 @@
 //! Whole cents, and splitting them so that the parts add up.
 
-use std::{cmp::Reverse, fmt, iter::Sum, ops};
+use std::cmp::Reverse;
+use std::iter::Sum;
+use std::{fmt, ops};
 
 use itertools::Itertools;
 use rust_decimal::{Decimal, RoundingStrategy};

@@ -3,7 +3,8 @@
 //! A row counts once a month, so every month falls away from its first day. Each day is therefore
 //! held against the same day a month earlier, and the longest run of difference wins.
 
-use jiff::{ToSpan, civil::Date};
+use jiff::ToSpan;
+use jiff::civil::Date;
 
 use super::usage::Daily;
 use super::{Cause, Ledger, Month};

@@ -1,15 +1,14 @@
 //! The price of one connection's MAR in one month.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use rust_decimal::Decimal;
 use serde::Deserialize;
 
 use super::Cents;
-use crate::{
-    asset,
-    policy::{Contract, Exact, Pricing},
-};
+use crate::asset;
+use crate::policy::{Contract, Exact, Pricing};
 
 #[derive(Clone, Debug, Deserialize)]
 struct PriceTable {

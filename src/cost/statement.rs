@@ -1,6 +1,7 @@
 //! Usage with prices on it: month, destination, connection and table, each the sum of its parts.
 
-use std::{iter::Sum, ops::Add};
+use std::iter::Sum;
+use std::ops::Add;
 
 use super::{Cents, Mar, Month, Stream, TableName};
 use crate::account::DestinationId;

@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 use jiff::civil::Date;
-use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use rust_decimal::Decimal;
 
 use super::*;

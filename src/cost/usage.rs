@@ -1,15 +1,18 @@
 //! Usage as it was measured, grouped by month, connection and table. It holds no prices.
 
-use std::{collections::BTreeMap, iter::Sum, ops::AddAssign};
+use std::collections::BTreeMap;
+use std::iter::Sum;
+use std::ops::AddAssign;
 
 use itertools::Itertools;
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
+use jiff::civil::Date;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use super::ConnectionChange;
-use super::{Month, Stream};
-use crate::{account::DestinationId, text};
+use super::{ConnectionChange, Month, Stream};
+use crate::account::DestinationId;
+use crate::text;
 
 /// What a row's `free_type` makes it.
 #[derive(Clone, Copy, Debug, PartialEq)]

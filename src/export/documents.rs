@@ -6,15 +6,13 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::template::render;
-use crate::{
-    account::{Object, User},
-    checks::{Facts, Step},
-    cost::{self, Extent, Payer, Statement},
-    error::Result,
-    plan::{Leaver, Removal},
-    store::{Location, Run, TaskState},
-    text,
-};
+use crate::account::{Object, User};
+use crate::checks::{Facts, Step};
+use crate::cost::{self, Extent, Payer, Statement};
+use crate::error::Result;
+use crate::plan::{Leaver, Removal};
+use crate::store::{Location, Run, TaskState};
+use crate::text;
 
 /// The query that shows who changed what in the last 30 days.
 pub fn change_review(location: &Location) -> Result<String> {

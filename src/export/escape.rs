@@ -2,10 +2,8 @@
 
 use serde::Serialize;
 
-use crate::{
-    error::{Error, Result},
-    text,
-};
+use crate::error::{Error, Result};
+use crate::text;
 
 /// One line in which nothing is markup.
 pub fn markdown(raw: &str) -> String {

@@ -5,12 +5,10 @@ use reqwest::Url;
 use serde_json::json;
 
 use super::escape;
-use crate::{
-    checks::Finding,
-    error::{Error, Result},
-    http::{self, Broken},
-    text,
-};
+use crate::checks::Finding;
+use crate::error::{Error, Result};
+use crate::http::{self, Broken};
+use crate::text;
 
 /// A longer message would be folded or cut by the chat.
 const MAX_FINDINGS: usize = 25;

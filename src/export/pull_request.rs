@@ -3,7 +3,8 @@
 //! All text from the account is inside code fences, behind a sign, so that it can neither link,
 //! mention anyone nor close its fence.
 
-use crate::{error::Error, text};
+use crate::error::Error;
+use crate::text;
 
 /// By this the workflow finds its comment again.
 const MARKER: &str = "<!-- fivekeep -->";

@@ -1,21 +1,16 @@
 //! The whole access picture as files made for git: an unchanged account gives the same bytes.
 
-use crate::account::Unread;
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    account::{Account, Caller, Gap, KeyId, Principal, Source, UserId},
-    error::{Error, Result},
-    store::files,
-    text,
-};
+use crate::account::{Account, Caller, Gap, KeyId, Principal, Source, Unread, UserId};
+use crate::error::{Error, Result};
+use crate::store::files;
+use crate::text;
 
 const VERSION: u32 = 1;
 const ACCOUNT_FILE: &str = "account.json";

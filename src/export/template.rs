@@ -1,13 +1,13 @@
 //! Fills the templates in `assets/templates`. A template's ending decides how values are escaped.
 
-use minijinja::{Environment, escape_formatter, syntax::SyntaxConfig, value::Serde};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, escape_formatter};
 use serde_json::Value;
 
 use super::escape;
-use crate::{
-    error::{Error, Result},
-    text,
-};
+use crate::error::{Error, Result};
+use crate::text;
 
 /// `render!("rules.md", {"account": name})`
 macro_rules! render {

@@ -7,10 +7,8 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::template::render;
-use crate::{
-    account::{Account, Object, Role, Scope},
-    error::Result,
-};
+use crate::account::{Account, Object, Role, Scope};
+use crate::error::Result;
 
 const PROVIDER: &str = include_str!("../../assets/templates/provider.tf");
 

@@ -1,31 +1,27 @@
 //! One account's HTTP client: paging, retries for reads, and care for a quota that production
 //! shares.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimeParser};
+use jiff::fmt::rfc2822::DateTimeParser;
+use jiff::{SignedDuration, Timestamp};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url, header};
 use secrecy::ExposeSecret;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    Failure, Receipt, Request,
-    traffic::{Quota, Ticket, Traffic},
-};
-use crate::{
-    account::ClockLead,
-    error::Result,
-    http::{self, Broken},
-    store::credentials::Credentials,
-};
+use super::traffic::{Quota, Ticket, Traffic};
+use super::{Failure, Receipt, Request};
+use crate::account::ClockLead;
+use crate::error::Result;
+use crate::http::{self, Broken};
+use crate::store::credentials::Credentials;
 
 pub const DEFAULT_URL: &str = "https://api.fivetran.com/v1";
 /// The most requests that are on their way at once.

@@ -2,7 +2,9 @@
 
 use jiff::Timestamp;
 
-use crate::{account::Holder, error::Error, http::Broken};
+use crate::account::Holder;
+use crate::error::Error;
+use crate::http::Broken;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Failure {

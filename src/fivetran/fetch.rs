@@ -1,7 +1,8 @@
 //! The requests that read each part. Many run at once, so none touches the account: each returns a
 //! patch for it.
 
-use super::{Client, Failure, Part, failure::Missing, merge, wire};
+use super::failure::Missing;
+use super::{Client, Failure, Part, merge, wire};
 use crate::account::{
     Account, ConnectionId, DestinationId, Grants, Holder, KeyId, List, Schema, Scope, TeamId,
     UserId,

@@ -5,10 +5,8 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use strum::IntoEnumIterator;
 
-use super::{
-    Client, Failure, Part, fetch,
-    queue::{FollowUps, Queue},
-};
+use super::queue::{FollowUps, Queue};
+use super::{Client, Failure, Part, fetch};
 use crate::account::{Account, Caller, Gap, Need, Source};
 
 /// What can be read without knowing any id.

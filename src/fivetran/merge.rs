@@ -1,10 +1,8 @@
 //! Putting a reply into the account, without losing what other replies have told. A function that
 //! returns parts asks for those to be read as well.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    mem,
-};
+use std::collections::{BTreeMap, HashSet};
+use std::mem;
 
 use itertools::Itertools;
 

@@ -2,12 +2,10 @@
 //! use these.
 
 use super::{Client, wire};
-use crate::{
-    account::{
-        Account, ConnectionId, DestinationId, Holder, KeyId, List, Scope, Source, TeamId, UserId,
-    },
-    plan::{Change, Ids, Premise},
+use crate::account::{
+    Account, ConnectionId, DestinationId, Holder, KeyId, List, Scope, Source, TeamId, UserId,
 };
+use crate::plan::{Change, Ids, Premise};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Part {

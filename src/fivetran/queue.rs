@@ -2,13 +2,12 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use futures::{StreamExt, stream::FuturesUnordered};
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
 
-use super::{
-    Client, Failure, Part,
-    client::MAX_IN_FLIGHT,
-    fetch::{self, Patch},
-};
+use super::client::MAX_IN_FLIGHT;
+use super::fetch::{self, Patch};
+use super::{Client, Failure, Part};
 use crate::account::Account;
 
 /// What to do with the further parts that a reply makes necessary.

@@ -6,11 +6,9 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::wire;
-use crate::{
-    account::{DestinationId, Holder, PLATFORM_SERVICE, Role, Roles, Rule, Scope},
-    plan::{Change, Expiry},
-    store::credentials::Credentials,
-};
+use crate::account::{DestinationId, Holder, PLATFORM_SERVICE, Role, Roles, Rule, Scope};
+use crate::plan::{Change, Expiry};
+use crate::store::credentials::Credentials;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {

@@ -3,11 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Operation, Premise};
-use crate::account::Object;
-use crate::{
-    account::{Holder, Scope, UserId},
-    checks::{Facts, Finding, FindingKey, Step},
-};
+use crate::account::{Holder, Object, Scope, UserId};
+use crate::checks::{Facts, Finding, FindingKey, Step};
 
 /// What an operation was staged in answer to. There is at most one operation for each.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,17 +1,18 @@
 //! What fivekeep refuses to do, whatever a plan says: lock out the caller, a break-glass user or
 //! the company.
 
-use std::{borrow::Cow, collections::BTreeSet};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Hold};
-use crate::{
-    account::{Account, Caller, Direction, Holder, Object, Scope, Source, User, UserId, user_diff},
-    policy::Policy,
-    text,
+use crate::account::{
+    Account, Caller, Direction, Holder, Object, Scope, Source, User, UserId, user_diff,
 };
+use crate::policy::Policy;
+use crate::text;
 
 /// The part of a policy that guards enforce. A plan records it, and applying adds the current
 /// policy's.

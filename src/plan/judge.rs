@@ -1,9 +1,7 @@
 //! May this change be made now? Rehearsal and the real run ask the same code.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fmt,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use jiff::Timestamp;
 

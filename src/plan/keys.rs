@@ -5,17 +5,14 @@ use std::sync::LazyLock;
 use jiff::civil::Date;
 use serde::Deserialize;
 
+use super::proposal::Proposal;
 use super::{
     Change, Expiry, NewKey, Operation, PolicyEdit, Proof, Sink, Task, TaskKind, free_name,
-    proposal::Proposal,
 };
-use crate::account::stand_in;
-use crate::{
-    account::{Account, DestinationId, Key, Permit, Rule},
-    asset,
-    error::{Error, Result},
-    policy::{KeyNote, Policy},
-};
+use crate::account::{Account, DestinationId, Key, Permit, Rule, stand_in};
+use crate::asset;
+use crate::error::{Error, Result};
+use crate::policy::{KeyNote, Policy};
 
 #[derive(Debug, PartialEq, Deserialize)]
 pub struct Preset {

@@ -6,10 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Ids, Leaver, Operation, OperationId, PolicyEdit, Premise, Protections, Task};
-use crate::{
-    account::{Account, AccountId, Shift},
-    checks::Step,
-};
+use crate::account::{Account, AccountId, Shift};
+use crate::checks::Step;
 
 /// A change's number in its plan, from 1.
 pub type ChangeId = u32;

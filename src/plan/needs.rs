@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::charges;
-use super::{Change, ChangeId, Draft, Ids, Operation, Plan, Task, TaskKind};
+use super::{Change, ChangeId, Draft, Ids, Operation, Plan, Task, TaskKind, charges};
 use crate::account::{Account, Holder, Need, Object, Scope, UserId};
 
 impl Operation {

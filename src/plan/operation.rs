@@ -1,6 +1,7 @@
 //! An operation: one thing that an administrator means, with all its arguments.
 
-use std::{collections::BTreeSet, fmt};
+use std::collections::BTreeSet;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,11 +9,9 @@ use super::moves::Placement;
 use super::temporary::Term;
 use super::{Change, Expiry, Sink, Task};
 use crate::access_file::Mismatch;
-use crate::account::TeamDetails;
-use crate::account::stand_in;
 use crate::account::{
     ADMINISTRATOR, Account, ConnectionId, DestinationId, Holder, Key, KeyId, Object, Role, Rule,
-    Scope, TeamId, UserId, WebhookId,
+    Scope, TeamDetails, TeamId, UserId, WebhookId, stand_in,
 };
 
 /// An operation's number in its plan, from 1.

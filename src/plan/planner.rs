@@ -1,15 +1,11 @@
 //! From an operation to its title, and to the changes, tasks and policy edits that it takes.
 
-use super::{
-    Change, Charge, Operation, Removal, keys, moves, moves::Mover, offboard, proposal::Proposal,
-    savings, temporary,
-};
-use crate::account::stand_in;
-use crate::{
-    account::{Account, Object, Permit, Team, TeamId, User, UserId},
-    checks::Facts,
-    error::Result,
-};
+use super::moves::Mover;
+use super::proposal::Proposal;
+use super::{Change, Charge, Operation, Removal, keys, moves, offboard, savings, temporary};
+use crate::account::{Account, Object, Permit, Team, TeamId, User, UserId, stand_in};
+use crate::checks::Facts;
+use crate::error::Result;
 
 fn gone(account: &Account, object: &Object) -> String {
     format!("{} is no longer in the account", account.name_of(object))

@@ -6,10 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Ids;
-use crate::{
-    account::{Account, Holder, Level, Role, Roles, Scope, Team, TeamId, UserId},
-    text,
-};
+use crate::account::{Account, Holder, Level, Role, Roles, Scope, Team, TeamId, UserId};
+use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]

@@ -6,10 +6,8 @@ use super::{
     ChangeId, ChangeStatus, Departed, Guards, Hold, Judge, OperationId, Plan, PlanProgress,
     ShownGains, Verdict,
 };
-use crate::{
-    account::{Account, Holder, Scope, Shift, diff},
-    checks::Facts,
-};
+use crate::account::{Account, Holder, Scope, Shift, diff};
+use crate::checks::Facts;
 
 #[derive(Clone, Debug, Default)]
 pub struct Rehearsal {

@@ -4,12 +4,9 @@
 use itertools::Itertools;
 
 use super::{Change, Operation, Staged, free_name};
-use crate::account::stand_in;
-use crate::{
-    account::{Account, Connection, DestinationId, Table},
-    checks::Facts,
-    cost::{Cents, Stream, TableName},
-};
+use crate::account::{Account, Connection, DestinationId, Table, stand_in};
+use crate::checks::Facts;
+use crate::cost::{Cents, Stream, TableName};
 
 /// What a saving would have come to, and in which month.
 pub struct Saving {

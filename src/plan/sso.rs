@@ -6,14 +6,11 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::{
-    account::TeamId,
-    asset,
-    checks::Facts,
-    error::{Error, Result},
-    policy::{Attestation, Day, Edit, Setting},
-    text,
-};
+use crate::account::TeamId;
+use crate::checks::Facts;
+use crate::error::{Error, Result};
+use crate::policy::{Attestation, Day, Edit, Setting};
+use crate::{asset, text};
 
 /// The steps of the rollout, in order.
 #[derive(

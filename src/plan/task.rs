@@ -2,17 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use jiff::{Timestamp, ToSpan, civil::Date};
+use jiff::civil::Date;
+use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
 
 use super::{Change, ChangeId, ChangeStatus, Ids, OperationId, PolicyEdit};
-use crate::{
-    account::{
-        Account, ConnectionId, Destination, DestinationId, KeyId, Object, Reach, Scope, Source,
-        User, UserId,
-    },
-    checks::{Check, Finding, Step},
+use crate::account::{
+    Account, ConnectionId, Destination, DestinationId, KeyId, Object, Reach, Scope, Source, User,
+    UserId,
 };
+use crate::checks::{Check, Finding, Step};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Task {

@@ -1,11 +1,14 @@
 //! Giving a role for a time, and taking it back.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
-use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, civil, tz::TimeZone};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp, civil};
 use serde::{Deserialize, Serialize};
 
-use super::{Change, PolicyEdit, Premise, proposal::Proposal};
+use super::proposal::Proposal;
+use super::{Change, PolicyEdit, Premise};
 use crate::account::{Holder, Role, Scope};
 use crate::checks::Facts;
 use crate::policy::{Policy, TemporaryGrant};

@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use proptest::{collection::vec, option, prelude::*, sample::select, test_runner::RngSeed};
+use proptest::collection::vec;
+use proptest::option;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 
-use super::{
-    undo::{DeletedUsers, Reversal, Written},
-    *,
-};
-use crate::{
-    account::{Account, Holder, Level, Scope, UserId, diff, sample},
-    checks::{Facts, Step},
-    policy::Policy,
-};
+use super::undo::{DeletedUsers, Reversal, Written};
+use super::*;
+use crate::account::{Account, Holder, Level, Scope, UserId, diff, sample};
+use crate::checks::{Facts, Step};
+use crate::policy::Policy;
 
 const PLACES: [&str; 3] = ["prod", "dev", "lab"];
 /// Two of the teams have taken names that the pass would choose.

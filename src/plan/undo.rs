@@ -8,10 +8,8 @@ use super::{
     Change, Compiled, LeftOut, Operation, OperationId, Plan, PlanBuilder, PlannedOperation,
     PolicyEdit,
 };
-use crate::{
-    account::{Holder, Object, User},
-    checks::Facts,
-};
+use crate::account::{Holder, Object, User};
+use crate::checks::Facts;
 
 /// What an undo does about the users that the run deleted.
 #[derive(Clone, Copy, Debug, PartialEq)]

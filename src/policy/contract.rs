@@ -1,7 +1,8 @@
 //! What the policy says about money: the plan, a discount, a price table and a budget.
 
 use rust_decimal::Decimal;
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 use super::Day;
 

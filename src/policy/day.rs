@@ -1,9 +1,12 @@
 //! A date in the policy, written either as a TOML date or as a string.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
-use jiff::{Timestamp, civil::Date};
-use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::text;
 

@@ -5,11 +5,9 @@ use std::mem;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value};
 
 use super::{Day, Exception, Policy, VERSION};
+use crate::account::AccountId;
+use crate::error::{Error, Result};
 use crate::text;
-use crate::{
-    account::AccountId,
-    error::{Error, Result},
-};
 
 /// The new value of one key.
 #[derive(Clone, Debug, PartialEq)]

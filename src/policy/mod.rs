@@ -11,26 +11,24 @@ mod parse;
 mod roles;
 mod temporary;
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::{
-    account::{Account, AccountId, Connection, Destination, DestinationId, Key, Object, User},
-    asset,
-    error::{Error, Result},
+pub use self::contract::{Commitment, Contract, Exact, Pricing};
+pub use self::day::Day;
+pub use self::edit::{Edit, Setting, edited};
+pub use self::environment::{Environment, Label};
+pub use self::notes::*;
+pub use self::owners::{OwnerTable, Ownership};
+pub use self::parse::{invalid, is_bare_address};
+pub use self::temporary::TemporaryGrant;
+use crate::account::{
+    Account, AccountId, Connection, Destination, DestinationId, Key, Object, User,
 };
-
-pub use self::{
-    contract::{Commitment, Contract, Exact, Pricing},
-    day::Day,
-    edit::{Edit, Setting, edited},
-    environment::{Environment, Label},
-    notes::*,
-    owners::{OwnerTable, Ownership},
-    parse::{invalid, is_bare_address},
-    temporary::TemporaryGrant,
-};
+use crate::asset;
+use crate::error::{Error, Result};
 
 pub const VERSION: u32 = 1;
 

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use jiff::civil::Date;
-use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Day, Environment, Exact};
-use crate::{
-    account::{Level, Role},
-    error::Result,
-};
+use crate::account::{Level, Role};
+use crate::error::Result;
 
 /// A table whose keys are names or addresses, matched in any letter case.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,14 +1,13 @@
 //! Reading the policy's text, and refusing a mistake with the line that it is on.
 
 use rust_decimal::Decimal;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 use super::{Contract, Policy, Thresholds, VERSION};
-use crate::{
-    error::{Error, Result},
-    text,
-};
+use crate::error::{Error, Result};
+use crate::text;
 
 impl Policy {
     pub fn parse(source: &str) -> Result<Self> {

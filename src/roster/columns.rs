@@ -3,12 +3,11 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::address::address;
+use super::status::StatusColumn;
 use super::vocabulary::{VOCABULARY, Words};
-use super::{address::address, status::StatusColumn};
-use crate::{
-    error::{Error, Result},
-    text,
-};
+use crate::error::{Error, Result};
+use crate::text;
 
 /// What the person has said about the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

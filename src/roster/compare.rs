@@ -6,16 +6,11 @@ use itertools::Itertools;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::Status;
-use super::{
-    Entry, Roster,
-    groups::{GroupMatch, Groups},
-};
-use crate::{
-    account::{Account, User},
-    policy::{Day, Edit, Policy, Setting},
-    text,
-};
+use super::groups::{GroupMatch, Groups};
+use super::{Entry, Roster, Status};
+use crate::account::{Account, User};
+use crate::policy::{Day, Edit, Policy, Setting};
+use crate::text;
 
 /// From the most urgent to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, strum::Display)]

@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use crate::{
-    account::{Account, Team},
-    text,
-};
+use crate::account::{Account, Team};
+use crate::text;
 
 /// A group and the team of the same name. Either may be missing.
 #[derive(Clone, Debug)]

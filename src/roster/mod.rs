@@ -8,20 +8,18 @@ mod leavers;
 mod status;
 mod vocabulary;
 
-use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use crate::text;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 
-pub use self::{
-    address::address,
-    columns::{Columns, Layout},
-    compare::{Comparison, Standing},
-    leavers::Leavers,
-    status::{Presence, is_placeholder, stands_for_no_date},
-};
+pub use self::address::address;
+pub use self::columns::{Columns, Layout};
+pub use self::compare::{Comparison, Standing};
+pub use self::leavers::Leavers;
+pub use self::status::{Presence, is_placeholder, stands_for_no_date};
+use crate::text;
 
 /// What a roster says about whether someone is still here.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Seen, World, reply::Reply, world::text};
+use super::reply::Reply;
+use super::world::text;
+use super::{Seen, World};
 
 pub enum Caller {
     /// A user's id.

@@ -3,7 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::{Seen, World, reply::Reply, world::text};
+use super::reply::Reply;
+use super::world::text;
+use super::{Seen, World};
 
 const TOKEN: &str = "sandbox-catalog-token";
 /// Namespace and name.

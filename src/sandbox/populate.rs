@@ -4,10 +4,8 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Map, Value, json};
 
-use super::{
-    World,
-    story::{Connection, Destination, Holder, KEY, Key, Mark, SECRET, Story},
-};
+use super::World;
+use super::story::{Connection, Destination, Holder, KEY, Key, Mark, SECRET, Story};
 use crate::asset;
 
 /// Name, scope and, for a deprecated name, its replacement.

@@ -1,9 +1,13 @@
 //! The sandbox's answers to GET.
 
-use serde_json::{Value, json};
 use std::collections::HashMap;
 
-use super::{Seen, World, auth::Caller, reply::Reply, world::text};
+use serde_json::{Value, json};
+
+use super::auth::Caller;
+use super::reply::Reply;
+use super::world::text;
+use super::{Seen, World};
 
 /// What the list of system keys leaves out.
 const UNLISTED_KEY_FIELDS: [&str; 3] = ["secret", "permissions", "last_used_at"];

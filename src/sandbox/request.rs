@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use axum::{
-    extract::Query,
-    http::{HeaderMap, Uri},
-};
-use base64::{Engine, prelude::BASE64_STANDARD};
+use axum::extract::Query;
+use axum::http::{HeaderMap, Uri};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 

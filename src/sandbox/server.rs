@@ -1,28 +1,27 @@
 //! The sandbox's HTTP server: latency, quota headers, and what each mishap looks like to a client.
 
-use std::{
-    collections::HashMap,
-    future, io,
-    net::TcpListener,
-    path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    thread,
-    time::Duration,
-};
+use std::collections::HashMap;
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use std::{future, io, thread};
 
-use axum::{
-    Router,
-    body::{Body, Bytes},
-    extract::{Query, State},
-    http::{HeaderMap, Method, StatusCode, Uri},
-    response::{IntoResponse, Response},
-};
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::extract::{Query, State};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
 use futures::stream;
-use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimePrinter};
+use jiff::fmt::rfc2822::DateTimePrinter;
+use jiff::{SignedDuration, Timestamp};
 use tokio::runtime;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Mishap, Seen, World, reply::Reply, request::parse_body, state::SandboxState};
+use super::reply::Reply;
+use super::request::parse_body;
+use super::state::SandboxState;
+use super::{Mishap, Seen, World};
 
 /// Stops when dropped.
 pub struct Sandbox {

@@ -1,15 +1,13 @@
 //! What a running sandbox holds: its world, the file that this is saved in, and what tests watch.
 
-use std::{
-    fs, io,
-    path::PathBuf,
-    time::{Duration, Instant, SystemTime},
-};
+use std::path::PathBuf;
+use std::time::{Duration, Instant, SystemTime};
+use std::{fs, io};
 
 use jiff::Timestamp;
 
-use super::Directory;
-use super::{Fault, Mishap, Seen, World, reply::Reply};
+use super::reply::Reply;
+use super::{Directory, Fault, Mishap, Seen, World};
 use crate::store::files;
 
 type Watcher = Box<dyn FnMut(&mut World, &Seen) + Send>;

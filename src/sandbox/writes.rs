@@ -3,7 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::{Seen, World, auth::Caller, reply::Reply, world::text};
+use super::auth::Caller;
+use super::reply::Reply;
+use super::world::text;
+use super::{Seen, World};
 
 impl World {
     pub(super) fn write(

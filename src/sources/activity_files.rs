@@ -1,23 +1,19 @@
 //! Events, and names for their ids, from exported files.
 
-use serde::de::IgnoredAny;
 use std::array;
 
 use itertools::Itertools;
 use jiff::Timestamp;
+use serde::de::IgnoredAny;
 
-use super::{
-    exports::{Content, Export, Exports, Skipped},
-    platform::{AUDIT_COLUMNS, CONNECTION_ID_COLUMNS, DESTINATION_COLUMNS, audit_row},
-    service_log::read_service_log,
-    table::Table,
-    values::{DayOrder, non_empty},
-};
-use crate::{
-    account::Account,
-    activity::{Event, Filter, Names, Origin, Timeline},
-    error::Result,
-};
+use super::exports::{Content, Export, Exports, Skipped};
+use super::platform::{AUDIT_COLUMNS, CONNECTION_ID_COLUMNS, DESTINATION_COLUMNS, audit_row};
+use super::service_log::read_service_log;
+use super::table::Table;
+use super::values::{DayOrder, non_empty};
+use crate::account::Account;
+use crate::activity::{Event, Filter, Names, Origin, Timeline};
+use crate::error::Result;
 
 /// Reads the table of users, or that of connections.
 fn read_names(table: &mut Table, content: Content, names: &mut Names) -> Result<()> {

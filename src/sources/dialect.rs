@@ -1,6 +1,8 @@
 //! What differs between the warehouses' SQL.
 
-use crate::{account::Destination, store::Dialect, text};
+use crate::account::Destination;
+use crate::store::Dialect;
+use crate::text;
 
 impl Dialect {
     pub fn of(destination: &Destination) -> Option<Self> {

@@ -1,21 +1,17 @@
 //! A file or a folder of exports, and which of the Platform Connector's tables each file is.
 //! Headers decide, not names.
 
-use std::{
-    fs::DirEntry,
-    path::{Path, PathBuf},
-};
+use std::fs::DirEntry;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
 use super::service_log;
-use super::table::Rereadable;
-use super::{table::Table, values::DayOrder};
-use crate::{
-    error::{Error, Result},
-    store::files::cannot_read,
-    text,
-};
+use super::table::{Rereadable, Table};
+use super::values::DayOrder;
+use crate::error::{Error, Result};
+use crate::store::files::cannot_read;
+use crate::text;
 
 const MOST_FILES: usize = 10_000;
 const MOST_LEVELS: usize = 8;

@@ -1,9 +1,7 @@
 //! Where in a warehouse the Platform Connector's tables are, and what they are called there.
 
-use crate::{
-    account::{Account, Connection, Destination},
-    store::{Dialect, Location},
-};
+use crate::account::{Account, Connection, Destination};
+use crate::store::{Dialect, Location};
 
 const DEFAULT_SCHEMA: &str = "fivetran_metadata";
 const HTTPS_PORT: u16 = 443;

@@ -1,24 +1,18 @@
 //! One export of `incremental_mar`, summed as it is read. Memory grows with the tables and months,
 //! never with the rows.
 
-use std::{
-    hash::{BuildHasher, Hash},
-    path::{Path, PathBuf},
-};
+use std::hash::{BuildHasher, Hash};
+use std::path::{Path, PathBuf};
 
-use foldhash::{HashMap, quality::FixedState};
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use jiff::civil::Date;
 
-use super::{
-    platform::{DESTINATION_COLUMNS, NAME_COLUMNS, NAMELESS},
-    table::Table,
-    values::DayOrder,
-};
-use crate::cost::TableMeter;
-use crate::{
-    cost::{Kind, Month, Stream, TableName, Usage},
-    error::{Error, Result},
-};
+use super::platform::{DESTINATION_COLUMNS, NAME_COLUMNS, NAMELESS};
+use super::table::Table;
+use super::values::DayOrder;
+use crate::cost::{Kind, Month, Stream, TableMeter, TableName, Usage};
+use crate::error::{Error, Result};
 
 /// How many spellings of a date are remembered, so that each is parsed once.
 const MOST_CACHED_DAYS: usize = 50_000;

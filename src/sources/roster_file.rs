@@ -3,19 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::table::Rereadable;
-use super::{
-    table::Table,
-    values::{DayOrder, excerpt, non_empty},
+use super::table::{Rereadable, Table};
+use super::values::{DayOrder, excerpt, non_empty};
+use crate::error::{Error, Result};
+use crate::roster::{
+    Columns, Entry, FileReading, KnownLayout, Layout, NOT_UNDERSTOOD, Presence, Roster, Status,
+    address, is_placeholder, stands_for_no_date,
 };
-use crate::roster::NOT_UNDERSTOOD;
-use crate::roster::Status;
-use crate::roster::{FileReading, KnownLayout, is_placeholder, stands_for_no_date};
-use crate::{
-    error::{Error, Result},
-    roster::{Columns, Entry, Layout, Presence, Roster, address},
-    text,
-};
+use crate::text;
 
 const MOST_PEOPLE: usize = 1_000_000;
 

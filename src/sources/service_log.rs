@@ -5,9 +5,8 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::table::Table;
-use super::table::is_workbook;
 use super::table::json::{self, Record, Records};
+use super::table::{Table, is_workbook};
 use super::values::WrittenTime;
 use crate::activity::{Event, Filter, Origin, Timeline};
 use crate::error::{Error, Result};

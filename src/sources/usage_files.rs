@@ -2,18 +2,14 @@
 
 use jiff::Timestamp;
 
-use super::{
-    exports::{Content, Export, Exports, Skipped},
-    mar_file::{SeenDigests, read_mar},
-    platform::{CREDITS_WARNING, DESTINATION_COLUMNS},
-    table::Table,
-    values::{DayOrder, WrittenTime},
-};
-use crate::{
-    account::DestinationId,
-    cost::{Month, Usage},
-    error::Result,
-};
+use super::exports::{Content, Export, Exports, Skipped};
+use super::mar_file::{SeenDigests, read_mar};
+use super::platform::{CREDITS_WARNING, DESTINATION_COLUMNS};
+use super::table::Table;
+use super::values::{DayOrder, WrittenTime};
+use crate::account::DestinationId;
+use crate::cost::{Month, Usage};
+use crate::error::Result;
 
 /// A spreadsheet turns 2026-02 into Feb-26, or into its first day.
 fn read_month(table: &Table, column: usize, dates: Option<DayOrder>) -> Result<Month> {

@@ -1,8 +1,10 @@
 //! What was last read, kept for a quick start and for `--offline`. It can always be thrown away.
 
-use std::{fs, path::Path};
+use std::fs;
+use std::path::Path;
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::files;
 use crate::error::Result;

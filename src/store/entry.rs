@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    account::{Account, Connection, Key, Object, Role, Team, User, UserId},
-    plan::{Change, ChangeId, OperationId, Plan, Task},
-};
+use crate::account::{Account, Connection, Key, Object, Role, Team, User, UserId};
+use crate::plan::{Change, ChangeId, OperationId, Plan, Task};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

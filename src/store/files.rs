@@ -1,16 +1,15 @@
 //! Reading and writing whole files: atomically, with a format version, and with errors that name
 //! the file.
 
-use itertools::Itertools;
-use sha2::{Digest, Sha256};
-use std::{
-    fs,
-    io::{self, Read, Write},
-    path::Path,
-};
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use itertools::Itertools;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
 

@@ -4,14 +4,11 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use super::{Run, credentials, entry::Entry};
-use crate::account::Holder;
-use crate::account::User;
-use crate::{
-    account::Object,
-    error::{Error, Result},
-    plan::{Change, Departed, Plan},
-};
+use super::entry::Entry;
+use super::{Run, credentials};
+use crate::account::{Holder, Object, User};
+use crate::error::{Error, Result};
+use crate::plan::{Change, Departed, Plan};
 
 /// What tells one plan from another, so that applying the same file again continues its run.
 fn digest(plan: &Plan) -> String {

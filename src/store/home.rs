@@ -1,16 +1,12 @@
 //! Where local files live.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::env;
+use std::path::{Path, PathBuf};
 
 use etcetera::{AppStrategy, AppStrategyArgs};
 
-use crate::{
-    account::AccountId,
-    error::{Error, Result},
-};
+use crate::account::AccountId;
+use crate::error::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub struct Home {

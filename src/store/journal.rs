@@ -1,22 +1,19 @@
 //! The append-only record of every write to one account: a line of JSON before it is sent, and one
 //! after.
 
-use std::{
-    fs::{self, File, TryLockError},
-    io::{self, Seek, SeekFrom, Write},
-    path::{Path, PathBuf},
-};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use super::entry::Entry;
+pub use super::history::History;
 use super::{Home, Run, files, version1};
-pub use super::{entry::Entry, history::History};
-use crate::{
-    account::AccountId,
-    error::{Error, Result},
-    plan::Plan,
-};
+use crate::account::AccountId;
+use crate::error::{Error, Result};
+use crate::plan::Plan;
 
 /// Each line has its own, so a journal goes on across releases.
 const VERSION: u32 = 2;

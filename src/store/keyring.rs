@@ -1,15 +1,15 @@
 //! The operating system's keyring, behind a time limit: a stuck daemon would otherwise block for
 //! ever.
 
-use std::{sync::mpsc, thread, time::Duration};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use keyring::Entry;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::{
-    account::AccountId,
-    error::{Error, Result, root_cause},
-};
+use crate::account::AccountId;
+use crate::error::{Error, Result, root_cause};
 
 /// For finding out whether there is a keyring at all.
 const PROBE_LIMIT: Duration = Duration::from_secs(3);

@@ -27,5 +27,4 @@ pub use policy_file::PolicyFile;
 pub use profiles::{Profile, Profiles};
 pub use progress::{PassPosition, Progress};
 pub use run::{Run, RunStatus, TaskState};
-
 pub use warehouse::{Dialect, Location};

@@ -5,10 +5,8 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::{files, version1};
-use crate::{
-    error::{Error, Result},
-    plan::Plan,
-};
+use crate::error::{Error, Result};
+use crate::plan::Plan;
 
 const VERSION: u32 = 2;
 

@@ -3,12 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::files;
-use crate::{
-    account::AccountId,
-    checks::Check,
-    error::{Error, Result},
-    policy::{self, Edit, Policy},
-};
+use crate::account::AccountId;
+use crate::checks::Check;
+use crate::error::{Error, Result};
+use crate::policy::{self, Edit, Policy};
 
 #[derive(Clone, Debug)]
 pub struct PolicyFile {

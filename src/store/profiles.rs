@@ -1,11 +1,11 @@
 //! Named profiles: where each account's credentials and policy are. No secret is ever in this file.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Directory;
-use super::{Home, Location, files};
+use super::{Directory, Home, Location, files};
 use crate::error::{Error, Result};
 
 const VERSION: u32 = 1;

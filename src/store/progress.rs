@@ -1,21 +1,18 @@
 //! What the console remembers between sittings: staged operations, and how far the hardening pass
 //! has got.
 
-use jiff::Timestamp;
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Home, files, version1};
-use crate::{
-    account::AccountId,
-    checks::{Check, Step},
-    error::{Error, Result},
-    plan::{Draft, recertify::Row},
-};
+use crate::account::AccountId;
+use crate::checks::{Check, Step};
+use crate::error::{Error, Result};
+use crate::plan::Draft;
+use crate::plan::recertify::Row;
 
 const VERSION: u32 = 2;
 

@@ -6,10 +6,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::entry::{Confirmation, Entry, Intent, Outcome};
-use crate::{
-    account::{Object, UserId},
-    plan::{ChangeId, Leaver, OperationId, Plan, PlanProgress, Task},
-};
+use crate::account::{Object, UserId};
+use crate::plan::{ChangeId, Leaver, OperationId, Plan, PlanProgress, Task};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TaskState {

@@ -1,20 +1,22 @@
 //! Lake secrets that a catalog was seen to accept, kept as salted hashes until it is seen to refuse
 //! them.
 
-use std::{collections::BTreeSet, num::NonZeroU32, path::PathBuf};
+use std::collections::BTreeSet;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
 
 use aws_lc_rs::{pbkdf2, rand};
-use base64::{Engine, prelude::BASE64_STANDARD};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 
-use super::{Home, credentials::Credentials, files};
-use crate::{
-    account::{AccountId, DestinationId},
-    error::{Error, Result},
-    plan::LakeSecret,
-};
+use super::credentials::Credentials;
+use super::{Home, files};
+use crate::account::{AccountId, DestinationId};
+use crate::error::{Error, Result};
+use crate::plan::LakeSecret;
 
 const VERSION: u32 = 1;
 /// 100,000 rounds of PBKDF2.

@@ -4,17 +4,12 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{
-    Run,
-    entry::{Confirmation, Entry},
-};
-use crate::account::Role;
+use super::Run;
+use super::entry::{Confirmation, Entry};
+use crate::account::{Direction, Holder, Level, Object, Power, Role, Scope, Shift};
+use crate::checks::{Check, FindingKey};
 use crate::plan::recertify::{Access, AccessReview, Closing, Row, Ruling, Through};
-use crate::{
-    account::{Direction, Holder, Level, Object, Power, Scope, Shift},
-    checks::{Check, FindingKey},
-    plan::{Cause, Change, FixedWrites, Leaver, Operation, Plan, Premise, Staged, Task},
-};
+use crate::plan::{Cause, Change, FixedWrites, Leaver, Operation, Plan, Premise, Staged, Task};
 
 pub fn upgrade_plan(plan: &mut Plan) {
     plan.adopt_strays();

@@ -1,8 +1,9 @@
 //! Where a profile finds the Platform Connector's tables. The credential is never among these
 //! settings.
 
-use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
 
 #[derive(
     Clone,

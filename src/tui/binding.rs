@@ -1,7 +1,7 @@
 //! One key: what it does, where, and why it may do nothing just now.
 
-use super::page::Focus;
-use super::{page::Page, state::State};
+use super::page::{Focus, Page};
+use super::state::State;
 use crate::text;
 
 /// Why a key does nothing just now.

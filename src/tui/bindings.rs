@@ -1,20 +1,18 @@
 //! The one table of keys. It drives dispatch, the footer, the help, the go-to commands and the key
 //! reference.
 
-use super::actions::access_file;
-use super::actions::{joining, pause, temporary};
-use super::{
-    actions::{
-        activity,
-        blocked::{cannot_read, cannot_stage, in_review},
-        cost, delegation, findings, grants, history, interview, keys, lakes, leave, navigate,
-        notes, offboard, open, palette, pass, questions, recertify, review, roster, staging, teams,
-    },
-    binding::Binding,
-    page::Page,
-    work::{Fetch, Job},
+use super::actions::blocked::{cannot_read, cannot_stage, in_review};
+use super::actions::{
+    access_file, activity, cost, delegation, findings, grants, history, interview, joining, keys,
+    lakes, leave, navigate, notes, offboard, open, palette, pass, pause, questions, recertify,
+    review, roster, staging, teams, temporary,
 };
-use crate::{activity::Filter, app::Freshness, plan::recertify::Ruling};
+use super::binding::Binding;
+use super::page::Page;
+use super::work::{Fetch, Job};
+use crate::activity::Filter;
+use crate::app::Freshness;
+use crate::plan::recertify::Ruling;
 
 const LOOK: &[Page] = &[
     Page::Destinations,

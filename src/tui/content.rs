@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::account::{DestinationId, Holder, Level, Object, Scope, UserId};
+use crate::checks::{CauseKey, FindingKey, Severity, Step};
+use crate::cost::{Stream, TableName};
+use crate::plan::OperationId;
+use crate::plan::pass::Section;
 use crate::plan::recertify::Access;
-use crate::{
-    account::{DestinationId, Holder, Level, Object, Scope, UserId},
-    checks::{CauseKey, FindingKey, Severity, Step},
-    cost::{Stream, TableName},
-    plan::{OperationId, pass::Section, sso::Stage},
-    text,
-};
+use crate::plan::sso::Stage;
+use crate::text;
 
 /// What a row or a line stands for. Selections and marks hold these, never positions.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

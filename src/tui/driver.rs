@@ -8,17 +8,17 @@ use ratatui::layout::Size;
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    effect::{Effect, FileEffect, TerminalEffect},
-    event::Event,
-    jobs,
-    state::{Setup, State},
-    update::update,
-    work::{Fetch, Job, Ticket},
-    workspace::AnalysisOrder,
-};
+use super::effect::{Effect, FileEffect, TerminalEffect};
+use super::event::Event;
+use super::jobs;
+use super::state::{Setup, State};
+use super::update::update;
+use super::work::{Fetch, Job, Ticket};
+use super::workspace::AnalysisOrder;
+use crate::app::Session;
+use crate::error::Result;
+use crate::fivetran::Traffic;
 use crate::tui::saver::Saver;
-use crate::{app::Session, error::Result, fivetran::Traffic};
 
 pub struct Driver {
     pub state: State,

@@ -4,20 +4,14 @@ use std::path::PathBuf;
 
 use secrecy::SecretString;
 
-use super::{
-    page::Mouse,
-    work::{Fetch, Job, Ticket},
-    workspace::AnalysisOrder,
-};
+use super::page::Mouse;
+use super::work::{Fetch, Job, Ticket};
+use super::workspace::AnalysisOrder;
 use crate::access_file::Mismatch;
-use crate::{
-    cost::{Payer, Statement},
-    plan::{
-        Document,
-        recertify::{Closing, Correction, Row, Silence},
-    },
-    policy::Edit,
-};
+use crate::cost::{Payer, Statement};
+use crate::plan::Document;
+use crate::plan::recertify::{Closing, Correction, Row, Silence};
+use crate::policy::Edit;
 
 #[derive(Clone, Debug)]
 pub enum Effect {

@@ -1,24 +1,18 @@
 //! What can happen to the console.
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::work::Showing;
-use super::workspace::AccessOnDisk;
-use super::{
-    work::{LakeTrial, Ticket},
-    workspace::{Exports, LocalFiles, Remembered, Revision},
-};
-use crate::app::LatestChange;
-use crate::{
-    account::Account,
-    activity::Timeline,
-    app::{Analysis, Decisions, LakeVerdict, Report, Shortfall, Update},
-    cost::Usage,
-    error::{Error, Result},
-    fivetran::Traffic,
-    policy::Policy,
-    roster::Roster,
-};
+use super::work::{LakeTrial, Showing, Ticket};
+use super::workspace::{AccessOnDisk, Exports, LocalFiles, Remembered, Revision};
+use crate::account::Account;
+use crate::activity::Timeline;
+use crate::app::{Analysis, Decisions, LakeVerdict, LatestChange, Report, Shortfall, Update};
+use crate::cost::Usage;
+use crate::error::{Error, Result};
+use crate::fivetran::Traffic;
+use crate::policy::Policy;
+use crate::roster::Roster;
 
 #[derive(Debug)]
 pub enum Event {

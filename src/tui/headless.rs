@@ -4,25 +4,28 @@ use std::path::Path;
 
 use crossterm::event::{self as input, KeyCode};
 use itertools::Itertools;
-use ratatui::{Terminal, backend::TestBackend, buffer::Cell, layout::Size};
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use ratatui::buffer::Cell;
+use ratatui::layout::Size;
 use secrecy::ExposeSecret;
 use tokio::runtime::Runtime;
 use unicode_width::UnicodeWidthStr;
 
-use super::{
-    draw::draw, driver::Driver, effect::TerminalEffect, event::Event, key_reference,
-    keyboard::key_named,
-};
+use super::draw::draw;
+use super::driver::Driver;
+use super::effect::TerminalEffect;
+use super::event::Event;
+use super::key_reference;
+use super::keyboard::key_named;
 use crate::access_file::{self, AccessFile};
-use crate::app::{Removals, follow_access_file};
-use crate::{
-    app::{Options, Session},
-    checks::Step,
-    error::{Error, Result},
-    fivetran::Mode,
-    plan::pass,
-    store::{Home, credentials::Credentials},
-};
+use crate::app::{Options, Removals, Session, follow_access_file};
+use crate::checks::Step;
+use crate::error::{Error, Result};
+use crate::fivetran::Mode;
+use crate::plan::pass;
+use crate::store::Home;
+use crate::store::credentials::Credentials;
 
 pub struct Headless {
     driver: Driver,

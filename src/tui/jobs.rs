@@ -3,30 +3,22 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::effect::AccessFileEffect;
-use super::effect::ReviewEffect;
-use super::event::ReviewNews;
-use super::workspace::AccessOnDisk;
-use super::{
-    event::{Aftermath, Event, Fetched, Finished, Reading},
-    work::{Fetch, Job, LakeTrial, Reconsideration, Ticket},
-    workspace::{Exports, LocalFiles, Remembered},
+use super::effect::{AccessFileEffect, ReviewEffect};
+use super::event::{Aftermath, Event, Fetched, Finished, Reading, ReviewNews};
+use super::work::{Fetch, Job, LakeTrial, Reconsideration, Ticket};
+use super::workspace::{AccessOnDisk, Exports, LocalFiles, Remembered};
+use crate::account::{Account, Need};
+use crate::activity::Filter;
+use crate::app::{
+    Decisions, Freshness, IfQuotaShort, Loaded, Session, Unfinished, catalog_of, hand_out,
+    read_access_file, run_blocking,
 };
-use crate::app::hand_out;
-use crate::app::read_access_file;
 use crate::checks::Facts;
+use crate::cost::Stream;
+use crate::error::{Error, Result};
+use crate::plan::undo::DeletedUsers;
 use crate::policy::Policy;
-use crate::{
-    account::{Account, Need},
-    activity::Filter,
-    app::{
-        Decisions, Freshness, IfQuotaShort, Loaded, Session, Unfinished, catalog_of, run_blocking,
-    },
-    cost::Stream,
-    error::{Error, Result},
-    plan::undo::DeletedUsers,
-    store::Progress,
-};
+use crate::store::Progress;
 
 /// Adds what this machine keeps about the account.
 pub fn reading(session: &Session, loaded: Loaded) -> Result<Box<Reading>> {

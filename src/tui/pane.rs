@@ -1,14 +1,14 @@
 //! One page's place: its rows, filter, order, selection and marks.
 
-use std::{cell::Cell, cmp::Reverse, collections::BTreeSet};
+use std::cell::Cell;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use tui_input::Input;
 
-use super::{
-    content::{Listing, Piece, Row, Target},
-    search,
-};
+use super::content::{Listing, Piece, Row, Target};
+use super::search;
 
 #[derive(Debug, Default)]
 pub struct Pane {

@@ -3,11 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::content::Target;
-use crate::{
-    app::{Decisions, OperationGroup, Report},
-    plan::{ChangeId, Draft, OperationId},
-    store::Outcome,
-};
+use crate::app::{Decisions, OperationGroup, Report};
+use crate::plan::{ChangeId, Draft, OperationId};
+use crate::store::Outcome;
 
 #[derive(Debug)]
 pub enum Phase {

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use ratatui::layout::Size;
 
-use super::{content::Target, work::Work, workspace::Workspace};
-use crate::{
-    account::{Account, Object},
-    app::{Analysis, Staging},
-    checks::{Facts, Finding},
-    cost::{Month, Statement},
-    policy::Policy,
-};
+use super::content::Target;
+use super::work::Work;
+use super::workspace::Workspace;
+use crate::account::{Account, Object};
+use crate::app::{Analysis, Staging};
+use crate::checks::{Facts, Finding};
+use crate::cost::{Month, Statement};
+use crate::policy::Policy;
 
 #[derive(Clone, Copy)]
 pub struct Scene<'a> {

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
+use fuzzy_matcher::FuzzyMatcher;
+use fuzzy_matcher::skim::SkimMatcherV2;
 use itertools::Itertools;
 
 use crate::tui::content::{Line, Sheet};

@@ -2,28 +2,27 @@
 
 use std::io::{self, stdout};
 
-use crossterm::{
-    clipboard::CopyToClipboard,
-    cursor,
-    event::{
-        self as input, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste,
-        EnableMouseCapture, EventStream, MouseEventKind,
-    },
-    execute,
-    terminal::{self, EnterAlternateScreen, LeaveAlternateScreen},
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{
+    self as input, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste,
+    EnableMouseCapture, EventStream, MouseEventKind,
 };
+use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::{cursor, execute};
 use futures::{FutureExt, StreamExt};
-use ratatui::{Terminal, backend::CrosstermBackend, layout::Size};
+use ratatui::Terminal;
+use ratatui::backend::CrosstermBackend;
+use ratatui::layout::Size;
 use secrecy::ExposeSecret;
 
-use super::{
-    draw::draw, driver::Driver, effect::TerminalEffect, event::Event, page::Mouse,
-    update::next_tick,
-};
-use crate::{
-    app::Session,
-    error::{Error, Exit, Result},
-};
+use super::draw::draw;
+use super::driver::Driver;
+use super::effect::TerminalEffect;
+use super::event::Event;
+use super::page::Mouse;
+use super::update::next_tick;
+use crate::app::Session;
+use crate::error::{Error, Exit, Result};
 
 fn take_over(mouse: Mouse) -> io::Result<()> {
     terminal::enable_raw_mode()?;

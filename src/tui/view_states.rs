@@ -4,14 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
-use super::{content::Target, reviewing::Reviewing};
+use super::content::Target;
+use super::reviewing::Reviewing;
+use crate::activity::{Event, Filter, Timeline};
 use crate::app::LatestChange;
-use crate::{
-    activity::{Event, Filter, Timeline},
-    checks::{FindingKey, Step},
-    cost::Month,
-    error::{Error, Result},
-};
+use crate::checks::{FindingKey, Step};
+use crate::cost::Month;
+use crate::error::{Error, Result};
 
 #[derive(Debug, Default)]
 pub struct ViewStates {

@@ -1,23 +1,22 @@
 //! Slow work, and which of it is under way.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 
 use super::workspace::{Exports, Revision};
-use crate::roster::Leavers;
-use crate::{
-    account::{DestinationId, UserId},
-    activity::Filter,
-    app::{Decisions, Freshness, IfQuotaShort},
-    cost::{Stream, TableName},
-    error::Error,
-    fivetran::Traffic,
-    plan::{Draft, LakeSecret, OperationId, Plan},
-    roster::Layout,
-    sources::{DayOrder, catalog::Vending},
-    store::credentials::Credentials,
-};
+use crate::account::{DestinationId, UserId};
+use crate::activity::Filter;
+use crate::app::{Decisions, Freshness, IfQuotaShort};
+use crate::cost::{Stream, TableName};
+use crate::error::Error;
+use crate::fivetran::Traffic;
+use crate::plan::{Draft, LakeSecret, OperationId, Plan};
+use crate::roster::{Layout, Leavers};
+use crate::sources::DayOrder;
+use crate::sources::catalog::Vending;
+use crate::store::credentials::Credentials;
 
 /// Work with Fivetran's API. Only one job runs at a time.
 #[derive(Clone, Debug)]

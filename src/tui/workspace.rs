@@ -1,31 +1,29 @@
 //! What the console works on: the account, its policy and history, and what is staged. It knows
 //! nothing of pages or cursors.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::app::{AccessOrWhyNot, last_closed};
-use crate::text;
-use crate::{
-    account::{Account, AccountId},
-    app::{Analysis, Loaded, OpenTask, Outdated, lake_losses, open_tasks},
-    checks::{Check, CheckInputs, Facts, Step},
-    cost::Usage,
-    error::Result,
-    plan::{
-        Draft, Staged,
-        pass::Section,
-        recertify::{AccessReview, Row},
-    },
-    policy::Policy,
-    roster::Roster,
-    sources::DayOrder,
-    store::{PassPosition, Progress, journal::History},
+use crate::account::{Account, AccountId};
+use crate::app::{
+    AccessOrWhyNot, Analysis, Loaded, OpenTask, Outdated, lake_losses, last_closed, open_tasks,
 };
+use crate::checks::{Check, CheckInputs, Facts, Step};
+use crate::cost::Usage;
+use crate::error::Result;
+use crate::plan::pass::Section;
+use crate::plan::recertify::{AccessReview, Row};
+use crate::plan::{Draft, Staged};
+use crate::policy::Policy;
+use crate::roster::Roster;
+use crate::sources::DayOrder;
+use crate::store::journal::History;
+use crate::store::{PassPosition, Progress};
+use crate::text;
 
 /// Goes up with every change to what an analysis or a review is made from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

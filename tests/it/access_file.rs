@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Look, Out, SMALL, Stage, fields, steps::*};
+use crate::harness::steps::*;
+use crate::harness::{Look, Out, SMALL, Stage, fields};
 use crate::oracle;
 
 const PLAN: &str = "plan --access access.toml -o plan.json";

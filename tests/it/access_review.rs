@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::harness::{Look, SMALL, Stage, fields, steps::*};
+use crate::harness::steps::*;
+use crate::harness::{Look, SMALL, Stage, fields};
 use crate::oracle;
 
 /// A sheet's rows, by the names of its columns.

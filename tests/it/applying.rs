@@ -4,10 +4,8 @@ use fivekeep::testing::{Mishap, World};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::{
-    harness::{SMALL, Stage, When},
-    oracle,
-};
+use crate::harness::{SMALL, Stage, When};
+use crate::oracle;
 
 fn planned(steps: &str) -> Stage {
     let stage = Stage::small();

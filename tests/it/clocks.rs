@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::harness::{Look, SMALL, Stage, fields, steps::*};
+use crate::harness::steps::*;
+use crate::harness::{Look, SMALL, Stage, fields};
 
 fn dormant(stage: &Stage) -> Vec<String> {
     fields(&stage.json("check --only dormant-user"), "subject status")

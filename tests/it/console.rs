@@ -5,13 +5,9 @@ use fivekeep::testing::{Headless, Mishap, Mode};
 use itertools::Itertools;
 use jiff::civil::Date;
 
-use crate::{
-    harness::{
-        Look, Stage, When, click,
-        steps::{DESTINATIONS_TAB, KEYS_TAB, ROLES_TAB, Steps, TEAMS_TAB, USERS_TAB},
-    },
-    oracle,
-};
+use crate::harness::steps::{DESTINATIONS_TAB, KEYS_TAB, ROLES_TAB, Steps, TEAMS_TAB, USERS_TAB};
+use crate::harness::{Look, Stage, When, click};
+use crate::oracle;
 
 /// A screen without what depends on the day or on the number of requests.
 fn steady(console: &mut Headless) -> String {

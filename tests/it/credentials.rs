@@ -1,6 +1,7 @@
 //! Where the key comes from. No test here can reach the keyring of the person who runs it.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use fivekeep::testing::{KEY, SECRET};
 
 use crate::harness::Stage;

@@ -1,9 +1,7 @@
 //! Keeps the manual true.
 
-use std::{
-    fmt::Write,
-    path::{Path, PathBuf},
-};
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
 
 use clap::{Arg, Command};
 use fivekeep::testing::{Headless, grammar};

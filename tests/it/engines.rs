@@ -1,16 +1,15 @@
 //! The real SQL on real engines: PostgreSQL, and emulators of the other three. Each is filled with
 //! the files of `fixtures/platform`, and must give the answers that those files give.
 
-use std::{env, process::Command};
+use std::env;
+use std::process::Command;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::{
-    activity::CHANGES,
-    harness::{Stage, fields, fixture, fixture_path},
-};
+use crate::activity::CHANGES;
+use crate::harness::{Stage, fields, fixture, fixture_path};
 
 const TABLES: [&str; 6] = [
     "incremental_mar",

@@ -4,10 +4,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::{
-    harness::{Out, Stage, fields, fixture},
-    mock::{Mock, reply},
-};
+use crate::harness::{Out, Stage, fields, fixture};
+use crate::mock::{Mock, reply};
 
 const HOSTILE: &str = "<script>x</script> | ${var.x} %{if} \"q\" \\ [a](b) <!channel>\n\u{1b}[2J";
 

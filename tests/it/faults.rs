@@ -7,10 +7,8 @@ use fivekeep::testing::{ChangeKind, Mishap};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use crate::{
-    harness::{Stage, When},
-    oracle::{self, Access},
-};
+use crate::harness::{Stage, When};
+use crate::oracle::{self, Access};
 
 /// Most of a case is waiting, so a few run side by side.
 const THREADS: usize = 3;

@@ -3,10 +3,9 @@
 
 use std::path::Path;
 
-use crate::{
-    harness::{Look, SMALL, Stage, fields, fixture_path, steps::Steps},
-    oracle,
-};
+use crate::harness::steps::Steps;
+use crate::harness::{Look, SMALL, Stage, fields, fixture_path};
+use crate::oracle;
 
 fn copy(from: &Path, to: &Path) {
     std::fs::create_dir_all(to).unwrap();

@@ -3,13 +3,13 @@
 use crossterm::event::Event;
 use fivekeep::testing::{Headless, Mode, SECRET};
 use itertools::iproduct;
-use proptest::{collection::vec, prelude::*, sample::select};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
 use serde_json::json;
 
-use crate::{
-    harness::{Stage, click, fixture},
-    properties::seeded,
-};
+use crate::harness::{Stage, click, fixture};
+use crate::properties::seeded;
 
 /// A key that is listed more often is pressed more often.
 const KEYS: &str = "1 2 3 4 5 6 7 8 enter enter enter enter esc esc tab space j j down up G g pgdn \

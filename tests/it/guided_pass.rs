@@ -2,7 +2,8 @@
 
 use fivekeep::testing::Headless;
 
-use crate::harness::{Look, Stage, fields, steps::*};
+use crate::harness::steps::*;
+use crate::harness::{Look, Stage, fields};
 
 /// A console that counts its key presses. Typed text is not counted.
 struct Counted {

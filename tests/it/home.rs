@@ -2,10 +2,8 @@
 
 use fivekeep::testing::{KEY, SECRET};
 
-use crate::harness::{
-    Look, SMALL, Stage, fields,
-    steps::{Steps, USERS_TAB},
-};
+use crate::harness::steps::{Steps, USERS_TAB};
+use crate::harness::{Look, SMALL, Stage, fields};
 
 #[test]
 fn home_leads_with_the_worst_and_its_fix_is_one_key_away() {

@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use crate::{
-    harness::{Look, SMALL, Stage, When, fields, steps::*},
-    oracle,
-};
+use crate::harness::steps::*;
+use crate::harness::{Look, SMALL, Stage, When, fields};
+use crate::oracle;
 
 fn reaches(stage: &Stage, user: &str) -> Vec<String> {
     fields(&stage.json(&format!("access {user}")), "destination level")

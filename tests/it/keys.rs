@@ -4,10 +4,8 @@ use std::time::{Duration, Instant};
 
 use fivekeep::testing::Mishap;
 
-use crate::{
-    harness::{Stage, When},
-    oracle,
-};
+use crate::harness::{Stage, When};
+use crate::oracle;
 
 #[test]
 fn an_audit_key_can_run_the_checks_and_nothing_more() {

@@ -4,12 +4,9 @@ use axum::response::{IntoResponse, Response};
 use fivekeep::testing::Mishap;
 use serde_json::{Value, json};
 
-use crate::{
-    engines,
-    harness::{Look, Out, Stage, When, fields},
-    mock::{Mock, reply},
-    spec,
-};
+use crate::harness::{Look, Out, Stage, When, fields};
+use crate::mock::{Mock, reply};
+use crate::{engines, spec};
 
 const WRITE_PAIR: &str = "demo-writer:demo-lake-secret";
 const READ_PAIR: &str = "demo-reader:demo-read-secret";

@@ -1,15 +1,11 @@
 //! Holds the sources to the order of the layers in `docs/architecture.md`.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::Path,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use syn::{
-    Attribute, ImplItem, Item, UseTree,
-    buffer::{Cursor, TokenBuffer},
-    visit::{self, Visit},
-};
+use syn::buffer::{Cursor, TokenBuffer};
+use syn::visit::{self, Visit};
+use syn::{Attribute, ImplItem, Item, UseTree};
 
 /// `a::b::C` as `["a", "b", "C"]`. Once resolved, a path into this crate starts with `crate`.
 type Segments = Vec<String>;

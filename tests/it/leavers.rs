@@ -1,6 +1,7 @@
 //! Someone whom the directory or a roster shows to have left gets nothing in silence.
 
-use crate::harness::{Look, Stage, fields, steps::Steps};
+use crate::harness::steps::Steps;
+use crate::harness::{Look, Stage, fields};
 
 #[test]
 fn the_pass_adds_a_leaver_to_no_team_and_says_who_they_are() {

@@ -2,14 +2,14 @@
 
 use axum::response::{Html, IntoResponse, Response};
 use fivekeep::testing::{Mishap, Seen};
-use proptest::{collection::vec, prelude::*, sample::select};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
 use serde_json::json;
 
-use crate::{
-    harness::{Out, Stage, fixture_path, gzip},
-    mock::{Mock, reply},
-    properties::seeded,
-};
+use crate::harness::{Out, Stage, fixture_path, gzip};
+use crate::mock::{Mock, reply};
+use crate::properties::seeded;
 
 fn list_users_from(answer: impl FnMut(&Seen) -> Response + Send + 'static) -> Out {
     let server = Mock::new(answer);

@@ -3,7 +3,8 @@
 use fivekeep::testing::Mishap;
 use serde_json::json;
 
-use crate::{harness::Stage, oracle};
+use crate::harness::Stage;
+use crate::oracle;
 
 #[test]
 fn who_agrees_with_an_independent_count_on_every_destination() {

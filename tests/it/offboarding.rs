@@ -1,6 +1,7 @@
 //! Removing people, and the guards against removing the wrong ones.
 
-use crate::{harness::Stage, oracle};
+use crate::harness::Stage;
+use crate::oracle;
 
 #[test]
 fn the_contractor_goes_and_a_record_stays() {

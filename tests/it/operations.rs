@@ -4,10 +4,9 @@ use fivekeep::testing::{Mishap, World};
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::{
-    harness::{Look, Out, SMALL, Stage, When, fields, steps::*},
-    oracle,
-};
+use crate::harness::steps::*;
+use crate::harness::{Look, Out, SMALL, Stage, When, fields};
+use crate::oracle;
 
 const CONSENT: &str = "--yes --allow-irreversible";
 

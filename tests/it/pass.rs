@@ -2,10 +2,8 @@
 
 use serde_json::json;
 
-use crate::{
-    harness::{SMALL, Stage},
-    oracle,
-};
+use crate::harness::{SMALL, Stage};
+use crate::oracle;
 
 fn open_findings(stage: &Stage, check: &str) -> usize {
     stage

@@ -1,10 +1,15 @@
 //! Seeded properties of plans on random accounts, judged by the sandbox's own state.
 
 use itertools::Itertools;
-use proptest::{collection::vec, option, prelude::*, sample::select, test_runner::RngSeed};
+use proptest::collection::vec;
+use proptest::option;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use crate::{harness::Stage, oracle};
+use crate::harness::Stage;
+use crate::oracle;
 
 pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig {

@@ -1,11 +1,9 @@
 //! The binary in a real pseudo-terminal.
 
-use std::{
-    io::{Read, Write},
-    process::Command,
-    sync::{Arc, Mutex},
-    thread,
-};
+use std::io::{Read, Write};
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+use std::thread;
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 

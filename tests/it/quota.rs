@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::{
-    harness::{Look, Stage, eventually, steps::Steps},
-    oracle,
-    requests::account_of,
-};
+use crate::harness::steps::Steps;
+use crate::harness::{Look, Stage, eventually};
+use crate::oracle;
+use crate::requests::account_of;
 
 /// As on a trial.
 const QUOTA: u64 = 500;

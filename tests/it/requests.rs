@@ -3,10 +3,9 @@
 
 use serde_json::json;
 
-use crate::{
-    harness::{Look, Stage, fields, steps::Steps},
-    story::AccountSize,
-};
+use crate::harness::steps::Steps;
+use crate::harness::{Look, Stage, fields};
+use crate::story::AccountSize;
 
 const TEAMS: usize = 20;
 

@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use fivekeep::testing::{Mishap, World};
 use itertools::Itertools;
-use proptest::{collection::vec, option, prelude::*, sample::select, sample::subsequence};
+use proptest::collection::vec;
+use proptest::option;
+use proptest::prelude::*;
+use proptest::sample::{select, subsequence};
 use serde_json::{Value, json};
 
-use crate::{
-    harness::{Moment, Out, Stage, When},
-    oracle::{self, Access},
-    properties::{POLICY, seeded, story},
-};
+use crate::harness::{Moment, Out, Stage, When};
+use crate::oracle::{self, Access};
+use crate::properties::{POLICY, seeded, story};
 
 const PEOPLE: [&str; 3] = ["p0", "p1", "p2"];
 const DESTINATIONS: &[&str] = &["g_d0", "g_d1", "g_d2"];

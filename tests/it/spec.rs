@@ -1,11 +1,13 @@
 //! Every request that the client can send, against Fivetran's published OpenAPI document.
 
-use std::{collections::BTreeSet, env, fs};
+use std::collections::BTreeSet;
+use std::{env, fs};
 
 use fivekeep::testing::Seen;
 use serde_json::{Value, json};
 
-use crate::{faults::plan_every_kind, harness::Stage};
+use crate::faults::plan_every_kind;
+use crate::harness::Stage;
 
 /// The document that an environment variable names.
 pub fn document(variable: &str) -> Value {

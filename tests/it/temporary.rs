@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::harness::{Look, Stage, When, fields, steps::*};
+use crate::harness::steps::*;
+use crate::harness::{Look, Stage, When, fields};
 
 const GRANT: &str = "grant ann@s.example manage prod --for 4h --reason incident --yes";
 

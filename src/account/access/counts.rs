@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 
 use super::Reach;
-use crate::{
-    account::{Account, DestinationId, Level},
-    text,
-};
+use crate::account::{Account, DestinationId, Level};
+use crate::text;
 
 /// How many can get into one destination: its blast radius.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Path, Reach};
-use crate::account::{
-    Account, DestinationId, Key, Level, Permit, Rule, Scope,
-    keys::{CONNECTOR, DESTINATION},
-};
+use crate::account::keys::{CONNECTOR, DESTINATION};
+use crate::account::{Account, DestinationId, Key, Level, Permit, Rule, Scope};
 
 impl Account {
     /// What a key can do in one destination.

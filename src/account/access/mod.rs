@@ -4,21 +4,16 @@ mod counts;
 mod keys;
 mod reach;
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashMap},
-};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 
+pub use self::counts::AccessCounts;
+pub use self::reach::{Path, Reach};
 use super::{
     ADMINISTRATOR, Account, Connection, DestinationId, Grants, Holder, Key, Level, Object, Role,
     Scope, TeamId, User,
 };
 use crate::text;
-
-pub use self::{
-    counts::AccessCounts,
-    reach::{Path, Reach},
-};
 
 /// A person or a system key.
 #[derive(Clone, Copy, Debug)]

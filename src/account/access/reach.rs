@@ -5,10 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use crate::{
-    account::{ConnectionId, Holder, Level, Role, Scope, TeamId, UserId},
-    text,
-};
+use crate::account::{ConnectionId, Holder, Level, Role, Scope, TeamId, UserId};
+use crate::text;
 
 /// One way in: a role at a scope, held directly or through a team.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

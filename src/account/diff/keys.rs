@@ -2,10 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{
-    places::{Collector, Movement, Side},
-    shift::{Direction, Holding, Power, Shift},
-};
+use super::places::{Collector, Movement, Side};
+use super::shift::{Direction, Holding, Power, Shift};
 use crate::account::{Account, Key, Object, Permit, Rule};
 
 /// The shifts of one key, which may be absent on either side.

@@ -4,10 +4,8 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{
-    places::{Collector, Movement, Side},
-    shift::{Holding, Power, Shift},
-};
+use super::places::{Collector, Movement, Side};
+use super::shift::{Holding, Power, Shift};
 use crate::account::{ADMINISTRATOR, Account, Grants, Object, Role, TEAM_MANAGER, TeamId, User};
 
 /// The shifts of one person, who may be absent on either side.

@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::{
-    account::condense,
-    app::{Decisions, Review, outcome},
-    checks::Finding,
-    export::pull_request::Comment,
-    text,
-};
+use crate::account::condense;
+use crate::app::{Decisions, Review, outcome};
+use crate::checks::Finding;
+use crate::export::pull_request::Comment;
+use crate::text;
 
 impl Review {
     pub fn comment(&self) -> Comment {

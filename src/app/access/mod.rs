@@ -3,26 +3,22 @@
 mod comment;
 mod planning;
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub(super) use planning::takes_from_many;
 pub use planning::{AccessRequest, Removals, follow_access_file};
 
 use super::{Loaded, Session};
-use crate::account::Source;
-use crate::{
-    access_file::{self, AccessFile, Mismatch},
-    account::{Account, Caller, Holder, Scope},
-    checks::{CheckInputs, Facts},
-    error::{Error, Result},
-    plan::Change,
-    store::{Profiles, Run, files, journal::History},
-    text,
-};
+use crate::access_file::{self, AccessFile, Mismatch};
+use crate::account::{Account, Caller, Holder, Scope, Source};
+use crate::checks::{CheckInputs, Facts};
+use crate::error::{Error, Result};
+use crate::plan::Change;
+use crate::store::journal::History;
+use crate::store::{Profiles, Run, files};
+use crate::text;
 
 /// An error is a file that is named and could not be read.
 pub type AccessOrWhyNot = Option<Result<Arc<AccessFile>, String>>;

@@ -1,21 +1,18 @@
 //! From an access file to the plan that makes the account match it.
 
-use std::{collections::HashSet, path::PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 
 use super::{ensure_read_whole, read_access_file};
-use crate::account::Team;
-use crate::account::TeamId;
-use crate::account::stand_in;
+use crate::access_file::{AccessFile, Mismatch};
+use crate::account::{Account, Direction, Object, Shift, Team, TeamId, stand_in};
+use crate::app::review::Note;
+use crate::app::{Review, Session};
+use crate::checks::{CheckInputs, Facts};
+use crate::error::{Error, Result};
+use crate::plan::{Draft, Operation, Staged};
 use crate::roster::Leavers;
-use crate::{
-    access_file::{AccessFile, Mismatch},
-    account::{Account, Direction, Object, Shift},
-    app::{Review, Session, review::Note},
-    checks::{CheckInputs, Facts},
-    error::{Error, Result},
-    plan::{Draft, Operation, Staged},
-    text,
-};
+use crate::text;
 
 /// So few people may always lose access, however small the account.
 const A_FEW: usize = 5;

@@ -9,11 +9,9 @@ mod report;
 mod runner;
 mod secrets;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    io,
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::sync::Arc;
 
 use fresh::FreshReads;
 use quota::Fit;
@@ -21,16 +19,13 @@ pub use quota::{IfQuotaShort, Shortfall};
 pub use report::{NewSecret, Report, Update};
 use runner::{Halt, Runner};
 
-use super::{Decisions, Loaded, Session, kept_read::Extent, open_tasks};
-use crate::{
-    error::Result,
-    fivetran::{AtReserve, Client},
-    plan::{Judge, OperationId, ShownGains},
-    store::{
-        Confirmation,
-        journal::{Entry, Journal},
-    },
-};
+use super::kept_read::Extent;
+use super::{Decisions, Loaded, Session, open_tasks};
+use crate::error::Result;
+use crate::fivetran::{AtReserve, Client};
+use crate::plan::{Judge, OperationId, ShownGains};
+use crate::store::Confirmation;
+use crate::store::journal::{Entry, Journal};
 
 impl Session {
     /// By how much the confirmed operations exceed what can be spared of the quota, if they do.

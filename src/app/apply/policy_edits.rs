@@ -3,11 +3,9 @@
 use std::sync::Arc;
 
 use super::runner::{Halt, Runner};
-use crate::{
-    error::{Error, Result},
-    plan::{PolicyEdit, Task, TaskKind},
-    store::journal::Entry,
-};
+use crate::error::{Error, Result};
+use crate::plan::{PolicyEdit, Task, TaskKind};
+use crate::store::journal::Entry;
 
 impl Runner<'_> {
     /// Without its end on record, no temporary grant is made.

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::reads::Costs;
-use crate::{
-    app::Decisions, error::Error, fivetran::Client, plan::OperationId, store::Confirmation,
-};
+use crate::app::Decisions;
+use crate::error::Error;
+use crate::fivetran::Client;
+use crate::plan::OperationId;
+use crate::store::Confirmation;
 
 /// What to do if a run takes more requests than can be spared.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::{
-    account::{Account, Holder},
-    app::{Decisions, Review, verify},
-    fivetran::{Client, Part},
-    plan::{Change, Ids, Leaver, OperationId, PlannedChange},
-    store::Confirmation,
-};
+use crate::account::{Account, Holder};
+use crate::app::{Decisions, Review, verify};
+use crate::fivetran::{Client, Part};
+use crate::plan::{Change, Ids, Leaver, OperationId, PlannedChange};
+use crate::store::Confirmation;
 
 /// The reads that a change rests on. Guards need more for the few changes that concern them.
 pub fn grounds(decisions: &Decisions, planned: &PlannedChange, ids: &Ids) -> BTreeSet<Part> {

@@ -1,15 +1,14 @@
 //! What a run tells as it goes, and at its end.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use crate::app::AccessUpdate;
-use crate::{
-    app::{Departure, Loaded, OpenTask},
-    error::Exit,
-    plan::{ChangeId, OperationId},
-    store::{Outcome, credentials::Credentials},
-    text,
-};
+use crate::app::{AccessUpdate, Departure, Loaded, OpenTask};
+use crate::error::Exit;
+use crate::plan::{ChangeId, OperationId};
+use crate::store::Outcome;
+use crate::store::credentials::Credentials;
+use crate::text;
 
 /// A secret that has to be shown, because nothing else has it.
 #[derive(Clone, Debug)]

@@ -1,30 +1,27 @@
 //! One attempt at a run. For each change: re-read, judge, journal, write, read back.
 
-use std::{collections::BTreeSet, io, sync::Arc, time::Duration};
+use std::collections::BTreeSet;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::fresh::FreshReads;
-use super::placeholder;
-use super::{
-    IfQuotaShort,
-    reads::{self, Costs},
-    report::Update,
+use super::reads::{self, Costs};
+use super::report::Update;
+use super::{IfQuotaShort, placeholder};
+use crate::account::{Account, Role};
+use crate::app::{Decisions, Session, verify};
+use crate::error::{Error, Result};
+use crate::fivetran::{self, Client, Failure, Part, Request};
+use crate::plan::{
+    Change, ChangeId, Hold, Judge, OperationId, PlanProgress, PlannedChange, Verdict,
 };
-use crate::account::Role;
-use crate::{
-    account::Account,
-    app::{Decisions, Session, verify},
-    error::{Error, Result},
-    fivetran::{self, Client, Failure, Part, Request},
-    plan::{Change, ChangeId, Hold, Judge, OperationId, PlanProgress, PlannedChange, Verdict},
-    policy::Policy,
-    store::{
-        Confirmation, Intent, Observed, Outcome,
-        credentials::Credentials,
-        journal::{Entry, Journal},
-    },
-};
+use crate::policy::Policy;
+use crate::store::credentials::Credentials;
+use crate::store::journal::{Entry, Journal};
+use crate::store::{Confirmation, Intent, Observed, Outcome};
 
 /// How often one attempt sends a write that read-backs show not to have landed.
 const SENDS: u32 = 3;

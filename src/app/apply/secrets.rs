@@ -1,20 +1,14 @@
 //! Getting a new key's secret to where it was to go, and what happens if it is lost.
 
-use super::{
-    report::{NewSecret, Update},
-    runner::Runner,
-};
-use crate::{
-    account::Object,
-    error::Result,
-    plan::{Change, Sink, Task, TaskKind},
-    store::{
-        Intent,
-        credentials::{self, Credentials},
-        journal::Entry,
-        keyring::Slot,
-    },
-};
+use super::report::{NewSecret, Update};
+use super::runner::Runner;
+use crate::account::Object;
+use crate::error::Result;
+use crate::plan::{Change, Sink, Task, TaskKind};
+use crate::store::Intent;
+use crate::store::credentials::{self, Credentials};
+use crate::store::journal::Entry;
+use crate::store::keyring::Slot;
 
 impl Runner<'_> {
     fn key_name(&self, change: &Change) -> String {

@@ -1,22 +1,20 @@
 //! One timeline from Fivetran's logs and the journal's writes.
 
-use jiff::civil::Date;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 
 use super::{Dataset, Freshness, Question, run_blocking};
+use crate::account::{Account, Object};
+use crate::activity::{Event, Filter, Origin, Timeline};
+use crate::app::Session;
 use crate::cost::ConnectionChange;
+use crate::error::{Error, Result};
+use crate::plan::Change;
+use crate::sources::Warehouse;
+use crate::store::{Intent, Location, Run};
 use crate::text;
-use crate::{
-    account::{Account, Object},
-    activity::{Event, Filter, Origin, Timeline},
-    app::Session,
-    error::{Error, Result},
-    plan::Change,
-    sources::Warehouse,
-    store::{Intent, Location, Run},
-};
 
 /// More than any screen has room for.
 const LATEST_CHANGES: usize = 12;

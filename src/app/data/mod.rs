@@ -3,23 +3,21 @@
 mod activity;
 mod source;
 
-pub use activity::LatestChange;
-pub(super) use source::find_secret;
-
 use std::sync::Arc;
 
+pub use activity::LatestChange;
 use jiff::{SignedDuration, Timestamp};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+pub(super) use source::find_secret;
 
 use super::{Session, lake_losses};
-use crate::{
-    account::Account,
-    checks::CheckInputs,
-    cost::{Month, Usage},
-    error::{Error, Result},
-    sources::Warehouse,
-    store::{Location, cache, credentials},
-};
+use crate::account::Account;
+use crate::checks::CheckInputs;
+use crate::cost::{Month, Usage};
+use crate::error::{Error, Result};
+use crate::sources::Warehouse;
+use crate::store::{Location, cache, credentials};
 
 pub const SECRET_VARIABLE: &str = "FIVEKEEP_WAREHOUSE_SECRET";
 pub const NO_SOURCE: &str = "Fivetran's API has no usage or logs; its Platform Connector writes \

@@ -5,13 +5,12 @@ use std::path::Path;
 use secrecy::SecretString;
 
 use super::{Dataset, SECRET_VARIABLE, run_blocking};
-use crate::{
-    account::Account,
-    app::Session,
-    error::{Error, Result},
-    sources::{DayOrder, Exports, Warehouse},
-    store::{Dialect, Location, Profiles, credentials, files, keyring::Slot},
-};
+use crate::account::Account;
+use crate::app::Session;
+use crate::error::{Error, Result};
+use crate::sources::{DayOrder, Exports, Warehouse};
+use crate::store::keyring::Slot;
+use crate::store::{Dialect, Location, Profiles, credentials, files};
 
 /// The environment, else the command, else the keyring.
 pub async fn find_secret(

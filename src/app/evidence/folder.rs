@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use crate::{
-    app::Session,
-    checks::Facts,
-    error::Result,
-    export::snapshot,
-    store::{files, journal, reviews},
-};
+use crate::app::Session;
+use crate::checks::Facts;
+use crate::error::Result;
+use crate::export::snapshot;
+use crate::store::{files, journal, reviews};
 
 impl Session {
     /// Fills the folder, and gives the file that lists the checksums of its contents.

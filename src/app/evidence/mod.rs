@@ -3,16 +3,15 @@
 mod folder;
 mod posted;
 
-use std::{iter, path::PathBuf};
+use std::iter;
+use std::path::PathBuf;
 
 use super::Session;
-use crate::{
-    checks::Facts,
-    cost::{Payer, Statement},
-    error::Result,
-    export::{self, documents},
-    store::files,
-};
+use crate::checks::Facts;
+use crate::cost::{Payer, Statement};
+use crate::error::Result;
+use crate::export::{self, documents};
+use crate::store::files;
 
 impl Session {
     /// Saves one month's chargeback beside the policy.

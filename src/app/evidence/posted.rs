@@ -7,13 +7,11 @@ use reqwest::Url;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
-use crate::{
-    app::Session,
-    checks::{Check, Facts, Finding, Status},
-    error::Result,
-    export::notify,
-    store::{credentials, files},
-};
+use crate::app::Session;
+use crate::checks::{Check, Facts, Finding, Status};
+use crate::error::Result;
+use crate::export::notify;
+use crate::store::{credentials, files};
 
 /// Version 1 has the same shape, and knows a drift finding by its message.
 const VERSION: u32 = 2;
@@ -108,11 +106,9 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::{
-        account::{ADMINISTRATOR, Account, Permit, Rule, Schema, sample},
-        checks::{CheckInputs, Input},
-        policy::Policy,
-    };
+    use crate::account::{ADMINISTRATOR, Account, Permit, Rule, Schema, sample};
+    use crate::checks::{CheckInputs, Input};
+    use crate::policy::Policy;
 
     /// What version 1 wrote for the drift in `loosened()`. The digests are of its messages: to
     /// reword one of those, keep the old words for `version_1_identity`.

@@ -2,13 +2,11 @@
 
 use jiff::Timestamp;
 
-use crate::{
-    account::{Account, DestinationId, Level},
-    checks::LakeLoss,
-    plan::{Exposure, LakeSecret},
-    store::{Run, TaskState},
-    text,
-};
+use crate::account::{Account, DestinationId, Level};
+use crate::checks::LakeLoss;
+use crate::plan::{Exposure, LakeSecret};
+use crate::store::{Run, TaskState};
+use crate::text;
 
 /// An open task to regenerate a lake's secret.
 pub(super) struct RotationTask<'a> {

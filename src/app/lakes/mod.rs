@@ -6,17 +6,17 @@ mod verdict;
 
 use jiff::Timestamp;
 
+pub use self::exposures::lake_losses;
 pub(super) use self::exposures::{is_still_leaving, still_exposed};
+pub use self::verdict::LakeVerdict;
 use self::verdict::WriteAbility;
-pub use self::{exposures::lake_losses, verdict::LakeVerdict};
 use super::{Loaded, Session};
-use crate::{
-    account::{Account, Destination, DestinationId, LakeKind, Source},
-    error::{Error, Result},
-    plan::LakeSecret,
-    sources::catalog::{Admission, Catalog, Vending},
-    store::{credentials::Credentials, sightings::Trial},
-};
+use crate::account::{Account, Destination, DestinationId, LakeKind, Source};
+use crate::error::{Error, Result};
+use crate::plan::LakeSecret;
+use crate::sources::catalog::{Admission, Catalog, Vending};
+use crate::store::credentials::Credentials;
+use crate::store::sightings::Trial;
 
 /// What to try in the demo, which has no dashboard to copy a pair from.
 pub const DEMO_PAIR: &str = "The demo's write credentials are demo-writer and demo-lake-secret.";

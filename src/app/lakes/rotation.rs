@@ -4,23 +4,17 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use super::{
-    exposures::{RotationTask, rotation_tasks, still_exposed},
-    verdict::LakeVerdict,
-};
-use crate::{
-    account::{Account, DestinationId},
-    app::{Loaded, Session},
-    error::Result,
-    plan::LakeSecret,
-    policy::{Day, Edit, Setting},
-    store::{
-        Run,
-        journal::{Entry, Journal},
-        sightings::{Acceptance, Trial},
-    },
-    text,
-};
+use super::exposures::{RotationTask, rotation_tasks, still_exposed};
+use super::verdict::LakeVerdict;
+use crate::account::{Account, DestinationId};
+use crate::app::{Loaded, Session};
+use crate::error::Result;
+use crate::plan::LakeSecret;
+use crate::policy::{Day, Edit, Setting};
+use crate::store::Run;
+use crate::store::journal::{Entry, Journal};
+use crate::store::sightings::{Acceptance, Trial};
+use crate::text;
 
 impl Session {
     /// Keeps a hash of the pair, and who could have copied its successor at the time.

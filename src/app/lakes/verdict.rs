@@ -3,12 +3,10 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{
-    error::Exit,
-    plan::LakeSecret,
-    sources::catalog::{Admission, Survey, Vended},
-    text,
-};
+use crate::error::Exit;
+use crate::plan::LakeSecret;
+use crate::sources::catalog::{Admission, Survey, Vended};
+use crate::text;
 
 /// What trying a pair came to. It holds no secret.
 #[derive(Clone, Debug)]

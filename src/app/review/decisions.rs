@@ -1,23 +1,20 @@
 //! Which operations of a review are confirmed or skipped. The console and the commands both drive
 //! this, and a run writes nothing that it does not give out.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::Review;
-use crate::{
-    account::Shift,
-    error::{Error, Result},
-    plan::{
-        AdminMinimum, ChangeId, Guards, Hold, OperationId, PlannedChange, PlannedOperation,
-        Rehearsal, Task, Verdict,
-    },
-    policy::Policy,
-    store::{Confirmation, journal::History},
-    text,
+use crate::account::Shift;
+use crate::error::{Error, Result};
+use crate::plan::{
+    AdminMinimum, ChangeId, Guards, Hold, OperationId, PlannedChange, PlannedOperation, Rehearsal,
+    Task, Verdict,
 };
+use crate::policy::Policy;
+use crate::store::Confirmation;
+use crate::store::journal::History;
+use crate::text;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum OperationState {

@@ -1,14 +1,13 @@
 //! A plan as people read it: by step, with operations of one kind folded into one.
 
-use std::{collections::HashSet, mem::discriminant};
+use std::collections::HashSet;
+use std::mem::discriminant;
 
 use super::Review;
-use crate::{
-    account::{Direction, Object, Shift},
-    checks::Step,
-    plan::{Operation, OperationId, PlannedOperation, Removal},
-    text,
-};
+use crate::account::{Direction, Object, Shift};
+use crate::checks::Step;
+use crate::plan::{Operation, OperationId, PlannedOperation, Removal};
+use crate::text;
 
 #[derive(Clone, Debug)]
 pub struct OperationGroup {

@@ -7,25 +7,23 @@ mod own_diff;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::Timestamp;
-
-use super::{Loaded, verify};
-use crate::{
-    account::{Account, Object},
-    error::{Error, Result},
-    fivetran::Request,
-    plan::{
-        AdminMinimum, Change, ChangeId, Departed, Guards, LeftOut, OperationId, Plan, PlanProgress,
-        PlannedChange, PlannedOperation, Protections, Rehearsal, Task,
-    },
-    policy::Policy,
-    store::{Confirmation, journal::History},
-};
-
 pub use decisions::{Approval, Decisions, OperationState};
 pub use groups::{OperationGroup, outcome};
+use jiff::Timestamp;
 pub use note::Note;
 pub use own_diff::{Kept, OwnDiff};
+
+use super::{Loaded, verify};
+use crate::account::{Account, Object};
+use crate::error::{Error, Result};
+use crate::fivetran::Request;
+use crate::plan::{
+    AdminMinimum, Change, ChangeId, Departed, Guards, LeftOut, OperationId, Plan, PlanProgress,
+    PlannedChange, PlannedOperation, Protections, Rehearsal, Task,
+};
+use crate::policy::Policy;
+use crate::store::Confirmation;
+use crate::store::journal::History;
 
 #[derive(Clone, Debug)]
 pub struct Review {

@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{Review, decisions::Decisions};
-use crate::{
-    account::{Account, Level, Object, Shift, UserId, diff},
-    plan::{Change, OperationId},
-};
+use super::Review;
+use super::decisions::Decisions;
+use crate::account::{Account, Level, Object, Shift, UserId, diff};
+use crate::plan::{Change, OperationId};
 
 #[derive(Debug, Default)]
 pub struct OwnDiff {

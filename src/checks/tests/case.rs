@@ -3,18 +3,16 @@
 use std::sync::Arc;
 
 use crate::access_file::AccessFile;
-use crate::{
-    account::{
-        ADMINISTRATOR, Account, Connection, Key, LogService, PLATFORM_SERVICE, Permit, Rule,
-        Schema, User,
-        sample::{self, ago, now},
-    },
-    checks::{Check, CheckInputs, Facts, Finding, LakeLoss, Status},
-    cost::tests::usage,
-    policy::Policy,
-    roster::{Entry, Roster},
-    text,
+use crate::account::sample::{self, ago, now};
+use crate::account::{
+    ADMINISTRATOR, Account, Connection, Key, LogService, PLATFORM_SERVICE, Permit, Rule, Schema,
+    User,
 };
+use crate::checks::{Check, CheckInputs, Facts, Finding, LakeLoss, Status};
+use crate::cost::tests::usage;
+use crate::policy::Policy;
+use crate::roster::{Entry, Roster};
+use crate::text;
 
 const POLICY: &str = r#"
 adopted = 2026-06-01

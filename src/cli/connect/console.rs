@@ -3,11 +3,10 @@
 use std::io::IsTerminal;
 
 use super::Context;
-use crate::{
-    cli::{args::Globals, login, terminal},
-    error::{Error, Exit, Result},
-    tui::{self, Mouse},
-};
+use crate::cli::args::Globals;
+use crate::cli::{login, terminal};
+use crate::error::{Error, Exit, Result};
+use crate::tui::{self, Mouse};
 
 const WELCOME: [&str; 7] = [
     "fivekeep shows who can reach your Fivetran destinations, and helps you harden the account.",

@@ -4,14 +4,12 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use crate::store::Directory;
-use crate::{
-    app::{Options, Session},
-    error::{Error, Result},
-    export,
-    sandbox::{self, DEMO_POLICY, DEMO_STORY, Sandbox, World},
-    store::{Home, credentials::Credentials, files},
-};
+use crate::app::{Options, Session};
+use crate::error::{Error, Result};
+use crate::export;
+use crate::sandbox::{self, DEMO_POLICY, DEMO_STORY, Sandbox, World};
+use crate::store::credentials::Credentials;
+use crate::store::{Directory, Home, files};
 
 /// The demo keeps everything in `folder`, and never sees the environment's key or address.
 pub fn start(folder: &Path, options: Options) -> Result<(Session, Sandbox)> {

@@ -3,26 +3,23 @@
 mod console;
 mod demo;
 
-use std::{
-    io::IsTerminal,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::io::IsTerminal;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
-use super::{args::Globals, output::Format, terminal};
-use crate::{
-    app::{IfQuotaShort, Loaded, Options, Session},
-    error::{Error, Exit, Result},
-    sandbox::Sandbox,
-    store::{Home, Profiles, credentials::OTHER_SOURCES, files},
-    text,
-};
+use super::args::Globals;
+use super::output::Format;
+use super::terminal;
+use crate::app::{IfQuotaShort, Loaded, Options, Session};
+use crate::error::{Error, Exit, Result};
+use crate::sandbox::Sandbox;
+use crate::store::credentials::OTHER_SOURCES;
+use crate::store::{Home, Profiles, files};
+use crate::text;
 
 /// With nobody there to cancel it, a longer `Retry-After` ends the command instead.
 const UNATTENDED_PATIENCE: Duration = Duration::from_secs(120);

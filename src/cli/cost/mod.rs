@@ -8,25 +8,21 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{
-    args::{Dates, one_of},
-    connect::Context,
-    output::Answer,
-    terminal,
+use super::args::{Dates, one_of};
+use super::connect::Context;
+use super::output::Answer;
+use super::terminal;
+use crate::account::Connection;
+use crate::app::{Freshness, NO_SOURCE};
+use crate::checks::{CheckInputs, Facts};
+use crate::cost::{
+    self, Cents, Curve, Explanation, Extent, Figures, Ledger, Month, Payer, Statement, Stream,
 };
-use crate::checks::CheckInputs;
-use crate::cost::{Cents, Explanation};
-use crate::{
-    account::Connection,
-    app::{Freshness, NO_SOURCE},
-    checks::Facts,
-    cost::{self, Curve, Extent, Figures, Ledger, Month, Payer, Statement, Stream},
-    error::{Error, Exit, Result},
-    export::documents,
-    policy::Pricing,
-    sources::export_queries,
-    text,
-};
+use crate::error::{Error, Exit, Result};
+use crate::export::documents;
+use crate::policy::Pricing;
+use crate::sources::export_queries;
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,16 +5,16 @@ use jiff::Timestamp;
 use secrecy::ExposeSecret;
 use serde_json::json;
 
-use crate::{
-    account::{Account, Destination, DestinationId},
-    app::{DEMO_PAIR, LakeVerdict, Loaded, catalog_of},
-    cli::{connect::Context, output::Answer, terminal},
-    error::{Error, Exit, Result},
-    plan::LakeSecret,
-    sources::catalog::{Catalog, Vending},
-    store::credentials::{self, Credentials},
-    text,
-};
+use crate::account::{Account, Destination, DestinationId};
+use crate::app::{DEMO_PAIR, LakeVerdict, Loaded, catalog_of};
+use crate::cli::connect::Context;
+use crate::cli::output::Answer;
+use crate::cli::terminal;
+use crate::error::{Error, Exit, Result};
+use crate::plan::LakeSecret;
+use crate::sources::catalog::{Catalog, Vending};
+use crate::store::credentials::{self, Credentials};
+use crate::text;
 
 const ID_VARIABLE: &str = "FIVEKEEP_LAKE_CLIENT_ID";
 const SECRET_VARIABLE: &str = "FIVEKEEP_LAKE_CLIENT_SECRET";

@@ -4,13 +4,12 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{
-    account::{Account, Destination, WritePower},
-    app::Loaded,
-    cli::{connect::Context, output::Answer},
-    error::{Exit, Result},
-    policy::Policy,
-};
+use crate::account::{Account, Destination, WritePower};
+use crate::app::Loaded;
+use crate::cli::connect::Context;
+use crate::cli::output::Answer;
+use crate::error::{Exit, Result};
+use crate::policy::Policy;
 
 const COLUMNS: &[&str] = &[
     "name",

@@ -1,10 +1,10 @@
 //! The report's sections on what changed: through fivekeep, and since a baseline.
 
-use super::{
-    AuditReport,
-    block::{Block, table, table_or},
-};
-use crate::{account::condense, store::Run, text};
+use super::AuditReport;
+use super::block::{Block, table, table_or};
+use crate::account::condense;
+use crate::store::Run;
+use crate::text;
 
 pub fn runs(report: &AuditReport) -> Vec<Block> {
     let mut blocks = Vec::new();

@@ -4,15 +4,11 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::{
-    AuditReport,
-    block::{Bar, Block, table},
-};
-use crate::{
-    account::Account,
-    cost::{Cents, Extent, Figures, Month, Statement},
-    text,
-};
+use super::AuditReport;
+use super::block::{Bar, Block, table};
+use crate::account::Account;
+use crate::cost::{Cents, Extent, Figures, Month, Statement};
+use crate::text;
 
 pub fn cost(report: &AuditReport) -> Vec<Block> {
     let Some(ledger) = report.facts.ledger() else {

@@ -8,18 +8,20 @@ mod overview;
 mod records;
 mod reviews;
 
+use jiff::Timestamp;
+use jiff::civil::Date;
 pub use reviews::review_record;
-
-use jiff::{Timestamp, civil::Date};
 use serde::Serialize;
 use serde_json::json;
 
 use self::block::Block;
 use super::template::render;
-use crate::{
-    account::Difference, checks::Facts, error::Result, plan::recertify::AccessReview, store::Run,
-    text,
-};
+use crate::account::Difference;
+use crate::checks::Facts;
+use crate::error::Result;
+use crate::plan::recertify::AccessReview;
+use crate::store::Run;
+use crate::text;
 
 const MADE_WITH: &str = concat!(
     "fivekeep ",

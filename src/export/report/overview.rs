@@ -3,11 +3,9 @@
 use itertools::Itertools;
 
 use super::block::{Block, table_or};
-use crate::{
-    checks::{Check, Facts, Finding, Input, Severity, Status},
-    policy::Label,
-    text,
-};
+use crate::checks::{Check, Facts, Finding, Input, Severity, Status};
+use crate::policy::Label;
+use crate::text;
 
 const NEVER_SHOWN: &str = "Fivetran's API never shows single sign-on settings, what a custom role \
     allows, who holds a lake's credentials, or grants inside a warehouse. Changes, reviews and \

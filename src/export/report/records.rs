@@ -6,12 +6,10 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::block::{Block, or_not_recorded, table_or};
-use crate::{
-    account::Object,
-    checks::{Facts, Finding, Status},
-    policy::PlaceNote,
-    text,
-};
+use crate::account::Object;
+use crate::checks::{Facts, Finding, Status};
+use crate::policy::PlaceNote;
+use crate::text;
 
 pub fn findings(facts: Facts, findings: &[Finding]) -> Vec<Block> {
     vec![

@@ -4,10 +4,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{
-    fields::{first_text, or_default, time},
-    lake::LakeConfig,
-};
+use super::fields::{first_text, or_default, time};
+use super::lake::LakeConfig;
 use crate::account::{self as domain, DestinationId};
 
 #[derive(Deserialize)]

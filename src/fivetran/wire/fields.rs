@@ -1,7 +1,8 @@
 //! Readers for fields that may be null, absent, empty, or of more than one type.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 /// A time that cannot be read is an error: taken as "never", it would make an active person look

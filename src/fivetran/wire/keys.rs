@@ -7,10 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::fields::{non_empty, or_default, time};
-use crate::{
-    account::{self as domain, DestinationId, KeyId, Permit, Rule},
-    text,
-};
+use crate::account::{self as domain, DestinationId, KeyId, Permit, Rule};
+use crate::text;
 
 /// No real expiry is years away.
 const FAR_OFF_DAYS: i64 = 5 * 365;

@@ -6,17 +6,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::merge::Wanted;
-use crate::{
-    account::{Account, Object, Scope},
-    checks::Facts,
-    plan::{
-        Change, ChangeId, OperationId, Plan, PlannedChange, Premise, Proof, Task, TaskKind, lakes,
-        model::WaitingChange,
-        order::{self, Slot},
-        rehearsal::access_diff,
-    },
-    text,
+use crate::account::{Account, Object, Scope};
+use crate::checks::Facts;
+use crate::plan::model::WaitingChange;
+use crate::plan::order::{self, Slot};
+use crate::plan::rehearsal::access_diff;
+use crate::plan::{
+    Change, ChangeId, OperationId, Plan, PlannedChange, Premise, Proof, Task, TaskKind, lakes,
 };
+use crate::text;
 
 /// `tasks` are those that the operations ask for themselves.
 pub fn lay_out(

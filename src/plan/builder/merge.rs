@@ -4,10 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 
-use crate::{
-    account::{Account, ConnectionId, Holder, KeyId, Object, Scope},
-    plan::{Change, ChangeStatus, OperationId, Protections},
-};
+use crate::account::{Account, ConnectionId, Holder, KeyId, Object, Scope};
+use crate::plan::{Change, ChangeStatus, OperationId, Protections};
 
 /// A change on its way into a plan.
 #[derive(Clone, Debug)]

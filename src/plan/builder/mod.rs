@@ -6,17 +6,17 @@ mod merge;
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
+use merge::{Merged, Wanted};
+
+use super::proposal::Proposal;
 use super::{
     Change, Draft, Ids, Leaver, OperationId, Plan, PlannedOperation, Protections, Staged, Task,
-    TaskKind, proposal::Proposal,
+    TaskKind,
 };
+use crate::account::{Account, Holder, Object, Scope, UserId};
+use crate::checks::Facts;
+use crate::error::Result;
 use crate::policy::Policy;
-use crate::{
-    account::{Account, Holder, Object, Scope, UserId},
-    checks::Facts,
-    error::Result,
-};
-use merge::{Merged, Wanted};
 
 /// A staged operation that is not in the plan, because the account has moved on.
 #[derive(Clone, Debug, PartialEq)]

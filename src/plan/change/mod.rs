@@ -16,10 +16,9 @@ pub use issue::{Expiry, Sink};
 use serde::{Deserialize, Serialize};
 pub use status::ChangeStatus;
 
-use crate::account::TeamDetails;
 use crate::account::{
-    Account, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Rule, Scope, TeamId, UserId,
-    WebhookId,
+    Account, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Rule, Scope, TeamDetails,
+    TeamId, UserId, WebhookId,
 };
 
 /// A change that creates something carries a stand-in id, by which later changes refer to it. See

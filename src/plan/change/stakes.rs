@@ -1,10 +1,8 @@
 //! What is at stake in each kind of change. Confirmation, the guards and SCIM all go by this table.
 
 use super::{Change, Sink};
-use crate::{
-    account::{ADMINISTRATOR, Account, Object, Scope},
-    policy::{Environment, Policy},
-};
+use crate::account::{ADMINISTRATOR, Account, Object, Scope};
+use crate::policy::{Environment, Policy};
 
 /// There is no default: each kind of change gives every answer.
 struct Stakes<'a> {

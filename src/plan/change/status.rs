@@ -3,14 +3,11 @@
 use jiff::Timestamp;
 
 use super::Change;
-use crate::account::TeamDetails;
-use crate::{
-    account::{
-        Account, Connection, ConnectionId, DestinationId, Health, Holder, KeyId, Object, Role,
-        Rule, Scope, Source, TeamId,
-    },
-    text,
+use crate::account::{
+    Account, Connection, ConnectionId, DestinationId, Health, Holder, KeyId, Object, Role, Rule,
+    Scope, Source, TeamDetails, TeamId,
 };
+use crate::text;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ChangeStatus {

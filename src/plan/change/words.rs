@@ -3,10 +3,8 @@
 use itertools::Itertools;
 
 use super::Change;
-use crate::{
-    account::{Account, Holder, Permit, Role, Rule, Scope, TEAM_MEMBER},
-    text,
-};
+use crate::account::{Account, Holder, Permit, Role, Rule, Scope, TEAM_MEMBER};
+use crate::text;
 
 impl Change {
     /// One sentence. `account` must hold everything that the change names.

@@ -8,22 +8,19 @@ mod trim;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-
-use super::{Change, proposal::Proposal};
-use crate::account::TeamId;
-use crate::{
-    account::{
-        Account, DestinationId, Grants, Holder, Level, Role, Roles, Scope, TEAM_MANAGER,
-        TEAM_MEMBER, Team, Tier, User, destination_grants,
-    },
-    checks::Facts,
-    error::Result,
-};
-use teams::{Purpose, TeamFinder};
-
 pub use placement::Placement;
 pub use teams::name_for;
+use teams::{Purpose, TeamFinder};
 pub use trim::kept_after_demotion;
+
+use super::Change;
+use super::proposal::Proposal;
+use crate::account::{
+    Account, DestinationId, Grants, Holder, Level, Role, Roles, Scope, TEAM_MANAGER, TEAM_MEMBER,
+    Team, TeamId, Tier, User, destination_grants,
+};
+use crate::checks::Facts;
+use crate::error::Result;
 
 /// Works out the changes of one operation.
 pub struct Mover<'a> {

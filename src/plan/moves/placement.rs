@@ -6,11 +6,12 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Mover;
-use crate::account::stand_in;
 use crate::account::{
     Account, DestinationId, Grants, Level, Object, Roles, Scope, TEAM_MANAGER, TeamId, Tier, User,
+    stand_in,
 };
-use crate::plan::{Change, Charge, PolicyEdit, charges, proposal::Proposal};
+use crate::plan::proposal::Proposal;
+use crate::plan::{Change, Charge, PolicyEdit, charges};
 use crate::policy::{PersonNote, Policy};
 use crate::text;
 

@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 
-use crate::account::stand_in;
-use crate::{
-    account::{Account, Grants, Holder, Level, List, Role, Scope, Team, TeamId, User},
-    checks::Facts,
-    plan::{Change, free_name},
-    policy::Policy,
-    text,
+use crate::account::{
+    Account, Grants, Holder, Level, List, Role, Scope, Team, TeamId, User, stand_in,
 };
+use crate::checks::Facts;
+use crate::plan::{Change, free_name};
+use crate::policy::Policy;
+use crate::text;
 
 /// All that a team holds, in the order of the scopes, with roles under their current names.
 pub type Purpose = Vec<(Scope, Role)>;

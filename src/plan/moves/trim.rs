@@ -5,16 +5,15 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::Mover;
-use crate::{
-    account::{
-        ADMINISTRATOR, Account, DestinationId, Holder, Level, Path, Role, Roles, Scope, Tier, User,
-        UserId,
-    },
-    checks::Allowance,
-    error::Result,
-    plan::{Change, proposal::Proposal},
-    text,
+use crate::account::{
+    ADMINISTRATOR, Account, DestinationId, Holder, Level, Path, Role, Roles, Scope, Tier, User,
+    UserId,
 };
+use crate::checks::Allowance;
+use crate::error::Result;
+use crate::plan::Change;
+use crate::plan::proposal::Proposal;
+use crate::text;
 
 /// The destinations in which someone holds a role or has created a connection.
 fn workplaces(account: &Account, user: &User) -> BTreeSet<DestinationId> {

@@ -2,14 +2,11 @@
 
 use itertools::Itertools;
 
-use crate::plan::Charge;
-use crate::{
-    account::{Account, Key, Source, User},
-    checks::Facts,
-    cost::{Extent, Figures, Stream},
-    plan::{LakeSecret, Proof, Removal, Task, TaskKind},
-    text,
-};
+use crate::account::{Account, Key, Source, User};
+use crate::checks::Facts;
+use crate::cost::{Extent, Figures, Stream};
+use crate::plan::{Charge, LakeSecret, Proof, Removal, Task, TaskKind};
+use crate::text;
 
 pub struct LeftBehind<'a> {
     facts: Facts<'a>,

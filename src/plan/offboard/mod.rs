@@ -5,12 +5,11 @@ mod left_behind;
 use left_behind::LeftBehind;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, OperationId, Protections, Removal, proposal::Proposal};
-use crate::{
-    account::{Account, Holder, Role, Scope, User, UserId},
-    checks::Facts,
-    text,
-};
+use super::proposal::Proposal;
+use super::{Change, OperationId, Protections, Removal};
+use crate::account::{Account, Holder, Role, Scope, User, UserId};
+use crate::checks::Facts;
+use crate::text;
 
 /// What was known about a person when their removal was planned. Afterwards Fivetran no longer
 /// tells.

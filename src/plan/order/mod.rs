@@ -4,17 +4,13 @@
 mod transition;
 mod walk;
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    mem,
-};
+use std::collections::{BTreeSet, HashMap};
+use std::mem;
 
 use itertools::Itertools;
 
-use self::{
-    transition::{Footprint, Phase, Transition},
-    walk::Walk,
-};
+use self::transition::{Footprint, Phase, Transition};
+use self::walk::Walk;
 use super::{Change, Premise};
 use crate::account::{Account, Holder, Object, Scope, TeamId, UserId};
 

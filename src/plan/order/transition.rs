@@ -4,13 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use crate::{
-    account::{
-        ADMINISTRATOR, Account, DestinationId, Holder, Role, Scope, TEAM_MANAGER, TeamId, User,
-        UserId,
-    },
-    plan::{Change, Premise},
+use crate::account::{
+    ADMINISTRATOR, Account, DestinationId, Holder, Role, Scope, TEAM_MANAGER, TeamId, User, UserId,
 };
+use crate::plan::{Change, Premise};
 
 /// The default order, before dependencies have their say.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use crate::{
-    account::{ADMINISTRATOR, DESTINATION_CREATOR, Level, Object, Role, Scope, Team, UserId},
-    checks::Facts,
+use crate::account::{
+    ADMINISTRATOR, DESTINATION_CREATOR, Level, Object, Role, Scope, Team, UserId,
 };
+use crate::checks::Facts;
 
 pub const ANALYST: &str = "analyst";
 

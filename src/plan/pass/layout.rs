@@ -3,11 +3,9 @@
 use itertools::Itertools;
 
 use super::Advice;
-use crate::{
-    account::Account,
-    checks::Facts,
-    plan::{PlanBuilder, moves},
-};
+use crate::account::Account;
+use crate::checks::Facts;
+use crate::plan::{PlanBuilder, moves};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]

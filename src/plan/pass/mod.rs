@@ -6,21 +6,18 @@ mod table;
 
 use std::sync::LazyLock;
 
+pub use answers::{ANALYST, likely_analysts, likely_creators};
+pub use layout::{TeamFate, TeamOutlook};
 use serde::Deserialize;
+pub use table::{Demotion, StepRow, StepTable};
 
 use super::{
     AdminMinimum, Draft, Guards, PlanBuilder, Protections, Remedy, Staged, Taken, remedies,
 };
-use crate::{
-    account::{Account, Object},
-    asset,
-    checks::{Check, Facts, Finding, Step},
-    error::Result,
-};
-
-pub use answers::{ANALYST, likely_analysts, likely_creators};
-pub use layout::{TeamFate, TeamOutlook};
-pub use table::{Demotion, StepRow, StepTable};
+use crate::account::{Account, Object};
+use crate::asset;
+use crate::checks::{Check, Facts, Finding, Step};
+use crate::error::Result;
 
 #[derive(Debug, Deserialize)]
 pub struct AboutStep {

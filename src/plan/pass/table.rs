@@ -1,16 +1,16 @@
 //! One step as a table of decisions: a row for each person, key or place, whatever it has.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::{Advice, Section, advise, layout, layout::TeamOutlook};
-use crate::{
-    account::{ADMINISTRATOR, Account, Object, Path, User},
-    checks::{Check, Facts, FindingKey, Step},
-    error::Result,
-    plan::{AdminMinimum, Cause, Guards, Operation, Protections, Staged, moves},
-};
+use super::layout::TeamOutlook;
+use super::{Advice, Section, advise, layout};
+use crate::account::{ADMINISTRATOR, Account, Object, Path, User};
+use crate::checks::{Check, Facts, FindingKey, Step};
+use crate::error::Result;
+use crate::plan::{AdminMinimum, Cause, Guards, Operation, Protections, Staged, moves};
 
 #[derive(Debug)]
 pub struct StepTable {

@@ -1,18 +1,17 @@
 //! Remedies for findings about the account, a team, a destination or a connection.
 
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use jiff::ToSpan;
 use strum::IntoEnumIterator;
 
 use super::remedy::{Action, Document, Question, Remedy};
-use crate::{
-    account::{ConnectionId, DestinationId, Holder, Object, Scope, TeamId},
-    checks::{Check, Facts, Finding, Status},
-    plan::{Operation, Premise, Proof, Staged, Task, TaskKind},
-    policy::{Day, Edit, Environment, Exception, Setting},
-};
+use crate::account::{ConnectionId, DestinationId, Holder, Object, Scope, TeamId};
+use crate::checks::{Check, Facts, Finding, Status};
+use crate::plan::{Operation, Premise, Proof, Staged, Task, TaskKind};
+use crate::policy::{Day, Edit, Environment, Exception, Setting};
 
 pub fn remedies(facts: Facts, finding: &Finding) -> Vec<Remedy> {
     let ask = |label, question| vec![Remedy::ask(label, question)];

@@ -1,11 +1,9 @@
 //! Remedies for system keys. A key may be running production, so none is ever taken by default.
 
 use super::remedy::{Question, Remedy};
-use crate::{
-    account::{Key, Object},
-    checks::{Check, Facts},
-    plan::Operation,
-};
+use crate::account::{Key, Object};
+use crate::checks::{Check, Facts};
+use crate::plan::Operation;
 
 pub fn remedies(facts: Facts, check: Check, key: &Key) -> Vec<Remedy> {
     let id = || key.id.clone();

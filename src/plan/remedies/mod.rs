@@ -10,12 +10,9 @@ pub use remedy::{Action, Document, Question, Remedy, Taken};
 
 use super::Operation;
 use crate::access_file::Mismatch;
-use crate::checks::Check;
+use crate::account::Object;
+use crate::checks::{Check, Facts, Finding};
 use crate::policy::{OwnerTable, TemporaryGrant};
-use crate::{
-    account::Object,
-    checks::{Facts, Finding},
-};
 
 /// The recommended remedy comes first.
 pub fn for_finding(facts: Facts, finding: &Finding) -> Vec<Remedy> {

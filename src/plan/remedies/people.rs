@@ -3,13 +3,11 @@
 use itertools::Itertools;
 
 use super::remedy::{Action, Question, Remedy};
-use crate::{
-    account::{Caller, Object, User, destination_grants},
-    checks::{Allowance, Check, Facts},
-    plan::{Operation, Premise, Proof, Removal, Task, TaskKind, moves},
-    policy::{Environment, Label},
-    text,
-};
+use crate::account::{Caller, Object, User, destination_grants};
+use crate::checks::{Allowance, Check, Facts};
+use crate::plan::{Operation, Premise, Proof, Removal, Task, TaskKind, moves};
+use crate::policy::{Environment, Label};
+use crate::text;
 
 pub fn remedies(facts: Facts, check: Check, user: &User) -> Vec<Remedy> {
     let person = Person { facts, user };

@@ -1,12 +1,10 @@
 //! One way to deal with a finding.
 
 use crate::access_file::Mismatch;
-use crate::{
-    account::{DestinationId, KeyId, Object, UserId},
-    checks::Facts,
-    plan::{Operation, Staged},
-    policy::Edit,
-};
+use crate::account::{DestinationId, KeyId, Object, UserId};
+use crate::checks::Facts;
+use crate::plan::{Operation, Staged};
+use crate::policy::Edit;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Remedy {

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use jiff::{Timestamp, ToSpan, civil::Date};
+use jiff::civil::Date;
+use jiff::{Timestamp, ToSpan};
 
 use super::{LAST_SYNC, Rows, header};
-use crate::{
-    sandbox::story::{Connection, Story},
-    text,
-};
+use crate::sandbox::story::{Connection, Story};
+use crate::text;
 
 /// A new connection's rows are free for this long.
 const FREE_DAYS: i64 = 14;

@@ -9,15 +9,11 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-pub use self::{
-    survey::Survey,
-    vended::{Vended, Vending},
-};
-use crate::{
-    error::Result,
-    http::{self, Broken},
-    store::credentials::Credentials,
-};
+pub use self::survey::Survey;
+pub use self::vended::{Vended, Vending};
+use crate::error::Result;
+use crate::http::{self, Broken};
+use crate::store::credentials::Credentials;
 
 /// What the token route made of a pair.
 #[derive(Clone, Debug, PartialEq)]

@@ -7,10 +7,8 @@ use reqwest::{RequestBuilder, Url};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{
-    Catalog,
-    vended::{LoadedTable, Vended, Vending},
-};
+use super::Catalog;
+use super::vended::{LoadedTable, Vended, Vending};
 use crate::http;
 
 /// The walk stops after this many listing requests, whatever the server does.

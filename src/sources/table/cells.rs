@@ -1,13 +1,12 @@
 //! The cells of a table's current row, as text, numbers and dates.
 
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
+use jiff::civil::Date;
 use rust_decimal::Decimal;
 
 use super::Table;
-use crate::{
-    error::Result,
-    sources::values::{self, DayOrder, WrittenTime, excerpt},
-};
+use crate::error::Result;
+use crate::sources::values::{self, DayOrder, WrittenTime, excerpt};
 
 impl Table {
     /// A cell without its padding. Every spelling of null, and a missing column, is empty.

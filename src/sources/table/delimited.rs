@@ -1,18 +1,17 @@
 //! The rows of a text file, whichever delimiter it has.
 
-use std::{
-    cell::Cell,
-    io::{self, Read},
-    path::Path,
-    rc::Rc,
-};
+use std::cell::Cell;
+use std::io::{self, Read};
+use std::path::Path;
+use std::rc::Rc;
 
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 use itertools::Itertools;
 
 use super::file::open_text;
 use super::{HEADER_WITHIN_ROWS, IsHeader, trimmed_cells};
-use crate::{error::Result, store::files::cannot_read};
+use crate::error::Result;
+use crate::store::files::cannot_read;
 
 pub const LONGEST_ROW: usize = 16 << 20;
 const HEADER_WITHIN_BYTES: u64 = 256 << 10;

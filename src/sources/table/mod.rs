@@ -7,24 +7,21 @@ mod file;
 pub mod json;
 mod sheet;
 
-use std::{
-    cell::OnceCell,
-    fmt::Display,
-    path::{Path, PathBuf},
-};
+use std::cell::OnceCell;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
 use csv::ByteRecord;
 use itertools::Itertools;
 
+use self::delimited::Delimited;
 pub use self::file::Rereadable;
 use self::json::JsonTable;
-use self::{delimited::Delimited, sheet::Sheet};
+use self::sheet::Sheet;
 use super::values::{DayOrder, DecimalMark, excerpt};
-use crate::{
-    error::{Error, Result},
-    store::files::cannot_read,
-    text,
-};
+use crate::error::{Error, Result};
+use crate::store::files::cannot_read;
+use crate::text;
 
 const HEADER_WITHIN_ROWS: usize = 60;
 const MOST_WARNINGS: usize = 10;

@@ -3,11 +3,9 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use jiff::{
-    Timestamp, ToSpan,
-    civil::{Date, Time, date},
-    tz::Offset,
-};
+use jiff::civil::{Date, Time, date};
+use jiff::tz::Offset;
+use jiff::{Timestamp, ToSpan};
 
 use crate::text;
 

@@ -146,10 +146,8 @@ pub fn money(cell: &str, decimal_mark: DecimalMark) -> Result<Decimal, &'static 
 
 #[cfg(test)]
 mod tests {
-    use super::{
-        DecimalMark::{Comma, Point},
-        *,
-    };
+    use super::DecimalMark::{Comma, Point};
+    use super::*;
 
     #[test]
     fn counts_are_read_or_refused_and_never_guessed() {

@@ -3,18 +3,17 @@
 use itertools::Itertools;
 use jiff::{Timestamp, ToSpan};
 
-use super::{Warehouse, table::PlatformTable};
-use crate::store::Dialect;
-use crate::{
-    account::Account,
-    activity::{CHANGE_EVENTS, Event, Filter, MOST_EVENTS, Names, Origin, Timeline},
-    error::Result,
-    sources::{
-        platform::{AUDIT_COLUMNS, CONNECTION_ID_COLUMNS, DESTINATION_COLUMNS, audit_row},
-        values::{WrittenTime, non_empty},
-    },
-    text,
+use super::Warehouse;
+use super::table::PlatformTable;
+use crate::account::Account;
+use crate::activity::{CHANGE_EVENTS, Event, Filter, MOST_EVENTS, Names, Origin, Timeline};
+use crate::error::Result;
+use crate::sources::platform::{
+    AUDIT_COLUMNS, CONNECTION_ID_COLUMNS, DESTINATION_COLUMNS, audit_row,
 };
+use crate::sources::values::{WrittenTime, non_empty};
+use crate::store::Dialect;
+use crate::text;
 
 /// The log is huge, so it is never read without a start.
 const DEFAULT_DAYS: i32 = 90;

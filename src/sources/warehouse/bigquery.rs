@@ -6,12 +6,11 @@ use reqwest::RequestBuilder;
 use secrecy::SecretString;
 use serde_json::{Value, json};
 
-use super::{
-    query::{QueryError, ResultSet},
-    required,
-    rest::{Polling, Reply, Rest, columns_in, items, refused, text_of, unexpected},
-};
-use crate::{error::Result, store::Location};
+use super::query::{QueryError, ResultSet};
+use super::required;
+use super::rest::{Polling, Reply, Rest, columns_in, items, refused, text_of, unexpected};
+use crate::error::Result;
+use crate::store::Location;
 
 const DEFAULT_HOST: &str = "bigquery.googleapis.com";
 const DEFAULT_MAX_GIB: u32 = 100;

@@ -6,13 +6,11 @@ use reqwest::{RequestBuilder, Url};
 use secrecy::SecretString;
 use serde_json::{Value, json};
 
-use super::{
-    query::{QueryError, ResultSet},
-    required,
-    rest::{Polling, Reply, Rest, columns_in, refused, rows_in, text_of, unexpected},
-};
-use crate::error::Error;
-use crate::{error::Result, store::Location};
+use super::query::{QueryError, ResultSet};
+use super::required;
+use super::rest::{Polling, Reply, Rest, columns_in, refused, rows_in, text_of, unexpected};
+use crate::error::{Error, Result};
+use crate::store::Location;
 
 pub struct Databricks {
     rest: Rest,

@@ -13,21 +13,18 @@ mod usage;
 
 use secrecy::{ExposeSecret, SecretString};
 
+use self::bigquery::BigQuery;
+use self::databricks::Databricks;
+use self::postgres::Postgres;
+use self::query::{QUERY_TIMEOUT, QueryError, ResultSet};
+use self::snowflake::Snowflake;
+use self::table::PlatformTable;
 pub use self::usage::export_queries;
-use self::{
-    bigquery::BigQuery,
-    databricks::Databricks,
-    postgres::Postgres,
-    query::{QUERY_TIMEOUT, QueryError, ResultSet},
-    snowflake::Snowflake,
-    table::PlatformTable,
-};
 use super::values::excerpt;
-use crate::{
-    error::{Error, Result},
-    store::{Dialect, Location, credentials::scrub},
-    text,
-};
+use crate::error::{Error, Result};
+use crate::store::credentials::scrub;
+use crate::store::{Dialect, Location};
+use crate::text;
 
 /// In characters, since a warehouse may repeat the whole statement.
 const LONGEST_MESSAGE: usize = 400;

@@ -4,21 +4,18 @@ use std::time::Duration;
 
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
+use tokio_postgres::config::SslMode;
+use tokio_postgres::error::SqlState;
+use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::{
     Client, Config, NoTls, SimpleColumn, SimpleQueryMessage, SimpleQueryRow, Socket,
-    config::SslMode, error::SqlState, tls::MakeTlsConnect,
 };
 
-use super::tls;
-use super::{
-    query::{Column, QUERY_TIMEOUT, QueryError, ResultSet},
-    required,
-};
-use crate::{
-    error::{Error, Result, root_cause},
-    http,
-    store::{Dialect, Location},
-};
+use super::query::{Column, QUERY_TIMEOUT, QueryError, ResultSet};
+use super::{required, tls};
+use crate::error::{Error, Result, root_cause};
+use crate::http;
+use crate::store::{Dialect, Location};
 
 /// What `pg_hba.conf` answers to a login in plain text that it has no line for.
 const TLS_IS_REQUIRED: SqlState = SqlState::INVALID_AUTHORIZATION_SPECIFICATION;

@@ -1,6 +1,7 @@
 //! What a query gives on any warehouse: rows of text, or the reason for none.
 
-use std::{fmt::Display, time::Duration};
+use std::fmt::Display;
+use std::time::Duration;
 
 use crate::error::Error;
 

@@ -8,11 +8,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use super::query::{Column, QueryError};
+use crate::error::{Error, Result};
+use crate::http::{self, Broken};
 use crate::store::credentials::scrub;
-use crate::{
-    error::{Error, Result},
-    http::{self, Broken},
-};
 
 pub struct Rest {
     pub client: Client,

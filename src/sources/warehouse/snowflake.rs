@@ -1,7 +1,10 @@
 //! Snowflake's SQL API.
 
-use aws_lc_rs::{encoding::AsDer, rsa::KeyPair, signature::KeyPair as _};
-use base64::{Engine, prelude::BASE64_STANDARD};
+use aws_lc_rs::encoding::AsDer;
+use aws_lc_rs::rsa::KeyPair;
+use aws_lc_rs::signature::KeyPair as _;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use reqwest::{RequestBuilder, Url};
@@ -9,15 +12,11 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{
-    query::{QUERY_TIMEOUT, QueryError, ResultSet},
-    required,
-    rest::{Polling, Reply, Rest, columns_in, items, refused, rows_in, text_of, unexpected},
-};
-use crate::{
-    error::{Error, Result},
-    store::Location,
-};
+use super::query::{QUERY_TIMEOUT, QueryError, ResultSet};
+use super::required;
+use super::rest::{Polling, Reply, Rest, columns_in, items, refused, rows_in, text_of, unexpected};
+use crate::error::{Error, Result};
+use crate::store::Location;
 
 /// The status of a statement that has not finished.
 const STILL_RUNNING: u16 = 202;

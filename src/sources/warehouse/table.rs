@@ -3,10 +3,8 @@
 use itertools::Itertools;
 
 use super::query::Column;
-use crate::{
-    error::{Error, Result},
-    store::Dialect,
-};
+use crate::error::{Error, Result};
+use crate::store::Dialect;
 
 /// A table with the columns that it turned out to have.
 pub struct PlatformTable {

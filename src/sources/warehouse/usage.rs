@@ -1,22 +1,15 @@
 //! Usage, grouped by the warehouse, so that only the groups travel.
 
-use jiff::Timestamp;
-use jiff::ToSpan;
+use jiff::{Timestamp, ToSpan};
 
-use super::{Warehouse, table::PlatformTable};
-use crate::cost::{Meter, TableMeter};
-use crate::sources::values::excerpt;
-use crate::store::Dialect;
-use crate::{
-    cost::{Kind, Month, Stream, TableName, Usage},
-    error::Result,
-    sources::{
-        platform::{CREDITS_WARNING, DESTINATION_COLUMNS, NAME_COLUMNS, NAMELESS},
-        values::{self, DecimalMark},
-    },
-    store::Location,
-    text,
-};
+use super::Warehouse;
+use super::table::PlatformTable;
+use crate::cost::{Kind, Meter, Month, Stream, TableMeter, TableName, Usage};
+use crate::error::Result;
+use crate::sources::platform::{CREDITS_WARNING, DESTINATION_COLUMNS, NAME_COLUMNS, NAMELESS};
+use crate::sources::values::{self, DecimalMark, excerpt};
+use crate::store::{Dialect, Location};
+use crate::text;
 
 /// A year before this month, and the month before that to compare it with.
 const MONTHS_BACK: i32 = 13;

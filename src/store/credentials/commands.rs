@@ -1,13 +1,13 @@
 //! Commands that print a secret or take one, such as a password manager's.
 
-use std::{
-    io,
-    process::{Command, Output, Stdio},
-    time::Duration,
-};
+use std::io;
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
-use tokio::{io::AsyncWriteExt, process::Command as AsyncCommand, time::timeout};
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command as AsyncCommand;
+use tokio::time::timeout;
 
 use super::Credentials;
 use crate::error::{Error, Result};

@@ -5,10 +5,9 @@ use std::env;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::{Credentials, commands};
-use crate::{
-    error::{Error, Result},
-    store::{Profile, keyring::Slot},
-};
+use crate::error::{Error, Result};
+use crate::store::Profile;
+use crate::store::keyring::Slot;
 
 /// How to supply credentials without a keyring.
 pub const OTHER_SOURCES: &str = "Set FIVETRAN_API_KEY and FIVETRAN_API_SECRET, \

@@ -3,12 +3,12 @@
 mod commands;
 mod lookup;
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-use secrecy::{ExposeSecret, SecretString};
-use sha2::{Digest, Sha256};
-
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 pub use commands::{command, fetch_quietly, pipe};
 pub use lookup::{OTHER_SOURCES, variable};
+use secrecy::{ExposeSecret, SecretString};
+use sha2::{Digest, Sha256};
 
 #[derive(Clone, Debug)]
 pub struct Credentials {

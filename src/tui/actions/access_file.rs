@@ -3,16 +3,12 @@
 
 use std::path::PathBuf;
 
-use crate::{
-    app::AccessUpdate,
-    checks::Check,
-    text,
-    tui::{
-        effect::{AccessFileEffect, FileEffect},
-        prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, Values},
-        state::State,
-    },
-};
+use crate::app::AccessUpdate;
+use crate::checks::Check;
+use crate::text;
+use crate::tui::effect::{AccessFileEffect, FileEffect};
+use crate::tui::prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::state::State;
 
 const WHAT_IT_IS: &str = "An access file says who should hold what. Keep it in git, and every \
      difference from it is a finding.";

@@ -1,20 +1,18 @@
 //! Filtering the timeline, and jumping to it.
 
-use super::{blocked::in_review, fields::optional, selection::chosen};
-use crate::{
-    account::{Account, Object},
-    activity::Filter,
-    app::Freshness,
-    policy::Day,
-    tui::{
-        binding::Blocked,
-        content::Target,
-        page::{Focus, Page},
-        prompt::{Field, Form, FormKind, Values},
-        state::State,
-        work::Fetch,
-    },
-};
+use super::blocked::in_review;
+use super::fields::optional;
+use super::selection::chosen;
+use crate::account::{Account, Object};
+use crate::activity::Filter;
+use crate::app::Freshness;
+use crate::policy::Day;
+use crate::tui::binding::Blocked;
+use crate::tui::content::Target;
+use crate::tui::page::{Focus, Page};
+use crate::tui::prompt::{Field, Form, FormKind, Values};
+use crate::tui::state::State;
+use crate::tui::work::Fetch;
 
 pub fn set_filter(state: &mut State, filter: Filter) {
     let view = &mut state.views.activity;

@@ -1,6 +1,8 @@
 //! The reasons for which many keys do nothing.
 
-use crate::tui::{binding::Blocked, page::Page, state::State};
+use crate::tui::binding::Blocked;
+use crate::tui::page::Page;
+use crate::tui::state::State;
 
 /// The review is left with Esc alone, so that its decisions are never lost by accident.
 pub fn in_review(state: &State) -> Blocked {

@@ -2,27 +2,21 @@
 
 use strum::IntoEnumIterator;
 
-use super::{
-    blocked::{cannot_read, cannot_stage},
-    fields::{day_order, day_order_field},
-};
+use super::blocked::{cannot_read, cannot_stage};
+use super::fields::{day_order, day_order_field};
+use crate::account::{Connection, Source};
+use crate::cost::{ConnectionCost, Month, Payer, Statement, Stream, TableName};
+use crate::plan::savings::{self, Saving};
+use crate::tui::binding::Blocked;
+use crate::tui::content::Target;
+use crate::tui::effect::FileEffect;
 use crate::tui::page::{Focus, Page};
+use crate::tui::pane::step;
+use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::state::State;
 use crate::tui::view_states::CostQuestion;
-use crate::{
-    account::{Connection, Source},
-    cost::{ConnectionCost, Month, Payer, Statement, Stream, TableName},
-    plan::savings::{self, Saving},
-    tui::{
-        binding::Blocked,
-        content::Target,
-        effect::FileEffect,
-        pane::step,
-        prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values},
-        state::State,
-        work::{Fetch, Job},
-        workspace::Exports,
-    },
-};
+use crate::tui::work::{Fetch, Job};
+use crate::tui::workspace::Exports;
 
 fn shown_month(state: &State) -> Option<&Statement> {
     state.scene().statement(state.views.cost.month)

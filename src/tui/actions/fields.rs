@@ -1,10 +1,9 @@
 //! Fields that several forms have, and reading what was typed into them.
 
-use crate::{
-    policy::{Edit, Setting},
-    sources::DayOrder,
-    tui::{prompt::Field, state::State},
-};
+use crate::policy::{Edit, Setting};
+use crate::sources::DayOrder;
+use crate::tui::prompt::Field;
+use crate::tui::state::State;
 
 pub fn day_field(label: &str) -> Field {
     Field::new(label).hint("YYYY-MM-DD")

@@ -5,27 +5,22 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use jiff::ToSpan;
 
-use super::{blocked::cannot_stage, fields::day_field, navigate, questions};
-use crate::tui::effect::AccessFileEffect;
-use crate::{
-    account::Object,
-    checks::{CauseKey, Check, Finding, Status},
-    error::Result,
-    plan::{
-        Action, Remedy, Staged,
-        pass::{Advice, Section, StepRow, StepTable},
-    },
-    policy::{Day, Edit, Exception},
-    text,
-    tui::{
-        binding::Blocked,
-        content::Target,
-        effect::FileEffect,
-        prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values},
-        state::State,
-        views::harden,
-    },
-};
+use super::blocked::cannot_stage;
+use super::fields::day_field;
+use super::{navigate, questions};
+use crate::account::Object;
+use crate::checks::{CauseKey, Check, Finding, Status};
+use crate::error::Result;
+use crate::plan::pass::{Advice, Section, StepRow, StepTable};
+use crate::plan::{Action, Remedy, Staged};
+use crate::policy::{Day, Edit, Exception};
+use crate::text;
+use crate::tui::binding::Blocked;
+use crate::tui::content::Target;
+use crate::tui::effect::{AccessFileEffect, FileEffect};
+use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::state::State;
+use crate::tui::views::harden;
 
 /// How long a declined finding stays so, unless another date is typed.
 const USUAL_EXCEPTION_DAYS: i64 = 90;

@@ -2,23 +2,17 @@
 
 use itertools::Itertools;
 
-use super::{
-    blocked::cannot_stage,
-    selection::{everyone, marked, selected},
-};
+use super::blocked::cannot_stage;
+use super::selection::{everyone, marked, selected};
+use crate::account::{Account, DestinationId, Holder, Object, Role, Scope, Tier, UserId};
 use crate::app::{fitting_teams, remaining_paths};
 use crate::checks::Facts;
-use crate::{
-    account::{Account, DestinationId, Holder, Object, Role, Scope, Tier, UserId},
-    plan::{Change, Operation, Staged},
-    text,
-    tui::{
-        binding::Blocked,
-        content::Target,
-        prompt::{Choice, Entry, GrantSoFar, Picker},
-        state::State,
-    },
-};
+use crate::plan::{Change, Operation, Staged};
+use crate::text;
+use crate::tui::binding::Blocked;
+use crate::tui::content::Target;
+use crate::tui::prompt::{Choice, Entry, GrantSoFar, Picker};
+use crate::tui::state::State;
 
 fn as_holder(object: &Object) -> Option<Holder> {
     match object {

@@ -1,19 +1,15 @@
 //! Undoing and resuming runs, and closing manual tasks.
 
 use super::blocked::cannot_read;
-use crate::{
-    app::{OpenTask, open_tasks},
-    plan::Proof,
-    store::Run,
-    text,
-    tui::{
-        binding::Blocked,
-        content::Target,
-        prompt::{Choice, Dialog, Field, Form, FormKind, Values},
-        state::State,
-        work::Job,
-    },
-};
+use crate::app::{OpenTask, open_tasks};
+use crate::plan::Proof;
+use crate::store::Run;
+use crate::text;
+use crate::tui::binding::Blocked;
+use crate::tui::content::Target;
+use crate::tui::prompt::{Choice, Dialog, Field, Form, FormKind, Values};
+use crate::tui::state::State;
+use crate::tui::work::Job;
 
 fn selected_run(state: &State) -> Option<&Run> {
     let Target::Run(number) = state.screen.selected()? else {

@@ -1,27 +1,25 @@
 //! Accepting a step of the pass: take what it proposes, then ask what only a person knows. Each
 //! round waits for the analysis, so that it sees what the earlier ones have done.
 
-use std::{cmp::Reverse, collections::HashSet};
+use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{blocked::cannot_stage, findings, pass, questions};
-use crate::{
-    app::Fate,
-    checks::Step,
-    error::Result,
-    plan::pass::{Advice, Section, TeamFate, TeamOutlook},
-    policy::{Edit, Setting},
-    tui::{
-        binding::Blocked,
-        content::Sheet,
-        page::Page,
-        prompt::{Choice, Dialog, Field, Form, FormKind, Values},
-        state::State,
-        view_states::Interview,
-        views::harden,
-    },
-};
+use super::blocked::cannot_stage;
+use super::{findings, pass, questions};
+use crate::app::Fate;
+use crate::checks::Step;
+use crate::error::Result;
+use crate::plan::pass::{Advice, Section, TeamFate, TeamOutlook};
+use crate::policy::{Edit, Setting};
+use crate::tui::binding::Blocked;
+use crate::tui::content::Sheet;
+use crate::tui::page::Page;
+use crate::tui::prompt::{Choice, Dialog, Field, Form, FormKind, Values};
+use crate::tui::state::State;
+use crate::tui::view_states::Interview;
+use crate::tui::views::harden;
 
 pub fn cannot_begin(state: &State) -> Blocked {
     pass::not_on_a_step(state).or_else(|| cannot_stage(state))

@@ -1,18 +1,19 @@
 //! Which system uses a key, and who owns that? The answer decides what is offered.
 
-use super::{fields, fields::optional, keys};
-use crate::{
-    account::{Key, Object},
-    checks::{Check, Facts, Finding, Step},
-    error::Result,
-    plan::{Operation, Remedy, Staged, keys::PRESETS, pass::Section, personal_key_task},
-    policy::{KeyNote, Setting},
-    text,
-    tui::{
-        prompt::{Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker, Values},
-        state::State,
-    },
+use super::fields::optional;
+use super::{fields, keys};
+use crate::account::{Key, Object};
+use crate::checks::{Check, Facts, Finding, Step};
+use crate::error::Result;
+use crate::plan::keys::PRESETS;
+use crate::plan::pass::Section;
+use crate::plan::{Operation, Remedy, Staged, personal_key_task};
+use crate::policy::{KeyNote, Setting};
+use crate::text;
+use crate::tui::prompt::{
+    Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker, Values,
 };
+use crate::tui::state::State;
 
 /// `finding` is about a system key, or about someone who has a personal one.
 pub fn ask(state: &mut State, finding: &Finding) {

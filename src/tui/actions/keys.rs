@@ -3,23 +3,18 @@
 use itertools::Itertools;
 use strum::IntoEnumIterator;
 
-use super::{blocked::cannot_stage, selection::chosen};
-use crate::{
-    account::{Account, Key, Object, Permit, Rule, Source},
-    error::Result,
-    plan::{
-        Expiry, NewKey, Operation, Sink, Staged, keys,
-        keys::{PRESETS, Preset},
-    },
-    store::credentials,
-    tui::{
-        binding::Blocked,
-        prompt::{
-            Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker, Prompt, Values,
-        },
-        state::State,
-    },
+use super::blocked::cannot_stage;
+use super::selection::chosen;
+use crate::account::{Account, Key, Object, Permit, Rule, Source};
+use crate::error::Result;
+use crate::plan::keys::{PRESETS, Preset};
+use crate::plan::{Expiry, NewKey, Operation, Sink, Staged, keys};
+use crate::store::credentials;
+use crate::tui::binding::Blocked;
+use crate::tui::prompt::{
+    Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker, Prompt, Values,
 };
+use crate::tui::state::State;
 
 fn key_under_cursor(state: &State) -> Option<&Key> {
     let account = state.projected().account;

@@ -1,24 +1,18 @@
 //! Trying a pair against a lake's catalog, and keeping the lake's register.
 
-use super::{
-    fields::{self, day_field},
-    selection::selected,
-};
-use crate::{
-    account::{Destination, DestinationId, Object},
-    app::{DEMO_PAIR, LakeVerdict},
-    plan::LakeSecret,
-    policy::Setting,
-    sources::catalog::{Admission, Vending},
-    store::credentials::Credentials,
-    tui::{
-        binding::Blocked,
-        content::Sheet,
-        prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, Values},
-        state::State,
-        work::{Fetch, LakeTrial},
-    },
-};
+use super::fields::{self, day_field};
+use super::selection::selected;
+use crate::account::{Destination, DestinationId, Object};
+use crate::app::{DEMO_PAIR, LakeVerdict};
+use crate::plan::LakeSecret;
+use crate::policy::Setting;
+use crate::sources::catalog::{Admission, Vending};
+use crate::store::credentials::Credentials;
+use crate::tui::binding::Blocked;
+use crate::tui::content::Sheet;
+use crate::tui::prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::state::State;
+use crate::tui::work::{Fetch, LakeTrial};
 
 fn selected_lake(state: &State) -> Option<&Destination> {
     let Object::Destination(id) = selected(state)? else {

@@ -2,13 +2,11 @@
 
 use super::blocked::in_review;
 use super::{navigate, review};
+use crate::tui::binding::Blocked;
+use crate::tui::effect::{Effect, TerminalEffect};
+use crate::tui::page::{Focus, Page};
 use crate::tui::prompt::{Choice, Entry, Picker};
-use crate::tui::{
-    binding::Blocked,
-    effect::{Effect, TerminalEffect},
-    page::{Focus, Page},
-    state::State,
-};
+use crate::tui::state::State;
 
 pub fn nowhere_back(state: &State) -> Blocked {
     let screen = &state.screen;

@@ -2,22 +2,19 @@
 
 use itertools::Itertools;
 
-use super::{blocked::in_review, pass};
+use super::blocked::in_review;
+use super::pass;
+use crate::account::Object;
+use crate::tui::binding::Blocked;
+use crate::tui::content::{Line, Target, Tone};
+use crate::tui::effect::TerminalEffect;
+use crate::tui::page::{Focus, Mouse, Page, TABS};
+use crate::tui::pane::step;
+use crate::tui::prompt::{Choice, Entry, Picker};
+use crate::tui::state::State;
 use crate::tui::view_states::CostQuestion;
-use crate::{
-    account::Object,
-    tui::{
-        binding::Blocked,
-        content::{Line, Target, Tone},
-        effect::TerminalEffect,
-        page::{Focus, Mouse, Page, TABS},
-        pane::step,
-        prompt::{Choice, Entry, Picker},
-        state::State,
-        views,
-        views::matrix,
-    },
-};
+use crate::tui::views;
+use crate::tui::views::matrix;
 
 /// The header, the tabs, the footer, and a pane's borders and column names.
 const ROWS_AROUND_A_LIST: u16 = 6;

@@ -1,22 +1,14 @@
 //! Editing what the policy records about keys, places and people.
 
-use super::selection::selected;
-use super::{
-    fields::{self, day_field},
-    selection::{chosen, chosen_users, emails},
-};
-use crate::account::Role;
-use crate::{
-    account::{ConnectionId, DestinationId, KeyId, Object, UserId},
-    checks::Facts,
-    policy::{Day, Edit, PlaceNote, Setting},
-    text,
-    tui::{
-        binding::Blocked,
-        prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values},
-        state::State,
-    },
-};
+use super::fields::{self, day_field};
+use super::selection::{chosen, chosen_users, emails, selected};
+use crate::account::{ConnectionId, DestinationId, KeyId, Object, Role, UserId};
+use crate::checks::Facts;
+use crate::policy::{Day, Edit, PlaceNote, Setting};
+use crate::text;
+use crate::tui::binding::Blocked;
+use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::state::State;
 
 type Notes = Vec<(&'static str, Setting)>;
 

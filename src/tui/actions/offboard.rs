@@ -2,30 +2,20 @@
 
 use itertools::Itertools;
 
-use super::selection::everyone;
-use super::{
-    blocked::{cannot_read, cannot_stage},
-    selection::{chosen_users, emails},
-};
-use crate::app::{hand_overs, webhook_deletions};
-use crate::plan::Charge;
-use crate::tui::prompt::{Entry, OffboardSoFar, Picker};
-use crate::{
-    account::UserId,
-    app::offboardings,
-    checks::Facts,
-    error::Result,
-    plan::{PlanBuilder, Removal},
-    text,
-    tui::{
-        binding::Blocked,
-        content::Sheet,
-        prompt::{Choice, Dialog},
-        state::State,
-        views::common,
-        work::Job,
-    },
-};
+use super::blocked::{cannot_read, cannot_stage};
+use super::selection::{chosen_users, emails, everyone};
+use crate::account::UserId;
+use crate::app::{hand_overs, offboardings, webhook_deletions};
+use crate::checks::Facts;
+use crate::error::Result;
+use crate::plan::{Charge, PlanBuilder, Removal};
+use crate::text;
+use crate::tui::binding::Blocked;
+use crate::tui::content::Sheet;
+use crate::tui::prompt::{Choice, Dialog, Entry, OffboardSoFar, Picker};
+use crate::tui::state::State;
+use crate::tui::views::common;
+use crate::tui::work::Job;
 
 pub fn nobody(state: &State) -> Blocked {
     chosen_users(state)

@@ -1,16 +1,13 @@
 //! Enter: opening whatever is under the cursor.
 
-use super::{blocked::cannot_stage, cost, findings, navigate, pass, setup, sso};
-use crate::{
-    plan::pass::Section,
-    tui::{
-        binding::Blocked,
-        content::Target,
-        page::Focus,
-        prompt::{AfterSetup, SetupSoFar},
-        state::State,
-    },
-};
+use super::blocked::cannot_stage;
+use super::{cost, findings, navigate, pass, setup, sso};
+use crate::plan::pass::Section;
+use crate::tui::binding::Blocked;
+use crate::tui::content::Target;
+use crate::tui::page::Focus;
+use crate::tui::prompt::{AfterSetup, SetupSoFar};
+use crate::tui::state::State;
 
 pub fn nothing_to_open(state: &State) -> Blocked {
     match state.screen.current_line() {

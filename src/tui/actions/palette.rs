@@ -4,18 +4,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::tui::binding::BindingKind;
-use crate::tui::page::SIDE_PAGES;
-use crate::{
-    account::{Account, Object},
-    text,
-    tui::{
-        binding::{self, Binding},
-        page::TABS,
-        prompt::{Choice, Entry, Menu, Picker},
-        state::State,
-    },
-};
+use crate::account::{Account, Object};
+use crate::text;
+use crate::tui::binding::{self, Binding, BindingKind};
+use crate::tui::page::{SIDE_PAGES, TABS};
+use crate::tui::prompt::{Choice, Entry, Menu, Picker};
+use crate::tui::state::State;
 
 pub fn help(state: &mut State, bindings: &[Binding]) {
     let page = state.screen.page();

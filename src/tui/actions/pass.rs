@@ -1,18 +1,14 @@
 //! Going through the hardening pass: beginning, the next step, and the finish.
 
 use super::blocked::nothing_staged;
-use crate::{
-    checks::Step,
-    plan::pass::Section,
-    store::PassPosition,
-    tui::{
-        binding::Blocked,
-        content::Target,
-        page::{Focus, Page},
-        prompt::{Choice, Entry, Picker},
-        state::State,
-    },
-};
+use crate::checks::Step;
+use crate::plan::pass::Section;
+use crate::store::PassPosition;
+use crate::tui::binding::Blocked;
+use crate::tui::content::Target;
+use crate::tui::page::{Focus, Page};
+use crate::tui::prompt::{Choice, Entry, Picker};
+use crate::tui::state::State;
 
 pub fn row_of(position: PassPosition) -> Target {
     match position {

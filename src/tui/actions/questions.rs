@@ -2,26 +2,22 @@
 
 use itertools::Itertools;
 
-use super::{fields::names, key_use, keys, lakes, navigate, notes, selection::everyone, setup};
-use crate::{
-    account::{User, UserId},
-    checks::{Facts, Finding},
-    error::Result,
-    plan::{
-        Document, Operation, Question, Staged,
-        pass::{ANALYST, likely_analysts, likely_creators},
-    },
-    policy::{Edit, Policy, Setting},
-    tui::{
-        effect::FileEffect,
-        page::Page,
-        prompt::{
-            AfterSetup, Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker,
-            Selection, SetupSoFar, Values,
-        },
-        state::State,
-    },
+use super::fields::names;
+use super::selection::everyone;
+use super::{key_use, keys, lakes, navigate, notes, setup};
+use crate::account::{User, UserId};
+use crate::checks::{Facts, Finding};
+use crate::error::Result;
+use crate::plan::pass::{ANALYST, likely_analysts, likely_creators};
+use crate::plan::{Document, Operation, Question, Staged};
+use crate::policy::{Edit, Policy, Setting};
+use crate::tui::effect::FileEffect;
+use crate::tui::page::Page;
+use crate::tui::prompt::{
+    AfterSetup, Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker, Selection,
+    SetupSoFar, Values,
 };
+use crate::tui::state::State;
 
 pub fn ask(state: &mut State, question: Question, finding: &Finding) {
     let fix_key = |purpose| KeySoFar::new(purpose, Some(finding));

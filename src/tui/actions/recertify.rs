@@ -2,22 +2,19 @@
 
 use itertools::Itertools;
 
-use super::{blocked::cannot_stage, fields::optional, navigate};
-use crate::tui::effect::ReviewEffect;
-use crate::{
-    app::ensure_revocable,
-    plan::recertify::{Access, Closing, Place, Row, Ruling, revocations},
-    text,
-    tui::{
-        binding::Blocked,
-        content::Target,
-        effect::FileEffect,
-        page::Focus,
-        prompt::{Field, Form, FormKind, Values},
-        state::State,
-        views::recertify::{rulings, undecided},
-    },
-};
+use super::blocked::cannot_stage;
+use super::fields::optional;
+use super::navigate;
+use crate::app::ensure_revocable;
+use crate::plan::recertify::{Access, Closing, Place, Row, Ruling, revocations};
+use crate::text;
+use crate::tui::binding::Blocked;
+use crate::tui::content::Target;
+use crate::tui::effect::{FileEffect, ReviewEffect};
+use crate::tui::page::Focus;
+use crate::tui::prompt::{Field, Form, FormKind, Values};
+use crate::tui::state::State;
+use crate::tui::views::recertify::{rulings, undecided};
 
 fn selected_place(state: &State) -> Option<&Place> {
     let Target::Place(object) = state.screen.selected()? else {

@@ -2,30 +2,24 @@
 
 use itertools::Itertools;
 
-use super::{
-    blocked::{cannot_read, cannot_stage, in_review, nothing_staged},
-    fields::optional,
-    questions::successor_picker,
-};
-use crate::{
-    app::{Approval, Decisions, IfQuotaShort, OperationState, outcome},
-    error::Result,
-    plan::{Draft, Hold, OperationId},
-    text,
-    tui::{
-        binding::Blocked,
-        content::{Sheet, Target, Tone, toned},
-        draw::layout::detail_fits,
-        effect::Effect,
-        event::Aftermath,
-        page::{Focus, Page},
-        prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, TOO_SMALL, Values},
-        reviewing::{Phase, Reviewing},
-        state::State,
-        views::review::stakes,
-        work::{Job, Reconsideration, Ticket},
-    },
-};
+use super::blocked::{cannot_read, cannot_stage, in_review, nothing_staged};
+use super::fields::optional;
+use super::questions::successor_picker;
+use crate::app::{Approval, Decisions, IfQuotaShort, OperationState, outcome};
+use crate::error::Result;
+use crate::plan::{Draft, Hold, OperationId};
+use crate::text;
+use crate::tui::binding::Blocked;
+use crate::tui::content::{Sheet, Target, Tone, toned};
+use crate::tui::draw::layout::detail_fits;
+use crate::tui::effect::Effect;
+use crate::tui::event::Aftermath;
+use crate::tui::page::{Focus, Page};
+use crate::tui::prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, TOO_SMALL, Values};
+use crate::tui::reviewing::{Phase, Reviewing};
+use crate::tui::state::State;
+use crate::tui::views::review::stakes;
+use crate::tui::work::{Job, Reconsideration, Ticket};
 
 pub fn cannot_open(state: &State) -> Blocked {
     in_review(state)

@@ -1,34 +1,23 @@
 //! Comparing the users with a roster, and holding people to their jobs.
 
-use itertools::Itertools;
 use std::path::PathBuf;
 
-use super::fields::names;
-use super::{
-    blocked::{cannot_stage, in_review},
-    fields::{day_order, day_order_field, optional},
-};
-use crate::error::Error;
-use crate::roster::Roster;
-use crate::roster::{FileReading, NOT_UNDERSTOOD};
-use crate::tui::content::number;
-use crate::tui::work::Showing;
-use crate::{
-    account::{Object, UserId},
-    checks::Check,
-    error::Result,
-    plan::Staged,
-    roster::{Comparison, Layout, Standing},
-    text,
-    tui::{
-        binding::Blocked,
-        content::{Line, Sheet, Target, Tone, dim, plain, toned},
-        page::{Focus, Page},
-        prompt::{Choice, Dialog, Field, Form, FormKind, Values},
-        state::State,
-        work::Fetch,
-    },
-};
+use itertools::Itertools;
+
+use super::blocked::{cannot_stage, in_review};
+use super::fields::{day_order, day_order_field, names, optional};
+use crate::account::{Object, UserId};
+use crate::checks::Check;
+use crate::error::{Error, Result};
+use crate::plan::Staged;
+use crate::roster::{Comparison, FileReading, Layout, NOT_UNDERSTOOD, Roster, Standing};
+use crate::text;
+use crate::tui::binding::Blocked;
+use crate::tui::content::{Line, Sheet, Target, Tone, dim, number, plain, toned};
+use crate::tui::page::{Focus, Page};
+use crate::tui::prompt::{Choice, Dialog, Field, Form, FormKind, Values};
+use crate::tui::state::State;
+use crate::tui::work::{Fetch, Showing};
 
 const NO_COLUMN: &str = "none";
 

@@ -1,23 +1,18 @@
 //! Starting a run from the review, and following it.
 
-use super::access_file;
-use super::review;
-use crate::{
-    app::{IfQuotaShort, NewSecret, Report, Shortfall, Update},
-    error::Error,
-    text,
-    tui::{
-        content::{Target, Tone, toned},
-        effect::{FileEffect, TerminalEffect},
-        event::Aftermath,
-        page::{Focus, Page},
-        prompt::{Choice, Dialog},
-        reviewing::Phase,
-        state::State,
-        views,
-        work::{Job, Ticket},
-    },
-};
+use super::{access_file, review};
+use crate::app::{IfQuotaShort, NewSecret, Report, Shortfall, Update};
+use crate::error::Error;
+use crate::text;
+use crate::tui::content::{Target, Tone, toned};
+use crate::tui::effect::{FileEffect, TerminalEffect};
+use crate::tui::event::Aftermath;
+use crate::tui::page::{Focus, Page};
+use crate::tui::prompt::{Choice, Dialog};
+use crate::tui::reviewing::Phase;
+use crate::tui::state::State;
+use crate::tui::views;
+use crate::tui::work::{Job, Ticket};
 
 pub fn start(state: &mut State, if_short: IfQuotaShort) {
     if let Some(why) = review::cannot_apply(state) {

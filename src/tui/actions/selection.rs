@@ -2,14 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::{
-    account::{Account, Object, User, UserId},
-    tui::{
-        content::Target,
-        page::{Focus, Page},
-        state::State,
-    },
-};
+use crate::account::{Account, Object, User, UserId};
+use crate::tui::content::Target;
+use crate::tui::page::{Focus, Page};
+use crate::tui::state::State;
 
 fn as_object(target: &Target) -> Option<&Object> {
     match target {

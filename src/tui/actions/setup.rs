@@ -1,17 +1,11 @@
 //! The pass's opening questions. Their answers go into the policy, so they are asked once.
 
-use super::{
-    pass,
-    selection::{emails, everyone},
-};
-use crate::{
-    account::UserId,
-    policy::{Edit, Setting},
-    tui::{
-        prompt::{AfterSetup, Choice, Entry, Picker, Selection, SetupSoFar},
-        state::State,
-    },
-};
+use super::pass;
+use super::selection::{emails, everyone};
+use crate::account::UserId;
+use crate::policy::{Edit, Setting};
+use crate::tui::prompt::{AfterSetup, Choice, Entry, Picker, Selection, SetupSoFar};
+use crate::tui::state::State;
 
 pub fn is_answered(state: &State) -> bool {
     state.policy().scim.is_some() && state.policy().teams.is_some()

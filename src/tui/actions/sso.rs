@@ -1,12 +1,8 @@
 //! Attesting a stage of the single sign-on rollout.
 
-use crate::{
-    plan::sso::Stage,
-    tui::{
-        prompt::{Field, Form, FormKind, Values},
-        state::State,
-    },
-};
+use crate::plan::sso::Stage;
+use crate::tui::prompt::{Field, Form, FormKind, Values};
+use crate::tui::state::State;
 
 pub fn ask_to_attest(state: &mut State, stage: Stage) {
     if let Some(earlier) = stage.waits_for(state.facts()) {

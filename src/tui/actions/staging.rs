@@ -2,24 +2,16 @@
 
 use itertools::Itertools;
 
-use super::joining;
-use super::{
-    blocked::{cannot_stage, in_review, nothing_staged},
-    keys, offboard,
-    selection::chosen,
-    teams,
-};
-use crate::{
-    account::Object,
-    plan::{Operation, Staged},
-    text,
-    tui::{
-        binding::Blocked,
-        page::Page,
-        prompt::{Choice, Entry, KeyPurpose, KeySoFar, Picker},
-        state::State,
-    },
-};
+use super::blocked::{cannot_stage, in_review, nothing_staged};
+use super::selection::chosen;
+use super::{joining, keys, offboard, teams};
+use crate::account::Object;
+use crate::plan::{Operation, Staged};
+use crate::text;
+use crate::tui::binding::Blocked;
+use crate::tui::page::Page;
+use crate::tui::prompt::{Choice, Entry, KeyPurpose, KeySoFar, Picker};
+use crate::tui::state::State;
 
 pub fn create(state: &mut State) {
     let new_key = KeySoFar::new(KeyPurpose::Create, None);

@@ -2,25 +2,18 @@
 
 use itertools::Itertools;
 
-use super::{
-    blocked::cannot_stage,
-    grants::set_role,
-    selection::{chosen_users, emails, everyone, selected},
-};
-use crate::account::stand_in;
+use super::blocked::cannot_stage;
+use super::grants::set_role;
+use super::selection::{chosen_users, emails, everyone, selected};
+use crate::account::{Account, Holder, Object, Scope, TEAM_MEMBER, TeamId, UserId, stand_in};
 use crate::app::team_creation;
-use crate::{
-    account::{Account, Holder, Object, Scope, TEAM_MEMBER, TeamId, UserId},
-    error::Result,
-    plan::Staged,
-    text,
-    tui::{
-        binding::Blocked,
-        page::{Focus, Page},
-        prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values},
-        state::State,
-    },
-};
+use crate::error::Result;
+use crate::plan::Staged;
+use crate::text;
+use crate::tui::binding::Blocked;
+use crate::tui::page::{Focus, Page};
+use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::state::State;
 
 pub fn no_teams(state: &State) -> Blocked {
     let has_teams = state.policy().has_teams(state.account());

@@ -2,10 +2,8 @@
 //! views. Each part has a pattern as well as a colour.
 
 use ratatui::Frame;
-use ratatui::layout::{
-    Constraint::{Fill, Length},
-    Layout, Rect,
-};
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 use strum::IntoEnumIterator;

@@ -1,23 +1,19 @@
 //! What surrounds the panes: the tabs, the banner or the pass's gauge, and the footer.
 
-use ratatui::{
-    Frame,
-    layout::Rect,
-    text::{Line, Span},
-    widgets::LineGauge,
-};
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::LineGauge;
 use unicode_width::UnicodeWidthStr;
 
-use super::{theme::Theme, wrap};
-use crate::tui::page::SIDE_PAGES;
-use crate::tui::{
-    binding,
-    bindings::BINDINGS,
-    content::Tone,
-    page::{Hit, Page, TABS},
-    state::State,
-    views::{self, harden},
-};
+use super::theme::Theme;
+use super::wrap;
+use crate::tui::binding;
+use crate::tui::bindings::BINDINGS;
+use crate::tui::content::Tone;
+use crate::tui::page::{Hit, Page, SIDE_PAGES, TABS};
+use crate::tui::state::State;
+use crate::tui::views::{self, harden};
 
 const FILTER_HINTS: [(&str, &str); 3] = [
     ("enter", "keep the filter"),

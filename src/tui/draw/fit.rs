@@ -3,7 +3,8 @@
 use ratatui::layout::{Margin, Rect, Size};
 
 use super::wrap;
-use crate::tui::{content::Sheet, prompt::Prompt};
+use crate::tui::content::Sheet;
+use crate::tui::prompt::Prompt;
 
 /// Text in a narrower space does not count as readable.
 const LEAST_WIDTH: u16 = 20;

@@ -1,17 +1,15 @@
 //! The top row: the account, the mode, and how fresh the data is.
 
-use ratatui::{Frame, layout::Rect, text::Line};
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
 
 use super::theme::Theme;
 use super::wrap;
-use crate::{
-    text,
-    tui::{
-        content::{Piece, Tone, dim, plain, toned},
-        state::State,
-        work::Job,
-    },
-};
+use crate::text;
+use crate::tui::content::{Piece, Tone, dim, plain, toned};
+use crate::tui::state::State;
+use crate::tui::work::Job;
 
 const LONGEST_NAME: usize = 28;
 

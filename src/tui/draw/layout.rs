@@ -1,20 +1,16 @@
 //! How the screen is shared out, and the list among its columns. Nothing here draws.
 
-use ratatui::layout::{
-    Constraint::{Fill, Length},
-    Layout, Position, Rect,
-};
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Position, Rect};
 use unicode_width::UnicodeWidthStr;
 
 use super::fit;
+use crate::tui::content::Sheet;
+use crate::tui::page::{Focus, Page};
+use crate::tui::pane::Pane;
+use crate::tui::state::State;
 use crate::tui::view_states::CostQuestion;
-use crate::tui::{
-    content::Sheet,
-    page::{Focus, Page},
-    pane::Pane,
-    state::State,
-    views,
-};
+use crate::tui::views;
 
 /// From this width on, list and detail are both worth their room.
 const WIDE: u16 = 120;

@@ -1,26 +1,18 @@
 //! The list pane.
 
-use ratatui::layout::Margin;
-use ratatui::{
-    Frame,
-    layout::Rect,
-    text::{Line, Span},
-};
+use ratatui::Frame;
+use ratatui::layout::{Margin, Rect};
+use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::chrome;
-use super::{
-    layout::{COLUMN_GAP, column_widths},
-    theme::{Border, Theme},
-    window::window,
-    wrap,
-};
-use crate::tui::{
-    content::{Listing, Target, Tone},
-    page::{Focus, Hit},
-    pane::Pane,
-    state::State,
-};
+use super::layout::{COLUMN_GAP, column_widths};
+use super::theme::{Border, Theme};
+use super::window::window;
+use super::{chrome, wrap};
+use crate::tui::content::{Listing, Target, Tone};
+use crate::tui::page::{Focus, Hit};
+use crate::tui::pane::Pane;
+use crate::tui::state::State;
 
 /// Numbers are set to the right, and sort from the largest.
 #[derive(Clone, Copy, PartialEq)]

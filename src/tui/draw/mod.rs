@@ -15,9 +15,10 @@ mod window;
 mod wrap;
 
 use ratatui::Frame;
-
-use super::{page::Page, state::State};
 use theme::Theme;
+
+use super::page::Page;
+use super::state::State;
 
 pub fn draw(frame: &mut Frame, state: &State) {
     state.screen.hits.borrow_mut().clear();

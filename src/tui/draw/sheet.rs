@@ -1,19 +1,14 @@
 //! The detail pane.
 
-use ratatui::{Frame, layout::Rect};
+use ratatui::Frame;
+use ratatui::layout::Rect;
 
-use super::chrome;
-use super::{
-    fit,
-    theme::{Border, Theme},
-    wrap::{self, LongRows},
-};
-use crate::tui::content::Sheet;
-use crate::tui::{
-    content::{Piece, Tone},
-    page::{Focus, Hit},
-    state::State,
-};
+use super::theme::{Border, Theme};
+use super::wrap::{self, LongRows};
+use super::{chrome, fit};
+use crate::tui::content::{Piece, Sheet, Tone};
+use crate::tui::page::{Focus, Hit};
+use crate::tui::state::State;
 
 pub fn draw(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
     let is_focused = state.screen.focus == Focus::Detail;

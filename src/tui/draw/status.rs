@@ -1,12 +1,14 @@
 //! A countdown or the latest message, over the panes' lower border.
 
-use ratatui::{Frame, layout::Rect, text::Line, widgets::Clear};
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+use ratatui::widgets::Clear;
 
-use super::{theme::Theme, wrap};
-use crate::tui::{
-    content::{Piece, Tone, toned},
-    state::State,
-};
+use super::theme::Theme;
+use super::wrap;
+use crate::tui::content::{Piece, Tone, toned};
+use crate::tui::state::State;
 
 const MOST_ROWS: usize = 4;
 

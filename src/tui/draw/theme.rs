@@ -1,17 +1,13 @@
 //! Tones as styles. Only the terminal's own colours are used, so light and dark backgrounds both
 //! work.
 
-use ratatui::{
-    style::{Color, Modifier, Style},
-    text::{Line, Span},
-    widgets::{Block, BorderType},
-};
+use ratatui::style::{Color, Modifier, Style};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, BorderType};
 
 use super::wrap;
-use crate::{
-    text,
-    tui::content::{Piece, Tone},
-};
+use crate::text;
+use crate::tui::content::{Piece, Tone};
 
 #[derive(Clone, Copy)]
 pub enum Border {

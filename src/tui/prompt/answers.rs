@@ -2,22 +2,19 @@
 
 use std::path::PathBuf;
 
-use crate::plan::Removal;
+use crate::account::{DestinationId, Holder, KeyId, Role, Rule, Scope, TeamId, UserId};
+use crate::app::{IfQuotaShort, NewSecret};
+use crate::checks::Finding;
+use crate::cost::{Month, Payer};
+use crate::plan::keys::Preset;
 use crate::plan::recertify::Silence;
+use crate::plan::sso::Stage;
+use crate::plan::{Expiry, OperationId, Remedy, Removal, Sink, Staged};
+use crate::policy::Edit;
+use crate::tui::content::Target;
 use crate::tui::effect::AccessFileEffect;
-use crate::{
-    account::{DestinationId, Holder, KeyId, Role, Rule, Scope, TeamId, UserId},
-    app::{IfQuotaShort, NewSecret},
-    checks::Finding,
-    cost::{Month, Payer},
-    plan::{Expiry, OperationId, Remedy, Sink, Staged, keys::Preset, sso::Stage},
-    policy::Edit,
-    tui::{
-        content::Target,
-        page::Page,
-        work::{Fetch, Job},
-    },
-};
+use crate::tui::page::Page;
+use crate::tui::work::{Fetch, Job};
 
 /// The choice of an entry in a picker, or of a key in a dialog.
 #[derive(Clone, Debug)]

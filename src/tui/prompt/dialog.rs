@@ -1,15 +1,14 @@
 //! Some text, and the keys that answer it.
 
-use std::{borrow::Cow, cell::Cell};
+use std::borrow::Cow;
+use std::cell::Cell;
 
 use secrecy::ExposeSecret;
 
 use super::answers::{Choice, Reply};
-use crate::{
-    error::Error,
-    store::credentials::Credentials,
-    tui::content::{Sheet, Tone, toned},
-};
+use crate::error::Error;
+use crate::store::credentials::Credentials;
+use crate::tui::content::{Sheet, Tone, toned};
 
 #[derive(Debug)]
 pub struct Button {

@@ -3,13 +3,13 @@
 use std::fmt;
 
 use crossterm::event::{Event, KeyCode, KeyEvent};
-use tui_input::{Input, backend::crossterm::EventHandler};
+use tui_input::Input;
+use tui_input::backend::crossterm::EventHandler;
 
 use super::answers::{FormKind, Reply, Values};
-use crate::{
-    text,
-    tui::{content::Sheet, keyboard::paste_into},
-};
+use crate::text;
+use crate::tui::content::Sheet;
+use crate::tui::keyboard::paste_into;
 
 pub struct Field {
     pub label: String,

@@ -15,7 +15,8 @@ pub use dialog::Dialog;
 pub use form::{Field, Form};
 pub use picker::{Entry, Menu, Picker};
 
-use super::{keyboard::key_name, pane::step};
+use super::keyboard::key_name;
+use super::pane::step;
 
 pub const TOO_SMALL: &str =
     "This does not fit on the screen, so it cannot be confirmed. Enlarge the window.";

@@ -1,20 +1,19 @@
 //! A list to search and choose from.
 
-use std::{cell::Cell, collections::BTreeSet, sync::Arc};
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use crossterm::event::{Event, KeyEvent};
-use tui_input::{Input, backend::crossterm::EventHandler};
+use tui_input::Input;
+use tui_input::backend::crossterm::EventHandler;
 
 use super::answers::{Choice, Reply, Selection};
+use crate::account::{Object, User};
+use crate::tui::content::Target;
+use crate::tui::keyboard::{key_name, paste_into};
 use crate::tui::pane::step;
-use crate::{
-    account::{Object, User},
-    tui::{
-        content::Target,
-        keyboard::{key_name, paste_into},
-        search,
-    },
-};
+use crate::tui::search;
 
 #[derive(Clone, Debug)]
 pub struct Entry {

@@ -3,35 +3,29 @@
 
 mod screen;
 
-use std::{collections::VecDeque, sync::Arc};
+use std::collections::VecDeque;
+use std::sync::Arc;
 
 use crossterm::event as input;
 use jiff::Timestamp;
 use ratatui::layout::Size;
 use screen::{Bookmark, Screen};
 
-use super::prompt::Form;
-use super::search;
-use super::work::Ticket;
-use super::{
-    content::{Piece, Sheet, Target, Tone, toned},
-    effect::{Effect, FileEffect},
-    page::{Focus, Mouse, Page},
-    prompt::{Dialog, Menu, Prompt},
-    scene::Scene,
-    view_states::ViewStates,
-    views,
-    work::{Fetch, Job, Work},
-    workspace::{LocalFiles, Revision, Workspace},
-};
-use crate::{
-    account::Account,
-    checks::Facts,
-    error::Error,
-    plan::Staged,
-    policy::{Edit, Policy},
-    text,
-};
+use super::content::{Piece, Sheet, Target, Tone, toned};
+use super::effect::{Effect, FileEffect};
+use super::page::{Focus, Mouse, Page};
+use super::prompt::{Dialog, Form, Menu, Prompt};
+use super::scene::Scene;
+use super::view_states::ViewStates;
+use super::work::{Fetch, Job, Ticket, Work};
+use super::workspace::{LocalFiles, Revision, Workspace};
+use super::{search, views};
+use crate::account::Account;
+use crate::checks::Facts;
+use crate::error::Error;
+use crate::plan::Staged;
+use crate::policy::{Edit, Policy};
+use crate::text;
 
 /// What does not change while the console runs.
 #[derive(Clone, Debug, Default)]

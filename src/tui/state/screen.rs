@@ -1,19 +1,15 @@
 //! Where the user is: the page, each page's cursor, the detail beside it, and the way back.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::HashMap,
-};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 
 use itertools::Itertools;
 use ratatui::layout::Rect;
 use tui_input::Input;
 
-use crate::tui::{
-    content::{Line, Sheet, Target},
-    page::{Focus, Hit, Page},
-    pane::Pane,
-};
+use crate::tui::content::{Line, Sheet, Target};
+use crate::tui::page::{Focus, Hit, Page};
+use crate::tui::pane::Pane;
 
 /// A place to come back to.
 #[derive(Debug)]

@@ -2,26 +2,18 @@
 
 use crossterm::event::KeyEvent;
 
-use crate::tui::actions::access_file;
-use crate::tui::actions::delegation;
-use crate::tui::actions::{joining, leave, offboard, temporary};
-use crate::tui::prompt::Form;
-use crate::{
-    account::UserId,
-    error::Result,
-    tui::{
-        actions::{
-            activity, cost, findings, grants, history, interview, key_use, keys, lakes, navigate,
-            notes, palette, pass, questions, recertify, review, roster, run, setup, sso, staging,
-            teams,
-        },
-        bindings::BINDINGS,
-        draw::fit::prompt_fits,
-        effect::FileEffect,
-        prompt::{Choice, FormKind, Prompt, Reply, Selection, TOO_SMALL, Values},
-        state::State,
-    },
+use crate::account::UserId;
+use crate::error::Result;
+use crate::tui::actions::{
+    access_file, activity, cost, delegation, findings, grants, history, interview, joining,
+    key_use, keys, lakes, leave, navigate, notes, offboard, palette, pass, questions, recertify,
+    review, roster, run, setup, sso, staging, teams, temporary,
 };
+use crate::tui::bindings::BINDINGS;
+use crate::tui::draw::fit::prompt_fits;
+use crate::tui::effect::FileEffect;
+use crate::tui::prompt::{Choice, Form, FormKind, Prompt, Reply, Selection, TOO_SMALL, Values};
+use crate::tui::state::State;
 
 /// Gives a key to the prompt on top.
 pub fn press(state: &mut State, key: KeyEvent) {

@@ -5,16 +5,15 @@ use ratatui::layout::{Position, Size};
 use tui_input::backend::crossterm::EventHandler;
 
 use super::answers;
-use crate::tui::{
-    actions::{blocked::in_review, interview, navigate},
-    bindings,
-    keyboard::{key_name, paste_into},
-    page::{Focus, Hit, TABS},
-    pane::step,
-    prompt::Prompt,
-    state::State,
-    work::Job,
-};
+use crate::tui::actions::blocked::in_review;
+use crate::tui::actions::{interview, navigate};
+use crate::tui::bindings;
+use crate::tui::keyboard::{key_name, paste_into};
+use crate::tui::page::{Focus, Hit, TABS};
+use crate::tui::pane::step;
+use crate::tui::prompt::Prompt;
+use crate::tui::state::State;
+use crate::tui::work::Job;
 
 /// Keys keep their order: once one waits for the analysis, those after it wait too.
 pub fn receive(state: &mut State, event: Event) {

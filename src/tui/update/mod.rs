@@ -10,13 +10,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{
-    effect::Effect,
-    event::Event,
-    page::Page,
-    state::State,
-    work::{Fetch, FetchKind},
-};
+use super::effect::Effect;
+use super::event::Event;
+use super::page::Page;
+use super::state::State;
+use super::work::{Fetch, FetchKind};
 use crate::app::Freshness;
 use crate::tui::actions::temporary;
 

@@ -1,24 +1,19 @@
 //! What comes back from jobs, fetches, the analysis and files.
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use crate::tui::actions::delegation;
-use crate::tui::work::Showing;
-use crate::{
-    account::Account,
-    app::Freshness,
-    error::Result,
-    policy::Policy,
-    text,
-    tui::{
-        actions::{cost, history, lakes, offboard, review, roster, run},
-        event::{Event, Fetched, Finished, Reading},
-        prompt::{Choice, Dialog},
-        state::State,
-        work::{Fetch, FetchKind, Job, Ticket},
-        workspace::Remembered,
-    },
-};
+use crate::account::Account;
+use crate::app::Freshness;
+use crate::error::Result;
+use crate::policy::Policy;
+use crate::text;
+use crate::tui::actions::{cost, delegation, history, lakes, offboard, review, roster, run};
+use crate::tui::event::{Event, Fetched, Finished, Reading};
+use crate::tui::prompt::{Choice, Dialog};
+use crate::tui::state::State;
+use crate::tui::work::{Fetch, FetchKind, Job, Showing, Ticket};
+use crate::tui::workspace::Remembered;
 
 pub fn receive(state: &mut State, event: Event) {
     match event {

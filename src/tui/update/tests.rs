@@ -8,22 +8,18 @@ use jiff::SignedDuration;
 use ratatui::layout::Size;
 
 use super::{next_tick, update};
-use crate::tui::workspace::AccessOnDisk;
-use crate::{
-    account::{Account, sample},
-    app::{Decisions, Loaded, NewSecret, Review, Update},
-    policy::Policy,
-    store::{credentials::Credentials, journal::History},
-    tui::{
-        effect::{Effect, FileEffect, TerminalEffect},
-        event::{Aftermath, Event, Finished, Reading},
-        keyboard::key_named,
-        page::Page,
-        state::{Setup, State},
-        work::{Job, Ticket},
-        workspace::{AnalysisOrder, LocalFiles, Remembered},
-    },
-};
+use crate::account::{Account, sample};
+use crate::app::{Decisions, Loaded, NewSecret, Review, Update};
+use crate::policy::Policy;
+use crate::store::credentials::Credentials;
+use crate::store::journal::History;
+use crate::tui::effect::{Effect, FileEffect, TerminalEffect};
+use crate::tui::event::{Aftermath, Event, Finished, Reading};
+use crate::tui::keyboard::key_named;
+use crate::tui::page::Page;
+use crate::tui::state::{Setup, State};
+use crate::tui::work::{Job, Ticket};
+use crate::tui::workspace::{AccessOnDisk, AnalysisOrder, LocalFiles, Remembered};
 
 struct Console {
     state: State,

@@ -1,17 +1,15 @@
 //! The Activity tab: who changed what.
 
 use super::common;
-use crate::{
-    account::{Account, Object},
-    activity::{Event, Names, Origin, Timeline},
-    text,
-    tui::{
-        content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, plain, toned},
-        scene::Scene,
-        view_states::ActivityView,
-        work::FetchKind,
-    },
+use crate::account::{Account, Object};
+use crate::activity::{Event, Names, Origin, Timeline};
+use crate::text;
+use crate::tui::content::{
+    Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, plain, toned,
 };
+use crate::tui::scene::Scene;
+use crate::tui::view_states::ActivityView;
+use crate::tui::work::FetchKind;
 
 const NO_SOURCE: &str = "Only fivekeep's own journal is shown. For everyone's changes, run \
     `fivekeep warehouse` in a shell, or press i to read an export of the Platform Connector's log.";

@@ -1,15 +1,11 @@
 //! Every connection, on a page that links lead to.
 
 use super::common;
-use crate::{
-    account::{Connection, ConnectionId, Object, Source},
-    cost::Stream,
-    text,
-    tui::{
-        content::{Line, Listing, Row, Sheet, Target, dim, plain},
-        scene::Scene,
-    },
-};
+use crate::account::{Connection, ConnectionId, Object, Source};
+use crate::cost::Stream;
+use crate::text;
+use crate::tui::content::{Line, Listing, Row, Sheet, Target, dim, plain};
+use crate::tui::scene::Scene;
 
 pub fn listing(scene: Scene) -> Listing {
     let connections = scene.account().connections.values();

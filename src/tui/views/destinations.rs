@@ -3,15 +3,12 @@
 use itertools::Itertools;
 
 use super::{common, lakes};
-use crate::tui::content::{Tone, toned};
-use crate::{
-    account::{Account, Connection, Destination, DestinationId, Object, Source},
-    text,
-    tui::{
-        content::{Line, Listing, Piece, Row, Sheet, Target, dim, link, number, plain},
-        scene::Scene,
-    },
+use crate::account::{Account, Connection, Destination, DestinationId, Object, Source};
+use crate::text;
+use crate::tui::content::{
+    Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, number, plain, toned,
 };
+use crate::tui::scene::Scene;
 
 const COLUMNS: [&str; 8] = [
     "name",

@@ -1,16 +1,12 @@
 //! The History page: the runs in the journal, then the open manual tasks.
 
-use crate::{
-    account::Object,
-    app::{OpenTask, open_tasks},
-    plan::{Leaver, PlannedChange, PlannedOperation, Proof},
-    store::{Outcome, Run, RunStatus, TaskState},
-    text,
-    tui::{
-        content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned},
-        scene::Scene,
-    },
-};
+use crate::account::Object;
+use crate::app::{OpenTask, open_tasks};
+use crate::plan::{Leaver, PlannedChange, PlannedOperation, Proof};
+use crate::store::{Outcome, Run, RunStatus, TaskState};
+use crate::text;
+use crate::tui::content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned};
+use crate::tui::scene::Scene;
 
 const NO_RUNS: &str = "fivekeep has not changed this account from this machine. Runs and their \
                        manual tasks will appear here.";

@@ -1,14 +1,10 @@
 //! The Keys tab.
 
 use super::common::{self, PrincipalKind};
-use crate::{
-    account::{Account, Key, KeyId, Object, Rule, Source},
-    text,
-    tui::{
-        content::{Line, Listing, Row, Sheet, Tone, dim, plain, toned},
-        scene::Scene,
-    },
-};
+use crate::account::{Account, Key, KeyId, Object, Rule, Source};
+use crate::text;
+use crate::tui::content::{Line, Listing, Row, Sheet, Tone, dim, plain, toned};
+use crate::tui::scene::Scene;
 
 pub fn listing(scene: Scene) -> Listing {
     let existing = &scene.account().keys;

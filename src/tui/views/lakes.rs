@@ -3,13 +3,9 @@
 use itertools::Itertools;
 
 use super::common::{self, PrincipalKind};
-use crate::{
-    account::{Account, Destination, Source, WritePower},
-    tui::{
-        content::{Line, Sheet, Tone, dim, link, toned},
-        scene::Scene,
-    },
-};
+use crate::account::{Account, Destination, Source, WritePower};
+use crate::tui::content::{Line, Sheet, Tone, dim, link, toned};
+use crate::tui::scene::Scene;
 
 type Field = (&'static str, Option<String>);
 

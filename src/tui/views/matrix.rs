@@ -4,14 +4,10 @@ use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::common;
-use crate::{
-    account::{Destination, Holder, Level, Object, Reach, Source},
-    tui::{
-        content::{Listing, Piece, Row, dim, plain, toned},
-        scene::Scene,
-        view_states::MatrixView,
-    },
-};
+use crate::account::{Destination, Holder, Level, Object, Reach, Source};
+use crate::tui::content::{Listing, Piece, Row, dim, plain, toned};
+use crate::tui::scene::Scene;
+use crate::tui::view_states::MatrixView;
 
 /// The frame and the column of names.
 const MARGIN: usize = 30;

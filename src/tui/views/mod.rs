@@ -20,13 +20,11 @@ mod sso;
 mod teams;
 mod users;
 
+use super::content::{Listing, Piece, Sheet, Target, Tone, toned};
+use super::page::Page;
+use super::scene::Scene;
 use super::search;
-use super::{
-    content::{Listing, Piece, Sheet, Target, Tone, toned},
-    page::Page,
-    scene::Scene,
-    view_states::ViewStates,
-};
+use super::view_states::ViewStates;
 use crate::account::Object;
 
 pub fn listing(scene: Scene, own: &ViewStates, page: Page) -> Listing {

@@ -4,18 +4,15 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::common;
-use super::delegation;
+use super::{common, delegation};
+use crate::account::{Object, Scope};
 use crate::app::last_closed;
-use crate::{
-    account::{Object, Scope},
-    plan::recertify::{Access, News, Phase, Place, Ruling},
-    text,
-    tui::{
-        content::{Line, Listing, Row, Sheet, Target, Tone, dim, link, number, plain, toned},
-        scene::Scene,
-    },
+use crate::plan::recertify::{Access, News, Phase, Place, Ruling};
+use crate::text;
+use crate::tui::content::{
+    Line, Listing, Row, Sheet, Target, Tone, dim, link, number, plain, toned,
 };
+use crate::tui::scene::Scene;
 
 const HOW_TO_SIGN_OFF: &str = "Once every row is decided, A records your name, the date and each \
     decision. Revocations are only staged: p reviews and applies them.";

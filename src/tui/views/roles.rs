@@ -5,16 +5,14 @@ use std::cell::LazyCell;
 use itertools::Itertools;
 
 use super::common;
-use crate::{
-    account::{Account, Holder, Object, Role, Source, User},
-    checks::{Check, Finding},
-    policy::Job,
-    text,
-    tui::{
-        content::{Line, Listing, Row, Sheet, Target, Tone, dim, link, number, plain, toned},
-        scene::Scene,
-    },
+use crate::account::{Account, Holder, Object, Role, Source, User};
+use crate::checks::{Check, Finding};
+use crate::policy::Job;
+use crate::text;
+use crate::tui::content::{
+    Line, Listing, Row, Sheet, Target, Tone, dim, link, number, plain, toned,
 };
+use crate::tui::scene::Scene;
 
 const HOW_TO_GIVE_JOBS: &str = "To give jobs, mark people on the Users tab and press e. \
     b stages the fix for everyone who exceeds theirs.";

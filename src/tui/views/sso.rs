@@ -1,12 +1,8 @@
 //! The checklist for single sign-on and SCIM, on the Harden tab.
 
-use crate::{
-    plan::sso::{Evidence, MILESTONES, Milestone},
-    tui::{
-        content::{Line, Piece, Row, Sheet, Target, Tone, dim, plain, toned},
-        scene::Scene,
-    },
-};
+use crate::plan::sso::{Evidence, MILESTONES, Milestone};
+use crate::tui::content::{Line, Piece, Row, Sheet, Target, Tone, dim, plain, toned};
+use crate::tui::scene::Scene;
 
 const INTRO: &str = "In this order, nobody is locked out. The API shows none of these settings, so \
     enter records your dated word; what can be checked is.";

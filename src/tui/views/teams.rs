@@ -3,14 +3,10 @@
 use itertools::Itertools;
 
 use super::common;
-use crate::{
-    account::{Account, Holder, Object, Role, Scope, Source, TeamId, User},
-    text,
-    tui::{
-        content::{Line, Listing, Row, Sheet, Target, dim, number, plain},
-        scene::Scene,
-    },
-};
+use crate::account::{Account, Holder, Object, Role, Scope, Source, TeamId, User};
+use crate::text;
+use crate::tui::content::{Line, Listing, Row, Sheet, Target, dim, number, plain};
+use crate::tui::scene::Scene;
 
 pub fn listing(scene: Scene) -> Listing {
     let account = scene.account();

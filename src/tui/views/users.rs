@@ -5,16 +5,11 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::common::{self, PrincipalKind};
-use crate::checks::Facts;
-use crate::{
-    account::{Account, Holder, Object, Source, User, UserId},
-    checks::Check,
-    text,
-    tui::{
-        content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned},
-        scene::Scene,
-    },
-};
+use crate::account::{Account, Holder, Object, Source, User, UserId};
+use crate::checks::{Check, Facts};
+use crate::text;
+use crate::tui::content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned};
+use crate::tui::scene::Scene;
 
 const COLUMNS: [&str; 7] = [
     "address",

@@ -8,7 +8,8 @@ use axum::response::Response;
 use base64::prelude::*;
 use fivekeep::testing::Seen;
 use jiff::{SignedDuration, Timestamp};
-use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Validation, jwk::Jwk};
+use jsonwebtoken::jwk::Jwk;
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Validation};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 

@@ -1,11 +1,10 @@
 //! Input files for the tests.
 
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 /// The story of a small account with one of each problem.
 pub const SMALL: &str = include_str!("../../fixtures/small.toml");

@@ -1,12 +1,10 @@
 //! Sets up an account, and runs the binary or the console against it.
 
-use std::{
-    fs,
-    io::Write,
-    path::PathBuf,
-    process::{Child, Command, Stdio},
-    time::{Duration, Instant},
-};
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use fivekeep::testing::{
     DEMO_POLICY, DEMO_STORY, Fault, Habits, Headless, KEY, Mishap, Mode, SECRET, Sandbox, World,
@@ -15,7 +13,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{files::SMALL, out::Out};
+use super::files::SMALL;
+use super::out::Out;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_fivekeep");
 const APPLY: &str = "apply plan.json --yes --allow-irreversible";

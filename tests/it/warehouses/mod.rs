@@ -2,22 +2,23 @@
 
 mod servers;
 
-use fivekeep::testing::Seen;
 use std::env;
 
-use aws_lc_rs::{encoding::AsDer, rsa, signature::KeyPair};
+use aws_lc_rs::encoding::AsDer;
+use aws_lc_rs::rsa;
+use aws_lc_rs::signature::KeyPair;
 use axum::response::{IntoResponse, Response};
-use base64::{Engine, prelude::BASE64_STANDARD};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use fivekeep::testing::Seen;
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use self::servers::{Progress, TOKEN};
-use crate::{
-    harness::{Out, Stage, fields, fixture},
-    mock::{Mock, reply},
-    spec,
-};
+use crate::harness::{Out, Stage, fields, fixture};
+use crate::mock::{Mock, reply};
+use crate::spec;
 
 fn stage_with_token() -> Stage {
     Stage::small().with_env("FIVEKEEP_WAREHOUSE_SECRET", TOKEN)

@@ -5,10 +5,8 @@ use fivekeep::testing::Seen;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::{
-    harness::gzip,
-    mock::{Mock, reply},
-};
+use crate::harness::gzip;
+use crate::mock::{Mock, reply};
 
 pub const TOKEN: &str = "warehouse-token-1234";
 const COLUMNS: [&str; 7] = [

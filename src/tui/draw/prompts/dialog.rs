@@ -1,12 +1,12 @@
 //! A dialog: a sheet that scrolls, and the keys that answer it.
 
-use ratatui::{Frame, text::Span};
+use ratatui::Frame;
+use ratatui::text::Span;
 
 use super::popup::Popup;
-use crate::tui::{
-    draw::{fit, theme::Theme, wrap},
-    prompt::Dialog,
-};
+use crate::tui::draw::theme::Theme;
+use crate::tui::draw::{fit, wrap};
+use crate::tui::prompt::Dialog;
 
 pub fn draw(frame: &mut Frame, dialog: &Dialog, theme: Theme) {
     let room = fit::room(frame.area().as_size());

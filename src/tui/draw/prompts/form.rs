@@ -1,17 +1,14 @@
 //! A form: its introduction, a row for each field, and what was wrong with the last answer.
 
-use ratatui::{
-    Frame,
-    text::{Line, Span},
-};
+use ratatui::Frame;
+use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::popup::{Popup, place_cursor};
-use crate::tui::{
-    content::{Tone, toned},
-    draw::{fit, theme::Theme, wrap},
-    prompt::{Field, Form},
-};
+use crate::tui::content::{Tone, toned};
+use crate::tui::draw::theme::Theme;
+use crate::tui::draw::{fit, wrap};
+use crate::tui::prompt::{Field, Form};
 
 pub fn draw(frame: &mut Frame, form: &Form, theme: Theme) {
     let room = fit::room(frame.area().as_size());

@@ -8,7 +8,8 @@ mod popup;
 use ratatui::Frame;
 
 use super::theme::Theme;
-use crate::tui::{prompt::Prompt, state::State};
+use crate::tui::prompt::Prompt;
+use crate::tui::state::State;
 
 pub fn draw(frame: &mut Frame, prompt: &Prompt, state: &State, theme: Theme) {
     match prompt {

@@ -1,16 +1,18 @@
 //! A picker: its introduction, the search prompt, and the options that match.
 
-use ratatui::{Frame, layout::Size, text::Line};
+use ratatui::Frame;
+use ratatui::layout::Size;
+use ratatui::text::Line;
 use unicode_width::UnicodeWidthStr;
 
 use super::popup::{Popup, place_cursor};
-use crate::tui::{
-    content::{Tone, dim, plain, toned},
-    draw::{fit, theme::Theme, window::window, wrap},
-    page::Hit,
-    prompt::{Entry, Picker},
-    state::State,
-};
+use crate::tui::content::{Tone, dim, plain, toned};
+use crate::tui::draw::theme::Theme;
+use crate::tui::draw::window::window;
+use crate::tui::draw::{fit, wrap};
+use crate::tui::page::Hit;
+use crate::tui::prompt::{Entry, Picker};
+use crate::tui::state::State;
 
 const PROMPT: &str = "> ";
 /// The introduction is cut short to leave room for this many options.

@@ -1,20 +1,14 @@
 //! The box that every prompt is drawn in.
 
-use ratatui::{
-    Frame,
-    layout::{Constraint, Rect},
-    style::Style,
-    text::Line,
-    widgets::Clear,
-};
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+use ratatui::widgets::Clear;
 
-use crate::tui::{
-    content::Tone,
-    draw::{
-        fit,
-        theme::{Border, Theme},
-    },
-};
+use crate::tui::content::Tone;
+use crate::tui::draw::fit;
+use crate::tui::draw::theme::{Border, Theme};
 
 pub struct Popup<'a> {
     pub title: &'a str,

@@ -1,12 +1,9 @@
 //! Tables of access: who reaches what, and by which paths.
 
 use super::names::{named, role};
+use crate::account::{Account, Holder, Object, Path, Principal, Reach, Scope};
 use crate::checks::Facts;
-use crate::tui::content::Tone;
-use crate::{
-    account::{Account, Holder, Object, Path, Principal, Reach, Scope},
-    tui::content::{Line, Piece, Sheet, Target, dim, link, plain, toned},
-};
+use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, link, plain, toned};
 
 /// Whose paths are shown. The paths of a key are permissions, so they link to no role.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,12 +1,8 @@
 //! What is said of a connection wherever it is shown.
 
-use crate::{
-    account::{Account, Connection, Creator, Health, Object},
-    tui::{
-        content::{Piece, Tone, dim, link, toned},
-        scene::Scene,
-    },
-};
+use crate::account::{Account, Connection, Creator, Health, Object};
+use crate::tui::content::{Piece, Tone, dim, link, toned};
+use crate::tui::scene::Scene;
 
 pub fn health(scene: Scene, connection: &Connection) -> Piece {
     let health = connection.health(scene.facts().now);

@@ -1,12 +1,8 @@
 //! What a destination or a connection costs.
 
-use crate::{
-    cost::{Extent, Figures, Statement},
-    tui::{
-        content::{Line, Target, dim, link},
-        scene::Scene,
-    },
-};
+use crate::cost::{Extent, Figures, Statement};
+use crate::tui::content::{Line, Target, dim, link};
+use crate::tui::scene::Scene;
 
 /// The figures of a destination or a connection. Any other target stands for the whole account.
 pub fn figures_of<'a>(statement: &'a Statement, target: &Target) -> Option<&'a Figures> {

@@ -2,16 +2,12 @@
 
 use std::collections::HashMap;
 
-use crate::{
-    account::Object,
-    app::Fate,
-    checks::{Finding, Status, by_cause},
-    plan::pass::Advice,
-    tui::{
-        content::{Line, Piece, Sheet, Target, Tone, dim, fold_sign, plain, toned},
-        scene::Scene,
-    },
-};
+use crate::account::Object;
+use crate::app::Fate;
+use crate::checks::{Finding, Status, by_cause};
+use crate::plan::pass::Advice;
+use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, fold_sign, plain, toned};
+use crate::tui::scene::Scene;
 
 /// The cell with the number of open findings, or that says a change is staged.
 pub fn findings_cell(scene: Scene, object: &Object) -> Piece {

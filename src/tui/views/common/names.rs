@@ -2,11 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::tui::content::dim;
-use crate::{
-    account::{Account, Object, Role},
-    tui::content::{Piece, link, plain},
-};
+use crate::account::{Account, Object, Role};
+use crate::tui::content::{Piece, dim, link, plain};
 
 /// An object's name, as a link to it.
 pub fn named(account: &Account, object: impl Into<Object>) -> Piece {

@@ -1,12 +1,8 @@
 //! Saying what could not be read, so that a gap does not pass for an answer.
 
-use crate::{
-    account::{Account, Source},
-    tui::{
-        content::{Sheet, Tone, toned},
-        scene::Scene,
-    },
-};
+use crate::account::{Account, Source};
+use crate::tui::content::{Sheet, Tone, toned};
+use crate::tui::scene::Scene;
 
 /// What an empty list means: not read yet, unreadable, or `none`.
 pub fn why_empty(scene: Scene, source: Source, none: &str) -> String {

@@ -1,15 +1,11 @@
 //! What a plan would do: its changes to an object, the access that shifts, and who leaves.
 
 use super::notices::warn_if_partial;
-use crate::{
-    account::{Account, Direction, Object, Shift, condense},
-    app::{Kept, OwnDiff},
-    plan::Leaver,
-    tui::{
-        content::{Line, Sheet, Tone, dim, plain, toned},
-        scene::Scene,
-    },
-};
+use crate::account::{Account, Direction, Object, Shift, condense};
+use crate::app::{Kept, OwnDiff};
+use crate::plan::Leaver;
+use crate::tui::content::{Line, Sheet, Tone, dim, plain, toned};
+use crate::tui::scene::Scene;
 
 /// What comes before an object's own detail: that the answer is partial, and what is staged for it.
 pub fn caveats(sheet: &mut Sheet, scene: Scene, object: &Object) {

@@ -2,14 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::{
-    app::tallies,
-    checks::Check,
-    tui::{
-        content::{Line, Sheet, Tone, dim, number, plain, toned},
-        scene::Scene,
-    },
-};
+use crate::app::tallies;
+use crate::checks::Check;
+use crate::tui::content::{Line, Sheet, Tone, dim, number, plain, toned};
+use crate::tui::scene::Scene;
 
 /// The open findings when the pass began, beside `after`.
 pub fn before_and_after(

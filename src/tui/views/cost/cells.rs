@@ -1,10 +1,8 @@
 //! Figures as cells that sort by their value.
 
-use crate::{
-    cost::{Cents, Figures},
-    text,
-    tui::content::{Piece, Tone, dim, plain, toned},
-};
+use crate::cost::{Cents, Figures};
+use crate::text;
+use crate::tui::content::{Piece, Tone, dim, plain, toned};
 
 /// A rise of this much stands out.
 const STEEP_RISE: Cents = Cents(10_000);

@@ -3,17 +3,13 @@
 use itertools::Itertools;
 
 use super::cells::{dollars, share};
-use crate::{
-    account::{Connection, Object, Source},
-    cost::{self, ConnectionCost, Extent, Figures, Ledger, Month, Statement, Stream},
-    text,
-    tui::{
-        content::{Line, Piece, Sheet, Target, Tone, dim, link, plain, toned},
-        scene::Scene,
-        view_states::CostView,
-        views::common,
-    },
-};
+use crate::account::{Connection, Object, Source};
+use crate::cost::{self, ConnectionCost, Extent, Figures, Ledger, Month, Statement, Stream};
+use crate::text;
+use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, link, plain, toned};
+use crate::tui::scene::Scene;
+use crate::tui::view_states::CostView;
+use crate::tui::views::common;
 
 /// How many connections the overview lists.
 const MOST_EXPENSIVE: usize = 8;

@@ -1,16 +1,11 @@
 //! A month by destination and connection.
 
 use super::cells::{change, dollars, row_count, share};
-use crate::cost::{Explanation, Statement};
-use crate::{
-    account::{Connection, Object},
-    cost::{Cents, Figures, Stream},
-    tui::{
-        content::{Listing, Piece, Row, Target, Tone, plain, toned},
-        scene::Scene,
-        work::FetchKind,
-    },
-};
+use crate::account::{Connection, Object};
+use crate::cost::{Cents, Explanation, Figures, Statement, Stream};
+use crate::tui::content::{Listing, Piece, Row, Target, Tone, plain, toned};
+use crate::tui::scene::Scene;
+use crate::tui::work::FetchKind;
 
 const COLUMNS: [&str; 6] = ["name", "cost", "change", "share", "paid MAR", "free MAR"];
 

@@ -3,20 +3,16 @@
 mod step;
 
 use itertools::Itertools;
+pub use step::{fixes_of, team_layout};
 
 use super::{common, sso};
-use crate::{
-    app::Remainder,
-    checks::Step,
-    plan::{pass, pass::Section},
-    text,
-    tui::{
-        content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned},
-        scene::Scene,
-    },
-};
-
-pub use step::{fixes_of, team_layout};
+use crate::app::Remainder;
+use crate::checks::Step;
+use crate::plan::pass;
+use crate::plan::pass::Section;
+use crate::text;
+use crate::tui::content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned};
+use crate::tui::scene::Scene;
 
 fn remainder(scene: Scene, section: Section) -> Remainder {
     scene

@@ -2,19 +2,13 @@
 
 use itertools::Itertools;
 
-use crate::{
-    account::Object,
-    app::Fate,
-    checks::{FindingKey, Severity, Status, Step},
-    plan::{
-        Staged, pass,
-        pass::{Advice, Demotion, StepRow, StepTable, TeamFate, TeamOutlook},
-    },
-    tui::{
-        content::{Line, Piece, Sheet, Target, Tone, dim, link, number, plain, toned},
-        scene::Scene,
-    },
-};
+use crate::account::Object;
+use crate::app::Fate;
+use crate::checks::{FindingKey, Severity, Status, Step};
+use crate::plan::pass::{Advice, Demotion, StepRow, StepTable, TeamFate, TeamOutlook};
+use crate::plan::{Staged, pass};
+use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, link, number, plain, toned};
+use crate::tui::scene::Scene;
 
 /// The staged operations that answer one of a row's findings, or that once did.
 pub fn fixes_of(step: Step, row: &FindingKey, staged: &Staged) -> bool {

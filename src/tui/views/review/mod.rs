@@ -5,20 +5,15 @@ mod overview;
 mod report;
 mod status;
 
+use itertools::Itertools;
 pub use operation::stakes;
 
-use itertools::Itertools;
-
-use crate::{
-    app::{OperationGroup, OperationState, outcome},
-    plan::{OperationId, pass},
-    text,
-    tui::{
-        content::{Listing, Row, Sheet, Target, Tone, fold_sign, plain, toned},
-        reviewing::{Phase, Reviewing},
-        scene::Scene,
-    },
-};
+use crate::app::{OperationGroup, OperationState, outcome};
+use crate::plan::{OperationId, pass};
+use crate::text;
+use crate::tui::content::{Listing, Row, Sheet, Target, Tone, fold_sign, plain, toned};
+use crate::tui::reviewing::{Phase, Reviewing};
+use crate::tui::scene::Scene;
 
 fn headline(reviewing: &Reviewing) -> String {
     let decisions = &reviewing.decisions;

@@ -3,16 +3,12 @@
 use itertools::Itertools;
 
 use super::status;
-use crate::{
-    app::{Decisions, OperationState},
-    plan::{Hold, OperationId, PlannedChange},
-    text,
-    tui::{
-        content::{Line, Sheet, Tone, dim, plain, toned},
-        reviewing::Reviewing,
-        views::common,
-    },
-};
+use crate::app::{Decisions, OperationState};
+use crate::plan::{Hold, OperationId, PlannedChange};
+use crate::text;
+use crate::tui::content::{Line, Sheet, Tone, dim, plain, toned};
+use crate::tui::reviewing::Reviewing;
+use crate::tui::views::common;
 
 /// What must be on the screen for these operations, which are of one kind, to be confirmed.
 pub fn stakes(sheet: &mut Sheet, decisions: &Decisions, ids: &[OperationId]) {

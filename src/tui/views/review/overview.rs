@@ -1,14 +1,10 @@
 //! The whole plan: what to do next, what is held back, and the access diff.
 
-use crate::{
-    app::Decisions,
-    plan::{Hold, Task},
-    tui::{
-        content::{Line, Sheet, Target, Tone, dim, link, toned},
-        reviewing::{Phase, Reviewing},
-        views::common,
-    },
-};
+use crate::app::Decisions;
+use crate::plan::{Hold, Task};
+use crate::tui::content::{Line, Sheet, Target, Tone, dim, link, toned};
+use crate::tui::reviewing::{Phase, Reviewing};
+use crate::tui::views::common;
 
 fn next_step(reviewing: &Reviewing) -> &'static str {
     let decisions = &reviewing.decisions;

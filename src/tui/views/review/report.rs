@@ -1,15 +1,11 @@
 //! How a run went.
 
-use crate::{
-    app::{Departure, Report, Review},
-    error::Exit,
-    tui::{
-        content::{Line, Sheet, Target, Tone, dim, link, plain, toned},
-        reviewing::Reviewing,
-        scene::Scene,
-        views::common,
-    },
-};
+use crate::app::{Departure, Report, Review};
+use crate::error::Exit;
+use crate::tui::content::{Line, Sheet, Target, Tone, dim, link, plain, toned};
+use crate::tui::reviewing::Reviewing;
+use crate::tui::scene::Scene;
+use crate::tui::views::common;
 
 pub fn fill(sheet: &mut Sheet, scene: Scene, reviewing: &Reviewing, report: &Report) {
     let review = reviewing.decisions.review();

@@ -1,14 +1,10 @@
 //! Where an operation or a change stands, in a word or two.
 
-use crate::{
-    app::OperationState,
-    plan::{Hold, OperationId, PlannedChange, Verdict},
-    store::Outcome,
-    tui::{
-        content::{Piece, Tone, dim, toned},
-        reviewing::{Phase, Reviewing},
-    },
-};
+use crate::app::OperationState;
+use crate::plan::{Hold, OperationId, PlannedChange, Verdict};
+use crate::store::Outcome;
+use crate::tui::content::{Piece, Tone, dim, toned};
+use crate::tui::reviewing::{Phase, Reviewing};
 
 fn of_hold(hold: &Hold) -> Piece {
     if hold.is_refusal() {
