@@ -19,6 +19,8 @@ mod activity;
 mod cost;
 mod roster;
 
+mod facts;
+
 mod checks;
 
 mod plan;

@@ -8,12 +8,13 @@ use jiff::Timestamp;
 use super::planning::ensure_complete;
 use super::{Loaded, Session};
 use crate::account::{Account, Need, Object};
-use crate::checks::{ACCESS_REVIEW, Facts};
+use crate::checks::ACCESS_REVIEW;
 use crate::error::{Error, Result};
 use crate::export::report::review_record;
 use crate::export::review_sheets;
+use crate::facts::Facts;
 use crate::plan::recertify::{
-    self, AccessReview, Closing, Correction, Phase, ReturnedSheet, Row, Silence,
+    AccessReview, Closing, Correction, Phase, ReturnedSheet, Row, Silence, {self},
 };
 use crate::policy::{Day, Edit};
 use crate::sources::read_review_sheet;

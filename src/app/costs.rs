@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::checks::{Facts, Savings};
+use crate::checks::Savings;
 use crate::cost::{CommitmentUse, Explanation, Month, Statement};
+use crate::facts::Facts;
 
 #[derive(Debug, Default)]
 pub struct Costs {

@@ -6,8 +6,8 @@ use secrecy::SecretString;
 use super::Session;
 use super::data::find_secret;
 use crate::account::Account;
-use crate::checks::CheckInputs;
 use crate::error::{Error, Result};
+use crate::facts::Inputs;
 use crate::plan::TaskKind;
 use crate::roster::{Entry as Person, Roster, Status};
 use crate::store::journal::{Entry, Journal};
@@ -89,7 +89,7 @@ impl Session {
     }
 
     /// For checks that go on without the directory, and say that it could not be read.
-    pub async fn add_directory(&self, inputs: &mut CheckInputs, account: &Account) {
+    pub async fn add_directory(&self, inputs: &mut Inputs, account: &Account) {
         if !self.has_directory() {
             return;
         }

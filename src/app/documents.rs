@@ -7,11 +7,12 @@ use itertools::Itertools;
 
 use super::outlook::Outlook;
 use super::{Session, open_tasks};
-use crate::checks::{CHANGE_REVIEW, Check, CommonCause, Facts, SCHEDULED_CHECK, by_cause};
+use crate::checks::{CHANGE_REVIEW, Check, CommonCause, SCHEDULED_CHECK, by_cause};
 use crate::error::Result;
 use crate::export::documents::Tally;
 use crate::export::schedules::CronContext;
 use crate::export::{documents, schedules};
+use crate::facts::Facts;
 use crate::plan::Document;
 use crate::policy::{Day, Edit, Policy, Setting};
 use crate::store::{Progress, files};

@@ -6,8 +6,8 @@ use crate::account::{
     Account, Holder, Need, Object, Path, Role, Scope, Source, TEAM_MEMBER, Team, Tier, Typed, User,
     WebhookId,
 };
-use crate::checks::Facts;
 use crate::error::{Error, Result};
+use crate::facts::Facts;
 use crate::plan::pass::Defaults;
 use crate::plan::{Draft, Operation, PlanBuilder, Staged, Term};
 use crate::policy::TemporaryGrant;

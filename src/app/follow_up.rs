@@ -12,7 +12,9 @@ use super::{Loaded, Session, verify};
 use crate::account::{Account, Need, Object};
 use crate::error::{Error, Result};
 use crate::export::documents;
-use crate::fivetran::{self, Part};
+use crate::fivetran::{
+    Part, {self},
+};
 use crate::plan::{Exposure, Proof, Protections, Task, remaining_access};
 use crate::policy::Day;
 use crate::store::journal::{Entry, History, Journal};

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use crate::account::{Account, Grants, Roles, Scope, TEAM_MANAGER, Tier, Typed, User, UserId};
-use crate::checks::{Check, Facts};
+use crate::checks::Check;
 use crate::error::{Error, Result};
+use crate::facts::Facts;
 use crate::plan::pass::Defaults;
 use crate::plan::{Compiled, Draft, Operation, Placement, Staged};
 use crate::policy::{Day, Environment, PersonNote, is_bare_address};

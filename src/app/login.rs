@@ -3,7 +3,9 @@
 use super::Session;
 use crate::account::Account;
 use crate::error::Result;
-use crate::fivetran::{self, DEFAULT_URL};
+use crate::fivetran::{
+    DEFAULT_URL, {self},
+};
 use crate::store::credentials::Credentials;
 use crate::store::keyring::Slot;
 use crate::store::{Profiles, files};

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::account::{Account, Connection, DestinationId, Level, Object, Principal, Reach, Source};
-use crate::checks::{Check, Facts, Finding};
+use crate::checks::{Check, Finding};
+use crate::facts::Facts;
 use crate::text;
 
 pub struct Lookup<'a> {

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-use crate::checks::{CauseKey, Check, CommonCause, Facts, Finding, FindingKey, Status, Step};
+use crate::checks::{CauseKey, Check, CommonCause, Finding, FindingKey, Status, Step};
+use crate::facts::Facts;
 use crate::plan::pass::{Advice, Section};
 use crate::plan::{Task, pass};
 use crate::text;

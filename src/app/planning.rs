@@ -9,8 +9,9 @@ use super::access::takes_from_many;
 use super::review::Note;
 use super::{Freshness, Loaded, Request, Review, Session, joining, verify};
 use crate::account::{Account, Need, Object};
-use crate::checks::{Check, CheckInputs, Facts};
+use crate::checks::Check;
 use crate::error::{Error, Result};
+use crate::facts::{Facts, Inputs};
 use crate::fivetran;
 use crate::plan::{Compiled, Draft, Ids, Plan, Staged};
 use crate::roster::Leavers;
@@ -90,7 +91,7 @@ impl Session {
 
         request.ensure_means_no_namesake(&loaded.account, &history)?;
         // The directory is as much to read as the account, so a small request does without it.
-        let mut known = CheckInputs::default();
+        let mut known = Inputs::default();
         if request.is_about_everything() {
             self.add_directory(&mut known, &loaded.account).await;
         }
@@ -137,9 +138,9 @@ impl Session {
         leavers: Leavers,
         compile: impl Fn(Facts) -> Result<Planned>,
     ) -> Result<Review> {
-        let mut inputs = CheckInputs {
+        let mut inputs = Inputs {
             leavers,
-            ..CheckInputs::default()
+            ..Inputs::default()
         };
 
         loop {

@@ -8,7 +8,9 @@ use super::planning::ensure_complete;
 use super::{Loaded, Session};
 use crate::account::{Account, ConnectionId, Gap, Need, Source};
 use crate::error::Result;
-use crate::fivetran::{self, Client, Failure, Part};
+use crate::fivetran::{
+    Client, Failure, Part, {self},
+};
 
 /// A stop also ends the client's waits, so work may finish with gaps that only the stop made.
 async fn unless_stopped<T>(client: &Client, work: impl Future<Output = T>) -> Result<T> {

@@ -7,11 +7,18 @@ use itertools::Itertools;
 use super::everyday::Everyday;
 use super::joining::{PlacementWish, find_successor, onboarding, relocation};
 use crate::account::{Account, Key, Need, Rule, Source, Typed, UserId};
-use crate::checks::{Facts, Step};
+use crate::checks::Step;
 use crate::error::{Error, Result};
-use crate::plan::keys::{self, Preset};
-use crate::plan::pass::{self, Defaults};
-use crate::plan::recertify::{self, Access};
+use crate::facts::Facts;
+use crate::plan::keys::{
+    Preset, {self},
+};
+use crate::plan::pass::{
+    Defaults, {self},
+};
+use crate::plan::recertify::{
+    Access, {self},
+};
 use crate::plan::{
     AdminMinimum, Draft, Expiry, Guards, NewKey, Operation, Protections, Removal, Sink, Staged,
 };

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::Session;
 use crate::error::Result;
 use crate::roster::{FileReading, KnownLayout, Layout, Roster};
-use crate::sources::{self, DayOrder};
+use crate::sources::{
+    DayOrder, {self},
+};
 use crate::store::files;
 
 const VERSION: u32 = 1;

@@ -7,13 +7,17 @@ use jiff::Timestamp;
 use secrecy::SecretString;
 
 use crate::account::{Account, AccountId};
-use crate::checks::Facts;
 use crate::error::{Error, Result};
-use crate::fivetran::{self, Client, DEFAULT_URL, Failure, Mode};
+use crate::facts::Facts;
+use crate::fivetran::{
+    Client, DEFAULT_URL, Failure, Mode, {self},
+};
 use crate::policy::{Edit, Policy};
 use crate::sources::DayOrder;
 use crate::store::credentials::Credentials;
-use crate::store::journal::{self, History};
+use crate::store::journal::{
+    History, {self},
+};
 use crate::store::{Directory, Home, PolicyFile, Profile, Profiles, cache};
 
 #[derive(Clone, Debug, Default)]

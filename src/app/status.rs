@@ -4,8 +4,9 @@ use itertools::Itertools;
 
 use super::{OpenTask, open_tasks};
 use crate::account::{Account, Source};
-use crate::checks::{ACCESS_REVIEW, Facts};
+use crate::checks::ACCESS_REVIEW;
 use crate::cost::{Cents, Statement};
+use crate::facts::Facts;
 use crate::plan::recertify::{AccessReview, Phase};
 use crate::store::journal::History;
 use crate::text;

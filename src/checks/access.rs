@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Facts;
 use super::problem::Problem;
 use crate::access_file::{AccessFile, Context, Mismatch};
 use crate::error::Result;
+use crate::facts::Facts;
 use crate::roster::Standing;
 
 impl Facts<'_> {

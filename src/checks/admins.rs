@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::Facts;
 use super::problem::Problem;
 use crate::account::{ADMINISTRATOR, Account, Caller, Object, User, UserId};
+use crate::facts::Facts;
 use crate::text;
 
 pub fn too_many(facts: Facts) -> Vec<Problem> {

@@ -1,8 +1,9 @@
 //! Connections that ought to sync, and do not.
 
+use super::Severity;
 use super::problem::Problem;
-use super::{Facts, Severity};
 use crate::account::Health;
+use crate::facts::Facts;
 use crate::text;
 
 pub fn broken(facts: Facts) -> Vec<Problem> {

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::Facts;
 use super::duplicates::{Duplicate, duplicates};
 use super::problem::Problem;
 use crate::account::{Account, Connection, Object};
 use crate::cost::{Cents, Extent, Figures, Ledger, Month, Statement, Stream, recorded_owner};
+use crate::facts::Facts;
 use crate::policy::Exact;
 use crate::text;
 

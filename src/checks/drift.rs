@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::Facts;
 use super::problem::Problem;
 use crate::account::{
     ADMINISTRATOR, Account, Connection, Creator, Key, Level, Permit, Role, Roles, Scope, Source,
     Tier, User, key_diff,
 };
+use crate::facts::Facts;
 use crate::text;
 
 pub fn connections(facts: Facts, baseline: &Account) -> Vec<Problem> {

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Facts;
 use crate::account::Connection;
 use crate::cost::{Ledger, Meter, Stream};
+use crate::facts::Facts;
 use crate::policy::Environment;
 use crate::text;
 

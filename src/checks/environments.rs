@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Facts;
 use super::problem::{Problem, info_if_small};
 use crate::account::{Account, Destination, DestinationId, Level, User};
+use crate::facts::Facts;
 use crate::policy::{Environment, Label};
 use crate::text;
 

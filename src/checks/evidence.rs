@@ -1,8 +1,8 @@
 //! Whether anyone could tell afterwards who changed what.
 
-use super::Facts;
 use super::problem::Problem;
 use crate::account::{Account, Connection, DestinationId, Health};
+use crate::facts::Facts;
 use crate::text;
 
 /// The attestations that saving the two files of step 6 records.

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::Facts;
 use super::problem::Problem;
 use crate::account::{
     ADMINISTRATOR, Account, BILLING, DESTINATION_CREATOR, DestinationId, Level, Reach, Role, User,
 };
+use crate::facts::Facts;
 use crate::policy::{Environment, Job};
 use crate::text;
 

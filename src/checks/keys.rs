@@ -1,8 +1,8 @@
 //! System keys and personal API keys.
 
-use super::Facts;
 use super::problem::Problem;
 use crate::account::{Caller, Key, User};
+use crate::facts::Facts;
 use crate::policy::{KeyNote, Policy};
 use crate::text;
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use jiff::civil::Date;
 
-use super::Facts;
 use super::problem::Problem;
 use crate::account::{Account, Destination, Principal, User};
+use crate::facts::Facts;
 use crate::policy::Day;
 use crate::roster::{Comparison, Standing};
 use crate::text;

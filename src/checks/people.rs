@@ -1,8 +1,9 @@
 //! People who should probably no longer be here. Each is reported once, under the plainest reason.
 
+use super::Severity;
 use super::problem::Problem;
-use super::{Facts, Severity};
 use crate::account::{Account, User};
+use crate::facts::Facts;
 use crate::policy::Policy;
 use crate::text;
 

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::Facts;
 use super::problem::Problem;
 use crate::account::Creator;
+use crate::facts::Facts;
 use crate::policy::{Day, Ownership, PlaceNote};
 use crate::text;
 

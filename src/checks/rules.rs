@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::Facts;
 use super::problem::Problem;
 use crate::account::{DestinationId, Level, Object};
+use crate::facts::Facts;
 use crate::text;
 
 pub fn unwritten(facts: Facts) -> Vec<Problem> {

@@ -2,12 +2,29 @@
 
 use super::problem::Problem;
 use super::{
-    Check, Facts, Finding, Status, access, admins, connections, cost, drift, environments,
+    Check, Finding, Input, Status, access, admins, connections, cost, drift, environments,
     evidence, jobs, keys, lakes, people, records, roster, rules, teams, temporary,
 };
 use crate::account::{Account, Source};
 use crate::cost::Ledger;
+use crate::facts::{Facts, Inputs};
 use crate::roster::Comparison;
+
+impl Inputs {
+    pub fn has(&self, input: Input) -> bool {
+        match input {
+            Input::Usage => self.usage.is_some(),
+            Input::Roster => self.roster.is_some() || self.directory_failure.is_some(),
+            Input::Baseline => self.baseline.is_some(),
+            Input::Access => self.access.is_some(),
+        }
+    }
+
+    /// The input that a check asks for, if it is not here.
+    pub(super) fn missing_for(&self, check: Check) -> Option<Input> {
+        check.about().asks.filter(|input| !self.has(*input))
+    }
+}
 
 impl Facts<'_> {
     /// What a check would need in order to run at all.

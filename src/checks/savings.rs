@@ -5,10 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use super::Facts;
 use super::duplicates::duplicates;
 use crate::account::{Connection, Creator};
-use crate::cost::{self, Cents, ConnectionCost, Ledger, Statement, Stream, TableName};
+use crate::cost::{
+    Cents, ConnectionCost, Ledger, Statement, Stream, TableName, {self},
+};
+use crate::facts::Facts;
 use crate::text;
 
 pub const USE_IS_UNKNOWN: &str =

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
+use super::Severity;
 use super::problem::{Problem, info_if_small};
-use super::{Facts, Severity};
 use crate::account::{Account, Grants, Object, Role, Roles, TEAM_MANAGER, Tier};
+use crate::facts::Facts;
 use crate::text;
 
 /// The grants at one tier, each as "View Destination on prod", in order.

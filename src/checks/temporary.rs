@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
-use super::Facts;
 use super::problem::Problem;
 use crate::account::{Holder, Path, Reach, Scope, User, UserId};
+use crate::facts::Facts;
 use crate::text;
 
 pub fn overdue(facts: Facts) -> Vec<Problem> {

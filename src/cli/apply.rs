@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::confirm::{self, Consent};
+use super::confirm::{
+    Consent, {self},
+};
 use super::execute::execute;
 use super::{Context, plan};
 use crate::app::{Decisions, IfQuotaShort, Request, Review, Session, Unfinished};

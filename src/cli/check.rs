@@ -16,8 +16,9 @@ use super::roster::Reading;
 use super::snapshot::Baseline;
 use super::terminal;
 use crate::app::{Freshness, Loaded, Session, read_access_file};
-use crate::checks::{Check, CheckInputs, CommonCause, Facts, Finding, Severity, Status, by_cause};
+use crate::checks::{Check, CommonCause, Finding, Severity, Status, by_cause};
 use crate::error::{Error, Exit, Result};
+use crate::facts::{Facts, Inputs};
 use crate::store::credentials;
 use crate::{http, text};
 
@@ -129,7 +130,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
 }
 
 /// The files come first, so that a mistake in one costs no request.
-async fn gather(context: &mut Context, sources: Sources) -> Result<(Loaded, CheckInputs)> {
+async fn gather(context: &mut Context, sources: Sources) -> Result<(Loaded, Inputs)> {
     let roster = sources
         .reading
         .read_if_given(&context.session, sources.roster.as_deref())?;

@@ -4,7 +4,9 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::access_file::Updating;
 use super::preview;
-use super::terminal::{self, ask, note};
+use super::terminal::{
+    ask, note, {self},
+};
 use crate::account::condense;
 use crate::app::{Approval, Decisions, OperationState, Review};
 use crate::error::{Error, Result};

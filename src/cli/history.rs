@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::output::Answer;
 use super::{Context, preview};
 use crate::app::{OpenTask, open_tasks};
-use crate::checks::CheckInputs;
 use crate::error::{Exit, Result};
+use crate::facts::Inputs;
 use crate::plan::{PlannedChange, Proof};
 use crate::store::{Outcome, Run};
 use crate::text;
@@ -164,7 +164,7 @@ fn task_row_for_people(open: &OpenTask) -> Value {
 pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
     let mut loaded = context.load().await?;
     let session = &context.session;
-    let mut inputs = CheckInputs::default();
+    let mut inputs = Inputs::default();
     if session.awaits_unassignment(&loaded.account)? {
         session.add_directory(&mut inputs, &loaded.account).await;
     }

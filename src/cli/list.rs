@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::connect::Context;
 use super::output::Answer;
 use crate::account::{Account, Connection, Key, Object, Role, Scope, Source, Team, User};
-use crate::checks::Facts;
 use crate::error::{Exit, Result};
+use crate::facts::Facts;
 use crate::text;
 
 #[derive(clap::Args)]

@@ -12,10 +12,10 @@ use super::snapshot::Baseline;
 use super::terminal;
 use crate::account::differences;
 use crate::app::Freshness;
-use crate::checks::{CheckInputs, Facts};
 use crate::error::{Error, Exit, Result};
 use crate::export::report::{AuditReport, Medium};
 use crate::export::terraform;
+use crate::facts::{Facts, Inputs};
 use crate::store::files;
 use crate::text;
 
@@ -64,7 +64,7 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
     if let Some(baseline) = &baseline {
         baseline.ensure_of(account)?;
     }
-    let mut inputs = CheckInputs {
+    let mut inputs = Inputs {
         roster,
         baseline: baseline.map(|baseline| baseline.account),
         ..session.check_inputs(account, Freshness::Recent).await?

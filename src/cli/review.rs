@@ -9,8 +9,8 @@ use super::connect::Context;
 use super::output::Answer;
 use super::terminal;
 use crate::app::{Freshness, Handout, Loaded, Request, hand_out};
-use crate::checks::Facts;
 use crate::error::{Exit, Result};
+use crate::facts::Facts;
 use crate::plan::recertify::{AccessReview, Correction, Phase, Silence};
 use crate::text;
 

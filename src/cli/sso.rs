@@ -8,8 +8,8 @@ use super::args::one_of;
 use super::connect::Context;
 use super::output::Answer;
 use super::roster::Reading;
-use crate::checks::{CheckInputs, Facts};
 use crate::error::{Exit, Result};
+use crate::facts::{Facts, Inputs};
 use crate::plan::sso::{MILESTONES, Milestone, Stage};
 
 #[derive(clap::Args)]
@@ -32,11 +32,11 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let mut inputs = CheckInputs {
+    let mut inputs = Inputs {
         roster: args
             .reading
             .read_if_given(&context.session, args.roster.as_deref())?,
-        ..CheckInputs::default()
+        ..Inputs::default()
     };
     let mut loaded = context.load().await?;
     if inputs.roster.is_none() && context.session.has_directory() {

@@ -5,9 +5,12 @@ use serde_json::{Value, json};
 
 use super::connect::Context;
 use super::output::Answer;
-use crate::app::{self, CostGlance, Freshness, LatestChange, Outlook, open_tasks};
-use crate::checks::{CommonCause, Facts, by_cause};
+use crate::app::{
+    CostGlance, Freshness, LatestChange, Outlook, open_tasks, {self},
+};
+use crate::checks::{CommonCause, by_cause};
 use crate::error::{Exit, Result};
+use crate::facts::Facts;
 use crate::text;
 
 const CHANGES_IN_A_TABLE: usize = 5;

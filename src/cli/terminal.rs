@@ -1,7 +1,9 @@
 //! Talking to the person at the terminal. Every line is cleaned here, and a closed pipe is not an
 //! error.
 
-use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::io::{
+    BufRead, IsTerminal, Read, Write, {self},
+};
 use std::time::Duration;
 
 use jiff::Timestamp;

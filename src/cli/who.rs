@@ -8,8 +8,8 @@ use super::connect::Context;
 use super::output::Answer;
 use crate::account::{Account, Need, Object, Path, Principal, Reach, Scope, Typed, User};
 use crate::app::Lookup;
-use crate::checks::Facts;
 use crate::error::{Exit, Result};
+use crate::facts::Facts;
 use crate::text;
 
 const WAREHOUSE_CAVEAT: &str =

@@ -7,9 +7,12 @@ use serde_json::{Value, json};
 
 use super::template::render;
 use crate::account::{Object, User};
-use crate::checks::{Facts, Step};
-use crate::cost::{self, Extent, Payer, Statement};
+use crate::checks::Step;
+use crate::cost::{
+    Extent, Payer, Statement, {self},
+};
 use crate::error::Result;
+use crate::facts::Facts;
 use crate::plan::{Leaver, Removal};
 use crate::store::{Location, Run, TaskState};
 use crate::text;

@@ -7,7 +7,9 @@ use serde_json::json;
 use super::escape;
 use crate::checks::Finding;
 use crate::error::{Error, Result};
-use crate::http::{self, Broken};
+use crate::http::{
+    Broken, {self},
+};
 use crate::text;
 
 /// A longer message would be folded or cut by the chat.

@@ -20,7 +20,9 @@ use super::traffic::{Quota, Ticket, Traffic};
 use super::{Failure, Receipt, Request};
 use crate::account::ClockLead;
 use crate::error::Result;
-use crate::http::{self, Broken};
+use crate::http::{
+    Broken, {self},
+};
 use crate::store::credentials::Credentials;
 
 pub const DEFAULT_URL: &str = "https://api.fivetran.com/v1";

@@ -6,7 +6,9 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 
 use super::client::MAX_IN_FLIGHT;
-use super::fetch::{self, Patch};
+use super::fetch::{
+    Patch, {self},
+};
 use super::{Client, Failure, Part};
 use crate::account::Account;
 

@@ -2,7 +2,7 @@
 
 use super::{Task, TaskKind};
 use crate::account::{Account, Level, Scope, TEAM_MANAGER, User};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::policy::Ownership;
 
 #[derive(Clone, Debug)]

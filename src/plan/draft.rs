@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Operation, Premise};
 use crate::account::{Holder, Object, Scope, UserId};
-use crate::checks::{Facts, Finding, FindingKey, Step};
+use crate::checks::{Finding, FindingKey, Step};
+use crate::facts::Facts;
 
 /// What an operation was staged in answer to. There is at most one operation for each.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

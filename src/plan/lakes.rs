@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{Change, Exposure, LakeSecret, Plan, Task, TaskKind};
 use crate::account::{Account, Destination, Holder, Object, Scope, User};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::text;
 
 /// The tasks that going from `facts` to `after` calls for, each after those changes of the plan

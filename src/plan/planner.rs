@@ -4,8 +4,8 @@ use super::moves::Mover;
 use super::proposal::Proposal;
 use super::{Change, Charge, Operation, Removal, keys, moves, offboard, savings, temporary};
 use crate::account::{Account, Object, Permit, Team, TeamId, User, UserId, stand_in};
-use crate::checks::Facts;
 use crate::error::Result;
+use crate::facts::Facts;
 
 fn gone(account: &Account, object: &Object) -> String {
     format!("{} is no longer in the account", account.name_of(object))

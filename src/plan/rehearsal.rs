@@ -7,7 +7,7 @@ use super::{
     ShownGains, Verdict,
 };
 use crate::account::{Account, Holder, Scope, Shift, diff};
-use crate::checks::Facts;
+use crate::facts::Facts;
 
 #[derive(Clone, Debug, Default)]
 pub struct Rehearsal {

@@ -5,8 +5,8 @@ use itertools::Itertools;
 
 use super::{Change, Operation, Staged, free_name};
 use crate::account::{Account, Connection, DestinationId, Table, stand_in};
-use crate::checks::Facts;
 use crate::cost::{Cents, Stream, TableName};
+use crate::facts::Facts;
 
 /// What a saving would have come to, and in which month.
 pub struct Saving {

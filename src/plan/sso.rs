@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::account::TeamId;
-use crate::checks::Facts;
 use crate::error::{Error, Result};
+use crate::facts::Facts;
 use crate::policy::{Attestation, Day, Edit, Setting};
 use crate::{asset, text};
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::proposal::Proposal;
 use super::{Change, PolicyEdit, Premise};
 use crate::account::{Holder, Role, Scope};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::policy::{Policy, TemporaryGrant};
 use crate::text;
 

@@ -12,7 +12,8 @@ use proptest::test_runner::RngSeed;
 use super::undo::{DeletedUsers, Reversal, Written};
 use super::*;
 use crate::account::{Account, Holder, Level, Scope, UserId, diff, sample};
-use crate::checks::{Facts, Step};
+use crate::checks::Step;
+use crate::facts::Facts;
 use crate::policy::Policy;
 
 const PLACES: [&str; 3] = ["prod", "dev", "lab"];

@@ -9,7 +9,7 @@ use super::{
     PolicyEdit,
 };
 use crate::account::{Holder, Object, User};
-use crate::checks::Facts;
+use crate::facts::Facts;
 
 /// What an undo does about the users that the run deleted.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::table::json::{self, Record, Records};
+use super::table::json::{
+    Record, Records, {self},
+};
 use super::table::{Table, is_workbook};
 use super::values::WrittenTime;
 use crate::activity::{Event, Filter, Origin, Timeline};

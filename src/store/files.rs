@@ -2,7 +2,9 @@
 //! the file.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{
+    Read, Write, {self},
+};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;

@@ -1,8 +1,12 @@
 //! The append-only record of every write to one account: a line of JSON before it is sent, and one
 //! after.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Seek, SeekFrom, Write};
+use std::fs::{
+    File, TryLockError, {self},
+};
+use std::io::{
+    Seek, SeekFrom, Write, {self},
+};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;

@@ -6,7 +6,9 @@ use super::files;
 use crate::account::AccountId;
 use crate::checks::Check;
 use crate::error::{Error, Result};
-use crate::policy::{self, Edit, Policy};
+use crate::policy::{
+    Edit, Policy, {self},
+};
 
 #[derive(Clone, Debug)]
 pub struct PolicyFile {

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crossterm::event::{self as input, KeyCode};
+use crossterm::event::{
+    KeyCode, {self as input},
+};
 use itertools::Itertools;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
@@ -18,7 +20,9 @@ use super::effect::TerminalEffect;
 use super::event::Event;
 use super::key_reference;
 use super::keyboard::key_named;
-use crate::access_file::{self, AccessFile};
+use crate::access_file::{
+    AccessFile, {self},
+};
 use crate::app::{Options, Removals, Session, follow_access_file};
 use crate::checks::Step;
 use crate::error::{Error, Result};

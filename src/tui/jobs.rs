@@ -13,9 +13,9 @@ use crate::app::{
     Decisions, Freshness, IfQuotaShort, Loaded, Session, Unfinished, catalog_of, hand_out,
     read_access_file, run_blocking,
 };
-use crate::checks::Facts;
 use crate::cost::Stream;
 use crate::error::{Error, Result};
+use crate::facts::Facts;
 use crate::plan::undo::DeletedUsers;
 use crate::policy::Policy;
 use crate::store::Progress;

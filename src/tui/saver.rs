@@ -1,6 +1,8 @@
 //! Saves the progress away from the drawing thread, which a slow disk would hold up.
 
-use std::thread::{self, JoinHandle};
+use std::thread::{
+    JoinHandle, {self},
+};
 
 /// Runs saves one after another, and finishes them before it goes.
 #[derive(Default)]

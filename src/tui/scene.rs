@@ -10,8 +10,9 @@ use super::work::Work;
 use super::workspace::Workspace;
 use crate::account::{Account, Object};
 use crate::app::{Analysis, Staging};
-use crate::checks::{Facts, Finding};
+use crate::checks::Finding;
 use crate::cost::{Month, Statement};
+use crate::facts::Facts;
 use crate::policy::Policy;
 
 #[derive(Clone, Copy)]

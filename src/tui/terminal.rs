@@ -1,13 +1,17 @@
 //! The real terminal: taking it over, the event loop, and giving it back on every way out.
 
-use std::io::{self, stdout};
+use std::io::{
+    stdout, {self},
+};
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{
-    self as input, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste,
-    EnableMouseCapture, EventStream, MouseEventKind,
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+    EventStream, MouseEventKind, {self as input},
 };
-use crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
+use crossterm::terminal::{
+    EnterAlternateScreen, LeaveAlternateScreen, {self},
+};
 use crossterm::{cursor, execute};
 use futures::{FutureExt, StreamExt};
 use ratatui::Terminal;

@@ -12,9 +12,10 @@ use crate::account::{Account, AccountId};
 use crate::app::{
     AccessOrWhyNot, Analysis, Loaded, OpenTask, Outdated, lake_losses, last_closed, open_tasks,
 };
-use crate::checks::{Check, CheckInputs, Facts, Step};
+use crate::checks::{Check, Step};
 use crate::cost::Usage;
 use crate::error::Result;
+use crate::facts::{Facts, Inputs};
 use crate::plan::pass::Section;
 use crate::plan::recertify::{AccessReview, Row};
 use crate::plan::{Draft, Staged};
@@ -68,7 +69,7 @@ pub struct AnalysisOrder {
     previous: Analysis,
     outdated: Outdated,
     loaded: Loaded,
-    inputs: CheckInputs,
+    inputs: Inputs,
     draft: Draft,
     reviews: Arc<[AccessReview]>,
     open_tasks: Vec<OpenTask>,
@@ -101,7 +102,7 @@ pub struct Workspace {
     policy_changed_at: Revision,
     history: History,
     history_changed_at: Revision,
-    inputs: CheckInputs,
+    inputs: Inputs,
     progress: Progress,
     access_path: Option<PathBuf>,
     reviews: Arc<[AccessReview]>,
@@ -160,7 +161,7 @@ impl Workspace {
         self.access_path.as_deref()
     }
 
-    pub fn inputs(&self) -> &CheckInputs {
+    pub fn inputs(&self) -> &Inputs {
         &self.inputs
     }
 

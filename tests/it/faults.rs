@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use crate::harness::{Stage, When};
-use crate::oracle::{self, Access};
+use crate::oracle::{
+    Access, {self},
+};
 
 /// Most of a case is waiting, so a few run side by side.
 const THREADS: usize = 3;

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use syn::buffer::{Cursor, TokenBuffer};
-use syn::visit::{self, Visit};
+use syn::visit::{
+    Visit, {self},
+};
 use syn::{Attribute, ImplItem, Item, UseTree};
 
 /// `a::b::C` as `["a", "b", "C"]`. Once resolved, a path into this crate starts with `crate`.

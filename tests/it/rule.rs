@@ -14,7 +14,9 @@ use proptest::sample::{select, subsequence};
 use serde_json::{Value, json};
 
 use crate::harness::{Moment, Out, Stage, When};
-use crate::oracle::{self, Access};
+use crate::oracle::{
+    Access, {self},
+};
 use crate::properties::{POLICY, seeded, story};
 
 const PEOPLE: [&str; 3] = ["p0", "p1", "p2"];

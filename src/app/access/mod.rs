@@ -11,10 +11,12 @@ pub(super) use planning::takes_from_many;
 pub use planning::{AccessRequest, Removals, follow_access_file};
 
 use super::{Loaded, Session};
-use crate::access_file::{self, AccessFile, Mismatch};
+use crate::access_file::{
+    AccessFile, Mismatch, {self},
+};
 use crate::account::{Account, Caller, Holder, Scope, Source};
-use crate::checks::{CheckInputs, Facts};
 use crate::error::{Error, Result};
+use crate::facts::{Facts, Inputs};
 use crate::plan::Change;
 use crate::store::journal::History;
 use crate::store::{Profiles, Run, files};
@@ -150,9 +152,9 @@ impl Session {
     ) -> Option<AccessUpdate> {
         let path = self.access_path()?;
         let file = read_access_file(&path).ok()?;
-        let inputs = CheckInputs {
+        let inputs = Inputs {
             offboarded: history.offboarded(),
-            ..CheckInputs::default()
+            ..Inputs::default()
         };
         let facts = Facts {
             inputs: &inputs,

@@ -8,8 +8,8 @@ use crate::access_file::{AccessFile, Mismatch};
 use crate::account::{Account, Direction, Object, Shift, Team, TeamId, stand_in};
 use crate::app::review::Note;
 use crate::app::{Review, Session};
-use crate::checks::{CheckInputs, Facts};
 use crate::error::{Error, Result};
+use crate::facts::{Facts, Inputs};
 use crate::plan::{Draft, Operation, Staged};
 use crate::roster::Leavers;
 use crate::text;
@@ -54,9 +54,9 @@ impl Session {
         let earlier = request.since.as_deref().map(read_access_file).transpose()?;
         let loaded = self.read_whole(|_| {}).await?;
         ensure_read_whole(&loaded.account)?;
-        let inputs = CheckInputs {
+        let inputs = Inputs {
             offboarded: self.history(&loaded.account.id)?.offboarded(),
-            ..CheckInputs::default()
+            ..Inputs::default()
         };
         let title = format!("Follow {}", path.display());
         let compile = |facts: Facts| {

@@ -8,13 +8,17 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 
 use super::fresh::FreshReads;
-use super::reads::{self, Costs};
+use super::reads::{
+    Costs, {self},
+};
 use super::report::Update;
 use super::{IfQuotaShort, placeholder};
 use crate::account::{Account, Role};
 use crate::app::{Decisions, Session, verify};
 use crate::error::{Error, Result};
-use crate::fivetran::{self, Client, Failure, Part, Request};
+use crate::fivetran::{
+    Client, Failure, Part, Request, {self},
+};
 use crate::plan::{
     Change, ChangeId, Hold, Judge, OperationId, PlanProgress, PlannedChange, Verdict,
 };

@@ -6,7 +6,9 @@ use crate::account::Object;
 use crate::error::Result;
 use crate::plan::{Change, Sink, Task, TaskKind};
 use crate::store::Intent;
-use crate::store::credentials::{self, Credentials};
+use crate::store::credentials::{
+    Credentials, {self},
+};
 use crate::store::journal::Entry;
 use crate::store::keyring::Slot;
 

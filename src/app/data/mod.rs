@@ -13,9 +13,9 @@ pub(super) use source::find_secret;
 
 use super::{Session, lake_losses};
 use crate::account::Account;
-use crate::checks::CheckInputs;
 use crate::cost::{Month, Usage};
 use crate::error::{Error, Result};
+use crate::facts::Inputs;
 use crate::sources::Warehouse;
 use crate::store::{Location, cache, credentials};
 
@@ -159,18 +159,14 @@ impl Session {
     }
 
     /// What the checks can use beyond the account and the policy, without being given a file.
-    pub async fn check_inputs(
-        &self,
-        account: &Account,
-        freshness: Freshness,
-    ) -> Result<CheckInputs> {
+    pub async fn check_inputs(&self, account: &Account, freshness: Freshness) -> Result<Inputs> {
         let history = self.history(&account.id)?;
-        Ok(CheckInputs {
+        Ok(Inputs {
             usage: self.usage_for_checks(account, freshness).await,
             access: self.access_for_checks(),
             offboarded: history.offboarded(),
             lake_losses: lake_losses(&history.runs),
-            ..CheckInputs::default()
+            ..Inputs::default()
         })
     }
 }

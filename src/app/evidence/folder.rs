@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use crate::app::Session;
-use crate::checks::Facts;
 use crate::error::Result;
 use crate::export::snapshot;
+use crate::facts::Facts;
 use crate::store::{files, journal, reviews};
 
 impl Session {

@@ -7,10 +7,12 @@ use std::iter;
 use std::path::PathBuf;
 
 use super::Session;
-use crate::checks::Facts;
 use crate::cost::{Payer, Statement};
 use crate::error::Result;
-use crate::export::{self, documents};
+use crate::export::{
+    documents, {self},
+};
+use crate::facts::Facts;
 use crate::store::files;
 
 impl Session {

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
 use crate::app::Session;
-use crate::checks::{Check, Facts, Finding, Status};
+use crate::checks::{Check, Finding, Status};
 use crate::error::Result;
 use crate::export::notify;
+use crate::facts::Facts;
 use crate::store::{credentials, files};
 
 /// Version 1 has the same shape, and knows a drift finding by its message.
@@ -107,7 +108,8 @@ mod tests {
 
     use super::*;
     use crate::account::{ADMINISTRATOR, Account, Permit, Rule, Schema, sample};
-    use crate::checks::{CheckInputs, Input};
+    use crate::checks::Input;
+    use crate::facts::Inputs;
     use crate::policy::Policy;
 
     /// What version 1 wrote for the drift in `loosened()`. The digests are of its messages: to
@@ -144,9 +146,9 @@ mod tests {
 
     fn drift(account: &Account) -> Vec<Finding> {
         let policy = Policy::default();
-        let inputs = CheckInputs {
+        let inputs = Inputs {
             baseline: Some(Arc::new(with_schema_policy("BLOCK_ALL"))),
-            ..CheckInputs::default()
+            ..Inputs::default()
         };
         let facts = Facts {
             inputs: &inputs,

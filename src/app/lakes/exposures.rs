@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::account::{Account, DestinationId, Level};
-use crate::checks::LakeLoss;
+use crate::facts::LakeLoss;
 use crate::plan::{Exposure, LakeSecret};
 use crate::store::{Run, TaskState};
 use crate::text;

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use crate::access_file::AccessFile;
-use crate::account::sample::{self, ago, now};
+use crate::account::sample::{
+    ago, now, {self},
+};
 use crate::account::{
     ADMINISTRATOR, Account, Connection, Key, LogService, PLATFORM_SERVICE, Permit, Rule, Schema,
     User,
 };
-use crate::checks::{Check, CheckInputs, Facts, Finding, LakeLoss, Status};
+use crate::checks::{Check, Finding, Status};
 use crate::cost::tests::usage;
+use crate::facts::{Facts, Inputs, LakeLoss};
 use crate::policy::Policy;
 use crate::roster::{Entry, Roster};
 use crate::text;
@@ -149,22 +152,22 @@ impl Case {
         );
     }
 
-    pub fn inputs(&self) -> CheckInputs {
+    pub fn inputs(&self) -> Inputs {
         let roster = Roster {
             entries: self.roster.clone(),
             ..Roster::default()
         };
-        CheckInputs {
+        Inputs {
             usage: Some(Ok(Arc::new(usage(&self.usage)))),
             roster: Some(Arc::new(roster)),
             baseline: Some(Arc::new(self.baseline.clone())),
             access: Some(Ok(Arc::new(AccessFile::parse(self.access).unwrap()))),
             lake_losses: self.lake_losses.clone(),
-            ..CheckInputs::default()
+            ..Inputs::default()
         }
     }
 
-    pub fn findings(&self, check: Check, inputs: &CheckInputs) -> Vec<Finding> {
+    pub fn findings(&self, check: Check, inputs: &Inputs) -> Vec<Finding> {
         let policy = Policy::parse(&self.policy).unwrap();
         let facts = Facts {
             inputs,
@@ -174,7 +177,7 @@ impl Case {
     }
 
     /// The status and the subject of each finding.
-    pub fn results(&self, check: Check, inputs: &CheckInputs) -> Vec<(Status, String)> {
+    pub fn results(&self, check: Check, inputs: &Inputs) -> Vec<(Status, String)> {
         self.findings(check, inputs)
             .into_iter()
             .map(|finding| (finding.status, finding.subject))

@@ -5,8 +5,9 @@ mod case;
 use strum::IntoEnumIterator;
 
 use self::case::{Case, spoilt_subject};
-use super::{Check, CheckInputs, Input, Status};
+use super::{Check, Input, Status};
 use crate::account::{Gap, Source};
+use crate::facts::Inputs;
 
 fn refused() -> Gap {
     Gap::Failed("refused".into())
@@ -71,23 +72,23 @@ fn a_check_of_the_policy_alone_answers_with_nothing_read() {
     {
         let mut case = Case::spoilt(check);
         case.account.gaps = Source::iter().map(|source| (source, refused())).collect();
-        let findings = case.findings(check, &CheckInputs::default());
+        let findings = case.findings(check, &Inputs::default());
         assert_eq!(findings[0].status, Status::Open, "{check}");
     }
 }
 
 #[test]
 fn a_check_is_not_run_without_its_file_and_is_unknown_if_the_usage_failed() {
-    let usage_failed = CheckInputs {
+    let usage_failed = Inputs {
         usage: Some(Err("the warehouse is asleep".into())),
-        ..CheckInputs::default()
+        ..Inputs::default()
     };
     for check in Check::all() {
         let Some(input) = check.about().asks else {
             continue;
         };
         let case = Case::spoilt(check);
-        assert_eq!(case.results(check, &CheckInputs::default()), [], "{check}");
+        assert_eq!(case.results(check, &Inputs::default()), [], "{check}");
 
         let expected = match input {
             Input::Usage => vec![(Status::Unknown, "Test".into())],
@@ -105,7 +106,7 @@ fn an_exception_holds_through_its_last_day() {
     ] {
         let mut case = Case::spoilt(Check::EmptyTeam);
         case.add_empty_team_exception("READERS", last_day);
-        let results = case.results(Check::EmptyTeam, &CheckInputs::default());
+        let results = case.results(Check::EmptyTeam, &Inputs::default());
         assert_eq!(results, [(status, "readers".into())]);
     }
 }

@@ -6,7 +6,9 @@ use super::Context;
 use crate::cli::args::Globals;
 use crate::cli::{login, terminal};
 use crate::error::{Error, Exit, Result};
-use crate::tui::{self, Mouse};
+use crate::tui::{
+    Mouse, {self},
+};
 
 const WELCOME: [&str; 7] = [
     "fivekeep shows who can reach your Fivetran destinations, and helps you harden the account.",

@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use crate::app::{Options, Session};
 use crate::error::{Error, Result};
 use crate::export;
-use crate::sandbox::{self, DEMO_POLICY, DEMO_STORY, Sandbox, World};
+use crate::sandbox::{
+    DEMO_POLICY, DEMO_STORY, Sandbox, World, {self},
+};
 use crate::store::credentials::Credentials;
 use crate::store::{Directory, Home, files};
 

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::account::Account;
-use crate::checks::{Candidate, Facts, USE_IS_UNKNOWN};
+use crate::checks::{Candidate, USE_IS_UNKNOWN};
 use crate::cli::output::Answer;
 use crate::cost::{Cause, Cents, Ledger, Month};
 use crate::error::{Error, Result};
+use crate::facts::Facts;
 use crate::text;
 
 /// A table folds the rest into one line.

@@ -14,12 +14,12 @@ use super::output::Answer;
 use super::terminal;
 use crate::account::Connection;
 use crate::app::{Freshness, NO_SOURCE};
-use crate::checks::{CheckInputs, Facts};
 use crate::cost::{
-    self, Cents, Curve, Explanation, Extent, Figures, Ledger, Month, Payer, Statement, Stream,
+    Cents, Curve, Explanation, Extent, Figures, Ledger, Month, Payer, Statement, Stream, {self},
 };
 use crate::error::{Error, Exit, Result};
 use crate::export::documents;
+use crate::facts::{Facts, Inputs};
 use crate::policy::Pricing;
 use crate::sources::export_queries;
 use crate::text;
@@ -91,7 +91,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     };
     let (loaded, load_warning) = context.load_if_possible().await?;
     let session = &context.session;
-    let mut inputs = CheckInputs::default();
+    let mut inputs = Inputs::default();
     if args.explain {
         let since = args.month.map(|month| month.back(2).first_day());
         usage.changes = session

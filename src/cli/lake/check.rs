@@ -13,7 +13,9 @@ use crate::cli::terminal;
 use crate::error::{Error, Exit, Result};
 use crate::plan::LakeSecret;
 use crate::sources::catalog::{Catalog, Vending};
-use crate::store::credentials::{self, Credentials};
+use crate::store::credentials::{
+    Credentials, {self},
+};
 use crate::text;
 
 const ID_VARIABLE: &str = "FIVEKEEP_LAKE_CLIENT_ID";

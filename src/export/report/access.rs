@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::block::{Block, TableClass, or_not_recorded, table, table_or};
 use crate::account::{Account, Destination, DestinationId, Level, Reach, Source};
-use crate::checks::Facts;
+use crate::facts::Facts;
 
 /// As many destinations as fit across a printed page.
 const DESTINATIONS_PER_TABLE: usize = 8;

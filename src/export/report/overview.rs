@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::block::{Block, table_or};
-use crate::checks::{Check, Facts, Finding, Input, Severity, Status};
+use crate::checks::{Check, Finding, Input, Severity, Status};
+use crate::facts::Facts;
 use crate::policy::Label;
 use crate::text;
 

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use super::block::{Block, or_not_recorded, table_or};
 use crate::account::Object;
-use crate::checks::{Facts, Finding, Status};
+use crate::checks::{Finding, Status};
+use crate::facts::Facts;
 use crate::policy::PlaceNote;
 use crate::text;
 

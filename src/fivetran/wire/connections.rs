@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::fields::{flag, non_empty, or_default, time};
-use crate::account::{self as domain, ConnectionId, DestinationId};
+use crate::account::{
+    ConnectionId, DestinationId, {self as domain},
+};
 
 #[derive(Deserialize)]
 pub struct Connection {

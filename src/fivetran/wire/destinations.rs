@@ -6,7 +6,9 @@ use serde_json::Value;
 
 use super::fields::{first_text, or_default, time};
 use super::lake::LakeConfig;
-use crate::account::{self as domain, DestinationId};
+use crate::account::{
+    DestinationId, {self as domain},
+};
 
 #[derive(Deserialize)]
 pub struct Group {

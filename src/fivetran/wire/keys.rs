@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::fields::{non_empty, or_default, time};
-use crate::account::{self as domain, DestinationId, KeyId, Permit, Rule};
+use crate::account::{
+    DestinationId, KeyId, Permit, Rule, {self as domain},
+};
 use crate::text;
 
 /// No real expiry is years away.

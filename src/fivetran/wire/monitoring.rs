@@ -4,7 +4,9 @@ use reqwest::Url;
 use serde::Deserialize;
 
 use super::fields::non_empty;
-use crate::account::{self as domain, DestinationId, WebhookId};
+use crate::account::{
+    DestinationId, WebhookId, {self as domain},
+};
 
 #[derive(Deserialize)]
 pub struct Webhook {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::fields::{non_empty, or_default, time};
 use crate::account::{
-    self as domain, AccountId, Caller, Grants, Holder, Role, Scope, TeamId, Tier, UserId,
+    AccountId, Caller, Grants, Holder, Role, Scope, TeamId, Tier, UserId, {self as domain},
 };
 
 const SERVICE_ACCOUNT: &str = "SERVICE_ACCOUNT";

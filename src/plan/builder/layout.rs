@@ -7,9 +7,11 @@ use itertools::Itertools;
 
 use super::merge::Wanted;
 use crate::account::{Account, Object, Scope};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::plan::model::WaitingChange;
-use crate::plan::order::{self, Slot};
+use crate::plan::order::{
+    Slot, {self},
+};
 use crate::plan::rehearsal::access_diff;
 use crate::plan::{
     Change, ChangeId, OperationId, Plan, PlannedChange, Premise, Proof, Task, TaskKind, lakes,

@@ -14,8 +14,8 @@ use super::{
     TaskKind,
 };
 use crate::account::{Account, Holder, Object, Scope, UserId};
-use crate::checks::Facts;
 use crate::error::Result;
+use crate::facts::Facts;
 use crate::policy::Policy;
 
 /// A staged operation that is not in the plan, because the account has moved on.

@@ -19,8 +19,8 @@ use crate::account::{
     Account, DestinationId, Grants, Holder, Level, Role, Roles, Scope, TEAM_MANAGER, TEAM_MEMBER,
     Team, TeamId, Tier, User, destination_grants,
 };
-use crate::checks::Facts;
 use crate::error::Result;
+use crate::facts::Facts;
 
 /// Works out the changes of one operation.
 pub struct Mover<'a> {

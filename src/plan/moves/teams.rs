@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::account::{
     Account, Grants, Holder, Level, List, Role, Scope, Team, TeamId, User, stand_in,
 };
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::plan::{Change, free_name};
 use crate::policy::Policy;
 use crate::text;

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use crate::account::{Account, Key, Source, User};
-use crate::checks::Facts;
 use crate::cost::{Extent, Figures, Stream};
+use crate::facts::Facts;
 use crate::plan::{Charge, LakeSecret, Proof, Removal, Task, TaskKind};
 use crate::text;
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::proposal::Proposal;
 use super::{Change, OperationId, Protections, Removal};
 use crate::account::{Account, Holder, Role, Scope, User, UserId};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::text;
 
 /// What was known about a person when their removal was planned. Afterwards Fivetran no longer

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::account::{
     ADMINISTRATOR, DESTINATION_CREATOR, Level, Object, Role, Scope, Team, UserId,
 };
-use crate::checks::Facts;
+use crate::facts::Facts;
 
 pub const ANALYST: &str = "analyst";
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Advice;
 use crate::account::Account;
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::plan::{PlanBuilder, moves};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]

@@ -16,8 +16,9 @@ use super::{
 };
 use crate::account::{Account, Object};
 use crate::asset;
-use crate::checks::{Check, Facts, Finding, Step};
+use crate::checks::{Check, Finding, Step};
 use crate::error::Result;
+use crate::facts::Facts;
 
 #[derive(Debug, Deserialize)]
 pub struct AboutStep {

@@ -8,8 +8,9 @@ use itertools::Itertools;
 use super::layout::TeamOutlook;
 use super::{Advice, Section, advise, layout};
 use crate::account::{ADMINISTRATOR, Account, Object, Path, User};
-use crate::checks::{Check, Facts, FindingKey, Step};
+use crate::checks::{Check, FindingKey, Step};
 use crate::error::Result;
+use crate::facts::Facts;
 use crate::plan::{AdminMinimum, Cause, Guards, Operation, Protections, Staged, moves};
 
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::account::{
     Account, Holder, Key, Object, Path, Permit, Role, Scope, Source, TeamId, User,
 };
-use crate::checks::Facts;
+use crate::facts::Facts;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Access {

@@ -9,7 +9,8 @@ use super::news::LastReview;
 use super::reviewers::Reviewers;
 use super::{Access, AccessReview, News, Row, Through};
 use crate::account::Object;
-use crate::checks::{Check, Facts, Finding};
+use crate::checks::{Check, Finding};
+use crate::facts::Facts;
 
 /// With one of these findings, no access is needed anywhere.
 const REASONS_TO_REVOKE: [Check; 5] = [

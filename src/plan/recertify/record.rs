@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Access, News, ReturnedFile, Through};
 use crate::account::Object;
-use crate::checks::Facts;
 use crate::error::{Error, Result};
+use crate::facts::Facts;
 use crate::text;
 
 /// The later outweighs the earlier.

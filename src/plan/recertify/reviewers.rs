@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Access;
 use crate::account::{Caller, Object, TEAM_MANAGER};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::policy::is_bare_address;
 
 /// Of one place. Addresses are in lower case.

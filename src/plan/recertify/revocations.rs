@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::{Access, Through};
 use crate::account::{Account, Holder, Key, KeyId, Object, Permit, Rule, Scope, TeamId, UserId};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::plan::pass::Defaults;
 use crate::plan::{Cause, Draft, Operation, Removal, Staged, keys};
 use crate::text;

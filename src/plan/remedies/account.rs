@@ -9,7 +9,8 @@ use strum::IntoEnumIterator;
 
 use super::remedy::{Action, Document, Question, Remedy};
 use crate::account::{ConnectionId, DestinationId, Holder, Object, Scope, TeamId};
-use crate::checks::{Check, Facts, Finding, Status};
+use crate::checks::{Check, Finding, Status};
+use crate::facts::Facts;
 use crate::plan::{Operation, Premise, Proof, Staged, Task, TaskKind};
 use crate::policy::{Day, Edit, Environment, Exception, Setting};
 

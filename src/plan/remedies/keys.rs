@@ -2,7 +2,8 @@
 
 use super::remedy::{Question, Remedy};
 use crate::account::{Key, Object};
-use crate::checks::{Check, Facts};
+use crate::checks::Check;
+use crate::facts::Facts;
 use crate::plan::Operation;
 
 pub fn remedies(facts: Facts, check: Check, key: &Key) -> Vec<Remedy> {

@@ -11,7 +11,8 @@ pub use remedy::{Action, Document, Question, Remedy, Taken};
 use super::Operation;
 use crate::access_file::Mismatch;
 use crate::account::Object;
-use crate::checks::{Check, Facts, Finding};
+use crate::checks::{Check, Finding};
+use crate::facts::Facts;
 use crate::policy::{OwnerTable, TemporaryGrant};
 
 /// The recommended remedy comes first.

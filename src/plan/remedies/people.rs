@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::remedy::{Action, Question, Remedy};
 use crate::account::{Caller, Object, User, destination_grants};
-use crate::checks::{Allowance, Check, Facts};
+use crate::checks::{Allowance, Check};
+use crate::facts::Facts;
 use crate::plan::{Operation, Premise, Proof, Removal, Task, TaskKind, moves};
 use crate::policy::{Environment, Label};
 use crate::text;

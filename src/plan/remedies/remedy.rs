@@ -2,7 +2,7 @@
 
 use crate::access_file::Mismatch;
 use crate::account::{DestinationId, KeyId, Object, UserId};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::plan::{Operation, Staged};
 use crate::policy::Edit;
 

@@ -12,7 +12,9 @@ use serde_json::Value;
 pub use self::survey::Survey;
 pub use self::vended::{Vended, Vending};
 use crate::error::Result;
-use crate::http::{self, Broken};
+use crate::http::{
+    Broken, {self},
+};
 use crate::store::credentials::Credentials;
 
 /// What the token route made of a pair.

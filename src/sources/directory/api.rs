@@ -12,7 +12,9 @@ use serde_json::Value;
 
 use super::signing::Prover;
 use crate::error::{Error, Result};
-use crate::http::{self, Broken};
+use crate::http::{
+    Broken, {self},
+};
 use crate::store::credentials::scrub;
 
 const ATTEMPTS: u32 = 4;

@@ -7,7 +7,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::api::{self, Api, Failure, Page, Reply, Scheme, unless_deleted};
+use super::api::{
+    Api, Failure, Page, Reply, Scheme, unless_deleted, {self},
+};
 use super::{People, addresses, day, required};
 use crate::error::Result;
 use crate::roster::{Entry, Status};

@@ -7,7 +7,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::api::{self, Api, Page, Reply, Scheme, unless_deleted};
+use super::api::{
+    Api, Page, Reply, Scheme, unless_deleted, {self},
+};
 use super::{People, addresses, day, required, signing};
 use crate::error::{Error, Result};
 use crate::http;

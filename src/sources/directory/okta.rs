@@ -5,8 +5,12 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::api::{self, Api, Page, Reply, Scheme, unless_deleted};
-use super::signing::{self, Prover};
+use super::api::{
+    Api, Page, Reply, Scheme, unless_deleted, {self},
+};
+use super::signing::{
+    Prover, {self},
+};
 use super::{People, addresses, day, required};
 use crate::error::{Error, Result};
 use crate::http;

@@ -6,7 +6,9 @@ use rust_decimal::Decimal;
 
 use super::Table;
 use crate::error::Result;
-use crate::sources::values::{self, DayOrder, WrittenTime, excerpt};
+use crate::sources::values::{
+    DayOrder, WrittenTime, excerpt, {self},
+};
 
 impl Table {
     /// A cell without its padding. Every spelling of null, and a missing column, is empty.

@@ -1,7 +1,9 @@
 //! The rows of a text file, whichever delimiter it has.
 
 use std::cell::Cell;
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::path::Path;
 use std::rc::Rc;
 

@@ -1,6 +1,8 @@
 //! The records of a JSON file, one to a line or in an array, and a table made of them.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{
+    BufRead, BufReader, Read, {self},
+};
 use std::path::Path;
 
 use csv::ByteRecord;

@@ -9,7 +9,9 @@ use serde_json::Value;
 
 use super::query::{Column, QueryError};
 use crate::error::{Error, Result};
-use crate::http::{self, Broken};
+use crate::http::{
+    Broken, {self},
+};
 use crate::store::credentials::scrub;
 
 pub struct Rest {

@@ -7,7 +7,9 @@ use super::table::PlatformTable;
 use crate::cost::{Kind, Meter, Month, Stream, TableMeter, TableName, Usage};
 use crate::error::Result;
 use crate::sources::platform::{CREDITS_WARNING, DESTINATION_COLUMNS, NAME_COLUMNS, NAMELESS};
-use crate::sources::values::{self, DecimalMark, excerpt};
+use crate::sources::values::{
+    DecimalMark, excerpt, {self},
+};
 use crate::store::{Dialect, Location};
 use crate::text;
 

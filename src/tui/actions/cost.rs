@@ -6,7 +6,9 @@ use super::blocked::{cannot_read, cannot_stage};
 use super::fields::{day_order, day_order_field};
 use crate::account::{Connection, Source};
 use crate::cost::{ConnectionCost, Month, Payer, Statement, Stream, TableName};
-use crate::plan::savings::{self, Saving};
+use crate::plan::savings::{
+    Saving, {self},
+};
 use crate::tui::binding::Blocked;
 use crate::tui::content::Target;
 use crate::tui::effect::FileEffect;

@@ -6,7 +6,7 @@ use super::blocked::cannot_stage;
 use super::selection::{everyone, marked, selected};
 use crate::account::{Account, DestinationId, Holder, Object, Role, Scope, Tier, UserId};
 use crate::app::{fitting_teams, remaining_paths};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::plan::{Change, Operation, Staged};
 use crate::text;
 use crate::tui::binding::Blocked;

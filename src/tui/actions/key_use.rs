@@ -3,8 +3,9 @@
 use super::fields::optional;
 use super::{fields, keys};
 use crate::account::{Key, Object};
-use crate::checks::{Check, Facts, Finding, Step};
+use crate::checks::{Check, Finding, Step};
 use crate::error::Result;
+use crate::facts::Facts;
 use crate::plan::keys::PRESETS;
 use crate::plan::pass::Section;
 use crate::plan::{Operation, Remedy, Staged, personal_key_task};

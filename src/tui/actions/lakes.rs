@@ -1,6 +1,8 @@
 //! Trying a pair against a lake's catalog, and keeping the lake's register.
 
-use super::fields::{self, day_field};
+use super::fields::{
+    day_field, {self},
+};
 use super::selection::selected;
 use crate::account::{Destination, DestinationId, Object};
 use crate::app::{DEMO_PAIR, LakeVerdict};

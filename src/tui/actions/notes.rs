@@ -1,9 +1,11 @@
 //! Editing what the policy records about keys, places and people.
 
-use super::fields::{self, day_field};
+use super::fields::{
+    day_field, {self},
+};
 use super::selection::{chosen, chosen_users, emails, selected};
 use crate::account::{ConnectionId, DestinationId, KeyId, Object, Role, UserId};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::policy::{Day, Edit, PlaceNote, Setting};
 use crate::text;
 use crate::tui::binding::Blocked;

@@ -6,7 +6,9 @@ use itertools::Itertools;
 
 use crate::account::{Account, Object};
 use crate::text;
-use crate::tui::binding::{self, Binding, BindingKind};
+use crate::tui::binding::{
+    Binding, BindingKind, {self},
+};
 use crate::tui::page::{SIDE_PAGES, TABS};
 use crate::tui::prompt::{Choice, Entry, Menu, Picker};
 use crate::tui::state::State;

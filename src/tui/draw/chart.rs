@@ -13,7 +13,9 @@ use crate::cost::{Cents, Month};
 use crate::tui::content::Tone;
 use crate::tui::state::State;
 use crate::tui::view_states::CostQuestion;
-use crate::tui::views::cost::{self, Bar, Chart};
+use crate::tui::views::cost::{
+    Bar, Chart, {self},
+};
 
 const NARROWEST_BAR: u16 = 5;
 const WIDEST_BAR: u16 = 9;

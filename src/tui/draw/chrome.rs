@@ -13,7 +13,9 @@ use crate::tui::bindings::BINDINGS;
 use crate::tui::content::Tone;
 use crate::tui::page::{Hit, Page, SIDE_PAGES, TABS};
 use crate::tui::state::State;
-use crate::tui::views::{self, harden};
+use crate::tui::views::{
+    harden, {self},
+};
 
 const FILTER_HINTS: [(&str, &str); 3] = [
     ("enter", "keep the filter"),

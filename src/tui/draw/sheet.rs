@@ -4,7 +4,9 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 
 use super::theme::{Border, Theme};
-use super::wrap::{self, LongRows};
+use super::wrap::{
+    LongRows, {self},
+};
 use super::{chrome, fit};
 use crate::tui::content::{Piece, Sheet, Tone};
 use crate::tui::page::{Focus, Hit};

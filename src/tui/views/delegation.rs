@@ -1,6 +1,8 @@
 //! A review that is with the owners: who still owes what, and the removals that are left.
 
-use crate::plan::recertify::{self, AccessReview, Phase, Ruling};
+use crate::plan::recertify::{
+    AccessReview, Phase, Ruling, {self},
+};
 use crate::text;
 use crate::tui::content::{
     Line, Listing, Piece, Row, Sheet, Target, Tone, dim, number, plain, toned,

@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::common;
 use crate::account::Source;
-use crate::app::{self, CostGlance, DueKind};
+use crate::app::{
+    CostGlance, DueKind, {self},
+};
 use crate::checks::{CauseKey, CommonCause, by_cause};
 use crate::cost::Cents;
 use crate::plan::pass::Advice;

@@ -1,6 +1,8 @@
 //! The Keys tab.
 
-use super::common::{self, PrincipalKind};
+use super::common::{
+    PrincipalKind, {self},
+};
 use crate::account::{Account, Key, KeyId, Object, Rule, Source};
 use crate::text;
 use crate::tui::content::{Line, Listing, Row, Sheet, Tone, dim, plain, toned};

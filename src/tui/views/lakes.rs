@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
-use super::common::{self, PrincipalKind};
+use super::common::{
+    PrincipalKind, {self},
+};
 use crate::account::{Account, Destination, Source, WritePower};
 use crate::tui::content::{Line, Sheet, Tone, dim, link, toned};
 use crate::tui::scene::Scene;

@@ -4,9 +4,12 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::common::{self, PrincipalKind};
+use super::common::{
+    PrincipalKind, {self},
+};
 use crate::account::{Account, Holder, Object, Source, User, UserId};
-use crate::checks::{Check, Facts};
+use crate::checks::Check;
+use crate::facts::Facts;
 use crate::text;
 use crate::tui::content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned};
 use crate::tui::scene::Scene;

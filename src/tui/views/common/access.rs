@@ -2,7 +2,7 @@
 
 use super::names::{named, role};
 use crate::account::{Account, Holder, Object, Path, Principal, Reach, Scope};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, link, plain, toned};
 
 /// Whose paths are shown. The paths of a key are permissions, so they link to no role.

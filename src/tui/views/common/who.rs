@@ -12,7 +12,7 @@ use crate::account::{
     Account, Connection, DestinationId, Object, Path, Principal, Reach, Scope, Source, TeamId,
 };
 use crate::app::{Lookup, risks};
-use crate::checks::Facts;
+use crate::facts::Facts;
 use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, fold_sign, link, plain, toned};
 use crate::tui::scene::Scene;
 

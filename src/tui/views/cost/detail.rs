@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::cells::{dollars, share};
 use crate::account::{Connection, Object, Source};
-use crate::cost::{self, ConnectionCost, Extent, Figures, Ledger, Month, Statement, Stream};
+use crate::cost::{
+    ConnectionCost, Extent, Figures, Ledger, Month, Statement, Stream, {self},
+};
 use crate::text;
 use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, link, plain, toned};
 use crate::tui::scene::Scene;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use super::{Check, Input};
 use crate::access_file::AccessFile;
 use crate::account::{AccessCounts, Account, DestinationId, Installations, Reach, User};
 use crate::cost::{Curve, Ledger, Usage};
@@ -27,7 +26,7 @@ pub struct LakeLoss {
 /// What is known besides the account and its policy. A check that asks for something that is not
 /// here does not run.
 #[derive(Clone, Debug, Default)]
-pub struct CheckInputs {
+pub struct Inputs {
     /// An error is a source that is set up and could not be read.
     pub usage: Option<Result<Arc<Usage>, String>>,
     pub roster: Option<Arc<Roster>>,
@@ -46,28 +45,14 @@ pub struct CheckInputs {
     pub installations: Installations,
 }
 
-impl CheckInputs {
+impl Inputs {
     pub fn set_roster(&mut self, roster: Roster, today: Date) {
         self.leavers = Leavers::of(&roster, today);
         self.roster = Some(Arc::new(roster));
     }
-
-    pub fn has(&self, input: Input) -> bool {
-        match input {
-            Input::Usage => self.usage.is_some(),
-            Input::Roster => self.roster.is_some() || self.directory_failure.is_some(),
-            Input::Baseline => self.baseline.is_some(),
-            Input::Access => self.access.is_some(),
-        }
-    }
-
-    /// The input that a check asks for, if it is not here.
-    pub(super) fn missing_for(&self, check: Check) -> Option<Input> {
-        check.about().asks.filter(|input| !self.has(*input))
-    }
 }
 
-static NO_INPUTS: CheckInputs = CheckInputs {
+static NO_INPUTS: Inputs = Inputs {
     usage: None,
     roster: None,
     leavers: Leavers::NONE,
@@ -86,7 +71,7 @@ pub struct Facts<'a> {
     pub policy: &'a Policy,
     /// By Fivetran's clock.
     pub now: Timestamp,
-    pub inputs: &'a CheckInputs,
+    pub inputs: &'a Inputs,
 }
 
 impl<'a> Facts<'a> {
