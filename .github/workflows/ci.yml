@@ -14,7 +14,7 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup update --no-self-update stable
       - if: runner.os == 'Linux'
         run: .ci/run
@@ -29,7 +29,7 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup update --no-self-update stable
       - shell: bash
         run: |
@@ -41,7 +41,7 @@ jobs:
           done
           cp README.md CHANGELOG.md LICENSE-* fivekeep
           tar czf "fivekeep-$GITHUB_REF_NAME-$RUNNER_OS-$RUNNER_ARCH.tar.gz" fivekeep
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: fivekeep-${{ runner.os }}-${{ runner.arch }}
           path: fivekeep-*.tar.gz
@@ -52,7 +52,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - env:

@@ -1,9 +1,9 @@
-# Checks the Fivetran account for drift every day. In the repository that holds fivekeep.toml:
-#   1. Move this file to .github/workflows/.
-#   2. Run `fivekeep snapshot fivetran-baseline` and commit that folder. Do so again to accept what has changed.
-#   3. Set the secrets FIVETRAN_API_KEY and FIVETRAN_API_SECRET, from `fivekeep key create NAME --preset audit`.
-#   4. Set the variable FIVEKEEP_GIT_URL to the repository that you install fivekeep from.
-#   5. To have new findings posted to a chat, set the secret FIVEKEEP_WEBHOOK_URL.
+# Checks the Fivetran account every day, also against access.toml if there is one.
+# It belongs in .github/workflows/. To set it up:
+#   1. Set the variables FIVEKEEP_GIT_URL and FIVEKEEP_GIT_REV to the repository and the commit to build fivekeep from.
+#   2. Set the secrets FIVETRAN_API_KEY and FIVETRAN_API_SECRET, from `fivekeep key create NAME --preset audit`.
+#   3. To have drift reported too, run `fivekeep snapshot fivetran-baseline` beside the policy and commit that folder.
+#   4. To have new findings posted to a chat, set the secret FIVEKEEP_WEBHOOK_URL.
 name: Fivetran check
 on:
   schedule:
@@ -11,30 +11,30 @@ on:
   workflow_dispatch:
 permissions:
   contents: read
-env:
-  FIVEKEEP_HOME: .fivekeep
-  FIVEKEEP_VERSION: "@VERSION@" # It is built again only when this changes.
+# @SETTINGS@
 jobs:
   check:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       # @INSTALL@
       # Only the digests of what has been posted are kept from run to run. GitHub drops a cache after a week unused.
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
-          path: .fivekeep/accounts
+          path: @POSTED@
           key: fivekeep-posted-${{ github.run_id }}
           restore-keys: fivekeep-posted-
       # @DIRECTORY_STEP@
-      - run: fivekeep --read-only check --baseline fivetran-baseline --fail-on medium @DIRECTORY@ ${FIVEKEEP_WEBHOOK_URL:+--notify}
+      - run: |
+          if [ -d fivetran-baseline ]; then set -- --baseline fivetran-baseline; fi
+          fivekeep --read-only check "$@" --fail-on medium @DIRECTORY@ ${FIVEKEEP_WEBHOOK_URL:+--notify}
         env:
           FIVETRAN_API_KEY: ${{ secrets.FIVETRAN_API_KEY }}
           FIVETRAN_API_SECRET: ${{ secrets.FIVETRAN_API_SECRET }}
           FIVEKEEP_WEBHOOK_URL: ${{ secrets.FIVEKEEP_WEBHOOK_URL }}
           # @DIRECTORY_SECRET@
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         if: always()
         with:
-          path: .fivekeep/accounts
+          path: @POSTED@
           key: fivekeep-posted-${{ github.run_id }}

@@ -1,8 +1,9 @@
-# Ends the temporary grants that are due, every hour. In the repository that holds fivekeep.toml:
-#   1. Move this file to .github/workflows/.
-#   2. Set the secrets FIVETRAN_WRITE_KEY and FIVETRAN_WRITE_SECRET, of a key that may change roles.
-#   3. Set the variable FIVEKEEP_GIT_URL to the repository that you install fivekeep from.
-# It sees only the grants that have been pushed, and pushes the policy without those that it ended.
+# Ends the temporary grants that are due, every hour. It sees only the grants that have reached the default branch.
+# It belongs in .github/workflows/. To set it up:
+#   1. Set the variables FIVEKEEP_GIT_URL and FIVEKEEP_GIT_REV to the repository and the commit to build fivekeep from.
+#   2. Create the environment fivetran-expiry, with no required reviewers, and limit it to the default branch. In it,
+#      set the secrets FIVETRAN_WRITE_KEY and FIVETRAN_WRITE_SECRET, from `fivekeep key create NAME --preset access`.
+#   3. In the repository's settings, allow GitHub Actions to create pull requests.
 name: Fivetran expiry
 on:
   schedule:
@@ -10,14 +11,21 @@ on:
   workflow_dispatch:
 permissions:
   contents: write
-concurrency: fivetran-writes
-env:
-  FIVEKEEP_HOME: .fivekeep
-  FIVEKEEP_VERSION: "@VERSION@" # It is built again only when this changes.
+  pull-requests: write
+concurrency: fivetran-expires
+# @SETTINGS@
 jobs:
   expire:
     runs-on: ubuntu-latest
+    environment: fivetran-expiry
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
+        with:
+          ref: ${{ github.ref }}
+          fetch-depth: 0
       # @INSTALL@
-      # @EXPIRE@
+      - run: fivekeep expire --yes
+        env:
+          FIVETRAN_API_KEY: ${{ secrets.FIVETRAN_WRITE_KEY }}
+          FIVETRAN_API_SECRET: ${{ secrets.FIVETRAN_WRITE_SECRET }}
+      # @RECORD@

@@ -76,7 +76,7 @@ impl Declaration {
     }
 
     /// Whether the file would have to list a role for it to stay.
-    fn manages(&self, account: &Account, holder: &Holder, scope: &Scope, role: &Role) -> bool {
+    pub fn manages(&self, account: &Account, holder: &Holder, scope: &Scope, role: &Role) -> bool {
         if self.exclusive {
             return true;
         }
@@ -108,5 +108,6 @@ fn leaver_who_would_gain(context: Context, mismatch: &Mismatch) -> Option<String
         return None;
     };
     let address = context.account.users.get(id)?.email.to_lowercase();
-    (context.leavers.contains(&address) && mismatch.may_give(context.account)).then_some(address)
+    ((context.has_left)(Some(id), &address) && mismatch.may_give(context.account))
+        .then_some(address)
 }

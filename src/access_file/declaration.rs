@@ -6,7 +6,8 @@ use super::AccessFile;
 use super::names::Names;
 use super::parse::{Entry, Mistake, Word};
 use crate::account::{
-    Account, Holder, Role, Scope, TEAM_MANAGER, TEAM_MEMBER, TeamDetails, TeamId, Tier, stand_in,
+    Account, AccountId, Holder, Role, Scope, TEAM_MANAGER, TEAM_MEMBER, TeamDetails, TeamId, Tier,
+    UserId, stand_in,
 };
 use crate::error::{Error, Result};
 use crate::policy::Policy;
@@ -16,8 +17,8 @@ use crate::policy::Policy;
 pub struct Context<'a> {
     pub account: &'a Account,
     pub policy: &'a Policy,
-    /// The addresses of those who have left, in lower case. The file gives them nothing.
-    pub leavers: &'a BTreeSet<String>,
+    /// Whether the person with this address has left. The file gives them nothing.
+    pub has_left: &'a dyn Fn(Option<&UserId>, &str) -> bool,
 }
 
 /// One key of one entry, which the file manages if it is there.
@@ -37,6 +38,7 @@ pub struct Declaration {
     pub(super) teams: BTreeMap<TeamId, TeamDetails>,
     /// The leavers who are still in the file, and no longer in the account.
     pub(super) deleted_leavers: BTreeSet<String>,
+    strangers: BTreeSet<String>,
     mistakes: Vec<Mistake>,
 }
 
@@ -61,6 +63,28 @@ impl AccessFile {
             account.name, account.id
         );
         Err(Error::input(message).hint("Choose the right account with --profile."))
+    }
+
+    /// An earlier version of this file, told of the teams that this version renames. Once the
+    /// renaming is applied, their old names would otherwise mean teams that do not exist.
+    pub fn with_renamings_of(&self, later: &Self) -> Self {
+        let mut earlier = self.clone();
+        for entry in &mut earlier.teams {
+            let renames_it = |renamed: &&Entry| {
+                let old_name = renamed.previously.as_ref();
+                old_name.is_some_and(|old| old.text.eq_ignore_ascii_case(&entry.name.text))
+            };
+            if let Some(renamed) = later.teams.iter().find(renames_it) {
+                entry.previously = Some(renamed.name.clone());
+            }
+        }
+        earlier
+    }
+
+    /// Whether it names an account, and that is another.
+    pub fn is_for_another(&self, account: &AccountId) -> bool {
+        let named = self.account.as_ref();
+        named.is_some_and(|word| word.text != account.as_str())
     }
 
     /// Passes over any mistakes. That suits an earlier version of the file, and never a plan.
@@ -88,6 +112,16 @@ impl AccessFile {
 }
 
 impl Declaration {
+    /// The addresses in it that are nobody's in the account, in lower case.
+    pub fn strangers(&self) -> &BTreeSet<String> {
+        &self.strangers
+    }
+
+    /// The name and description that it gives a team.
+    pub fn team(&self, id: &TeamId) -> Option<&TeamDetails> {
+        self.teams.get(id)
+    }
+
     pub fn role(&self, holder: &Holder, scope: &Scope) -> Option<&Role> {
         self.roles.get(&(holder.clone(), scope.clone()))
     }
@@ -114,7 +148,8 @@ impl Resolver<'_> {
             return Some(Holder::User(id));
         }
         let lower_case = address.text.to_lowercase();
-        if self.context.leavers.contains(&lower_case) {
+        self.declaration.strangers.insert(lower_case.clone());
+        if (self.context.has_left)(None, &lower_case) {
             self.declaration.deleted_leavers.insert(lower_case);
         } else {
             self.note(address, self.names.users.complaint(&address.text));

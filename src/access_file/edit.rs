@@ -46,7 +46,7 @@ pub fn export(source: &str, context: Context) -> Result<String> {
     }
     // Whatever is still missing or wrong shows as a mismatch, as if the file were exclusive.
     let context = Context {
-        leavers: &BTreeSet::new(),
+        has_left: &|_, _| false,
         ..context
     };
     let mut declaration = AccessFile::parse(&editor.document.to_string())?.resolve(context)?;
@@ -59,6 +59,54 @@ pub fn export(source: &str, context: Context) -> Result<String> {
 pub fn accept(source: &str, context: Context, mismatches: &[Mismatch]) -> Result<String> {
     let mut editor = Editor::open(source, context)?;
     editor.accept(mismatches);
+    Ok(editor.finish(source))
+}
+
+/// What a run has done to the people and teams themselves, as against their roles.
+#[derive(Default, PartialEq)]
+pub struct Turnover {
+    /// The addresses of the people who were offboarded or deleted.
+    pub people_gone: Vec<String>,
+    /// The teams that were created or edited, each with the name that it had before.
+    pub teams_edited: Vec<(TeamId, String)>,
+    /// The names of the teams that were deleted.
+    pub teams_gone: Vec<String>,
+}
+
+/// `source` as it must read after a run, which has set the roles in `touched`.
+pub fn after_run(
+    source: &str,
+    context: Context,
+    turnover: &Turnover,
+    touched: &BTreeSet<(Holder, Scope)>,
+) -> Result<String> {
+    let mut editor = Editor::open(source, context)?;
+    for address in &turnover.people_gone {
+        editor.remove_person(address);
+    }
+    for name in &turnover.teams_gone {
+        editor.remove_team(name);
+    }
+    for (id, old_name) in &turnover.teams_edited {
+        editor.follow_team(id, old_name);
+    }
+    let edited = editor.document.to_string();
+    let declaration = AccessFile::parse(&edited)?.resolve_what_is_known(context);
+    let mut mismatches = declaration.mismatches(context);
+    mismatches.retain(|mismatch| match mismatch {
+        Mismatch::Role { holder, scope, .. } => {
+            let is_there = |object| context.account.contains(&object);
+            touched.contains(&(holder.clone(), scope.clone()))
+                && is_there(holder.into())
+                && is_there(scope.into())
+        }
+        _ => false,
+    });
+    // A file that is true already keeps its layout to the letter.
+    if mismatches.is_empty() && edited == source.replace("\r\n", "\n") {
+        return Ok(source.to_owned());
+    }
+    editor.accept(&mismatches);
     Ok(editor.finish(source))
 }
 
@@ -203,17 +251,39 @@ impl<'a> Editor<'a> {
                         self.describe_team(team);
                     }
                 }
-                Mismatch::MissingTeam(team) => {
-                    if let Some(teams) = self.section("teams") {
-                        teams.remove(&team.name);
-                    }
-                }
+                Mismatch::MissingTeam(team) => self.remove_team(&team.name),
                 Mismatch::Leaver(address) => self.remove_person(address),
             }
         }
         for (team, roles) in memberships {
             self.set_members(team, &roles);
         }
+    }
+
+    fn remove_team(&mut self, name: &str) {
+        if let Some(teams) = self
+            .document
+            .get_mut("teams")
+            .and_then(Item::as_table_like_mut)
+        {
+            remove_keys(teams, |written, _| written.eq_ignore_ascii_case(name));
+        }
+    }
+
+    /// A file that is not exclusive gains no entry for a team that it does not list.
+    fn follow_team(&mut self, id: &TeamId, old_name: &str) -> Option<()> {
+        let team = self.context.account.teams.get(id)?;
+        let holder = Holder::Team(id.clone());
+        let teams = self.document.get("teams");
+        if teams.is_some_and(|teams| teams.get(old_name).is_some()) {
+            self.entries
+                .entry(holder.clone())
+                .or_insert(old_name.into());
+        }
+        if self.exclusive || self.entries.contains_key(&holder) {
+            self.describe_team(team);
+        }
+        Some(())
     }
 
     fn describe_team(&mut self, team: &Team) -> Option<()> {
@@ -319,10 +389,15 @@ impl<'a> Editor<'a> {
         Some(())
     }
 
+    /// Another user whose address differs only in letter case stays.
     fn remove_person(&mut self, address: &str) {
-        keep_people(&mut self.document, |written| {
-            written.to_lowercase() != address
-        });
+        let users = &self.names.users;
+        let leaver = users.find(address);
+        let is_theirs = |written: &str| match users.find(written) {
+            Some(user) => Some(user) == leaver,
+            None => written.eq_ignore_ascii_case(address),
+        };
+        keep_people(&mut self.document, |written| !is_theirs(written));
     }
 
     /// Takes out the people, teams, places and roles that the account no longer has.

@@ -12,7 +12,7 @@ mod names;
 mod parse;
 
 pub use declaration::{Context, Declaration};
-pub use edit::{accept, export};
+pub use edit::{Turnover, accept, after_run, export};
 pub use mismatch::Mismatch;
 pub use parse::AccessFile;
 

@@ -18,7 +18,8 @@ use crate::plan::recertify::{
 };
 use crate::policy::{Day, Edit};
 use crate::sources::read_review_sheet;
-use crate::store::{files, reviews};
+use crate::store::reviews::ReviewStep;
+use crate::store::{RecordKind, files};
 use crate::text;
 
 /// What is ready to be sent to one reviewer.
@@ -88,11 +89,16 @@ fn sheets_among(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 impl Session {
     /// Oldest first.
     pub fn access_reviews(&self, account: &Account) -> Result<Vec<AccessReview>> {
-        reviews::read(&self.home, &account.id)
+        self.reviews_in(&self.folder(&account.id)?, &account.id)
+            .read()
     }
 
+    /// Two machines may each have started one, and then one that is open comes first.
     pub fn latest_access_review(&self, account: &Account) -> Result<AccessReview> {
-        self.access_reviews(account)?.pop().ok_or_else(|| {
+        let reviews = self.access_reviews(account)?.into_iter();
+        let latest =
+            reviews.max_by_key(|review| (review.phase() == Phase::Open, review.started_at));
+        latest.ok_or_else(|| {
             Error::input("no access review has been started")
                 .hint("`fivekeep review start DIR` starts one.")
         })
@@ -109,23 +115,40 @@ impl Session {
         Ok(review)
     }
 
-    /// Stores it with its record. One that is complete is attested in the policy.
-    fn keep_review(&self, account: &Account, review: &AccessReview) -> Result<PathBuf> {
-        let record = reviews::write(&self.home, &account.id, review)?.with_extension("md");
-        files::write(&record, review_record(&account.name, review)?)?;
+    /// Stores a step, and gives the review as it then stands, with its document. One that is
+    /// complete is attested in the policy.
+    fn keep_step(
+        &self,
+        account: &Account,
+        id: &str,
+        step: ReviewStep,
+    ) -> Result<(AccessReview, PathBuf)> {
+        let folder = self.folder_to_write(&account.id)?;
+        let reviews = self.reviews_in(&folder, &account.id);
+        reviews.add(id, step)?;
+        let stored = reviews.read()?.into_iter().find(|review| review.id == id);
+        let review = stored.ok_or_else(|| Error::unfinished(format!("the review {id} is gone")))?;
+
+        let document = review_record(&account.name, &review)?;
+        let name = format!(
+            "review-{}.md",
+            review.started_at.strftime("%Y-%m-%d-%H%M%S%3f")
+        );
+        let path = reviews.local.join(&name);
+        files::write(&path, &document)?;
         if let Some(closing) = &review.closing
             && review.phase() == Phase::Complete
-            && review.count(None) < review.rows.len()
         {
-            let edits = Edit::attest(
-                ACCESS_REVIEW,
-                &closing.by,
-                Day(text::day(closing.at)),
-                &review.tally(),
-            );
-            self.decide(&account.id, &edits)?;
+            folder.add_record(RecordKind::Documents, &name, document)?;
+            if review.count(None) < review.rows.len() {
+                let day = Day(text::day(closing.at));
+                self.decide(
+                    &account.id,
+                    &Edit::attest(ACCESS_REVIEW, &closing.by, day, &review.tally()),
+                )?;
+            }
         }
-        Ok(record)
+        Ok((review, path))
     }
 
     fn ensure_can_start(&self, account: &Account) -> Result<Vec<AccessReview>> {
@@ -152,8 +175,13 @@ impl Session {
         let earlier = self.ensure_can_start(account)?;
         let rows = recertify::population(facts, last_closed(&earlier));
         let review = AccessReview::start(facts, rows, Timestamp::now());
+        self.folder_to_write(&account.id)?;
         let handouts = hand_out(&review, account, folder)?;
-        self.keep_review(account, &review)?;
+        self.keep_step(
+            account,
+            &review.id,
+            ReviewStep::Started(Box::new(review.clone())),
+        )?;
         Ok((review, handouts))
     }
 
@@ -178,19 +206,19 @@ impl Session {
                 sha256,
                 rows: read_review_sheet(&path)?,
             };
-            let taken = review.take(&sheet, correction, &account.caller_name(), Timestamp::now());
-            warnings.extend(
-                taken.map_err(|error| error.about(path.display()).hint("Nothing was imported."))?,
-            );
-            contents.push((sheet.sha256, bytes));
+            let import =
+                review.read_sheet(&sheet, correction, &account.caller_name(), Timestamp::now());
+            let import = import
+                .map_err(|error| error.about(path.display()).hint("Nothing was imported."))?;
+            warnings.extend(review.take(&import));
+            contents.push((import, bytes));
         }
-        let folder = reviews::folder(&self.home, &account.id);
-        for file in &review.returned {
-            if let Some((_, bytes)) = contents.iter().find(|(sha256, _)| *sha256 == file.sha256) {
-                files::write(&folder.join(reviews::copy_name(file)), bytes)?;
-            }
+        let folder = self.folder_to_write(&account.id)?;
+        for (import, bytes) in contents {
+            self.reviews_in(&folder, &account.id)
+                .keep_sheet(&import.file, &bytes)?;
+            (review, _) = self.keep_step(account, &review.id, ReviewStep::Imported(import))?;
         }
-        self.keep_review(account, &review)?;
         Ok((review, warnings))
     }
 
@@ -204,8 +232,8 @@ impl Session {
                 at: Timestamp::now(),
                 note: None,
             };
-            review.close(closing, silence)?;
-            self.keep_review(account, &review)?;
+            review.ensure_can_close(silence)?;
+            (review, _) = self.keep_step(account, &review.id, ReviewStep::Closed(closing))?;
         }
         Ok(review)
     }
@@ -214,15 +242,17 @@ impl Session {
     pub fn sign_off(&self, facts: Facts, rows: Vec<Row>, closing: Closing) -> Result<PathBuf> {
         self.ensure_can_start(facts.account)?;
         let mut review = AccessReview::start(facts, rows, closing.at).signed(closing);
-        review.verify(facts);
-        self.keep_review(facts.account, &review)
+        review.mark_gone(&review.proven_gone(facts), facts.account.read_at);
+        let id = review.id.clone();
+        let (_, document) =
+            self.keep_step(facts.account, &id, ReviewStep::Started(Box::new(review)))?;
+        Ok(document)
     }
 
     /// Reads what the latest review has revoked, and records what is gone.
     pub async fn verify_removals(&self, loaded: &mut Loaded) -> Result<()> {
         let latest = self.access_reviews(&loaded.account)?.pop();
-        let Some(mut review) = latest.filter(|review| review.phase() == Phase::AwaitingRemovals)
-        else {
+        let Some(review) = latest.filter(|review| review.phase() == Phase::AwaitingRemovals) else {
             return Ok(());
         };
         if self.options.offline || !loaded.account.is_complete() {
@@ -244,9 +274,15 @@ impl Session {
             });
         let needs = needs.collect();
         self.deepen(loaded, &needs).await?;
-        if review.verify(loaded.facts()) {
-            self.keep_review(&loaded.account, &review)?;
-            loaded.policy = self.policy_file.read()?.into();
+        let rows = review.proven_gone(loaded.facts());
+        if !rows.is_empty() {
+            let read_at = loaded.account.read_at;
+            self.keep_step(
+                &loaded.account,
+                &review.id,
+                ReviewStep::ProvenGone { rows, read_at },
+            )?;
+            self.recall_into(loaded)?;
         }
         Ok(())
     }

@@ -7,10 +7,9 @@ use super::Session;
 use super::data::find_secret;
 use crate::account::Account;
 use crate::error::{Error, Result};
-use crate::facts::Inputs;
 use crate::plan::TaskKind;
 use crate::roster::{Entry as Person, Roster, Status};
-use crate::store::journal::{Entry, Journal};
+use crate::store::journal::Entry;
 use crate::store::keyring::Slot;
 use crate::store::{Directory, Profiles, Run};
 use crate::{sources, text};
@@ -88,17 +87,6 @@ impl Session {
         Ok(roster)
     }
 
-    /// For checks that go on without the directory, and say that it could not be read.
-    pub async fn add_directory(&self, inputs: &mut Inputs, account: &Account) {
-        if !self.has_directory() {
-            return;
-        }
-        match self.read_directory(account).await {
-            Ok(roster) => inputs.set_roster(roster, text::day(Timestamp::now())),
-            Err(error) => inputs.directory_failure = Some(error.message),
-        }
-    }
-
     pub fn awaits_unassignment(&self, account: &Account) -> Result<bool> {
         Ok(self
             .history(&account.id)?
@@ -114,7 +102,7 @@ impl Session {
             return Ok(());
         }
         let people = roster.entries_by_address(text::day(Timestamp::now()));
-        let mut journal = Journal::open(&self.home, &account.id, account.caller_name())?;
+        let mut journal = self.open_journal(account)?;
         let mut closings = Vec::new();
         for run in &journal.history.runs {
             for (task, address) in unassignments(run) {
@@ -130,7 +118,7 @@ impl Session {
         for (run, entry) in closings {
             journal.append(run, entry)?;
         }
-        Ok(())
+        journal.write_records(&self.folder_to_write(&account.id)?)
     }
 
     /// Stores nothing until the directory has been read.

@@ -55,10 +55,11 @@ impl Diagnosis {
 impl Session {
     /// What can be said without a request.
     pub fn diagnose_setup(&self) -> Vec<Diagnosis> {
-        let mut diagnoses = vec![
-            self.diagnose_profile(),
-            Diagnosis::ok("policy", self.policy_file.describe()),
-        ];
+        let policy = match self.likely_folder() {
+            Ok(folder) => Diagnosis::ok("policy", folder.describe()),
+            Err(error) => Diagnosis::failed("policy", error.full()),
+        };
+        let mut diagnoses = vec![self.diagnose_profile(), policy];
         if let Some(client) = &self.client {
             let origin = format!("from {}", self.origin);
             diagnoses.push(Diagnosis::ok("credentials", origin));
@@ -123,6 +124,12 @@ impl Session {
         }
         diagnoses.push(self.diagnose_quota());
         diagnoses.push(self.diagnose_journal(account));
+        diagnoses.push(
+            match loaded.folder.ensure_unrivalled(loaded.facts().today()) {
+                Ok(()) => Diagnosis::ok("folder", loaded.folder.path().display()),
+                Err(error) => Diagnosis::warning("folder", error.full()),
+            },
+        );
         diagnoses
     }
 

@@ -7,16 +7,15 @@ use itertools::Itertools;
 
 use super::outlook::Outlook;
 use super::{Session, open_tasks};
-use crate::checks::{CHANGE_REVIEW, Check, CommonCause, SCHEDULED_CHECK, by_cause};
+use crate::checks::{Check, CommonCause, by_cause};
 use crate::error::Result;
+use crate::export::documents;
 use crate::export::documents::Tally;
-use crate::export::schedules::CronContext;
-use crate::export::{documents, schedules};
+use crate::export::schedules::{CronContext, WorkflowContext};
 use crate::facts::Facts;
 use crate::plan::Document;
-use crate::policy::{Day, Edit, Policy, Setting};
-use crate::store::{Progress, files};
-use crate::text;
+use crate::policy::Day;
+use crate::store::{AccountFolder, Progress, RecordKind, files, repository_root};
 
 /// How many open findings each check of the pass has.
 fn open_counts(facts: Facts) -> BTreeMap<Check, usize> {
@@ -54,61 +53,69 @@ pub fn tallies(before: &BTreeMap<Check, usize>, after: &BTreeMap<Check, usize>) 
 }
 
 impl Session {
-    /// Writes a document into `folder`, or beside the policy, and notes in the policy that it
+    /// Writes a document into `target`, or beside the policy, and notes in the policy that it
     /// exists.
     pub fn save(
         &self,
         facts: Facts,
         document: Document,
-        folder: Option<&Path>,
-    ) -> Result<(Vec<PathBuf>, Policy)> {
-        let folder = folder.unwrap_or(self.policy_file.folder());
-        let mut names = Vec::new();
-        let mut paths = Vec::new();
-        for (name, contents) in self.render_document(facts, document)? {
-            let path = folder.join(name);
-            files::write(&path, contents)?;
-            names.push(name);
-            paths.push(path);
-        }
-        let edits = record_in_policy(facts, document, &names);
-        let policy = self.decide(&facts.account.id, &edits)?;
-        Ok((paths, policy))
+        target: Option<&Path>,
+    ) -> Result<Vec<PathBuf>> {
+        let folder = self.folder_to_write(&facts.account.id)?;
+        let paths =
+            self.write_document(facts, document, &folder, target.unwrap_or(folder.path()))?;
+        let by = facts.account.caller_name();
+        folder.edit_policy(|policy| Ok(document.noted_in(policy, &by, Day(facts.today()))))?;
+        Ok(paths)
     }
 
-    /// The name and the contents of each of a document's files.
-    fn render_document(
+    pub(super) fn write_document(
         &self,
         facts: Facts,
         document: Document,
-    ) -> Result<Vec<(&'static str, String)>> {
+        folder: &AccountFolder,
+        target: &Path,
+    ) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        let contents = self.render_document(facts, document, folder)?;
+        for (name, contents) in document.file_names().iter().zip(contents) {
+            let path = target.join(name);
+            folder.write(&path, contents)?;
+            paths.push(path);
+        }
+        Ok(paths)
+    }
+
+    /// The contents of each of a document's files, in the order of their names.
+    pub(super) fn render_document(
+        &self,
+        facts: Facts,
+        document: Document,
+        folder: &AccountFolder,
+    ) -> Result<Vec<String>> {
         let program = std::env::current_exe().unwrap_or("fivekeep".into());
-        let policy = std::path::absolute(&self.policy_file.path)
-            .map_err(|error| files::cannot_read(&self.policy_file.path, error))?;
+        let policy = std::path::absolute(&folder.policy)
+            .map_err(|error| files::cannot_read(&folder.policy, error))?;
         let cron = CronContext {
             program: &program,
             profile: &self.name,
             policy: &policy,
             has_directory: self.profile.directory.is_some(),
         };
+        let beside = policy.parent().unwrap_or(&policy);
+        let root = repository_root(beside).unwrap_or(beside);
+        let workflows = WorkflowContext {
+            folder: beside.strip_prefix(root).unwrap_or(Path::new("")),
+            directory: self.profile.directory.as_ref(),
+        };
         Ok(match document {
-            Document::ChangeReview => {
-                let sql = documents::change_review(&self.warehouse_or_guess(facts.account))?;
-                vec![("fivetran-change-review.sql", sql)]
-            }
-            Document::ScheduledCheck => vec![
-                (
-                    "fivetran-check.yml",
-                    schedules::check_workflow(self.profile.directory.as_ref()),
-                ),
-                ("fivetran-check.cron", cron.check()?),
-            ],
-            Document::ScheduledExpiry => vec![
-                ("fivetran-expiry.yml", schedules::expiry_workflow()),
-                ("fivetran-expiry.cron", cron.expiry()?),
-            ],
-            Document::AccessWorkflow => vec![("fivetran-access.yml", schedules::access_workflow())],
-            Document::Rules => vec![("fivetran-rules.md", documents::rules(facts)?)],
+            Document::ChangeReview => vec![documents::change_review(
+                &self.warehouse_or_guess(facts.account),
+            )?],
+            Document::ScheduledCheck => vec![workflows.check()?, cron.check()?],
+            Document::ScheduledExpiry => vec![workflows.expiry()?, cron.expiry()?],
+            Document::AccessWorkflow => vec![workflows.access()?],
+            Document::Rules => vec![documents::rules(facts)?],
         })
     }
 
@@ -123,28 +130,7 @@ impl Session {
         };
         let left = causes.iter().map(line).collect_vec();
         let report = documents::pass_report(facts, minutes, &tallies, &outlook.verdict(), &left)?;
-        let folder = self.home.account(&facts.account.id).join("records");
-        let path = folder.join(format!("pass-{}.md", text::day(facts.now)));
-        files::write(&path, report)?;
-        Ok(path)
-    }
-}
-
-/// The edits by which the policy shows that a document was saved.
-fn record_in_policy(facts: Facts, document: Document, file_names: &[&str]) -> Vec<Edit> {
-    let today = Day(text::day(facts.now));
-    let attest = |what| {
-        let note = format!("saved as {}", text::list(file_names));
-        Edit::attest(what, &facts.account.caller_name(), today, &note)
-    };
-    match document {
-        Document::ChangeReview => attest(CHANGE_REVIEW),
-        Document::ScheduledCheck => attest(SCHEDULED_CHECK),
-        Document::AccessWorkflow => attest("access-workflow"),
-        Document::ScheduledExpiry => attest("scheduled-expiry"),
-        Document::Rules => {
-            let adopted = facts.policy.adopted.unwrap_or(today);
-            vec![Edit::set(&["adopted"], Setting::Day(adopted))]
-        }
+        let folder = self.folder_to_write(&facts.account.id)?;
+        folder.add_record(RecordKind::Documents, "pass.md", report)
     }
 }

@@ -18,7 +18,7 @@ use crate::fivetran::{
 use crate::plan::{Exposure, Proof, Protections, Task, remaining_access};
 use crate::policy::Day;
 use crate::store::journal::{Entry, History, Journal};
-use crate::store::{Observed, Run, files};
+use crate::store::{Observed, RecordKind, Run, files};
 use crate::text;
 
 #[derive(Clone, Debug)]
@@ -51,13 +51,21 @@ impl Departure {
 pub(super) struct FollowUp {
     pub departures: Vec<Departure>,
     pub idp_request: Option<PathBuf>,
+    /// Why a document could not be written into the account's folder.
+    pub unsaved: Option<Error>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Occasion {
+    RunEnded,
+    Later,
 }
 
 /// A file's name has at most 255 bytes, and an address may have 254. The record's numbers already
 /// make its name unique.
 fn in_file_name(address: &str) -> String {
     let mut slug = text::slug(address);
-    slug.truncate(slug.floor_char_boundary(200));
+    slug.truncate(slug.floor_char_boundary(180));
     slug
 }
 
@@ -97,7 +105,7 @@ fn landed_removals(run: &Run, history: &History, account: &Account) -> Vec<Entry
     let mut entries = Vec::new();
     for intent in run
         .in_doubt()
-        .filter(|intent| leavers.contains(&intent.change.subject()))
+        .filter(|intent| run.is_own && leavers.contains(&intent.change.subject()))
     {
         if let Some(outcome) = verify::landed(intent, account, history, Timestamp::now()) {
             let after = Box::new(Observed::of(&intent.change, account));
@@ -142,6 +150,7 @@ impl Session {
         journal: &mut Journal,
         number: u32,
         loaded: &Loaded,
+        occasion: Occasion,
     ) -> Result<FollowUp> {
         let account = &loaded.account;
         let protections =
@@ -149,7 +158,9 @@ impl Session {
         for entry in landed_removals(journal.run(number)?, &journal.history, account) {
             journal.append(number, entry)?;
         }
-        for entry in proofs(journal.run(number)?, account, &protections) {
+        let proofs = proofs(journal.run(number)?, account, &protections);
+        let is_news = occasion == Occasion::RunEnded || !proofs.is_empty();
+        for entry in proofs {
             journal.append(number, entry)?;
         }
 
@@ -158,19 +169,25 @@ impl Session {
         let mut follow_up = FollowUp {
             departures: Vec::new(),
             idp_request: None,
+            unsaved: None,
         };
         for leaver in run.leavers() {
             let email = leaver.user.email.clone();
             let remaining = remaining_access(account, leaver, &protections);
             let count = follow_up.departures.len() + 1;
-            let record = folder.join(format!(
-                "run-{number}-offboarding-{count}-{}.md",
-                in_file_name(&email)
-            ));
-            files::write(
-                &record,
-                documents::offboarding(run, leaver, &remaining, Timestamp::now())?,
-            )?;
+            let name = format!("offboarding-{count}-{}.md", in_file_name(&email));
+            let document = documents::offboarding(run, leaver, &remaining, Timestamp::now())?;
+            // This machine's copy is always the latest. The folder gains one whenever there is
+            // news.
+            let record = folder.join(format!("run-{number}-{name}"));
+            files::write(&record, &document)?;
+            if is_news
+                && let Err(error) = loaded
+                    .folder
+                    .add_record(RecordKind::Documents, &name, document)
+            {
+                follow_up.unsaved = Some(error);
+            }
             follow_up.departures.push(Departure {
                 email,
                 remaining,
@@ -188,13 +205,10 @@ impl Session {
     }
 
     /// Follows up every run with loose ends against a fresh read.
-    pub async fn follow_up(&self, loaded: &mut Loaded) -> Result<(History, Vec<Departure>)> {
-        let history = self.history(&loaded.account.id)?;
-        if !history.runs.iter().any(has_loose_ends)
-            || self.options.offline
-            || !loaded.account.is_complete()
-        {
-            return Ok((history, Vec::new()));
+    pub async fn follow_up(&self, loaded: &mut Loaded) -> Result<Vec<Departure>> {
+        let is_due = loaded.history().runs.iter().any(has_loose_ends);
+        if !is_due || self.options.offline || !loaded.account.is_complete() {
+            return Ok(Vec::new());
         }
         let (journal, loose) = self.open_loose_ends(loaded).await?;
         self.follow_up_runs(journal, &loose, loaded)
@@ -206,12 +220,11 @@ impl Session {
         loaded: &mut Loaded,
         id: &str,
         note: &str,
-    ) -> Result<(History, Vec<Departure>)> {
+    ) -> Result<Vec<Departure>> {
         let (mut journal, loose) = self.open_loose_ends(loaded).await?;
         if let Some(Exposure { lake, secret, .. }) = close(&mut journal, id, note, &loaded.account)?
         {
             self.date_regeneration(loaded, &lake, secret, Day(text::day(Timestamp::now())))?;
-            loaded.policy = self.policy_file.read()?.into();
         }
         self.follow_up_runs(journal, &loose, loaded)
     }
@@ -219,7 +232,8 @@ impl Session {
     /// Reads their leavers in full. Gives the journal, and the numbers of the runs with loose ends.
     async fn open_loose_ends(&self, loaded: &mut Loaded) -> Result<(Journal, Vec<u32>)> {
         self.client()?;
-        let history = self.history(&loaded.account.id)?;
+        self.folder_to_write(&loaded.account.id)?;
+        let history = loaded.history().clone();
         let loose = history
             .runs
             .iter()
@@ -236,7 +250,7 @@ impl Session {
         if !unlisted.is_empty() {
             fivetran::refresh(self.client()?, Arc::make_mut(&mut loaded.account), unlisted).await?;
         }
-        let journal = Journal::open(&self.home, &loaded.account.id, loaded.account.caller_name())?;
+        let journal = self.open_journal(&loaded.account)?;
         Ok((journal, loose.iter().map(|run| run.number).collect()))
     }
 
@@ -244,13 +258,16 @@ impl Session {
         &self,
         mut journal: Journal,
         runs: &[u32],
-        loaded: &Loaded,
-    ) -> Result<(History, Vec<Departure>)> {
+        loaded: &mut Loaded,
+    ) -> Result<Vec<Departure>> {
         let mut departures = Vec::new();
         for run in runs {
-            departures.extend(self.follow_up_run(&mut journal, *run, loaded)?.departures);
+            let follow_up = self.follow_up_run(&mut journal, *run, loaded, Occasion::Later)?;
+            departures.extend(follow_up.departures);
         }
-        Ok((journal.history, departures))
+        journal.write_records(&loaded.folder)?;
+        self.recall_into(loaded)?;
+        Ok(departures)
     }
 }
 
@@ -262,10 +279,11 @@ fn close(
     account: &Account,
 ) -> Result<Option<Exposure>> {
     let runs = &journal.history.runs;
-    let Some(OpenTask { task, .. }) = open_tasks(runs)
-        .into_iter()
-        .find(|open| open.id == id.trim())
-    else {
+    let named = id.trim().rsplit_once('.').and_then(|(run, number)| {
+        let mut open = journal.history.find_named(run).ok()?.open_tasks();
+        open.find(|(position, _)| number.parse() == Ok(position + 1))
+    });
+    let Some(task) = named.map(|(_, task)| task.clone()) else {
         return Err(Error::input(format!("there is no open task {id}"))
             .hint("`fivekeep tasks` lists them."));
     };

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::account::{Account, Grants, Roles, Scope, TEAM_MANAGER, Tier, Typed, User, UserId};
+use crate::account::{Grants, Roles, Scope, TEAM_MANAGER, Tier, Typed, User, UserId};
 use crate::checks::Check;
 use crate::error::{Error, Result};
 use crate::facts::Facts;
@@ -29,7 +29,8 @@ pub fn onboarding(facts: Facts, email: &str, name: &str, wish: &PlacementWish) -
             "\"{email}\" is not an e-mail address"
         )));
     }
-    if let Some(existing) = facts.account.users_with_address(email).next() {
+    let mut existing = facts.account.users_with_address(email);
+    if let Some(existing) = existing.find(|user| facts.has_left(user).is_none()) {
         let error = Error::input(format!("{} is already in the account", existing.email));
         return Err(error.hint("`fivekeep move` changes their access."));
     }
@@ -57,7 +58,7 @@ pub fn relocation(
     let account = facts.account;
     let user = account.find_user(user, Typed::Whole)?;
     let successor = successor
-        .map(|name| find_successor(account, name, std::slice::from_ref(&user.id)))
+        .map(|name| find_successor(facts, name, std::slice::from_ref(&user.id)))
         .transpose()?;
     let (placement, mut cautions) = wish.resolve(facts, &user.email)?;
 
@@ -84,8 +85,12 @@ pub fn relocation(
 }
 
 /// Someone who stays, and can log in.
-pub fn find_successor(account: &Account, name: &str, leavers: &[UserId]) -> Result<UserId> {
-    let successor = account.find_user(name, Typed::Whole)?;
+pub fn find_successor(facts: Facts, name: &str, leavers: &[UserId]) -> Result<UserId> {
+    let successor = facts.account.find_user(name, Typed::Whole)?;
+    if let Some(why) = facts.has_left(successor) {
+        let message = format!("{} cannot take over, and {why}", successor.email);
+        return Err(Error::input(message).hint(format!("{}.", why.way_out())));
+    }
     if leavers.contains(&successor.id) || successor.suspended {
         return Err(Error::input(format!(
             "{} cannot take over: they are leaving, or suspended",

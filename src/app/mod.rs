@@ -12,11 +12,14 @@ mod documents;
 mod everyday;
 mod evidence;
 mod follow_up;
+mod gather;
+mod init;
 mod joining;
 mod kept_read;
 mod lakes;
 mod login;
 mod lookup;
+mod memory;
 mod outlook;
 mod planning;
 mod reading;
@@ -28,9 +31,7 @@ mod status;
 mod undo;
 mod verify;
 
-pub use access::{
-    AccessOrWhyNot, AccessRequest, AccessUpdate, Removals, follow_access_file, read_access_file,
-};
+pub use access::{AccessOrWhyNot, AccessRequest, Removals, follow_access_file, read_access_file};
 pub use access_review::{Handout, hand_out, last_closed};
 pub use analysis::{Analysis, Outdated, Staging};
 pub use apply::{IfQuotaShort, NewSecret, Report, Shortfall, Update};
@@ -43,6 +44,8 @@ pub use everyday::{
     Everyday, NO_EXPIRY, ending, endings_due, fitting_teams, grant, remaining_paths, team_creation,
 };
 pub use follow_up::{Departure, OpenTask, open_tasks};
+pub use gather::{Loaded, Memory};
+pub use init::Workflows;
 pub use joining::{PlacementWish, onboarding, relocation};
 pub use lakes::{DEMO_PAIR, LakeVerdict, catalog_of, lake_losses};
 pub use login::Keep;
@@ -54,7 +57,8 @@ pub use requests::{
     webhook_deletions,
 };
 pub use review::{
-    Approval, Decisions, Kept, OperationGroup, OperationState, OwnDiff, Review, outcome,
+    AccessFileUpdate, Approval, Decisions, Kept, OperationGroup, OperationState, OwnDiff, Review,
+    outcome,
 };
-pub use session::{Loaded, Options, Session};
+pub use session::{Options, Session};
 pub use status::{CostGlance, DueKind, due, figures};

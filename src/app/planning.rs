@@ -8,13 +8,12 @@ use jiff::Timestamp;
 use super::access::takes_from_many;
 use super::review::Note;
 use super::{Freshness, Loaded, Request, Review, Session, joining, verify};
-use crate::account::{Account, Need, Object};
-use crate::checks::Check;
+use crate::account::{Account, Need};
+use crate::checks::{Check, Input};
 use crate::error::{Error, Result};
-use crate::facts::{Facts, Inputs};
+use crate::facts::Facts;
 use crate::fivetran;
 use crate::plan::{Compiled, Draft, Ids, Plan, Staged};
-use crate::roster::Leavers;
 use crate::store::journal::History;
 use crate::store::{Observed, Run};
 
@@ -35,18 +34,19 @@ impl Session {
         self.client()?;
         let mut loaded = self.load_outline().await?;
         if loaded.account.id == plan.account && loaded.account.is_complete() {
-            let history = self.history(&plan.account)?;
-            let needs = needs_of(&plan, history.run_of(&plan), &loaded.account);
+            let needs = needs_of(&plan, loaded.history().run_of(&plan), &loaded.account);
             self.deepen(&mut loaded, &needs).await?;
         }
-        self.review_on(plan, loaded)
+        self.review_on(plan, loaded).await
     }
 
-    pub async fn review_draft(&self, draft: &Draft, leavers: Leavers) -> Result<Review> {
+    /// `known` is the reading on which it was staged, with any roster that was given.
+    pub async fn review_draft(&self, draft: &Draft, known: &Loaded) -> Result<Review> {
         let mut loaded = self.read_for_planning().await?;
+        loaded.adopt_leavers_of(known);
         self.deepen(&mut loaded, &draft.needs()).await?;
-        let compile = |facts: Facts| Ok((draft.compile(facts, &draft.title()), Vec::new()));
-        let mut review = self.plan_on(loaded, leavers, compile).await?;
+        let compile = |facts: Facts| Ok((knowingly(draft, facts, &draft.title()), Vec::new()));
+        let mut review = self.plan_on(loaded, compile).await?;
         let mut findings = draft.operations.iter().filter_map(Staged::finding);
         if findings.any(|finding| finding.check == Check::AccessDiffers) {
             review.notes.extend(takes_from_many(
@@ -65,15 +65,19 @@ impl Session {
         unfinished: Unfinished,
     ) -> Result<Review> {
         let mut loaded = self.read_for_request(request).await?;
-        let history = self.history(&loaded.account.id)?;
+        let history = loaded.history().clone();
         let compile = |facts: Facts| {
             let resolved = request.resolve(facts)?;
             let notes = resolved.cautions.into_iter().map(Note::Caution).collect();
-            Ok((resolved.draft.compile(facts, &request.title()), notes))
+            Ok((knowingly(&resolved.draft, facts, &request.title()), notes))
         };
 
         let mut others = Vec::new();
-        let cut_off = history.runs.iter().rev().filter(|run| run.is_cut_off());
+        let cut_off = history
+            .runs
+            .iter()
+            .rev()
+            .filter(|run| run.is_own && run.is_cut_off());
         for run in cut_off.filter(|_| unfinished == Unfinished::Resume) {
             let needs = needs_of(&run.plan, Some(run), &loaded.account);
             self.deepen(&mut loaded, &needs).await?;
@@ -81,7 +85,7 @@ impl Session {
             let asked: Result<Planned> = compile(loaded.facts().with(&start));
             let is_the_same = asked.is_ok_and(|(asked, _)| asked.plan.means_the_same_as(&run.plan));
             if is_the_same && !history.is_overtaken(run) {
-                return self.review_on(run.plan.clone(), loaded);
+                return self.review_on(run.plan.clone(), loaded).await;
             }
             others.push(Note::UnfinishedRun {
                 number: run.number,
@@ -90,17 +94,11 @@ impl Session {
         }
 
         request.ensure_means_no_namesake(&loaded.account, &history)?;
-        // The directory is as much to read as the account, so a small request does without it.
-        let mut known = Inputs::default();
         if request.is_about_everything() {
-            self.add_directory(&mut known, &loaded.account).await;
+            self.add_directory(&mut loaded).await;
         }
-        let unread = known
-            .directory_failure
-            .map(|why| format!("Leavers are not known: {why}"));
-        others.extend(unread.map(Note::Caution));
         let mut review = self
-            .plan_on(loaded, known.leavers, compile)
+            .plan_on(loaded, compile)
             .await
             .map_err(|error| with_notes(error, &others))?;
         review.notes.extend(others);
@@ -127,6 +125,7 @@ impl Session {
     pub(super) async fn read_for_planning(&self) -> Result<Loaded> {
         self.client()?;
         let loaded = self.load_outline().await?;
+        loaded.folder.ensure_unrivalled(loaded.facts().today())?;
         ensure_complete(&loaded.account)?;
         Ok(loaded)
     }
@@ -135,36 +134,28 @@ impl Session {
     pub(super) async fn plan_on(
         &self,
         mut loaded: Loaded,
-        leavers: Leavers,
         compile: impl Fn(Facts) -> Result<Planned>,
     ) -> Result<Review> {
-        let mut inputs = Inputs {
-            leavers,
-            ..Inputs::default()
-        };
-
         loop {
-            let (compiled, notes) = compile(Facts {
-                inputs: &inputs,
-                ..loaded.facts()
-            })?;
+            let (compiled, notes) = compile(loaded.facts())?;
             let mut needs = needs_of(&compiled.plan, None, &loaded.account);
             needs.extend(compiled.plan.needs_for_managers(&loaded.account));
-            if self.deepen(&mut loaded, &needs).await? {
+            if self.deepen(&mut loaded, &needs).await?
+                || self.ask_directory(&compiled.plan, &mut loaded).await
+            {
                 continue;
             }
             // An offboarding's record says what else the leaver created, and what their connections
             // cost.
-            if !compiled.plan.leavers.is_empty() && inputs.installations.is_empty() {
-                inputs.installations = fivetran::installations(self.client()?).await;
+            if !compiled.plan.leavers.is_empty() && loaded.inputs().installations.is_empty() {
+                loaded.set_installations(fivetran::installations(self.client()?).await);
                 let usage = self.usage_or_why_not(Freshness::Cached).await;
-                inputs.usage = usage.map(|usage| usage.map(Arc::new));
+                loaded.set_usage(usage.map(|usage| usage.map(Arc::new)));
                 continue;
             }
 
-            let mut cautions = joining::beyond_jobs(&compiled, loaded.facts());
-            cautions.extend(gains_of_leavers(&compiled, &inputs.leavers));
-            let mut review = self.review_on(compiled.plan, loaded)?;
+            let cautions = joining::beyond_jobs(&compiled, loaded.facts());
+            let mut review = self.review_on(compiled.plan, loaded).await?;
             review.left_out = compiled.left_out;
             review.notes.extend(notes);
             review.notes.extend(cautions.into_iter().map(Note::Caution));
@@ -175,34 +166,30 @@ impl Session {
         }
     }
 
-    fn review_on(&self, plan: Plan, loaded: Loaded) -> Result<Review> {
-        let history = self.history(&loaded.account.id)?;
-        Review::new(
-            plan,
-            loaded,
-            &history,
-            self.policy_file.describe(),
-            Timestamp::now(),
-        )
+    /// The directory is as much to read as the account, so it is asked only about a plan that gives
+    /// something. False if that was not needed, or has been done.
+    async fn ask_directory(&self, plan: &Plan, loaded: &mut Loaded) -> bool {
+        let is_due =
+            self.has_directory() && !loaded.inputs().has(Input::Roster) && plan.gives_anything();
+        if is_due {
+            self.add_directory(loaded).await;
+        }
+        is_due
+    }
+
+    async fn review_on(&self, plan: Plan, mut loaded: Loaded) -> Result<Review> {
+        self.ask_directory(&plan, &mut loaded).await;
+        loaded.folder.ensure_unrivalled(loaded.facts().today())?;
+        Review::new(plan, loaded, Timestamp::now())
     }
 }
 
-/// A warning for each leaver who would gain something.
-fn gains_of_leavers(compiled: &Compiled, leavers: &Leavers) -> BTreeSet<String> {
-    let mut warnings = BTreeSet::new();
-    for shift in &compiled.plan.access_diff {
-        if !shift.gained.is_empty()
-            && let Object::User(id) = &shift.who
-            && let Some(user) = compiled.after.users.get(id)
-            && let Some(left) = leavers.about(user)
-        {
-            warnings.insert(format!(
-                "{} {left}, and this gives them access.",
-                user.email
-            ));
-        }
-    }
-    warnings
+/// Compiles what a person has just asked for. Its review tells them of each revocation that it
+/// reverses, so it may reverse them all.
+fn knowingly(draft: &Draft, facts: Facts, title: &str) -> Compiled {
+    let mut compiled = draft.compile(facts, title);
+    compiled.plan.allow_reversals(facts, |_| true);
+    compiled
 }
 
 pub(super) fn ensure_complete(account: &Account) -> Result<()> {

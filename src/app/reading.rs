@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::kept_read::Extent;
 use super::planning::ensure_complete;
 use super::{Loaded, Session};
-use crate::account::{Account, ConnectionId, Gap, Need, Source};
+use crate::account::{Account, AccountId, ConnectionId, Gap, Need, Source};
 use crate::error::Result;
 use crate::fivetran::{
     Client, Failure, Part, {self},
@@ -32,8 +32,7 @@ impl Session {
     /// The outline afresh or, offline, the whole account from the cache.
     pub async fn load_outline(&self) -> Result<Loaded> {
         if self.options.offline {
-            let policy = self.policy_file.read()?;
-            return self.with_policy(self.cached_or_refuse()?, policy);
+            return self.gather(self.cached_or_refuse()?);
         }
         let mut loaded = self.read_outline(|_| {}).await?;
         self.look_up(&mut loaded, Need::Administrators).await?;
@@ -56,12 +55,14 @@ impl Session {
 
     async fn read_outline(&self, show: impl Fn(&Account)) -> Result<Loaded> {
         let client = self.client()?;
-        let policy = self.policy_file.read()?;
-        let has_teams = policy.teams.or(self.baseline_has_no_teams.then_some(false));
+        // Which policy it is depends on the account. One that cannot be read is reported below.
+        let policys_word = |id: &AccountId| self.folder(id).ok()?.read_policy().ok()?.teams;
+        let has_teams =
+            |id: &AccountId| policys_word(id).or(self.baseline_has_no_teams.then_some(false));
         let outline = fivetran::outline(client, has_teams, show);
         let mut account = unless_stopped(client, outline).await??;
         if account.teams_refused
-            && policy.teams.is_none()
+            && policys_word(&account.id).is_none()
             && self
                 .cached()
                 .is_some_and(|earlier| !earlier.teams.is_empty())
@@ -71,7 +72,7 @@ impl Session {
             account.teams_refused = false;
             account.gaps.insert(Source::Teams, Gap::Failed(why.into()));
         }
-        self.with_policy(account, policy)
+        self.gather(account)
     }
 
     /// Reads what a question needs. What cannot be read becomes a gap, for the answer to own up to.

@@ -192,7 +192,7 @@ impl Request {
                     operations.extend(hand_overs(
                         facts,
                         &leavers,
-                        &find_successor(facts.account, name, &leavers)?,
+                        &find_successor(facts, name, &leavers)?,
                     ));
                 }
                 if *delete_webhooks {

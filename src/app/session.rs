@@ -1,29 +1,25 @@
 //! One profile at work: its files and its client.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use jiff::Timestamp;
 use secrecy::SecretString;
 
-use crate::account::{Account, AccountId};
+use super::memory::KnownHistory;
+use crate::account::{Account, Caller};
 use crate::error::{Error, Result};
-use crate::facts::Facts;
 use crate::fivetran::{
-    Client, DEFAULT_URL, Failure, Mode, {self},
+    Client, DEFAULT_URL, Failure, Mode, Part, {self},
 };
-use crate::policy::{Edit, Policy};
 use crate::sources::DayOrder;
 use crate::store::credentials::Credentials;
-use crate::store::journal::{
-    History, {self},
-};
-use crate::store::{Directory, Home, PolicyFile, Profile, Profiles, cache};
+use crate::store::{Directory, Home, Profile, Profiles, Written, cache};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub profile: Option<String>,
     pub policy: Option<PathBuf>,
+    /// A file that `policy` names is created at the first decision, if it is not there.
+    pub may_create_policy: bool,
     pub read_only: bool,
     pub offline: bool,
     pub demo: bool,
@@ -35,7 +31,10 @@ pub struct Session {
     /// The profile's name.
     pub name: String,
     pub profile: Profile,
-    pub policy_file: PolicyFile,
+    /// Where the search for the account's folder starts.
+    pub working_folder: PathBuf,
+    pub written: Written,
+    pub(super) known_history: KnownHistory,
     pub options: Options,
     /// `None` offline, and until credentials are found.
     pub client: Option<Client>,
@@ -49,23 +48,6 @@ pub struct Session {
     pub demo_directory: Option<(Directory, SecretString)>,
 }
 
-/// An account with the policy that goes with it.
-#[derive(Clone, Debug, Default)]
-pub struct Loaded {
-    pub account: Arc<Account>,
-    pub policy: Arc<Policy>,
-}
-
-impl Loaded {
-    pub fn facts(&self) -> Facts<'_> {
-        self.facts_at(Timestamp::now())
-    }
-
-    pub fn facts_at(&self, now: Timestamp) -> Facts<'_> {
-        Facts::new(&self.account, &self.policy, now)
-    }
-}
-
 impl Session {
     pub fn open(home: Home, options: Options) -> Result<Self> {
         let profiles = Profiles::read(&home)?;
@@ -75,21 +57,13 @@ impl Session {
             .or(profiles.default.clone())
             .unwrap_or("default".into());
         let profile = profiles.profiles.get(&name).cloned().unwrap_or_default();
-        let policy_file = match options.policy.clone().or(profile.policy.clone()) {
-            Some(path) => PolicyFile {
-                path,
-                required: true,
-            },
-            None => PolicyFile {
-                path: "fivekeep.toml".into(),
-                required: false,
-            },
-        };
         Ok(Self {
             home,
             name,
             profile,
-            policy_file,
+            working_folder: std::env::current_dir().unwrap_or_default(),
+            written: Written::default(),
+            known_history: KnownHistory::default(),
             options,
             client: None,
             origin: String::new(),
@@ -136,6 +110,7 @@ impl Session {
             ..self.options.clone()
         };
         let mut session = Self::open(self.home.clone(), options)?;
+        session.working_folder.clone_from(&self.working_folder);
         if session.options.offline {
             return Ok(session);
         }
@@ -208,14 +183,13 @@ impl Session {
         }
     }
 
-    pub fn with_policy(&self, account: Account, policy: Policy) -> Result<Loaded> {
-        policy
-            .ensure_for(&account)
-            .map_err(|error| error.about(self.policy_file.path.display()))?;
-        Ok(Loaded {
-            account: Arc::new(account),
-            policy: Arc::new(policy),
-        })
+    /// As `identify`, with the caller's address, for the jobs that sign something.
+    pub async fn identify_caller(&self) -> Result<Account> {
+        let mut account = self.identify().await?;
+        if matches!(account.caller, Caller::User(_)) && !self.options.offline {
+            fivetran::refresh(self.client()?, &mut account, [Part::Users]).await?;
+        }
+        Ok(account)
     }
 
     /// The account's id and name and the caller, for the jobs that need no more.
@@ -225,21 +199,5 @@ impl Session {
         } else {
             Ok(fivetran::identify(self.client()?).await?)
         }
-    }
-
-    pub fn history(&self, account: &AccountId) -> Result<History> {
-        journal::read(&self.home, account)
-    }
-
-    /// Records decisions, and has the profile remember the file so that they hold in any working
-    /// folder.
-    pub fn decide(&self, account: &AccountId, edits: &[Edit]) -> Result<Policy> {
-        let policy = self.policy_file.edit(account, edits)?;
-        if self.profile.policy.is_none() && !self.options.demo {
-            Profiles::update(&self.home, &self.name, |profile| {
-                profile.policy = std::path::absolute(&self.policy_file.path).ok();
-            })?;
-        }
-        Ok(policy)
     }
 }

@@ -104,7 +104,11 @@ pub fn due(facts: Facts, history: &History, reviews: &[AccessReview]) -> Vec<Due
     for run in history.runs.iter().filter(|run| run.is_interrupted()) {
         due.push(Due {
             kind: DueKind::Run,
-            what: format!("Run {} is unfinished", run.number),
+            what: if run.is_own {
+                format!("Run {} is unfinished", run.number)
+            } else {
+                format!("Run {} of {} is unfinished", run.number, run.by)
+            },
             is_late: true,
         });
     }

@@ -7,25 +7,24 @@ use super::review::Note;
 use super::{Review, Session, Unfinished, verify};
 use crate::account::{Holder, Need, Object};
 use crate::error::{Error, Result};
-use crate::facts::Facts;
+use crate::facts::{Facts, RevocationKind};
 use crate::plan::undo::{DeletedUsers, Reversal, Written};
 use crate::plan::{Change, ChangeStatus, LeftOut, Plan, Task};
-use crate::roster::Leavers;
 use crate::store::journal::History;
 use crate::store::{Observed, Run};
 
 impl Session {
-    /// The inverse of a run as a new plan, by default of the latest that is in force. Its notes say
-    /// what cannot come back.
+    /// The inverse of a run as a new plan, by default of this machine's latest that is in force.
+    /// Its notes say what cannot come back.
     pub async fn review_undo(
         &self,
-        number: Option<u32>,
+        name: Option<&str>,
         deleted_users: DeletedUsers,
         unfinished: Unfinished,
     ) -> Result<Review> {
         self.client()?;
         let history = self.history(&self.identify().await?.id)?;
-        let run = find(&history, number)?;
+        let run = find(&history, name)?;
         let reinvites = deleted_users == DeletedUsers::Reinvite && deletes_a_user(run);
         // A run that was undone without invitations can still be given those.
         if let Some(undo) = run.undone_by.and_then(|undo| history.run(undo))
@@ -39,7 +38,7 @@ impl Session {
 
         let mut others = Vec::new();
         for undo in history.runs.iter().rev() {
-            if undo.plan.undoes != Some(run.number) || !undo.is_interrupted() {
+            if undo.plan.undoes != Some(run.number) || !undo.can_be_resumed() {
                 continue;
             }
             let means_the_same =
@@ -57,7 +56,7 @@ impl Session {
         self.deepen(&mut loaded, &needs_to_undo(&history, run))
             .await?;
         let mut review = self
-            .plan_on(loaded, Leavers::NONE, |facts| {
+            .plan_on(loaded, |facts| {
                 Ok(reverse(&history, run, deleted_users, facts))
             })
             .await?;
@@ -66,18 +65,20 @@ impl Session {
     }
 }
 
-fn find(history: &History, number: Option<u32>) -> Result<&Run> {
+fn find<'a>(history: &'a History, name: Option<&str>) -> Result<&'a Run> {
     let is_undoable = |run: &&Run| {
-        let wrote = run.written().next().is_some() || run.in_doubt().next().is_some();
-        wrote && run.undone_by.is_none() && run.plan.undoes.is_none()
+        let wrote = run.written().next().is_some()
+            || run.in_doubt().next().is_some()
+            || !run.policy_edited.is_empty();
+        wrote && run.is_own && run.undone_by.is_none() && run.plan.undoes.is_none()
     };
-    let run = match number {
-        Some(number) => history.find_run(number),
+    let run = match name {
+        Some(name) => history.find_named(name),
         None => history
             .runs
             .iter()
             .rfind(is_undoable)
-            .ok_or_else(|| Error::input("there is no run to undo")),
+            .ok_or_else(|| Error::input("there is no run to undo on this machine")),
     };
     run.map_err(|error| error.hint("`fivekeep history` lists the runs of this account."))
 }
@@ -101,7 +102,7 @@ fn invites(plan: &Plan) -> bool {
 
 fn reverse(history: &History, run: &Run, deleted_users: DeletedUsers, facts: Facts) -> Planned {
     let mut writes = writes(history, run, facts);
-    let overtaken = overtaken(history, run, &writes, facts);
+    let overtaken = overtaken(&writes, facts);
     let gives_back_to_overtaken = |write: &mut Written| {
         overtaken.contains(&write.change.subject()) && undo_gives_a_role_back(&write.change, facts)
     };
@@ -111,6 +112,8 @@ fn reverse(history: &History, run: &Run, deleted_users: DeletedUsers, facts: Fac
         run: run.number,
         plan: &run.plan,
         writes: &writes,
+        policy_edited: &run.policy_edited,
+        leavers: run.leavers().collect(),
         deleted_users,
     };
     let mut compiled = reversal.compile(facts);
@@ -122,7 +125,26 @@ fn reverse(history: &History, run: &Run, deleted_users: DeletedUsers, facts: Fac
         });
     }
 
+    let later: BTreeSet<_> = history
+        .runs_after(run)
+        .iter()
+        .map(|run| &run.id.0)
+        .collect();
+    compiled
+        .plan
+        .allow_reversals(facts, |revocation| match revocation.kind {
+            RevocationKind::Run => !later.contains(&revocation.id),
+            RevocationKind::AccessReview => revocation.at <= run.began_at,
+        });
+
     let mut notes = Vec::new();
+    if !run.is_own {
+        notes.push(Note::Caution(format!(
+            "Run {} is known from a record in the account's folder, which anyone who can commit \
+             can write. It says that {} made it. Check what this undo gives.",
+            run.number, run.by
+        )));
+    }
     for write in &writes {
         if let Some(loss) = write.change.loss() {
             notes.push(Note::CannotBeUndone {
@@ -134,6 +156,7 @@ fn reverse(history: &History, run: &Run, deleted_users: DeletedUsers, facts: Fac
     // A run of which nothing can come back is not undone by an empty plan.
     if !compiled.plan.is_empty() || notes.is_empty() {
         compiled.plan.undoes = Some(run.number);
+        compiled.plan.undoes_id = Some(run.id.clone());
     }
     if deleted_users == DeletedUsers::StayGone
         && writes
@@ -148,8 +171,8 @@ fn reverse(history: &History, run: &Run, deleted_users: DeletedUsers, facts: Fac
 
 /// Undoing a later run may have brought a deleted team or user back under a new id.
 fn with_present_ids(history: &History, run: &Run, mut change: Change) -> Change {
-    for later in &history.runs {
-        if later.number > run.number && later.plan.undoes.is_some() {
+    for later in history.runs_after(run) {
+        if later.plan.undoes.is_some() {
             change = later.progress.ids.resolve(&change);
         }
     }
@@ -187,18 +210,9 @@ fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
     writes
 }
 
-/// The people who have since been offboarded, or have lost a role that the run gave them.
-fn overtaken(history: &History, run: &Run, writes: &[Written], facts: Facts) -> BTreeSet<Object> {
+/// The people who have since lost a role that the run gave them.
+fn overtaken(writes: &[Written], facts: Facts) -> BTreeSet<Object> {
     let mut people = BTreeSet::new();
-    for later in &history.runs {
-        if later.number > run.number && later.undone_by.is_none() {
-            people.extend(
-                later
-                    .leavers()
-                    .map(|leaver| Object::User(leaver.user.id.clone())),
-            );
-        }
-    }
     for Written { change, .. } in writes {
         let is_grant = matches!(
             change,

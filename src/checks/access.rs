@@ -1,39 +1,17 @@
 //! The account against its access file.
 
-use std::collections::BTreeSet;
-
 use super::problem::Problem;
 use crate::access_file::{AccessFile, Context, Mismatch};
 use crate::error::Result;
 use crate::facts::Facts;
-use crate::roster::Standing;
 
 impl Facts<'_> {
-    /// The addresses, in lower case, of those who were offboarded, whose last day has passed, or
-    /// whom the roster shows gone.
-    pub fn leavers(self) -> BTreeSet<String> {
-        let mut leavers = self.inputs.offboarded.clone();
-        for (address, note) in self.policy.people.iter() {
-            if note.end_date.is_some_and(|day| day.0 < self.today()) {
-                leavers.insert(address.clone());
-            }
-        }
-        if let Some(comparison) = self.comparison() {
-            leavers.extend(
-                comparison
-                    .users(Standing::Left)
-                    .map(|(user, _)| user.email.to_lowercase()),
-            );
-        }
-        leavers
-    }
-
     /// Runs `work` with all that an access file is held against.
     pub fn for_access_file<T>(self, work: impl FnOnce(Context) -> T) -> T {
         work(Context {
             account: self.account,
             policy: self.policy,
-            leavers: &self.leavers(),
+            has_left: &|id, address| !self.reasons_left(id, address).is_empty(),
         })
     }
 

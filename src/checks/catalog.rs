@@ -31,6 +31,7 @@ use crate::asset;
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Check {
+    LeaverHasAccess,
     RosterLeft,
     DormantUser,
     StaleInvitation,

@@ -39,7 +39,7 @@ pub use self::records::ACCESS_REVIEW;
 pub use self::savings::{Candidate, Savings, USE_IS_UNKNOWN};
 pub use self::step::Step;
 use crate::access_file::Mismatch;
-use crate::account::Object;
+use crate::account::{Account, Object};
 use crate::policy::Exception;
 
 #[derive(
@@ -82,6 +82,17 @@ pub struct FindingKey {
     pub object: Object,
     /// Tells apart findings about things that the account does not list.
     pub subject: String,
+}
+
+impl FindingKey {
+    /// Of a check's finding about the account as a whole.
+    pub fn of_account(check: Check, account: &Account) -> Self {
+        Self {
+            check,
+            object: Object::Account,
+            subject: account.name_of(&Object::Account),
+        }
+    }
 }
 
 impl Finding {

@@ -3,7 +3,7 @@
 use super::Severity;
 use super::problem::Problem;
 use crate::account::{Account, User};
-use crate::facts::Facts;
+use crate::facts::{Facts, WhyLeft};
 use crate::policy::Policy;
 use crate::text;
 
@@ -65,6 +65,23 @@ pub fn suspended(facts: Facts) -> Vec<Problem> {
     problems
 }
 
+/// Someone whom a roster or their last day shows gone is `roster-left` or `end-date` instead.
+pub fn leavers_with_access(facts: Facts) -> Vec<Problem> {
+    let account = facts.account;
+    let mut problems = Vec::new();
+    for user in account.users.values() {
+        let is_shut_out = user.suspended && user.has_api_key == Some(false);
+        if user.grants.is_empty() || is_shut_out {
+            continue;
+        }
+        if let Some(why @ WhyLeft::Offboarded(_)) = facts.has_left(user) {
+            let holds = account.describe_grants(&user.grants);
+            problems.push(Problem::user(user, format!("{why}, and has {holds}")));
+        }
+    }
+    problems
+}
+
 fn knows_logins(account: &Account) -> bool {
     account
         .users
@@ -95,7 +112,7 @@ impl Facts<'_> {
     pub fn is_away(self, user: &User) -> bool {
         let limits = &self.policy.thresholds;
         let is_idle_for = |days: u32| user.idle_days(self.now) >= Some(days.into());
-        if user.suspended || self.inputs.leavers.about(user).is_some() {
+        if user.suspended || self.has_left(user).is_some() {
             return true;
         }
         if user.invited {

@@ -100,6 +100,7 @@ fn apply_exceptions(facts: Facts, check: Check, findings: &mut [Finding]) {
 
 fn problems(check: Check, facts: Facts) -> Vec<Problem> {
     match check {
+        Check::LeaverHasAccess => people::leavers_with_access(facts),
         Check::DormantUser => people::dormant(facts),
         Check::StaleInvitation => people::stale_invitations(facts),
         Check::SuspendedUser => people::suspended(facts),

@@ -1,7 +1,7 @@
 //! What could be switched off, and what that would save in a usual month.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use itertools::Itertools;
 
@@ -90,7 +90,6 @@ struct Survey<'a> {
     copies: HashMap<Stream, String>,
     /// The most paid rows that a prod connection of each service has, with its name.
     largest_in_prod: HashMap<&'a str, (u64, String)>,
-    leavers: BTreeSet<String>,
 }
 
 impl<'a> Facts<'a> {
@@ -184,7 +183,6 @@ impl<'a> Survey<'a> {
             facts,
             copies: copies.collect(),
             largest_in_prod,
-            leavers: facts.leavers(),
         }
     }
 
@@ -218,9 +216,7 @@ impl<'a> Survey<'a> {
         }
         let creator = account.creator(connection);
         let has_left = match &creator {
-            Creator::User(user) => {
-                user.suspended || self.leavers.contains(&user.email.to_lowercase())
-            }
+            Creator::User(user) => user.suspended || self.facts.has_left(user).is_some(),
             other => matches!(other, Creator::Gone(_)),
         };
         if has_left {

@@ -1,11 +1,11 @@
-//! `export` and `plan --access`, and the offer to update the access file after a run.
+//! `export` and `plan --access`.
 
 use std::path::{Path, PathBuf};
 
 use super::connect::Context;
 use super::output::Answer;
 use super::{plan, terminal};
-use crate::app::{AccessRequest, Decisions, Removals, Report};
+use crate::app::{AccessRequest, Decisions, Removals};
 use crate::error::{Exit, Result};
 use crate::export::pull_request::Comment;
 use crate::store::files;
@@ -29,7 +29,7 @@ pub struct Following {
     /// Allow taking access from more than five people and a quarter of the account
     #[arg(long, requires = "access")]
     allow_many: bool,
-    /// The file before this change. A gain that it declared too is drift, and is held back
+    /// The file before this change. Whatever the change does not account for is held back
     #[arg(long, value_name = "FILE", requires = "access")]
     since: Option<PathBuf>,
     /// Also write Markdown for a comment on the pull request
@@ -91,36 +91,4 @@ impl Following {
         }
         Ok(exit)
     }
-}
-
-/// When a run's changes go into the access file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Updating {
-    Always,
-    IfAgreed,
-    Never,
-}
-
-pub fn offer_update(context: &Context, report: &Report, updating: Updating) -> Result<()> {
-    let Some(update) = &report.access_update else {
-        return Ok(());
-    };
-    if updating != Updating::Always {
-        terminal::note(update.describe());
-        let is_agreed = updating == Updating::IfAgreed
-            && terminal::ask("Update the file to match? [y/N] ")
-                .is_ok_and(|answer| answer.eq_ignore_ascii_case("y"));
-        if !is_agreed {
-            terminal::note(
-                "`fivekeep export` updates it, and so does --update-access-file on a \
-                 command that writes.",
-            );
-            return Ok(());
-        }
-    }
-    let path = context
-        .session
-        .accept_into_access_file(report.loaded.facts(), &update.mismatches)?;
-    terminal::note(format!("Updated {}.", path.display()));
-    Ok(())
 }

@@ -24,8 +24,9 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct UndoArgs {
-    /// The run's number in `history` [default: the latest that is not undone and not an undo]
-    run: Option<u32>,
+    /// The run's number or id in `history` [default: this machine's latest that is neither undone
+    /// nor an undo]
+    run: Option<String>,
     /// Send each deleted user a fresh invitation, with the roles they had
     #[arg(long)]
     reinvite: bool,
@@ -154,7 +155,7 @@ pub async fn undo(context: &mut Context, args: UndoArgs) -> Result<Exit> {
     };
     let session = ending.connect(context)?;
     let review: Review = session
-        .review_undo(run, deleted_users, ending.unfinished())
+        .review_undo(run.as_deref(), deleted_users, ending.unfinished())
         .await?;
     // What someone has changed since is not fivekeep's to take back.
     let at_best = if review.left_out.is_empty() {

@@ -8,9 +8,9 @@ use clap::{Args, Parser, Subcommand};
 
 use super::output::Format;
 use super::{
-    access_file, activity, apply, check, cost, directory, doctor, grant, history, key, lake, list,
-    login, manual, offboard, onboard, pause, plan, report, review, roster, snapshot, sso, team,
-    warehouse, who,
+    access_file, activity, apply, check, cost, directory, doctor, grant, history, init, key, lake,
+    list, login, manual, offboard, onboard, pause, plan, report, review, roster, snapshot, sso,
+    team, warehouse, who,
 };
 use crate::sources::DayOrder;
 
@@ -41,7 +41,7 @@ pub struct Globals {
     /// The profile to use [default: the first one that logged in]
     #[arg(long, global = true, value_name = "NAME")]
     pub profile: Option<String>,
-    /// The policy file [default: the profile's, else ./fivekeep.toml]
+    /// The policy file [default: the nearest fivekeep.toml, else the one last used for the account]
     #[arg(long, global = true, value_name = "FILE")]
     pub policy: Option<PathBuf>,
     /// Make every write to Fivetran impossible
@@ -64,6 +64,8 @@ pub enum Command {
     Login(login::Args),
     /// Remove a profile's key and its cache
     Logout,
+    /// Make a folder the account's, to keep its policy and records in git
+    Init(init::Args),
     /// Show which credentials are in use, what they can read, and the quota left
     Doctor(doctor::Args),
     /// Show what needs attention, and what is due

@@ -18,7 +18,7 @@ use super::terminal;
 use crate::app::{Freshness, Loaded, Session, read_access_file};
 use crate::checks::{Check, CommonCause, Finding, Severity, Status, by_cause};
 use crate::error::{Error, Exit, Result};
-use crate::facts::{Facts, Inputs};
+use crate::facts::Facts;
 use crate::store::credentials;
 use crate::{http, text};
 
@@ -62,7 +62,7 @@ struct Sources {
     /// Also compare schema change policies with the baseline's, at one request per connection
     #[arg(long, requires = "baseline")]
     schemas: bool,
-    /// Also compare the account with this access file [default: the profile's]
+    /// Also compare the account with this access file [default: the account's]
     #[arg(long, value_name = "FILE")]
     access: Option<PathBuf>,
     /// Also compare the account with this roster
@@ -84,12 +84,9 @@ pub struct ExplainArgs {
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let webhook = args.notify.then(webhook_url).transpose()?;
-    let (loaded, inputs) = gather(context, args.sources).await?;
+    let loaded = gather(context, args.sources).await?;
     let session = &context.session;
-    let facts = Facts {
-        inputs: &inputs,
-        ..loaded.facts()
-    };
+    let facts = loaded.facts();
     for check in &args.only {
         if let Some(input) = facts.lacks(*check) {
             return Err(Error::input(format!("{check} runs only with {input}")));
@@ -108,7 +105,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         .filter(|finding| finding.status == Status::Open && finding.severity >= args.fail_on)
         .collect_vec();
 
-    let mut footer = vec![total_line(session, &shown)];
+    let mut footer = vec![total_line(&loaded, &shown)];
     if args.only.is_empty() {
         footer.extend(not_run_line(facts));
     }
@@ -130,7 +127,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
 }
 
 /// The files come first, so that a mistake in one costs no request.
-async fn gather(context: &mut Context, sources: Sources) -> Result<(Loaded, Inputs)> {
+async fn gather(context: &mut Context, sources: Sources) -> Result<Loaded> {
     let roster = sources
         .reading
         .read_if_given(&context.session, sources.roster.as_deref())?;
@@ -148,28 +145,27 @@ async fn gather(context: &mut Context, sources: Sources) -> Result<(Loaded, Inpu
             read_comparable_schemas(session, &mut loaded, baseline).await?;
         }
     }
-    let mut inputs = session
-        .check_inputs(&loaded.account, Freshness::Recent)
-        .await?;
-    inputs.roster = roster;
-    if sources.directory {
-        inputs.roster = Some(Arc::new(session.read_directory(&loaded.account).await?));
+    session.add_usage(&mut loaded, Freshness::Recent).await;
+    if let Some(roster) = roster {
+        loaded.set_roster(roster);
     }
-    inputs.baseline = baseline.map(|baseline| baseline.account);
+    if sources.directory {
+        loaded.set_roster(Arc::new(session.read_directory(&loaded.account).await?));
+    }
+    if let Some(baseline) = baseline {
+        loaded.set_baseline(baseline.account);
+    }
     if let Some((file, path)) = access.zip(sources.access) {
         // A mistake in the file must not pass for an account that matches it.
         if loaded.account.is_complete() {
-            let facts = Facts {
-                inputs: &inputs,
-                ..loaded.facts()
-            };
-            facts
+            loaded
+                .facts()
                 .mismatches(&file)
                 .map_err(|error| error.about(path.display()))?;
         }
-        inputs.access = Some(Ok(Arc::new(file)));
+        loaded.use_access_file(path, file);
     }
-    Ok((loaded, inputs))
+    Ok(loaded)
 }
 
 fn webhook_url() -> Result<Url> {
@@ -249,7 +245,7 @@ fn finding_row(finding: &Finding) -> Value {
     })
 }
 
-fn total_line(session: &Session, findings: &[&Finding]) -> String {
+fn total_line(loaded: &Loaded, findings: &[&Finding]) -> String {
     if findings.is_empty() {
         return "No findings.".into();
     }
@@ -262,7 +258,7 @@ fn total_line(session: &Session, findings: &[&Finding]) -> String {
     format!(
         "Findings: {counts}. --all lists each, and `fivekeep explain CHECK` gives the reason and \
          the fix. Policy: {}.",
-        session.policy_file.describe()
+        loaded.folder.describe()
     )
 }
 

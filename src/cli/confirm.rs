@@ -2,13 +2,12 @@
 
 use clap::builder::NonEmptyStringValueParser;
 
-use super::access_file::Updating;
 use super::preview;
 use super::terminal::{
     ask, note, {self},
 };
 use crate::account::condense;
-use crate::app::{Approval, Decisions, OperationState, Review};
+use crate::app::{AccessFileUpdate, Approval, Decisions, OperationState, Review};
 use crate::error::{Error, Result};
 use crate::plan::{Hold, OperationId};
 use crate::text;
@@ -30,9 +29,12 @@ pub struct Consent {
     /// The ticket of this run, for the journal
     #[arg(long, value_name = "ID")]
     ticket: Option<String>,
-    /// Write what the run changes into the profile's access file too
-    #[arg(long)]
+    /// Write what the run changes into the access file too. This is the default
+    #[arg(long, overrides_with = "no_update_access_file")]
     update_access_file: bool,
+    /// Leave the access file as it is, so that its next plan takes these changes back
+    #[arg(long, overrides_with = "update_access_file")]
+    no_update_access_file: bool,
 }
 
 impl Consent {
@@ -43,6 +45,9 @@ impl Consent {
             approver: self.approver.clone(),
             ticket: self.ticket.clone(),
         };
+        if self.no_update_access_file {
+            decisions.access_file = AccessFileUpdate::LeaveAlone;
+        }
         if let Some(reason) = &self.allow_few_admins {
             decisions.waive_minimum(reason.clone());
         }
@@ -57,16 +62,6 @@ impl Consent {
             Error::input("there is no terminal on which to confirm these changes")
                 .hint("Nothing was written. Add --yes to confirm them all."),
         )
-    }
-
-    pub fn updating(&self) -> Updating {
-        if self.update_access_file {
-            Updating::Always
-        } else if !self.yes && terminal::is_interactive() {
-            Updating::IfAgreed
-        } else {
-            Updating::Never
-        }
     }
 
     fn ensure_allows(&self, decisions: &Decisions, operations: &[OperationId]) -> Result<()> {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::confirm::Consent;
 use super::output::{Answer, Format};
 use super::terminal::{note, write_out};
-use super::{Context, access_file, confirm, preview, terminal};
+use super::{Context, confirm, preview, terminal};
 use crate::app::{Decisions, Departure, NewSecret, OpenTask, Report, Review, Update};
 use crate::error::{Exit, Result};
 use crate::store::Outcome;
@@ -56,9 +56,15 @@ pub async fn execute(
 
     context.applying.store(false, Ordering::SeqCst);
     terminal::show_progress("");
-    let footer = footer(review, &report, file);
+    let mut footer = footer(review, &report, file);
+    footer.extend(context.to_commit(&report.to_commit));
     let mut answer = Answer::new(&COLUMNS, rows(review, &report, format))
         .with("run", report.run)
+        .with("run_id", &report.run_id)
+        .with(
+            "to_commit",
+            Vec::from_iter(report.to_commit.iter().map(|path| path.to_string_lossy())),
+        )
         .with("differences", &report.differences)
         .with("notes", remarks)
         .with(
@@ -74,7 +80,6 @@ pub async fn execute(
         answer.complete = report.exit() != Exit::Unfinished;
     }
     answer.footer(footer).print(format)?;
-    access_file::offer_update(context, &report, consent.updating())?;
     Ok(report.exit())
 }
 
@@ -175,6 +180,9 @@ fn footer(review: &Review, report: &Report, file: Option<&Path>) -> Vec<String> 
     }
     for difference in &report.differences {
         lines.push(format!("Difference: {difference}"));
+    }
+    for why in &report.unsaved {
+        lines.push(format!("Not saved: {why}"));
     }
     for departure in &report.departures {
         lines.push(format!("{}.", departure.status()));

@@ -8,8 +8,9 @@ use super::apply::Ending;
 use super::connect::Context;
 use super::terminal;
 use crate::app::{Everyday, Request};
-use crate::error::{Exit, Result};
+use crate::error::{Error, Exit, Result};
 use crate::plan::Term;
+use crate::store::AccountFolder;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -80,6 +81,14 @@ pub async fn revoke(context: &mut Context, args: RevokeArgs) -> Result<Exit> {
 }
 
 pub async fn expire(context: &mut Context, args: ExpireArgs) -> Result<Exit> {
+    let session = context.connect()?;
+    let folder = session.folder(&session.identify().await?.id)?;
+    if !folder.policy.exists() {
+        let hint = "Run it in the account's folder, or name the policy with --policy.";
+        return Err(
+            Error::input("no policy was found, so the temporary grants are not known").hint(hint),
+        );
+    }
     let request = Request::Everyday(Everyday::Expire);
     if !args.wait {
         return args.ending.carry_out_what_may_be(context, &request).await;
@@ -90,7 +99,7 @@ pub async fn expire(context: &mut Context, args: ExpireArgs) -> Result<Exit> {
     let mut exit = Exit::Done;
     // A grant that could not be ended is tried again with the next, and not at once.
     let mut tried_through = Timestamp::MIN;
-    while let Some((label, end)) = next_end(context, tried_through)? {
+    while let Some((label, end)) = next_end(&folder, tried_through)? {
         let now = clock.to_fivetran(Timestamp::now());
         if end > now {
             let left = SignedDuration::from_secs(end.as_second() - now.as_second());
@@ -107,8 +116,8 @@ pub async fn expire(context: &mut Context, args: ExpireArgs) -> Result<Exit> {
 }
 
 /// The policy is read each time, since a grant may be added or extended meanwhile.
-fn next_end(context: &Context, after: Timestamp) -> Result<Option<(String, Timestamp)>> {
-    let grants = context.session.policy_file.read()?.temporary.into_iter();
+fn next_end(folder: &AccountFolder, after: Timestamp) -> Result<Option<(String, Timestamp)>> {
+    let grants = folder.read_policy()?.temporary.into_iter();
     let ends = grants
         .map(|(label, grant)| (label, grant.until))
         .filter(|(_, end)| *end > after);

@@ -3,7 +3,7 @@
 use clap::Command;
 
 const JOBS: &[(&str, &[&str])] = &[
-    ("Start", &["login", "logout", "doctor", "status"]),
+    ("Start", &["login", "logout", "init", "doctor", "status"]),
     ("Look up access", &["who", "access", "list"]),
     (
         "Harden the account",

@@ -6,15 +6,15 @@ use super::output::Answer;
 use super::{Context, preview};
 use crate::app::{OpenTask, open_tasks};
 use crate::error::{Exit, Result};
-use crate::facts::Inputs;
 use crate::plan::{PlannedChange, Proof};
 use crate::store::{Outcome, Run};
 use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Show this run's operations. JSON and CSV have a row for each change
-    run: Option<u32>,
+    /// Show the operations of the run with this number or id. JSON and CSV have a row for each
+    /// change
+    run: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -29,15 +29,19 @@ pub struct TaskArgs {
 
 pub async fn runs(context: &mut Context, args: Args) -> Result<Exit> {
     let session = context.connect()?;
-    let history = session.history(&session.identify().await?.id)?;
-    if let Some(number) = args.run {
-        return changes(history.find_run(number)?).print(context.format);
+    let account = session.identify().await?;
+    let history = session.history(&account.id)?;
+    // Another fivekeep may hold the journal, and then writes them itself.
+    session.restore_records(&account).ok();
+    if let Some(name) = args.run {
+        return changes(history.find_named(&name)?).print(context.format);
     }
     let columns = [
         "run", "time", "by", "title", "status", "written", "left", "ticket",
     ];
     let for_people = [
         "run",
+        "id",
         "time",
         "by",
         "title",
@@ -48,14 +52,14 @@ pub async fn runs(context: &mut Context, args: Args) -> Result<Exit> {
     let rows = history.runs.iter().map(run_row);
     let mut answer = Answer::new(&columns, rows.clone()).summarised(&for_people, rows);
     if history.runs.is_empty() {
-        answer = answer.footer(["fivekeep has not changed this account from this machine."]);
+        answer = answer.footer(["fivekeep has no record of changing this account."]);
     }
     answer.print(context.format)
 }
 
 fn run_row(run: &Run) -> Value {
     json!({
-        "run": run.number,
+        "run": run.number, "id": run.id, "own": run.is_own,
         "time": text::rfc3339(run.began_at),
         "by": run.by,
         "title": run.plan.title,
@@ -99,7 +103,8 @@ fn changes(run: &Run) -> Answer {
     } = run;
     let began = text::moment(run.began_at);
     let mut footer = vec![format!(
-        "Run {number}, {}: {}, by {by} at {began}.",
+        "Run {number} ({}), {}: {}, by {by} at {began}.",
+        run.id,
         run.status(),
         plan.title
     )];
@@ -164,11 +169,12 @@ fn task_row_for_people(open: &OpenTask) -> Value {
 pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
     let mut loaded = context.load().await?;
     let session = &context.session;
-    let mut inputs = Inputs::default();
+    session.restore_records(&loaded.account).ok();
     if session.awaits_unassignment(&loaded.account)? {
-        session.add_directory(&mut inputs, &loaded.account).await;
+        session.add_directory(&mut loaded).await;
+        session.recall_into(&mut loaded)?;
     }
-    let (history, mut departures) = match &args.done {
+    let mut departures = match &args.done {
         Some(id) => {
             session
                 .close_task(&mut loaded, id, &args.note.unwrap_or_default())
@@ -177,7 +183,7 @@ pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
         None => session.follow_up(&mut loaded).await?,
     };
     departures.retain(|departure| !departure.remaining.is_empty());
-    let open = open_tasks(&history.runs);
+    let open = open_tasks(&loaded.history().runs);
     let footer = if open.is_empty() {
         "No task is open."
     } else {
@@ -192,7 +198,7 @@ pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
         open.iter().map(task_row_for_people),
     )
     .about(&loaded.account)
-    .warn(inputs.directory_failure)
+    .warn(loaded.inputs().directory_failure.clone())
     .warn(departures.iter().map(|departure| departure.status()))
     .footer([footer])
     .print(context.format)?;

@@ -14,6 +14,7 @@ mod execute;
 mod grant;
 mod help;
 mod history;
+mod init;
 mod key;
 mod lake;
 mod list;
@@ -52,7 +53,14 @@ pub fn run() -> std::io::Result<ExitCode> {
         .worker_threads(2)
         .enable_all()
         .build()?;
-    let outcome = runtime.block_on(async { dispatch(&mut Context::new(globals)?, command).await });
+    let outcome = runtime.block_on(async {
+        let mut context = Context::new(globals)?;
+        let outcome = dispatch(&mut context, command).await;
+        if let Some(line) = context.to_commit(&context.session.written.take()) {
+            terminal::note(line);
+        }
+        outcome
+    });
     runtime.shutdown_background();
     let exit = outcome.unwrap_or_else(|error| {
         terminal::note(format!("error: {}", error.message));
@@ -73,6 +81,7 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
     };
     match command {
         Command::Login(args) => login::login(context, args).await,
+        Command::Init(args) => init::run(context, args).await,
         Command::Logout => login::logout(context),
         Command::Doctor(args) => doctor::run(context, args).await,
         Command::Status => status::run(context).await,

@@ -137,7 +137,7 @@ pub async fn write(context: &mut Context, args: WriteArgs) -> Result<Exit> {
              7 of the console",
         );
     }
-    let (paths, _) = context
+    let paths = context
         .session
         .save(loaded.facts(), args.document, args.output.as_deref())?;
     for path in paths {

@@ -56,7 +56,7 @@ pub fn show(decisions: &Decisions) {
         plan.title,
         account.name,
         account.caller_name(),
-        review.policy_name
+        review.loaded.folder.describe()
     ));
     if let Some(resumed) = &review.resumes {
         let made = review.progress.settled.len();

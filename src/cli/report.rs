@@ -15,7 +15,6 @@ use crate::app::Freshness;
 use crate::error::{Error, Exit, Result};
 use crate::export::report::{AuditReport, Medium};
 use crate::export::terraform;
-use crate::facts::{Facts, Inputs};
 use crate::store::files;
 use crate::text;
 
@@ -60,24 +59,19 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
     let mut loaded = context.load().await?;
     let session = &context.session;
     session.verify_removals(&mut loaded).await?;
+    if let Some(baseline) = baseline {
+        baseline.ensure_of(&loaded.account)?;
+        loaded.set_baseline(baseline.account);
+    }
+    session.add_usage(&mut loaded, Freshness::Recent).await;
+    match roster {
+        Some(roster) => loaded.set_roster(roster),
+        None => session.add_directory(&mut loaded).await,
+    }
     let account = &loaded.account;
-    if let Some(baseline) = &baseline {
-        baseline.ensure_of(account)?;
-    }
-    let mut inputs = Inputs {
-        roster,
-        baseline: baseline.map(|baseline| baseline.account),
-        ..session.check_inputs(account, Freshness::Recent).await?
-    };
-    if inputs.roster.is_none() {
-        session.add_directory(&mut inputs, account).await;
-    }
-    let facts = Facts {
-        inputs: &inputs,
-        ..loaded.facts()
-    };
+    let facts = loaded.facts();
 
-    let differences = match &inputs.baseline {
+    let differences = match &facts.inputs.baseline {
         // What could not be read would look as if it had been taken away.
         Some(baseline) if account.is_complete() => Some(differences(baseline, account)),
         _ => None,
@@ -86,9 +80,9 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
         facts,
         since,
         until,
-        policy_name: policy_name(&session.policy_file.path),
-        runs: &session.history(&account.id)?.runs,
-        reviews: &session.access_reviews(account)?,
+        policy_name: policy_name(&loaded.folder.policy),
+        runs: &loaded.history().runs,
+        reviews: loaded.reviews(),
         differences,
     };
     files::write(&args.output, audit.render(medium)?)?;

@@ -10,7 +10,6 @@ use super::output::Answer;
 use super::terminal;
 use crate::app::{Freshness, Handout, Loaded, Request, hand_out};
 use crate::error::{Exit, Result};
-use crate::facts::Facts;
 use crate::plan::recertify::{AccessReview, Correction, Phase, Silence};
 use crate::text;
 
@@ -84,17 +83,11 @@ pub async fn run(context: &mut Context, command: Command) -> Result<Exit> {
 
 async fn start(context: &mut Context, folder: &Path) -> Result<Exit> {
     context.connect()?.client()?;
-    let loaded = context.load().await?;
+    let mut loaded = context.load().await?;
     let session = &context.session;
-    let mut inputs = session
-        .check_inputs(&loaded.account, Freshness::Cached)
-        .await?;
-    session.add_directory(&mut inputs, &loaded.account).await;
-    let facts = Facts {
-        inputs: &inputs,
-        ..loaded.facts()
-    };
-    let (review, written) = session.start_access_review(facts, folder)?;
+    session.add_usage(&mut loaded, Freshness::Cached).await;
+    session.add_directory(&mut loaded).await;
+    let (review, written) = session.start_access_review(loaded.facts(), folder)?;
     handouts(context, &review, &written)
 }
 

@@ -169,7 +169,7 @@ fn fill_policy(session: &Session, loaded: &Loaded, comparison: &Comparison) -> R
         session.decide(&loaded.account.id, &edits)?;
     }
     let settings = text::count(edits.len(), "setting");
-    let path = session.policy_file.path.display();
+    let path = loaded.folder.policy.display();
     let mut lines = vec![format!("Wrote {settings} to {path}.")];
     if !unknown_jobs.is_empty() {
         let jobs = text::list(unknown_jobs);

@@ -9,7 +9,7 @@ use super::connect::Context;
 use super::output::Answer;
 use super::roster::Reading;
 use crate::error::{Exit, Result};
-use crate::facts::{Facts, Inputs};
+use crate::facts::Facts;
 use crate::plan::sso::{MILESTONES, Milestone, Stage};
 
 #[derive(clap::Args)]
@@ -32,35 +32,23 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let mut inputs = Inputs {
-        roster: args
-            .reading
-            .read_if_given(&context.session, args.roster.as_deref())?,
-        ..Inputs::default()
-    };
+    let session = &context.session;
+    let file = args
+        .reading
+        .read_if_given(session, args.roster.as_deref())?;
     let mut loaded = context.load().await?;
-    if inputs.roster.is_none() && context.session.has_directory() {
-        inputs.roster = Some(
-            context
-                .session
-                .read_directory(&loaded.account)
-                .await?
-                .into(),
-        );
+    let session = &context.session;
+    if let Some(roster) = file {
+        loaded.set_roster(roster);
+    } else if session.has_directory() {
+        loaded.set_roster(session.read_directory(&loaded.account).await?.into());
     }
     if let Some(stage) = args.done {
-        let facts = Facts {
-            inputs: &inputs,
-            ..loaded.facts()
-        };
         let note = args.note.unwrap_or_default();
-        let edits = stage.attest(facts, args.test_user.as_deref(), &note)?;
-        loaded.policy = context.session.decide(&loaded.account.id, &edits)?.into();
+        let edits = stage.attest(loaded.facts(), args.test_user.as_deref(), &note)?;
+        loaded.policy = session.decide(&loaded.account.id, &edits)?.into();
     }
-    let facts = Facts {
-        inputs: &inputs,
-        ..loaded.facts()
-    };
+    let facts = loaded.facts();
     let rows = MILESTONES.iter().map(|milestone| row(facts, milestone));
     Answer::new(&["stage", "status", "title", "attested", "checked"], rows)
         .about(&loaded.account)

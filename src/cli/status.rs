@@ -16,16 +16,16 @@ use crate::text;
 const CHANGES_IN_A_TABLE: usize = 5;
 
 pub async fn run(context: &mut Context) -> Result<Exit> {
-    let loaded = context.load().await?;
+    let mut loaded = context.load().await?;
     let session = &context.session;
+    // Another fivekeep may hold the journal, and then writes them itself.
+    session.restore_records(&loaded.account).ok();
+    session.add_usage(&mut loaded, Freshness::Cached).await;
+    session.add_directory(&mut loaded).await;
     let account = &loaded.account;
-    let mut inputs = session.check_inputs(account, Freshness::Cached).await?;
-    session.add_directory(&mut inputs, account).await;
-    let facts = Facts {
-        inputs: &inputs,
-        ..loaded.facts()
-    };
-    let history = session.history(&account.id)?;
+    let facts = loaded.facts();
+    let inputs = facts.inputs;
+    let history = loaded.history();
     let changes = session.latest_changes(account.clone()).await?;
 
     let open = open_tasks(&history.runs);
@@ -33,7 +33,7 @@ pub async fn run(context: &mut Context) -> Result<Exit> {
     let causes = by_cause(outlook.findings_left());
     let rows = causes.iter().map(|cause| row(facts, &outlook, cause));
 
-    let due = app::due(facts, &history, &session.access_reviews(account)?);
+    let due = app::due(facts, history, loaded.reviews());
     let statements = facts
         .ledger()
         .map(|ledger| ledger.statements())

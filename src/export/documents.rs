@@ -95,7 +95,7 @@ pub fn offboarding(
         "remaining": remaining,
         "account": format!("{} ({})", run.plan.account_name, run.plan.account),
         "method": method,
-        "run": run.number,
+        "run": run.id,
         "began": text::moment(run.began_at),
         "by": run.by,
         "approver": run.confirmation.approver,

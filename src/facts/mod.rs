@@ -1,16 +1,21 @@
 //! What checks and planners work from: the account, its policy, the time and any other inputs.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+mod leavers;
+mod revocations;
+
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
+pub use leavers::{ListedAsGone, Offboardings, WhyLeft};
+pub use revocations::{Revocation, RevocationKind, Revocations};
 
 use crate::access_file::AccessFile;
 use crate::account::{AccessCounts, Account, DestinationId, Installations, Reach, User};
 use crate::cost::{Curve, Ledger, Usage};
 use crate::policy::Policy;
-use crate::roster::{Comparison, Leavers, Roster};
+use crate::roster::{Comparison, Roster};
 use crate::text;
 
 /// Some people lost their way to a lake's write pair, and the task to regenerate it is still open.
@@ -24,45 +29,39 @@ pub struct LakeLoss {
 }
 
 /// What is known besides the account and its policy. A check that asks for something that is not
-/// here does not run.
+/// here does not run. `app::Loaded` is the one place that fills this in.
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
     /// An error is a source that is set up and could not be read.
     pub usage: Option<Result<Arc<Usage>, String>>,
     pub roster: Option<Arc<Roster>>,
-    /// By the roster. A plan is compiled with these alone, and adds none of them to a team.
-    pub leavers: Leavers,
+    pub gone_by_roster: ListedAsGone,
+    pub gone_by_directory: ListedAsGone,
     /// Why the directory, which is set up, gave no roster.
     pub directory_failure: Option<String>,
     /// An earlier snapshot, against which drift is measured.
     pub baseline: Option<Arc<Account>>,
     /// An error is a file that is named and could not be read.
     pub access: Option<Result<Arc<AccessFile>, String>>,
-    /// The addresses, in lower case, of the leavers in the journal.
-    pub offboarded: BTreeSet<String>,
+    pub offboardings: Offboardings,
+    pub revocations: Revocations,
     pub lake_losses: Vec<LakeLoss>,
     /// Read only for an offboarding.
     pub installations: Installations,
 }
 
 impl Inputs {
-    pub fn set_roster(&mut self, roster: Roster, today: Date) {
-        self.leavers = Leavers::of(&roster, today);
-        self.roster = Some(Arc::new(roster));
+    pub fn set_roster(&mut self, roster: Arc<Roster>, today: Date) {
+        let gone = ListedAsGone::by(&roster, today);
+        if roster.is_directory {
+            self.gone_by_directory = gone;
+            self.directory_failure = None;
+        } else {
+            self.gone_by_roster = gone;
+        }
+        self.roster = Some(roster);
     }
 }
-
-static NO_INPUTS: Inputs = Inputs {
-    usage: None,
-    roster: None,
-    leavers: Leavers::NONE,
-    directory_failure: None,
-    baseline: None,
-    access: None,
-    offboarded: BTreeSet::new(),
-    lake_losses: Vec::new(),
-    installations: Vec::new(),
-};
 
 /// All that a check or a planner may look at.
 #[derive(Clone, Copy)]
@@ -75,13 +74,25 @@ pub struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(account: &'a Account, policy: &'a Policy, local_now: Timestamp) -> Self {
+    pub fn new(
+        account: &'a Account,
+        policy: &'a Policy,
+        inputs: &'a Inputs,
+        local_now: Timestamp,
+    ) -> Self {
         Self {
             account,
             policy,
             now: account.clock_lead.to_fivetran(local_now),
-            inputs: &NO_INPUTS,
+            inputs,
         }
+    }
+
+    /// With nothing known besides the account and its policy.
+    #[cfg(test)]
+    pub fn bare(account: &'a Account, policy: &'a Policy, now: Timestamp) -> Self {
+        static NOTHING: std::sync::LazyLock<Inputs> = std::sync::LazyLock::new(Inputs::default);
+        Self::new(account, policy, &NOTHING, now)
     }
 
     /// The same facts about another state of the account.

@@ -7,7 +7,7 @@ use strum::IntoEnumIterator;
 
 use super::queue::{FollowUps, Queue};
 use super::{Client, Failure, Part, fetch};
-use crate::account::{Account, Caller, Gap, Need, Source};
+use crate::account::{Account, AccountId, Caller, Gap, Need, Source};
 
 /// What can be read without knowing any id.
 const FIRST_PARTS: [Part; 9] = [
@@ -27,7 +27,7 @@ const FIRST_PARTS: [Part; 9] = [
 /// word. `show` gets the account as soon as there is something to see.
 pub async fn outline(
     client: &Client,
-    has_teams: Option<bool>,
+    has_teams: impl Fn(&AccountId) -> Option<bool>,
     show: impl Fn(&Account),
 ) -> Result<Account, Failure> {
     let mut account = unread_account();
@@ -45,7 +45,7 @@ pub async fn outline(
         return Err(failure.clone());
     }
     if let Some(failure) = queue.failure_of(&Part::Teams)
-        && means_no_teams(failure, &account, has_teams)
+        && means_no_teams(failure, &account, has_teams(&account.id))
     {
         account.teams_refused = true;
         queue.failures.retain(|(part, _)| *part != Part::Teams);

@@ -1,14 +1,12 @@
-//! What a change gives people, and whether they may have it: only if a review showed it, and never
-//! after they were offboarded.
+//! What a change gives people, and whether they may have it: only if a review showed it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::{Change, Ids, Leaver};
+use super::{Change, Ids};
 use crate::account::{
-    ADMINISTRATOR, Account, Holder, Level, Object, Power, Rule, Scope, Shift, User, UserId, diff,
-    user_diff,
+    ADMINISTRATOR, Account, Holder, Level, Object, Power, Rule, Scope, Shift, User, diff, user_diff,
 };
 
 impl Change {
@@ -219,47 +217,5 @@ fn includes_in_place(held: &Power, power: &Power) -> bool {
         (Power::AccountRole(held), Power::AccountRole(_)) if held.as_str() == ADMINISTRATOR => true,
         (Power::KeyRules(held), Power::KeyRules(rules)) => Rule::same(held, rules),
         _ => held == power,
-    }
-}
-
-/// The people who were offboarded after a plan was made, and to whom it therefore gives nothing.
-#[derive(Clone, Debug, Default)]
-pub struct Departed {
-    /// The run that offboarded each. By address too, since an invitation gives a new id.
-    by_id: HashMap<UserId, u32>,
-    by_address: HashMap<String, u32>,
-    /// Other people, with a leaver's address in another letter case.
-    namesakes: HashSet<UserId>,
-}
-
-impl Departed {
-    pub fn add(&mut self, leaver: &Leaver, run: u32) {
-        let user = &leaver.user;
-        self.namesakes.extend(leaver.namesakes.iter().cloned());
-        self.by_id.insert(user.id.clone(), run);
-        self.by_address.insert(user.email.to_lowercase(), run);
-    }
-
-    /// Why `change`, with these `gains`, may not be made.
-    pub fn objection(&self, change: &Change, gains: &[Shift], account: &Account) -> Option<String> {
-        let mut receivers: Vec<_> = gains
-            .iter()
-            .map(|gain| (gain.who.clone(), gain.name.clone()))
-            .collect();
-        // A membership that gives nothing today may give something tomorrow.
-        if let Change::Role { to: Some(_), .. } = change {
-            receivers.push((change.subject(), account.name_of(&change.subject())));
-        }
-        for (who, address) in receivers {
-            let Object::User(id) = who else { continue };
-            let by_address = self
-                .by_address
-                .get(&address.to_lowercase())
-                .filter(|_| !self.namesakes.contains(&id));
-            if let Some(run) = self.by_id.get(&id).or(by_address) {
-                return Some(format!("{address} has been offboarded since, in run {run}"));
-            }
-        }
-        None
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 
 use super::{
-    Change, ChangeId, ChangeStatus, Departed, Guards, Ids, OperationId, Plan, PlanProgress,
+    Change, ChangeId, ChangeStatus, EarlierDecisions, Guards, Ids, OperationId, Plan, PlanProgress,
     PlannedChange, ShownGains, Task,
 };
 use crate::account::{Account, Shift};
@@ -17,8 +17,10 @@ pub enum Hold {
     /// What it rests on has changed.
     Stale(String),
     Needs(ChangeId),
-    /// It would give access that was not shown, or give it to someone who has left.
+    /// It would give access that was not shown, or give back what was taken away.
     Gain(String),
+    /// It would give something to someone who has left.
+    Leaver(String),
     Refused(String),
     /// Refused too, but a successor or a waiver can lift it.
     TooFewAdmins(String),
@@ -26,7 +28,10 @@ pub enum Hold {
 
 impl Hold {
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::Refused(_) | Self::TooFewAdmins(_))
+        matches!(
+            self,
+            Self::Leaver(_) | Self::Refused(_) | Self::TooFewAdmins(_)
+        )
     }
 
     /// Whether the rest of the operation is held back with it. A stale change holds back only
@@ -34,7 +39,7 @@ impl Hold {
     fn holds_its_operation(&self) -> bool {
         match self {
             Self::Stale(_) | Self::Needs(_) => false,
-            Self::Gain(_) | Self::Refused(_) | Self::TooFewAdmins(_) => true,
+            Self::Gain(_) | Self::Leaver(_) | Self::Refused(_) | Self::TooFewAdmins(_) => true,
         }
     }
 }
@@ -42,7 +47,7 @@ impl Hold {
 impl fmt::Display for Hold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Stale(why) | Self::Gain(why) => f.write_str(why),
+            Self::Stale(why) | Self::Gain(why) | Self::Leaver(why) => f.write_str(why),
             Self::Needs(id) => write!(f, "it needs change {id}, which is not made"),
             Self::Refused(why) | Self::TooFewAdmins(why) => write!(f, "refused: {why}"),
         }
@@ -76,7 +81,7 @@ pub struct Judge<'a> {
     pub chosen: &'a BTreeSet<OperationId>,
     pub guards: &'a Guards,
     pub shown: ShownGains<'a>,
-    pub departed: &'a Departed,
+    pub earlier: EarlierDecisions<'a>,
     /// The operations that have turned out to be held back whole.
     pub held: BTreeMap<OperationId, Hold>,
 }
@@ -215,8 +220,8 @@ impl Judge<'_> {
             return Verdict::Held(hold);
         }
         let gains = change.gains(account, now);
-        if let Some(why) = self.departed.objection(change, &gains, account) {
-            return Verdict::Held(Hold::Gain(why));
+        if let Some(hold) = self.earlier.objection(change, &gains, account) {
+            return Verdict::Held(hold);
         }
         if let Some(gain) = gains
             .iter()

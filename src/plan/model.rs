@@ -1,6 +1,7 @@
 //! A plan: operations, with the changes, tasks and policy edits that they compile to.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,17 @@ use crate::checks::Step;
 
 /// A change's number in its plan, from 1.
 pub type ChangeId = u32;
+
+/// What tells a run from all others, the same on every machine.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct RunId(pub String);
+
+impl fmt::Display for RunId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PlannedOperation {
@@ -82,8 +94,19 @@ pub struct Plan {
     pub made_at: Timestamp,
     pub made_by: String,
     pub protections: Protections,
-    /// The run that this plan takes back.
+    /// The run that this plan takes back, by its number on this machine.
     pub undoes: Option<u32>,
+    /// The same run by its id, from which another machine works out its own number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undoes_id: Option<RunId>,
+    /// The ids of the runs and access reviews whose revocations it was known to reverse when it was
+    /// made. A gain that reverses any other is held back.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub gives_back: BTreeSet<String>,
+    /// For an undo from before format version 3, which has no policy edits that say so: the
+    /// offboardings that it takes back. Its review works them out.
+    #[serde(skip)]
+    pub unstated_returns: Vec<PolicyEdit>,
     #[serde(default)]
     pub operations: Vec<PlannedOperation>,
     /// In the order of writing.

@@ -52,6 +52,7 @@ impl Operation {
             | Self::ExcludeTable { .. }
             | Self::CreatePlatformConnector { .. }
             | Self::AddTask { .. }
+            | Self::Record { .. }
             | Self::Undo { .. }
             | Self::Reinvite { .. } => Vec::new(),
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::moves::Placement;
 use super::temporary::Term;
-use super::{Change, Expiry, Sink, Task};
+use super::{Change, Expiry, PolicyEdit, Sink, Task};
 use crate::access_file::Mismatch;
 use crate::account::{
     ADMINISTRATOR, Account, ConnectionId, DestinationId, Holder, Key, KeyId, Object, Role, Rule,
@@ -159,6 +159,10 @@ pub enum Operation {
     AddTask {
         task: Box<Task>,
     },
+    /// Writes only to the account's folder: a label, or a document.
+    Record {
+        edit: Box<PolicyEdit>,
+    },
     /// Takes back the writes that these operations of a run had in common.
     Undo {
         run: u32,
@@ -291,6 +295,7 @@ impl Operation {
             Self::CreateTeam { .. }
             | Self::CreateKey { .. }
             | Self::AddTask { .. }
+            | Self::Record { .. }
             | Self::Undo { .. } => Vec::new(),
         }
     }
@@ -328,6 +333,7 @@ impl Operation {
             | Self::ReplaceKey { .. }
             | Self::RetireKey { .. }
             | Self::AddTask { .. }
+            | Self::Record { .. }
             | Self::Reinvite { .. } => false,
         }
     }

@@ -2,7 +2,9 @@
 
 use super::moves::Mover;
 use super::proposal::Proposal;
-use super::{Change, Charge, Operation, Removal, keys, moves, offboard, savings, temporary};
+use super::{
+    Change, Charge, Operation, PolicyEdit, Removal, keys, moves, offboard, savings, temporary,
+};
 use crate::account::{Account, Object, Permit, Team, TeamId, User, UserId, stand_in};
 use crate::error::Result;
 use crate::facts::Facts;
@@ -48,6 +50,8 @@ impl Operation {
             Self::SetPaused { .. } => "resume",
             Self::ExcludeTable { .. } => "exclude",
             Self::AddTask { .. } => "task",
+            Self::Record { edit } if matches!(**edit, PolicyEdit::Label { .. }) => "label",
+            Self::Record { .. } => "save",
             Self::Undo { .. } => "undo",
             Self::Reinvite { .. } => "invite",
             Self::Writes(_) => "change",
@@ -153,6 +157,7 @@ impl Operation {
                 format!("Create a Platform Connector in {name}")
             }
             Self::AddTask { task } => format!("Task: {}", task.what),
+            Self::Record { edit } => edit.to_string(),
             Self::Undo { run, .. } => format!("Undo part of run {run}"),
             Self::Reinvite { .. } => format!("Invite {name} again, with the roles they had"),
             Self::Writes(writes) => writes.title.clone(),
@@ -297,6 +302,10 @@ impl Operation {
             }
             Self::AddTask { task } => Proposal {
                 tasks: vec![(**task).clone()],
+                ..Proposal::default()
+            },
+            Self::Record { edit } => Proposal {
+                policy_edits: vec![(**edit).clone()],
                 ..Proposal::default()
             },
             Self::Undo { .. } | Self::Reinvite { .. } => {

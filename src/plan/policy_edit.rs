@@ -3,9 +3,15 @@
 use std::fmt;
 
 use itertools::Itertools;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::policy::{Edit, KeyNote, OwnerTable, PersonNote, Policy, Setting, TemporaryGrant};
+use super::Document;
+use crate::facts::WhyLeft;
+use crate::policy::{
+    Attestation, Day, Edit, Environment, KeyNote, Offboarding, OwnerTable, PersonNote, Policy,
+    Setting, TemporaryGrant,
+};
 
 /// These are all that a plan can do to the policy, so that no plan file can loosen the guards.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,6 +40,28 @@ pub enum PolicyEdit {
         from: Option<Box<TemporaryGrant>>,
         to: Option<Box<TemporaryGrant>>,
     },
+    /// Puts someone on the list of leavers.
+    Leave {
+        address: String,
+        offboarding: Offboarding,
+    },
+    /// Takes these offboardings back, and no others.
+    Return {
+        address: String,
+        offboardings: Vec<Offboarding>,
+    },
+    Label {
+        /// Its name.
+        destination: String,
+        from: Option<Environment>,
+        to: Option<Environment>,
+    },
+    /// The run saves a document beside the policy, and the policy notes that.
+    Document {
+        document: Document,
+        by: String,
+        day: Day,
+    },
 }
 
 fn text(value: &Option<String>) -> Setting {
@@ -46,10 +74,48 @@ impl PolicyEdit {
         matches!(self, Self::Temporary { to: Some(_), .. })
     }
 
-    /// Notes on a key stay when the key goes.
+    /// Whether it takes away this reason to count someone as a leaver.
+    pub fn lifts(&self, person: &str, why: &WhyLeft, today: Date) -> bool {
+        match (self, why) {
+            (Self::Return { offboardings, .. }, WhyLeft::Offboarded(offboarding)) => {
+                offboardings.contains(offboarding)
+            }
+            (Self::Person { address, from, to }, WhyLeft::PastLastDay(day)) => {
+                address.eq_ignore_ascii_case(person)
+                    && from.end_date == Some(*day)
+                    && to.end_date.is_none_or(|later| later.0 >= today)
+            }
+            _ => false,
+        }
+    }
+
+    /// Notes on a key stay when the key goes, and a document stays too.
     pub fn inverse(&self) -> Option<Self> {
         Some(match self.clone() {
-            Self::KeyNotes { .. } => return None,
+            Self::KeyNotes { .. } | Self::Document { .. } => return None,
+            Self::Leave {
+                address,
+                offboarding,
+            } => Self::Return {
+                address,
+                offboardings: vec![offboarding],
+            },
+            Self::Return {
+                address,
+                mut offboardings,
+            } => Self::Leave {
+                address,
+                offboarding: offboardings.pop()?,
+            },
+            Self::Label {
+                destination,
+                from,
+                to,
+            } => Self::Label {
+                destination,
+                from: to,
+                to: from,
+            },
             Self::Owner {
                 table,
                 entry,
@@ -92,6 +158,25 @@ impl PolicyEdit {
             Self::Owner {
                 table, entry, to, ..
             } => policy.set_owner(table, &entry, to),
+            Self::Leave {
+                address,
+                offboarding,
+            } => policy.left.set(&address, Some(offboarding)),
+            Self::Return { address, .. } => policy.left.set(&address, None),
+            Self::Label {
+                destination, to, ..
+            } => policy.destinations.entry(&destination).environment = to,
+            Self::Document { document, by, day } => match document.attestation() {
+                Some(name) => {
+                    let attestation = Attestation {
+                        by,
+                        date: day,
+                        note: None,
+                    };
+                    policy.attestations.insert(name.to_owned(), attestation);
+                }
+                None => policy.adopted = policy.adopted.or(Some(day)),
+            },
             Self::Person { address, to, .. } => *policy.people.entry(&address) = to,
             Self::Temporary { label, to, .. } => {
                 policy.temporary.remove(&label);
@@ -100,8 +185,9 @@ impl PolicyEdit {
         }
     }
 
-    pub fn edits(&self) -> Vec<Edit> {
-        let (table, entry, fields) = match self {
+    /// What makes it in a file that holds `policy`.
+    pub fn edits(&self, policy: &Policy) -> Vec<Edit> {
+        match self {
             Self::KeyNotes {
                 key,
                 system,
@@ -114,37 +200,59 @@ impl PolicyEdit {
                     ("stored_in", text(stored_in)),
                 ];
                 fields.retain(|(_, setting)| *setting != Setting::Unset);
-                ("keys".to_owned(), key, fields)
+                set_fields("keys", key, fields)
             }
             Self::Owner {
                 table, entry, to, ..
-            } => (table.to_string(), entry, vec![("owner", text(to))]),
+            } => set_fields(&table.to_string(), entry, [("owner", text(to))]),
             Self::Person { address, to, .. } => {
                 let end_date = to.end_date.map_or(Setting::Unset, Setting::Day);
-                (
-                    "people".to_owned(),
-                    address,
-                    vec![
-                        ("job", text(&to.job)),
-                        ("domain", text(&to.domain)),
-                        ("end_date", end_date),
-                    ],
-                )
+                let fields = [
+                    ("job", text(&to.job)),
+                    ("domain", text(&to.domain)),
+                    ("end_date", end_date),
+                ];
+                set_fields("people", address, fields)
             }
             Self::Temporary {
                 label,
                 to: Some(grant),
                 ..
-            } => ("temporary".to_owned(), label, grant.settings().into()),
-            Self::Temporary {
-                label, to: None, ..
-            } => return vec![Edit::set(&["temporary", label], Setting::Unset)],
-        };
-        fields
-            .into_iter()
-            .map(|(field, setting)| Edit::set(&[&table, entry, field], setting))
-            .collect()
+            } => set_fields("temporary", label, grant.settings()),
+            Self::Temporary { label, .. } => vec![Edit::set(&["temporary", label], Setting::Unset)],
+            Self::Leave {
+                address,
+                offboarding,
+            } => match policy.left.get(address) {
+                Some(_) => Vec::new(),
+                None => set_fields("left", address, offboarding.settings()),
+            },
+            Self::Return {
+                address,
+                offboardings,
+            } => {
+                let listed = policy.left.get(address);
+                let is_meant = listed.is_some_and(|listed| offboardings.contains(listed));
+                Vec::from_iter(is_meant.then(|| Edit::set(&["left", address], Setting::Unset)))
+            }
+            Self::Label {
+                destination, to, ..
+            } => {
+                let environment = text(&to.map(|environment| environment.to_string()));
+                set_fields("destinations", destination, [("environment", environment)])
+            }
+            Self::Document { document, by, day } => document.noted_in(policy, by, *day),
+        }
     }
+}
+
+fn set_fields<'a>(
+    table: &str,
+    entry: &str,
+    fields: impl IntoIterator<Item = (&'a str, Setting)>,
+) -> Vec<Edit> {
+    let set = |(field, setting)| Edit::set(&[table, entry, field], setting);
+    fields.into_iter().map(set).collect()
 }
 
 fn values<'a>(fields: impl IntoIterator<Item = (&'a str, &'a Option<String>)>) -> String {
@@ -205,6 +313,17 @@ impl fmt::Display for PolicyEdit {
             Self::Temporary {
                 label, to: None, ..
             } => write!(f, "Remove the end date of {label}"),
+            Self::Leave { address, .. } => write!(f, "Record that {address} has left"),
+            Self::Return { address, .. } => write!(f, "Take {address} off the list of leavers"),
+            Self::Label {
+                destination,
+                to: Some(to),
+                ..
+            } => write!(f, "Label {destination} as {to}"),
+            Self::Label { destination, .. } => write!(f, "Remove the label of {destination}"),
+            Self::Document { document, .. } => {
+                write!(f, "Save {}", crate::text::list(document.file_names()))
+            }
         }
     }
 }

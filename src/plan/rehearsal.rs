@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    ChangeId, ChangeStatus, Departed, Guards, Hold, Judge, OperationId, Plan, PlanProgress,
+    ChangeId, ChangeStatus, EarlierDecisions, Guards, Hold, Judge, OperationId, Plan, PlanProgress,
     ShownGains, Verdict,
 };
 use crate::account::{Account, Holder, Scope, Shift, diff};
@@ -44,14 +44,13 @@ impl Rehearsal {
         progress: &PlanProgress,
         facts: Facts,
         guards: &Guards,
-        departed: &Departed,
     ) -> Self {
         let mut judge = Judge {
             plan,
             chosen,
             guards,
             shown: ShownGains::new(&plan.access_diff, Some(facts.account)),
-            departed,
+            earlier: EarlierDecisions::new(facts, plan, chosen),
             held: BTreeMap::new(),
         };
         // An operation may turn out to be held only at its last change. It is then played again

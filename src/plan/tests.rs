@@ -104,14 +104,7 @@ fn rehearse(facts: Facts, plan: &Plan, skipped: &BTreeSet<OperationId>) -> Rehea
     let progress = PlanProgress::default();
     let guards = Guards::new(facts.account, plan.protections.clone(), AdminMinimum::Kept);
     let chosen = plan.without(skipped, &progress);
-    Rehearsal::of(
-        plan,
-        &chosen,
-        &progress,
-        facts,
-        &guards,
-        &Departed::default(),
-    )
+    Rehearsal::of(plan, &chosen, &progress, facts, &guards)
 }
 
 fn assert_nothing_is_held(facts: Facts, plan: &Plan) {
@@ -147,7 +140,7 @@ fn seeded() -> ProptestConfig {
 fn step_4_changes_nobodys_access_whichever_operation_is_skipped() {
     proptest!(seeded(), |(account in account())| {
         let policy = policy();
-        let facts = Facts::new(&account, &policy, sample::now());
+        let facts = Facts::bare(&account, &policy, sample::now());
         let plan = planned(facts, &[Step::Teams]);
         for moment in moments(&account, &plan) {
             prop_assert_eq!(diff(&account, &moment), []);
@@ -163,7 +156,7 @@ fn access_stays_between_before_and_after_and_a_second_plan_is_empty() {
     proptest!(seeded(), |(account in account())| {
         let policy = policy();
         let steps = Step::all().collect_vec();
-        let facts = Facts::new(&account, &policy, sample::now());
+        let facts = Facts::bare(&account, &policy, sample::now());
         let plan = planned(facts, &steps);
         assert_nothing_is_held(facts, &plan);
 
@@ -183,7 +176,7 @@ fn under_scim_no_part_of_a_fresh_plan_is_held_back() {
     proptest!(seeded(), |(account in account())| {
         let mut policy = policy();
         policy.scim = Some(true);
-        let facts = Facts::new(&account, &policy, sample::now());
+        let facts = Facts::bare(&account, &policy, sample::now());
         assert_nothing_is_held(facts, &planned(facts, &Step::all().collect_vec()));
     });
 }
@@ -200,6 +193,8 @@ fn undo_of(plan: &Plan, facts: Facts) -> Plan {
         run: 1,
         plan,
         writes: &writes,
+        policy_edited: &BTreeSet::new(),
+        leavers: Vec::new(),
         deleted_users: DeletedUsers::StayGone,
     }
     .compile(facts);
@@ -211,7 +206,7 @@ fn undo_of(plan: &Plan, facts: Facts) -> Plan {
 fn apply_then_undo_is_the_identity() {
     proptest!(seeded(), |(account in account())| {
         let policy = policy();
-        let facts = Facts::new(&account, &policy, sample::now());
+        let facts = Facts::bare(&account, &policy, sample::now());
         let steps = [Step::Admins, Step::Teams, Step::Environments, Step::Evidence];
         let plan = planned(facts, &steps);
         let applied = moments(&account, &plan).pop().unwrap();
@@ -223,7 +218,7 @@ fn apply_then_undo_is_the_identity() {
 
 fn compile(account: &Account, operations: impl IntoIterator<Item = Operation>) -> Compiled {
     let policy = Policy::default();
-    let facts = Facts::new(account, &policy, sample::now());
+    let facts = Facts::bare(account, &policy, sample::now());
     let staged = operations
         .into_iter()
         .map(|operation| Staged::new(operation, facts));

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::{
-    Change, Compiled, LeftOut, Operation, OperationId, Plan, PlanBuilder, PlannedOperation,
+    Change, Compiled, Leaver, LeftOut, Operation, OperationId, Plan, PlanBuilder, PlannedOperation,
     PolicyEdit,
 };
-use crate::account::{Holder, Object, User};
+use crate::account::{Holder, Object, User, UserId};
 use crate::facts::Facts;
 
 /// What an undo does about the users that the run deleted.
@@ -36,6 +36,10 @@ pub struct Reversal<'a> {
     pub plan: &'a Plan,
     /// In the order in which they were made.
     pub writes: &'a [Written],
+    /// The operations whose policy edits were made.
+    pub policy_edited: &'a BTreeSet<OperationId>,
+    /// The people whom it offboarded.
+    pub leavers: Vec<&'a Leaver>,
     pub deleted_users: DeletedUsers,
 }
 
@@ -45,6 +49,7 @@ impl Reversal<'_> {
     pub fn compile(&self, facts: Facts) -> Compiled {
         let mut builder = PlanBuilder::new(facts);
         let gone = self.gone_for_good();
+        let mut left_alone: BTreeSet<OperationId> = BTreeSet::new();
         for write in self.writes.iter().rev() {
             if write.deleted.as_ref().is_some_and(is_no_person)
                 && self.deleted_users == DeletedUsers::Reinvite
@@ -62,12 +67,16 @@ impl Reversal<'_> {
                 continue;
             }
             let (planned, changes) = match (write.change.inverse(), &write.deleted) {
-                (Some(inverse), _) => (self.undo_of(write), vec![inverse]),
+                (Some(inverse), _) => (
+                    self.undo_of(write.operations.clone(), &write.summary),
+                    vec![inverse],
+                ),
                 (None, Some(user)) => (self.reinvitation_of(user), invitation(user)),
                 (None, None) => continue,
             };
             for change in changes {
                 if let Err(why) = builder.add_change(planned.clone(), change) {
+                    left_alone.extend(&write.operations);
                     let title = format!("undo \"{}\"", write.summary);
                     builder.leave_out(LeftOut {
                         position: None,
@@ -77,7 +86,12 @@ impl Reversal<'_> {
                 }
             }
         }
-        builder.finish(&format!("Undo run {}: {}", self.run, self.plan.title))
+        let offboardings = self.leavers.iter().map(|leaver| leaver.operation);
+        let with_edits: BTreeSet<_> = offboardings.chain(self.policy_edited.clone()).collect();
+        for id in with_edits.difference(&left_alone) {
+            builder.add_policy_edits(self.undo_of(BTreeSet::from([*id]), ""));
+        }
+        builder.finish(&format!("Undo: {}", self.plan.title))
     }
 
     /// What the run deleted and the undo does not bring back.
@@ -102,48 +116,76 @@ impl Reversal<'_> {
     }
 
     fn planned(&self, operation: Operation, title: String) -> PlannedOperation {
-        let why = format!("Run {}: {title}", self.run);
+        let why = title.clone();
         PlannedOperation::new(operation, title, why)
     }
 
-    fn undo_of(&self, write: &Written) -> PlannedOperation {
-        let mut served = write
-            .operations
+    /// `summary` is of a write that belongs to no operation.
+    fn undo_of(&self, operations: BTreeSet<OperationId>, summary: &str) -> PlannedOperation {
+        let served = operations
             .iter()
-            .filter_map(|id| self.plan.operation(*id));
-        let title = match (served.next(), served.next()) {
-            (Some(only), None) => format!("Undo \"{}\"", only.title),
-            (Some(first), Some(_)) => format!("Undo what \"{}\" shared with others", first.title),
-            (None, _) => format!("Undo \"{}\"", write.summary),
+            .filter_map(|id| self.plan.operation(*id))
+            .collect_vec();
+        let title = match served[..] {
+            [] => format!("Undo \"{summary}\""),
+            [only] => format!("Undo \"{}\"", only.title),
+            [first, ..] => format!("Undo what \"{}\" shared with others", first.title),
         };
-        let operations = write.operations.clone();
-        let own = operations
-            .iter()
-            .exactly_one()
-            .ok()
-            .and_then(|id| self.plan.operation(*id));
-        let edits = own.into_iter().flat_map(|planned| &planned.policy_edits);
+        let policy_edits = match served[..] {
+            [only] => self.inverse_edits(only),
+            _ => Vec::new(),
+        };
+        let operation = Operation::Undo {
+            run: self.run,
+            operations,
+        };
         PlannedOperation {
-            policy_edits: edits.filter_map(PolicyEdit::inverse).collect(),
-            ..self.planned(
-                Operation::Undo {
-                    run: self.run,
-                    operations,
-                },
-                title,
-            )
+            policy_edits,
+            ..self.planned(operation, title)
         }
+    }
+
+    /// A leaver who was deleted comes off the list of leavers only with a new invitation.
+    fn inverse_edits(&self, planned: &PlannedOperation) -> Vec<PolicyEdit> {
+        let mut edits = planned.policy_edits.clone();
+        // An offboarding's is made from its leaver below, since one from format version 2 has none.
+        if matches!(planned.operation, Operation::Offboard { .. }) {
+            edits.retain(|edit| !matches!(edit, PolicyEdit::Leave { .. }));
+        }
+        let mut inverses = edits
+            .iter()
+            .rev()
+            .filter_map(PolicyEdit::inverse)
+            .collect_vec();
+        let was_deleted = |id: &UserId| {
+            let mut deleted = self.writes.iter().flat_map(|write| &write.deleted);
+            deleted.any(|user| user.id == *id)
+        };
+        for leaver in &self.leavers {
+            if leaver.operation == planned.id && !was_deleted(&leaver.user.id) {
+                inverses.extend(self.return_of(leaver));
+            }
+        }
+        inverses
+    }
+
+    fn return_of(&self, leaver: &Leaver) -> Option<PolicyEdit> {
+        leaver
+            .listing(self.plan.made_at, &self.plan.made_by)
+            .inverse()
     }
 
     fn reinvitation_of(&self, user: &User) -> PlannedOperation {
         let title = format!("Invite {} again, with the roles they had", user.email);
-        self.planned(
-            Operation::Reinvite {
-                run: self.run,
-                user: user.id.clone(),
-            },
-            title,
-        )
+        let operation = Operation::Reinvite {
+            run: self.run,
+            user: user.id.clone(),
+        };
+        let leaver = self.leavers.iter().find(|leaver| leaver.user.id == user.id);
+        PlannedOperation {
+            policy_edits: Vec::from_iter(leaver.and_then(|leaver| self.return_of(leaver))),
+            ..self.planned(operation, title)
+        }
     }
 }
 

@@ -65,7 +65,7 @@ impl Edit {
         ]
     }
 
-    fn apply(&self, document: &mut DocumentMut) -> Result<()> {
+    pub(super) fn apply(&self, document: &mut DocumentMut) -> Result<()> {
         match self {
             Self::Set(path, setting) => set_path(document.as_table_mut(), path, setting),
             Self::Except(exception) => {
@@ -136,7 +136,7 @@ fn set_path(table: &mut dyn TableLike, path: &[String], setting: &Setting) {
 }
 
 /// A name in the letter case that the table already has it in, if it has it.
-fn spelling_in(table: &dyn TableLike, name: &str) -> String {
+pub(super) fn spelling_in(table: &dyn TableLike, name: &str) -> String {
     let mut keys = table.iter().map(|(key, _)| key);
     let existing = keys.find(|key| key.eq_ignore_ascii_case(name));
     existing.unwrap_or(name).to_owned()

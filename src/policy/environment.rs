@@ -3,7 +3,7 @@
 use std::fmt;
 
 use itertools::Itertools;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// Ordered from prod outwards.
 #[derive(
@@ -15,6 +15,7 @@ use serde::Deserialize;
     PartialOrd,
     Ord,
     Hash,
+    Serialize,
     Deserialize,
     strum::Display,
     strum::EnumIter,

@@ -5,6 +5,8 @@ mod day;
 mod edit;
 mod environment;
 mod layout;
+mod leavers;
+mod merge;
 mod notes;
 mod owners;
 mod parse;
@@ -20,6 +22,8 @@ pub use self::contract::{Commitment, Contract, Exact, Pricing};
 pub use self::day::Day;
 pub use self::edit::{Edit, Setting, edited};
 pub use self::environment::{Environment, Label};
+pub use self::leavers::Offboarding;
+pub use self::merge::merged;
 pub use self::notes::*;
 pub use self::owners::{OwnerTable, Ownership};
 pub use self::parse::{invalid, is_bare_address};
@@ -62,6 +66,8 @@ pub struct Policy {
     pub destinations: ByName<PlaceNote>,
     pub connections: ByName<PlaceNote>,
     pub people: ByName<PersonNote>,
+    /// Whom fivekeep has offboarded, by address.
+    pub left: ByName<Offboarding>,
     pub keys: ByName<KeyNote>,
     pub lakes: ByName<LakeNote>,
     /// By the name of a custom role.

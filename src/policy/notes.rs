@@ -37,6 +37,13 @@ impl<T> ByName<T> {
         self.0.entry(name.to_lowercase()).or_default()
     }
 
+    pub fn set(&mut self, name: &str, note: Option<T>) {
+        match note {
+            Some(note) => self.0.insert(name.to_lowercase(), note),
+            None => self.0.remove(&name.to_lowercase()),
+        };
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -31,7 +31,11 @@ impl Policy {
 fn from_toml<T: DeserializeOwned>(source: &str) -> Result<T> {
     toml::from_str(source).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
-        error_at(source, offset, error.message().trim())
+        let failure = error_at(source, offset, error.message().trim());
+        if source.lines().any(|line| line.starts_with("<<<<<<<")) {
+            return failure.hint("It has a merge conflict. Keep the entries of both sides.");
+        }
+        failure
     })
 }
 

@@ -4,7 +4,6 @@ mod address;
 mod columns;
 mod compare;
 mod groups;
-mod leavers;
 mod status;
 mod vocabulary;
 
@@ -17,7 +16,6 @@ use serde::{Deserialize, Serialize};
 pub use self::address::address;
 pub use self::columns::{Columns, Layout};
 pub use self::compare::{Comparison, Standing};
-pub use self::leavers::Leavers;
 pub use self::status::{Presence, is_placeholder, stands_for_no_date};
 use crate::text;
 

@@ -41,6 +41,21 @@ pub enum Entry {
     Verified(UserId),
 }
 
+impl Entry {
+    /// Whether a machine other than the run's own may write it.
+    pub fn is_follow_up(&self) -> bool {
+        matches!(self, Self::TaskClosed { .. } | Self::Verified(_))
+    }
+
+    pub(super) fn is_same_follow_up(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::TaskClosed { task, .. }, Self::TaskClosed { task: other, .. }) => task == other,
+            (Self::Verified(user), Self::Verified(other)) => user == other,
+            _ => false,
+        }
+    }
+}
+
 /// What a person put their name to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Confirmation {

@@ -99,6 +99,15 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Waits until no other process holds the lock in this file. It is held until the result is
+/// dropped, and the system takes it back from a process that dies.
+pub fn lock(path: &Path) -> Result<fs::File> {
+    private_folder(path.parent().unwrap_or(Path::new(".")))?;
+    let file = fs::File::create(path).map_err(|error| cannot_write(path, error))?;
+    file.lock().map_err(|error| cannot_write(path, error))?;
+    Ok(file)
+}
+
 /// Renames a damaged file, never over an earlier one, and gives its new path.
 pub fn set_aside(path: &Path) -> Result<std::path::PathBuf> {
     let mut number = 1;

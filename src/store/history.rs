@@ -1,17 +1,19 @@
 //! All the runs of one account, and what they say about one another.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::entry::Entry;
+use super::run_records::Line;
 use super::{Run, credentials};
-use crate::account::{Holder, Object, User};
+use crate::account::Object;
 use crate::error::{Error, Result};
-use crate::plan::{Change, Departed, Plan};
+use crate::plan::{Change, Plan, PolicyEdit, RunId};
 
 /// What tells one plan from another, so that applying the same file again continues its run.
-fn digest(plan: &Plan) -> String {
+pub(super) fn digest(plan: &Plan) -> String {
     let identity = (
         &plan.account,
         plan.made_at,
@@ -26,11 +28,15 @@ fn digest(plan: &Plan) -> String {
 pub struct History {
     /// Oldest first.
     pub runs: Vec<Run>,
+    /// Each run's place in `runs`, by its number.
+    positions: HashMap<u32, usize>,
+    /// The lines of this machine's journal that the account's folder lacks, by their run's number.
+    pub(super) unrecorded: Vec<(u32, Line)>,
 }
 
 impl History {
     pub fn run(&self, number: u32) -> Option<&Run> {
-        self.runs.iter().rfind(|run| run.number == number)
+        self.runs.get(*self.positions.get(&number)?)
     }
 
     pub fn find_run(&self, number: u32) -> Result<&Run> {
@@ -39,59 +45,72 @@ impl History {
         })
     }
 
+    pub fn run_with_id(&self, id: &RunId) -> Option<&Run> {
+        self.runs.iter().rfind(|run| run.id == *id)
+    }
+
+    /// By its id or its number, as someone typed it.
+    pub fn find_named(&self, name: &str) -> Result<&Run> {
+        let name = name.trim();
+        let by_id = self.run_with_id(&RunId(name.to_lowercase()));
+        by_id
+            .or_else(|| self.run(name.parse().ok()?))
+            .ok_or_else(|| {
+                Error::input(format!("there is no run {name}"))
+                    .hint("`fivekeep history` lists them.")
+            })
+    }
+
+    /// Has a plan that was saved elsewhere, or by an earlier version, name the run that it undoes
+    /// as this machine does.
+    pub fn link_undo(&self, plan: &mut Plan) {
+        if let Some(id) = &plan.undoes_id {
+            plan.undoes = self.run_with_id(id).map(|run| run.number);
+        }
+        let Some(undone) = plan.undoes.and_then(|number| self.run(number)) else {
+            return;
+        };
+        plan.gives_back.insert(undone.id.to_string());
+        let mut edits = plan
+            .operations
+            .iter()
+            .flat_map(|planned| &planned.policy_edits);
+        if undone.journal_version < 3
+            && !edits.any(|edit| matches!(edit, PolicyEdit::Return { .. }))
+        {
+            let listings = undone
+                .leavers()
+                .map(|leaver| leaver.listing(undone.plan.made_at, &undone.plan.made_by));
+            plan.unstated_returns = listings.filter_map(|listing| listing.inverse()).collect();
+        }
+    }
+
+    /// Those that began after this one.
+    pub fn runs_after(&self, run: &Run) -> &[Run] {
+        let position = self.positions.get(&run.number);
+        position.map_or(&[], |position| &self.runs[position + 1..])
+    }
+
+    /// Whether the account's folder lacks a record of something that this machine has done.
+    pub fn has_unrecorded(&self) -> bool {
+        !self.unrecorded.is_empty()
+    }
+
+    /// The run that another machine made of this plan, unless it was undone.
+    pub fn run_elsewhere_of(&self, plan: &Plan) -> Option<&Run> {
+        let digest = digest(plan);
+        let mut others = self.runs.iter().filter(|run| !run.is_own);
+        others.rfind(|run| run.digest == digest && run.undone_by.is_none())
+    }
+
     /// The run that applying this plan continues. A plan that was undone starts a new one.
     pub fn run_of(&self, plan: &Plan) -> Option<&Run> {
         let digest = digest(plan);
-        let latest = self.runs.iter().rfind(|run| run.digest == digest);
-        latest.filter(|run| run.undone_by.is_none())
-    }
-
-    /// Whom other runs have offboarded since the state of things that this plan goes back to: when
-    /// it was made or, for an undo, the run that it takes back.
-    pub fn departed_since(&self, plan: &Plan) -> Departed {
-        let undone = plan.undoes.and_then(|number| self.run(number));
-        let since = undone.map_or(plan.made_at, |run| run.began_at);
-        let own = [plan.undoes, self.run_of(plan).map(|run| run.number)];
-        let mut departed = Departed::default();
-        for run in &self.runs {
-            let reinstating = run.reinstated_by.and_then(|number| self.run(number));
-            let put_in_force_by = reinstating.unwrap_or(run);
-            if run.undone_by.is_some()
-                || put_in_force_by.confirmed_at < since
-                || own.contains(&Some(run.number))
-                || own.contains(&Some(put_in_force_by.number))
-            {
-                continue;
-            }
-            for leaver in run.leavers() {
-                departed.add(leaver, run.number);
-            }
-        }
-        departed
-    }
-
-    /// The addresses, in lower case, of those who were offboarded and whom no later run has invited
-    /// or given a role. To come back through single sign-on does not count.
-    pub fn offboarded(&self) -> BTreeSet<String> {
-        let mut leavers: Vec<&User> = Vec::new();
-        for run in self.runs.iter().filter(|run| run.undone_by.is_none()) {
-            for (_, intent) in run.written() {
-                leavers.retain(|leaver| match &intent.change {
-                    Change::InviteUser { email, .. } => !email.eq_ignore_ascii_case(&leaver.email),
-                    Change::Role {
-                        holder: Holder::User(id),
-                        from: None,
-                        ..
-                    } => *id != leaver.id,
-                    _ => true,
-                });
-            }
-            leavers.extend(run.leavers().map(|leaver| &leaver.user));
-        }
-        leavers
+        let latest = self
+            .runs
             .iter()
-            .map(|leaver| leaver.email.to_lowercase())
-            .collect()
+            .rfind(|run| run.is_own && run.digest == digest);
+        latest.filter(|run| run.undone_by.is_none())
     }
 
     /// What the runs of other plans have asked of the identity provider, and it has yet to do.
@@ -130,25 +149,65 @@ impl History {
     }
 
     pub(super) fn run_mut(&mut self, number: u32) -> Option<&mut Run> {
-        self.runs.iter_mut().rfind(|run| run.number == number)
+        self.runs.get_mut(*self.positions.get(&number)?)
     }
 
-    pub(super) fn add(&mut self, number: u32, entry: Entry, at: Timestamp, by: String) {
-        if let Entry::Begun(plan) = entry {
-            let digest = digest(&plan);
-            self.runs.push(Run::begin(number, *plan, digest, at, by));
-            return;
+    pub(super) fn push(&mut self, run: Run) {
+        self.positions.insert(run.number, self.runs.len());
+        self.runs.push(run);
+    }
+
+    pub(super) fn add(&mut self, number: u32, entry: Entry, at: Timestamp) {
+        if let Some(run) = self.run_mut(number) {
+            run.add(entry, at);
         }
-        let Some(run) = self.run_mut(number) else {
-            return;
-        };
-        let ends = matches!(entry, Entry::Ended { .. });
-        run.add(entry, at);
-        if ends
-            && let Some(undo) = self.run(number)
-            && let Some(undone) = self.wholly_undone_by(undo)
+    }
+
+    pub(super) fn highest_number(&self) -> u32 {
+        self.positions.keys().copied().max().unwrap_or_default()
+    }
+
+    /// Merges in other machines' runs, which are oldest first. This machine's own keep their order,
+    /// whatever its clock has done.
+    pub(super) fn merge(&mut self, others: Vec<Run>) {
+        let own = std::mem::take(&mut self.runs);
+        for run in own
+            .into_iter()
+            .merge_by(others, |a, b| a.began_at <= b.began_at)
         {
-            self.mark_undone(undone, number);
+            self.push(run);
+        }
+    }
+
+    /// Works out afresh which run each undo means on this machine, and which runs are in force.
+    pub(super) fn settle_undos(&mut self) {
+        let numbers: HashMap<_, _> = self
+            .runs
+            .iter()
+            .map(|run| (run.id.clone(), run.number))
+            .collect();
+        let ids: HashMap<_, _> = self
+            .runs
+            .iter()
+            .map(|run| (run.number, run.id.clone()))
+            .collect();
+        for run in &mut self.runs {
+            run.undone_by = None;
+            let plan = &mut run.plan;
+            match &plan.undoes_id {
+                Some(id) => plan.undoes = numbers.get(id).copied(),
+                // Before format version 3, a plan named the run by its number alone.
+                None if run.is_own => {
+                    plan.undoes_id = plan.undoes.and_then(|number| ids.get(&number).cloned());
+                }
+                None => plan.undoes = None,
+            }
+        }
+        for position in 0..self.runs.len() {
+            let undo = &self.runs[position];
+            if let Some(undone) = self.wholly_undone_by(undo).filter(|_| undo.has_ever_ended) {
+                self.mark_undone(undone, undo.number);
+            }
         }
     }
 
@@ -165,14 +224,13 @@ impl History {
     }
 
     fn mark_undone(&mut self, undone: u32, undo: u32) {
-        for run in &mut self.runs {
-            if run.number == undone {
-                run.undone_by = Some(undo);
-            } else if run.undone_by == Some(undone) {
-                // To undo an undo puts the first run back in force.
-                run.undone_by = None;
-                run.reinstated_by = Some(undo);
-            }
+        let Some(run) = self.run_mut(undone) else {
+            return;
+        };
+        run.undone_by = Some(undo);
+        // To undo an undo puts the first run back in force.
+        if let Some(first) = run.plan.undoes.and_then(|number| self.run_mut(number)) {
+            first.undone_by.take_if(|by| *by == undone);
         }
     }
 }

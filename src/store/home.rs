@@ -19,7 +19,7 @@ pub struct Home {
 }
 
 /// An id or name as one harmless path component, different for different names.
-fn path_component(name: &str) -> String {
+pub(super) fn path_component(name: &str) -> String {
     let mut escaped = String::new();
     for byte in name.bytes() {
         if byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-') {
@@ -79,7 +79,7 @@ impl Home {
             .join(format!("{what}.json"))
     }
 
-    /// The journal, progress and records of one account, which all its profiles share.
+    /// The journal and progress of one account, which all its profiles share.
     pub fn account(&self, id: &AccountId) -> PathBuf {
         self.data.join("accounts").join(path_component(id.as_str()))
     }

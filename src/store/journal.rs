@@ -1,6 +1,7 @@
 //! The append-only record of every write to one account: a line of JSON before it is sent, and one
 //! after.
 
+use std::collections::BTreeMap;
 use std::fs::{
     File, TryLockError, {self},
 };
@@ -9,35 +10,171 @@ use std::io::{
 };
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use super::entry::Entry;
 pub use super::history::History;
-use super::{Home, Run, files, version1};
+use super::run::Origin;
+use super::run_records::{self, Recorded};
+use super::{AccountFolder, Home, Run, credentials, files, history, run_numbers, version1};
 use crate::account::AccountId;
 use crate::error::{Error, Result};
-use crate::plan::Plan;
+use crate::plan::{Plan, RunId};
 
 /// Each line has its own, so a journal goes on across releases.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 struct Line {
     version: u32,
     at: Timestamp,
     run: u32,
+    /// For a line about another machine's run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    of: Option<RunId>,
     by: String,
     entry: Entry,
+}
+
+/// It is made of what every format version keeps in a run's first line.
+fn run_id(account: &AccountId, at: Timestamp, by: &str) -> RunId {
+    RunId(format!(
+        "{:.12}",
+        credentials::digest(format!("{account} {at} {by}"))
+    ))
 }
 
 pub fn path(home: &Home, account: &AccountId) -> PathBuf {
     home.account(account).join("journal.jsonl")
 }
 
-pub fn read(home: &Home, account: &AccountId) -> Result<History> {
+/// This machine's journal, with what the account's folder records of other machines' runs.
+pub fn read(home: &Home, account: &AccountId, folder: &AccountFolder) -> Result<History> {
     let path = path(home, account);
-    parse(&path, &intact_part(&path)?)
+    let mut recorded = run_records::read(folder)?;
+    let mut history = History::default();
+    let mut about_others = Vec::new();
+    for (index, text) in String::from_utf8_lossy(&intact_part(&path)?)
+        .lines()
+        .enumerate()
+    {
+        if text.trim().is_empty() {
+            continue;
+        }
+        let mut line: Line =
+            files::parse_json(text, VERSION).map_err(|error| locate(error, &path, index + 1))?;
+        if line.version == 1 {
+            version1::upgrade_entry(&mut line.entry, history.run_mut(line.run));
+        }
+        if line.of.is_some() {
+            about_others.push(line);
+        } else {
+            add_line(&mut history, account, line, &recorded);
+        }
+    }
+
+    let others = runs_of_others(home, account, &history, &mut recorded)?;
+    history.merge(others);
+    for mut line in about_others {
+        if let Some(run) = line.of.as_ref().and_then(|id| history.run_with_id(id)) {
+            line.run = run.number;
+            add_line(&mut history, account, line, &recorded);
+        }
+    }
+    for run in &mut history.runs {
+        let follow_ups = recorded.remove(&run.id).unwrap_or_default().follow_ups;
+        for line in follow_ups {
+            run.add(line.entry, line.at);
+        }
+    }
+    history.settle_undos();
+    Ok(history)
+}
+
+/// Adds a line of this machine's journal, and notes it if the folder has no record of it.
+fn add_line(
+    history: &mut History,
+    account: &AccountId,
+    line: Line,
+    recorded: &BTreeMap<RunId, Recorded>,
+) {
+    let Line {
+        version,
+        at,
+        run: number,
+        by,
+        entry,
+        ..
+    } = line;
+    let (id, step) = match (&entry, history.run(number)) {
+        (Entry::Begun(_), _) => (run_id(account, at, &by), Some(0)),
+        (_, Some(run)) => (run.id.clone(), (!entry.is_follow_up()).then_some(run.steps)),
+        (_, None) => return,
+    };
+    let line = run_records::Line {
+        step,
+        at,
+        by,
+        entry,
+    };
+    if !recorded.get(&id).is_some_and(|run| run.has(&line)) {
+        history.unrecorded.push((number, line.clone()));
+    }
+    let Entry::Begun(plan) = line.entry else {
+        return history.add(number, line.entry, at);
+    };
+    let origin = Origin {
+        id,
+        number,
+        is_own: true,
+        journal_version: version,
+        digest: history::digest(&plan),
+    };
+    history.push(Run::begin(origin, *plan, at, line.by));
+}
+
+/// Oldest first. Their lines are taken out of `recorded`, but for the follow-ups.
+fn runs_of_others(
+    home: &Home,
+    account: &AccountId,
+    own: &History,
+    recorded: &mut BTreeMap<RunId, Recorded>,
+) -> Result<Vec<Run>> {
+    let own_ids: std::collections::HashSet<_> = own.runs.iter().map(|run| &run.id).collect();
+    let mut runs = Vec::new();
+    for (id, record) in recorded.iter_mut().filter(|(id, _)| !own_ids.contains(id)) {
+        let mut lines = std::mem::take(&mut record.steps).into_values();
+        let Some(run_records::Line {
+            at,
+            by,
+            entry: Entry::Begun(plan),
+            ..
+        }) = lines.next()
+        else {
+            continue;
+        };
+        let origin = Origin {
+            id: id.clone(),
+            number: 0,
+            is_own: false,
+            journal_version: record.journal_version,
+            digest: record.digest.clone(),
+        };
+        let mut run = Run::begin(origin, *plan, at, by);
+        for line in lines {
+            run.add(line.entry, line.at);
+        }
+        runs.push(run);
+    }
+    runs.sort_by_key(|run| run.began_at);
+    let ids = runs.iter().map(|run| run.id.clone()).collect_vec();
+    let numbers = run_numbers::assign(home, account, &ids, own.highest_number())?;
+    for (run, number) in runs.iter_mut().zip(numbers) {
+        run.number = number;
+    }
+    Ok(runs)
 }
 
 /// A line is intact once its newline is there: a write is only sent after that, so a torn last
@@ -51,22 +188,6 @@ fn intact_part(path: &Path) -> Result<Vec<u8>> {
     let last_newline = bytes.iter().rposition(|byte| *byte == b'\n');
     bytes.truncate(last_newline.map_or(0, |last| last + 1));
     Ok(bytes)
-}
-
-fn parse(path: &Path, bytes: &[u8]) -> Result<History> {
-    let mut history = History::default();
-    for (index, text) in String::from_utf8_lossy(bytes).lines().enumerate() {
-        if text.trim().is_empty() {
-            continue;
-        }
-        let mut line: Line =
-            files::parse_json(text, VERSION).map_err(|error| locate(error, path, index + 1))?;
-        if line.version == 1 {
-            version1::upgrade_entry(&mut line.entry, history.run_mut(line.run));
-        }
-        history.add(line.run, line.entry, line.at, line.by);
-    }
-    Ok(history)
 }
 
 fn locate(error: Error, path: &Path, line: usize) -> Error {
@@ -83,13 +204,21 @@ pub struct Journal {
     pub history: History,
     /// Whose key is in use.
     by: String,
+    home: Home,
+    account: AccountId,
     path: PathBuf,
     file: File,
     _lock: File,
 }
 
 impl Journal {
-    pub fn open(home: &Home, account: &AccountId, by: String) -> Result<Self> {
+    /// `history` is called once the lock is held.
+    pub fn open(
+        home: &Home,
+        account: &AccountId,
+        by: String,
+        history: impl FnOnce() -> Result<History>,
+    ) -> Result<Self> {
         let folder = home.account(account);
         let path = path(home, account);
         files::private_folder(&folder)?;
@@ -103,8 +232,8 @@ impl Journal {
             TryLockError::Error(error) => failed(error),
         })?;
 
+        let history = history()?;
         let intact = intact_part(&path)?;
-        let history = parse(&path, &intact)?;
         let mut file = File::options()
             .create(true)
             .write(true)
@@ -120,6 +249,8 @@ impl Journal {
         Ok(Self {
             history,
             by,
+            home: home.clone(),
+            account: account.clone(),
             path,
             file,
             _lock: lock,
@@ -128,10 +259,16 @@ impl Journal {
 
     /// Returns once the entry is on the disk.
     pub fn append(&mut self, run: u32, entry: Entry) -> Result<()> {
+        self.append_at(Timestamp::now(), run, entry)
+    }
+
+    fn append_at(&mut self, at: Timestamp, run: u32, entry: Entry) -> Result<()> {
+        let of_another = self.history.run(run).filter(|run| !run.is_own);
         let line = Line {
             version: VERSION,
-            at: Timestamp::now(),
+            at,
             run,
+            of: of_another.map(|run| run.id.clone()),
             by: self.by.clone(),
             entry,
         };
@@ -142,7 +279,11 @@ impl Journal {
             .write_all((text + "\n").as_bytes())
             .map_err(failed)?;
         self.file.sync_data().map_err(failed)?;
-        self.history.add(run, line.entry, line.at, line.by);
+        let bears_on_undos = matches!(line.entry, Entry::Begun(_) | Entry::Ended { .. });
+        add_line(&mut self.history, &self.account, line, &BTreeMap::new());
+        if bears_on_undos {
+            self.history.settle_undos();
+        }
         Ok(())
     }
 
@@ -151,10 +292,24 @@ impl Journal {
         if let Some(run) = self.history.run_of(plan) {
             return Ok(run.number);
         }
-        let last = self.history.runs.iter().map(|run| run.number).max();
-        let number = last.unwrap_or_default() + 1;
-        self.append(number, Entry::Begun(Box::new(plan.clone())))?;
+        let at = Timestamp::now();
+        let id = run_id(&self.account, at, &self.by);
+        let highest = self.history.highest_number();
+        let numbers = run_numbers::assign(&self.home, &self.account, &[id], highest)?;
+        let number = numbers.first().copied().unwrap_or(highest + 1);
+        self.append_at(at, number, Entry::Begun(Box::new(plan.clone())))?;
         Ok(number)
+    }
+
+    /// Writes a record for each run of which the journal knows more than the folder.
+    pub fn write_records(&mut self, folder: &AccountFolder) -> Result<()> {
+        let by_run = std::mem::take(&mut self.history.unrecorded)
+            .into_iter()
+            .into_group_map();
+        for (number, lines) in by_run.into_iter().sorted_by_key(|(number, _)| *number) {
+            run_records::write(folder, self.run(number)?, lines)?;
+        }
+        Ok(())
     }
 
     pub fn run(&self, number: u32) -> Result<&Run> {

@@ -8,7 +8,7 @@ use super::{files, version1};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 pub fn write(path: &Path, plan: &Plan) -> Result<()> {
     // `plan -o fivekeep.toml` is an easy slip, and the file would be gone.

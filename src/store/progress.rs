@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::plan::Draft;
 use crate::plan::recertify::Row;
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// The two types differ only in a file of version 1.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -119,7 +119,45 @@ impl Progress {
         })
     }
 
-    pub fn write(&self, home: &Home, account: &AccountId) -> Result<()> {
-        files::write_json(&path(home, account), VERSION, self)
+    /// Saves what has changed since `base`, and keeps what another console has saved meanwhile.
+    pub fn save(&self, base: &Self, home: &Home, account: &AccountId) -> Result<()> {
+        let path = path(home, account);
+        let _lock = files::lock(&path.with_extension("lock"))?;
+        let (stored, _) = Self::read(home, account)?;
+        if stored == *base {
+            return files::write_json(&path, VERSION, self);
+        }
+        files::write_json(&path, VERSION, &self.merged_into(stored, base))
     }
+
+    fn merged_into(&self, mut stored: Self, base: &Self) -> Self {
+        let operations = &mut stored.staged.operations;
+        for staged in
+            remove_and_list_new(operations, &base.staged.operations, &self.staged.operations)
+        {
+            stored.staged.add(staged);
+        }
+        for row in remove_and_list_new(&mut stored.decisions, &base.decisions, &self.decisions) {
+            stored
+                .decisions
+                .retain(|earlier| earlier.access != row.access);
+            stored.decisions.push(row);
+        }
+        if self.position != base.position || self.before != base.before {
+            stored.position = self.position;
+            stored.before.clone_from(&self.before);
+            stored.steps_done.clone_from(&self.steps_done);
+        }
+        stored.seconds_spent = stored.seconds_spent.max(self.seconds_spent);
+        stored
+    }
+}
+
+/// Takes out of `stored` what `own` has dropped since `base`, and gives what `own` has added.
+fn remove_and_list_new<T: Clone + PartialEq>(stored: &mut Vec<T>, base: &[T], own: &[T]) -> Vec<T> {
+    stored.retain(|item| !base.contains(item) || own.contains(item));
+    let new = own
+        .iter()
+        .filter(|item| !base.contains(item) && !stored.contains(item));
+    new.cloned().collect()
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::entry::{Confirmation, Entry, Intent, Outcome};
 use crate::account::{Object, UserId};
-use crate::plan::{ChangeId, Leaver, OperationId, Plan, PlanProgress, Task};
+use crate::plan::{ChangeId, Leaver, OperationId, Plan, PlanProgress, RunId, Task};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TaskState {
@@ -34,7 +34,17 @@ pub enum RunStatus {
 
 #[derive(Clone, Debug)]
 pub struct Run {
+    pub id: RunId,
+    /// On this machine.
     pub number: u32,
+    /// This machine began it, and so alone may resume it. Any other run is known from its records.
+    pub is_own: bool,
+    /// The format version of the journal's line that began it.
+    pub(super) journal_version: u32,
+    /// How many of its lines only its own machine could write.
+    pub(super) steps: u32,
+    /// Whether any attempt has gone through every change.
+    pub(super) has_ever_ended: bool,
     /// Of its plan.
     pub digest: String,
     pub plan: Plan,
@@ -62,26 +72,32 @@ pub struct Run {
     /// When a read-back first showed each leaver to have no access.
     pub verified: BTreeMap<UserId, Timestamp>,
     pub undone_by: Option<u32>,
-    /// The run that put it back in force, by undoing its undo.
-    pub reinstated_by: Option<u32>,
+}
+
+/// What is known of a run besides its first line.
+pub(super) struct Origin {
+    pub id: RunId,
+    pub number: u32,
+    pub is_own: bool,
+    pub journal_version: u32,
+    pub digest: String,
 }
 
 impl Run {
-    pub(super) fn begin(
-        number: u32,
-        plan: Plan,
-        digest: String,
-        at: Timestamp,
-        by: String,
-    ) -> Self {
+    pub(super) fn begin(origin: Origin, plan: Plan, at: Timestamp, by: String) -> Self {
         let unconfirmed = |task: &Task| TaskState {
             task: task.clone(),
             is_wanted: false,
             closed: None,
         };
         Self {
-            number,
-            digest,
+            id: origin.id,
+            number: origin.number,
+            is_own: origin.is_own,
+            journal_version: origin.journal_version,
+            digest: origin.digest,
+            steps: 1,
+            has_ever_ended: false,
             tasks: plan.tasks.iter().map(unconfirmed).collect(),
             plan,
             began_at: at,
@@ -98,11 +114,11 @@ impl Run {
             differences: Vec::new(),
             verified: BTreeMap::new(),
             undone_by: None,
-            reinstated_by: None,
         }
     }
 
     pub(super) fn add(&mut self, entry: Entry, at: Timestamp) {
+        self.steps += u32::from(!entry.is_follow_up());
         match entry {
             Entry::Begun(_) => {}
             Entry::Confirmed(confirmation) => self.confirm(confirmation, at),
@@ -136,6 +152,7 @@ impl Run {
                 self.note_differences(differences);
                 self.verified_in_part.clear();
                 self.ended = true;
+                self.has_ever_ended = true;
             }
             Entry::EndedInPart { differences } => {
                 self.note_differences(differences);
@@ -148,7 +165,7 @@ impl Run {
             }),
             Entry::TaskClosed { task, grounds } => {
                 if let Some(state) = self.tasks.get_mut(task) {
-                    state.closed = Some((at, grounds));
+                    state.closed.get_or_insert((at, grounds));
                 }
             }
             Entry::Verified(user) => {
@@ -272,6 +289,10 @@ impl Run {
     pub fn is_interrupted(&self) -> bool {
         let has_failed = |id: &ChangeId| matches!(self.outcome(*id), Some(Outcome::Failed(_)));
         self.is_cut_off() || (self.undone_by.is_none() && self.left().iter().any(has_failed))
+    }
+
+    pub fn can_be_resumed(&self) -> bool {
+        self.is_own && self.is_interrupted()
     }
 
     pub fn status(&self) -> RunStatus {

@@ -1,6 +1,7 @@
 //! Carries out the console's effects, and feeds what comes of them back in as events.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -18,6 +19,7 @@ use super::workspace::AnalysisOrder;
 use crate::app::Session;
 use crate::error::Result;
 use crate::fivetran::Traffic;
+use crate::store::Progress;
 use crate::tui::saver::Saver;
 
 pub struct Driver {
@@ -46,20 +48,17 @@ impl Driver {
             profiles: session.profile_names()?,
             colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
         };
-        let policy = session.policy_file.read()?;
+        session.vet_policy()?;
         let account = if options.offline {
             Some(session.cached_or_refuse()?)
         } else {
             session.cached()
         };
         let cached = match account {
-            Some(account) => Some(jobs::reading(
-                &session,
-                session.with_policy(account, policy.clone())?,
-            )?),
+            Some(account) => Some(jobs::reading(&session, session.gather(account)?)?),
             None => None,
         };
-        let mut state = State::new(setup, policy, size, Timestamp::now());
+        let mut state = State::new(setup, size, Timestamp::now());
         state.workspace.has_data_source = session.has_data_source();
 
         let (sender, events) = mpsc::unbounded_channel();
@@ -102,7 +101,7 @@ impl Driver {
                 Effect::Stop => self.stop.cancel(),
                 Effect::Fetch(ticket, fetch) => self.fetch(ticket, fetch),
                 Effect::Analyse(order) => self.analyse(*order),
-                Effect::SaveProgress => self.save_progress(),
+                Effect::SaveProgress { base, progress } => self.save_progress(base, progress),
                 Effect::File(effect) => {
                     let event = self.touch_files(effect).unwrap_or_else(Event::Failed);
                     effects.extend(update(&mut self.state, event, Timestamp::now()));
@@ -144,13 +143,9 @@ impl Driver {
         let progress = state.workspace.progress();
         Ok(match effect {
             FileEffect::Decide(edits) => {
-                Event::Decided(Box::new(session.decide(&account.id, &edits)?), Vec::new())
+                Event::Decided(Box::new(session.decide(&account.id, &edits)?))
             }
-            FileEffect::Reread => Event::Reread(jobs::local_files(session, account)?),
-            FileEffect::Save(document) => {
-                let (paths, policy) = session.save(state.projected(), document, None)?;
-                Event::Decided(Box::new(policy), paths)
-            }
+            FileEffect::Reread => Event::Reread(session.recall(account)?),
             FileEffect::AccessFile(effect) => {
                 jobs::change_access_file(session, effect, state.facts(), state.projected())?
             }
@@ -204,13 +199,12 @@ impl Driver {
         });
     }
 
-    fn save_progress(&mut self) {
-        let progress = self.state.workspace.progress().clone();
+    fn save_progress(&mut self, base: Arc<Progress>, progress: Arc<Progress>) {
         let home = self.session.home.clone();
         let account = self.state.account().id.clone();
         let sender = self.sender.clone();
         self.saver.start(move || {
-            if let Err(error) = progress.write(&home, &account) {
+            if let Err(error) = progress.save(&base, &home, &account) {
                 sender.send(Event::Failed(error)).ok();
             }
         });

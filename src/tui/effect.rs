@@ -1,6 +1,7 @@
 //! What `update` can ask of the world.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use secrecy::SecretString;
 
@@ -9,9 +10,9 @@ use super::work::{Fetch, Job, Ticket};
 use super::workspace::AnalysisOrder;
 use crate::access_file::Mismatch;
 use crate::cost::{Payer, Statement};
-use crate::plan::Document;
 use crate::plan::recertify::{Closing, Correction, Row, Silence};
 use crate::policy::Edit;
+use crate::store::Progress;
 
 #[derive(Clone, Debug)]
 pub enum Effect {
@@ -20,7 +21,11 @@ pub enum Effect {
     Stop,
     Fetch(Ticket, Fetch),
     Analyse(Box<AnalysisOrder>),
-    SaveProgress,
+    /// What differs from `base` is this console's doing.
+    SaveProgress {
+        base: Arc<Progress>,
+        progress: Arc<Progress>,
+    },
     File(FileEffect),
     Terminal(TerminalEffect),
     /// After all the other effects, since the state does not outlive it.
@@ -34,7 +39,6 @@ pub enum FileEffect {
     Decide(Vec<Edit>),
     /// Reads the policy and the journal again.
     Reread,
-    Save(Document),
     SavePassReport,
     SaveChargeback(Box<Statement>, Payer),
     AccessReview(ReviewEffect),

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::work::{LakeTrial, Showing, Ticket};
-use super::workspace::{AccessOnDisk, Exports, LocalFiles, Remembered, Revision};
+use super::workspace::{Exports, Remembered, Revision};
 use crate::account::Account;
 use crate::activity::Timeline;
-use crate::app::{Analysis, Decisions, LakeVerdict, LatestChange, Report, Shortfall, Update};
+use crate::app::{
+    Analysis, Decisions, LakeVerdict, LatestChange, Memory, Report, Shortfall, Update,
+};
 use crate::cost::Usage;
 use crate::error::{Error, Result};
 use crate::fivetran::Traffic;
@@ -27,13 +29,13 @@ pub enum Event {
     Finished(Ticket, Result<Finished>),
     Fetched(Ticket, Result<Fetched>),
     Analysed(Revision, Box<Analysis>),
-    /// The policy after an edit, and any files that were saved with it.
-    Decided(Box<Policy>, Vec<PathBuf>),
-    Reread(LocalFiles),
+    /// The policy after an edit.
+    Decided(Box<Policy>),
+    Reread(Memory),
     Saved(PathBuf),
-    /// The access file after a change, and what to say about that.
-    AccessFile(AccessOnDisk, String),
-    AccessReview(LocalFiles, ReviewNews),
+    /// The files after a change to the access file, and what to say about that.
+    AccessFile(Memory, String),
+    AccessReview(Memory, ReviewNews),
     /// An effect on a file did not work.
     Failed(Error),
 }
@@ -42,7 +44,7 @@ pub enum Event {
 #[derive(Debug)]
 pub struct Reading {
     pub account: Arc<Account>,
-    pub files: LocalFiles,
+    pub files: Memory,
     pub remembered: Remembered,
 }
 
@@ -62,7 +64,7 @@ pub enum Finished {
 pub struct Aftermath {
     /// Whole, with what they read in it. `None` if it could not be made whole.
     pub account: Option<Arc<Account>>,
-    pub files: LocalFiles,
+    pub files: Memory,
 }
 
 /// An error is a source that is set up and could not be read.
@@ -76,10 +78,10 @@ pub enum Fetched {
     LatestChanges(Vec<LatestChange>),
     Roster(Box<Roster>),
     /// It may have settled tasks, so the files come with it.
-    Directory(Result<Box<Roster>>, LocalFiles, Showing),
+    Directory(Result<Box<Roster>>, Memory, Showing),
     /// Nothing was sent: the catalog is on this host, which is not Fivetran's.
     UntrustedHost(String, LakeTrial),
-    Lake(Box<LakeVerdict>, LocalFiles),
+    Lake(Box<LakeVerdict>, Memory),
 }
 
 /// What has just been done about an access review.

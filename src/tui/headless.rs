@@ -41,7 +41,7 @@ pub struct Headless {
 }
 
 impl Headless {
-    /// Keeps its files, the policy among them, in `folder`. It does not wait for the first read.
+    /// `folder` is its home and its working folder. It does not wait for the first read.
     pub fn open(
         folder: &Path,
         url: &str,
@@ -54,12 +54,11 @@ impl Headless {
             .build()
             .map_err(Error::unfinished)?;
         let options = Options {
-            policy: Some(folder.join("fivekeep.toml")),
             read_only: mode == Mode::ReadOnly,
             ..Options::default()
         };
         let mut session = Session::open(Home::at(folder), options)?;
-        session.policy_file.required = false;
+        session.working_folder = folder.to_owned();
         session.connect(url, Credentials::new(key, secret), "the test".into())?;
         let driver = runtime.block_on(async { Driver::new(session, Size::new(width, height)) })?;
         let Ok(screen) = Terminal::new(TestBackend::new(width, height));

@@ -1,12 +1,11 @@
 //! Slow work as the driver runs it: each job and fetch is one or two calls into `app`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::effect::{AccessFileEffect, ReviewEffect};
 use super::event::{Aftermath, Event, Fetched, Finished, Reading, ReviewNews};
 use super::work::{Fetch, Job, LakeTrial, Reconsideration, Ticket};
-use super::workspace::{AccessOnDisk, Exports, LocalFiles, Remembered};
+use super::workspace::{Exports, Remembered};
 use crate::account::{Account, Need};
 use crate::activity::Filter;
 use crate::app::{
@@ -17,7 +16,6 @@ use crate::cost::Stream;
 use crate::error::{Error, Result};
 use crate::facts::Facts;
 use crate::plan::undo::DeletedUsers;
-use crate::policy::Policy;
 use crate::store::Progress;
 
 /// Adds what this machine keeps about the account.
@@ -26,29 +24,9 @@ pub fn reading(session: &Session, loaded: Loaded) -> Result<Box<Reading>> {
     let (progress, damaged) = Progress::read(&session.home, id)?;
     Ok(Box::new(Reading {
         remembered: Remembered { progress, damaged },
-        files: files_with(session, &loaded.account, loaded.policy)?,
+        files: session.recall(&loaded.account)?,
         account: loaded.account,
     }))
-}
-
-pub fn local_files(session: &Session, account: &Account) -> Result<LocalFiles> {
-    files_with(session, account, session.policy_file.read()?.into())
-}
-
-fn files_with(session: &Session, account: &Account, policy: Arc<Policy>) -> Result<LocalFiles> {
-    Ok(LocalFiles {
-        policy,
-        history: session.history(&account.id)?,
-        access: access_on_disk(session),
-        reviews: session.access_reviews(account)?.into(),
-    })
-}
-
-fn access_on_disk(session: &Session) -> AccessOnDisk {
-    AccessOnDisk {
-        path: session.access_path(),
-        file: session.access_for_checks(),
-    }
 }
 
 /// A finding may be about what is staged, so what is accepted is named as `projected` has it.
@@ -60,13 +38,18 @@ pub fn change_access_file(
 ) -> Result<Event> {
     let news = match effect {
         AccessFileEffect::Adopt(path) => {
-            let path = session.policy_file.folder().join(expanded(path));
+            let path = session
+                .folder(&facts.account.id)?
+                .path()
+                .join(expanded(path));
             if path.exists() {
                 read_access_file(&path)?;
             } else {
                 session.export_access(facts, &path)?;
             }
-            session.remember_access_file(Some(&path))?;
+            if path != session.folder(&facts.account.id)?.access_file() {
+                session.remember_access_file(Some(&path))?;
+            }
             format!("The access file is {}", path.display())
         }
         AccessFileEffect::Export(path) => {
@@ -84,7 +67,7 @@ pub fn change_access_file(
             "The profile has no access file now.".into()
         }
     };
-    Ok(Event::AccessFile(access_on_disk(session), news))
+    Ok(Event::AccessFile(session.recall(facts.account)?, news))
 }
 
 pub fn change_access_review(
@@ -93,7 +76,8 @@ pub fn change_access_review(
     facts: Facts,
 ) -> Result<Event> {
     let account = facts.account;
-    let place = |path| session.policy_file.folder().join(expanded(path));
+    let beside = session.folder(&account.id)?;
+    let place = |path| beside.path().join(expanded(path));
     let news = match effect {
         ReviewEffect::HandOut(folder) => {
             let folder = place(folder);
@@ -115,7 +99,7 @@ pub fn change_access_review(
             ReviewNews::Signed(session.sign_off(facts, rows, closing)?)
         }
     };
-    Ok(Event::AccessReview(local_files(session, account)?, news))
+    Ok(Event::AccessReview(session.recall(account)?, news))
 }
 
 /// `loaded` is what the workspace has.
@@ -138,6 +122,7 @@ pub async fn run(
                 |so_far: &Account| tell(Event::Partial(ticket, so_far.while_loading().into()));
             loaded = session.read_whole(show).await?;
             // Another fivekeep may hold the journal. Its tasks can wait for the next read.
+            session.restore_records(&loaded.account).ok();
             session.follow_up(&mut loaded).await.ok();
             session.verify_removals(&mut loaded).await.ok();
         }
@@ -157,15 +142,19 @@ pub async fn run(
             loaded = session.load().await?;
             session.close_task(&mut loaded, &id, &note).await?;
         }
-        Job::Review(draft, leavers) => {
-            return reviewed(Decisions::new(session.review_draft(&draft, leavers).await?)).await;
+        Job::Review(draft) => {
+            return reviewed(Decisions::new(session.review_draft(&draft, &loaded).await?)).await;
         }
         Job::Resume(plan) => {
             return reviewed(Decisions::resumed(session.review(*plan).await?)).await;
         }
         Job::Undo(run) => {
             let review = session
-                .review_undo(Some(run), DeletedUsers::Reinvite, Unfinished::Resume)
+                .review_undo(
+                    Some(&run.to_string()),
+                    DeletedUsers::Reinvite,
+                    Unfinished::Resume,
+                )
                 .await?;
             return reviewed(Decisions::resumed(review)).await;
         }
@@ -214,7 +203,7 @@ async fn apply(
 async fn aftermath(session: &Session, fresh: &Loaded, shown: &Account) -> Result<Aftermath> {
     Ok(Aftermath {
         account: session.widen(&fresh.account, shown).await,
-        files: files_with(session, &fresh.account, fresh.policy.clone())?,
+        files: session.recall(&fresh.account)?,
     })
 }
 
@@ -245,7 +234,7 @@ pub async fn fetch(session: Session, fetch: Fetch, loaded: Loaded) -> Result<Fet
             let roster = session.read_directory(&loaded.account).await;
             Ok(Fetched::Directory(
                 roster.map(Box::new),
-                local_files(&session, &loaded.account)?,
+                session.recall(&loaded.account)?,
                 showing,
             ))
         }
@@ -283,10 +272,7 @@ async fn try_pair(session: &Session, trial: LakeTrial, loaded: &Loaded) -> Resul
     let verdict = session
         .check_lake(lake, catalog, &trial.pair, trial.stated, trial.vend)
         .await?;
-    Ok(Fetched::Lake(
-        Box::new(verdict),
-        local_files(session, account)?,
-    ))
+    Ok(Fetched::Lake(Box::new(verdict), session.recall(account)?))
 }
 
 /// No shell has seen a path that was typed into a form.

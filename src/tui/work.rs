@@ -13,7 +13,7 @@ use crate::cost::{Stream, TableName};
 use crate::error::Error;
 use crate::fivetran::Traffic;
 use crate::plan::{Draft, LakeSecret, OperationId, Plan};
-use crate::roster::{Layout, Leavers};
+use crate::roster::Layout;
 use crate::sources::DayOrder;
 use crate::sources::catalog::Vending;
 use crate::store::credentials::Credentials;
@@ -26,7 +26,7 @@ pub enum Job {
     Deepen(Vec<UserId>),
     /// Read a connection's tables, then stage the exclusion of this one.
     Exclude(Stream, TableName),
-    Review(Draft, Leavers),
+    Review(Draft),
     Resume(Box<Plan>),
     Undo(u32),
     /// Skip or reopen these operations, which has the whole plan rehearsed again.

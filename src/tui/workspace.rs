@@ -9,9 +9,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::account::{Account, AccountId};
-use crate::app::{
-    AccessOrWhyNot, Analysis, Loaded, OpenTask, Outdated, lake_losses, last_closed, open_tasks,
-};
+use crate::app::{Analysis, Loaded, Memory, Outdated, last_closed, open_tasks};
 use crate::checks::{Check, Step};
 use crate::cost::Usage;
 use crate::error::Result;
@@ -24,28 +22,10 @@ use crate::roster::Roster;
 use crate::sources::DayOrder;
 use crate::store::journal::History;
 use crate::store::{PassPosition, Progress};
-use crate::text;
 
 /// Goes up with every change to what an analysis or a review is made from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Revision(u64);
-
-/// The policy and the journal, as some job read them from the disk.
-#[derive(Debug)]
-pub struct LocalFiles {
-    pub policy: Arc<Policy>,
-    pub history: History,
-    pub access: AccessOnDisk,
-    /// Oldest first.
-    pub reviews: Arc<[AccessReview]>,
-}
-
-/// The profile's access file, if it has one.
-#[derive(Debug, Default)]
-pub struct AccessOnDisk {
-    pub path: Option<PathBuf>,
-    pub file: AccessOrWhyNot,
-}
 
 /// What only the console writes, and therefore reads just once.
 #[derive(Debug, Default)]
@@ -69,25 +49,19 @@ pub struct AnalysisOrder {
     previous: Analysis,
     outdated: Outdated,
     loaded: Loaded,
-    inputs: Inputs,
     draft: Draft,
-    reviews: Arc<[AccessReview]>,
-    open_tasks: Vec<OpenTask>,
     now: Timestamp,
 }
 
 impl AnalysisOrder {
     pub fn carry_out(self) -> Analysis {
-        let facts = Facts {
-            inputs: &self.inputs,
-            ..self.loaded.facts_at(self.now)
-        };
+        let facts = self.loaded.facts_at(self.now);
         self.previous.updated(
             self.outdated,
             facts,
             &self.draft,
-            last_closed(&self.reviews),
-            &self.open_tasks,
+            last_closed(self.loaded.reviews()),
+            &open_tasks(&self.loaded.history().runs),
         )
     }
 }
@@ -100,12 +74,10 @@ pub struct Workspace {
     is_fresh: bool,
     /// Or the access file, or a review.
     policy_changed_at: Revision,
-    history: History,
     history_changed_at: Revision,
-    inputs: Inputs,
     progress: Progress,
-    access_path: Option<PathBuf>,
-    reviews: Arc<[AccessReview]>,
+    /// `progress` as it was last read or saved.
+    saved_progress: Arc<Progress>,
     /// The account whose `progress` this is. `None` until its file has been read.
     progress_of: Option<AccountId>,
     /// `progress` has changed since it was last saved.
@@ -154,15 +126,15 @@ impl Workspace {
     }
 
     pub fn history(&self) -> &History {
-        &self.history
+        self.loaded.history()
     }
 
     pub fn access_path(&self) -> Option<&Path> {
-        self.access_path.as_deref()
+        self.loaded.access_path.as_deref()
     }
 
     pub fn inputs(&self) -> &Inputs {
-        &self.inputs
+        self.loaded.inputs()
     }
 
     pub fn progress(&self) -> &Progress {
@@ -182,20 +154,17 @@ impl Workspace {
     }
 
     pub fn reviews(&self) -> &[AccessReview] {
-        &self.reviews
+        self.loaded.reviews()
     }
 
     pub fn facts(&self, now: Timestamp) -> Facts<'_> {
-        Facts {
-            inputs: &self.inputs,
-            ..self.loaded.facts_at(now)
-        }
+        self.loaded.facts_at(now)
     }
 
     /// The facts once everything staged is applied.
     pub fn projected(&self, now: Timestamp) -> Facts<'_> {
         match self.analysis.staging() {
-            Some(staging) => self.facts(now).with(&staging.projected),
+            Some(staging) => staging.facts(self.facts(now)),
             None => self.facts(now),
         }
     }
@@ -230,49 +199,24 @@ impl Workspace {
         self.policy_changed_at = self.revision;
     }
 
-    pub fn set_access(&mut self, access: AccessOnDisk) {
-        self.access_path = access.path;
-        if self.inputs.access != access.file {
-            self.inputs.access = access.file;
-            self.revise(Outdated::Everything);
-            self.policy_changed_at = self.revision;
+    /// Takes what a job that began at `since` read, unless the workspace has something newer. False
+    /// if it has: the job may have written there too, so the files must be read again.
+    #[must_use]
+    pub fn merge(&mut self, memory: Memory, since: Revision) -> bool {
+        if self.has_policy_changed(since) || self.history_changed_at > since {
+            return false;
         }
-    }
-
-    fn set_reviews(&mut self, reviews: Arc<[AccessReview]>) {
-        if self.reviews != reviews {
-            self.reviews = reviews;
-            self.revise(Outdated::Everything);
-            self.policy_changed_at = self.revision;
-        }
-    }
-
-    fn set_history(&mut self, history: History) {
-        self.inputs.lake_losses = lake_losses(&history.runs);
-        self.inputs.offboarded = history.offboarded();
-        self.history = history;
+        let loaded = &self.loaded;
+        let is_policy_news = memory.policy != loaded.policy
+            || memory.access != loaded.inputs().access
+            || memory.reviews != *loaded.reviews();
+        self.loaded.set_memory(memory);
         self.revise(Outdated::Everything);
         self.history_changed_at = self.revision;
-    }
-
-    /// Takes what a job that began at `since` read, except where the workspace has something newer.
-    /// False if it left anything out: the job may have written there too, so the files must be read
-    /// again.
-    #[must_use]
-    pub fn merge(&mut self, files: LocalFiles, since: Revision) -> bool {
-        let takes_policy = !self.has_policy_changed(since);
-        let takes_history = self.history_changed_at <= since;
-        if takes_policy && files.policy != self.loaded.policy {
-            self.set_policy(files.policy);
+        if is_policy_news {
+            self.policy_changed_at = self.revision;
         }
-        if takes_policy {
-            self.set_access(files.access);
-            self.set_reviews(files.reviews);
-        }
-        if takes_history {
-            self.set_history(files.history);
-        }
-        takes_policy && takes_history
+        true
     }
 
     /// Only at the first sight of an account. After that, what is in memory is newer than the
@@ -283,25 +227,23 @@ impl Workspace {
             return;
         }
         self.progress_of = id;
+        self.saved_progress = Arc::new(remembered.progress.clone());
         self.progress = remembered.progress;
-
         self.revise(Outdated::Everything);
     }
 
     pub fn set_usage(&mut self, usage: Option<Result<Arc<Usage>, String>>) {
-        self.inputs.usage = usage;
+        self.loaded.set_usage(usage);
         self.revise(Outdated::Everything);
     }
 
-    pub fn set_roster(&mut self, roster: Roster, now: Timestamp) {
-        self.inputs.set_roster(roster, text::day(now));
+    pub fn set_roster(&mut self, roster: Roster) {
+        self.loaded.set_roster(Arc::new(roster));
         self.revise(Outdated::Everything);
     }
 
-    /// What an earlier read of it said is no longer vouched for. A file that was chosen stays.
     pub fn set_directory_failure(&mut self, why: String) {
-        self.inputs.roster.take_if(|roster| roster.is_directory);
-        self.inputs.directory_failure = Some(why);
+        self.loaded.set_directory_failure(why);
         self.revise(Outdated::Everything);
     }
 
@@ -398,11 +340,17 @@ impl Workspace {
         self.is_unsaved |= self.progress != Progress::default();
     }
 
-    /// Whether the progress is now to be saved. A file that has not been read is never overwritten.
-    pub fn take_unsaved(&mut self) -> bool {
+    /// The progress as it was last saved and as it is now, if it is to be saved. A file that has
+    /// not been read is never overwritten.
+    pub fn take_unsaved(&mut self) -> Option<[Arc<Progress>; 2]> {
         let is_known = self.progress_of.as_ref() == Some(&self.account().id)
             && !self.account().id.as_str().is_empty();
-        std::mem::take(&mut self.is_unsaved) && is_known
+        if !std::mem::take(&mut self.is_unsaved) || !is_known {
+            return None;
+        }
+        let progress = Arc::new(self.progress.clone());
+        let base = std::mem::replace(&mut self.saved_progress, progress.clone());
+        Some([base, progress])
     }
 
     pub fn take_news(&mut self) -> bool {
@@ -432,10 +380,7 @@ impl Workspace {
             outdated: self.outdated?,
             previous: self.analysis.clone(),
             loaded: self.loaded.clone(),
-            inputs: self.inputs.clone(),
             draft: self.staged().clone(),
-            reviews: self.reviews.clone(),
-            open_tasks: open_tasks(&self.history.runs),
             now,
         })
     }

@@ -141,6 +141,7 @@ fn a_creation_that_was_accepted_and_never_shows_is_sent_again_only_after_ten_min
         aged += &format!("{record}\n");
     }
     stage.write(&journal, aged);
+    std::fs::remove_dir_all(stage.path("fivekeep-records")).unwrap();
     stage.run(create).exits(0);
     assert_eq!(stage.writes().len(), 2);
 }

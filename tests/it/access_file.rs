@@ -174,11 +174,8 @@ fn every_mistake_is_named_with_its_line_and_a_near_match() {
 fn a_leaver_in_the_file_gets_nothing_back() {
     for manner in ["--keep-user", "--allow-irreversible"] {
         let stage = exported(Stage::small());
-        let offboard = format!("offboard bob@s.example {manner} --yes");
-        stage
-            .run(&offboard)
-            .exits(0)
-            .says("still lists bob@s.example");
+        let offboard = format!("offboard bob@s.example {manner} --yes --no-update-access-file");
+        stage.run(&offboard).exits(0);
         assert!(plan(&stage, "").exits(0).says("has left").rows().is_empty());
     }
     let stage = exported(Stage::small());
@@ -239,45 +236,6 @@ fn the_comment_needs_only_the_audit_key_and_keeps_names_as_text() {
     assert!(stage.writes().is_empty());
 }
 
-/// The commands of one job of the generated workflow, without the program's name.
-fn commands_of(stage: &Stage, job: &str) -> Vec<String> {
-    let workflow = stage.read("fivetran-access.yml");
-    let (_, rest) = workflow.split_once(&format!("\n  {job}:\n")).unwrap();
-    let mut commands = Vec::new();
-    for line in rest.lines().take_while(|line| line.starts_with("    ")) {
-        let line = line.trim().trim_start_matches("- run: ");
-        commands.extend(line.strip_prefix("fivekeep ").map(String::from));
-    }
-    commands
-}
-
-#[test]
-fn the_workflow_applies_a_merge_and_holds_back_what_it_does_not_account_for() {
-    let stage = exported(Stage::small());
-    stage.run("write access-workflow").exits(0);
-    stage.write("before.toml", stage.read("access.toml"));
-    edit(&stage, "members = [", "members = ['ann@s.example', ");
-    stage.edit_world(|world| world.remove("teams/t_readers/users", "u_bob"));
-
-    stage.run(&commands_of(&stage, "plan")[0]).exits(0);
-    assert!(stage.read("summary.md").contains("Held back"));
-    let [on_merge, by_hand, apply] = &commands_of(&stage, "apply")[..] else {
-        panic!("the job has other commands");
-    };
-    let drift = &commands_of(&stage, "drift")[0];
-    stage.run(on_merge).exits(0);
-    stage.run(apply).exits(0);
-    assert_eq!(
-        fields(&stage.json(drift).exits(1), "subject"),
-        ["bob@s.example on team readers"]
-    );
-
-    stage.run(by_hand).exits(0);
-    stage.run(apply).exits(0);
-    stage.run(drift).exits(0);
-    stage.run(&commands_of(&stage, "expire")[0]).exits(0);
-}
-
 #[test]
 fn the_console_puts_a_difference_back_or_accepts_it() {
     let stage = Stage::small();
@@ -303,7 +261,7 @@ fn the_console_puts_a_difference_back_or_accepts_it() {
 }
 
 #[test]
-fn a_change_by_hand_offers_to_update_the_file() {
+fn a_change_in_the_console_updates_the_file() {
     let stage = exported(Stage::small());
     let mut console = stage.console();
     console
@@ -311,6 +269,6 @@ fn a_change_by_hand_offers_to_update_the_file() {
         .choose_removal_of_access()
         .review()
         .confirm_and_apply();
-    console.shows("still lists bob@s.example").press("u");
+    console.shows("To commit");
     assert!(!stage.read("access.toml").contains("bob@"));
 }

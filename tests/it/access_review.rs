@@ -256,7 +256,7 @@ fn it_is_complete_only_once_a_read_shows_the_access_gone() {
     let sums = stage.read("evidence/SHA256SUMS");
     let returned = sums
         .lines()
-        .filter(|line| line.contains("returned-"))
+        .filter(|line| line.contains("  reviews/returned-"))
         .collect_vec();
     assert_eq!(returned.len(), 3);
     assert!(returned.iter().all(|line| report.contains(&line[..64])));

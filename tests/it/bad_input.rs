@@ -47,7 +47,7 @@ fn a_broken_policy_names_its_line() {
         .says("fivekeep.toml: line 3");
     Stage::small()
         .policy("account = \"other\"")
-        .run("check")
+        .run("--policy fivekeep.toml check")
         .exits(2)
         .says("policy of account other");
     Stage::small()

@@ -45,7 +45,7 @@ fn a_wrong_clock_does_not_let_an_old_plan_reach_a_leaver() {
     stage
         .run("offboard bob@s.example --keep-user --yes")
         .exits(0);
-    stage.apply().exits(3).says("offboarded since");
+    stage.apply().exits(3).says("was offboarded");
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn the_wrong_file_proposes_nothing() {
         .says("wrong file")
         .never_says("offboard");
     stage.run("roster other.csv --fill-policy").exits(2);
-    assert!(!stage.path("fivekeep.toml").exists());
+    assert!(stage.read("fivekeep.toml").is_empty());
 
     let findings = stage.json("check --roster other.csv --only roster-left");
     assert_eq!(fields(&findings, "status"), ["unknown"]);
@@ -237,7 +237,7 @@ fn a_review_is_resumed_signed_and_the_next_begins_with_what_changed() {
         "signing writes nothing to Fivetran"
     );
     assert!(
-        !stage.path("fivekeep.toml").exists(),
+        stage.read("fivekeep.toml").is_empty(),
         "it is attested only once the access is gone"
     );
 

@@ -137,7 +137,7 @@ fn bad_input_gets_one_message_and_writes_nothing() {
         stage.run(&format!("{line} --yes")).exits(2).says(message);
     }
     assert_eq!(stage.writes(), [""; 0]);
-    assert!(!stage.path("fivekeep.toml").exists());
+    assert!(stage.read("fivekeep.toml").is_empty());
 }
 
 #[test]

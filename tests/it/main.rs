@@ -19,6 +19,7 @@ mod docs;
 mod engines;
 mod evidence;
 mod faults;
+mod folder;
 mod formats;
 mod fuzz;
 mod governance;
@@ -49,5 +50,8 @@ mod rule;
 mod spec;
 #[path = "../../benches/speed/story.rs"]
 mod story;
+mod team;
 mod temporary;
 mod warehouses;
+#[cfg(unix)]
+mod workflows;

@@ -400,7 +400,7 @@ fn an_offboarding_that_is_put_back_in_force_counts_from_then() {
         .exits(0);
     stage.run("undo 2 --yes").exits(0);
 
-    stage.apply().exits(3).says("offboarded since");
+    stage.apply().exits(3).says("was offboarded");
     assert!(!stage.world().is_admin("u_bob"));
 
     stage.run("undo 3 --yes").exits(0);

@@ -1,7 +1,8 @@
-//! The access file: remembering it, exporting it, and keeping it in step with what is done by hand.
+//! The access file: finding it, exporting it, and keeping it true after each run.
 
 mod comment;
 mod planning;
+mod since;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,46 +13,16 @@ pub use planning::{AccessRequest, Removals, follow_access_file};
 
 use super::{Loaded, Session};
 use crate::access_file::{
-    AccessFile, Mismatch, {self},
+    AccessFile, Mismatch, Turnover, {self},
 };
-use crate::account::{Account, Caller, Holder, Scope, Source};
+use crate::account::{Account, AccountId, Caller, Source};
 use crate::error::{Error, Result};
-use crate::facts::{Facts, Inputs};
+use crate::facts::Facts;
 use crate::plan::Change;
-use crate::store::journal::History;
-use crate::store::{Profiles, Run, files};
-use crate::text;
+use crate::store::{AccountFolder, Profiles, Run, files};
 
 /// An error is a file that is named and could not be read.
 pub type AccessOrWhyNot = Option<Result<Arc<AccessFile>, String>>;
-
-/// What a run has done that the access file does not say.
-#[derive(Debug, Clone)]
-pub struct AccessUpdate {
-    pub path: PathBuf,
-    pub mismatches: Vec<Mismatch>,
-}
-
-impl AccessUpdate {
-    pub fn describe(&self) -> String {
-        let path = self.path.display();
-        let leavers = self
-            .mismatches
-            .iter()
-            .filter_map(|mismatch| match mismatch {
-                Mismatch::Leaver(address) => Some(address),
-                _ => None,
-            });
-        let leavers = text::list(leavers);
-        if leavers.is_empty() {
-            let count = text::count(self.mismatches.len(), "difference");
-            return format!(
-                "This run has made {count} from {path}, which its next plan would take back."
-            );
-        }
-        format!("{path} still lists {leavers}. It will not give them access again.")
-    }
-}
 
 fn read_text(path: &Path) -> Result<String> {
     files::read(path)?.ok_or_else(|| {
@@ -79,13 +50,25 @@ fn ensure_read_whole(account: &Account) -> Result<()> {
 }
 
 impl Session {
-    /// The profile's file is read afresh, since the console may have changed it.
-    pub fn access_path(&self) -> Option<PathBuf> {
-        Profiles::read(&self.home)
-            .ok()?
-            .profiles
-            .remove(&self.name)?
-            .access
+    /// The one in the account's folder, or else the profile's. The profile is read afresh, since
+    /// the console may have changed it.
+    pub(super) fn access_path(
+        &self,
+        folder: &AccountFolder,
+        account: &AccountId,
+    ) -> Option<PathBuf> {
+        let of_profile = || {
+            Profiles::read(&self.home)
+                .ok()?
+                .profiles
+                .remove(&self.name)?
+                .access
+        };
+        let is_for_another =
+            |path: &PathBuf| read_access_file(path).is_ok_and(|file| file.is_for_another(account));
+        let in_folder =
+            Some(folder.access_file()).filter(|path| path.is_file() && !is_for_another(path));
+        in_folder.or_else(of_profile)
     }
 
     /// `None` forgets it.
@@ -98,93 +81,89 @@ impl Session {
     }
 
     /// A trial with a copy must not take the place of the real file.
-    fn remember_first_access_file(&self, path: &Path) -> Result<()> {
-        if path.is_file() && self.access_path().is_none_or(|known| !known.exists()) {
+    fn remember_first_access_file(&self, account: &AccountId, path: &Path) -> Result<()> {
+        let known = self.access_path(&self.folder(account)?, account);
+        if path.is_file() && known.is_none_or(|known| !known.exists()) {
             self.remember_access_file(Some(path))?;
         }
         Ok(())
     }
 
-    pub fn access_for_checks(&self) -> AccessOrWhyNot {
-        let file = read_access_file(&self.access_path()?);
-        Some(file.map(Arc::new).map_err(|error| error.message))
-    }
-
     pub fn export_access(&self, facts: Facts, path: &Path) -> Result<()> {
-        ensure_read_whole(facts.account)?;
-        // Such as /dev/stdout, which is not to be read.
-        let source = if path.is_file() {
-            read_text(path)?
-        } else {
-            String::new()
-        };
-        let exported = facts.for_access_file(|context| access_file::export(&source, context));
-        let hint = "It was left as it is. Correct it, or export to another name.";
-        files::write(
-            path,
-            exported.map_err(|error| error.about(path.display()).hint(hint))?,
-        )?;
-        self.remember_first_access_file(path)
+        let account = facts.account;
+        ensure_read_whole(account)?;
+        self.folder_to_write(&account.id)?.edit(path, |source| {
+            let source = source.unwrap_or_default();
+            let exported = facts.for_access_file(|context| access_file::export(source, context));
+            let hint = "It was left as it is. Correct it, or export to another name.";
+            exported.map_err(|error| error.about(path.display()).hint(hint))
+        })?;
+        self.remember_first_access_file(&account.id, path)
     }
 
-    /// Writes the account's side of these mismatches into the profile's file.
+    /// Writes the account's side of these mismatches into the access file.
     pub fn accept_into_access_file(
         &self,
         facts: Facts,
         mismatches: &[Mismatch],
     ) -> Result<PathBuf> {
+        let id = &facts.account.id;
+        let folder = self.folder_to_write(id)?;
         let path = self
-            .access_path()
-            .ok_or_else(|| Error::input("the profile has no access file"))?;
-        let source = read_text(&path)?;
-        let edited =
-            facts.for_access_file(|context| access_file::accept(&source, context, mismatches));
-        files::write(&path, edited.map_err(|error| error.about(path.display()))?)?;
+            .access_path(&folder, id)
+            .ok_or_else(|| Error::input("the account has no access file"))?;
+        edit_access_file(&folder, &path, |source| {
+            facts.for_access_file(|context| access_file::accept(source, context, mismatches))
+        })?;
         Ok(path)
-    }
-
-    /// `loaded` may be narrow, so only what the run has touched is compared.
-    pub(super) fn access_update(
-        &self,
-        run: &Run,
-        history: &History,
-        loaded: &Loaded,
-    ) -> Option<AccessUpdate> {
-        let path = self.access_path()?;
-        let file = read_access_file(&path).ok()?;
-        let inputs = Inputs {
-            offboarded: history.offboarded(),
-            ..Inputs::default()
-        };
-        let facts = Facts {
-            inputs: &inputs,
-            ..loaded.facts()
-        };
-        let mut mismatches = facts
-            .for_access_file(|context| file.resolve_what_is_known(context).mismatches(context));
-        let written: Vec<_> = run.written().map(|(_, intent)| &intent.change).collect();
-        let roles = roles_set_by(&written);
-        mismatches.retain(|mismatch| match mismatch {
-            Mismatch::Role { holder, scope, .. } => roles.contains(&(holder, scope)),
-            Mismatch::Leaver(address) => run
-                .leavers()
-                .any(|leaver| leaver.user.email.eq_ignore_ascii_case(address)),
-            Mismatch::MissingTeam(team) => written.iter().any(|change| match change {
-                Change::DeleteTeam { name, .. } => name.eq_ignore_ascii_case(&team.name),
-                _ => false,
-            }),
-            Mismatch::TeamDetails { .. } => written.iter().any(|change| {
-                matches!(change, Change::EditTeam { .. }) && change.subject() == mismatch.object()
-            }),
-        });
-        (!mismatches.is_empty()).then_some(AccessUpdate { path, mismatches })
     }
 }
 
-fn roles_set_by<'a>(changes: &[&'a Change]) -> BTreeSet<(&'a Holder, &'a Scope)> {
-    let role = |change: &&'a Change| match change {
-        Change::Role { holder, scope, .. } => Some((holder, scope)),
-        _ => None,
+fn edit_access_file(
+    folder: &AccountFolder,
+    path: &Path,
+    edit: impl FnOnce(&str) -> Result<String>,
+) -> Result<()> {
+    folder.edit(path, |source| {
+        let source = source.ok_or_else(|| files::cannot_read(path, "there is no such file"))?;
+        edit(source).map_err(|error| error.about(path.display()))
+    })
+}
+
+/// Writes what a run has `made` into the access file. `loaded` may be narrow, so nothing else is
+/// compared.
+pub(super) fn keep_true(loaded: &Loaded, run: &Run, made: &[Change]) -> Result<()> {
+    let Some(path) = &loaded.access_path else {
+        return Ok(());
     };
-    changes.iter().filter_map(role).collect()
+    let facts = loaded.facts();
+    let mut turnover = Turnover::default();
+    let mut touched = BTreeSet::new();
+    for leaver in run.leavers() {
+        let user = &leaver.user;
+        // Someone who has been onboarded again since stays.
+        if !facts
+            .offboardings_of(Some(&user.id), &user.email)
+            .is_empty()
+        {
+            turnover.people_gone.push(user.email.clone());
+        }
+    }
+    for change in made.iter().cloned() {
+        match change {
+            Change::Role { holder, scope, .. } => _ = touched.insert((holder, scope)),
+            Change::DeleteUser { email, .. } => turnover.people_gone.push(email),
+            Change::CreateTeam { team, name, .. } => turnover.teams_edited.push((team, name)),
+            Change::EditTeam { team, from, .. } => turnover.teams_edited.push((team, from.name)),
+            Change::DeleteTeam { name, .. } => turnover.teams_gone.push(name),
+            _ => {}
+        }
+    }
+    if touched.is_empty() && turnover == Turnover::default() {
+        return Ok(());
+    }
+    edit_access_file(&loaded.folder, path, |source| {
+        facts
+            .for_access_file(|context| access_file::after_run(source, context, &turnover, &touched))
+    })
 }

@@ -1,17 +1,17 @@
 //! From an access file to the plan that makes the account match it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
+use super::since::Since;
 use super::{ensure_read_whole, read_access_file};
-use crate::access_file::{AccessFile, Mismatch};
-use crate::account::{Account, Direction, Object, Shift, Team, TeamId, stand_in};
+use crate::access_file::{AccessFile, Context, Mismatch};
+use crate::account::{Account, Direction, Holder, Object, Scope, Shift, Team, TeamId, stand_in};
 use crate::app::review::Note;
 use crate::app::{Review, Session};
 use crate::error::{Error, Result};
-use crate::facts::{Facts, Inputs};
+use crate::facts::{Facts, RevocationKind};
 use crate::plan::{Draft, Operation, Staged};
-use crate::roster::Leavers;
 use crate::text;
 
 /// So few people may always lose access, however small the account.
@@ -28,7 +28,8 @@ pub enum Removals {
 pub struct AccessRequest {
     pub path: PathBuf,
     pub removals: Removals,
-    /// The file before the change that is being applied. A gain that it had too is held back.
+    /// The file before the change that is being applied. What this change does not account for is
+    /// held back.
     pub since: Option<PathBuf>,
 }
 
@@ -52,23 +53,23 @@ impl Session {
         let path = &request.path;
         let file = read_access_file(path)?;
         let earlier = request.since.as_deref().map(read_access_file).transpose()?;
-        let loaded = self.read_whole(|_| {}).await?;
+        let mut loaded = self.read_whole(|_| {}).await?;
         ensure_read_whole(&loaded.account)?;
-        let inputs = Inputs {
-            offboarded: self.history(&loaded.account.id)?.offboarded(),
-            ..Inputs::default()
-        };
-        let title = format!("Follow {}", path.display());
+        self.add_directory(&mut loaded).await;
+        let name = path.file_name().unwrap_or_default();
+        let title = format!("Follow {}", name.display());
         let compile = |facts: Facts| {
-            let facts = Facts {
-                inputs: &inputs,
-                ..facts
-            };
             let planned = follow_access_file(facts, &file, earlier.as_ref(), request.removals);
             let (draft, notes) = planned.map_err(|error| error.about(path.display()))?;
-            Ok((draft.compile(facts, &title), notes))
+            let mut compiled = draft.compile(facts, &title);
+            // Without the earlier file, nothing tells a new decision from a file that a review's
+            // revocations never reached.
+            compiled.plan.allow_reversals(facts, |revocation| {
+                earlier.is_some() || revocation.kind == RevocationKind::Run
+            });
+            Ok((compiled, notes))
         };
-        let mut review = self.plan_on(loaded, Leavers::NONE, compile).await?;
+        let mut review = self.plan_on(loaded, compile).await?;
         if let Some(note) = takes_from_many(&review.plan.access_diff, &review.loaded.account) {
             if request.removals != Removals::Unlimited {
                 let hint = "No plan was saved. If that is meant, add --allow-many. --add-only \
@@ -77,7 +78,7 @@ impl Session {
             }
             review.notes.push(note);
         }
-        self.remember_first_access_file(path)?;
+        self.remember_first_access_file(&review.plan.account, path)?;
         Ok(review)
     }
 }
@@ -90,27 +91,29 @@ pub fn follow_access_file(
     removals: Removals,
 ) -> Result<(Draft, Vec<Note>)> {
     let account = facts.account;
-    let mismatches = facts.mismatches(file)?;
-    let earlier =
-        earlier.map(|file| facts.for_access_file(|context| file.resolve_what_is_known(context)));
-    let was_declared = |mismatch: &Mismatch| match (mismatch, &earlier) {
-        (
-            Mismatch::Role {
-                holder,
-                scope,
-                declared,
-                ..
-            },
-            Some(earlier),
-        ) => account
-            .roles
-            .same(earlier.role(holder, scope), declared.as_ref()),
-        _ => false,
-    };
+    let since = earlier.map(|earlier| Since::of(facts, earlier, file));
+    let mut notes = Vec::new();
+    let mismatches = facts.for_access_file(|context| {
+        // Someone who has been deleted since the earlier file named them is not this change's
+        // mistake.
+        let was_deleted = |address: &str| {
+            since
+                .as_ref()
+                .is_some_and(|since| since.named_stranger(address))
+        };
+        let has_left = |id: Option<&_>, address: &str| {
+            (context.has_left)(id, address) || (id.is_none() && was_deleted(address))
+        };
+        let context = Context {
+            has_left: &has_left,
+            ..context
+        };
+        file.resolve(context)
+            .map(|declaration| declaration.mismatches(context))
+    })?;
     // Titles name the teams that are yet to be created.
     let mut names = account.clone();
     let mut draft = Draft::default();
-    let mut notes = Vec::new();
     let mut removals_left_out = 0;
     for mismatch in &mismatches {
         let Some(operation) = Operation::following(mismatch) else {
@@ -136,7 +139,10 @@ pub fn follow_access_file(
         let staged = Staged::new(operation, facts.with(&names)).because("The access file says so");
         if removals == Removals::None && mismatch.may_take(account) {
             removals_left_out += 1;
-        } else if mismatch.may_give(account) && was_declared(mismatch) {
+        } else if since
+            .as_ref()
+            .is_some_and(|since| !since.accounts_for(account, mismatch))
+        {
             notes.push(Note::Caution(format!(
                 "Held back, as this change to the file does not account for it: {}.",
                 staged.title
@@ -145,6 +151,10 @@ pub fn follow_access_file(
             draft.operations.push(staged);
         }
     }
+    if removals != Removals::None {
+        let departures = leavers_in_the_way(facts, &draft);
+        draft.operations.extend(departures);
+    }
     if removals_left_out > 0 {
         notes.push(Note::Caution(format!(
             "--add-only left out {}.",
@@ -152,6 +162,43 @@ pub fn follow_access_file(
         )));
     }
     Ok((draft, notes))
+}
+
+/// A leaver who is still in a team would hold back its new role for everyone, so they go first.
+fn leavers_in_the_way(facts: Facts, draft: &Draft) -> Vec<Staged> {
+    let account = facts.account;
+    let mut departures = Vec::new();
+    if facts.policy.uses_scim() {
+        return departures;
+    }
+    let rising = draft
+        .operations
+        .iter()
+        .filter_map(|staged| match &staged.operation {
+            Operation::SetRole {
+                holder: Holder::Team(team),
+                from,
+                to: Some(to),
+                ..
+            } => {
+                let is_held = from
+                    .as_ref()
+                    .is_some_and(|from| account.roles.includes(from, to));
+                (!is_held).then_some(team)
+            }
+            _ => None,
+        });
+    for team in rising.collect::<BTreeSet<_>>() {
+        for (member, _) in account.members(team) {
+            if let Some(why) = facts.has_left(member) {
+                let holder = Holder::User(member.id.clone());
+                let removal = Operation::set_role(account, holder, Scope::Team(team.clone()), None);
+                departures
+                    .push(Staged::new(removal, facts).because(format!("{} {why}", member.email)));
+            }
+        }
+    }
+    departures
 }
 
 fn may_be_a_renaming(account: &Account, name: &str) -> Option<Note> {

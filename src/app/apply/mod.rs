@@ -19,13 +19,14 @@ pub use quota::{IfQuotaShort, Shortfall};
 pub use report::{NewSecret, Report, Update};
 use runner::{Halt, Runner};
 
+use super::follow_up::Occasion;
 use super::kept_read::Extent;
-use super::{Decisions, Loaded, Session, open_tasks};
-use crate::error::Result;
+use super::{AccessFileUpdate, Decisions, Session, access, open_tasks};
+use crate::error::{Error, Result};
 use crate::fivetran::{AtReserve, Client};
-use crate::plan::{Judge, OperationId, ShownGains};
+use crate::plan::{EarlierDecisions, Judge, OperationId, ShownGains};
 use crate::store::Confirmation;
-use crate::store::journal::{Entry, Journal};
+use crate::store::journal::Entry;
 
 impl Session {
     /// By how much the confirmed operations exceed what can be spared of the quota, if they do.
@@ -42,8 +43,9 @@ impl Session {
     ) -> Result<Report> {
         self.ensure_writable()?;
         let account = &decisions.review().loaded.account;
-        let mut journal = Journal::open(&self.home, &account.id, account.caller_name())?;
-        let decisions = decisions.tightened(&self.policy_file.read()?, &journal.history);
+        let mut journal = self.open_journal(account)?;
+        self.folder_to_write(&account.id)?;
+        let decisions = decisions.tightened(self.recall(account)?);
         let review = decisions.review();
         let confirmation = decisions.confirmation();
         let left_for_later = self.fit_into_quota(&decisions, &confirmation, if_short)?;
@@ -79,12 +81,15 @@ impl Session {
                 chosen: &confirmation.operations,
                 guards: &guards,
                 shown: ShownGains::new(&decisions.rehearsal().gains(), None),
-                departed: review.departed(),
+                earlier: EarlierDecisions::new(
+                    review.loaded.facts(),
+                    &review.plan,
+                    &confirmation.operations,
+                ),
                 held: BTreeMap::new(),
             },
             progress,
             account: (**account).clone(),
-            policy: review.loaded.policy.clone(),
             made,
             secret_lost: false,
             tell: &tell,
@@ -134,17 +139,32 @@ impl Session {
             mut journal,
             run: number,
             account,
-            policy,
+            decisions,
+            made,
             secret_lost,
             ..
         } = runner;
         self.remember_run(&account);
         self.update_kept_read(&account);
-        let loaded = Loaded {
-            account: Arc::new(account),
-            policy,
-        };
-        let follow_up = self.follow_up_run(&mut journal, number, &loaded)?;
+        let mut loaded = decisions.review().loaded.clone();
+        loaded.account = Arc::new(account);
+        let follow_up = self.follow_up_run(&mut journal, number, &loaded, Occasion::RunEnded)?;
+        // Fivetran has been changed by now, so trouble with the folder must not cost the report.
+        let mut unsaved = Vec::from_iter(follow_up.unsaved);
+        unsaved.extend(journal.write_records(&loaded.folder).err());
+        unsaved.extend(
+            self.reviews_in(&loaded.folder, &loaded.account.id)
+                .write_missing_records()
+                .err(),
+        );
+        unsaved.extend(self.recall_into(&mut loaded).err());
+        let mut is_access_file_behind = false;
+        if decisions.access_file == AccessFileUpdate::KeepTrue
+            && let Err(error) = access::keep_true(&loaded, journal.run(number)?, &made)
+        {
+            is_access_file_behind = true;
+            unsaved.push(error.about("the access file was not updated"));
+        }
         let run = journal.run(number)?;
         let changes = run.confirmation.changes.union(&run.progress.settled);
         let operations = run.plan.operation_ids().into_iter();
@@ -155,6 +175,7 @@ impl Session {
         }
         let confirmed = &run.confirmation.operations;
         let operations_done = confirmed.iter().filter(|id| run.is_made(**id)).count();
+        let to_commit = self.written.take();
         Ok(Report {
             run: number,
             operations_done,
@@ -173,7 +194,11 @@ impl Session {
             not_offboarded,
             tasks: open_tasks(std::slice::from_ref(run)),
             idp_request: follow_up.idp_request,
-            access_update: self.access_update(run, &journal.history, &loaded),
+            run_id: run.id.clone(),
+            is_access_file_behind,
+            unsaved: unsaved.iter().map(Error::full).collect(),
+            to_commit_in_short: self.names_to_commit(&to_commit),
+            to_commit,
             loaded,
         })
     }

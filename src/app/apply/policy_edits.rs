@@ -1,9 +1,8 @@
 //! What a run writes to the policy: a grant's end before the grant, and the rest afterwards.
 
-use std::sync::Arc;
-
 use super::runner::{Halt, Runner};
 use crate::error::{Error, Result};
+use crate::facts::Facts;
 use crate::plan::{PolicyEdit, Task, TaskKind};
 use crate::store::journal::Entry;
 
@@ -23,17 +22,16 @@ impl Runner<'_> {
                 .policy_edits
                 .iter()
                 .filter(|edit| is_due && edit.comes_before_the_writes());
-            edits.extend(early.flat_map(PolicyEdit::edits));
+            edits.extend(early.cloned());
         }
         if !edits.is_empty() {
-            let policy = self.session.decide(&self.account.id, &edits);
             let stop = |error: Error| {
                 Halt::Stopped(format!(
                     "the grant's end could not be recorded: {}",
                     error.message
                 ))
             };
-            self.policy = Arc::new(policy.map_err(stop)?);
+            self.make_edits(&edits).map_err(stop)?;
         }
         Ok(())
     }
@@ -47,17 +45,14 @@ impl Runner<'_> {
             .filter(|planned| !planned.policy_edits.is_empty())
         {
             let run = self.journal.run(self.run)?;
-            if !run.is_made(planned.id) || run.policy_edited.contains(&planned.id) {
+            // A leaver has left even if some of their access could not be removed.
+            let is_due = run.is_made(planned.id)
+                || run.leavers().any(|leaver| leaver.operation == planned.id);
+            if !is_due || run.policy_edited.contains(&planned.id) {
                 continue;
             }
-            let edits: Vec<_> = planned
-                .policy_edits
-                .iter()
-                .flat_map(PolicyEdit::edits)
-                .collect();
-            match self.session.decide(&self.account.id, &edits) {
-                Ok(policy) => self.policy = Arc::new(policy),
-                Err(error) => self.leave_to_a_person(&planned.policy_edits, &error)?,
+            if let Err(error) = self.make_edits(&planned.policy_edits) {
+                self.leave_to_a_person(&planned.policy_edits, &error)?;
             }
             self.journal
                 .append(self.run, Entry::PolicyEdited(planned.id))?;
@@ -65,13 +60,35 @@ impl Runner<'_> {
         Ok(())
     }
 
+    fn make_edits(&self, edits: &[PolicyEdit]) -> Result<()> {
+        let loaded = &self.decisions.review().loaded;
+        let folder = &loaded.folder;
+        for edit in edits {
+            if let PolicyEdit::Document { document, .. } = edit {
+                let policy = folder.read_policy()?;
+                let facts = Facts {
+                    policy: &policy,
+                    ..loaded.facts().with(&self.account)
+                };
+                self.session
+                    .write_document(facts, *document, folder, folder.path())?;
+            }
+        }
+        folder
+            .edit_policy(|policy| Ok(edits.iter().flat_map(|edit| edit.edits(policy)).collect()))?;
+        Ok(())
+    }
+
     /// A policy file that cannot be written, as in CI, must not keep the run from ending.
     fn leave_to_a_person(&mut self, edits: &[PolicyEdit], error: &Error) -> Result<()> {
+        // The task goes into a record, which holds no local path.
+        let folder = self.decisions.review().loaded.folder.path().join("");
+        let why = error.message.replace(&*folder.to_string_lossy(), "");
         for edit in edits {
             let task = Task::new(
                 TaskKind::EditPolicy(Box::new(edit.clone())),
                 format!("Edit the policy file: {edit}"),
-                format!("fivekeep could not: {}.", error.message),
+                format!("fivekeep could not: {why}."),
             );
             self.journal
                 .append(self.run, Entry::TaskAdded(Box::new(task)))?;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::app::{AccessUpdate, Departure, Loaded, OpenTask};
+use crate::app::{Departure, Loaded, OpenTask};
 use crate::error::Exit;
-use crate::plan::{ChangeId, OperationId};
+use crate::plan::{ChangeId, OperationId, RunId};
 use crate::store::Outcome;
 use crate::store::credentials::Credentials;
 use crate::text;
@@ -29,6 +29,7 @@ pub enum Update {
 #[derive(Clone, Debug)]
 pub struct Report {
     pub run: u32,
+    pub run_id: RunId,
     /// Every change that the run accounts for. `None` is one that was not reached.
     pub outcomes: BTreeMap<ChangeId, Option<Outcome>>,
     /// What became of each operation, in a word or two.
@@ -50,7 +51,14 @@ pub struct Report {
     pub tasks: Vec<OpenTask>,
     /// The document for the identity provider's administrator.
     pub idp_request: Option<PathBuf>,
-    pub access_update: Option<AccessUpdate>,
+    /// What could not be written into the account's folder, and why.
+    pub unsaved: Vec<String>,
+    /// Its next plan would take the run back. A missing record, by contrast, is written again.
+    pub is_access_file_behind: bool,
+    /// The files of the account's folder that it wrote.
+    pub to_commit: Vec<PathBuf>,
+    /// The same as someone would give them to `git add`.
+    pub to_commit_in_short: Vec<String>,
     /// The account and the policy as the run left them.
     pub loaded: Loaded,
 }
@@ -74,7 +82,10 @@ impl Report {
     }
 
     pub fn exit(&self) -> Exit {
-        let is_whole = self.stopped.is_none() && self.left() == 0 && self.held.is_empty();
+        let is_whole = self.stopped.is_none()
+            && self.left() == 0
+            && self.held.is_empty()
+            && !self.is_access_file_behind;
         let all_gone = self
             .departures
             .iter()

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -22,7 +21,6 @@ use crate::fivetran::{
 use crate::plan::{
     Change, ChangeId, Hold, Judge, OperationId, PlanProgress, PlannedChange, Verdict,
 };
-use crate::policy::Policy;
 use crate::store::credentials::Credentials;
 use crate::store::journal::{Entry, Journal};
 use crate::store::{Confirmation, Intent, Observed, Outcome};
@@ -74,8 +72,6 @@ pub struct Runner<'a> {
     pub progress: PlanProgress,
     /// Kept current by every read.
     pub account: Account,
-    /// With the run's own edits.
-    pub policy: Arc<Policy>,
     /// The changes to verify at the end, with real ids.
     pub made: Vec<Change>,
     pub secret_lost: bool,

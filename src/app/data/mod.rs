@@ -11,11 +11,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub(super) use source::find_secret;
 
-use super::{Session, lake_losses};
+use super::Session;
 use crate::account::Account;
 use crate::cost::{Month, Usage};
 use crate::error::{Error, Result};
-use crate::facts::Inputs;
 use crate::sources::Warehouse;
 use crate::store::{Location, cache, credentials};
 
@@ -156,17 +155,5 @@ impl Session {
             usage.changes = self.connection_changes(account, None, freshness).await;
         }
         Some(usage.map(Arc::new))
-    }
-
-    /// What the checks can use beyond the account and the policy, without being given a file.
-    pub async fn check_inputs(&self, account: &Account, freshness: Freshness) -> Result<Inputs> {
-        let history = self.history(&account.id)?;
-        Ok(Inputs {
-            usage: self.usage_for_checks(account, freshness).await,
-            access: self.access_for_checks(),
-            offboarded: history.offboarded(),
-            lake_losses: lake_losses(&history.runs),
-            ..Inputs::default()
-        })
     }
 }

@@ -8,7 +8,7 @@ use crate::app::Session;
 use crate::error::Result;
 use crate::export::snapshot;
 use crate::facts::Facts;
-use crate::store::{files, journal, reviews};
+use crate::store::{RECORDS, RecordKind, files, journal, reviews};
 
 impl Session {
     /// Fills the folder, and gives the file that lists the checksums of its contents.
@@ -24,16 +24,22 @@ impl Session {
             saved.extend(snapshot::write(&folder.join("baseline"), baseline)?);
         }
 
+        let shared = self.folder(&account.id)?;
         let documents = [
             report.to_owned(),
             journal::path(&self.home, &account.id),
-            self.policy_file.path.clone(),
+            shared.policy.clone(),
         ];
-        let signed_reviews = files::list(&reviews::folder(&self.home, &account.id))?;
+        let signed_reviews = files::list(&reviews::local_folder(&self.home, &account.id))?;
         let records = files::list(&self.home.account(&account.id).join("records"))?;
         saved.extend(copy_into(folder, &documents)?);
         saved.extend(copy_into(&folder.join("reviews"), &signed_reviews)?);
         saved.extend(copy_into(&folder.join("records"), &records)?);
+
+        for kind in RecordKind::ALL {
+            let shelf = folder.join(RECORDS).join(kind.to_string());
+            saved.extend(copy_into(&shelf, &shared.records(kind)?)?);
+        }
 
         saved.sort();
         write_checksums(folder, &saved)

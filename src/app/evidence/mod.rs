@@ -24,7 +24,7 @@ impl Session {
         by: Payer,
     ) -> Result<PathBuf> {
         let name = format!("fivetran-chargeback-{}-by-{by}.csv", statement.month);
-        let path = self.policy_file.folder().join(name);
+        let path = self.folder(&facts.account.id)?.path().join(name);
         let (header, rows) = documents::chargeback(facts, &[statement], by);
         let lines = iter::once(header.map(String::from)).chain(rows);
         files::write(&path, export::csv(lines)?)?;

@@ -152,7 +152,7 @@ mod tests {
         };
         let facts = Facts {
             inputs: &inputs,
-            ..Facts::new(account, &policy, sample::now())
+            ..Facts::bare(account, &policy, sample::now())
         };
         let mut findings = facts.findings();
         findings.retain(|finding| finding.check.about().asks == Some(Input::Baseline));

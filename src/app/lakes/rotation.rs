@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::plan::LakeSecret;
 use crate::policy::{Day, Edit, Setting};
 use crate::store::Run;
-use crate::store::journal::{Entry, Journal};
+use crate::store::journal::Entry;
 use crate::store::sightings::{Acceptance, Trial};
 use crate::text;
 
@@ -25,11 +25,12 @@ impl Session {
         secret: Option<LakeSecret>,
         accepted_at: Timestamp,
     ) -> Result<()> {
-        let runs = self.history(&account.id)?.runs;
+        let history = self.history(&account.id)?;
+        let runs = &history.runs;
         let mut exposed_to = BTreeSet::new();
-        for task in rotation_tasks(&runs) {
+        for task in rotation_tasks(runs) {
             if secret.is_some_and(|secret| task.is_about(trial.lake, secret)) {
-                exposed_to.extend(still_exposed(account, &runs, task.exposure).cloned());
+                exposed_to.extend(still_exposed(account, runs, task.exposure).cloned());
             }
         }
         let acceptance = Acceptance {
@@ -92,7 +93,7 @@ impl Session {
         );
         verdict.remark(format!("The rotation of the {secret} is {grounds}."));
 
-        let mut journal = Journal::open(&self.home, &account.id, account.caller_name())?;
+        let mut journal = self.open_journal(account)?;
         let runs = journal.history.runs.clone();
         for task in rotation_tasks(&runs) {
             if !task.is_about(lake, secret) {
@@ -111,7 +112,7 @@ impl Session {
             verdict.remark(format!("Task {id} is closed as verified."));
             verdict.closed_tasks.push(id);
         }
-        Ok(())
+        journal.write_records(&self.folder_to_write(&account.id)?)
     }
 
     /// Notes in the policy's register when a secret was regenerated, unless it has a later day.
@@ -122,7 +123,9 @@ impl Session {
         secret: LakeSecret,
         day: Day,
     ) -> Result<()> {
-        let Loaded { account, policy } = loaded;
+        let Loaded {
+            account, policy, ..
+        } = loaded;
         let Some(destination) = account.destinations.get(lake) else {
             return Ok(());
         };

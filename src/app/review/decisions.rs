@@ -6,14 +6,13 @@ use std::sync::Arc;
 
 use super::Review;
 use crate::account::Shift;
+use crate::app::Memory;
 use crate::error::{Error, Result};
 use crate::plan::{
     AdminMinimum, ChangeId, Guards, Hold, OperationId, PlannedChange, PlannedOperation, Rehearsal,
     Task, Verdict,
 };
-use crate::policy::Policy;
 use crate::store::Confirmation;
-use crate::store::journal::History;
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -38,8 +37,16 @@ pub struct Approval {
     pub ticket: Option<String>,
 }
 
+/// Whether a run writes its changes into the access file too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AccessFileUpdate {
+    KeepTrue,
+    LeaveAlone,
+}
+
 #[derive(Clone, Debug)]
 pub struct Decisions {
+    pub access_file: AccessFileUpdate,
     review: Arc<Review>,
     pub approval: Approval,
     /// The reason for going below the minimum of administrators.
@@ -60,6 +67,7 @@ impl Decisions {
         let mut decisions = Self {
             review: Arc::new(review),
             approval: Approval::default(),
+            access_file: AccessFileUpdate::KeepTrue,
             waiver: None,
             skipped: BTreeSet::new(),
             confirmed: BTreeMap::new(),
@@ -95,8 +103,8 @@ impl Decisions {
     }
 
     /// The same decisions under the policy and the history as they are when the run starts.
-    pub fn tightened(&self, policy: &Policy, history: &History) -> Self {
-        let review = Arc::new(self.review.tightened(policy, history));
+    pub fn tightened(&self, memory: Memory) -> Self {
+        let review = Arc::new(self.review.tightened(memory));
         let mut decisions = Self {
             review,
             ..self.clone()
@@ -377,7 +385,7 @@ impl Decisions {
             approver: self.approval.approver.clone(),
             ticket: self.approval.ticket.clone(),
             waiver: self.waiver.clone(),
-            policy: self.review.policy_name.clone(),
+            policy: self.review.loaded.folder.describe(),
             ..Confirmation::default()
         };
         for id in self.review.plan.operation_ids() {

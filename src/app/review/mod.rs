@@ -7,21 +7,20 @@ mod own_diff;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use decisions::{Approval, Decisions, OperationState};
+pub use decisions::{AccessFileUpdate, Approval, Decisions, OperationState};
 pub use groups::{OperationGroup, outcome};
 use jiff::Timestamp;
 pub use note::Note;
 pub use own_diff::{Kept, OwnDiff};
 
-use super::{Loaded, verify};
+use super::{Loaded, Memory, verify};
 use crate::account::{Account, Object};
 use crate::error::{Error, Result};
 use crate::fivetran::Request;
 use crate::plan::{
-    AdminMinimum, Change, ChangeId, Departed, Guards, LeftOut, OperationId, Plan, PlanProgress,
+    AdminMinimum, Change, ChangeId, Guards, LeftOut, OperationId, Plan, PlanProgress,
     PlannedChange, PlannedOperation, Protections, Rehearsal, Task,
 };
-use crate::policy::Policy;
 use crate::store::Confirmation;
 use crate::store::journal::History;
 
@@ -29,8 +28,6 @@ use crate::store::journal::History;
 pub struct Review {
     pub plan: Plan,
     pub loaded: Loaded,
-    /// The policy file in force, in words.
-    pub policy_name: String,
     /// How far earlier attempts got.
     pub progress: PlanProgress,
     /// The run that applying would continue.
@@ -42,7 +39,6 @@ pub struct Review {
     pub groups: Vec<OperationGroup>,
     /// The plan's own and the policy's together.
     protections: Protections,
-    departed: Departed,
     open_requests: Vec<Change>,
     parts: BTreeMap<OperationId, Parts>,
     /// The account with everything that the plan creates.
@@ -95,6 +91,28 @@ fn ensure_reviewable(plan: &Plan, account: &Account) -> Result<()> {
     Ok(())
 }
 
+/// A second machine must not finish a run, nor repeat one that issues a secret.
+fn ensure_not_begun_elsewhere(plan: &Plan, history: &History) -> Result<()> {
+    let Some(run) = history.run_elsewhere_of(plan) else {
+        return Ok(());
+    };
+    let issues_a_secret = plan
+        .changes
+        .iter()
+        .any(|planned| planned.change.sink().is_some());
+    if !run.is_interrupted() && !issues_a_secret {
+        return Ok(());
+    }
+    let message = format!(
+        "{} began this plan on another machine, as run {}",
+        run.by, run.number
+    );
+    Err(Error::input(message).hint(
+        "Nothing was written. Only that machine can resume it. \
+     Make a new plan here, or undo the run.",
+    ))
+}
+
 fn parts_of(plan: &Plan) -> BTreeMap<OperationId, Parts> {
     let mut parts: BTreeMap<OperationId, Parts> = BTreeMap::new();
     for (position, planned) in plan.changes.iter().enumerate() {
@@ -115,7 +133,23 @@ fn notes_on(plan: &Plan, loaded: &Loaded) -> Vec<Note> {
     notes.extend(loaded.account.clock_lead.warning().map(Note::Caution));
     notes.extend(loaded.account.age_warning().map(Note::Caution));
     notes.extend(unmatched_break_glass(loaded));
+    let unasked = loaded.inputs().directory_failure.clone();
+    notes.extend(unasked.map(Note::DirectoryNotAsked));
+    notes.extend(reversals(plan, loaded));
     notes
+}
+
+/// A note for each revocation that the plan knowingly reverses. An undo says so by itself.
+fn reversals(plan: &Plan, loaded: &Loaded) -> Vec<Note> {
+    let mut by_revocation: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (shift, revocation) in plan.reversals(loaded.facts()) {
+        if plan.gives_back.contains(&revocation.id) && plan.undoes.is_none() {
+            let gains = by_revocation.entry(revocation.to_string()).or_default();
+            gains.push(format!("{} on {}", shift.name, shift.place_name));
+        }
+    }
+    let note = |(revocation, gains)| Note::GivesBack { revocation, gains };
+    by_revocation.into_iter().map(note).collect()
 }
 
 /// Of the pass's own proposals. Whoever names the leavers knows how many they are.
@@ -144,15 +178,12 @@ fn unmatched_break_glass(loaded: &Loaded) -> Vec<Note> {
 }
 
 impl Review {
-    pub fn new(
-        plan: Plan,
-        loaded: Loaded,
-        history: &History,
-        policy_name: String,
-        now: Timestamp,
-    ) -> Result<Self> {
+    pub fn new(mut plan: Plan, loaded: Loaded, now: Timestamp) -> Result<Self> {
         let account = &loaded.account;
+        let history = loaded.history();
         ensure_reviewable(&plan, account)?;
+        ensure_not_begun_elsewhere(&plan, history)?;
+        history.link_undo(&mut plan);
         let run = history.run_of(&plan);
         let mut progress = run.map(|run| run.progress.clone()).unwrap_or_default();
         for intent in run.iter().flat_map(|run| run.in_doubt()) {
@@ -173,13 +204,11 @@ impl Review {
             left_out: Vec::new(),
             notes: notes_on(&plan, &loaded),
             protections: Protections::of(&loaded.policy).and(&plan.protections),
-            departed: history.departed_since(&plan),
             open_requests: history.open_requests_besides(&plan),
             parts: parts_of(&plan),
             names: progress.names(&plan, account),
             plan,
             loaded,
-            policy_name,
             progress,
             now,
         };
@@ -187,13 +216,15 @@ impl Review {
         Ok(review)
     }
 
-    /// The same review with any protection that the policy has gained, and anyone who has been
-    /// offboarded, while it was open.
-    fn tightened(&self, policy: &Policy, history: &History) -> Self {
+    /// The same review with any protection, leaver or revocation that was recorded while it was
+    /// open.
+    fn tightened(&self, memory: Memory) -> Self {
+        let mut loaded = self.loaded.clone();
+        loaded.set_memory(memory);
         Self {
-            protections: self.protections.and(&Protections::of(policy)),
-            departed: history.departed_since(&self.plan),
-            open_requests: history.open_requests_besides(&self.plan),
+            protections: self.protections.and(&Protections::of(&loaded.policy)),
+            open_requests: loaded.history().open_requests_besides(&self.plan),
+            loaded,
             ..self.clone()
         }
     }
@@ -214,21 +245,10 @@ impl Review {
         self.notes.iter().filter(|note| note.is_alarming())
     }
 
-    pub fn departed(&self) -> &Departed {
-        &self.departed
-    }
-
     fn rehearse(&self, chosen: &BTreeSet<OperationId>, minimum: AdminMinimum) -> Rehearsal {
         let facts = self.loaded.facts_at(self.now);
         let guards = self.guards(minimum);
-        Rehearsal::of(
-            &self.plan,
-            chosen,
-            &self.progress,
-            facts,
-            &guards,
-            &self.departed,
-        )
+        Rehearsal::of(&self.plan, chosen, &self.progress, facts, &guards)
     }
 
     /// Whether there is no point in applying it. An undo that finds everything taken back already

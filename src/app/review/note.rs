@@ -16,6 +16,13 @@ pub enum Note {
     },
     /// From the hardening pass about one finding, or from the account about the clocks.
     Caution(String),
+    /// These gains reverse an earlier decision to take access away.
+    GivesBack {
+        revocation: String,
+        gains: Vec<String>,
+    },
+    /// For this reason.
+    DirectoryNotAsked(String),
     /// An operation, by its title, of which later ones leave nothing to do.
     Cancelled(String),
     CannotBeUndone {
@@ -36,7 +43,10 @@ pub enum Note {
 impl Note {
     /// Whether it must be seen before anything is confirmed.
     pub fn is_alarming(&self) -> bool {
-        matches!(self, Self::RemovesMost { .. } | Self::TakesFromMany { .. })
+        matches!(
+            self,
+            Self::RemovesMost { .. } | Self::TakesFromMany { .. } | Self::GivesBack { .. }
+        )
     }
 }
 
@@ -53,6 +63,14 @@ impl fmt::Display for Note {
                 "This plan takes access from {losers} of the account's {users} people."
             ),
             Self::Caution(words) => f.write_str(words),
+            Self::GivesBack { revocation, gains } => write!(
+                f,
+                "This gives back access that was taken away in {revocation}: {}.",
+                crate::text::list(gains)
+            ),
+            Self::DirectoryNotAsked(why) => {
+                write!(f, "The directory was not asked who has left: {why}")
+            }
             Self::Cancelled(title) => {
                 write!(f, "{title}: later operations leave nothing of this to do.")
             }

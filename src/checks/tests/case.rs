@@ -171,7 +171,7 @@ impl Case {
         let policy = Policy::parse(&self.policy).unwrap();
         let facts = Facts {
             inputs,
-            ..Facts::new(&self.account, &policy, now())
+            ..Facts::bare(&self.account, &policy, now())
         };
         facts.check(check)
     }
@@ -188,6 +188,10 @@ impl Case {
     fn spoil(&mut self, check: Check) {
         use Check::*;
         match check {
+            LeaverHasAccess => self.edit_policy(
+                "cost = {}",
+                "left.'ann@t.example' = { at = 2026-06-01T00:00:00Z, by = 'me', id = 'ann' }",
+            ),
             DormantUser => self.user("ann").logged_in_at = ago(90),
             StaleInvitation => {
                 self.user("ann").invited = true;
@@ -295,6 +299,7 @@ pub fn spoilt_subject(check: Check) -> &'static str {
     use Check::*;
     match check {
         DormantUser
+        | LeaverHasAccess
         | StaleInvitation
         | SuspendedUser
         | TooManyAdmins

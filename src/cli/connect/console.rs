@@ -28,13 +28,7 @@ impl Context {
         if self.needs_key()? && !self.welcome().await? {
             return Ok(Exit::Done);
         }
-        // The console creates the policy file at the first decision, so only one that the profile
-        // remembers has to be there already.
-        let policy_file = &mut self.session.policy_file;
-        let is_remembered = self.session.profile.policy.as_ref() == Some(&policy_file.path);
-        if !is_remembered || self.globals.policy.is_some() {
-            policy_file.required = false;
-        }
+        self.session.options.may_create_policy = true;
         let mouse = if self.globals.no_mouse {
             Mouse::Released
         } else {

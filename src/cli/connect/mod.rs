@@ -4,6 +4,7 @@ mod console;
 mod demo;
 
 use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -14,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::args::Globals;
 use super::output::Format;
 use super::terminal;
-use crate::app::{IfQuotaShort, Loaded, Options, Session};
+use crate::app::{IfQuotaShort, Loaded, Memory, Options, Session};
 use crate::error::{Error, Exit, Result};
 use crate::sandbox::Sandbox;
 use crate::store::credentials::OTHER_SOURCES;
@@ -46,6 +47,7 @@ impl Context {
         let options = Options {
             profile: globals.profile.clone(),
             policy: globals.policy.clone(),
+            may_create_policy: false,
             read_only: globals.read_only,
             offline: globals.offline,
             demo: globals.demo || globals.demo_reset,
@@ -101,7 +103,7 @@ impl Context {
     /// The session for a command: with credentials unless offline, and with progress on stderr.
     pub fn connect(&mut self) -> Result<&Session> {
         // A broken policy is found before anyone is asked for a key.
-        self.session.policy_file.read()?;
+        self.session.vet_policy()?;
         if self.needs_key()? {
             if !terminal::is_interactive() {
                 return Err(self.no_key());
@@ -149,14 +151,14 @@ impl Context {
     /// The account, for commands that only take names from it. Where it cannot be read they go on
     /// with an empty one, and a warning that says why.
     pub async fn load_if_possible(&mut self) -> Result<(Loaded, Option<String>)> {
-        let policy = self.session.policy_file.read()?;
         match self.load_unasked().await {
             Ok(loaded) => Ok((loaded, None)),
             Err(error) => {
-                let empty = Loaded {
-                    account: Arc::default(),
-                    policy: policy.into(),
+                let memory = Memory {
+                    policy: self.session.likely_folder()?.read_policy()?.into(),
+                    ..Memory::default()
                 };
+                let empty = Loaded::new(Arc::default(), memory);
                 let warning = format!("ids are not resolved to names: {}", error.message);
                 Ok((empty, Some(warning)))
             }
@@ -168,6 +170,12 @@ impl Context {
             return Err(Error::input("there is no API key"));
         }
         self.load().await
+    }
+
+    /// Names the files that a team has yet to hear of.
+    pub fn to_commit(&self, paths: &[PathBuf]) -> Option<String> {
+        let names = self.session.names_to_commit(paths);
+        (!names.is_empty()).then(|| format!("To commit: {}", names.join(" ")))
     }
 
     /// How a suggested command begins.

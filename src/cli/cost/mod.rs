@@ -19,7 +19,7 @@ use crate::cost::{
 };
 use crate::error::{Error, Exit, Result};
 use crate::export::documents;
-use crate::facts::{Facts, Inputs};
+use crate::facts::Facts;
 use crate::policy::Pricing;
 use crate::sources::export_queries;
 use crate::text;
@@ -89,9 +89,8 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let Some(mut usage) = session.usage(Freshness::Fresh, earliest).await? else {
         return Err(Error::unfinished("no usage is cached").hint("Run it once without --offline."));
     };
-    let (loaded, load_warning) = context.load_if_possible().await?;
+    let (mut loaded, load_warning) = context.load_if_possible().await?;
     let session = &context.session;
-    let mut inputs = Inputs::default();
     if args.explain {
         let since = args.month.map(|month| month.back(2).first_day());
         usage.changes = session
@@ -99,13 +98,9 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
             .await;
     }
     if args.savings && load_warning.is_none() {
-        inputs.offboarded = session.history(&loaded.account.id)?.offboarded();
-        session.add_directory(&mut inputs, &loaded.account).await;
+        session.add_directory(&mut loaded).await;
     }
-    let facts = Facts {
-        inputs: &inputs,
-        ..loaded.facts()
-    };
+    let facts = loaded.facts();
     let ledger = Ledger {
         usage: &usage,
         curve: Curve::new(&loaded.policy.cost, args.pricing),
@@ -122,7 +117,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     answer
         .warn(usage.caveats())
         .warn(load_warning)
-        .warn(inputs.directory_failure.clone())
+        .warn(facts.inputs.directory_failure.clone())
         .footer([
             format!("Estimates are at {}.", ledger.curve.name),
             format!("{coverage}; read {age} ago."),

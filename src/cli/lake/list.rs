@@ -31,7 +31,9 @@ struct Writer<'a> {
 }
 
 pub async fn run(context: &mut Context) -> Result<Exit> {
-    let Loaded { account, policy } = context.load().await?;
+    let Loaded {
+        account, policy, ..
+    } = context.load().await?;
     let lakes = account
         .destinations
         .values()

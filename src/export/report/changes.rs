@@ -21,7 +21,10 @@ pub fn runs(report: &AuditReport) -> Vec<Block> {
 
 fn run_blocks(run: &Run) -> Vec<Block> {
     let mut blocks = vec![
-        Block::Heading(format!("Run {}: {}", run.number, run.plan.title)),
+        Block::Heading(format!(
+            "Run {} ({}): {}",
+            run.number, run.id, run.plan.title
+        )),
         Block::Text(describe_run(run)),
         results(run),
     ];

@@ -150,6 +150,14 @@ impl<'a> PlanBuilder<'a> {
         Ok(())
     }
 
+    /// Adds an operation that only edits the policy, unless it has joined with a change already.
+    pub(super) fn add_policy_edits(&mut self, planned: PlannedOperation) {
+        let is_open = |open: &PlannedOperation| open.operation == planned.operation;
+        if !planned.policy_edits.is_empty() && !self.operations.iter().any(is_open) {
+            self.open(planned);
+        }
+    }
+
     pub(super) fn leave_out(&mut self, left_out: LeftOut) {
         self.left_out.push(left_out);
     }
@@ -239,6 +247,9 @@ impl<'a> PlanBuilder<'a> {
             made_by: account.caller_name(),
             protections,
             undoes: None,
+            undoes_id: None,
+            gives_back: BTreeSet::new(),
+            unstated_returns: Vec::new(),
             operations: self.operations,
             changes: Vec::new(),
             tasks: Vec::new(),

@@ -17,7 +17,7 @@ use super::Change;
 use super::proposal::Proposal;
 use crate::account::{
     Account, DestinationId, Grants, Holder, Level, Role, Roles, Scope, TEAM_MANAGER, TEAM_MEMBER,
-    Team, TeamId, Tier, User, destination_grants,
+    Team, TeamId, Tier, User, UserId, destination_grants,
 };
 use crate::error::Result;
 use crate::facts::Facts;
@@ -29,6 +29,8 @@ pub struct Mover<'a> {
     /// The teams and places where someone is to hold a role, whether or not that takes a change.
     wanted: BTreeSet<Scope>,
     changes: Vec<Change>,
+    /// The person who is being onboarded, and so is not away, whatever was known of them.
+    newcomer: Option<UserId>,
 }
 
 impl<'a> Mover<'a> {
@@ -38,6 +40,7 @@ impl<'a> Mover<'a> {
             teams: TeamFinder::new(facts),
             wanted: BTreeSet::new(),
             changes: Vec::new(),
+            newcomer: None,
         }
     }
 
@@ -79,7 +82,8 @@ impl<'a> Mover<'a> {
     fn give(&mut self, user: &User, destination: &DestinationId, role: &Role) {
         let scope = Scope::Destination(destination.clone());
         let role = Role::from(self.facts.account.roles.name(role));
-        if self.has_teams() && !self.facts.is_away(user) {
+        let is_newcomer = self.newcomer.as_ref() == Some(&user.id);
+        if self.has_teams() && (is_newcomer || !self.facts.is_away(user)) {
             self.join(user, vec![(scope, role)]);
         } else {
             self.wanted.insert(scope.clone());

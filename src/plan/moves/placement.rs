@@ -12,7 +12,7 @@ use crate::account::{
 };
 use crate::plan::proposal::Proposal;
 use crate::plan::{Change, Charge, PolicyEdit, charges};
-use crate::policy::{PersonNote, Policy};
+use crate::policy::PersonNote;
 use crate::text;
 
 /// Someone's ordinary access, and what the policy is to say about them.
@@ -41,19 +41,21 @@ impl Placement {
         format!("with {}", account.describe_grants(&self.roles))
     }
 
-    fn policy_edit(&self, policy: &Policy, address: &str) -> Option<PolicyEdit> {
-        let from = policy.people.get(address).cloned().unwrap_or_default();
-        let to = PersonNote {
-            job: self.note.job.clone().or(from.job.clone()),
-            domain: self.note.domain.clone().or(from.domain.clone()),
-            end_date: self.note.end_date.or(from.end_date),
-        };
-        (from != to).then(|| PolicyEdit::Person {
-            address: address.to_owned(),
-            from,
-            to,
-        })
+    fn note_over(&self, earlier: PersonNote) -> PersonNote {
+        PersonNote {
+            job: self.note.job.clone().or(earlier.job),
+            domain: self.note.domain.clone().or(earlier.domain),
+            end_date: self.note.end_date.or(earlier.end_date),
+        }
     }
+}
+
+fn note_edit(address: &str, from: PersonNote, to: PersonNote) -> Option<PolicyEdit> {
+    (from != to).then(|| PolicyEdit::Person {
+        address: address.to_owned(),
+        from,
+        to,
+    })
 }
 
 impl Mover<'_> {
@@ -68,15 +70,44 @@ impl Mover<'_> {
         Ok(())
     }
 
+    /// A leaver who is back goes off the list of leavers. If they were kept as a user, they need no
+    /// invitation.
     pub fn onboard(
         mut self,
         email: &str,
         name: &str,
         placement: &Placement,
     ) -> Result<Proposal, String> {
-        if let Some(existing) = self.facts.account.users_with_address(email).next() {
-            return Err(format!("{} is already in the account", existing.email));
+        let facts = self.facts;
+        let newcomer = match facts.account.users_with_address(email).next() {
+            Some(kept) if facts.has_left(kept).is_some() => kept.clone(),
+            Some(existing) => return Err(format!("{} is already in the account", existing.email)),
+            None => self.invite(email, name),
+        };
+        self.newcomer = Some(newcomer.id.clone());
+        self.place(&newcomer, placement)?;
+
+        let from = facts.policy.people.get(email).cloned().unwrap_or_default();
+        let still_true = PersonNote {
+            end_date: from.end_date.filter(|day| day.0 >= facts.today()),
+            ..from.clone()
+        };
+        let mut policy_edits =
+            Vec::from_iter(note_edit(email, from, placement.note_over(still_true)));
+        let offboardings = facts.offboardings_of(Some(&newcomer.id), email);
+        if !offboardings.is_empty() {
+            policy_edits.push(PolicyEdit::Return {
+                address: email.to_owned(),
+                offboardings,
+            });
         }
+        Ok(Proposal {
+            policy_edits,
+            ..self.finish()
+        })
+    }
+
+    fn invite(&mut self, email: &str, name: &str) -> User {
         let (given_name, family_name) = name.split_once(' ').unwrap_or((name, ""));
         let newcomer = User {
             id: stand_in(email),
@@ -90,11 +121,7 @@ impl Mover<'_> {
             given_name: given_name.to_owned(),
             family_name: family_name.trim().to_owned(),
         });
-        self.place(&newcomer, placement)?;
-        Ok(Proposal {
-            policy_edits: Vec::from_iter(placement.policy_edit(self.facts.policy, email)),
-            ..self.finish()
-        })
+        newcomer
     }
 
     /// Account roles and temporary grants stay, as do teams that hold an account role.
@@ -113,7 +140,13 @@ impl Mover<'_> {
         }
 
         let left = self.charges_left(user);
-        let note = placement.policy_edit(facts.policy, &user.email);
+        let from = facts
+            .policy
+            .people
+            .get(&user.email)
+            .cloned()
+            .unwrap_or_default();
+        let note = note_edit(&user.email, from.clone(), placement.note_over(from));
         let mut proposal = match successor {
             Some(successor) => self.hand_over(&left, successor),
             None => Proposal {

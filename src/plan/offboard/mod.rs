@@ -2,13 +2,15 @@
 
 mod left_behind;
 
+use jiff::Timestamp;
 use left_behind::LeftBehind;
 use serde::{Deserialize, Serialize};
 
 use super::proposal::Proposal;
-use super::{Change, OperationId, Protections, Removal};
+use super::{Change, OperationId, PolicyEdit, Protections, Removal};
 use crate::account::{Account, Holder, Role, Scope, User, UserId};
 use crate::facts::Facts;
+use crate::policy::Offboarding;
 use crate::text;
 
 /// What was known about a person when their removal was planned. Afterwards Fivetran no longer
@@ -30,6 +32,23 @@ pub struct Leaver {
 }
 
 impl Leaver {
+    /// What puts them on the policy's list of leavers, for a plan that was made `at` that time.
+    pub fn listing(&self, at: Timestamp, by: &str) -> PolicyEdit {
+        PolicyEdit::Leave {
+            address: self.user.email.clone(),
+            offboarding: self.offboarding(at, by),
+        }
+    }
+
+    pub fn offboarding(&self, at: Timestamp, by: &str) -> Offboarding {
+        Offboarding {
+            at: Timestamp::from_millisecond(at.as_millisecond()).unwrap_or(at),
+            by: by.to_owned(),
+            id: self.user.id.clone(),
+            namesakes: self.namesakes.clone(),
+        }
+    }
+
     /// Them, or the user as whom single sign-on has brought them back under a new id.
     pub fn find_in<'a>(&self, account: &'a Account) -> Option<&'a User> {
         let mut alike = account.users_with_address(&self.user.email);
@@ -73,7 +92,9 @@ pub(super) fn propose(facts: Facts, projected: Facts, user: &User, removal: Remo
         leaves: left_behind.things,
         operation: OperationId::default(),
     };
+    let made_at = facts.account.clock_lead.to_local(facts.now);
     Proposal {
+        policy_edits: vec![leaver.listing(made_at, &facts.account.caller_name())],
         tasks: left_behind.tasks,
         leaver: Some(leaver),
         ..Proposal::of(changes)

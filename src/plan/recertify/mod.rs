@@ -15,4 +15,4 @@ pub use news::News;
 pub use population::{Place, places, population};
 pub use record::{AccessReview, Closing, Decision, Phase, Row, Ruling, Silence};
 pub use revocations::revocations;
-pub use sheets::{Correction, ReturnedFile, ReturnedRow, ReturnedSheet};
+pub use sheets::{Correction, Import, ReturnedFile, ReturnedRow, ReturnedSheet};

@@ -79,10 +79,9 @@ pub fn population(facts: Facts, last: Option<&AccessReview>) -> Vec<Row> {
         .findings()
         .into_iter()
         .into_group_map_by(|finding| finding.object.clone());
-    let leavers = facts.leavers();
     let mut rows = Vec::new();
     for place in places(facts, last) {
-        let reviewers = Reviewers::of(facts, &place.object, &leavers);
+        let reviewers = Reviewers::of(facts, &place.object);
         for (news, access) in place.accesses {
             let theirs = findings.get(&access.who).map_or(&[][..], Vec::as_slice);
             rows.push(Row {

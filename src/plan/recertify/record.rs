@@ -290,7 +290,7 @@ impl AccessReview {
         })
     }
 
-    pub fn close(&mut self, closing: Closing, silence: Silence) -> Result<()> {
+    pub fn ensure_can_close(&self, silence: Silence) -> Result<()> {
         let undecided = self.count(None);
         if undecided > 0 && silence == Silence::Refuse {
             let workloads = self
@@ -311,7 +311,6 @@ impl AccessReview {
                  reviewed with --unreviewed.",
             ));
         }
-        self.closing = Some(closing);
         Ok(())
     }
 
@@ -341,17 +340,21 @@ impl AccessReview {
         ))
     }
 
-    /// Dates the removals that this reading proves. False if it proves none.
-    pub fn verify(&mut self, facts: Facts) -> bool {
+    /// The positions of the revoked rows that this reading proves gone.
+    pub fn proven_gone(&self, facts: Facts) -> Vec<usize> {
         let read_at = facts.account.read_at;
         let is_proven = |row: &Row| {
             let is_later = row.decisions.iter().all(|decision| decision.at < read_at);
             row.awaits_removal() && is_later && self.way_left(row, facts).is_none()
         };
-        let proven: Vec<_> = self.rows.iter().positions(is_proven).collect();
-        for position in &proven {
-            self.rows[*position].gone_at = Some(read_at);
+        self.rows.iter().positions(is_proven).collect()
+    }
+
+    pub fn mark_gone(&mut self, positions: &[usize], read_at: Timestamp) {
+        for position in positions {
+            if let Some(row) = self.rows.get_mut(*position) {
+                row.gone_at.get_or_insert(read_at);
+            }
         }
-        !proven.is_empty()
     }
 }

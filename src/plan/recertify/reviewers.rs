@@ -1,7 +1,6 @@
 //! Who reviews a row: the owner, the managers of the owning team, or an administrator.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
@@ -19,7 +18,7 @@ pub(super) struct Reviewers<'a> {
 }
 
 impl<'a> Reviewers<'a> {
-    pub fn of(facts: Facts<'a>, place: &Object, leavers: &BTreeSet<String>) -> Self {
+    pub fn of(facts: Facts<'a>, place: &Object) -> Self {
         let Facts {
             account, policy, ..
         } = facts;
@@ -34,7 +33,7 @@ impl<'a> Reviewers<'a> {
         let still_here = |addresses: Vec<&str>| {
             let lower_case = addresses.into_iter().map(str::to_lowercase);
             lower_case
-                .filter(|address| !leavers.contains(address))
+                .filter(|address| facts.reasons_left(None, address).is_empty())
                 .collect()
         };
         Self {

@@ -41,10 +41,20 @@ pub struct ReturnedFile {
 }
 
 /// Whether a sheet may take back its reviewer's earlier revocations. An old copy must not.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Correction {
     Allowed,
     Refused,
+}
+
+/// What importing one sheet comes to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Import {
+    pub file: ReturnedFile,
+    correction: Correction,
+    /// For each decided row: its position, the ruling and the reason.
+    rulings: Vec<(usize, Ruling, String)>,
 }
 
 /// Without what a spreadsheet, or the guard against formulas, adds to a cell.
@@ -169,74 +179,78 @@ impl AccessReview {
         Ok(answers)
     }
 
-    /// Takes all of a sheet or none of it. Gives warnings.
-    pub fn take(
-        &mut self,
+    /// Reads all of a sheet or none of it.
+    pub fn read_sheet(
+        &self,
         sheet: &ReturnedSheet,
         correction: Correction,
         imported_by: &str,
         now: Timestamp,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Import> {
         let answers = self.answers(sheet)?;
-        let Ok(reviewer) = answers
-            .iter()
-            .map(|answer| answer.reviewer.clone())
-            .all_equal_value()
-        else {
+        let mut reviewers = answers.iter().map(|answer| answer.reviewer.clone());
+        let Ok(reviewer) = reviewers.all_equal_value() else {
             return Err(Error::input(
                 "it has the rows of several reviewers, and a sheet speaks for one",
             ));
         };
-        if correction == Correction::Allowed {
-            for answer in answers.iter().filter(|answer| answer.ruling.is_some()) {
-                self.rows[answer.position]
-                    .decisions
-                    .retain(|earlier| earlier.by != reviewer);
-            }
-        }
-        let mut warnings = Vec::new();
-        for answer in &answers {
-            let Some(ruling) = answer.ruling else {
-                continue;
-            };
-            let row = &mut self.rows[answer.position];
-            if ruling == Ruling::Keep && row.is_revoked() {
-                warnings.push(format!(
-                    "{} stays revoked, since one revocation wins over a keep",
-                    row.describe()
-                ));
-            }
-            if !row
-                .decisions
-                .iter()
-                .any(|earlier| earlier.by == reviewer && earlier.ruling == ruling)
-            {
-                row.decisions.push(Decision {
-                    ruling,
-                    by: reviewer.clone(),
-                    at: now,
-                    reason: answer.reason.into(),
-                });
-            }
-        }
-        if self
-            .returned
-            .iter()
-            .any(|earlier| earlier.sha256 == sheet.sha256)
-        {
-            return Ok(warnings);
-        }
-        self.returned.push(ReturnedFile {
+        let ruling =
+            |answer: &Answer| Some((answer.position, answer.ruling?, answer.reason.into()));
+        let rulings = answers.iter().filter_map(ruling).collect_vec();
+        let file = ReturnedFile {
             name: sheet.file_name.clone(),
             sha256: sheet.sha256.clone(),
             reviewer,
             imported_by: imported_by.into(),
             imported_at: now,
-            decided: answers
-                .iter()
-                .filter(|answer| answer.ruling.is_some())
-                .count(),
-        });
-        Ok(warnings)
+            decided: rulings.len(),
+        };
+        Ok(Import {
+            file,
+            correction,
+            rulings,
+        })
+    }
+
+    /// Gives warnings.
+    pub fn take(&mut self, import: &Import) -> Vec<String> {
+        let reviewer = &import.file.reviewer;
+        if import.correction == Correction::Allowed {
+            for (position, ..) in &import.rulings {
+                if let Some(row) = self.rows.get_mut(*position) {
+                    row.decisions.retain(|earlier| earlier.by != *reviewer);
+                }
+            }
+        }
+        let mut warnings = Vec::new();
+        for (position, ruling, reason) in &import.rulings {
+            let Some(row) = self.rows.get_mut(*position) else {
+                continue;
+            };
+            if *ruling == Ruling::Keep && row.is_revoked() {
+                warnings.push(format!(
+                    "{} stays revoked, since one revocation wins over a keep",
+                    row.describe()
+                ));
+            }
+            let is_the_same =
+                |earlier: &Decision| earlier.by == *reviewer && earlier.ruling == *ruling;
+            if !row.decisions.iter().any(is_the_same) {
+                row.decisions.push(Decision {
+                    ruling: *ruling,
+                    by: reviewer.clone(),
+                    at: import.file.imported_at,
+                    reason: reason.clone(),
+                });
+            }
+        }
+        if !self
+            .returned
+            .iter()
+            .any(|earlier| earlier.sha256 == import.file.sha256)
+        {
+            self.returned.push(import.file.clone());
+        }
+        warnings
     }
 }

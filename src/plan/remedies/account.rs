@@ -7,17 +7,22 @@ use itertools::Itertools;
 use jiff::ToSpan;
 use strum::IntoEnumIterator;
 
-use super::remedy::{Action, Document, Question, Remedy};
+use super::remedy::{Action, Question, Remedy};
 use crate::account::{ConnectionId, DestinationId, Holder, Object, Scope, TeamId};
 use crate::checks::{Check, Finding, Status};
 use crate::facts::Facts;
-use crate::plan::{Operation, Premise, Proof, Staged, Task, TaskKind};
-use crate::policy::{Day, Edit, Environment, Exception, Setting};
+use crate::plan::{Document, Operation, PolicyEdit, Premise, Proof, Staged, Task, TaskKind};
+use crate::policy::{Day, Edit, Environment, Exception};
 
 pub fn remedies(facts: Facts, finding: &Finding) -> Vec<Remedy> {
     let ask = |label, question| vec![Remedy::ask(label, question)];
-    let save =
-        |label, document| vec![Remedy::new("save", label, Action::Save(document)).by_default()];
+    let save = |label, document: Document| {
+        vec![
+            Remedy::stage(document.saving(facts), facts)
+                .labelled(label)
+                .proposed(),
+        ]
+    };
     if finding.check == Check::AnalystEditsProd {
         return ask("Say who the analysts are", Question::Analysts);
     }
@@ -123,24 +128,20 @@ fn empty_team(facts: Facts, id: &TeamId) -> Vec<Remedy> {
     remedies
 }
 
-/// The environment that its name suggests comes first, and is the default.
+/// The environment that its name suggests comes first, and is proposed.
 fn labels(facts: Facts, id: &DestinationId) -> Vec<Remedy> {
     let guess = facts.policy.label(facts.account, id).environment();
-    let path = [
-        "destinations",
-        facts.account.destination_name(id),
-        "environment",
-    ];
     let mut remedies = Vec::new();
     for environment in Environment::iter().sorted_by_key(|other| Some(*other) != guess) {
-        let edit = Edit::set(&path, Setting::Text(environment.to_string()));
-        let label = Remedy::new(
-            "label",
-            format!("Label it {environment}"),
-            Action::Decide(vec![edit]),
-        );
+        let edit = Box::new(PolicyEdit::Label {
+            destination: facts.account.destination_name(id).to_owned(),
+            from: None,
+            to: Some(environment),
+        });
+        let label = Remedy::stage(Operation::Record { edit }, facts)
+            .labelled(format!("Label it {environment}"));
         remedies.push(if guess == Some(environment) {
-            label.by_default()
+            label.proposed()
         } else {
             label
         });

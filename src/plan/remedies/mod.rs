@@ -6,7 +6,7 @@ mod people;
 mod remedy;
 
 pub use people::personal_key_task;
-pub use remedy::{Action, Document, Question, Remedy, Taken};
+pub use remedy::{Action, Question, Remedy, Taken};
 
 use super::Operation;
 use crate::access_file::Mismatch;

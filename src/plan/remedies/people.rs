@@ -31,7 +31,7 @@ pub fn remedies(facts: Facts, check: Check, user: &User) -> Vec<Remedy> {
                 Question::NewKey,
             )]
         }
-        Check::RosterLeft => person.offboarding(None),
+        Check::LeaverHasAccess | Check::RosterLeft => person.offboarding(None),
         Check::RosterUnknown => person.offboarding(Some("Find out who it is first.")),
         Check::EndDate => person.past_end_date(),
         Check::JobExceeded => person.beyond_job(),
@@ -170,7 +170,7 @@ impl Person<'_> {
         if self.user.has_api_key == Some(true) {
             remedy = remedy.with_caution("Their API key loses it too.");
         }
-        if let Some(left) = self.facts.inputs.leavers.about(self.user) {
+        if let Some(left) = self.facts.has_left(self.user) {
             let who = &self.user.email;
             remedy = remedy.with_caution(&format!("{who} {left}, and should be offboarded."));
         }

@@ -32,7 +32,6 @@ pub enum Action {
     Stage(Box<Staged>),
     /// A decision for the policy file.
     Decide(Vec<Edit>),
-    Save(Document),
     /// Makes the access file agree with the account.
     Accept(Box<Mismatch>),
     /// Needs answers that only a person has.
@@ -59,19 +58,6 @@ pub enum Question {
     /// Who holds a lake's credentials.
     Register(DestinationId),
     AccessReview,
-}
-
-/// A file that the pass writes beside the policy.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
-)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Document {
-    ChangeReview,
-    ScheduledCheck,
-    ScheduledExpiry,
-    AccessWorkflow,
-    Rules,
 }
 
 impl Remedy {
@@ -157,7 +143,7 @@ impl Remedy {
     pub fn staged(&self) -> Option<&Staged> {
         match &self.action {
             Action::Stage(staged) => Some(staged),
-            Action::Decide(_) | Action::Accept(_) | Action::Save(_) | Action::Ask(_) => None,
+            Action::Decide(_) | Action::Accept(_) | Action::Ask(_) => None,
         }
     }
 }

@@ -3,11 +3,10 @@
 
 use std::path::PathBuf;
 
-use crate::app::AccessUpdate;
 use crate::checks::Check;
 use crate::text;
 use crate::tui::effect::{AccessFileEffect, FileEffect};
-use crate::tui::prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
 use crate::tui::state::State;
 
 const WHAT_IT_IS: &str = "An access file says who should hold what. Keep it in git, and every \
@@ -46,11 +45,14 @@ pub fn menu(state: &mut State) {
         )
         .note("its comments stay"),
     );
-    entries.push(Entry::new("Use another file", Choice::AskForAccessFile));
-    entries.push(Entry::new(
-        "Stop using it",
-        Choice::AccessFile(AccessFileEffect::Forget),
-    ));
+    // The one in the account's folder is the whole team's.
+    if path != state.workspace.loaded().folder.access_file() {
+        entries.push(Entry::new("Use another file", Choice::AskForAccessFile));
+        entries.push(Entry::new(
+            "Stop using it",
+            Choice::AccessFile(AccessFileEffect::Forget),
+        ));
+    }
     let intro = format!("{}\n{differences} from the account.", path.display());
     state.open(Picker::new("The access file", entries).intro(intro));
 }
@@ -70,13 +72,4 @@ pub fn submit_path(state: &mut State, values: &Values) -> Result<(), String> {
     }
     state.ask_for(FileEffect::AccessFile(AccessFileEffect::Adopt(path.into())));
     Ok(())
-}
-
-pub fn offer_update(state: &mut State, update: AccessUpdate) {
-    let dialog = Dialog::new("Update the access file too?", &update.describe());
-    state.open(dialog.button(
-        "u",
-        "update the file",
-        Choice::AccessFile(AccessFileEffect::Accept(update.mismatches)),
-    ));
 }

@@ -148,7 +148,6 @@ pub fn take_all(state: &mut State, remedies: Vec<Remedy>) {
         match remedy.action {
             Action::Stage(staged) => operations.push(*staged),
             Action::Decide(more) => edits.extend(more),
-            Action::Save(document) => state.ask_for(FileEffect::Save(document)),
             Action::Accept(mismatch) => accepted.push(*mismatch),
             Action::Ask(_) => {}
         }
@@ -228,7 +227,6 @@ pub fn take(state: &mut State, finding: &Finding, remedy: Remedy) {
     match remedy.action {
         Action::Stage(staged) => state.stage(vec![*staged]),
         Action::Decide(edits) => state.decide(edits),
-        Action::Save(document) => state.ask_for(FileEffect::Save(document)),
         Action::Accept(_) => take_all(state, vec![remedy]),
         Action::Ask(question) => questions::ask(state, question, finding),
     }

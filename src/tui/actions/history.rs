@@ -31,7 +31,9 @@ pub fn cannot_undo(state: &State) -> Blocked {
     match selected_run(state) {
         None => Some("select a run"),
         Some(run) if run.undone_by.is_some() => Some("it is already undone"),
-        Some(run) if run.intents.is_empty() => Some("it wrote nothing"),
+        Some(run) if run.intents.is_empty() && run.policy_edited.is_empty() => {
+            Some("it wrote nothing")
+        }
         Some(_) => cannot_read(state),
     }
 }
@@ -43,8 +45,8 @@ pub fn undo(state: &mut State) {
 }
 
 pub fn cannot_resume(state: &State) -> Blocked {
-    if !selected_run(state).is_some_and(Run::is_interrupted) {
-        return Some("select an unfinished run");
+    if !selected_run(state).is_some_and(Run::can_be_resumed) {
+        return Some("select an unfinished run that this machine began");
     }
     cannot_read(state)
 }
@@ -64,7 +66,7 @@ pub fn offer_to_resume(state: &mut State) {
         .history()
         .runs
         .iter()
-        .rfind(|run| run.is_interrupted())
+        .rfind(|run| run.can_be_resumed())
     else {
         return;
     };

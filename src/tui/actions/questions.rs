@@ -6,13 +6,12 @@ use super::fields::names;
 use super::selection::everyone;
 use super::{key_use, keys, lakes, navigate, notes, setup};
 use crate::account::{User, UserId};
-use crate::checks::Finding;
+use crate::checks::{Check, Finding, FindingKey};
 use crate::error::Result;
 use crate::facts::Facts;
 use crate::plan::pass::{ANALYST, likely_analysts, likely_creators};
-use crate::plan::{Document, Operation, Question, Staged};
+use crate::plan::{Cause, Document, Operation, Question, Staged};
 use crate::policy::{Edit, Policy, Setting};
-use crate::tui::effect::FileEffect;
 use crate::tui::page::Page;
 use crate::tui::prompt::{
     AfterSetup, Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker, Selection,
@@ -126,7 +125,15 @@ pub fn submit_rules(state: &mut State, values: &Values) -> Result<(), String> {
         edits.push(Edit::set(&["rules", rule], Setting::List(names)));
     }
     state.decide(edits);
-    state.ask_for(FileEffect::Save(Document::Rules));
+    let facts = state.facts();
+    let saving = Staged::new(Document::Rules.saving(facts), facts);
+    state.stage(vec![Staged {
+        cause: Some(Cause::Finding(FindingKey::of_account(
+            Check::NoWrittenRule,
+            facts.account,
+        ))),
+        ..saving
+    }]);
     Ok(())
 }
 

@@ -36,8 +36,7 @@ pub fn open(state: &mut State) {
         Some(why) => state.warn(why),
         None => {
             let draft = state.workspace.staged().clone();
-            let leavers = state.workspace.inputs().leavers.clone();
-            state.start(Job::Review(draft, leavers));
+            state.start(Job::Review(draft));
         }
     }
 }
@@ -58,7 +57,7 @@ pub fn arrived(
     state.merge(aftermath.files, ticket.since);
 
     let draft = match job {
-        Job::Review(draft, _) => {
+        Job::Review(draft) => {
             if is_policy_newer
                 || !state
                     .workspace

@@ -159,9 +159,9 @@ pub fn directory_arrived(state: &mut State, result: Result<Roster, Error>, showi
         .is_some_and(|roster| !roster.is_directory);
     match (result, showing) {
         (Ok(_), Showing::Quiet) if has_file => {}
-        (Ok(roster), Showing::Quiet) => state.workspace.set_roster(roster, state.now),
+        (Ok(roster), Showing::Quiet) => state.workspace.set_roster(roster),
         (Ok(roster), Showing::Open) => {
-            state.workspace.set_roster(roster, state.now);
+            state.workspace.set_roster(roster);
             present(state);
         }
         (Err(error), Showing::Quiet) => {

@@ -1,6 +1,6 @@
 //! Starting a run from the review, and following it.
 
-use super::{access_file, review};
+use super::review;
 use crate::app::{IfQuotaShort, NewSecret, Report, Shortfall, Update};
 use crate::error::Error;
 use crate::text;
@@ -121,15 +121,11 @@ pub fn ended(state: &mut State, report: Box<Report>, aftermath: Aftermath, ticke
     let Some(reviewing) = &mut state.views.review else {
         return;
     };
-    let access_update = report.access_update.clone();
     reviewing.phase = Phase::Done(report);
     if reviewing.is_of_pass() && state.workspace.progress().position.is_some() {
         state.ask_for(FileEffect::SavePassReport);
     }
     state.arrive(Page::Review, Some(&Target::Overview), Focus::List);
-    if let Some(update) = access_update {
-        access_file::offer_update(state, update);
-    }
 }
 
 /// The run could not start, or could not be journalled.

@@ -18,9 +18,10 @@ use super::prompt::{Dialog, Form, Menu, Prompt};
 use super::scene::Scene;
 use super::view_states::ViewStates;
 use super::work::{Fetch, Job, Ticket, Work};
-use super::workspace::{LocalFiles, Revision, Workspace};
+use super::workspace::{Revision, Workspace};
 use super::{search, views};
 use crate::account::Account;
+use crate::app::Memory;
 use crate::error::Error;
 use crate::facts::Facts;
 use crate::plan::Staged;
@@ -81,9 +82,7 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(setup: Setup, policy: Policy, size: Size, now: Timestamp) -> Self {
-        let mut workspace = Workspace::default();
-        workspace.set_policy(Arc::new(policy));
+    pub fn new(setup: Setup, size: Size, now: Timestamp) -> Self {
         Self {
             setup,
             now,
@@ -92,7 +91,7 @@ impl State {
             last_input: now,
             endings_offered_at: now,
             typeahead: Typeahead::default(),
-            workspace,
+            workspace: Workspace::default(),
             work: Work::default(),
             screen: Screen::default(),
             views: ViewStates::default(),
@@ -162,7 +161,7 @@ impl State {
     }
 
     /// Takes the files that some work read, unless the workspace has changed them since it began.
-    pub fn merge(&mut self, files: LocalFiles, since: Revision) {
+    pub fn merge(&mut self, files: Memory, since: Revision) {
         if !self.workspace.merge(files, since) {
             self.ask_for(FileEffect::Reread);
         }

@@ -47,8 +47,8 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
         state.work.is_analysing = true;
         state.ask_for(Effect::Analyse(Box::new(order)));
     }
-    if state.workspace.take_unsaved() {
-        state.ask_for(Effect::SaveProgress);
+    if let Some([base, progress]) = state.workspace.take_unsaved() {
+        state.ask_for(Effect::SaveProgress { base, progress });
     }
     state.take_effects()
 }

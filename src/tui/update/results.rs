@@ -1,13 +1,11 @@
 //! What comes back from jobs, fetches, the analysis and files.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::account::Account;
 use crate::app::Freshness;
 use crate::error::Result;
 use crate::policy::Policy;
-use crate::text;
 use crate::tui::actions::{cost, delegation, history, lakes, offboard, review, roster, run};
 use crate::tui::event::{Event, Fetched, Finished, Reading};
 use crate::tui::prompt::{Choice, Dialog};
@@ -34,11 +32,11 @@ pub fn receive(state: &mut State, event: Event) {
             state.work.is_analysing = false;
             state.workspace.accept(*analysis, revision);
         }
-        Event::Decided(policy, saved) => decided(state, *policy, &saved),
+        Event::Decided(policy) => decided(state, *policy),
         Event::Reread(files) => state.merge(files, state.workspace.revision()),
-        Event::AccessFile(access, news) => {
+        Event::AccessFile(files, news) => {
             state.take_submitted(None);
-            state.workspace.set_access(access);
+            state.merge(files, state.workspace.revision());
             state.say(news);
         }
         Event::Saved(path) => state.say(format!("Saved {}", path.display())),
@@ -157,7 +155,7 @@ fn fetched(state: &mut State, ticket: Ticket, result: Result<Fetched>) {
         }
         Ok(Fetched::LatestChanges(changes)) => state.views.home.latest = Some(changes),
         Ok(Fetched::Roster(file)) => {
-            state.workspace.set_roster(*file, state.now);
+            state.workspace.set_roster(*file);
             roster::present(state);
         }
         Ok(Fetched::Directory(result, files, showing)) => {
@@ -173,19 +171,11 @@ fn fetched(state: &mut State, ticket: Ticket, result: Result<Fetched>) {
     }
 }
 
-fn names(paths: &[PathBuf]) -> String {
-    text::list(paths.iter().map(|path| path.display()))
-}
-
-fn decided(state: &mut State, policy: Policy, saved: &[PathBuf]) {
+fn decided(state: &mut State, policy: Policy) {
     state.take_submitted(None);
     let is_teams_answered = state.policy().teams != policy.teams;
     state.workspace.set_policy(Arc::new(policy));
-    if saved.is_empty() {
-        state.say("Recorded in the policy file.");
-    } else {
-        state.say(format!("Saved {}", names(saved)));
-    }
+    state.say("Recorded in the policy file.");
     // A refused list of teams is no gap on a plan that has none.
     if is_teams_answered
         && !state.account().is_complete()

@@ -9,17 +9,16 @@ use ratatui::layout::Size;
 
 use super::{next_tick, update};
 use crate::account::{Account, sample};
-use crate::app::{Decisions, Loaded, NewSecret, Review, Update};
+use crate::app::{Decisions, Loaded, Memory, NewSecret, Review, Update};
 use crate::policy::Policy;
 use crate::store::credentials::Credentials;
-use crate::store::journal::History;
 use crate::tui::effect::{Effect, FileEffect, TerminalEffect};
 use crate::tui::event::{Aftermath, Event, Finished, Reading};
 use crate::tui::keyboard::key_named;
 use crate::tui::page::Page;
 use crate::tui::state::{Setup, State};
 use crate::tui::work::{Job, Ticket};
-use crate::tui::workspace::{AccessOnDisk, AnalysisOrder, LocalFiles, Remembered};
+use crate::tui::workspace::{AnalysisOrder, Remembered};
 
 struct Console {
     state: State,
@@ -33,12 +32,10 @@ fn account() -> Arc<Account> {
     Arc::new(account)
 }
 
-fn files(policy: Policy) -> LocalFiles {
-    LocalFiles {
+fn files(policy: Policy) -> Memory {
+    Memory {
         policy: Arc::new(policy),
-        history: History::default(),
-        access: AccessOnDisk::default(),
-        reviews: Arc::default(),
+        ..Memory::default()
     }
 }
 
@@ -58,24 +55,15 @@ fn with_scim() -> Policy {
 
 /// What a review job comes back with.
 fn reviewed(job: &Job) -> Finished {
-    let Job::Review(draft, _) = job else {
+    let Job::Review(draft) = job else {
         panic!("not a review: {job:?}");
     };
-    let loaded = Loaded {
-        account: account(),
-        policy: Arc::default(),
-    };
+    let loaded = Loaded::new(account(), Memory::default());
     let plan = draft.compile(loaded.facts_at(sample::now()), "").plan;
-    let history = History::default();
-    let review = Review::new(plan, loaded, &history, String::new(), sample::now()).unwrap();
+    let review = Review::new(plan, loaded, sample::now()).unwrap();
     let aftermath = Aftermath {
         account: Some(account()),
-        files: LocalFiles {
-            policy: Arc::default(),
-            history,
-            access: AccessOnDisk::default(),
-            reviews: Arc::default(),
-        },
+        files: Memory::default(),
     };
     Finished::Reviewed(Box::new(Decisions::new(review)), aftermath)
 }
@@ -85,7 +73,7 @@ impl Console {
     fn new() -> Self {
         let size = Size::new(100, 40);
         let mut console = Self {
-            state: State::new(Setup::default(), Policy::default(), size, sample::now()),
+            state: State::new(Setup::default(), size, sample::now()),
             effects: Vec::new(),
         };
         console.send(Event::Opened(None));
@@ -178,7 +166,7 @@ fn staging_orders_an_analysis_and_does_not_wait_for_it() {
     console.create_team('a');
     assert_eq!(console.staged(), ["Create team a"]);
     assert!(!console.state.workspace.is_analysed());
-    assert!(console.has_asked_for(|effect| matches!(effect, Effect::SaveProgress)));
+    assert!(console.has_asked_for(|effect| matches!(effect, Effect::SaveProgress { .. })));
 
     console.analyse();
     assert_eq!(console.state.projected().account.teams.len(), 1);
@@ -189,7 +177,7 @@ fn an_analysis_of_an_old_revision_is_dropped_and_ordered_again() {
     let mut console = Console::new();
     console.create_team('a');
     let old = console.take_order().unwrap();
-    console.send(Event::Decided(Box::new(with_scim()), Vec::new()));
+    console.send(Event::Decided(Box::new(with_scim())));
     assert!(console.take_order().is_none(), "one at a time");
 
     console.carry_out(old);
@@ -236,7 +224,7 @@ fn a_read_that_began_before_a_policy_edit_does_not_revert_it() {
     let mut console = Console::new();
     console.press("r");
     let (ticket, _) = console.take_job();
-    console.send(Event::Decided(Box::new(with_scim()), Vec::new()));
+    console.send(Event::Decided(Box::new(with_scim())));
 
     console.send(Event::Finished(ticket, Ok(read(Policy::default()))));
 
@@ -288,7 +276,7 @@ fn a_review_of_something_that_was_unstaged_meanwhile_is_asked_for_again() {
     console.send(Event::Finished(ticket, Ok(reviewed(&job))));
 
     assert_ne!(console.state.screen.page(), Page::Review);
-    let (_, Job::Review(draft, _)) = console.take_job() else {
+    let (_, Job::Review(draft)) = console.take_job() else {
         panic!("no review was asked for");
     };
     assert_eq!(draft.operations.len(), 1);
@@ -300,7 +288,7 @@ fn a_review_under_a_policy_that_has_changed_is_asked_for_again() {
     console.create_team('a');
     console.press("p");
     let (ticket, job) = console.take_job();
-    console.send(Event::Decided(Box::new(with_scim()), Vec::new()));
+    console.send(Event::Decided(Box::new(with_scim())));
 
     console.send(Event::Finished(ticket, Ok(reviewed(&job))));
 
@@ -373,7 +361,8 @@ fn a_temporary_grant_is_offered_for_ending_when_its_time_comes() {
         colour: false,
         profiles: Vec::new(),
     };
-    let mut state = State::new(setup, policy.unwrap(), Size::new(80, 24), sample::now());
+    let mut state = State::new(setup, Size::new(80, 24), sample::now());
+    state.workspace.set_policy(Arc::new(policy.unwrap()));
     state.workspace.set_fresh_account(account());
 
     update(&mut state, Event::Tick, sample::now());

@@ -8,8 +8,8 @@ use crate::text;
 use crate::tui::content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned};
 use crate::tui::scene::Scene;
 
-const NO_RUNS: &str = "fivekeep has not changed this account from this machine. Runs and their \
-                       manual tasks will appear here.";
+const NO_RUNS: &str = "fivekeep has no record of changing this account. Runs and their manual \
+                       tasks will appear here.";
 
 pub fn listing(scene: Scene) -> Listing {
     let runs = &scene.workspace.history().runs;
@@ -82,6 +82,8 @@ fn fill_run(sheet: &mut Sheet, run: &Run) {
             "by",
             Some(format!("{} at {}", run.by, text::moment(run.began_at))),
         ),
+        ("id", Some(run.id.to_string())),
+        ("made on", (!run.is_own).then(|| "another machine".into())),
         ("approver", run.confirmation.approver.clone()),
         ("ticket", run.confirmation.ticket.clone()),
         ("minimum waived", run.confirmation.waiver.clone()),

@@ -322,3 +322,43 @@ fn requests_to_the_providers_match_the_spec() {
         }
     }
 }
+
+#[test]
+fn nothing_gives_access_to_someone_whom_the_directory_shows_gone() {
+    let (_mock, stage) = okta();
+    let stage = stage.policy("destinations.prod.owner = 'ann@s.example'");
+    for line in [
+        "grant bob@s.example edit dev",
+        "team add old bob@s.example",
+        "offboard ann@s.example --keep-user --successor bob@s.example",
+        "offboard ann@s.example --keep-user --hand-over bob@s.example",
+    ] {
+        stage
+            .run(&format!("{line} --yes"))
+            .exits(2)
+            .says("has left, says Okta")
+            .says("dated exception");
+    }
+    stage.write(
+        "access.toml",
+        "version = 1\nteams.old.members = ['bob@s.example']",
+    );
+    let plan = stage.json("plan --access access.toml -o plan.json");
+    assert!(plan.exits(0).rows().is_empty());
+    assert!(stage.writes().is_empty());
+
+    let exception = "[[exceptions]]\ncheck = 'roster-left'\nsubject = 'bob@s.example'\n\
+        reason = 'rehired'\nexpires = 2999-01-01";
+    let stage = stage.policy(exception);
+    stage.run("grant bob@s.example edit dev --yes").exits(0);
+}
+
+#[test]
+fn a_directory_that_cannot_be_reached_blocks_nothing_and_the_review_says_so() {
+    let (_mock, stage) = okta();
+    stage
+        .with_env("FIVEKEEP_DIRECTORY_SECRET", "wrong")
+        .run("grant ann@s.example edit dev --yes")
+        .exits(0)
+        .says("The directory was not asked");
+}

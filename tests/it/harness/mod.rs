@@ -1,5 +1,6 @@
 //! A sandbox, a folder and the binary, wired together.
 
+mod clones;
 mod files;
 mod look;
 mod out;
@@ -7,6 +8,7 @@ mod recording;
 mod stage;
 pub mod steps;
 
+pub use clones::copy_folder;
 pub use files::{SMALL, fixture, fixture_path, gzip};
 pub use look::{Look, click};
 pub use out::{Out, fields};

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fivekeep::testing::{
@@ -20,7 +21,7 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_fivekeep");
 const APPLY: &str = "apply plan.json --yes --allow-irreversible";
 
 pub struct Stage {
-    pub sandbox: Sandbox,
+    pub sandbox: Arc<Sandbox>,
     /// The binary's home and working directory.
     pub folder: TempDir,
     /// Variables for the binary. Of two with one name, the later wins.
@@ -64,9 +65,25 @@ impl Stage {
             ("FIVETRAN_API_SECRET".into(), SECRET.into()),
         ];
         Self {
-            sandbox,
+            sandbox: Arc::new(sandbox),
             folder: TempDir::new().unwrap(),
             env,
+        }
+        .policy("")
+    }
+
+    /// As on a machine where fivekeep has never run.
+    pub fn without_policy(self) -> Self {
+        fs::remove_file(self.path("fivekeep.toml")).unwrap();
+        self
+    }
+
+    /// Another machine with a key to the same account, and no files at all.
+    pub fn another_machine(&self) -> Self {
+        Self {
+            sandbox: self.sandbox.clone(),
+            folder: TempDir::new().unwrap(),
+            env: self.env.clone(),
         }
     }
 

@@ -31,7 +31,7 @@ pub fn fill(sheet: &mut Sheet, reviewing: &Reviewing) {
     }
     sheet.push(toned(next_step(reviewing), Tone::Strong));
     sheet.fields([
-        ("policy", Some(review.policy_name.clone())),
+        ("policy", Some(review.loaded.folder.describe())),
         ("approver", decisions.approval.approver.clone()),
         ("ticket", decisions.approval.ticket.clone()),
         ("minimum waived", decisions.waiver().map(Into::into)),

@@ -21,6 +21,7 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, reviewing: &Reviewing, report: &Rep
     sheet.push(dim(next_step(review, report)));
     sheet.section("Needs attention", trouble(review, report));
     sheet.bullets("Differences from the review", &report.differences);
+    sheet.bullets("Not saved", &report.unsaved);
     let request = report
         .idp_request
         .as_ref()
@@ -47,6 +48,10 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, reviewing: &Reviewing, report: &Rep
         let heading = "Open findings: before the pass → now";
         common::before_and_after(sheet, scene, heading, &scene.analysis().open_counts());
     }
+    sheet.bullets(
+        "To commit, so that your team knows",
+        &report.to_commit_in_short,
+    );
     sheet.bullets(
         "Manual tasks, kept under History (H)",
         report.tasks.iter().map(|open| open.task.with_date()),

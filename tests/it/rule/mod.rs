@@ -3,6 +3,8 @@
 //! a colleague edits the account in between. Only the sandbox's state and the commands' output are
 //! believed.
 
+mod clones;
+
 use std::time::Duration;
 
 use fivekeep::testing::{Mishap, World};

@@ -1,0 +1,188 @@
+//! The one place where the facts are gathered. What is on the disk is always there. What costs a
+//! request or has to be named is added by the methods here.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{AccessOrWhyNot, Freshness, Session, lake_losses, read_access_file};
+use crate::access_file::AccessFile;
+use crate::account::{Account, Installations};
+use crate::cost::Usage;
+use crate::error::Result;
+use crate::facts::{Facts, Inputs};
+use crate::plan::recertify::AccessReview;
+use crate::policy::Policy;
+use crate::roster::Roster;
+use crate::store::AccountFolder;
+use crate::store::journal::History;
+use crate::text;
+
+/// All that the account's folder and this machine hold about an account.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    pub folder: AccountFolder,
+    pub policy: Arc<Policy>,
+    pub history: Arc<History>,
+    /// Oldest first.
+    pub reviews: Arc<[AccessReview]>,
+    pub access_path: Option<PathBuf>,
+    pub access: AccessOrWhyNot,
+}
+
+/// An account with all that is known about it.
+#[derive(Clone, Debug, Default)]
+pub struct Loaded {
+    pub account: Arc<Account>,
+    pub policy: Arc<Policy>,
+    pub folder: AccountFolder,
+    pub access_path: Option<PathBuf>,
+    history: Arc<History>,
+    reviews: Arc<[AccessReview]>,
+    inputs: Arc<Inputs>,
+}
+
+impl Loaded {
+    pub fn new(account: Arc<Account>, memory: Memory) -> Self {
+        let mut loaded = Self {
+            account,
+            ..Self::default()
+        };
+        loaded.set_memory(memory);
+        loaded
+    }
+
+    pub fn facts(&self) -> Facts<'_> {
+        self.facts_at(Timestamp::now())
+    }
+
+    pub fn facts_at(&self, now: Timestamp) -> Facts<'_> {
+        Facts::new(&self.account, &self.policy, &self.inputs, now)
+    }
+
+    pub fn history(&self) -> &Arc<History> {
+        &self.history
+    }
+
+    /// Oldest first.
+    pub fn reviews(&self) -> &Arc<[AccessReview]> {
+        &self.reviews
+    }
+
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    fn inputs_mut(&mut self) -> &mut Inputs {
+        Arc::make_mut(&mut self.inputs)
+    }
+
+    pub fn set_memory(&mut self, memory: Memory) {
+        self.folder = memory.folder;
+        self.policy = memory.policy;
+        self.set_access(memory.access_path, memory.access);
+        self.set_records(memory.history, memory.reviews);
+    }
+
+    pub fn set_records(&mut self, history: Arc<History>, reviews: Arc<[AccessReview]>) {
+        let inputs = self.inputs_mut();
+        inputs.offboardings = history.offboardings();
+        inputs.revocations = history.revocations(&reviews);
+        inputs.lake_losses = lake_losses(&history.runs);
+        self.history = history;
+        self.reviews = reviews;
+    }
+
+    pub fn set_access(&mut self, path: Option<PathBuf>, file: AccessOrWhyNot) {
+        self.access_path = path;
+        self.inputs_mut().access = file;
+    }
+
+    /// In place of the account's own, for one command.
+    pub fn use_access_file(&mut self, path: PathBuf, file: AccessFile) {
+        self.set_access(Some(path), Some(Ok(Arc::new(file))));
+    }
+
+    pub fn set_usage(&mut self, usage: Option<Result<Arc<Usage>, String>>) {
+        self.inputs_mut().usage = usage;
+    }
+
+    pub fn set_roster(&mut self, roster: Arc<Roster>) {
+        let today = self.facts().today();
+        self.inputs_mut().set_roster(roster, today);
+    }
+
+    /// The directory no longer vouches for anyone, though whom it showed gone stay gone. A roster
+    /// from a file stays.
+    pub fn set_directory_failure(&mut self, why: String) {
+        let inputs = self.inputs_mut();
+        inputs.roster.take_if(|roster| roster.is_directory);
+        inputs.directory_failure = Some(why);
+    }
+
+    /// Whom the rosters of another reading showed gone.
+    pub fn adopt_leavers_of(&mut self, other: &Self) {
+        let inputs = self.inputs_mut();
+        inputs.gone_by_roster = other.inputs.gone_by_roster.clone();
+        inputs.gone_by_directory = other.inputs.gone_by_directory.clone();
+    }
+
+    pub fn set_baseline(&mut self, baseline: Arc<Account>) {
+        self.inputs_mut().baseline = Some(baseline);
+    }
+
+    pub fn set_installations(&mut self, installations: Installations) {
+        self.inputs_mut().installations = installations;
+    }
+}
+
+impl Session {
+    pub fn recall(&self, account: &Account) -> Result<Memory> {
+        let folder = self.folder(&account.id)?;
+        let policy = folder.read_policy()?;
+        policy
+            .ensure_for(account)
+            .map_err(|error| error.about(folder.policy.display()))?;
+        // A machine that cannot remember the folder can still answer.
+        folder
+            .remember(&self.home, &policy, text::day(Timestamp::now()))
+            .ok();
+        let access_path = self.access_path(&folder, &account.id);
+        let access = access_path.as_deref().map(read_access_file);
+        Ok(Memory {
+            policy: Arc::new(policy),
+            history: self.history(&account.id)?,
+            reviews: self.reviews_in(&folder, &account.id).read()?.into(),
+            access: access.map(|file| file.map(Arc::new).map_err(|error| error.message)),
+            access_path,
+            folder,
+        })
+    }
+
+    pub fn gather(&self, account: Account) -> Result<Loaded> {
+        let memory = self.recall(&account)?;
+        Ok(Loaded::new(Arc::new(account), memory))
+    }
+
+    /// Reads the folder and the journal again.
+    pub fn recall_into(&self, loaded: &mut Loaded) -> Result<()> {
+        loaded.set_memory(self.recall(&loaded.account)?);
+        Ok(())
+    }
+
+    pub async fn add_usage(&self, loaded: &mut Loaded, freshness: Freshness) {
+        loaded.set_usage(self.usage_for_checks(&loaded.account, freshness).await);
+    }
+
+    /// Work goes on without a directory that cannot be read, and says so.
+    pub async fn add_directory(&self, loaded: &mut Loaded) {
+        if !self.has_directory() {
+            return;
+        }
+        match self.read_directory(&loaded.account).await {
+            Ok(roster) => loaded.set_roster(Arc::new(roster)),
+            Err(error) => loaded.set_directory_failure(error.message),
+        }
+    }
+}
