@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::declaration::Managed;
 use super::{Context, Declaration, Mismatch};
 use crate::account::{Account, Holder, Role, Scope, TEAM_MANAGER, Tier};
+use crate::policy::Policy;
 
 impl Declaration {
     /// Teams come before the roles that need them.
@@ -54,15 +55,21 @@ impl Declaration {
                 }
             }
         }
+        let temporary: BTreeSet<_> = policy
+            .temporary_grants(account)
+            .into_iter()
+            .map(|grant| (&grant.holder, &grant.scope))
+            .collect();
         let mut mismatches = Vec::new();
         for (holder, scope) in pairs {
-            let is_the_idps =
-                policy.uses_scim() && matches!(scope.tier(), Tier::Account | Tier::Team);
-            if is_the_idps || policy.temporary_grant(account, &holder, &scope).is_some() {
-                continue;
-            }
             let held = account.role_of(&holder, &scope).cloned();
             let declared = self.role(&holder, &scope).cloned();
+            // The file gives the standing role, and a term may lie above that.
+            let is_under_a_term = temporary.contains(&(&holder, &scope))
+                && account.roles.covers(held.as_ref(), declared.as_ref());
+            if is_the_idps(policy, &scope) || is_under_a_term {
+                continue;
+            }
             if !agree(account, &scope, held.as_ref(), declared.as_ref()) {
                 mismatches.push(Mismatch::Role {
                     holder,
@@ -73,6 +80,19 @@ impl Declaration {
             }
         }
         mismatches
+    }
+
+    /// The role that it gives, if it manages the one that is held there.
+    pub fn standing(
+        &self,
+        policy: &Policy,
+        account: &Account,
+        holder: &Holder,
+        scope: &Scope,
+    ) -> Option<Option<&Role>> {
+        let held = account.role_of(holder, scope)?;
+        let is_managed = !is_the_idps(policy, scope) && self.manages(account, holder, scope, held);
+        is_managed.then(|| self.role(holder, scope))
     }
 
     /// Whether the file would have to list a role for it to stay.
@@ -88,6 +108,10 @@ impl Declaration {
             _ => Managed::Roles(holder.clone(), scope.tier()),
         })
     }
+}
+
+fn is_the_idps(policy: &Policy, scope: &Scope) -> bool {
+    policy.uses_scim() && matches!(scope.tier(), Tier::Account | Tier::Team)
 }
 
 /// In a team, the file tells only managers from everyone else.

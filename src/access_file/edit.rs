@@ -17,11 +17,10 @@ const LISTS: [&str; 2] = ["managers", "members"];
 /// A longer table of roles gets a line for each.
 const WIDEST_INLINE_TABLE: usize = 80;
 
-/// The whole account, written over `source`, which may be empty.
+/// The whole account, written over `source`, which may be empty. The account must show its
+/// standing roles.
 pub fn export(source: &str, context: Context) -> Result<String> {
-    let Context {
-        account, policy, ..
-    } = context;
+    let account = context.account;
     let blank = format!(
         "{PREFACE}\nversion = {VERSION}\naccount = {}\nexclusive = true # whoever is not \
          listed holds nothing\n",
@@ -38,11 +37,6 @@ pub fn export(source: &str, context: Context) -> Result<String> {
     editor.drop_unknown_names();
     for team in account.teams.values() {
         editor.describe_team(team);
-    }
-    for grant in policy.temporary_grants(account) {
-        if !policy.uses_scim() || grant.scope != Scope::Account {
-            editor.set_role(&grant.holder, &grant.scope, grant.before.as_ref());
-        }
     }
     // Whatever is still missing or wrong shows as a mismatch, as if the file were exclusive.
     let context = Context {

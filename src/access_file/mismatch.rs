@@ -91,7 +91,7 @@ impl Mismatch {
     pub fn may_give(&self, account: &Account) -> bool {
         match self {
             Self::Role { held, declared, .. } => {
-                !includes(account, held.as_ref(), declared.as_ref())
+                !account.roles.covers(held.as_ref(), declared.as_ref())
             }
             _ => false,
         }
@@ -101,13 +101,9 @@ impl Mismatch {
     pub fn may_take(&self, account: &Account) -> bool {
         match self {
             Self::Role { held, declared, .. } => {
-                !includes(account, declared.as_ref(), held.as_ref())
+                !account.roles.covers(declared.as_ref(), held.as_ref())
             }
             _ => false,
         }
     }
-}
-
-fn includes(account: &Account, wider: Option<&Role>, role: Option<&Role>) -> bool {
-    role.is_none_or(|role| wider.is_some_and(|wider| account.roles.includes(wider, role)))
 }

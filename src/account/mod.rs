@@ -99,6 +99,15 @@ impl Account {
         self.grants(holder)?.get(scope)
     }
 
+    /// Gives the role that was there.
+    pub fn set_role(&mut self, holder: &Holder, scope: &Scope, role: Option<Role>) -> Option<Role> {
+        let grants = self.grants_mut(holder)?;
+        match role {
+            Some(role) => grants.insert(scope.clone(), role),
+            None => grants.remove(scope),
+        }
+    }
+
     /// Every user and team with what it holds in its own name.
     pub fn holders(&self) -> impl Iterator<Item = (Holder, &Grants)> {
         let users = self

@@ -153,9 +153,15 @@ impl Roles {
             return true;
         }
         match (self.level(wider), self.level(role)) {
+            (Some(Level::Manage), Some(Level::Unknown)) => true,
             (Some(Level::Unknown) | None, _) | (_, Some(Level::Unknown) | None) => false,
             (Some(wider), Some(level)) => wider >= level,
         }
+    }
+
+    /// As `includes`, where `None` is no role at all.
+    pub fn covers(&self, wider: Option<&Role>, role: Option<&Role>) -> bool {
+        role.is_none_or(|role| wider.is_some_and(|wider| self.includes(wider, role)))
     }
 
     /// The spelling to write: one that the account lists and has not deprecated.

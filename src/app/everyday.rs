@@ -9,7 +9,7 @@ use crate::account::{
 use crate::error::{Error, Result};
 use crate::facts::Facts;
 use crate::plan::pass::Defaults;
-use crate::plan::{Draft, Operation, PlanBuilder, Staged, Term};
+use crate::plan::{Draft, Lifetime, Operation, PlanBuilder, Staged};
 use crate::policy::TemporaryGrant;
 use crate::text;
 
@@ -23,7 +23,7 @@ pub enum Everyday {
         who: String,
         role: String,
         place: String,
-        term: Option<Term>,
+        term: Option<Lifetime>,
         reason: Option<String>,
     },
     Revoke {
@@ -166,7 +166,7 @@ pub fn grant(
     holder: Holder,
     scope: Scope,
     role: Role,
-    term: Option<Term>,
+    term: Option<Lifetime>,
     reason: Option<&str>,
 ) -> Result<Staged> {
     let reason = reason.map(str::trim).filter(|reason| !reason.is_empty());
@@ -190,12 +190,12 @@ fn advice_on_grant(
     holder: &Holder,
     scope: &Scope,
     role: &Role,
-    term: Option<Term>,
+    term: Option<Lifetime>,
 ) -> Option<String> {
     if let Some(term) = term {
         let running = facts.policy.temporary_grant(facts.account, holder, scope);
         if let Some(running) = running
-            && matches!(term, Term::For(_))
+            && matches!(term, Lifetime::For(_))
             && facts.account.roles.same(Some(&running.role), Some(role))
             && term.end(facts.now).is_ok_and(|end| end < running.until)
         {
@@ -205,6 +205,15 @@ fn advice_on_grant(
             ));
         }
         return Some(NO_EXPIRY.into());
+    }
+    if let Some(running) = facts.policy.temporary_grant(facts.account, holder, scope)
+        && !facts.account.roles.includes(role, &running.role)
+    {
+        let end = text::moment(running.until);
+        return Some(format!(
+            "Their temporary {} runs on until {end}, and this role follows it.",
+            running.role
+        ));
     }
     let Holder::User(_) = holder else { return None };
     let team = shell_words::quote(&fitting_teams(facts, scope, role).first()?.name).into_owned();
@@ -343,13 +352,12 @@ fn webhook_deletion(account: &Account, id: &str) -> Result<Operation> {
     Ok(Operation::DeleteWebhook { webhook })
 }
 
-/// Every record whose time is over, also of a role that is no longer held.
+/// For each seat with a term that is over, also where its role is no longer held.
 pub fn endings_due(facts: Facts) -> Vec<Staged> {
-    let due = facts
-        .policy
-        .temporary
-        .values()
-        .filter(|grant| grant.until <= facts.now);
+    let terms = facts.policy.temporary.values();
+    let due = terms
+        .filter(|grant| grant.until <= facts.now)
+        .unique_by(|grant| (&grant.holder, &grant.scope));
     due.map(|grant| ending(facts, grant)).collect()
 }
 
@@ -357,6 +365,7 @@ pub fn ending(facts: Facts, grant: &TemporaryGrant) -> Staged {
     let operation = Operation::EndGrant {
         holder: grant.holder.clone(),
         scope: grant.scope.clone(),
+        early: grant.until > facts.now,
     };
     Staged::new(operation, facts).because(format!(
         "It was given until {}: {}",

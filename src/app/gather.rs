@@ -86,9 +86,12 @@ impl Loaded {
     }
 
     pub fn set_records(&mut self, history: Arc<History>, reviews: Arc<[AccessReview]>) {
+        let now = self.facts().now;
         let inputs = self.inputs_mut();
         inputs.offboardings = history.offboardings();
         inputs.revocations = history.revocations(&reviews);
+        inputs.past_terms = history.past_terms();
+        inputs.requested_roles = history.requested_roles(now);
         inputs.lake_losses = lake_losses(&history.runs);
         self.history = history;
         self.reviews = reviews;

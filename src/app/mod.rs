@@ -11,6 +11,7 @@ mod doctor;
 mod documents;
 mod everyday;
 mod evidence;
+mod expiry;
 mod follow_up;
 mod gather;
 mod init;

@@ -9,7 +9,7 @@ use crate::account::{Holder, Need, Object};
 use crate::error::{Error, Result};
 use crate::facts::{Facts, RevocationKind};
 use crate::plan::undo::{DeletedUsers, Reversal, Written};
-use crate::plan::{Change, ChangeStatus, LeftOut, Plan, Task};
+use crate::plan::{Change, ChangeStatus, LeftOut, Plan, PolicyEdit, Task};
 use crate::store::journal::History;
 use crate::store::{Observed, Run};
 
@@ -69,7 +69,7 @@ fn find<'a>(history: &'a History, name: Option<&str>) -> Result<&'a Run> {
     let is_undoable = |run: &&Run| {
         let wrote = run.written().next().is_some()
             || run.in_doubt().next().is_some()
-            || !run.policy_edited.is_empty();
+            || !run.progress.policy_edited.is_empty();
         wrote && run.is_own && run.undone_by.is_none() && run.plan.undoes.is_none()
     };
     let run = match name {
@@ -112,7 +112,7 @@ fn reverse(history: &History, run: &Run, deleted_users: DeletedUsers, facts: Fac
         run: run.number,
         plan: &run.plan,
         writes: &writes,
-        policy_edited: &run.policy_edited,
+        policy_edited: &run.progress.policy_edited,
         leavers: run.leavers().collect(),
         deleted_users,
     };
@@ -185,6 +185,16 @@ fn needs_to_undo(history: &History, run: &Run) -> BTreeSet<Need> {
         let change = run.progress.ids.resolve(&intent.change);
         needs.extend(with_present_ids(history, run, change).needs());
     }
+    let edits = run
+        .plan
+        .operations
+        .iter()
+        .flat_map(|planned| &planned.policy_edits);
+    needs.extend(
+        edits
+            .filter_map(PolicyEdit::term)
+            .map(|term| Need::of(&term.holder)),
+    );
     needs
 }
 
@@ -201,6 +211,7 @@ fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
         writes.push(Written {
             change,
             summary: intent.summary.clone(),
+            at: run.sent_at(intent.item).unwrap_or(run.began_at),
             operations: planned
                 .map(|planned| planned.operations.clone())
                 .unwrap_or_default(),
@@ -212,6 +223,7 @@ fn writes(history: &History, run: &Run, facts: Facts) -> Vec<Written> {
 
 /// The people who have since lost a role that the run gave them.
 fn overtaken(writes: &[Written], facts: Facts) -> BTreeSet<Object> {
+    let standing = facts.standing_account();
     let mut people = BTreeSet::new();
     for Written { change, .. } in writes {
         let is_grant = matches!(
@@ -222,7 +234,10 @@ fn overtaken(writes: &[Written], facts: Facts) -> BTreeSet<Object> {
                 ..
             }
         );
-        if is_grant && change.status(facts.account, facts.now) != ChangeStatus::Done {
+        if is_grant
+            && change.status(&standing, facts.now) != ChangeStatus::Done
+            && change.status(facts.account, facts.now) != ChangeStatus::Done
+        {
             people.insert(change.subject());
         }
     }

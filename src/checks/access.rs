@@ -1,24 +1,8 @@
 //! The account against its access file.
 
 use super::problem::Problem;
-use crate::access_file::{AccessFile, Context, Mismatch};
-use crate::error::Result;
+use crate::access_file::Mismatch;
 use crate::facts::Facts;
-
-impl Facts<'_> {
-    /// Runs `work` with all that an access file is held against.
-    pub fn for_access_file<T>(self, work: impl FnOnce(Context) -> T) -> T {
-        work(Context {
-            account: self.account,
-            policy: self.policy,
-            has_left: &|id, address| !self.reasons_left(id, address).is_empty(),
-        })
-    }
-
-    pub fn mismatches(self, file: &AccessFile) -> Result<Vec<Mismatch>> {
-        self.for_access_file(|context| Ok(file.resolve(context)?.mismatches(context)))
-    }
-}
 
 pub fn differs(facts: Facts) -> Vec<Problem> {
     let account = facts.account;

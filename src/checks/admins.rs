@@ -11,8 +11,7 @@ use crate::facts::Facts;
 use crate::text;
 
 pub fn too_many(facts: Facts) -> Vec<Problem> {
-    let is_lasting = |user: &&User| facts.account.is_admin(&facts.without_temporary(user));
-    let admins = facts.account.admins().filter(is_lasting).collect_vec();
+    let admins = facts.account.admins().collect_vec();
     let max_admins = facts.policy.thresholds.max_admins;
     if admins.len() <= max_admins {
         return Vec::new();

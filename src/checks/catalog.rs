@@ -185,6 +185,17 @@ impl Check {
         ]
     }
 
+    /// Whether it goes by the roles that are held now. All others go by the standing roles.
+    pub fn sees_temporary_roles(self) -> bool {
+        matches!(
+            self,
+            Self::GrantOverdue
+                | Self::AccessDiffers
+                | Self::LeaverHasAccess
+                | Self::TeamHoldsNothing
+        )
+    }
+
     pub fn id(self) -> &'static str {
         self.into()
     }

@@ -63,7 +63,6 @@ pub fn direct_grants(facts: Facts, baseline: &Account) -> Vec<Problem> {
     let account = facts.account;
     let mut problems = Vec::new();
     for user in account.users.values() {
-        let user = &*facts.without_temporary(user);
         let new_grants = new_direct_grants(&account.roles, baseline, user);
         if new_grants.is_empty() {
             continue;

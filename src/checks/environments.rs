@@ -118,7 +118,7 @@ pub fn analysts_editing_prod(facts: Facts) -> Vec<Problem> {
         .users
         .values()
         .filter(|user| policy.job_of(user) == Some("analyst"))
-        .filter_map(|analyst| edits_prod(facts, &facts.without_temporary(analyst), &prod_labels))
+        .filter_map(|analyst| edits_prod(facts, analyst, &prod_labels))
         .collect();
     info_if_small(account, problems)
 }

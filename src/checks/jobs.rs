@@ -129,7 +129,7 @@ pub fn exceeded(facts: Facts) -> Vec<Problem> {
         .account
         .users
         .values()
-        .filter_map(|user| Allowance::of(facts, &facts.without_temporary(user))?.problem())
+        .filter_map(|user| Allowance::of(facts, user)?.problem())
         .collect()
 }
 
@@ -165,7 +165,7 @@ pub fn unapproved_spenders(facts: Facts) -> Vec<Problem> {
         if account.is_admin(user) || holds_account_role(account, user, BILLING) {
             continue;
         }
-        let places = places_to_create_in(account, &facts.without_temporary(user));
+        let places = places_to_create_in(account, user);
         if places.is_empty() {
             continue;
         }

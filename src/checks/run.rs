@@ -26,7 +26,7 @@ impl Inputs {
     }
 }
 
-impl Facts<'_> {
+impl<'a> Facts<'a> {
     /// What a check would need in order to run at all.
     pub fn lacks(self, check: Check) -> Option<String> {
         if let Some(input) = self.inputs.missing_for(check) {
@@ -46,10 +46,30 @@ impl Facts<'_> {
     }
 
     pub fn findings(self) -> Vec<Finding> {
-        Check::all().flat_map(|check| self.check(check)).collect()
+        let standing = self.standing_account();
+        Check::all()
+            .flat_map(|check| self.as_seen_by(check, &standing).run(check))
+            .collect()
     }
 
     pub fn check(self, check: Check) -> Vec<Finding> {
+        self.as_seen_by(check, &self.standing_account()).run(check)
+    }
+
+    /// `standing` is the standing account, which is worth working out once for many checks.
+    pub fn as_seen_by<'b>(self, check: Check, standing: &'b Account) -> Facts<'b>
+    where
+        'a: 'b,
+    {
+        self.with(if check.sees_temporary_roles() {
+            self.account
+        } else {
+            standing
+        })
+    }
+
+    /// On facts that are already as the check is to see them.
+    pub fn run(self, check: Check) -> Vec<Finding> {
         let account = self.account;
         let about = check.about();
         if self.inputs.missing_for(check).is_some() {

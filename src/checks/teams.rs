@@ -26,7 +26,7 @@ fn direct_grants_at(facts: Facts, tier: Tier) -> Vec<Problem> {
     let has_teams = facts.policy.has_teams(account);
     let mut problems = Vec::new();
     for user in account.users.values() {
-        let held = describe_grants(account, &facts.without_temporary(user).grants, tier);
+        let held = describe_grants(account, &user.grants, tier);
         if held.is_empty() {
             continue;
         }

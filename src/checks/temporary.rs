@@ -1,69 +1,30 @@
-//! Temporary grants: those that are overdue, and keeping the others out of the checks' way.
-
-use std::borrow::Cow;
+//! Temporary grants that are overdue.
 
 use itertools::Itertools;
 
 use super::problem::Problem;
-use crate::account::{Holder, Path, Reach, Scope, User, UserId};
 use crate::facts::Facts;
+use crate::policy::TemporaryGrant;
 use crate::text;
 
 pub fn overdue(facts: Facts) -> Vec<Problem> {
-    let account = facts.account;
-    let grants = facts
-        .policy
-        .temporary_grants(account)
+    let by_holder = facts
+        .overdue()
         .into_iter()
-        .filter(|grant| grant.until <= facts.now);
+        .into_group_map_by(|(grant, _)| grant.holder.clone());
     let mut problems = Vec::new();
-    for (holder, theirs) in grants.into_group_map_by(|grant| &grant.holder) {
-        let described = theirs.iter().map(|grant| {
+    for (holder, theirs) in by_holder {
+        let describe = |(grant, doubt): &(TemporaryGrant, Option<String>)| {
+            let role = facts.account.describe_grant(&grant.scope, &grant.role);
+            let doubt = doubt.as_ref().map(|doubt| format!(" ({doubt})"));
             format!(
-                "{} was to end at {}",
-                account.describe_grant(&grant.scope, &grant.role),
-                text::moment(grant.until)
+                "{role} was to end at {}{}",
+                text::moment(grant.until),
+                doubt.unwrap_or_default()
             )
-        });
-        problems.push(Problem::new(
-            holder.into(),
-            format!("temporary {}", described.format("; ")),
-        ));
+        };
+        let message = format!("temporary {}", theirs.iter().map(describe).format("; "));
+        problems.push(Problem::new((&holder).into(), message));
     }
     problems
-}
-
-impl Facts<'_> {
-    /// Someone without the roles that they hold for a time.
-    pub fn without_temporary(self, user: &User) -> Cow<'_, User> {
-        let mut standing = Cow::Borrowed(user);
-        for grant in self.policy.temporary.values() {
-            if matches!(&grant.holder, Holder::User(id) if *id == user.id)
-                && grant.is_held(self.account)
-            {
-                standing.to_mut().grants.remove(&grant.scope);
-            }
-        }
-        standing
-    }
-
-    /// "3 h left", if the role is a temporary one.
-    pub fn time_left(self, holder: &Holder, scope: &Scope) -> Option<String> {
-        let grant = self.policy.temporary_grant(self.account, holder, scope)?;
-        Some(grant.time_left(self.now))
-    }
-
-    /// The same for each of someone's paths into a destination.
-    pub fn times_left(self, user: &UserId, reach: &Reach) -> Vec<String> {
-        let holder = |path: &Path| {
-            path.team
-                .clone()
-                .map_or(Holder::User(user.clone()), Holder::Team)
-        };
-        reach
-            .paths
-            .iter()
-            .filter_map(|path| self.time_left(&holder(path), &path.scope))
-            .collect()
-    }
 }

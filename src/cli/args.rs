@@ -8,9 +8,9 @@ use clap::{Args, Parser, Subcommand};
 
 use super::output::Format;
 use super::{
-    access_file, activity, apply, check, cost, directory, doctor, grant, history, init, key, lake,
-    list, login, manual, offboard, onboard, pause, plan, report, review, roster, snapshot, sso,
-    team, warehouse, who,
+    access_file, activity, apply, check, cost, directory, doctor, expire, grant, history, init,
+    key, lake, list, login, manual, offboard, onboard, pause, plan, report, review, roster,
+    snapshot, sso, team, warehouse, who,
 };
 use crate::sources::DayOrder;
 
@@ -95,7 +95,7 @@ pub enum Command {
     /// Take away someone's own role in a place, and name the paths that remain
     Revoke(grant::RevokeArgs),
     /// End the temporary grants that are due
-    Expire(grant::ExpireArgs),
+    Expire(expire::Args),
     /// Create or delete a team, or add and remove its members
     #[command(subcommand)]
     Team(team::Command),

@@ -52,9 +52,9 @@ pub async fn execute(
         .apply(&decisions, context.if_quota_short, |update| {
             show_update(review, format, update)
         })
-        .await?;
-
+        .await;
     context.applying.store(false, Ordering::SeqCst);
+    let report = report?;
     terminal::show_progress("");
     let mut footer = footer(review, &report, file);
     footer.extend(context.to_commit(&report.to_commit));

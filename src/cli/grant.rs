@@ -1,16 +1,10 @@
-//! `grant`, `revoke` and `expire`.
-
-use std::time::Duration;
-
-use jiff::{SignedDuration, Timestamp};
+//! `grant` and `revoke`.
 
 use super::apply::Ending;
 use super::connect::Context;
-use super::terminal;
 use crate::app::{Everyday, Request};
-use crate::error::{Error, Exit, Result};
-use crate::plan::Term;
-use crate::store::AccountFolder;
+use crate::error::{Exit, Result};
+use crate::plan::Lifetime;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,11 +16,11 @@ pub struct Args {
     place: String,
     /// Only for this long, as in 90s, 4h or 7d. Given again, it extends
     #[arg(long = "for", value_name = "DURATION")]
-    #[arg(value_parser = Term::duration, conflicts_with = "until")]
-    duration: Option<Term>,
+    #[arg(value_parser = Lifetime::duration, conflicts_with = "until")]
+    duration: Option<Lifetime>,
     /// Only until this time or through this day, in UTC unless it has an offset
-    #[arg(long, value_name = "TIME", value_parser = Term::time)]
-    until: Option<Term>,
+    #[arg(long, value_name = "TIME", value_parser = Lifetime::time)]
+    until: Option<Lifetime>,
     /// Why, for the policy and the journal
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
@@ -40,15 +34,6 @@ pub struct RevokeArgs {
     who: String,
     /// A destination, destination/connection, or account
     place: String,
-    #[command(flatten)]
-    ending: Ending,
-}
-
-#[derive(clap::Args)]
-pub struct ExpireArgs {
-    /// Stay, and end each grant when its time comes, until none is left
-    #[arg(long, conflicts_with = "output")]
-    wait: bool,
     #[command(flatten)]
     ending: Ending,
 }
@@ -78,48 +63,4 @@ pub async fn revoke(context: &mut Context, args: RevokeArgs) -> Result<Exit> {
     ending
         .carry_out(context, &Request::Everyday(Everyday::Revoke { who, place }))
         .await
-}
-
-pub async fn expire(context: &mut Context, args: ExpireArgs) -> Result<Exit> {
-    let session = context.connect()?;
-    let folder = session.folder(&session.identify().await?.id)?;
-    if !folder.policy.exists() {
-        let hint = "Run it in the account's folder, or name the policy with --policy.";
-        return Err(
-            Error::input("no policy was found, so the temporary grants are not known").hint(hint),
-        );
-    }
-    let request = Request::Everyday(Everyday::Expire);
-    if !args.wait {
-        return args.ending.carry_out_what_may_be(context, &request).await;
-    }
-
-    args.ending.ensure_confirmable()?;
-    let clock = context.load_outline().await?.account.clock_lead;
-    let mut exit = Exit::Done;
-    // A grant that could not be ended is tried again with the next, and not at once.
-    let mut tried_through = Timestamp::MIN;
-    while let Some((label, end)) = next_end(&folder, tried_through)? {
-        let now = clock.to_fivetran(Timestamp::now());
-        if end > now {
-            let left = SignedDuration::from_secs(end.as_second() - now.as_second());
-            terminal::show_progress(&format!("{label} ends in {left:#}. Ctrl-C stops waiting."));
-            tokio::time::sleep(Duration::from_secs(1)).await;
-            continue;
-        }
-        terminal::show_progress("");
-        tried_through = now;
-        exit = exit.max(args.ending.carry_out_what_may_be(context, &request).await?);
-    }
-    terminal::note("No temporary grant is left to wait for.");
-    Ok(exit)
-}
-
-/// The policy is read each time, since a grant may be added or extended meanwhile.
-fn next_end(folder: &AccountFolder, after: Timestamp) -> Result<Option<(String, Timestamp)>> {
-    let grants = folder.read_policy()?.temporary.into_iter();
-    let ends = grants
-        .map(|(label, grant)| (label, grant.until))
-        .filter(|(_, end)| *end > after);
-    Ok(ends.min_by_key(|(_, end)| *end))
 }

@@ -11,6 +11,7 @@ mod cost;
 mod directory;
 mod doctor;
 mod execute;
+mod expire;
 mod grant;
 mod help;
 mod history;
@@ -96,7 +97,7 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
         Command::Move(args) => onboard::relocate(context, args).await,
         Command::Grant(args) => grant::run(context, args).await,
         Command::Revoke(args) => grant::revoke(context, args).await,
-        Command::Expire(args) => grant::expire(context, args).await,
+        Command::Expire(args) => expire::run(context, args).await,
         Command::Team(command) => team::run(context, command).await,
         Command::Pause(args) => pause::pause(context, args).await,
         Command::Resume(args) => pause::resume(context, args).await,

@@ -2,6 +2,7 @@
 
 mod leavers;
 mod revocations;
+mod terms;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -10,10 +11,12 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 pub use leavers::{ListedAsGone, Offboardings, WhyLeft};
 pub use revocations::{Revocation, RevocationKind, Revocations};
+pub use terms::{PastTerm, Seat, Tenure, Tenures, Term};
 
-use crate::access_file::AccessFile;
-use crate::account::{AccessCounts, Account, DestinationId, Installations, Reach, User};
+use crate::access_file::{AccessFile, Context, Mismatch};
+use crate::account::{AccessCounts, Account, DestinationId, Installations, Reach, Role, User};
 use crate::cost::{Curve, Ledger, Usage};
+use crate::error::Result;
 use crate::policy::Policy;
 use crate::roster::{Comparison, Roster};
 use crate::text;
@@ -45,6 +48,10 @@ pub struct Inputs {
     pub access: Option<Result<Arc<AccessFile>, String>>,
     pub offboardings: Offboardings,
     pub revocations: Revocations,
+    /// Oldest first.
+    pub past_terms: BTreeMap<Seat, Vec<PastTerm>>,
+    /// The roles that the identity provider has been asked to set, and has not been seen to.
+    pub requested_roles: BTreeMap<Seat, Option<Role>>,
     pub lake_losses: Vec<LakeLoss>,
     /// Read only for an offboarding.
     pub installations: Installations,
@@ -121,6 +128,19 @@ impl<'a> Facts<'a> {
 
     pub fn access_counts(self) -> HashMap<DestinationId, AccessCounts> {
         self.account.access_counts(|reach| self.as_declared(reach))
+    }
+
+    /// Runs `work` with all that an access file is held against.
+    pub fn for_access_file<T>(self, work: impl FnOnce(Context) -> T) -> T {
+        work(Context {
+            account: self.account,
+            policy: self.policy,
+            has_left: &|id, address| !self.reasons_left(id, address).is_empty(),
+        })
+    }
+
+    pub fn mismatches(self, file: &AccessFile) -> Result<Vec<Mismatch>> {
+        self.for_access_file(|context| Ok(file.resolve(context)?.mismatches(context)))
     }
 
     /// The usage, at the policy's prices.

@@ -11,6 +11,7 @@ use super::{Change, Hold};
 use crate::account::{
     Account, Caller, Direction, Holder, Object, Scope, Source, User, UserId, user_diff,
 };
+use crate::facts::Tenures;
 use crate::policy::Policy;
 use crate::text;
 
@@ -77,6 +78,7 @@ pub struct Guards {
     protected: Vec<(UserId, &'static str)>,
     /// What earlier runs have asked of the identity provider, and it has yet to do.
     open_requests: Vec<Change>,
+    tenures: Tenures,
 }
 
 impl Guards {
@@ -94,6 +96,7 @@ impl Guards {
             minimum,
             protected,
             open_requests: Vec::new(),
+            tenures: Tenures::new(),
         }
     }
 
@@ -102,6 +105,25 @@ impl Guards {
             open_requests,
             ..self
         }
+    }
+
+    pub fn with_tenures(self, tenures: Tenures) -> Self {
+        Self { tenures, ..self }
+    }
+
+    /// Whether it takes away nothing but what a term gave.
+    fn only_ends_a_term(&self, change: &Change, account: &Account) -> bool {
+        let Change::Role {
+            holder, scope, to, ..
+        } = change
+        else {
+            return false;
+        };
+        let tenure = self.tenures.get(&(holder.clone(), scope.clone()));
+        tenure.is_some_and(|tenure| {
+            tenure.is_covered(account, account.role_of(holder, scope))
+                && account.roles.covers(to.as_ref(), tenure.standing.as_ref())
+        })
     }
 
     /// Why guards cannot work at all on this reading of the account.
@@ -134,7 +156,9 @@ impl Guards {
         {
             return Some(Hold::Refused("it is the key that fivekeep is using".into()));
         }
-        if !change.may_remove_admin(account) && !self.touches_protected(change, account) {
+        let is_harmless =
+            !change.may_remove_admin(account) && !self.touches_protected(change, account);
+        if is_harmless || self.only_ends_a_term(change, account) {
             return None;
         }
         let mut after = account.clone();
@@ -172,10 +196,20 @@ impl Guards {
         None
     }
 
-    /// Without those whom the identity provider has been asked to remove. It may never make the
-    /// promotions that it was asked for, so they do not count.
+    /// Without those who are administrators only for a time, and those whom the identity provider
+    /// has been asked to remove. It may never make the promotions that it was asked for, so they do
+    /// not count.
     fn lasting_admins(&self, account: &Account, now: Timestamp) -> usize {
         let mut account = Cow::Borrowed(account);
+        for ((holder, scope), tenure) in &self.tenures {
+            if *scope == Scope::Account
+                && tenure.is_covered(&account, account.role_of(holder, scope))
+            {
+                account
+                    .to_mut()
+                    .set_role(holder, scope, tenure.standing.clone());
+            }
+        }
         for request in &self.open_requests {
             if request.may_remove_admin(&account) && request.gains(&account, now).is_empty() {
                 request.project(account.to_mut(), now);
@@ -198,7 +232,8 @@ impl Guards {
             text::count(left, "working administrator")
         );
         if left < self.protections.working_admins(after) {
-            why += " once the identity provider has done what earlier runs asked";
+            why += " once the identity provider has done what earlier runs asked, and \
+             temporary roles have ended";
         }
         Some(Hold::TooFewAdmins(format!(
             "{why}, and the minimum is {least}"

@@ -138,7 +138,7 @@ impl Judge<'_> {
         verdict
     }
 
-    fn hold(&mut self, operations: &BTreeSet<OperationId>, hold: &Hold) {
+    pub(super) fn hold(&mut self, operations: &BTreeSet<OperationId>, hold: &Hold) {
         for id in operations.intersection(self.chosen) {
             self.held.entry(*id).or_insert_with(|| hold.clone());
             // Their writes are folded together with this operation's.

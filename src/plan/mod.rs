@@ -15,6 +15,7 @@ mod guards;
 mod judge;
 pub mod keys;
 mod lakes;
+mod lifetime;
 mod model;
 mod moves;
 mod needs;
@@ -24,6 +25,7 @@ mod order;
 pub mod pass;
 mod planner;
 mod policy_edit;
+mod policy_premises;
 mod premise;
 mod proposal;
 pub mod recertify;
@@ -33,7 +35,7 @@ pub mod savings;
 pub mod sso;
 mod strays;
 mod task;
-mod temporary;
+mod terms;
 #[cfg(test)]
 mod tests;
 pub mod undo;
@@ -47,6 +49,7 @@ pub use earlier_decisions::EarlierDecisions;
 pub use gains::ShownGains;
 pub use guards::{AdminMinimum, Guards, Protections};
 pub use judge::{Hold, Judge, Verdict};
+pub use lifetime::Lifetime;
 pub use model::{ChangeId, Plan, PlanProgress, PlannedChange, PlannedOperation, RunId};
 pub use moves::Placement;
 pub use offboard::{Leaver, remaining_access};
@@ -56,7 +59,6 @@ pub use premise::Premise;
 pub use rehearsal::Rehearsal;
 pub use remedies::{Action, Question, Remedy, Taken, personal_key_task};
 pub use task::{Exposure, LakeSecret, Proof, Task, TaskKind};
-pub use temporary::Term;
 
 /// The first of `name(1)`, `name(2)`, … that is not taken.
 fn free_name(name: impl Fn(u32) -> String, taken: impl Fn(&str) -> bool) -> String {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Change, Ids, Leaver, Operation, OperationId, PolicyEdit, Premise, Protections, Task};
 use crate::account::{Account, AccountId, Shift};
 use crate::checks::Step;
+use crate::policy::TemporaryGrant;
 
 /// A change's number in its plan, from 1.
 pub type ChangeId = u32;
@@ -35,6 +36,10 @@ pub struct PlannedOperation {
     /// What all of it rests on.
     pub premises: Vec<Premise>,
     pub policy_edits: Vec<PolicyEdit>,
+    /// The terms on the roles that it changes, besides those that it edits. With any others there,
+    /// it is held back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_terms: Vec<TemporaryGrant>,
     /// Operations that set the same thing as this one. Their writes are folded into one, so they
     /// go ahead together or not at all.
     pub tied_to: BTreeSet<OperationId>,
@@ -51,6 +56,7 @@ impl PlannedOperation {
             step: None,
             premises: Vec::new(),
             policy_edits: Vec::new(),
+            other_terms: Vec::new(),
             tied_to: BTreeSet::new(),
         }
     }
@@ -214,6 +220,8 @@ pub struct PlanProgress {
     pub ids: Ids,
     /// The changes that are made and read back, or were found to be so already.
     pub settled: BTreeSet<ChangeId>,
+    /// The operations whose policy edits are made, or have become tasks.
+    pub policy_edited: BTreeSet<OperationId>,
 }
 
 impl PlanProgress {

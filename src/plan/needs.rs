@@ -34,7 +34,7 @@ impl Operation {
             Self::DeleteTeam { team } => vec![Need::TeamAndMembers(team.clone())],
             Self::SetRole { holder, scope, .. }
             | Self::GrantFor { holder, scope, .. }
-            | Self::EndGrant { holder, scope } => needs_of_role(holder, scope),
+            | Self::EndGrant { holder, scope, .. } => needs_of_role(holder, scope),
             Self::Writes(writes) => {
                 let changes = writes.team_setup.iter().chain(&writes.changes);
                 changes.flat_map(Change::needs).collect()

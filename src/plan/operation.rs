@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::lifetime::Lifetime;
 use super::moves::Placement;
-use super::temporary::Term;
 use super::{Change, Expiry, PolicyEdit, Sink, Task};
 use crate::access_file::Mismatch;
 use crate::account::{
@@ -59,18 +59,21 @@ pub enum Operation {
         holder: Holder,
         scope: Scope,
         role: Role,
-        term: Term,
+        term: Lifetime,
         reason: String,
     },
-    /// Returns to the role from before a temporary one.
+    /// Ends the terms that are over or, `early`, all of them.
     EndGrant {
         holder: Holder,
         scope: Scope,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        early: bool,
     },
     DeleteWebhook {
         webhook: WebhookId,
     },
-    /// Grants, changes or revokes one role. `from` is the role that the administrator saw.
+    /// Sets a standing role. `from` is the role that the administrator saw. To revoke a role that
+    /// they saw to be temporary also ends its terms.
     SetRole {
         holder: Holder,
         scope: Scope,
@@ -274,7 +277,7 @@ impl Operation {
             | Self::Reinvite { user, .. } => vec![Object::User(user.clone())],
             Self::SetRole { holder, scope, .. }
             | Self::GrantFor { holder, scope, .. }
-            | Self::EndGrant { holder, scope } => vec![holder.into(), scope.into()],
+            | Self::EndGrant { holder, scope, .. } => vec![holder.into(), scope.into()],
             Self::Onboard { email, .. } => vec![Object::User(stand_in(email))],
             Self::DeleteWebhook { webhook } => vec![Object::Webhook(webhook.clone())],
             Self::EditTeam { team, .. } | Self::SplitTeam { team } | Self::DeleteTeam { team } => {
@@ -298,6 +301,16 @@ impl Operation {
             | Self::Record { .. }
             | Self::Undo { .. } => Vec::new(),
         }
+    }
+
+    /// Whether it takes roles away whole, with their terms.
+    pub fn ends_terms(&self) -> bool {
+        matches!(self, Self::Offboard { .. } | Self::DeleteTeam { .. })
+    }
+
+    /// Whether it leaves every standing role as it is.
+    pub fn is_about_terms(&self) -> bool {
+        matches!(self, Self::GrantFor { .. } | Self::EndGrant { .. })
     }
 
     /// Whether, when it comes to a single write, that write's own sentence says it best.

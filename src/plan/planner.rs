@@ -3,7 +3,7 @@
 use super::moves::Mover;
 use super::proposal::Proposal;
 use super::{
-    Change, Charge, Operation, PolicyEdit, Removal, keys, moves, offboard, savings, temporary,
+    Change, Charge, Operation, PolicyEdit, Removal, keys, moves, offboard, savings, terms,
 };
 use crate::account::{Account, Object, Permit, Team, TeamId, User, UserId, stand_in};
 use crate::error::Result;
@@ -109,7 +109,7 @@ impl Operation {
                 account.holder_name(holder),
                 account.scope_name(scope)
             ),
-            Self::EndGrant { holder, scope } => temporary::ending_title(facts, holder, scope),
+            Self::EndGrant { holder, scope, .. } => terms::ending_title(facts, holder, scope),
             Self::DeleteWebhook { .. } => format!("Delete the webhook {name}"),
             Self::Demote { .. } => format!("Demote {name}"),
             Self::MoveRolesIntoTeams { .. } => {
@@ -164,8 +164,8 @@ impl Operation {
         }
     }
 
-    /// What it takes on `projected`, which is `facts` as the operations before this one leave them.
-    /// An error says why it can no longer be done.
+    /// What it does to the standing roles of `projected`, which is `facts` as the operations before
+    /// this one leave them. An error says why it can no longer be done.
     #[expect(clippy::too_many_lines, reason = "one arm for each kind")]
     pub(super) fn propose(&self, facts: Facts, projected: Facts) -> Result<Proposal, String> {
         let account = projected.account;
@@ -188,8 +188,6 @@ impl Operation {
                 .ok_or_else(|| gone(facts.account, &Object::Key(id.clone())))
         };
 
-        // The pass leaves temporary grants alone.
-        let standing = |id: &UserId| user(id).map(|user| projected.without_temporary(user));
         let mover = Mover::new(projected);
         Ok(match self {
             Self::Offboard { user: id, removal } => {
@@ -200,19 +198,12 @@ impl Operation {
                 scope,
                 from,
                 to,
-            } => Proposal {
-                policy_edits: Vec::from_iter(temporary::without_end(
-                    projected.policy,
-                    holder,
-                    scope,
-                )),
-                ..Proposal::of([Change::Role {
-                    holder: holder.clone(),
-                    scope: scope.clone(),
-                    from: from.clone(),
-                    to: to.clone(),
-                }])
-            },
+            } => Proposal::of([Change::Role {
+                holder: holder.clone(),
+                scope: scope.clone(),
+                from: from.clone(),
+                to: to.clone(),
+            }]),
             Self::Onboard {
                 email,
                 name,
@@ -234,14 +225,8 @@ impl Operation {
                 let leaver = user(id)?;
                 mover.hand_over(&Charge::all_of(projected, leaver), user(successor)?)
             }
-            Self::GrantFor {
-                holder,
-                scope,
-                role,
-                term,
-                reason,
-            } => temporary::grant(projected, holder, scope, role, *term, reason)?,
-            Self::EndGrant { holder, scope } => temporary::end(projected, holder, scope),
+            // These change no standing role. `PlanBuilder` rearranges their terms.
+            Self::GrantFor { .. } | Self::EndGrant { .. } => Proposal::default(),
             Self::DeleteWebhook { webhook } => {
                 let listed = account.webhooks.iter().find(|hook| hook.id == *webhook);
                 Proposal::of(listed.map(|hook| Change::DeleteWebhook {
@@ -250,12 +235,12 @@ impl Operation {
                 }))
             }
             Self::Demote { user: id } => mover.demote(user(id)?),
-            Self::MoveRolesIntoTeams { user: id } => mover.roles_into_teams(&*standing(id)?)?,
+            Self::MoveRolesIntoTeams { user: id } => mover.roles_into_teams(user(id)?)?,
             Self::MoveConnectionRolesIntoTeam { user: id } => {
-                mover.connections_into_team(&*standing(id)?)?
+                mover.connections_into_team(user(id)?)?
             }
-            Self::LowerToJob { user: id } => mover.lower_to_job(&*standing(id)?)?,
-            Self::ViewProdOnly { user: id } => mover.view_prod_only(&*standing(id)?),
+            Self::LowerToJob { user: id } => mover.lower_to_job(user(id)?)?,
+            Self::ViewProdOnly { user: id } => mover.view_prod_only(user(id)?),
             Self::MakePlainMember { user: id } => moves::make_plain_member(account, user(id)?),
             Self::CreateTeam { name, description } => Proposal::of([Change::CreateTeam {
                 team: stand_in(name),

@@ -74,6 +74,80 @@ impl PolicyEdit {
         matches!(self, Self::Temporary { to: Some(_), .. })
     }
 
+    /// Why it no longer fits `policy`: what it replaces has been changed since.
+    pub fn why_stale(&self, policy: &Policy) -> Option<String> {
+        fn fits<T: PartialEq>(now: T, from: T, to: T) -> bool {
+            from == to || now == from || now == to
+        }
+        let (is_current, what) = match self {
+            Self::Owner {
+                table,
+                entry,
+                from,
+                to,
+            } => {
+                let now = policy.owner_under(*table, entry).map(|owner| owner.trim());
+                (
+                    fits(now, from.as_deref(), to.as_deref()),
+                    format!("the owner of {entry}"),
+                )
+            }
+            Self::Person { address, from, to } => {
+                let now = policy.people.get(address).cloned().unwrap_or_default();
+                let is_current = fits(&now.job, &from.job, &to.job)
+                    && fits(&now.domain, &from.domain, &to.domain)
+                    && fits(now.end_date, from.end_date, to.end_date);
+                (is_current, format!("what the policy says of {address}"))
+            }
+            Self::Label {
+                destination,
+                from,
+                to,
+            } => {
+                let now = policy
+                    .destinations
+                    .get(destination)
+                    .and_then(|note| note.environment);
+                (fits(now, *from, *to), format!("the label of {destination}"))
+            }
+            Self::KeyNotes {
+                key,
+                system,
+                owner,
+                stored_in,
+            } => {
+                let now = policy.keys.get(key).cloned().unwrap_or_default();
+                let fields = [
+                    (now.system, system),
+                    (now.owner, owner),
+                    (now.stored_in, stored_in),
+                ];
+                (
+                    fields.iter().all(|(now, to)| fits(now, &None, to)),
+                    format!("what the policy says of the key {key}"),
+                )
+            }
+            // A term that is gone may have been made permanent, so its removal is not "already so".
+            Self::Temporary { label, from, to } => {
+                let now = policy.temporary.get(label);
+                (
+                    now == from.as_deref() || (now.is_some() && now == to.as_deref()),
+                    format!("the temporary grant \"{label}\""),
+                )
+            }
+            Self::Leave { .. } | Self::Return { .. } | Self::Document { .. } => return None,
+        };
+        (!is_current).then(|| format!("{what} has been changed since this was planned"))
+    }
+
+    /// The term that it adds, changes or removes.
+    pub fn term(&self) -> Option<&TemporaryGrant> {
+        match self {
+            Self::Temporary { from, to, .. } => to.as_deref().or(from.as_deref()),
+            _ => None,
+        }
+    }
+
     /// Whether it takes away this reason to count someone as a leaver.
     pub fn lifts(&self, person: &str, why: &WhyLeft, today: Date) -> bool {
         match (self, why) {
@@ -205,14 +279,22 @@ impl PolicyEdit {
             Self::Owner {
                 table, entry, to, ..
             } => set_fields(&table.to_string(), entry, [("owner", text(to))]),
-            Self::Person { address, to, .. } => {
-                let end_date = to.end_date.map_or(Setting::Unset, Setting::Day);
-                let fields = [
-                    ("job", text(&to.job)),
-                    ("domain", text(&to.domain)),
-                    ("end_date", end_date),
-                ];
-                set_fields("people", address, fields)
+            Self::Person { address, from, to } => {
+                let settings = |note: &PersonNote| {
+                    [
+                        ("job", text(&note.job)),
+                        ("domain", text(&note.domain)),
+                        (
+                            "end_date",
+                            note.end_date.map_or(Setting::Unset, Setting::Day),
+                        ),
+                    ]
+                };
+                let before = settings(from);
+                let changed = settings(to)
+                    .into_iter()
+                    .filter(|field| !before.contains(field));
+                set_fields("people", address, changed)
             }
             Self::Temporary {
                 label,
@@ -297,22 +379,19 @@ impl fmt::Display for PolicyEdit {
             }
             Self::Temporary {
                 label,
+                from,
                 to: Some(grant),
-                ..
             } => {
-                let before = grant
+                let standing = grant
                     .before
                     .as_ref()
                     .map_or("no role", |role| role.as_str());
-                write!(
-                    f,
-                    "Record, before the write, that {label} goes back to {before} at {}",
-                    crate::text::moment(grant.until)
-                )
+                match from {
+                    None => write!(f, "Record, before the write: {label}, and then {standing}"),
+                    Some(_) => write!(f, "Record that {standing} follows {label}"),
+                }
             }
-            Self::Temporary {
-                label, to: None, ..
-            } => write!(f, "Remove the end date of {label}"),
+            Self::Temporary { label, .. } => write!(f, "Remove the record of {label}"),
             Self::Leave { address, .. } => write!(f, "Record that {address} has left"),
             Self::Return { address, .. } => write!(f, "Take {address} off the list of leavers"),
             Self::Label {

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::{Change, ChangeStatus, Leaver, PolicyEdit, Premise, Task};
 use crate::account::Account;
+use crate::policy::TemporaryGrant;
 
 #[derive(Clone, Debug, Default)]
 pub struct Proposal {
@@ -13,6 +14,8 @@ pub struct Proposal {
     pub changes: Vec<Change>,
     pub tasks: Vec<Task>,
     pub policy_edits: Vec<PolicyEdit>,
+    /// The terms that it rests on and does not edit.
+    pub other_terms: Vec<TemporaryGrant>,
     pub leaver: Option<Leaver>,
     /// Besides those that it was staged with.
     pub premises: Vec<Premise>,
@@ -50,6 +53,13 @@ impl Proposal {
         self.changes = made.split_off(setup_length);
         self.team_setup = made;
         Ok(self)
+    }
+
+    /// Takes in what a rearrangement of terms comes to.
+    pub fn absorb(&mut self, other: Self) {
+        self.changes.extend(other.changes);
+        self.policy_edits.extend(other.policy_edits);
+        self.other_terms.extend(other.other_terms);
     }
 
     pub fn is_empty(&self) -> bool {

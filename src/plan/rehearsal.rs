@@ -53,6 +53,9 @@ impl Rehearsal {
             earlier: EarlierDecisions::new(facts, plan, chosen),
             held: BTreeMap::new(),
         };
+        for (id, hold) in plan.overtaken_in(facts.policy, chosen, progress) {
+            judge.hold(&BTreeSet::from([id]), &hold);
+        }
         // An operation may turn out to be held only at its last change. It is then played again
         // without the earlier ones.
         loop {

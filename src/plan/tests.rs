@@ -187,6 +187,7 @@ fn undo_of(plan: &Plan, facts: Facts) -> Plan {
         summary: planned.summary.clone(),
         operations: planned.operations.clone(),
         deleted: None,
+        at: sample::now(),
     };
     let writes = plan.changes.iter().map(written).collect_vec();
     let compiled = Reversal {

@@ -86,7 +86,7 @@ impl Policy {
         all
     }
 
-    fn owner_under(&self, table: OwnerTable, entry: &str) -> Option<&String> {
+    pub fn owner_under(&self, table: OwnerTable, entry: &str) -> Option<&String> {
         match table {
             OwnerTable::Keys => self.keys.get(entry)?.owner.as_ref(),
             OwnerTable::Lakes => self.lakes.get(entry)?.owner.as_ref(),

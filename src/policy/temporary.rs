@@ -7,10 +7,11 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Policy;
 use super::edit::Setting;
-use crate::account::{Account, Holder, Role, Scope};
+use crate::account::{Account, Holder, Role, Scope, Source};
 use crate::text;
 
-/// It goes by ids, so that renaming something cannot make a grant last for ever.
+/// One term: a role with an end and a reason. A holder may have several in one place. It goes by
+/// ids, so that renaming something cannot make it last for ever.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TemporaryGrant {
@@ -18,7 +19,7 @@ pub struct TemporaryGrant {
     pub holder: Holder,
     pub scope: Scope,
     pub role: Role,
-    /// The direct role to return to.
+    /// The standing role, which is left once every term is over.
     pub before: Option<Role>,
     #[serde(deserialize_with = "instant")]
     pub until: Timestamp,
@@ -26,11 +27,42 @@ pub struct TemporaryGrant {
 }
 
 impl TemporaryGrant {
-    /// False if it was never made, or someone has changed or removed the role since.
+    /// Its role as the account spells it. Someone may have typed a level, or pasted odd spaces.
+    pub fn role_in(&self, account: &Account) -> Option<Role> {
+        self.spelt_in(account, &self.role)
+    }
+
+    /// The standing role that it records. One that is no role of the account counts as none.
+    pub fn before_in(&self, account: &Account) -> Option<Role> {
+        self.spelt_in(account, self.before.as_ref()?)
+    }
+
+    fn spelt_in(&self, account: &Account, role: &Role) -> Option<Role> {
+        let held = account.role_of(&self.holder, &self.scope);
+        if account.roles.same(held, Some(role)) {
+            return Some(role.clone());
+        }
+        let typed = role.as_str().split_whitespace().join(" ");
+        let listed = account.find_role(&typed, self.scope.tier()).ok();
+        // Custom roles are unknown to a key that may not list them.
+        listed.or_else(|| (!account.has(Source::Roles)).then(|| typed.into()))
+    }
+
+    /// Whether the role that Fivetran shows is this one.
     pub fn is_held(&self, account: &Account) -> bool {
-        account
-            .roles
-            .same(account.role_of(&self.holder, &self.scope), Some(&self.role))
+        let held = account.role_of(&self.holder, &self.scope);
+        held.is_some() && account.roles.same(held, self.role_in(account).as_ref())
+    }
+
+    pub fn is_on(&self, holder: &Holder, scope: &Scope) -> bool {
+        self.holder == *holder && self.scope == *scope
+    }
+
+    /// Whether the two are records of one term. Its standing role may have changed between them.
+    pub fn is_same_term(&self, other: &Self) -> bool {
+        self.is_on(&other.holder, &other.scope)
+            && self.role == other.role
+            && self.until == other.until
     }
 
     /// "3 h left", or "overdue by 2 d".
@@ -56,35 +88,35 @@ impl TemporaryGrant {
 }
 
 impl Policy {
-    /// The record for this role, held or not, with the label that it is under.
-    pub fn temporary_record(
-        &self,
-        holder: &Holder,
-        scope: &Scope,
-    ) -> Option<(&String, &TemporaryGrant)> {
-        self.temporary
-            .iter()
-            .find(|(_, grant)| grant.holder == *holder && grant.scope == *scope)
-    }
-
-    /// The record, if the role that is held is the temporary one.
+    /// If the role that is held is a temporary one, the term that lasts longest.
     pub fn temporary_grant(
         &self,
         account: &Account,
         holder: &Holder,
         scope: &Scope,
     ) -> Option<&TemporaryGrant> {
-        let (_, grant) = self.temporary_record(holder, scope)?;
-        grant.is_held(account).then_some(grant)
+        let on_it = self
+            .temporary
+            .values()
+            .filter(|grant| grant.is_on(holder, scope));
+        on_it
+            .filter(|grant| grant.is_held(account))
+            .max_by_key(|grant| grant.until)
     }
 
-    /// Those that are held, the first to end first.
+    /// That term for each temporary role that is held, the first to end first.
     pub fn temporary_grants(&self, account: &Account) -> Vec<&TemporaryGrant> {
         let held = self
             .temporary
             .values()
             .filter(|grant| grant.is_held(account));
-        held.sorted_by_key(|grant| grant.until).collect()
+        let longest = held
+            .into_grouping_map_by(|grant| (&grant.holder, &grant.scope))
+            .max_by_key(|_, grant| grant.until);
+        longest
+            .into_values()
+            .sorted_by_key(|grant| (grant.until, &grant.holder, &grant.scope))
+            .collect()
     }
 }
 

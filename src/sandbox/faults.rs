@@ -12,6 +12,8 @@ pub enum Mishap {
     ShiftingLists,
     /// A 200 whose body is an error.
     ErrorBody,
+    /// A 400, after which nothing is tried again.
+    Refusal,
     /// A 429 with this `Retry-After`.
     RateLimit(u64),
     /// No answer ever comes.

@@ -99,6 +99,7 @@ async fn serve(
         Ok(reply) => reply,
         Err(Mishap::Stall) => return future::pending().await,
         Err(Mishap::Drop) => return broken_connection(),
+        Err(Mishap::Refusal) => Reply::refusal(400, "InvalidInput", "That is not allowed"),
         Err(Mishap::ErrorBody) => Reply::refusal(200, "InternalError", "Something went wrong"),
         Err(Mishap::ServerError | Mishap::ServerErrorAndLag | Mishap::ShiftingLists) => {
             Reply::refusal(500, "InternalError", "Something went wrong")

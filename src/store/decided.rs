@@ -9,7 +9,7 @@ use super::history::History;
 use crate::account::{Direction, Holder, Object};
 use crate::facts::{Offboardings, Revocation, RevocationKind, Revocations};
 use crate::plan::recertify::AccessReview;
-use crate::plan::{Change, Operation, PolicyEdit, Task};
+use crate::plan::{Change, PolicyEdit, Task};
 
 impl History {
     pub fn offboardings(&self) -> Offboardings {
@@ -76,6 +76,7 @@ fn add_review(review: &AccessReview, revocations: &mut Revocations) {
 impl Run {
     fn take_back_offboardings(&self, offboardings: &mut Offboardings) {
         let operations = self
+            .progress
             .policy_edited
             .iter()
             .filter_map(|id| self.plan.operation(*id));
@@ -113,12 +114,7 @@ impl Run {
     fn subjects_decided_on(&self) -> BTreeSet<Object> {
         let is_decided = |id: &crate::plan::OperationId| {
             let planned = self.plan.operation(*id);
-            planned.is_some_and(|planned| {
-                !matches!(
-                    planned.operation,
-                    Operation::EndGrant { .. } | Operation::GrantFor { .. }
-                )
-            })
+            planned.is_some_and(|planned| !planned.operation.is_about_terms())
         };
         let sent = self
             .written()

@@ -12,6 +12,7 @@ mod history;
 mod home;
 pub mod journal;
 pub mod keyring;
+mod past_terms;
 pub mod plan_file;
 mod profiles;
 mod progress;

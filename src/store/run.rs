@@ -60,8 +60,8 @@ pub struct Run {
     pub progress: PlanProgress,
     /// The changes whose latest secret someone has.
     pub secrets_delivered: BTreeSet<ChangeId>,
-    /// The operations whose policy edits are made, or have become tasks.
-    pub policy_edited: BTreeSet<OperationId>,
+    /// When its own machine last wrote of it.
+    pub last_step_at: Timestamp,
     /// The last attempt went through every change, rather than being killed or stopped.
     pub ended: bool,
     /// The changes that attempts which ended in part have verified. Empty once the run has ended.
@@ -108,7 +108,7 @@ impl Run {
             outcomes: BTreeMap::new(),
             progress: PlanProgress::default(),
             secrets_delivered: BTreeSet::new(),
-            policy_edited: BTreeSet::new(),
+            last_step_at: at,
             ended: false,
             verified_in_part: BTreeSet::new(),
             differences: Vec::new(),
@@ -118,7 +118,10 @@ impl Run {
     }
 
     pub(super) fn add(&mut self, entry: Entry, at: Timestamp) {
-        self.steps += u32::from(!entry.is_follow_up());
+        if !entry.is_follow_up() {
+            self.steps += 1;
+            self.last_step_at = at;
+        }
         match entry {
             Entry::Begun(_) => {}
             Entry::Confirmed(confirmation) => self.confirm(confirmation, at),
@@ -146,7 +149,7 @@ impl Run {
                 self.secrets_delivered.insert(change);
             }
             Entry::PolicyEdited(operation) => {
-                self.policy_edited.insert(operation);
+                self.progress.policy_edited.insert(operation);
             }
             Entry::Ended { differences } => {
                 self.note_differences(differences);
@@ -215,6 +218,11 @@ impl Run {
             .iter()
             .filter_map(|(_, intent)| self.plan.change(intent.item));
         sent.any(|planned| planned.operations.contains(&id))
+    }
+
+    pub fn sent_at(&self, id: ChangeId) -> Option<Timestamp> {
+        let sent = self.intents.iter().find(|(_, intent)| intent.item == id);
+        sent.map(|(at, _)| *at)
     }
 
     /// Whether it went on writing after this moment.

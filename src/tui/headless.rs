@@ -88,9 +88,9 @@ impl Headless {
 
     /// The account at hand, as an access file.
     pub fn export_access(&self) -> Result<String> {
-        self.driver
-            .state
-            .facts()
+        let facts = self.driver.state.facts();
+        facts
+            .with(&facts.standing_account())
             .for_access_file(|context| access_file::export("", context))
     }
 

@@ -276,7 +276,14 @@ fn tools_accept_the_generated_files() {
     };
     run_tool("tofu", &["fmt", "-check", "-diff", "tf"]).exits(0);
     for job in ["check", "expiry", "access"] {
-        run_tool("actionlint", &[&format!("fivetran-{job}.yml")]).exits(0);
+        // GitHub has had a concurrency group's `queue` since May 2026, and actionlint 1.7.12 is
+        // older.
+        let workflow = format!("fivetran-{job}.yml");
+        run_tool(
+            "actionlint",
+            &["-ignore", "unexpected key \"queue\"", &workflow],
+        )
+        .exits(0);
     }
 }
 

@@ -18,7 +18,7 @@ use crate::access_file::{
 use crate::account::{Account, AccountId, Caller, Source};
 use crate::error::{Error, Result};
 use crate::facts::Facts;
-use crate::plan::Change;
+use crate::plan::{Change, OperationId, PolicyEdit};
 use crate::store::{AccountFolder, Profiles, Run, files};
 
 /// An error is a file that is named and could not be read.
@@ -92,6 +92,8 @@ impl Session {
     pub fn export_access(&self, facts: Facts, path: &Path) -> Result<()> {
         let account = facts.account;
         ensure_read_whole(account)?;
+        let standing = facts.standing_account();
+        let facts = facts.with(&standing);
         self.folder_to_write(&account.id)?.edit(path, |source| {
             let source = source.unwrap_or_default();
             let exported = facts.for_access_file(|context| access_file::export(source, context));
@@ -130,13 +132,20 @@ fn edit_access_file(
     })
 }
 
-/// Writes what a run has `made` into the access file. `loaded` may be narrow, so nothing else is
-/// compared.
-pub(super) fn keep_true(loaded: &Loaded, run: &Run, made: &[Change]) -> Result<()> {
+/// Writes what an attempt has `made`, and the operations whose policy edits it has `edited`, into
+/// the access file. `loaded` may be narrow, so nothing else is compared.
+pub(super) fn keep_true(
+    loaded: &Loaded,
+    run: &Run,
+    made: &[Change],
+    edited: &BTreeSet<OperationId>,
+) -> Result<()> {
     let Some(path) = &loaded.access_path else {
         return Ok(());
     };
     let facts = loaded.facts();
+    let standing = facts.account_with(&facts.recorded_tenures());
+    let facts = facts.with(&standing);
     let mut turnover = Turnover::default();
     let mut touched = BTreeSet::new();
     for leaver in run.leavers() {
@@ -157,6 +166,17 @@ pub(super) fn keep_true(loaded: &Loaded, run: &Run, made: &[Change]) -> Result<(
             Change::EditTeam { team, from, .. } => turnover.teams_edited.push((team, from.name)),
             Change::DeleteTeam { name, .. } => turnover.teams_gone.push(name),
             _ => {}
+        }
+    }
+    // A standing role can change with no write, and a write can leave it as it is.
+    for planned in &run.plan.operations {
+        let terms = planned.policy_edits.iter().filter_map(PolicyEdit::term);
+        for seat in terms.map(|term| (term.holder.clone(), term.scope.clone())) {
+            if planned.operation.is_about_terms() {
+                touched.remove(&seat);
+            } else if edited.contains(&planned.id) {
+                touched.insert(seat);
+            }
         }
     }
     if touched.is_empty() && turnover == Turnover::default() {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::since::Since;
 use super::{ensure_read_whole, read_access_file};
-use crate::access_file::{AccessFile, Context, Mismatch};
+use crate::access_file::{AccessFile, Context, Declaration, Mismatch};
 use crate::account::{Account, Direction, Holder, Object, Scope, Shift, Team, TeamId, stand_in};
 use crate::app::review::Note;
 use crate::app::{Review, Session};
@@ -108,8 +108,10 @@ pub fn follow_access_file(
             has_left: &has_left,
             ..context
         };
-        file.resolve(context)
-            .map(|declaration| declaration.mismatches(context))
+        let declaration = file.resolve(context)?;
+        let mut mismatches = declaration.mismatches(context);
+        mismatches.extend(standing_mismatches(facts, &declaration));
+        Ok::<_, Error>(mismatches)
     })?;
     // Titles name the teams that are yet to be created.
     let mut names = account.clone();
@@ -162,6 +164,28 @@ pub fn follow_access_file(
         )));
     }
     Ok((draft, notes))
+}
+
+/// Where the file changes a standing role that lies under a term. Only the policy has to follow.
+fn standing_mismatches(facts: Facts, declaration: &Declaration) -> Vec<Mismatch> {
+    let account = facts.account;
+    let mut mismatches = Vec::new();
+    for ((holder, scope), tenure) in facts.recorded_tenures() {
+        let held = account.role_of(&holder, &scope);
+        if tenure.is_covered(account, held)
+            && let Some(declared) = declaration.standing(facts.policy, account, &holder, &scope)
+            && account.roles.covers(held, declared)
+            && !account.roles.same(tenure.standing.as_ref(), declared)
+        {
+            mismatches.push(Mismatch::Role {
+                declared: declared.cloned(),
+                holder,
+                scope,
+                held: tenure.standing,
+            });
+        }
+    }
+    mismatches
 }
 
 /// A leaver who is still in a team would hold back its new role for everyone, so they go first.

@@ -9,7 +9,7 @@ mod report;
 mod runner;
 mod secrets;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
@@ -86,7 +86,7 @@ impl Session {
                     &review.plan,
                     &confirmation.operations,
                 ),
-                held: BTreeMap::new(),
+                held: decisions.rehearsal().held.clone(),
             },
             progress,
             account: (**account).clone(),
@@ -158,9 +158,11 @@ impl Session {
                 .err(),
         );
         unsaved.extend(self.recall_into(&mut loaded).err());
+        let edited = &journal.run(number)?.progress.policy_edited
+            - &decisions.review().progress.policy_edited;
         let mut is_access_file_behind = false;
         if decisions.access_file == AccessFileUpdate::KeepTrue
-            && let Err(error) = access::keep_true(&loaded, journal.run(number)?, &made)
+            && let Err(error) = access::keep_true(&loaded, journal.run(number)?, &made, &edited)
         {
             is_access_file_behind = true;
             unsaved.push(error.about("the access file was not updated"));

@@ -16,6 +16,7 @@ impl Runner<'_> {
                 && !self
                     .journal
                     .run(self.run)?
+                    .progress
                     .policy_edited
                     .contains(&planned.id);
             let early = planned
@@ -36,22 +37,33 @@ impl Runner<'_> {
         Ok(())
     }
 
+    /// Makes the edits of all finished operations in one go. If that fails, each is tried alone.
     pub(super) fn edit_policy(&mut self) -> Result<(), Halt> {
-        let review = self.decisions.review();
-        for planned in review
-            .plan
-            .operations
-            .iter()
-            .filter(|planned| !planned.policy_edits.is_empty())
-        {
-            let run = self.journal.run(self.run)?;
-            // A leaver has left even if some of their access could not be removed.
-            let is_due = run.is_made(planned.id)
-                || run.leavers().any(|leaver| leaver.operation == planned.id);
-            if !is_due || run.policy_edited.contains(&planned.id) {
+        let run = self.journal.run(self.run)?;
+        let mut due = Vec::new();
+        let mut listings = Vec::new();
+        for planned in &self.decisions.review().plan.operations {
+            if planned.policy_edits.is_empty() || run.progress.policy_edited.contains(&planned.id) {
                 continue;
             }
-            if let Err(error) = self.make_edits(&planned.policy_edits) {
+            if run.is_made(planned.id) && !self.left_for_later.contains(&planned.id) {
+                due.push(planned);
+            } else if run.leavers().any(|leaver| leaver.operation == planned.id) {
+                // A leaver has left even if some of their access could not be removed.
+                let edits = planned.policy_edits.iter().cloned();
+                listings.extend(edits.filter(|edit| matches!(edit, PolicyEdit::Leave { .. })));
+            }
+        }
+        if let Err(error) = self.make_edits(&listings) {
+            self.leave_to_a_person(&listings, &error)?;
+        }
+        let all: Vec<_> = due
+            .iter()
+            .flat_map(|planned| planned.policy_edits.clone())
+            .collect();
+        let is_made = self.make_edits(&all).is_ok();
+        for planned in due {
+            if !is_made && let Err(error) = self.make_edits(&planned.policy_edits) {
                 self.leave_to_a_person(&planned.policy_edits, &error)?;
             }
             self.journal
@@ -61,6 +73,9 @@ impl Runner<'_> {
     }
 
     fn make_edits(&self, edits: &[PolicyEdit]) -> Result<()> {
+        if edits.is_empty() {
+            return Ok(());
+        }
         let loaded = &self.decisions.review().loaded;
         let folder = &loaded.folder;
         for edit in edits {
@@ -74,8 +89,20 @@ impl Runner<'_> {
                     .write_document(facts, *document, folder, folder.path())?;
             }
         }
-        folder
-            .edit_policy(|policy| Ok(edits.iter().flat_map(|edit| edit.edits(policy)).collect()))?;
+        folder.edit_policy(|policy| {
+            let mut policy = policy.clone();
+            let mut settings = Vec::new();
+            for edit in edits {
+                match edit.why_stale(&policy) {
+                    None => settings.extend(edit.edits(&policy)),
+                    // Its write is made, and a record that someone else has removed needs no more.
+                    Some(_) if edit.term().is_some() && !edit.comes_before_the_writes() => continue,
+                    Some(why) => return Err(Error::unfinished(why)),
+                }
+                edit.project(&mut policy);
+            }
+            Ok(settings)
+        })?;
         Ok(())
     }
 

@@ -188,9 +188,11 @@ impl Decisions {
             .plan
             .operation(id)
             .is_some_and(|planned| !planned.policy_edits.is_empty());
-        let is_only_tasks =
-            verdicts.is_empty() && (edits_the_policy || self.review.tasks_of(id).next().is_some());
-        if verdicts.iter().any(|verdict| verdict.is_ready()) || is_only_tasks {
+        let is_only_tasks = verdicts.is_empty() && self.review.tasks_of(id).next().is_some();
+        // An edit of the policy is confirmed like a write, even where Fivetran needs none.
+        let is_only_edits =
+            edits_the_policy && verdicts.iter().all(|verdict| verdict.hold().is_none());
+        if verdicts.iter().any(|verdict| verdict.is_ready()) || is_only_tasks || is_only_edits {
             let shown = self.confirmed.get(&id);
             if shown.is_some_and(|shown| {
                 self.ready_writes(id)
@@ -214,7 +216,12 @@ impl Decisions {
             .review
             .tasks_of(id)
             .any(|(_, task)| task.request().is_some());
+        let is_policy_only = self.review.changes_of(id).next().is_none() && !has_requests;
+        let planned = self.review.plan.operation(id);
+        let owes_edits = planned.is_some_and(|planned| !planned.policy_edits.is_empty())
+            && !self.review.progress.policy_edited.contains(&id);
         resumed.confirmation.operations.contains(&id)
+            && !(is_policy_only && owes_edits)
             && (resumed.ended || !has_requests)
             && self
                 .review

@@ -232,6 +232,7 @@ impl Review {
     fn guards(&self, minimum: AdminMinimum) -> Guards {
         Guards::new(&self.loaded.account, self.protections.clone(), minimum)
             .with_open_requests(self.open_requests.clone())
+            .with_tenures(self.loaded.facts().tenures())
     }
 
     /// Whether an earlier part of the run has made a change and verified it.

@@ -1,11 +1,11 @@
 //! The report's sections on who has access now.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
 use super::block::{Block, TableClass, or_not_recorded, table, table_or};
-use crate::account::{Account, Destination, DestinationId, Level, Reach, Source};
+use crate::account::{Account, Destination, DestinationId, Holder, Level, Reach, Scope, Source};
 use crate::facts::Facts;
 
 /// As many destinations as fit across a printed page.
@@ -22,6 +22,12 @@ pub fn administrators(facts: Facts) -> Vec<Block> {
         let mut marks = user.marks();
         if facts.policy.is_break_glass(user) {
             marks.push("break-glass");
+        }
+        if facts
+            .time_left(&Holder::User(user.id.clone()), &Scope::Account)
+            .is_some()
+        {
+            marks.push("temporary");
         }
         rows.push([
             user.email.clone(),
@@ -43,7 +49,7 @@ struct MatrixRow {
 
 pub fn matrix(facts: Facts) -> Vec<Block> {
     let account = facts.account;
-    let everyone = matrix_rows(account);
+    let everyone = matrix_rows(facts);
     let destinations = account
         .destinations
         .values()
@@ -67,7 +73,14 @@ pub fn matrix(facts: Facts) -> Vec<Block> {
     blocks
 }
 
-fn matrix_rows(account: &Account) -> Vec<MatrixRow> {
+fn matrix_rows(facts: Facts) -> Vec<MatrixRow> {
+    let account = facts.account;
+    let temporary: BTreeSet<_> = facts
+        .policy
+        .temporary_grants(account)
+        .into_iter()
+        .map(|grant| &grant.holder)
+        .collect();
     let mut rows = Vec::new();
     for team in account.teams.values().sorted_by_key(|team| &team.name) {
         rows.push(MatrixRow {
@@ -76,7 +89,10 @@ fn matrix_rows(account: &Account) -> Vec<MatrixRow> {
         });
     }
     for user in account.users.values().sorted_by_key(|user| &user.email) {
-        let marks = user.marks();
+        let mut marks = user.marks();
+        if temporary.contains(&Holder::User(user.id.clone())) {
+            marks.push("has temporary access");
+        }
         let name = if marks.is_empty() {
             user.email.clone()
         } else {

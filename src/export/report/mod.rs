@@ -7,6 +7,7 @@ mod cost;
 mod overview;
 mod records;
 mod reviews;
+mod temporary;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -98,6 +99,7 @@ impl AuditReport<'_> {
             section("What could not be read", overview::limits(facts, &findings)),
             section("Administrators", access::administrators(facts)),
             section("Access matrix", access::matrix(facts)),
+            section("Temporary access", temporary::grants(self)),
             section("System keys", access::keys(facts)),
             section("Managed data lakes", access::lakes(facts)),
             section(

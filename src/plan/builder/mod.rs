@@ -2,6 +2,7 @@
 
 mod layout;
 mod merge;
+mod tenures;
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
@@ -15,7 +16,7 @@ use super::{
 };
 use crate::account::{Account, Holder, Object, Scope, UserId};
 use crate::error::Result;
-use crate::facts::Facts;
+use crate::facts::{Facts, Tenures};
 use crate::policy::Policy;
 
 /// A staged operation that is not in the plan, because the account has moved on.
@@ -62,6 +63,8 @@ pub struct PlanBuilder<'a> {
     after: Account,
     /// And the policy.
     policy: Cow<'a, Policy>,
+    /// And the standing roles under the terms.
+    tenures: Tenures,
     operations: Vec<PlannedOperation>,
     wanted: Vec<Wanted>,
     /// The positions in `wanted` of the changes that set up each team.
@@ -77,6 +80,7 @@ impl<'a> PlanBuilder<'a> {
             facts,
             after: facts.account.clone(),
             policy: Cow::Borrowed(facts.policy),
+            tenures: facts.tenures(),
             operations: Vec::new(),
             wanted: Vec::new(),
             team_setup: HashMap::new(),
@@ -107,19 +111,18 @@ impl<'a> PlanBuilder<'a> {
             }
         }
         let title = staged.operation.title(self.projected());
-        let mut proposal = staged.operation.propose(self.facts, self.projected())?;
+        let (mut proposal, tenures) = self.propose(&staged.operation)?;
         proposal
             .tasks
             .retain(|task| !task.is_proven(self.facts.account, self.facts.now));
         let proposal = proposal.project(&mut self.after, self.facts.now)?;
-        for edit in &proposal.policy_edits {
-            edit.project(self.policy.to_mut());
-        }
+        self.take_in(&proposal, tenures);
         if !proposal.is_empty() {
             let id = self.open(PlannedOperation {
                 step: staged.step(),
                 premises: [staged.premises.as_slice(), &proposal.premises].concat(),
                 policy_edits: proposal.policy_edits.clone(),
+                other_terms: proposal.other_terms.clone(),
                 ..PlannedOperation::new(staged.operation.clone(), title, staged.why.clone())
             });
             self.include(id, proposal);
@@ -128,26 +131,50 @@ impl<'a> PlanBuilder<'a> {
     }
 
     /// Adds one change to an operation whose changes do not come from the account alone, unless it
-    /// is so already. The operation joins the plan with its first change.
+    /// is so already.
     pub(super) fn add_change(
         &mut self,
         planned: PlannedOperation,
         change: Change,
     ) -> Result<(), String> {
-        let proposal = Proposal::of([change]).project(&mut self.after, self.facts.now)?;
+        self.add_part(planned, Proposal::of([change]), Tenures::new())
+    }
+
+    /// The operation joins the plan with its first part.
+    fn add_part(
+        &mut self,
+        planned: PlannedOperation,
+        proposal: Proposal,
+        tenures: Tenures,
+    ) -> Result<(), String> {
+        let proposal = proposal.project(&mut self.after, self.facts.now)?;
+        self.take_in(&proposal, tenures);
         if proposal.is_empty() {
             return Ok(());
         }
         let same = self
             .operations
             .iter()
-            .rfind(|open| open.operation == planned.operation);
-        let id = match same {
-            Some(open) => open.id,
-            None => self.open(planned),
-        };
+            .rposition(|open| open.operation == planned.operation);
+        let position = same.unwrap_or_else(|| {
+            self.open(planned);
+            self.operations.len() - 1
+        });
+        let open = &mut self.operations[position];
+        open.policy_edits
+            .extend(proposal.policy_edits.iter().cloned());
+        open.other_terms
+            .extend(proposal.other_terms.iter().cloned());
+        let id = open.id;
         self.include(id, proposal);
         Ok(())
+    }
+
+    fn take_in(&mut self, proposal: &Proposal, tenures: Tenures) {
+        for edit in &proposal.policy_edits {
+            edit.project(self.policy.to_mut());
+        }
+        self.tenures.extend(tenures);
     }
 
     /// Adds an operation that only edits the policy, unless it has joined with a change already.

@@ -13,13 +13,7 @@ impl Change {
             Self::Role {
                 holder, scope, to, ..
             } => {
-                let Some(grants) = account.grants_mut(&holder) else {
-                    return;
-                };
-                match to {
-                    Some(role) => grants.insert(scope, role),
-                    None => grants.remove(&scope),
-                };
+                account.set_role(&holder, &scope, to);
             }
             Self::CreateTeam {
                 team: id,

@@ -103,14 +103,9 @@ impl<'a> Mover<'a> {
     }
 
     fn set(&mut self, user: &User, scope: Scope, to: Option<Role>) {
-        let Facts {
-            account, policy, ..
-        } = self.facts;
         let holder = Holder::User(user.id.clone());
-        // A temporary grant is left to run out.
-        if policy.temporary_grant(account, &holder, &scope).is_none() {
-            self.changes.push(Change::role(account, holder, scope, to));
-        }
+        self.changes
+            .push(Change::role(self.facts.account, holder, scope, to));
     }
 
     /// A role that a team already gives them is dropped. For the rest they join a team that holds

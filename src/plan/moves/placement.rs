@@ -124,7 +124,7 @@ impl Mover<'_> {
         newcomer
     }
 
-    /// Account roles and temporary grants stay, as do teams that hold an account role.
+    /// Account roles stay, as do teams that hold an account role.
     pub fn relocate(
         mut self,
         user: &User,

@@ -72,13 +72,15 @@ impl Advice {
 /// The findings of one section. For a step, `facts` holds the account as earlier steps leave it.
 pub fn advise(facts: Facts, section: Section) -> Vec<Advice> {
     let mut advice = Vec::new();
+    let standing = facts.standing_account();
     for check in Check::all().filter(|check| Section::of(*check) == section) {
-        for finding in facts.check(check) {
+        let facts = facts.as_seen_by(check, &standing);
+        for finding in facts.run(check) {
             let remedies = remedies::for_finding(facts, &finding);
             advice.push(Advice { finding, remedies });
         }
     }
-    keep_within_guards(facts, &mut advice);
+    keep_within_guards(facts.with(&standing), &mut advice);
     advice
 }
 
@@ -161,7 +163,12 @@ pub fn advise_steps(facts: Facts, draft: &Draft, first: Step) -> Vec<StepTable> 
     let mut advice = Vec::new();
     for step in Step::all() {
         if step >= first {
-            advice.push(StepTable::of(step, facts.account, builder.projected()));
+            let projected = builder.projected();
+            advice.push(StepTable::of(
+                step,
+                facts.account,
+                projected.with(&projected.standing_account()),
+            ));
         }
         add_staged(&mut builder, Some(step));
     }

@@ -13,7 +13,7 @@ use crate::access_file::Mismatch;
 use crate::account::Object;
 use crate::checks::{Check, Finding};
 use crate::facts::Facts;
-use crate::policy::{OwnerTable, TemporaryGrant};
+use crate::policy::OwnerTable;
 
 /// The recommended remedy comes first.
 pub fn for_finding(facts: Facts, finding: &Finding) -> Vec<Remedy> {
@@ -52,16 +52,18 @@ pub fn for_finding(facts: Facts, finding: &Finding) -> Vec<Remedy> {
 
 /// One at a time: the finding stays until the last has ended.
 fn endings(facts: Facts, holder: &Object) -> Vec<Remedy> {
-    let mut theirs = facts.policy.temporary_grants(facts.account);
-    theirs.retain(|grant| Object::from(&grant.holder) == *holder && grant.until <= facts.now);
-    let end = |grant: &TemporaryGrant| Operation::EndGrant {
-        holder: grant.holder.clone(),
-        scope: grant.scope.clone(),
-    };
-    theirs
-        .into_iter()
-        .map(|grant| Remedy::stage(end(grant), facts).proposed())
-        .collect()
+    let mut remedies = Vec::new();
+    for (grant, doubt) in facts.overdue() {
+        if Object::from(&grant.holder) == *holder && doubt.is_none() {
+            let end = Operation::EndGrant {
+                holder: grant.holder,
+                scope: grant.scope,
+                early: false,
+            };
+            remedies.push(Remedy::stage(end, facts).proposed());
+        }
+    }
+    remedies
 }
 
 fn new_owner(facts: Facts, object: &Object) -> Remedy {

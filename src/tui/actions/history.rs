@@ -31,7 +31,7 @@ pub fn cannot_undo(state: &State) -> Blocked {
     match selected_run(state) {
         None => Some("select a run"),
         Some(run) if run.undone_by.is_some() => Some("it is already undone"),
-        Some(run) if run.intents.is_empty() && run.policy_edited.is_empty() => {
+        Some(run) if run.intents.is_empty() && run.progress.policy_edited.is_empty() => {
             Some("it wrote nothing")
         }
         Some(_) => cannot_read(state),

@@ -9,7 +9,8 @@ use super::access::level_cell;
 use super::names::named;
 use super::notices::warn_if_missing;
 use crate::account::{
-    Account, Connection, DestinationId, Object, Path, Principal, Reach, Scope, Source, TeamId,
+    Account, Connection, DestinationId, Holder, Object, Path, Principal, Reach, Scope, Source,
+    TeamId,
 };
 use crate::app::{Lookup, risks};
 use crate::facts::Facts;
@@ -118,7 +119,11 @@ fn fold_of(facts: Facts, entry: &Entry) -> Option<Fold> {
     let Principal::User(user) = entry.who else {
         return None;
     };
-    let has_temporary_role = facts.without_temporary(user).grants.len() < user.grants.len();
+    let has_temporary_role = user.grants.keys().any(|scope| {
+        facts
+            .time_left(&Holder::User(user.id.clone()), scope)
+            .is_some()
+    });
     if !entry.risks.is_empty() || has_temporary_role {
         return None;
     }

@@ -1,6 +1,9 @@
 //! Roles that are given for a time.
 
-use jiff::Timestamp;
+mod ending;
+mod model;
+
+use jiff::{SignedDuration, Timestamp};
 
 use crate::harness::steps::*;
 use crate::harness::{Look, Stage, When, fields};
@@ -11,22 +14,35 @@ fn level(stage: &Stage) -> String {
     fields(&stage.json("access ann@"), "destination level").join(", ")
 }
 
-fn end_of(stage: &Stage) -> Timestamp {
+/// The end of each term in the policy.
+fn terms(stage: &Stage) -> Vec<Timestamp> {
     let policy: toml::Table = stage.read("fivekeep.toml").parse().unwrap();
-    policy["temporary"]["ann@s.example on prod"]["until"]
-        .as_str()
-        .unwrap()
-        .parse()
-        .unwrap()
+    let terms = policy.get("temporary").and_then(toml::Value::as_table);
+    let ends = terms
+        .into_iter()
+        .flatten()
+        .map(|(_, term)| term["until"].as_str().unwrap());
+    ends.map(|end| end.parse().unwrap()).collect()
+}
+
+fn end_of(stage: &Stage) -> Timestamp {
+    terms(stage).into_iter().max().unwrap()
+}
+
+/// Moves into the past the ends that are less than so many minutes away.
+fn let_them_run_out(stage: &Stage, minutes: i64) {
+    let mut policy = stage.read("fivekeep.toml");
+    for end in terms(stage) {
+        if end < Timestamp::now() + SignedDuration::from_mins(minutes) {
+            let past = end - SignedDuration::from_hours(24 * 365);
+            policy = policy.replace(&format!("until = \"{end}"), &format!("until = \"{past}"));
+        }
+    }
+    stage.write("fivekeep.toml", policy);
 }
 
 fn let_it_run_out(stage: &Stage) {
-    stage.write(
-        "fivekeep.toml",
-        stage
-            .read("fivekeep.toml")
-            .replace(&end_of(stage).to_string(), "2020-01-01T00:00:00Z"),
-    );
+    let_them_run_out(stage, 60 * 24 * 300);
 }
 
 #[test]
