@@ -103,16 +103,6 @@ impl Account {
         self.missing(*source)
     }
 
-    /// Why something that this reading does not list may exist all the same.
-    pub fn why_absence_is_unproven(&self) -> Option<String> {
-        if self.teams_refused {
-            return Some("Fivetran refused to list the teams".into());
-        }
-        let is_filtered = !self.caller_is_admin();
-        self.why_partial()
-            .or(is_filtered.then(|| "this key may not see everything".into()))
-    }
-
     pub fn caller_is_admin(&self) -> bool {
         let Caller::User(id) = &self.caller else {
             return false;

@@ -74,6 +74,17 @@ impl Rule {
         self.ids.is_empty() && self.destinations.is_empty()
     }
 
+    /// The rule that takes one destination out of this general one.
+    pub fn barring(&self, destination: &DestinationId) -> Self {
+        let mut rule = Self::new(&self.resource, Permit::None);
+        if self.resource == DESTINATION {
+            rule.ids.insert(destination.to_string());
+        } else {
+            rule.destinations.insert(destination.clone());
+        }
+        rule
+    }
+
     /// Whether it lets the key change people or teams, and so probably appoint administrators.
     pub fn appoints(&self) -> bool {
         self.permit >= Permit::Manage && matches!(self.resource.as_str(), "USER" | "TEAM")
@@ -142,6 +153,17 @@ impl Key {
         self.rules()
             .iter()
             .filter(move |rule| rule.resource == resource)
+    }
+
+    /// Whether its rules hide no destination and no connection from it.
+    pub fn reads_every_place(&self) -> bool {
+        [DESTINATION, CONNECTOR].into_iter().all(|resource| {
+            let allows = |rule: &Rule| rule.permit != Permit::None;
+            let mut narrow = self.rules_for(resource).filter(|rule| !rule.is_general());
+            self.rules_for(resource)
+                .any(|rule| rule.is_general() && allows(rule))
+                && narrow.all(allows)
+        })
     }
 
     /// Whether its rules are known, and allow nothing.

@@ -230,7 +230,33 @@ pub enum Health {
     Stale,
 }
 
+pub const PAUSE_HOLDS_THE_LOG: &str = "if it reads the database's log, the source keeps \
+ that log and its disk can fill; once the log is gone, a full re-sync follows";
+
+/// Words in the names of the services that can read a database's change log.
+const DATABASE_SERVICES: [&str; 12] = [
+    "postgres",
+    "mysql",
+    "maria",
+    "aurora",
+    "sql_server",
+    "sqlserver",
+    "azure_sql",
+    "oracle",
+    "mongo",
+    "documentdb",
+    "db2",
+    "hana",
+];
+
 impl Connection {
+    /// The list of connections does not say how one syncs, so any database is taken to.
+    pub fn may_hold_source_log(&self) -> bool {
+        DATABASE_SERVICES
+            .iter()
+            .any(|word| self.service.contains(word))
+    }
+
     pub fn is_platform(&self) -> bool {
         self.service == PLATFORM_SERVICE
     }

@@ -56,6 +56,31 @@ impl Account {
         lists
     }
 
+    /// About how many requests it takes to meet them.
+    pub fn requests_for(&self, needs: &BTreeSet<Need>) -> usize {
+        if !needs.contains(&Need::Everything) {
+            return self.lists_for(needs).len();
+        }
+        let is_left_out = |list: &&List| match list {
+            List::Candidates(_) => !self.asks_destinations(),
+            // Up to one in three is taken to hold a direct role, and is counted below.
+            List::DestinationRoles(Holder::User(_)) => self.asks_destinations(),
+            _ => false,
+        };
+        let left_out = self.unread.lists.iter().filter(is_left_out).count();
+        let direct_holders = if self.asks_destinations() {
+            left_out / 3
+        } else {
+            0
+        };
+        self.unread.lists.len() - left_out + direct_holders
+    }
+
+    /// A destination's user list saves asking each user, which pays if destinations are few.
+    fn asks_destinations(&self) -> bool {
+        !self.destinations.is_empty() && self.destinations.len() * 3 < self.users.len()
+    }
+
     fn is_worth_reading(&self, list: &List) -> bool {
         let has_nobody_to_list = matches!(list, List::Members(_)) && !self.has(Source::Users);
         self.is_unread(list) && self.contains(&list.owner()) && !has_nobody_to_list
@@ -86,9 +111,7 @@ impl Account {
 
     /// Users' roles on connections are the most numerous and matter least, so they come last.
     fn lists_of_everything(&self) -> Vec<List> {
-        // A destination's user list saves asking each user, which pays if destinations are few.
-        let asks_destinations =
-            !self.destinations.is_empty() && self.destinations.len() * 3 < self.users.len();
+        let asks_destinations = self.asks_destinations();
         let listed = self
             .unread
             .candidates

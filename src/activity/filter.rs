@@ -30,6 +30,15 @@ fn is_match(wanted: Option<&str>, id: Option<&str>, name: Option<&str>) -> bool 
 }
 
 impl Filter {
+    /// The same days, and every event in them.
+    pub fn period(&self) -> Self {
+        Self {
+            since: self.since,
+            until: self.until,
+            ..Self::default()
+        }
+    }
+
     pub fn covers(&self, time: Timestamp) -> bool {
         self.since.is_none_or(|since| text::day(time) >= since)
             && self.until.is_none_or(|until| text::day(time) <= until)

@@ -23,6 +23,9 @@ pub struct Timeline {
     pub names: Names,
     pub warnings: Vec<String>,
     events: BTreeSet<Event>,
+    /// Those of another name than was asked for, which may be the twin of one that matches.
+    #[serde(skip)]
+    possible_twins: BTreeSet<Event>,
     /// The first and last row of each kind, noise included: noise is what shows that the log was
     /// running.
     spans: BTreeMap<Origin, (Timestamp, Timestamp)>,
@@ -49,8 +52,16 @@ impl Timeline {
     /// Keeps an event if `filter` could show it, so that memory goes only to what was asked for.
     pub fn add(&mut self, event: Event, filter: &Filter) {
         self.saw(event.origin, event.time);
-        if filter.concerns(&event, &self.names) {
+        if !filter.concerns(&event, &self.names) {
+            return;
+        }
+        if filter.matches_name(&event) {
             self.events.insert(event);
+        } else if event.connection.is_some() {
+            self.possible_twins.insert(event);
+        }
+        if self.possible_twins.len() > MOST_EVENTS {
+            self.possible_twins.pop_first();
         }
         if self.events.len() > MOST_EVENTS {
             self.events.pop_first();
@@ -58,12 +69,21 @@ impl Timeline {
         }
     }
 
+    /// Whether older events were left out.
+    pub fn is_cut(&self) -> bool {
+        self.overflowed
+    }
+
+    pub fn note_cut(&mut self) {
+        self.overflowed = true;
+    }
+
     /// The matching events, newest first. An action that is in both of Fivetran's tables is there
     /// once.
     pub fn events(&self, filter: &Filter) -> Vec<Event> {
         let candidates = self
             .events
-            .iter()
+            .union(&self.possible_twins)
             .filter(|event| filter.concerns(event, &self.names))
             .cloned()
             .collect();

@@ -34,8 +34,8 @@ pub fn last_closed(reviews: &[AccessReview]) -> Option<&AccessReview> {
     reviews.iter().rfind(|review| review.closing.is_some())
 }
 
-/// Writes each reviewer's sheet and covering note. A sheet that is there may have been filled in,
-/// and stays.
+/// Writes each reviewer's sheet and covering note. A file that is there may have been filled in or
+/// reworded, and stays.
 pub fn hand_out(review: &AccessReview, account: &Account, folder: &Path) -> Result<Vec<Handout>> {
     let mut handouts = Vec::new();
     for (number, (reviewer, workload)) in (1..).zip(review.workloads()) {
@@ -50,10 +50,10 @@ pub fn hand_out(review: &AccessReview, account: &Account, folder: &Path) -> Resu
         if !handout.sheet.exists() {
             files::write(&handout.sheet, review_sheets::sheet(review, reviewer)?)?;
         }
-        files::write(
-            &handout.note,
-            review_sheets::covering_note(review, reviewer, &account.name, &name)?,
-        )?;
+        if !handout.note.exists() {
+            let note = review_sheets::covering_note(review, reviewer, &account.name, &name)?;
+            files::write(&handout.note, note)?;
+        }
         handouts.push(handout);
     }
     Ok(handouts)
@@ -242,7 +242,9 @@ impl Session {
     pub fn sign_off(&self, facts: Facts, rows: Vec<Row>, closing: Closing) -> Result<PathBuf> {
         self.ensure_can_start(facts.account)?;
         let mut review = AccessReview::start(facts, rows, closing.at).signed(closing);
-        review.mark_gone(&review.proven_gone(facts), facts.account.read_at);
+        if let Ok(proven) = facts.proven() {
+            review.mark_gone(&review.proven_gone(proven), facts.account.read_at);
+        }
         let id = review.id.clone();
         let (_, document) =
             self.keep_step(facts.account, &id, ReviewStep::Started(Box::new(review)))?;
@@ -274,7 +276,10 @@ impl Session {
             });
         let needs = needs.collect();
         self.deepen(loaded, &needs).await?;
-        let rows = review.proven_gone(loaded.facts());
+        let proven = loaded.facts().proven();
+        let rows = proven
+            .map(|proven| review.proven_gone(proven))
+            .unwrap_or_default();
         if !rows.is_empty() {
             let read_at = loaded.account.read_at;
             self.keep_step(

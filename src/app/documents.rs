@@ -15,6 +15,7 @@ use crate::export::schedules::{CronContext, WorkflowContext};
 use crate::facts::Facts;
 use crate::plan::Document;
 use crate::policy::Day;
+use crate::store::generated::Generated;
 use crate::store::{AccountFolder, Progress, RecordKind, files, repository_root};
 
 /// How many open findings each check of the pass has.
@@ -60,13 +61,13 @@ impl Session {
         facts: Facts,
         document: Document,
         target: Option<&Path>,
-    ) -> Result<Vec<PathBuf>> {
+    ) -> Result<Vec<Generated>> {
         let folder = self.folder_to_write(&facts.account.id)?;
-        let paths =
+        let written =
             self.write_document(facts, document, &folder, target.unwrap_or(folder.path()))?;
         let by = facts.account.caller_name();
         folder.edit_policy(|policy| Ok(document.noted_in(policy, &by, Day(facts.today()))))?;
-        Ok(paths)
+        Ok(written)
     }
 
     pub(super) fn write_document(
@@ -75,15 +76,15 @@ impl Session {
         document: Document,
         folder: &AccountFolder,
         target: &Path,
-    ) -> Result<Vec<PathBuf>> {
-        let mut paths = Vec::new();
+    ) -> Result<Vec<Generated>> {
+        let mut written = Vec::new();
         let contents = self.render_document(facts, document, folder)?;
         for (name, contents) in document.file_names().iter().zip(contents) {
-            let path = target.join(name);
-            folder.write(&path, contents)?;
-            paths.push(path);
+            let file = Generated::at(&target.join(name), &contents)?;
+            folder.write(&file.path, &file.text)?;
+            written.push(file);
         }
-        Ok(paths)
+        Ok(written)
     }
 
     /// The contents of each of a document's files, in the order of their names.

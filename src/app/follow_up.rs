@@ -12,10 +12,11 @@ use super::{Loaded, Session, verify};
 use crate::account::{Account, Need, Object};
 use crate::error::{Error, Result};
 use crate::export::documents;
+use crate::facts::Facts;
 use crate::fivetran::{
     Part, {self},
 };
-use crate::plan::{Exposure, Proof, Protections, Task, remaining_access};
+use crate::plan::{Exposure, Proof, Protections, Remaining, Task, remaining_access};
 use crate::policy::Day;
 use crate::store::journal::{Entry, History, Journal};
 use crate::store::{Observed, RecordKind, Run, files};
@@ -33,16 +34,20 @@ pub struct OpenTask {
 #[derive(Clone, Debug)]
 pub struct Departure {
     pub email: String,
-    /// What they still hold, in words.
-    pub remaining: Vec<String>,
+    pub remaining: Remaining,
     pub record: PathBuf,
 }
 
 impl Departure {
     pub fn status(&self) -> String {
-        match self.remaining.as_slice() {
-            [] => format!("{} has no access, verified by reading back", self.email),
-            held => format!("{} still has access: {}", self.email, held.join("; ")),
+        let email = &self.email;
+        match (&self.remaining.held[..], &self.remaining.doubt) {
+            ([], None) => format!("{email} has no access, verified by reading back"),
+            ([], Some(why)) => format!("{email} may still have access: {why}"),
+            _ => format!(
+                "{email} still has access: {}",
+                self.remaining.lines().join("; ")
+            ),
         }
     }
 }
@@ -121,10 +126,10 @@ fn landed_removals(run: &Run, history: &History, account: &Account) -> Vec<Entry
 }
 
 /// The tasks that the account shows done, and the leavers whom it shows gone.
-fn proofs(run: &Run, account: &Account, protections: &Protections) -> Vec<Entry> {
+fn proofs(run: &Run, facts: Facts, protections: &Protections) -> Vec<Entry> {
     let mut entries = Vec::new();
     for (position, task) in run.open_tasks() {
-        if task.is_proven(account, Timestamp::now()) {
+        if task.is_proven(facts) {
             entries.push(Entry::TaskClosed {
                 task: position,
                 grounds: "read back from Fivetran".into(),
@@ -135,7 +140,7 @@ fn proofs(run: &Run, account: &Account, protections: &Protections) -> Vec<Entry>
         .leavers()
         .filter(|leaver| !run.verified.contains_key(&leaver.user.id))
     {
-        if remaining_access(account, leaver, protections).is_empty() {
+        if remaining_access(facts, leaver, protections).is_nothing() {
             entries.push(Entry::Verified(leaver.user.id.clone()));
         }
     }
@@ -158,7 +163,7 @@ impl Session {
         for entry in landed_removals(journal.run(number)?, &journal.history, account) {
             journal.append(number, entry)?;
         }
-        let proofs = proofs(journal.run(number)?, account, &protections);
+        let proofs = proofs(journal.run(number)?, loaded.facts(), &protections);
         let is_news = occasion == Occasion::RunEnded || !proofs.is_empty();
         for entry in proofs {
             journal.append(number, entry)?;
@@ -173,7 +178,7 @@ impl Session {
         };
         for leaver in run.leavers() {
             let email = leaver.user.email.clone();
-            let remaining = remaining_access(account, leaver, &protections);
+            let remaining = remaining_access(loaded.facts(), leaver, &protections);
             let count = follow_up.departures.len() + 1;
             let name = format!("offboarding-{count}-{}.md", in_file_name(&email));
             let document = documents::offboarding(run, leaver, &remaining, Timestamp::now())?;
@@ -222,7 +227,7 @@ impl Session {
         note: &str,
     ) -> Result<Vec<Departure>> {
         let (mut journal, loose) = self.open_loose_ends(loaded).await?;
-        if let Some(Exposure { lake, secret, .. }) = close(&mut journal, id, note, &loaded.account)?
+        if let Some(Exposure { lake, secret, .. }) = close(&mut journal, id, note, loaded.facts())?
         {
             self.date_regeneration(loaded, &lake, secret, Day(text::day(Timestamp::now())))?;
         }
@@ -272,12 +277,8 @@ impl Session {
 }
 
 /// Closes the task in every run that asks for it. Gives the lake secret that it was about, if any.
-fn close(
-    journal: &mut Journal,
-    id: &str,
-    note: &str,
-    account: &Account,
-) -> Result<Option<Exposure>> {
+fn close(journal: &mut Journal, id: &str, note: &str, facts: Facts) -> Result<Option<Exposure>> {
+    let account = facts.account;
     let runs = &journal.history.runs;
     let named = id.trim().rsplit_once('.').and_then(|(run, number)| {
         let mut open = journal.history.find_named(run).ok()?.open_tasks();
@@ -287,7 +288,7 @@ fn close(
         return Err(Error::input(format!("there is no open task {id}"))
             .hint("`fivekeep tasks` lists them."));
     };
-    if task.is_proven(account, Timestamp::now()) {
+    if task.is_proven(facts) {
         return Ok(None);
     }
     if task.proof != Proof::Word {

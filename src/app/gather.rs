@@ -8,15 +8,15 @@ use jiff::Timestamp;
 
 use super::{AccessOrWhyNot, Freshness, Session, lake_losses, read_access_file};
 use crate::access_file::AccessFile;
-use crate::account::{Account, Installations};
+use crate::account::{Account, Caller, Installations};
 use crate::cost::Usage;
 use crate::error::Result;
-use crate::facts::{Facts, Inputs};
+use crate::facts::{Census, Facts, Inputs};
 use crate::plan::recertify::AccessReview;
 use crate::policy::Policy;
 use crate::roster::Roster;
-use crate::store::AccountFolder;
 use crate::store::journal::History;
+use crate::store::{AccountFolder, census};
 use crate::text;
 
 /// All that the account's folder and this machine hold about an account.
@@ -29,6 +29,7 @@ pub struct Memory {
     pub reviews: Arc<[AccessReview]>,
     pub access_path: Option<PathBuf>,
     pub access: AccessOrWhyNot,
+    pub census: Option<Arc<Census>>,
 }
 
 /// An account with all that is known about it.
@@ -81,6 +82,7 @@ impl Loaded {
     pub fn set_memory(&mut self, memory: Memory) {
         self.folder = memory.folder;
         self.policy = memory.policy;
+        self.inputs_mut().census = memory.census;
         self.set_access(memory.access_path, memory.access);
         self.set_records(memory.history, memory.reviews);
     }
@@ -90,6 +92,7 @@ impl Loaded {
         let inputs = self.inputs_mut();
         inputs.offboardings = history.offboardings();
         inputs.revocations = history.revocations(&reviews);
+        inputs.recorded = history.recorded_changes();
         inputs.past_terms = history.past_terms();
         inputs.requested_roles = history.requested_roles(now);
         inputs.lake_losses = lake_losses(&history.runs);
@@ -153,7 +156,12 @@ impl Session {
             .ok();
         let access_path = self.access_path(&folder, &account.id);
         let access = access_path.as_deref().map(read_access_file);
+        let census = match account.caller {
+            Caller::Key(_) => census::latest(&self.home, &account.id, &folder)?,
+            Caller::User(_) | Caller::Unknown => None,
+        };
         Ok(Memory {
+            census: census.map(Arc::new),
             policy: Arc::new(policy),
             history: self.history(&account.id)?,
             reviews: self.reviews_in(&folder, &account.id).read()?.into(),
@@ -161,6 +169,14 @@ impl Session {
             access_path,
             folder,
         })
+    }
+
+    /// Puts an administrator's reading into the account's folder, if that has none like it.
+    pub(super) fn share_census(&self, account: &Account) -> Result<()> {
+        match Census::of(account) {
+            Some(census) => census::share(&self.folder_to_write(&account.id)?, &census),
+            None => Ok(()),
+        }
     }
 
     pub fn gather(&self, account: Account) -> Result<Loaded> {

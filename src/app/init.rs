@@ -7,6 +7,7 @@ use crate::account::Account;
 use crate::error::{Error, Result};
 use crate::plan::{Document, PolicyEdit};
 use crate::policy::Day;
+use crate::store::generated::Generated;
 use crate::store::{AccountFolder, MovedIn, Profiles, RecordKind, files, repository_root};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,6 +48,7 @@ impl Session {
             })?;
         }
         self.restore_records(&account)?;
+        self.share_census(&account)?;
         self.record_local_documents(folder, &account)?;
         let loaded = self.gather(account)?;
         list_leavers(&loaded)?;
@@ -89,7 +91,7 @@ impl Session {
                 .ok_or_else(|| Error::unfinished("the document has no workflow"))?;
             let path: PathBuf = root.join(".github").join("workflows").join(name);
             if !path.exists() {
-                folder.write(&path, workflow)?;
+                folder.write(&path, Generated::at(&path, &workflow)?.text)?;
                 let by = facts.account.caller_name();
                 folder
                     .edit_policy(|policy| Ok(document.noted_in(policy, &by, Day(facts.today()))))?;

@@ -13,8 +13,6 @@ use crate::fivetran::Client;
 use crate::store::{cache, files};
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(24);
-/// A read of everything is gone on from for this long even if a new one would fit.
-const RECENT: SignedDuration = SignedDuration::from_hours(2);
 /// Without one of these, lists would look as if they had been read, and were empty.
 const OUTLINE: [Source; 5] = [
     Source::Identity,
@@ -24,33 +22,20 @@ const OUTLINE: [Source; 5] = [
     Source::Connections,
 ];
 
-/// How much a read was after.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Extent {
-    Narrow,
-    Everything,
-}
-
-impl Extent {
-    pub fn of(needs: &BTreeSet<Need>) -> Self {
-        if needs.contains(&Need::Everything) {
-            Self::Everything
-        } else {
-            Self::Narrow
-        }
-    }
+/// When a read may take lists from the kept one. It then proves no absence, and its answer is
+/// called partial.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reuse {
+    /// For whatever decides a write.
+    Never,
+    IfItDoesNotFit,
+    /// For a saved plan, each of whose writes is judged on a read of its own.
+    ToLeaveRoomForWrites,
 }
 
 #[derive(Serialize, Deserialize)]
 struct KeptRead {
-    extent: Extent,
     account: Account,
-}
-
-impl KeptRead {
-    fn is_younger_than(&self, age: SignedDuration) -> bool {
-        (SignedDuration::ZERO..age).contains(&Timestamp::now().duration_since(self.account.read_at))
-    }
 }
 
 impl Session {
@@ -61,24 +46,27 @@ impl Session {
     fn kept_read(&self) -> Option<KeptRead> {
         let owner = self.client.as_ref()?.fingerprint();
         let kept: KeptRead = cache::read(&self.kept_read_file(), Some(&owner))?;
-        kept.is_younger_than(KEPT_FOR).then_some(kept)
+        let age = Timestamp::now().duration_since(kept.account.read_at);
+        (SignedDuration::ZERO..KEPT_FOR)
+            .contains(&age)
+            .then_some(kept)
     }
 
-    /// What is old will do only if reading it anew would take most of the quota, or if this is the
-    /// next attempt at a read of everything.
-    pub(super) fn go_on_from_kept_read(&self, account: &mut Account, needs: &BTreeSet<Need>) {
-        let extent = Extent::of(needs);
-        let requests = match extent {
-            Extent::Everything => account.unread.lists.len(),
-            Extent::Narrow => account.lists_for(needs).len(),
+    pub(super) fn go_on_from_kept_read(
+        &self,
+        account: &mut Account,
+        needs: &BTreeSet<Need>,
+        reuse: Reuse,
+    ) {
+        let wanted = match reuse {
+            Reuse::Never => return,
+            Reuse::IfItDoesNotFit => account.requests_for(needs),
+            Reuse::ToLeaveRoomForWrites => 2 * account.requests_for(needs),
         };
         let quota = self.client.as_ref().and_then(Client::quota);
-        let is_costly = quota.is_some_and(|quota| quota.spare() < 2 * requests as u64);
-        if extent == Extent::Narrow && !is_costly {
-            return;
-        }
-        let Some(kept) = self.kept_read() else { return };
-        if is_costly || (kept.extent == Extent::Everything && kept.is_younger_than(RECENT)) {
+        if quota.is_some_and(|quota| quota.spare() < wanted as u64)
+            && let Some(kept) = self.kept_read()
+        {
             let read_at = account.read_at;
             account.fill_from(&kept.account);
             account.is_continued |= account.read_at < read_at;
@@ -86,18 +74,16 @@ impl Session {
     }
 
     /// Adds to what was kept before.
-    pub(super) fn keep_read(&self, account: &Account, extent: Extent) {
+    pub(super) fn keep_read(&self, account: &Account) {
         let Some(client) = &self.client else { return };
         if !OUTLINE.into_iter().all(|source| account.has(source)) {
             return;
         }
         let mut kept = KeptRead {
-            extent,
             account: account.clone(),
         };
         kept.account.gaps.clear();
         if let Some(earlier) = self.kept_read() {
-            kept.extent = extent.max(earlier.extent);
             kept.account.fill_from(&earlier.account);
         }
         cache::write(&self.kept_read_file(), &client.fingerprint(), &kept).ok();
@@ -105,8 +91,8 @@ impl Session {
 
     /// What is kept must not bring back the account as it was before a run.
     pub(super) fn update_kept_read(&self, after_run: &Account) {
-        if let Some(kept) = self.kept_read() {
-            self.keep_read(after_run, kept.extent);
+        if self.kept_read().is_some() {
+            self.keep_read(after_run);
         }
     }
 

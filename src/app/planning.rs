@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::access::takes_from_many;
+use super::kept_read::Reuse;
 use super::review::Note;
 use super::{Freshness, Loaded, Request, Review, Session, joining, verify};
 use crate::account::{Account, Need};
@@ -35,7 +36,8 @@ impl Session {
         let mut loaded = self.load_outline().await?;
         if loaded.account.id == plan.account && loaded.account.is_complete() {
             let needs = needs_of(&plan, loaded.history().run_of(&plan), &loaded.account);
-            self.deepen(&mut loaded, &needs).await?;
+            self.deepen_reusing(&mut loaded, &needs, Reuse::ToLeaveRoomForWrites)
+                .await?;
         }
         self.review_on(plan, loaded).await
     }

@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::kept_read::Extent;
+use super::kept_read::Reuse;
 use super::planning::ensure_complete;
 use super::{Loaded, Session};
 use crate::account::{Account, AccountId, ConnectionId, Gap, Need, Source};
 use crate::error::Result;
+use crate::facts::Census;
 use crate::fivetran::{
     Client, Failure, Part, {self},
 };
+use crate::store::census;
 
 /// A stop also ends the client's waits, so work may finish with gaps that only the stop made.
 async fn unless_stopped<T>(client: &Client, work: impl Future<Output = T>) -> Result<T> {
@@ -35,16 +37,32 @@ impl Session {
             return self.gather(self.cached_or_refuse()?);
         }
         let mut loaded = self.read_outline(|_| {}).await?;
-        self.look_up(&mut loaded, Need::Administrators).await?;
+        let account = Arc::make_mut(&mut loaded.account);
+        let needs = [Need::Administrators].into();
+        self.read_lists(account, &needs, Reuse::Never, |_| {})
+            .await?;
+        self.keep_census(account);
         Ok(loaded)
+    }
+
+    fn keep_census(&self, account: &Account) {
+        if let Some(census) = Census::of(account) {
+            census::keep_here(&self.home, &account.id, &census).ok();
+        }
     }
 
     /// `show` gets the account each time it has grown.
     pub async fn read_whole(&self, show: impl Fn(&Account)) -> Result<Loaded> {
         let mut loaded = self.read_outline(&show).await?;
         let account = Arc::make_mut(&mut loaded.account);
-        self.read_lists(account, &[Need::Everything].into(), show)
-            .await?;
+        self.read_lists(
+            account,
+            &[Need::Everything].into(),
+            Reuse::IfItDoesNotFit,
+            show,
+        )
+        .await?;
+        self.keep_census(account);
         if account.is_complete() {
             self.drop_kept_read();
             account.close_reading();
@@ -79,7 +97,8 @@ impl Session {
     pub async fn look_up(&self, loaded: &mut Loaded, need: Need) -> Result<()> {
         if !self.options.offline {
             let account = Arc::make_mut(&mut loaded.account);
-            self.read_lists(account, &[need].into(), |_| {}).await?;
+            self.read_lists(account, &[need].into(), Reuse::IfItDoesNotFit, |_| {})
+                .await?;
         }
         Ok(())
     }
@@ -87,13 +106,22 @@ impl Session {
     /// Reads what a plan needs, so a failure to read who holds what is an error. False if all of it
     /// had been read.
     pub async fn deepen(&self, loaded: &mut Loaded, needs: &BTreeSet<Need>) -> Result<bool> {
+        self.deepen_reusing(loaded, needs, Reuse::Never).await
+    }
+
+    pub(super) async fn deepen_reusing(
+        &self,
+        loaded: &mut Loaded,
+        needs: &BTreeSet<Need>,
+        reuse: Reuse,
+    ) -> Result<bool> {
         let lists = loaded.account.lists_for(needs);
         let has_failed_before = |source: Source| !loaded.account.has(source);
         if lists.iter().all(|list| has_failed_before(list.source())) {
             return Ok(false);
         }
         let account = Arc::make_mut(&mut loaded.account);
-        self.read_lists(account, needs, |_| {}).await?;
+        self.read_lists(account, needs, reuse, |_| {}).await?;
         ensure_complete(account)?;
         Ok(true)
     }
@@ -103,14 +131,15 @@ impl Session {
         &self,
         account: &mut Account,
         needs: &BTreeSet<Need>,
+        reuse: Reuse,
         show: impl Fn(&Account),
     ) -> Result<()> {
         let client = self.client()?;
-        self.go_on_from_kept_read(account, needs);
+        self.go_on_from_kept_read(account, needs, reuse);
         let read = fivetran::read_lists(client, account, needs, show);
         let failure = unless_stopped(client, read).await?.err();
         if failure.is_some_and(|failure| failure.is_for_lack_of_quota()) {
-            self.keep_read(account, Extent::of(needs));
+            self.keep_read(account);
         }
         Ok(())
     }

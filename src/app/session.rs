@@ -13,6 +13,7 @@ use crate::fivetran::{
 use crate::sources::DayOrder;
 use crate::store::credentials::Credentials;
 use crate::store::{Directory, Home, Profile, Profiles, Written, cache};
+use crate::text;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -73,7 +74,18 @@ impl Session {
         })
     }
 
+    /// A profile that was asked for by name, and has a key, goes before the environment. The
+    /// variables may be Terraform's, for another account.
+    fn uses_own_key(&self) -> bool {
+        self.options.profile.is_some() && self.profile.has_key()
+    }
+
     pub fn api_url(&self) -> String {
+        if self.uses_own_key()
+            && let Some(url) = &self.profile.api_url
+        {
+            return url.clone();
+        }
         let from_env = std::env::var("FIVETRAN_API_URL")
             .ok()
             .filter(|url| !url.trim().is_empty());
@@ -95,7 +107,16 @@ impl Session {
 
     /// Connects with the credentials that need no prompt. False if there are none.
     pub fn connect_unasked(&mut self) -> Result<bool> {
-        let Some((credentials, origin)) = Credentials::find(&self.name, &self.profile)? else {
+        let from_env = if self.uses_own_key() {
+            None
+        } else {
+            Credentials::from_env()?
+        };
+        let found = match from_env {
+            Some(found) => Some(found),
+            None => Credentials::of_profile(&self.name, &self.profile)?,
+        };
+        let Some((credentials, origin)) = found else {
             return Ok(false);
         };
         self.connect(&self.api_url(), credentials, origin)?;
@@ -121,8 +142,7 @@ impl Session {
             );
             return Err(Error::input(format!("the profile {name} has no key")).hint(hint));
         };
-        let url = session.profile.api_url.clone().unwrap_or(session.api_url());
-        session.connect(&url, credentials, origin)?;
+        session.connect(&session.api_url(), credentials, origin)?;
         Ok(session)
     }
 
@@ -142,18 +162,32 @@ impl Session {
         }
     }
 
-    /// Refuses early what the client would refuse anyway.
+    /// Refuses early what the client would refuse anyway, and a write under a mistyped profile,
+    /// which would go to whichever account the environment's key is of.
     pub fn ensure_writable(&self) -> Result<()> {
         if self.client()?.is_read_only() {
-            Err(Error::from(Failure::ReadOnly).hint("Nothing was written."))
-        } else {
-            Ok(())
+            return Err(Error::from(Failure::ReadOnly).hint("Nothing was written."));
         }
+        let Some(name) = self.options.profile.as_ref().filter(|_| !self.options.demo) else {
+            return Ok(());
+        };
+        let stored = Profiles::read(&self.home)?.profiles;
+        if !stored.contains_key(name) && stored.values().any(Profile::has_key) {
+            let known = text::list(stored.keys());
+            let message = format!("there is no profile {name} (profiles here: {known})");
+            return Err(Error::input(message).hint("Nothing was written."));
+        }
+        Ok(())
     }
 
     /// The account as it was last read whole.
     pub fn cached(&self) -> Option<Account> {
-        let from_env = || Some(Credentials::from_env().ok()??.0.fingerprint());
+        let from_env = || {
+            let (credentials, _) = Credentials::from_env()
+                .ok()?
+                .filter(|_| !self.uses_own_key())?;
+            Some(credentials.fingerprint())
+        };
         let owner = self
             .client
             .as_ref()

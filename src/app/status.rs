@@ -24,7 +24,15 @@ pub fn figures(account: &Account) -> [String; 4] {
         }
     };
     let users = count(Source::Users, account.users.len(), "user");
-    let admins = count(Source::Members, account.admins().count(), "admin");
+    // A team can make its members administrators.
+    let for_admins = [Source::Users, Source::Teams]
+        .into_iter()
+        .find(|source| !account.has(*source));
+    let admins = count(
+        for_admins.unwrap_or(Source::Members),
+        account.admins().count(),
+        "admin",
+    );
     let teams = count(Source::Teams, account.teams.len(), "team");
     let keys = count(Source::Keys, account.keys.len(), "key");
     [

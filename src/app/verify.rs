@@ -79,6 +79,14 @@ pub fn parts<'a>(
     account: &Account,
 ) -> BTreeSet<Part> {
     let mut parts: BTreeSet<_> = changes.iter().map(Part::showing).collect();
+    let deleted: BTreeSet<_> = changes.iter().filter_map(Change::deletes).collect();
+    let of_teams = changes.iter().filter(|change| {
+        change
+            .mentions()
+            .iter()
+            .all(|object| !deleted.contains(object))
+    });
+    parts.extend(of_teams.flat_map(Part::of_team_behind));
     for leaver in leavers {
         // The list shows whether they are back under a new id, and cannot prove them gone.
         parts.insert(Part::Users);

@@ -88,6 +88,7 @@ pub enum Check {
     CommitmentRunsOut,
     DriftConnection,
     DriftDirectGrant,
+    DriftTeam,
     DriftAdmin,
     DriftKey,
     DriftSchema,

@@ -1,17 +1,115 @@
-//! What has loosened since a snapshot.
+//! What has loosened since a snapshot, with no run and no access file to account for it.
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::problem::Problem;
+use crate::access_file::Declaration;
 use crate::account::{
-    ADMINISTRATOR, Account, Connection, Creator, Key, Level, Permit, Role, Roles, Scope, Source,
-    Tier, User, key_diff,
+    ADMINISTRATOR, Account, Connection, Creator, Holder, Key, Path, Permit, Role, Rule, Scope,
+    Source, Tier, User, key_diff,
 };
 use crate::facts::Facts;
 use crate::text;
+
+/// Tells the gains that someone decided from those that nobody did.
+struct Drift<'a> {
+    facts: Facts<'a>,
+    baseline: &'a Account,
+    declaration: Option<Declaration>,
+    /// A snapshot has no date, but it is younger than its latest login. An older record is of a
+    /// change that it already shows, or that was taken back before it.
+    not_before: Option<Timestamp>,
+}
+
+impl<'a> Drift<'a> {
+    fn new(facts: Facts<'a>, baseline: &'a Account) -> Self {
+        let file = facts
+            .inputs
+            .access
+            .as_ref()
+            .and_then(|file| file.as_ref().ok());
+        let declaration =
+            file.map(|file| facts.for_access_file(|context| file.resolve_what_is_known(context)));
+        let logins = baseline.users.values().filter_map(|user| user.logged_in_at);
+        Self {
+            facts,
+            baseline,
+            declaration,
+            not_before: logins.max(),
+        }
+    }
+
+    fn is_recent(&self, at: Timestamp) -> bool {
+        Some(self.facts.account.clock_lead.to_fivetran(at)) >= self.not_before
+    }
+
+    /// Whether the role that is held there is a gain that nothing accounts for.
+    fn is_in(&self, holder: &Holder, scope: &Scope) -> bool {
+        let account = self.facts.account;
+        let roles = &account.roles;
+        let held = account.role_of(holder, scope);
+        let declared = self
+            .declaration
+            .as_ref()
+            .and_then(|file| file.role(holder, scope));
+        let recorded = self
+            .facts
+            .inputs
+            .recorded
+            .roles
+            .get(&(holder.clone(), scope.clone()));
+        let recorded = recorded
+            .filter(|(at, _)| self.is_recent(*at))
+            .and_then(|(_, role)| role.as_ref());
+        let allowed = [self.baseline.role_of(holder, scope), declared, recorded];
+        !allowed.into_iter().any(|role| roles.covers(role, held))
+    }
+
+    fn roles_of(&self, holder: &Holder) -> Vec<(&'a Scope, &'a Role)> {
+        let grants = self.facts.account.grants(holder).into_iter().flatten();
+        grants
+            .filter(|(scope, _)| scope.tier() != Tier::Team && self.is_in(holder, scope))
+            .collect()
+    }
+
+    fn is_on_path(&self, user: &User, path: &Path) -> bool {
+        let person = Holder::User(user.id.clone());
+        match &path.team {
+            None => self.is_in(&person, &path.scope),
+            Some(team) => {
+                self.is_in(&person, &Scope::Team(team.clone()))
+                    || self.is_in(&Holder::Team(team.clone()), &path.scope)
+            }
+        }
+    }
+
+    fn has_recorded_rules(&self, key: &Key) -> bool {
+        let recorded = self.facts.inputs.recorded.key_rules.get(&key.id);
+        recorded.is_some_and(|(at, rules)| self.is_recent(*at) && Rule::same(rules, key.rules()))
+    }
+}
+
+fn describe(account: &Account, grants: &[(&Scope, &Role)]) -> String {
+    let described = grants.iter().map(|(scope, role)| {
+        let place = account.scope_name(scope);
+        format!("{} on {place}", account.roles.name(role))
+    });
+    text::list(described)
+}
+
+fn by_current_name<'a>(
+    account: &'a Account,
+    grants: &[(&'a Scope, &'a Role)],
+) -> BTreeSet<(&'a Scope, &'a str)> {
+    grants
+        .iter()
+        .map(|(scope, role)| (*scope, account.roles.name(role)))
+        .collect()
+}
 
 pub fn connections(facts: Facts, baseline: &Account) -> Vec<Problem> {
     facts
@@ -61,57 +159,56 @@ fn made_outside_terraform(
 
 pub fn direct_grants(facts: Facts, baseline: &Account) -> Vec<Problem> {
     let account = facts.account;
+    let drift = Drift::new(facts, baseline);
     let mut problems = Vec::new();
     for user in account.users.values() {
-        let new_grants = new_direct_grants(&account.roles, baseline, user);
-        if new_grants.is_empty() {
-            continue;
+        let mut gains = drift.roles_of(&Holder::User(user.id.clone()));
+        // Becoming an administrator has a finding of its own.
+        gains.retain(|(_, role)| !account.roles.is(role, ADMINISTRATOR));
+        if !gains.is_empty() {
+            let message = format!("was directly given {}", describe(account, &gains));
+            let fingerprint = json!([user.id, by_current_name(account, &gains)]);
+            problems.push(Problem::user(user, message).with_fingerprint(fingerprint));
         }
-        let described = new_grants.iter().map(|(scope, role)| {
-            let place = account.scope_name(scope);
-            format!("{} on {place}", account.roles.name(role))
-        });
-        let message = format!("was directly given {}", text::list(described));
-        let roles: BTreeSet<_> = new_grants
-            .iter()
-            .map(|(scope, role)| (scope, account.roles.name(role)))
-            .collect();
-        problems.push(Problem::user(user, message).with_fingerprint(json!([user.id, roles])));
     }
     problems
 }
 
-fn new_direct_grants<'a>(
-    roles: &Roles,
-    baseline: &Account,
-    user: &'a User,
-) -> Vec<(&'a Scope, &'a Role)> {
-    let old_user = baseline.users.get(&user.id);
-    let mut new_grants = Vec::new();
-    for (scope, role) in &user.grants {
-        // Becoming an administrator has a finding of its own.
-        if scope.tier() == Tier::Team || roles.is(role, ADMINISTRATOR) {
-            continue;
+pub fn teams(facts: Facts, baseline: &Account) -> Vec<Problem> {
+    let account = facts.account;
+    let drift = Drift::new(facts, baseline);
+    let members = account.members_by_team();
+    let mut problems = Vec::new();
+    for team in account.teams.values() {
+        let gains = drift.roles_of(&Holder::Team(team.id.clone()));
+        let scope = Scope::Team(team.id.clone());
+        let mut newcomers = members.get(&team.id).cloned().unwrap_or_default();
+        newcomers.retain(|user| {
+            !team.grants.is_empty() && drift.is_in(&Holder::User(user.id.clone()), &scope)
+        });
+        let mut news = Vec::new();
+        if !gains.is_empty() {
+            news.push(format!("was given {}", describe(account, &gains)));
         }
-        let old_role = old_user.and_then(|old| old.grants.get(scope));
-        let lowered = old_role.is_some_and(|old| is_lower(roles, role, old));
-        if !lowered && !roles.same(old_role, Some(role)) {
-            new_grants.push((scope, role));
+        if !newcomers.is_empty() {
+            let addresses = newcomers.iter().map(|user| &user.email);
+            news.push(format!(
+                "has new members or managers: {}",
+                text::list(addresses)
+            ));
+        }
+        if !news.is_empty() {
+            let ids = newcomers.iter().map(|user| &user.id).collect_vec();
+            let fingerprint = json!([team.id, by_current_name(account, &gains), ids]);
+            problems.push(Problem::team(team, news.join(", and ")).with_fingerprint(fingerprint));
         }
     }
-    new_grants
-}
-
-/// Whether one role is known to give less than another. Of a custom role that is never known.
-fn is_lower(roles: &Roles, role: &Role, than: &Role) -> bool {
-    match (roles.level(role), roles.level(than)) {
-        (Some(Level::Unknown) | None, _) | (_, Some(Level::Unknown) | None) => false,
-        (Some(level), Some(other)) => level < other,
-    }
+    problems
 }
 
 pub fn admins(facts: Facts, baseline: &Account) -> Vec<Problem> {
     let account = facts.account;
+    let drift = Drift::new(facts, baseline);
     let mut problems = Vec::new();
     for user in account.admins() {
         let old_user = baseline.users.get(&user.id);
@@ -119,6 +216,12 @@ pub fn admins(facts: Facts, baseline: &Account) -> Vec<Problem> {
             continue;
         }
         let paths = account.account_paths(user).collect_vec();
+        let mut to_the_role = paths
+            .iter()
+            .filter(|path| account.roles.is(&path.role, ADMINISTRATOR));
+        if !to_the_role.any(|path| drift.is_on_path(user, path)) {
+            continue;
+        }
         let described = paths.iter().map(|path| account.describe_path(path));
         let message = format!("has become an administrator: {}", text::list(described));
         let roles: BTreeSet<_> = paths
@@ -135,8 +238,14 @@ pub fn keys(facts: Facts, baseline: &Account) -> Vec<Problem> {
         let why = "the baseline was taken with a key that cannot see system keys";
         return vec![Problem::not_checked(why)];
     }
+    let drift = Drift::new(facts, baseline);
     let mut problems = Vec::new();
-    for key in facts.account.keys.values() {
+    for key in facts
+        .account
+        .keys
+        .values()
+        .filter(|key| !drift.has_recorded_rules(key))
+    {
         let old_key = baseline.keys.get(&key.id);
         let shifts = key_diff(baseline, old_key, facts.account, Some(key));
         let Some(shift) = shifts.iter().find(|shift| !shift.gained.is_empty()) else {

@@ -4,9 +4,6 @@ use super::problem::Problem;
 use crate::roster::{Comparison, Standing};
 
 pub fn left(comparison: &Comparison) -> Vec<Problem> {
-    if let Some(doubt) = &comparison.doubt {
-        return vec![Problem::not_checked(doubt)];
-    }
     let leavers = comparison.users(Standing::Left).map(|(user, why)| {
         Problem::user(
             user,
@@ -16,7 +13,11 @@ pub fn left(comparison: &Comparison) -> Vec<Problem> {
     let unclear = comparison
         .users(Standing::Unknown)
         .map(|(user, why)| Problem::user(user, format!("may have left: {why}")).unknown());
-    leavers.chain(unclear).collect()
+    let mut problems: Vec<_> = leavers.chain(unclear).collect();
+    if problems.is_empty() {
+        problems.extend(comparison.doubt.as_deref().map(Problem::not_checked));
+    }
+    problems
 }
 
 pub fn unknown(comparison: &Comparison) -> Vec<Problem> {

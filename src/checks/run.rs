@@ -178,6 +178,7 @@ fn problems(check: Check, facts: Facts) -> Vec<Problem> {
         Check::AccessDiffers => access::differs(facts),
         Check::DriftConnection => with_baseline(facts, drift::connections),
         Check::DriftDirectGrant => with_baseline(facts, drift::direct_grants),
+        Check::DriftTeam => with_baseline(facts, drift::teams),
         Check::DriftAdmin => with_baseline(facts, drift::admins),
         Check::DriftKey => with_baseline(facts, drift::keys),
         Check::DriftSchema => with_baseline(facts, drift::schemas),

@@ -6,9 +6,10 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::duplicates::duplicates;
-use crate::account::{Connection, Creator};
+use crate::account::{Account, Connection, Creator, PAUSE_HOLDS_THE_LOG};
 use crate::cost::{
-    Cents, ConnectionCost, Ledger, Statement, Stream, TableName, {self},
+    Cause, CauseKind, Cents, ConnectionCost, Ledger, Statement, Stream, TableCost, TableName,
+    {self},
 };
 use crate::facts::Facts;
 use crate::text;
@@ -32,6 +33,18 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    fn excluding(account: &Account, stream: &Stream, cost: &TableCost, reason: String) -> Self {
+        let place = account.destination_name(&stream.destination);
+        Self {
+            stream: stream.clone(),
+            table: Some(cost.table.clone()),
+            saving: cost.saving,
+            reasons: vec![reason],
+            stale: format!("{} in {place}", cost.table.name),
+            instead: None,
+        }
+    }
+
     /// "pause it", or "exclude table events".
     pub fn action(&self) -> String {
         match &self.table {
@@ -61,6 +74,8 @@ pub struct Savings {
     pub period: String,
     /// The largest first. No two are of one connection, so they add up.
     pub candidates: Vec<Candidate>,
+    /// About connections of which nothing is known but that nobody owns them. They save nothing.
+    pub questions: Vec<String>,
 }
 
 impl Savings {
@@ -99,6 +114,7 @@ impl<'a> Facts<'a> {
         let live = Stream::index(self.account);
         let survey = Survey::new(self, ledger, &statement, &live);
         let mut candidates = Vec::new();
+        let mut questions = Vec::new();
         for line in statement
             .connections()
             .filter(|line| line.saving > Cents(0))
@@ -107,48 +123,68 @@ impl<'a> Facts<'a> {
             if connection.map_or(!live.is_empty(), |connection| connection.paused) {
                 continue;
             }
-            let tables = ledger.tables(statement.month, line);
-            let paid = tables
-                .iter()
-                .filter(|cost| cost.figures.mar.paid > 0)
-                .collect_vec();
-            let place = self.account.destination_name(&line.stream.destination);
-            let exclusion = paid.first().filter(|_| paid.len() > 1).and_then(|top| {
-                let percent =
-                    u128::from(top.figures.mar.paid) * 100 / u128::from(line.figures.mar.paid);
-                (percent >= DOMINANT_PERCENT).then(|| Candidate {
-                    stream: line.stream.clone(),
-                    table: Some(top.table.clone()),
-                    saving: top.saving,
-                    reasons: vec![format!("this one table has {percent}% of its paid rows")],
-                    stale: format!("{} in {place}", top.table.name),
-                    instead: None,
-                })
-            });
-            let reasons = connection
-                .map(|connection| survey.reasons_to_pause(connection, line))
-                .unwrap_or_default();
-            if reasons.is_empty() {
-                candidates.extend(exclusion);
+            let candidate =
+                survey.candidate(connection, line, &ledger.tables(statement.month, line));
+            if candidate
+                .as_ref()
+                .is_none_or(|candidate| candidate.table.is_some())
+            {
+                questions
+                    .extend(connection.and_then(|connection| survey.question(connection, line)));
+            }
+            candidates.extend(candidate);
+        }
+        for table in self.new_tables(ledger) {
+            if live
+                .get(&table.stream)
+                .map_or(!live.is_empty(), |connection| connection.paused)
+            {
                 continue;
             }
-            candidates.push(Candidate {
-                stream: line.stream.clone(),
-                table: None,
-                saving: line.saving,
-                reasons,
-                stale: format!(
-                    "{} in {place}",
-                    text::list(tables.iter().map(|cost| &cost.table.name))
-                ),
-                instead: exclusion.map(Box::new),
-            });
+            match candidates
+                .iter_mut()
+                .find(|listed| listed.stream == table.stream)
+            {
+                None => candidates.push(table),
+                Some(listed) if listed.saving < table.saving => *listed = table,
+                Some(listed) if listed.table.is_none() => listed.instead = Some(Box::new(table)),
+                Some(_) => {}
+            }
         }
         candidates.sort_by_key(|candidate| Reverse(candidate.saving));
         Some(Savings {
             period: statement.period(),
             candidates,
+            questions,
         })
+    }
+
+    /// The tables that began to cost something in the latest month, which may be under way.
+    fn new_tables(self, ledger: &Ledger) -> Vec<Candidate> {
+        let Some(latest) = ledger.statements().pop() else {
+            return Vec::new();
+        };
+        let causes = ledger
+            .explain(latest.month)
+            .into_iter()
+            .flat_map(|why| why.causes);
+        let candidate = |cause: Cause| {
+            let stream = cause.stream()?;
+            let name = cause.table()?;
+            let tables = ledger.tables(latest.month, latest.connection(&stream)?);
+            let cost = tables.iter().find(|cost| cost.table == *name)?;
+            let reason = format!(
+                "{}; the amount is for {}",
+                cause.sentence(),
+                latest.period()
+            );
+            (cost.saving > Cents(0))
+                .then(|| Candidate::excluding(self.account, &stream, cost, reason))
+        };
+        causes
+            .filter(|cause| cause.kind == CauseKind::NewTable)
+            .filter_map(candidate)
+            .collect()
     }
 }
 
@@ -183,6 +219,65 @@ impl<'a> Survey<'a> {
             facts,
             copies: copies.collect(),
             largest_in_prod,
+        }
+    }
+
+    fn candidate(
+        &self,
+        connection: Option<&Connection>,
+        line: &ConnectionCost,
+        tables: &[TableCost],
+    ) -> Option<Candidate> {
+        let account = self.facts.account;
+        let paid = tables
+            .iter()
+            .filter(|cost| cost.figures.mar.paid > 0)
+            .collect_vec();
+        let exclusion = paid.first().filter(|_| paid.len() > 1).and_then(|top| {
+            let percent =
+                u128::from(top.figures.mar.paid) * 100 / u128::from(line.figures.mar.paid);
+            let reason = format!("this one table has {percent}% of its paid rows");
+            (percent >= DOMINANT_PERCENT)
+                .then(|| Candidate::excluding(account, &line.stream, top, reason))
+        });
+        let Some(connection) = connection else {
+            return exclusion;
+        };
+        let mut reasons = self.reasons_to_pause(connection, line);
+        if reasons.is_empty() {
+            return exclusion;
+        }
+        if connection.may_hold_source_log() {
+            reasons.push(format!("but {PAUSE_HOLDS_THE_LOG}"));
+        }
+        let names = text::list(tables.iter().map(|cost| &cost.table.name));
+        Some(Candidate {
+            stream: line.stream.clone(),
+            table: None,
+            saving: line.saving,
+            reasons,
+            stale: format!(
+                "{names} in {}",
+                account.destination_name(&line.stream.destination)
+            ),
+            instead: exclusion.map(Box::new),
+        })
+    }
+
+    /// A missing owner says nothing about whether a connection is needed.
+    fn question(&self, connection: &Connection, line: &ConnectionCost) -> Option<String> {
+        let Facts {
+            account, policy, ..
+        } = self.facts;
+        if cost::recorded_owner(account, policy, connection).is_some() {
+            return None;
+        }
+        let is_expensive = line.figures.usd >= Cents::rounded(policy.thresholds.expensive_usd.0);
+        let name = line.stream.name(account);
+        let question = format!("Who owns {name}, at {} a month?", line.figures.usd.whole());
+        match cost::owner(account, policy, connection) {
+            None => Some(question),
+            Some(likely) => is_expensive.then(|| format!("{question} Ask {likely}.")),
         }
     }
 
@@ -221,14 +316,6 @@ impl<'a> Survey<'a> {
         };
         if has_left {
             reasons.push(format!("no owner, and its creator, {creator}, has left"));
-        } else {
-            match cost::owner(account, policy, connection) {
-                None => reasons.push("no owner".into()),
-                Some(likely) if is_expensive => {
-                    reasons.push(format!("no owner on record; ask {likely}"));
-                }
-                Some(_) => {}
-            }
         }
         reasons
     }

@@ -38,7 +38,7 @@ pub struct Following {
 }
 
 pub async fn export(context: &mut Context, args: ExportArgs) -> Result<Exit> {
-    let loaded = context.load().await?;
+    let loaded = context.load_for_proof().await?;
     context
         .session
         .export_access(loaded.facts(), &args.output)?;
@@ -49,7 +49,6 @@ pub async fn export(context: &mut Context, args: ExportArgs) -> Result<Exit> {
         shell_words::quote(&path)
     );
     Answer::files([&args.output])
-        .warn(loaded.account.age_warning())
         .footer([next])
         .print(context.format)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::confirm::{
     Consent, {self},
 };
-use super::execute::execute;
+use super::execute::{confirmed, execute, run_confirmed};
 use super::{Context, plan};
 use crate::app::{Decisions, IfQuotaShort, Request, Review, Session, Unfinished};
 use crate::error::{Exit, Result};
@@ -81,17 +81,28 @@ impl Ending {
         self.finish(context, decisions).await
     }
 
-    /// The same, except that what a guard holds back does not stop the rest.
+    /// The same, except that what a guard holds back does not stop the rest. `once_agreed`
+    /// runs only if the plan is confirmed or saved, and before any write.
     pub async fn carry_out_what_may_be(
         &self,
         context: &mut Context,
         request: &Request,
+        once_agreed: impl FnOnce() -> Result<()>,
     ) -> Result<Exit> {
         let review = self
             .connect(context)?
             .review_request(request, self.unfinished())
             .await?;
-        self.finish(context, self.consent.decisions(review)).await
+        let decisions = self.consent.decisions(review);
+        if let Some(path) = &self.output {
+            once_agreed()?;
+            return plan::save(context, decisions.review(), path);
+        }
+        let Some(decisions) = confirmed(context, decisions, &self.consent)? else {
+            return Ok(Exit::Unfinished);
+        };
+        once_agreed()?;
+        run_confirmed(context, &decisions, None).await
     }
 
     pub fn saves_plan(&self) -> bool {

@@ -140,7 +140,7 @@ async fn gather(context: &mut Context, sources: Sources) -> Result<Loaded> {
     let mut loaded = context.load().await?;
     let session = &context.session;
     if let Some(baseline) = &baseline {
-        baseline.ensure_of(&loaded.account)?;
+        baseline.ensure_of(loaded.facts())?;
         if sources.schemas {
             read_comparable_schemas(session, &mut loaded, baseline).await?;
         }

@@ -1,6 +1,6 @@
 //! A run at the command line: its confirmation, its progress and its report.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
@@ -20,19 +20,30 @@ const COLUMNS: [&str; 4] = ["id", "result", "change", "why"];
 /// `file` is where the plan came from, if it was saved.
 pub async fn execute(
     context: &Context,
-    mut decisions: Decisions,
+    decisions: Decisions,
     consent: &Consent,
     file: Option<&Path>,
 ) -> Result<Exit> {
-    let format = context.format;
-    let remarks = preview::remarks(decisions.review());
-    if decisions.review().has_nothing_to_do() {
-        return Answer::new(&COLUMNS, [])
-            .warn(remarks)
-            .footer(["Nothing to change."])
-            .print(format);
+    match confirmed(context, decisions, consent)? {
+        Some(decisions) => run_confirmed(context, &decisions, file).await,
+        None => Ok(Exit::Unfinished),
     }
-    for remark in &remarks {
+}
+
+/// Shows the review, and gathers the decisions on it. `None` if the person confirms nothing.
+pub fn confirmed(
+    context: &Context,
+    mut decisions: Decisions,
+    consent: &Consent,
+) -> Result<Option<Decisions>> {
+    let review = decisions.review();
+    if review.has_nothing_to_do() {
+        return Ok(Some(decisions));
+    }
+    if !review.plan.leavers.is_empty() {
+        context.ask_about_teams(&review.loaded)?;
+    }
+    for remark in preview::remarks(review) {
         note(format!("note: {remark}"));
     }
     preview::show(&decisions);
@@ -42,14 +53,29 @@ pub async fn execute(
     }
     if !confirm::gather(&mut decisions, consent)? {
         note("Nothing was written.");
-        return Ok(Exit::Unfinished);
+        return Ok(None);
     }
+    Ok(Some(decisions))
+}
 
+pub async fn run_confirmed(
+    context: &Context,
+    decisions: &Decisions,
+    file: Option<&Path>,
+) -> Result<Exit> {
+    let format = context.format;
     let review = decisions.review();
+    let remarks = preview::remarks(review);
+    if review.has_nothing_to_do() {
+        return Answer::new(&COLUMNS, [])
+            .warn(remarks)
+            .footer(["Nothing to change."])
+            .print(format);
+    }
     context.applying.store(true, Ordering::SeqCst);
     let report = context
         .session
-        .apply(&decisions, context.if_quota_short, |update| {
+        .apply(decisions, context.if_quota_short, |update| {
             show_update(review, format, update)
         })
         .await;
@@ -111,6 +137,10 @@ fn show_update(review: &Review, format: Format, update: Update) -> io::Result<()
 fn reveal(format: Format, secret: NewSecret) -> io::Result<()> {
     if let Some(why) = &secret.trouble {
         note(format!("warning: {why}"));
+        // Whoever chose a sink did not want the secret in a job's log.
+        if !io::stdout().is_terminal() || !io::stderr().is_terminal() {
+            return Err(io::Error::other("there is no terminal"));
+        }
     }
     let pair = secret.credentials.pair();
     let line = format!(
@@ -161,8 +191,8 @@ fn operations(review: &Review, report: &Report) -> Vec<Value> {
 fn offboarding(departure: &Departure) -> Value {
     json!({
         "email": departure.email,
-        "verified": departure.remaining.is_empty(),
-        "remaining": departure.remaining,
+        "verified": departure.remaining.is_nothing(),
+        "remaining": departure.remaining.lines(),
         "record": departure.record.to_string_lossy(),
     })
 }

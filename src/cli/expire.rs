@@ -41,7 +41,9 @@ async fn end_what_is_due(
 ) -> Result<Exit> {
     let tried_at = Timestamp::now();
     let request = Request::Everyday(Everyday::Expire);
-    let exit = ending.carry_out_what_may_be(context, &request).await?;
+    let exit = ending
+        .carry_out_what_may_be(context, &request, || Ok(()))
+        .await?;
     if ending.saves_plan() || folder.read_policy()?.temporary.is_empty() {
         return Ok(exit);
     }

@@ -182,7 +182,7 @@ pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
         }
         None => session.follow_up(&mut loaded).await?,
     };
-    departures.retain(|departure| !departure.remaining.is_empty());
+    departures.retain(|departure| !departure.remaining.is_nothing());
     let open = open_tasks(&loaded.history().runs);
     let footer = if open.is_empty() {
         "No task is open."

@@ -67,7 +67,7 @@ impl Answer {
 
     /// Takes on the limits of the account that it was worked out from.
     pub fn about(mut self, account: &Account) -> Self {
-        self.complete &= account.is_complete();
+        self.complete &= account.is_complete() && !account.is_continued;
         self.warn(account.warnings())
     }
 

@@ -137,11 +137,16 @@ pub async fn write(context: &mut Context, args: WriteArgs) -> Result<Exit> {
              7 of the console",
         );
     }
-    let paths = context
+    let written = context
         .session
         .save(loaded.facts(), args.document, args.output.as_deref())?;
-    for path in paths {
-        terminal::say(path.to_string_lossy())?;
+    let mut exit = Exit::Done;
+    for file in written {
+        terminal::say(file.path.to_string_lossy())?;
+        if let Some(warning) = file.warning() {
+            terminal::note(format!("warning: {warning}"));
+            exit = Exit::Unfinished;
+        }
     }
-    Ok(Exit::Done)
+    Ok(exit)
 }

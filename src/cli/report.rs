@@ -16,6 +16,7 @@ use crate::error::{Error, Exit, Result};
 use crate::export::report::{AuditReport, Medium};
 use crate::export::terraform;
 use crate::store::files;
+use crate::store::generated::Generated;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -60,7 +61,7 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
     let session = &context.session;
     session.verify_removals(&mut loaded).await?;
     if let Some(baseline) = baseline {
-        baseline.ensure_of(&loaded.account)?;
+        baseline.ensure_of(loaded.facts())?;
         loaded.set_baseline(baseline.account);
     }
     session.add_usage(&mut loaded, Freshness::Recent).await;
@@ -73,7 +74,9 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
 
     let differences = match &facts.inputs.baseline {
         // What could not be read would look as if it had been taken away.
-        Some(baseline) if account.is_complete() => Some(differences(baseline, account)),
+        Some(baseline) if facts.vet_losses_since(baseline).is_ok() => {
+            Some(differences(baseline, account))
+        }
         _ => None,
     };
     let audit = AuditReport {
@@ -128,15 +131,21 @@ fn policy_name(path: &Path) -> String {
 
 pub async fn terraform(context: &mut Context, args: TerraformArgs) -> Result<Exit> {
     let loaded = context.load().await?;
-    if let Some(why) = loaded.account.why_partial() {
-        let message = format!("cannot describe half an account: {why}");
-        return Err(Error::unfinished(message).hint("Nothing was written."));
+    // Terraform would destroy what a file that is written again leaves out.
+    let replaces_files = !files::list(&args.output)?.is_empty();
+    match loaded.facts().proven() {
+        Err(why) if replaces_files || !loaded.account.is_complete() => {
+            return Err(why.refusal("cannot describe half an account"));
+        }
+        _ => {}
     }
     let mut written = Vec::new();
+    let mut edited = Vec::new();
     for (name, contents) in terraform::files(&loaded.account)? {
-        let path = args.output.join(name);
-        files::write(&path, contents)?;
-        written.push(path);
+        let file = Generated::at(&args.output.join(name), &contents)?;
+        files::write(&file.path, &file.text)?;
+        edited.extend(file.warning());
+        written.push(file.path);
     }
     terminal::note(
         "Memberships are left out, as the provider cannot import them: `fivekeep export` \
@@ -144,7 +153,10 @@ pub async fn terraform(context: &mut Context, args: TerraformArgs) -> Result<Exi
         `terraform plan` proposes \
          before you apply it.",
     );
-    Answer::files(&written)
+    let mut answer = Answer::files(&written);
+    answer.complete = edited.is_empty();
+    answer
+        .warn(edited)
         .about(&loaded.account)
         .print(context.format)
 }

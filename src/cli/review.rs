@@ -157,7 +157,7 @@ fn progress(context: &Context, review: &AccessReview) -> Answer {
 
 /// The latest review, with the removals that a fresh read proves.
 async fn verified(context: &mut Context) -> Result<(Loaded, AccessReview)> {
-    let mut loaded = context.load_outline().await?;
+    let mut loaded = context.load_outline_for_proof().await?;
     context.session.verify_removals(&mut loaded).await?;
     let review = context.session.latest_access_review(&loaded.account)?;
     Ok((loaded, review))
@@ -168,7 +168,12 @@ fn removals_left(loaded: &Loaded, review: &AccessReview) -> Vec<String> {
         .awaiting_removal()
         .filter(|_| review.phase() == Phase::AwaitingRemovals);
     let lines = awaited.map(|row| {
-        let way = review.way_left(row, loaded.facts());
+        let doubt = loaded
+            .facts()
+            .proven()
+            .err()
+            .map(|why| format!("not proven gone: {why}"));
+        let way = review.way_left(row, loaded.facts()).or(doubt);
         format!(
             "{} is {}",
             row.describe(),
@@ -189,15 +194,28 @@ async fn status(context: &mut Context) -> Result<Exit> {
 }
 
 async fn close(context: &mut Context, silence: Silence, ending: &Ending) -> Result<Exit> {
-    let account = context.load_outline().await?.account;
-    let review = context.session.close_access_review(&account, silence)?;
-    if review.phase() == Phase::Complete && !ending.saves_plan() {
-        return progress(context, &review).print(context.format);
+    let account = context.load_outline_for_proof().await?.account;
+    let review = context.session.latest_access_review(&account)?;
+    if review.phase() == Phase::Open {
+        review.ensure_can_close(silence)?;
     }
-    terminal::note(format!("The review is closed. {}.", review.tally()));
-    let revoked = review.awaiting_removal().map(|row| row.access.clone());
+    let session = context.session.clone();
+    let revoked: Vec<_> = review
+        .awaiting_removal()
+        .map(|row| row.access.clone())
+        .collect();
+    if revoked.is_empty() && !ending.saves_plan() {
+        let closed = session.close_access_review(&account, silence)?;
+        return progress(context, &closed).print(context.format);
+    }
+    let close = || {
+        let closed = session.close_access_review(&account, silence)?;
+        terminal::note(format!("The review is closed. {}.", closed.tally()));
+        Ok(())
+    };
+    let request = Request::Revocations(revoked);
     let exit = ending
-        .carry_out_what_may_be(context, &Request::Revocations(revoked.collect()))
+        .carry_out_what_may_be(context, &request, close)
         .await?;
     if ending.saves_plan() {
         return Ok(exit);

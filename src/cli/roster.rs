@@ -121,7 +121,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         .users(Standing::Left)
         .map(|(user, _)| shell_words::quote(&user.email))
         .join(" ");
-    if !leavers.is_empty() && comparison.doubt.is_none() {
+    if !leavers.is_empty() {
         footer.push(format!("Next: {} offboard {leavers}", context.program()));
     }
 
@@ -161,10 +161,10 @@ fn needs_attention(comparison: &Comparison) -> bool {
 
 /// Copies jobs and end dates into the policy, and gives the lines that say so.
 fn fill_policy(session: &Session, loaded: &Loaded, comparison: &Comparison) -> Result<Vec<String>> {
-    if let Some(doubt) = &comparison.doubt {
+    let (edits, unknown_jobs) = comparison.for_policy(&loaded.policy);
+    if let Some(doubt) = comparison.doubt.as_ref().filter(|_| edits.is_empty()) {
         return Err(Error::input(doubt).hint("The policy was left as it is."));
     }
-    let (edits, unknown_jobs) = comparison.for_policy(&loaded.policy);
     if !edits.is_empty() {
         session.decide(&loaded.account.id, &edits)?;
     }

@@ -12,6 +12,7 @@ use crate::account::{Account, differences};
 use crate::app::{Loaded, Session};
 use crate::error::{Error, Exit, Result};
 use crate::export::snapshot;
+use crate::facts::{Facts, Unproven};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -53,19 +54,23 @@ impl Baseline {
         Ok(Some(Self { folder, account }))
     }
 
-    /// Refuses a snapshot of another account.
-    pub fn ensure_of(&self, account: &Account) -> Result<()> {
+    /// Refuses a snapshot of another account, and a reading that may hide its teams.
+    pub fn ensure_of(&self, facts: Facts) -> Result<()> {
+        let account = facts.account;
+        if facts.needs_word_on_teams() && !self.account.teams.is_empty() {
+            return Err(Unproven::TeamsRefused.refusal("the baseline has teams"));
+        }
         snapshot::ensure_same(&self.folder, &self.account, account)
     }
 }
 
 pub async fn take(context: &mut Context, args: Args) -> Result<Exit> {
-    let mut loaded = context.load().await?;
+    let mut loaded = context.load_for_proof().await?;
     if args.schemas {
         read_every_schema(&context.session, &mut loaded).await?;
     }
     let account = &loaded.account;
-    let paths = snapshot::write(&args.folder, account)?;
+    let paths = snapshot::take(&args.folder, loaded.facts())?;
     let folder = args.folder.display();
     terminal::note(format!("Saved {} in {folder}.", account.name));
     Answer::files(&paths).about(account).print(context.format)
@@ -74,14 +79,7 @@ pub async fn take(context: &mut Context, args: Args) -> Result<Exit> {
 pub async fn diff(context: &mut Context, args: DiffArgs) -> Result<Exit> {
     let before = snapshot::read(&args.before)?;
     context.session.baseline_has_no_teams = before.teams_refused;
-    let after = read_later_side(context, &args).await?;
-    snapshot::ensure_same(&args.before, &before, &after)?;
-    // What could not be read would look as if it had been taken away.
-    if let Some(why) = after.why_partial() {
-        return Err(Error::unfinished(format!(
-            "cannot compare with half an account: {why}"
-        )));
-    }
+    let after = read_later_side(context, &args, &before).await?;
 
     let differences = differences(&before, &after);
     let rows = differences.iter().map(|difference| json!(difference));
@@ -103,11 +101,30 @@ pub async fn diff(context: &mut Context, args: DiffArgs) -> Result<Exit> {
     Ok(exit.max(Exit::Findings))
 }
 
-async fn read_later_side(context: &mut Context, args: &DiffArgs) -> Result<Arc<Account>> {
+async fn read_later_side(
+    context: &mut Context,
+    args: &DiffArgs,
+    before: &Account,
+) -> Result<Arc<Account>> {
     if let Some(folder) = &args.after {
-        return snapshot::read(folder).map(Arc::new);
+        let after = snapshot::read(folder)?;
+        snapshot::ensure_same(&args.before, before, &after)?;
+        if after.teams_refused && !before.teams.is_empty() {
+            let folder = folder.display();
+            return Err(Error::unfinished(format!(
+                "{folder} was taken while Fivetran refused to list the teams"
+            )));
+        }
+        return Ok(Arc::new(after));
     }
     let mut loaded = context.load().await?;
+    snapshot::ensure_same(&args.before, before, &loaded.account)?;
+    // What could not be read would look as if it had been taken away.
+    if let Err(why) = loaded.facts().vet_losses_since(before) {
+        return Err(Error::unfinished(format!(
+            "cannot compare with half an account: {why}"
+        )));
+    }
     if args.schemas {
         read_every_schema(&context.session, &mut loaded).await?;
     }

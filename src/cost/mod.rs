@@ -26,6 +26,6 @@ pub use ledger::Ledger;
 pub use money::Cents;
 pub use month::Month;
 pub use prices::Curve;
-pub use statement::{ConnectionCost, Extent, Figures, Statement};
+pub use statement::{ConnectionCost, Extent, Figures, Statement, TableCost};
 pub use stream::Stream;
 pub use usage::{Kind, Mar, Meter, TableMeter, TableName, Usage};

@@ -13,7 +13,7 @@ use crate::cost::{
 };
 use crate::error::Result;
 use crate::facts::Facts;
-use crate::plan::{Leaver, Removal};
+use crate::plan::{Leaver, Remaining, Removal};
 use crate::store::{Location, Run, TaskState};
 use crate::text;
 
@@ -70,12 +70,12 @@ fn any_of(names: &[String]) -> String {
 pub fn offboarding(
     run: &Run,
     leaver: &Leaver,
-    remaining: &[String],
+    remaining: &Remaining,
     checked: Timestamp,
 ) -> Result<String> {
     let user = &leaver.user;
     // An earlier read-back no longer counts once access has come back.
-    let verified_at = if remaining.is_empty() {
+    let verified_at = if remaining.is_nothing() {
         run.verified.get(&user.id).copied()
     } else {
         None
@@ -92,7 +92,8 @@ pub fn offboarding(
         "last_login": user.logged_in_at.map_or("never".into(), text::moment),
         "verified": verified_at.map(text::moment),
         "checked": text::moment(checked),
-        "remaining": remaining,
+        "remaining": remaining.lines(),
+    "is_in_doubt": remaining.held.is_empty(),
         "account": format!("{} ({})", run.plan.account_name, run.plan.account),
         "method": method,
         "run": run.id,

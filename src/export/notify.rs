@@ -13,7 +13,7 @@ use crate::http::{
 use crate::text;
 
 /// A longer message would be folded or cut by the chat.
-const MAX_FINDINGS: usize = 25;
+pub const MAX_FINDINGS: usize = 25;
 
 pub async fn post(webhook: &Url, account: &str, findings: &[&Finding]) -> Result<()> {
     let message = json!({
@@ -36,15 +36,11 @@ pub async fn post(webhook: &Url, account: &str, findings: &[&Finding]) -> Result
 fn message_text(account: &str, findings: &[&Finding]) -> String {
     let count = text::count(findings.len(), "new finding");
     let mut lines = vec![format!("fivekeep: {count} in {account}")];
-    for finding in findings.iter().take(MAX_FINDINGS) {
+    for finding in findings {
         lines.push(format!(
             "• {} · {} · {}: {}",
             finding.severity, finding.check, finding.subject, finding.message
         ));
-    }
-    if findings.len() > MAX_FINDINGS {
-        let more = findings.len() - MAX_FINDINGS;
-        lines.push(format!("and {more} more; fivekeep check lists them all"));
     }
     lines.iter().map(|line| escape::chat(line)).join("\n")
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::account::{Account, Caller, Gap, KeyId, Principal, Source, Unread, UserId};
 use crate::error::{Error, Result};
+use crate::facts::Facts;
 use crate::store::files;
 use crate::text;
 
@@ -145,11 +146,6 @@ pub fn read(folder: &Path) -> Result<Account> {
 pub fn ensure_same(folder: &Path, snapshot: &Account, other: &Account) -> Result<()> {
     let folder = folder.display();
     let is_same = snapshot.id == other.id;
-    if is_same && other.teams_refused && !snapshot.teams.is_empty() {
-        let message = format!("{folder} has teams, and Fivetran now refuses to list them");
-        let hint = "If the plan no longer has teams, take a snapshot in a new folder.";
-        return Err(Error::unfinished(message).hint(hint));
-    }
     let cannot_tell = snapshot.id.as_str().is_empty() || other.id.as_str().is_empty();
     if is_same || cannot_tell {
         return Ok(());
@@ -161,8 +157,13 @@ pub fn ensure_same(folder: &Path, snapshot: &Account, other: &Account) -> Result
 }
 
 /// Never replaces a snapshot with one that knows less. Returns the files that it wrote.
+pub fn take(folder: &Path, facts: Facts) -> Result<Vec<PathBuf>> {
+    ensure_nothing_is_lost(folder, facts)?;
+    write(folder, facts.account)
+}
+
+/// For a copy of a snapshot.
 pub fn write(folder: &Path, account: &Account) -> Result<Vec<PathBuf>> {
-    ensure_nothing_is_lost(folder, account)?;
     let mut account = account.clone();
     let logins = Logins::take_from(&mut account);
     normalise(&mut account);
@@ -176,7 +177,8 @@ pub fn write(folder: &Path, account: &Account) -> Result<Vec<PathBuf>> {
     Ok(vec![account_path, access_path, logins_path])
 }
 
-fn ensure_nothing_is_lost(folder: &Path, account: &Account) -> Result<()> {
+fn ensure_nothing_is_lost(folder: &Path, facts: Facts) -> Result<()> {
+    let account = facts.account;
     let untouched = format!("Nothing in {} was changed.", folder.display());
     if let Some(why) = account.why_partial() {
         let error = Error::unfinished(format!("the account was not read whole: {why}"));
@@ -186,6 +188,11 @@ fn ensure_nothing_is_lost(folder: &Path, account: &Account) -> Result<()> {
         return Ok(());
     };
     ensure_same(folder, &old, account)?;
+    let unproven = facts.vet_losses_since(&old);
+    unproven.map_err(|why| {
+        why.refusal("the snapshot that is there has more")
+            .hint(&untouched)
+    })?;
     for &source in account.gaps.keys() {
         let was_read = old.has(source) && (source != Source::Schemas || old.has_schemas());
         if was_read && let Some(why) = account.missing(source) {

@@ -1,6 +1,8 @@
 //! What checks and planners work from: the account, its policy, the time and any other inputs.
 
 mod leavers;
+mod proof;
+mod recorded;
 mod revocations;
 mod terms;
 
@@ -10,6 +12,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::civil::Date;
 pub use leavers::{ListedAsGone, Offboardings, WhyLeft};
+pub use proof::{Census, Proven, TEAMS_QUESTION, Unproven};
+pub use recorded::RecordedChanges;
 pub use revocations::{Revocation, RevocationKind, Revocations};
 pub use terms::{PastTerm, Seat, Tenure, Tenures, Term};
 
@@ -46,6 +50,9 @@ pub struct Inputs {
     pub baseline: Option<Arc<Account>>,
     /// An error is a file that is named and could not be read.
     pub access: Option<Result<Arc<AccessFile>, String>>,
+    /// Read only where the caller is a system key.
+    pub census: Option<Arc<Census>>,
+    pub recorded: RecordedChanges,
     pub offboardings: Offboardings,
     pub revocations: Revocations,
     /// Oldest first.

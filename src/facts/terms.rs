@@ -202,7 +202,7 @@ impl<'a> Facts<'a> {
         let unlisted = [Object::from(holder), Object::from(scope)]
             .into_iter()
             .find(|object| !account.contains(object))?;
-        let why = account.why_absence_is_unproven()?;
+        let why = self.proven().err()?;
         Some(format!(
             "{} is not listed, but {why}",
             account.name_of(&unlisted)

@@ -172,6 +172,22 @@ impl Part {
         }
     }
 
+    /// What a change of a team's role or members gives rests on the team's members or roles.
+    pub fn of_team_behind(change: &Change) -> Vec<Self> {
+        match change {
+            Change::Role {
+                holder: Holder::Team(team),
+                ..
+            } => vec![Self::Members(team.clone())],
+            Change::Role {
+                scope: Scope::Team(team),
+                to: Some(_),
+                ..
+            } => Self::holdings(&Holder::Team(team.clone())),
+            _ => Vec::new(),
+        }
+    }
+
     /// The parts that show whether a premise still holds.
     pub fn behind(premise: &Premise, ids: &Ids) -> Vec<Self> {
         match premise {

@@ -15,6 +15,9 @@ use crate::facts::Tenures;
 use crate::policy::Policy;
 use crate::text;
 
+const MAY_BE_BREAK_GLASS: &str = "an administrator, who may be meant by the address under \
+ break_glass in the policy that matches no user";
+
 /// The part of a policy that guards enforce. A plan records it, and applying adds the current
 /// policy's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,12 +86,17 @@ pub struct Guards {
 
 impl Guards {
     pub fn new(account: &Account, protections: Protections, minimum: AdminMinimum) -> Self {
+        let matches_nobody =
+            |address: &String| account.users_with_address(address).next().is_none();
+        let is_misspelt = protections.break_glass.iter().any(matches_nobody);
         let mut protected = Vec::new();
         for user in account.users.values() {
             if account.caller == Caller::User(user.id.clone()) {
                 protected.push((user.id.clone(), "the user whose key fivekeep is using"));
             } else if protections.break_glass.contains(&user.email.to_lowercase()) {
                 protected.push((user.id.clone(), "a break-glass user"));
+            } else if is_misspelt && account.is_admin(user) {
+                protected.push((user.id.clone(), MAY_BE_BREAK_GLASS));
             }
         }
         Self {

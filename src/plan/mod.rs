@@ -52,7 +52,7 @@ pub use judge::{Hold, Judge, Verdict};
 pub use lifetime::Lifetime;
 pub use model::{ChangeId, Plan, PlanProgress, PlannedChange, PlannedOperation, RunId};
 pub use moves::Placement;
-pub use offboard::{Leaver, remaining_access};
+pub use offboard::{Leaver, Remaining, remaining_access};
 pub use operation::{FixedWrites, NewKey, Operation, OperationId, Removal};
 pub use policy_edit::PolicyEdit;
 pub use premise::Premise;

@@ -268,10 +268,13 @@ impl Operation {
             } => keys::rotate(facts.policy, key(id)?, *expiry, sink),
             Self::RetireKey { key: id } => keys::retire(key(id)?, facts.today()),
             Self::DeleteKey { key: id } => Proposal::of([keys::deletion(key(id)?)]),
-            Self::SetPaused { connection, paused } => Proposal::of([Change::SetPaused {
-                connection: connection.clone(),
-                paused: *paused,
-            }]),
+            Self::SetPaused { connection, paused } => savings::pausing(
+                account,
+                Change::SetPaused {
+                    connection: connection.clone(),
+                    paused: *paused,
+                },
+            ),
             Self::ExcludeTable {
                 connection,
                 schema,

@@ -3,8 +3,9 @@
 
 use itertools::Itertools;
 
-use super::{Change, Operation, Staged, free_name};
-use crate::account::{Account, Connection, DestinationId, Table, stand_in};
+use super::proposal::Proposal;
+use super::{Change, Operation, Staged, Task, TaskKind, free_name};
+use crate::account::{Account, Connection, DestinationId, Object, Table, stand_in};
 use crate::cost::{Cents, Stream, TableName};
 use crate::facts::Facts;
 
@@ -28,6 +29,31 @@ pub fn pause(facts: Facts, connection: &Connection, saving: &Saving) -> Staged {
         paused: true,
     };
     saving.stage(operation, facts)
+}
+
+/// A pause of a database's connection leaves a task.
+pub(super) fn pausing(account: &Account, change: Change) -> Proposal {
+    let mut tasks = Vec::new();
+    if let Object::Connection(id) = change.subject()
+        && change.holds_source_log(account)
+        && account
+            .connections
+            .get(&id)
+            .is_some_and(|connection| !connection.paused)
+    {
+        let name = account.name_of(&change.subject());
+        tasks.push(Task::new(
+            TaskKind::WatchSourceLog(id),
+            format!("Tell the owner of the database behind {name} that it is paused"),
+            "If the connection reads the database's log, the source keeps that log and \
+             its disk can fill. They should watch the disk, or drop the replication slot, after \
+             which resuming means a full re-sync.",
+        ));
+    }
+    Proposal {
+        tasks,
+        ..Proposal::of([change])
+    }
 }
 
 /// Usage names a table as the warehouse does, and a write as the source does, so the connection's

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, ChangeId, ChangeStatus, Ids, OperationId, PolicyEdit};
 use crate::account::{
-    Account, ConnectionId, Destination, DestinationId, KeyId, Object, Reach, Scope, Source, User,
-    UserId,
+    Account, ConnectionId, Destination, DestinationId, Holder, KeyId, Object, Reach, Scope, Source,
+    User, UserId,
 };
 use crate::checks::{Check, Finding, Step};
+use crate::facts::Facts;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Task {
@@ -58,11 +59,14 @@ pub enum TaskKind {
     ReplaceLakeSecret(DestinationId, LakeSecret),
     DeliverSecret(KeyId),
     RotateAgain(KeyId),
+    /// By the key's name.
+    FetchSecretFromKeyring(String),
     /// The key that is being replaced, and its successor's name.
     SwitchOver(KeyId, String),
     RetireKey(KeyId),
     SeparateEnvironments(DestinationId),
     RepairConnector(ConnectionId),
+    WatchSourceLog(ConnectionId),
     ConnectLogService,
     /// The policy file could not be written.
     EditPolicy(Box<PolicyEdit>),
@@ -232,13 +236,27 @@ impl Task {
 
     /// Whether a fresh read of the account shows it done. Never true of a task that takes someone's
     /// word.
-    pub fn is_proven(&self, account: &Account, now: Timestamp) -> bool {
+    pub fn is_proven(&self, facts: Facts) -> bool {
+        let Facts { account, now, .. } = facts;
         if !account.is_complete() {
             return false;
         }
         match &self.proof {
             Proof::Word => false,
-            Proof::Changes(changes) => are_made(changes, account, now),
+            Proof::Changes(changes) => {
+                // A user who is gone holds nothing, whatever else could not be seen.
+                let may_be_hidden = |change: &Change| match change {
+                    Change::Role {
+                        holder: Holder::User(id),
+                        to: None,
+                        ..
+                    } => account.users.contains_key(id),
+                    Change::Role { to: None, .. } | Change::DeleteTeam { .. } => true,
+                    _ => false,
+                };
+                are_made(changes, account, now)
+                    && (!changes.iter().any(may_be_hidden) || facts.proven().is_ok())
+            }
             Proof::NoPersonalKey(id) => account
                 .users
                 .get(id)

@@ -52,6 +52,11 @@ pub enum Edit {
 }
 
 impl Edit {
+    /// The word that the account's plan has no teams.
+    pub fn no_teams() -> Self {
+        Self::set(&["teams"], Setting::Flag(false))
+    }
+
     pub fn set(path: &[&str], setting: Setting) -> Self {
         Self::Set(path.iter().map(ToString::to_string).collect(), setting)
     }

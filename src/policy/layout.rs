@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Environment, Policy};
-use crate::account::{Account, Destination};
+use crate::account::{Account, Destination, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum Layout {
@@ -15,6 +15,8 @@ pub enum Layout {
     PerDomain,
     #[strum(to_string = "a destination per domain and environment")]
     PerDomainAndEnvironment,
+    #[strum(to_string = "unknown")]
+    Unknown,
 }
 
 impl Policy {
@@ -30,6 +32,9 @@ impl Policy {
     }
 
     pub fn layout(&self, account: &Account) -> Layout {
+        if !account.has(Source::Destinations) {
+            return Layout::Unknown;
+        }
         if account.destinations.len() <= 1 {
             return Layout::Single;
         }

@@ -93,7 +93,7 @@ pub struct Comparison<'a> {
     /// By standing, then by address.
     pub people: Vec<Person<'a>>,
     pub groups: Vec<GroupMatch<'a>>,
-    /// Why this is probably the wrong file. Nothing is proposed from it then.
+    /// Why it is not a list of everyone. Only its rows about leavers count then.
     pub doubt: Option<String>,
 }
 
@@ -219,7 +219,7 @@ impl Roster {
         groups
     }
 
-    /// A roster by which more than half of the account's people have gone is not believed.
+    /// A roster that lacks more than half of those who are still here says nothing about them.
     fn doubt(&self, people: &[Person]) -> Option<String> {
         if self.only_group.is_some() {
             return None;
@@ -227,13 +227,11 @@ impl Roster {
         let humans = people
             .iter()
             .filter(|person| person.user.is_some() && !person.exempt)
-            .collect_vec();
-        let all = humans.len();
-        let absent = humans
-            .iter()
-            .filter(|person| matches!(person.standing, Standing::Left | Standing::NotInRoster))
-            .count();
-        if absent * 2 <= all {
+            .counts_by(|person| person.standing);
+        let with = |standing| humans.get(&standing).copied().unwrap_or_default();
+        let all: usize = humans.values().sum();
+        let absent = with(Standing::NotInRoster);
+        if absent * 2 <= all - with(Standing::Left) {
             return None;
         }
         let kind = if self.is_directory {
@@ -242,27 +240,24 @@ impl Roster {
             "file"
         };
         Some(format!(
-            "{} would make {absent} of the account's {all} people leavers, so it is probably the \
-             wrong {kind}; nothing is proposed from it",
+            "{} lacks {absent} of the account's {all} people, so it is a list of leavers \
+             or the wrong {kind}; only those whom it shows gone count",
             self.origin
         ))
     }
 }
 
 impl<'a> Comparison<'a> {
-    /// The people to propose anything about: nobody, if the file is in doubt.
-    fn trusted_people(&self) -> &[Person<'a>] {
-        if self.doubt.is_some() {
-            &[]
-        } else {
-            &self.people
-        }
+    /// The people to propose anything about. A row that says someone has left always counts.
+    fn trusted_people(&self) -> impl Iterator<Item = &Person<'a>> {
+        self.people.iter().filter(|person| {
+            self.doubt.is_none() || matches!(person.standing, Standing::Left | Standing::Unknown)
+        })
     }
 
     /// The users with this standing whom something should be done about, each with the reason.
     pub fn users(&self, standing: Standing) -> impl Iterator<Item = (&'a User, &str)> {
         self.trusted_people()
-            .iter()
             .filter(move |person| person.standing == standing && !person.exempt)
             .filter_map(|person| Some((person.user?, person.note.as_str())))
     }

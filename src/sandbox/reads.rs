@@ -19,7 +19,7 @@ impl World {
         path: &[&str],
         request: &Seen,
     ) -> Result<Reply, Reply> {
-        let data = match *path {
+        let mut data = match *path {
             ["account", "info"] => self.account_info(caller),
             ["users"] => self.page(request, &self.listed_users(), |user| self.shown_user(user)),
             ["users", "api-keys"] => return Err(Reply::no_such_route()),
@@ -59,6 +59,15 @@ impl World {
             }
             _ => return Err(Reply::no_such_route()),
         };
+        if let (Caller::Key(_), Some(Value::Array(items))) = (caller, data.get_mut("items")) {
+            let is_hidden = |id: &Value| {
+                self.habits
+                    .hidden_from_keys
+                    .iter()
+                    .any(|hidden| id == hidden)
+            };
+            items.retain(|item| !is_hidden(&item["id"]) && !is_hidden(&item["group_id"]));
+        }
         Ok(Reply::success(200, data))
     }
 

@@ -40,6 +40,8 @@ pub struct Habits {
     pub refusal_code: Option<String>,
     /// The ids of users who exist, and whom the list of users leaves out.
     pub unlisted_users: Vec<String>,
+    /// The ids of destinations and connections that no list shows to a system key.
+    pub hidden_from_keys: Vec<String>,
     /// A destination's user list also has the members of its teams, with the team's role.
     pub lists_team_members: bool,
     /// Users carry `has_api_key` and `user_type`.
@@ -63,6 +65,7 @@ impl Default for Habits {
             refuse: BTreeMap::new(),
             refusal_code: None,
             unlisted_users: Vec::new(),
+            hidden_from_keys: Vec::new(),
             lists_team_members: false,
             tells_key_holders: true,
             teams_need_a_role: false,

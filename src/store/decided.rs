@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Run;
 use super::history::History;
 use crate::account::{Direction, Holder, Object};
-use crate::facts::{Offboardings, Revocation, RevocationKind, Revocations};
+use crate::facts::{Offboardings, RecordedChanges, Revocation, RevocationKind, Revocations};
 use crate::plan::recertify::AccessReview;
 use crate::plan::{Change, PolicyEdit, Task};
 
@@ -30,6 +30,31 @@ impl History {
             }
         }
         offboardings
+    }
+
+    pub fn recorded_changes(&self) -> RecordedChanges {
+        let mut recorded = RecordedChanges::default();
+        for run in &self.runs {
+            let written = run.written().map(|(at, intent)| (*at, &intent.change));
+            let requests = run
+                .live_tasks()
+                .filter_map(|(_, state)| state.task.request());
+            for (at, change) in written.chain(requests.map(|change| (run.began_at, change))) {
+                match run.progress.ids.resolve(change) {
+                    Change::Role {
+                        holder, scope, to, ..
+                    } => {
+                        recorded.roles.insert((holder, scope), (at, to));
+                    }
+                    Change::CreateKey { key, rules, .. }
+                    | Change::SetKeyRules { key, to: rules, .. } => {
+                        recorded.key_rules.insert(key, (at, rules));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        recorded
     }
 
     /// A run and its undo cancel out, so neither counts.

@@ -128,9 +128,16 @@ pub struct Versioned<'a, T> {
 }
 
 pub fn write_json<T: Serialize>(path: &Path, version: u32, value: &T) -> Result<()> {
-    let text = serde_json::to_string_pretty(&Versioned { version, value })
-        .map_err(|error| cannot_write(path, error))?;
-    write(path, text + "\n")
+    write(
+        path,
+        json_text(version, value).map_err(|error| error.about(path.display()))?,
+    )
+}
+
+/// `value` as a file holds it, with its format version.
+pub fn json_text<T: Serialize>(version: u32, value: &T) -> Result<String> {
+    let json = serde_json::to_string_pretty(&Versioned { version, value });
+    Ok(json.map_err(Error::unfinished)? + "\n")
 }
 
 /// The format version of stored JSON.

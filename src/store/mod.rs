@@ -2,12 +2,14 @@
 //! progress and the journal. In the account's folder: the policy and the records.
 
 pub mod cache;
+pub mod census;
 pub mod credentials;
 mod decided;
 mod directory;
 mod entry;
 pub mod files;
 mod folder;
+pub mod generated;
 mod history;
 mod home;
 pub mod journal;

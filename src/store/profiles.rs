@@ -64,3 +64,9 @@ impl Profiles {
         Ok(updated)
     }
 }
+
+impl Profile {
+    pub fn has_key(&self) -> bool {
+        self.command.is_some() || self.keyring
+    }
+}

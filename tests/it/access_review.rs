@@ -92,20 +92,12 @@ fn every_way_in_goes_to_its_owner_and_nobody_gets_their_own() {
         labels(&sheets["ann"]),
         [
             "airflow prod system key",
-            "audit prod system key",
-            "audit prod system key",
             "bob prod team readers",
-            "boss prod account role",
             "gone prod direct",
             "gone prod team readers",
-            "me prod account role",
-            "spare prod system key",
         ]
     );
-    assert_eq!(
-        labels(&sheets["boss"]),
-        ["me account direct", "me dev account role"]
-    );
+    assert_eq!(labels(&sheets["boss"]), ["me account direct"]);
     let mine = labels(&sheets["me"]);
     for expected in [
         "ann prod direct",
@@ -209,12 +201,12 @@ fn silence_is_never_approval() {
     stage
         .run("review close --yes")
         .exits(2)
-        .says("boss@s.example owes 2")
+        .says("boss@s.example owes 1")
         .never_says("ann@");
     stage
         .run("review close --unreviewed")
         .exits(0)
-        .says("9 kept");
+        .says("4 kept");
     stage.run("report -o report.md").exits(0);
     assert!(
         stage
@@ -231,7 +223,7 @@ fn it_is_complete_only_once_a_read_shows_the_access_gone() {
     stage
         .run("review close -o plan.json")
         .exits(0)
-        .says("bob@s.example also loses the way into dev (team readers)");
+        .says("bob@s.example leaves team readers, and keeps view on dev as a direct role");
     assert_eq!(state(&stage), "awaiting-removals");
     assert!(!stage.read("fivekeep.toml").contains("access-review"));
 
@@ -308,7 +300,7 @@ fn the_console_hands_out_imports_and_closes() {
         .accept_default()
         .shows("Wrote 3 sheets")
         .back()
-        .shows("boss@s.example 2 2");
+        .shows("boss@s.example 1 1");
     let sheet = stage
         .json("review sheets again")
         .row("reviewer", "ann@s.example");
@@ -340,8 +332,8 @@ fn alone_a_decision_on_one_destination_does_not_settle_another() {
     console
         .press("Q j enter")
         .shows("dev · first review")
-        .shows("boss@s.example")
-        .shows("spare");
+        .shows("bob@s.example")
+        .lacks("boss@s.example");
     console
         .press("a")
         .shows("prod · first review")

@@ -168,10 +168,9 @@ fn savings_are_on_each_connections_curve_and_none_is_counted_twice() {
         [
             "prod crm exclude table task 686.50",
             "dev crm pause it 661.50",
-            "dev mail pause it 9.95",
         ]
     );
-    assert_eq!(out.json()["total_usd"], "1357.95");
+    assert_eq!(out.json()["total_usd"], "1348.00");
     let copy = &out.rows()[1];
     for reason in [
         "as prod/crm does",
@@ -189,7 +188,7 @@ fn a_saving_is_staged_from_its_row() {
     let mut console = stage.console();
     console
         .press("6 v")
-        .shows("Up to $1,358 a month")
+        .shows("Up to $1,348 a month")
         .shows("cannot see whether");
     console
         .press("x j x")

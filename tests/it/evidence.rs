@@ -298,7 +298,10 @@ fn teams_that_were_there_are_not_taken_for_a_plan_without_teams() {
         .never_says("has no access");
     std::fs::remove_dir_all(stage.path("cache")).unwrap();
     for command in ["snapshot a", "diff a", "check --baseline a"] {
-        stage.run(command).exits(3).says("has teams");
+        stage
+            .run(command)
+            .exits(3)
+            .says("refused to list the teams");
     }
 }
 

@@ -198,5 +198,11 @@ fn the_owners_review_access_file_and_roster_layout_of_version_2_open() {
 
     stage.run("review status").says("22 kept, 1 revoked");
     stage.run("review close --yes").exits(0);
-    assert_eq!(stage.writes(), ["DELETE /v1/teams/t_readers/users/u_bob"]);
+    assert_eq!(
+        stage.writes(),
+        [
+            "POST /v1/users/u_bob/groups",
+            "DELETE /v1/teams/t_readers/users/u_bob"
+        ]
+    );
 }

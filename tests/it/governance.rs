@@ -87,11 +87,7 @@ fn the_wrong_file_proposes_nothing() {
     let stage = Stage::small();
     stage.write(
         "other.csv",
-        "email,status,job\n\
-         me@s.example,left,analyst\n\
-         boss@s.example,left,\n\
-         ann@s.example,left,\n\
-         bob@s.example,left,\n",
+        "email,status,job\nme@s.example,active,analyst\nzed@z.example,left,\n",
     );
     stage
         .run("roster other.csv")

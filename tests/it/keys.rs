@@ -64,7 +64,7 @@ fn a_replaced_key_works_until_it_is_retired() {
 
 #[cfg(unix)]
 #[test]
-fn a_secret_goes_to_a_command_and_is_shown_if_that_fails() {
+fn a_secret_goes_to_a_command_and_stays_out_of_the_log_if_that_fails() {
     let stage = Stage::small();
     let rotate = |sink: &str| {
         stage.run(&format!(
@@ -79,11 +79,13 @@ fn a_secret_goes_to_a_command_and_is_shown_if_that_fails() {
 
     rotate("--to-command false")
         .says("`false` failed")
-        .says("key_airflow:newsecret_");
+        .exits(3)
+        .never_says("newsecret_");
     #[cfg(target_os = "linux")]
     rotate("--to-keyring")
         .says("keyring is not available")
-        .says("key_airflow:newsecret_");
+        .exits(3)
+        .never_says("newsecret_");
     let journal = stage.read("accounts/small/journal.jsonl");
     assert!(!journal.contains("newsecret_"));
 }

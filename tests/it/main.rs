@@ -40,6 +40,7 @@ mod oracle;
 mod other_plans;
 mod overtaken;
 mod pass;
+mod proof;
 mod properties;
 #[cfg(unix)]
 mod pty;
@@ -47,6 +48,7 @@ mod quota;
 mod real_files;
 mod requests;
 mod rule;
+mod safe_defaults;
 mod spec;
 #[path = "../../benches/speed/story.rs"]
 mod story;

@@ -49,7 +49,10 @@ fn an_administrator_leaves_system_keys_to_rotate() {
 
 #[test]
 fn keeping_the_user_removes_all_access_and_can_be_undone() {
-    for stage in [Stage::small(), Stage::small().refusing("teams", 400)] {
+    let without_teams = Stage::small()
+        .refusing("teams", 400)
+        .policy("teams = false");
+    for stage in [Stage::small(), without_teams] {
         let before = oracle::picture(&stage.world());
         stage
             .run("offboard ann@s.example --keep-user --yes")

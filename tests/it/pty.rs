@@ -162,6 +162,28 @@ fn a_command_asks_about_each_operation() {
 }
 
 #[test]
+fn a_terminal_is_asked_once_whether_the_plan_has_teams() {
+    let stage = Stage::small().refusing("teams", 403);
+    let arguments = ["offboard", "ann@s.example", "--keep-user", "--yes"];
+    let mut pty = Pty::start(&stage, BINARY, &arguments);
+    pty.wait_for("without teams?")
+        .send("y\r", "verified by reading back");
+    pty.ends_cleanly(0);
+    assert!(stage.read("fivekeep.toml").contains("teams = false"));
+    Pty::start(&stage, BINARY, &["export", "-o", "access.toml"]).ends_cleanly(0);
+}
+
+#[test]
+fn a_terminal_is_shown_the_secret_that_a_command_did_not_take() {
+    let line = "key create ci --preset audit --yes --to-command false";
+    let arguments: Vec<_> = line.split(' ').collect();
+    let stage = Stage::small();
+    Pty::start(&stage, BINARY, &arguments)
+        .wait_for("shown this once")
+        .ends_cleanly(0);
+}
+
+#[test]
 fn a_signal_gives_the_terminal_back() {
     let stage = Stage::small();
     let mut pty = Pty::start(&stage, BINARY, &[]);

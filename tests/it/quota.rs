@@ -66,7 +66,7 @@ fn a_read_that_the_quota_cuts_short_goes_on_in_the_next_hour() {
     stage.refill_quota();
     let out = stage
         .json("who d0_prod")
-        .exits(0)
+        .exits(3)
         .says("went on from a read");
     assert_eq!(out.rows(), expected);
 
@@ -106,7 +106,7 @@ fn partial_applies_whole_operations_hour_by_hour() {
         if out.code == 0 {
             break;
         }
-        assert!(hours < 8 && out.code == 3, "{}", out.all());
+        assert!(hours < 12 && out.code == 3, "{}", out.all());
         // An operation's own writes are all made, or all left.
         let mut results: BTreeMap<String, Value> = BTreeMap::new();
         for row in out

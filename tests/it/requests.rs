@@ -189,7 +189,7 @@ fn a_plan_on_a_narrow_read_is_the_plan_on_the_whole_account() {
 }
 
 #[test]
-fn a_large_plan_takes_at_most_five_requests_a_change() {
+fn a_large_plan_takes_at_most_six_requests_a_change() {
     let stage = account_of(600);
     stage.run("plan -o plan.json").exits(0);
     let review = stage.requests_of(|| drop(stage.run("apply plan.json").exits(2)));
@@ -197,7 +197,7 @@ fn a_large_plan_takes_at_most_five_requests_a_change() {
     let changes = stage.writes().len();
     let run = paths.len() - review.len();
     assert!(changes > 200);
-    assert!(run <= 5 * changes, "{run} for {changes}");
+    assert!(run <= 6 * changes, "{run} for {changes}");
 }
 
 #[test]

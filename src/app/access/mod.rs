@@ -15,9 +15,9 @@ use super::{Loaded, Session};
 use crate::access_file::{
     AccessFile, Mismatch, Turnover, {self},
 };
-use crate::account::{Account, AccountId, Caller, Source};
+use crate::account::{AccountId, Source};
 use crate::error::{Error, Result};
-use crate::facts::Facts;
+use crate::facts::{Facts, Unproven};
 use crate::plan::{Change, OperationId, PolicyEdit};
 use crate::store::{AccountFolder, Profiles, Run, files};
 
@@ -35,18 +35,21 @@ pub fn read_access_file(path: &Path) -> Result<AccessFile> {
     AccessFile::parse(&read_text(path)?).map_err(|error| error.about(path.display()))
 }
 
-/// What is missing from a reading would be missing from the file, or be granted again.
-fn ensure_read_whole(account: &Account) -> Result<()> {
-    let is_filtered = matches!(account.caller, Caller::User(_)) && !account.caller_is_admin();
-    let why = match account.why_partial().or(account.missing(Source::Identity)) {
-        Some(why) => why,
-        None if is_filtered => {
-            "this is not an administrator's key, so Fivetran may leave things out".into()
+const NEEDS_IT_WHOLE: &str = "the access file needs the whole account";
+
+/// What is known to be missing from a reading would be granted again. A plan needs no proof beyond
+/// that: it forgets nothing, and each of its writes is judged on a read of its own.
+fn ensure_fit_for_planning(facts: Facts) -> Result<()> {
+    let anonymous = facts
+        .account
+        .missing(Source::Identity)
+        .map(Unproven::Partial);
+    match anonymous.or(facts.proven().err()) {
+        None | Some(Unproven::TeamsRefused | Unproven::NothingToCompareWith | Unproven::Old) => {
+            Ok(())
         }
-        None => return Ok(()),
-    };
-    let error = Error::unfinished(format!("the access file needs the whole account: {why}"));
-    Err(error.hint("Nothing was written. `fivekeep doctor` shows what this key can read."))
+        Some(why) => Err(why.refusal(NEEDS_IT_WHOLE)),
+    }
 }
 
 impl Session {
@@ -91,7 +94,8 @@ impl Session {
 
     pub fn export_access(&self, facts: Facts, path: &Path) -> Result<()> {
         let account = facts.account;
-        ensure_read_whole(account)?;
+        ensure_fit_for_planning(facts)?;
+        facts.proven().map_err(|why| why.refusal(NEEDS_IT_WHOLE))?;
         let standing = facts.standing_account();
         let facts = facts.with(&standing);
         self.folder_to_write(&account.id)?.edit(path, |source| {
@@ -100,6 +104,7 @@ impl Session {
             let hint = "It was left as it is. Correct it, or export to another name.";
             exported.map_err(|error| error.about(path.display()).hint(hint))
         })?;
+        self.share_census(account)?;
         self.remember_first_access_file(&account.id, path)
     }
 

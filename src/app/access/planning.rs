@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use super::since::Since;
-use super::{ensure_read_whole, read_access_file};
+use super::{ensure_fit_for_planning, read_access_file};
 use crate::access_file::{AccessFile, Context, Declaration, Mismatch};
 use crate::account::{Account, Direction, Holder, Object, Scope, Shift, Team, TeamId, stand_in};
 use crate::app::review::Note;
@@ -54,7 +54,7 @@ impl Session {
         let file = read_access_file(path)?;
         let earlier = request.since.as_deref().map(read_access_file).transpose()?;
         let mut loaded = self.read_whole(|_| {}).await?;
-        ensure_read_whole(&loaded.account)?;
+        ensure_fit_for_planning(loaded.facts())?;
         self.add_directory(&mut loaded).await;
         let name = path.file_name().unwrap_or_default();
         let title = format!("Follow {}", name.display());

@@ -20,7 +20,6 @@ pub use report::{NewSecret, Report, Update};
 use runner::{Halt, Runner};
 
 use super::follow_up::Occasion;
-use super::kept_read::Extent;
 use super::{AccessFileUpdate, Decisions, Session, access, open_tasks};
 use crate::error::{Error, Result};
 use crate::fivetran::{AtReserve, Client};
@@ -42,6 +41,7 @@ impl Session {
         tell: impl Fn(Update) -> io::Result<()> + Sync,
     ) -> Result<Report> {
         self.ensure_writable()?;
+        secrets::ensure_commands_exist(decisions)?;
         let account = &decisions.review().loaded.account;
         let mut journal = self.open_journal(account)?;
         self.folder_to_write(&account.id)?;
@@ -118,7 +118,7 @@ impl Session {
             return Ok(BTreeSet::new());
         };
         // Otherwise the next review might again leave nothing for the writes.
-        self.keep_read(&decisions.review().loaded.account, Extent::Narrow);
+        self.keep_read(&decisions.review().loaded.account);
         if if_short == IfQuotaShort::Refuse || shortfall.fitting == 0 {
             return Err(shortfall.into());
         }
@@ -157,6 +157,7 @@ impl Session {
                 .write_missing_records()
                 .err(),
         );
+        unsaved.extend(self.share_census(&loaded.account).err());
         unsaved.extend(self.recall_into(&mut loaded).err());
         let edited = &journal.run(number)?.progress.policy_edited
             - &decisions.review().progress.policy_edited;

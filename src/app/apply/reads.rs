@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::account::{Account, Holder};
+use crate::account::Account;
 use crate::app::{Decisions, Review, verify};
 use crate::fivetran::{Client, Part};
 use crate::plan::{Change, Ids, Leaver, OperationId, PlannedChange};
@@ -12,15 +12,7 @@ use crate::store::Confirmation;
 pub fn grounds(decisions: &Decisions, planned: &PlannedChange, ids: &Ids) -> BTreeSet<Part> {
     let plan = &decisions.review().plan;
     let mut parts = BTreeSet::from_iter(Part::under(&ids.resolve(&planned.change)));
-    // Only an edited plan lacks the premise that reads these, and the guards need them all the
-    // same.
-    if let Change::Role {
-        holder: Holder::Team(team),
-        ..
-    } = &planned.change
-    {
-        parts.insert(Part::Members(ids.team(team)));
-    }
+    parts.extend(Part::of_team_behind(&ids.resolve(&planned.change)));
     for need in planned.needs.iter().filter_map(|id| plan.change(*id)) {
         if let Change::Role { .. } = need.change {
             parts.insert(Part::showing(&ids.resolve(&need.change)));

@@ -41,7 +41,7 @@ pub struct Report {
     pub held: BTreeMap<OperationId, String>,
     /// Why the run stopped early, or could not be verified.
     pub stopped: Option<String>,
-    /// Whether this attempt lost a secret.
+    /// Whether a secret of this attempt did not reach the place that was chosen for it.
     pub secret_lost: bool,
     /// Between the review and what was read back.
     pub differences: Vec<String>,
@@ -89,7 +89,7 @@ impl Report {
         let all_gone = self
             .departures
             .iter()
-            .all(|departure| departure.remaining.is_empty());
+            .all(|departure| departure.remaining.is_nothing());
         if !is_whole || !all_gone || !self.not_offboarded.is_empty() || self.secret_lost {
             Exit::Unfinished
         } else if self.differences.is_empty() {
@@ -123,6 +123,9 @@ impl Report {
         if !self.held.is_empty() {
             let held = text::count(self.held.len(), "operation");
             return format!("Run {run}: {done} done, {held} held back.");
+        }
+        if self.secret_lost {
+            return format!("Run {run}: {done} done, but a new secret did not reach its place.");
         }
         if self.idp_request.is_some() {
             return format!(

@@ -269,6 +269,11 @@ impl Runner<'_> {
         let change = self.progress.ids.resolve(&planned.change);
         let mut grounds = reads::grounds(self.decisions, planned, &self.progress.ids);
         grounds.retain(|part| !self.fresh.is_fresh(part));
+        // One stale read of a team could give its role to many people, so it is never shared.
+        if matches!(change, Change::Role { to: Some(_), .. }) {
+            let of_team = Part::of_team_behind(&change).into_iter();
+            grounds.extend(of_team.filter(|part| !self.fresh.is_newer_than_last_write(part)));
+        }
         self.refresh(grounds).await?;
         if change.may_remove_admin(&self.account) {
             self.read_for_guards(vec![Part::Users, Part::Teams]).await?;

@@ -101,8 +101,17 @@ impl Session {
         freshness: Freshness,
     ) -> Result<Timeline> {
         let logs = if let Some(location) = &self.profile.warehouse {
-            self.warehouse_logs(location, account.clone(), &filter, freshness)
-                .await?
+            // The whole period is cached, so that another filter mostly needs no query.
+            let period = filter.period();
+            let whole = self
+                .warehouse_logs(location, account.clone(), &period, freshness)
+                .await?;
+            if whole.is_cut() && filter != period {
+                self.warehouse_logs(location, account.clone(), &filter, freshness)
+                    .await?
+            } else {
+                whole
+            }
         } else if let Some(exports) = self.exports() {
             let account = account.clone();
             let filter = filter.clone();
@@ -113,7 +122,6 @@ impl Session {
         self.with_journal(logs, &account, &filter)
     }
 
-    /// The whole period is read and cached, so that another filter needs no query.
     async fn warehouse_logs(
         &self,
         location: &Location,
@@ -121,17 +129,13 @@ impl Session {
         filter: &Filter,
         freshness: Freshness,
     ) -> Result<Timeline> {
-        let period = Filter {
-            since: filter.since,
-            until: filter.until,
-            ..Filter::default()
-        };
+        let filter = filter.clone();
         let question = Question {
             location,
             dataset: Dataset::Activity,
-            period: period.describe(),
+            period: filter.describe(),
         };
-        let query = async move |warehouse: Warehouse| warehouse.activity(&account, &period).await;
+        let query = async move |warehouse: Warehouse| warehouse.activity(&account, &filter).await;
         let logs = self.cached_query(question, freshness, query).await?;
         logs.ok_or_else(|| {
             Error::unfinished("no activity is cached for this period")

@@ -16,7 +16,7 @@ impl Session {
         let account = facts.account;
         let mut saved = Vec::new();
         if account.is_complete() {
-            saved.extend(snapshot::write(&folder.join("snapshot"), account)?);
+            saved.extend(snapshot::take(&folder.join("snapshot"), facts)?);
         }
         if let Some(baseline) = &facts.inputs.baseline
             && baseline.is_complete()

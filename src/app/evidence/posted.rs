@@ -91,12 +91,13 @@ impl Session {
             .copied()
             .filter(|finding| !posted.contains(finding))
             .collect_vec();
-        if !new.is_empty() {
-            notify::post(webhook, &facts.account.name, &new).await?;
-        }
         let not_run = Check::iter().filter(|check| facts.lacks(*check).is_some());
         posted.forget_fixed(all, &not_run.collect_vec());
-        posted.findings.extend(new.iter().copied().map(identity));
+        for batch in new.chunks(notify::MAX_FINDINGS) {
+            notify::post(webhook, &facts.account.name, batch).await?;
+            posted.findings.extend(batch.iter().copied().map(identity));
+            files::write_json(&path, VERSION, &posted)?;
+        }
         files::write_json(&path, VERSION, &posted)?;
         Ok(new.len())
     }

@@ -31,7 +31,7 @@ pub enum Note {
     },
     /// The undo leaves deleted users deleted, and need not.
     CanReinvite,
-    /// A break-glass address in the policy that is nobody's, and so protects nobody.
+    /// A break-glass address in the policy that is nobody's.
     UnmatchedBreakGlass(String),
     /// A run that was cut off, and that this plan does not continue.
     UnfinishedRun {
@@ -81,7 +81,8 @@ impl fmt::Display for Note {
             ),
             Self::UnmatchedBreakGlass(address) => write!(
                 f,
-                "The policy's break-glass address {address} matches no user, so it protects nobody."
+                "The policy's break-glass address {address} matches no user. Until it \
+                 does, nothing is taken from any administrator."
             ),
             Self::UnfinishedRun { number, title } => write!(
                 f,

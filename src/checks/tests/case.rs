@@ -7,8 +7,8 @@ use crate::account::sample::{
     ago, now, {self},
 };
 use crate::account::{
-    ADMINISTRATOR, Account, Connection, Key, LogService, PLATFORM_SERVICE, Permit, Rule, Schema,
-    User,
+    ADMINISTRATOR, Account, Connection, Holder, Key, LogService, PLATFORM_SERVICE, Permit, Rule,
+    Schema, Scope, User,
 };
 use crate::checks::{Check, Finding, Status};
 use crate::cost::tests::usage;
@@ -288,6 +288,12 @@ impl Case {
                 self.account.add_connection("new", "dev").created_by = Some("ann".into());
             }
             AccessDiffers => self.access = "version = 1\nteams.readers.members = []",
+            DriftTeam => {
+                let readers = Holder::Team("readers".into());
+                let prod = Scope::Destination("prod".into());
+                self.account
+                    .set_role(&readers, &prod, Some("Manage Destination".into()));
+            }
             DriftAdmin => self.grant_ann("account", ADMINISTRATOR),
             DriftSchema => self.connection("feed").schema = Some(schema("ALLOW_ALL")),
         }
@@ -329,7 +335,7 @@ pub fn spoilt_subject(check: Check) -> &'static str {
         KeyUnowned | KeyTooBroad | DriftKey | KeyUnused | KeyNeverExpires | KeyShared
         | KeyRotationOverdue | KeyExpiring => "tf",
         TeamSpansDestinations => "wide",
-        RosterGroups | EmptyTeam | TeamHoldsNothing => "readers",
+        RosterGroups | DriftTeam | EmptyTeam | TeamHoldsNothing => "readers",
         DestinationUnlabelled => "dev",
         SharedEnvironment | CanCreateConnections => "prod",
         LakeUnrecorded | LakeOverdue | LakeExposed => "lake",

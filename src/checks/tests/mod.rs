@@ -37,6 +37,9 @@ fn drift_findings_have_fingerprints_of_a_fixed_form_and_no_others_have_any() {
         let expected = match check {
             Check::DriftConnection => Some(r#"["new"]"#),
             Check::DriftDirectGrant => Some(r#"["ann",[["destination:dev","View Destination"]]]"#),
+            Check::DriftTeam => {
+                Some(r#"["readers",[["destination:prod","Manage Destination"]],[]]"#)
+            }
             Check::DriftAdmin => Some(r#"["ann",[[null,"Account Administrator"]]]"#),
             Check::DriftKey => Some(r#"["tf",[["USER","MANAGE",[],[]]]]"#),
             Check::DriftSchema => Some(r#"["feed","BLOCK_ALL","ALLOW_ALL"]"#),

@@ -17,6 +17,8 @@ use super::output::Format;
 use super::terminal;
 use crate::app::{IfQuotaShort, Loaded, Memory, Options, Session};
 use crate::error::{Error, Exit, Result};
+use crate::facts::TEAMS_QUESTION;
+use crate::policy::Edit;
 use crate::sandbox::Sandbox;
 use crate::store::credentials::OTHER_SOURCES;
 use crate::store::{Home, Profiles, files};
@@ -139,6 +141,38 @@ impl Context {
         let loaded = self.connect()?.load_outline().await?;
         self.note_age(&loaded);
         Ok(loaded)
+    }
+
+    /// For a command that says what is gone, or that forgets something.
+    pub async fn load_for_proof(&mut self) -> Result<Loaded> {
+        let loaded = self.load().await?;
+        self.with_word_on_teams(loaded)
+    }
+
+    pub async fn load_outline_for_proof(&mut self) -> Result<Loaded> {
+        let loaded = self.load_outline().await?;
+        self.with_word_on_teams(loaded)
+    }
+
+    fn with_word_on_teams(&self, mut loaded: Loaded) -> Result<Loaded> {
+        if loaded.facts().needs_word_on_teams() {
+            self.ask_about_teams(&loaded)?;
+            self.session.recall_into(&mut loaded)?;
+        }
+        Ok(loaded)
+    }
+
+    /// On a terminal, and only while the policy lacks the answer.
+    pub fn ask_about_teams(&self, loaded: &Loaded) -> Result<()> {
+        if !loaded.facts().needs_word_on_teams() || !terminal::is_interactive() {
+            return Ok(());
+        }
+        terminal::note(TEAMS_QUESTION);
+        if terminal::ask("Is your plan without teams? [y/N] ")?.eq_ignore_ascii_case("y") {
+            self.session
+                .decide(&loaded.account.id, &[Edit::no_teams()])?;
+        }
+        Ok(())
     }
 
     fn note_age(&self, loaded: &Loaded) {

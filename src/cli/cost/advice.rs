@@ -126,7 +126,9 @@ pub fn savings(facts: Facts, ledger: &Ledger, program: &str) -> Result<Answer> {
         )
         .headline(format!("{}.", savings.headline()))
         .with("total_usd", savings.total())
+        .with("questions", &savings.questions)
         .warn([USE_IS_UNKNOWN.to_owned()])
+        .footer(&savings.questions)
         .footer([format!(
             "`{program} pause CONNECTION` pauses one. The console's Cost tab can \
              also exclude a table."

@@ -112,9 +112,7 @@ impl<'a> PlanBuilder<'a> {
         }
         let title = staged.operation.title(self.projected());
         let (mut proposal, tenures) = self.propose(&staged.operation)?;
-        proposal
-            .tasks
-            .retain(|task| !task.is_proven(self.facts.account, self.facts.now));
+        proposal.tasks.retain(|task| !task.is_proven(self.facts));
         let proposal = proposal.project(&mut self.after, self.facts.now)?;
         self.take_in(&proposal, tenures);
         if !proposal.is_empty() {

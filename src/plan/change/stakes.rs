@@ -1,7 +1,7 @@
 //! What is at stake in each kind of change. Confirmation, the guards and SCIM all go by this table.
 
 use super::{Change, Sink};
-use crate::account::{ADMINISTRATOR, Account, Object, Scope};
+use crate::account::{ADMINISTRATOR, Account, Connection, Object, Scope};
 use crate::policy::{Environment, Policy};
 
 /// There is no default: each kind of change gives every answer.
@@ -216,6 +216,14 @@ impl Change {
         self.creates().is_some() || self.sink().is_some()
     }
 
+    /// Whether it pauses a connection whose source may then keep its log for ever.
+    pub fn holds_source_log(&self, account: &Account) -> bool {
+        matches!(self, Self::SetPaused { paused: true, .. })
+            && self
+                .connection(account)
+                .is_some_and(Connection::may_hold_source_log)
+    }
+
     pub fn stops_data(&self) -> bool {
         matches!(self.stakes().typed_name, TypedName::OnProd)
     }
@@ -234,7 +242,7 @@ impl Change {
                 let environment = policy.label(account, &connection.destination).environment();
                 let is_prod =
                     environment.is_none_or(|environment| environment == Environment::Prod);
-                is_prod.then(|| connection.name.clone())
+                (is_prod || self.holds_source_log(account)).then(|| connection.name.clone())
             }
         }
     }

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use super::Change;
-use crate::account::{Account, Holder, Permit, Role, Rule, Scope, TEAM_MEMBER};
+use crate::account::{
+    Account, Holder, PAUSE_HOLDS_THE_LOG, Permit, Role, Rule, Scope, TEAM_MEMBER,
+};
 use crate::text;
 
 impl Change {
@@ -100,6 +102,9 @@ impl Change {
             .collect_vec();
         if !synced.is_empty() {
             words += &format!(" ({})", text::list(synced));
+        }
+        if self.holds_source_log(account) {
+            words += &format!("; {PAUSE_HOLDS_THE_LOG}");
         }
         Some(words)
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::proposal::Proposal;
 use super::{Change, OperationId, PolicyEdit, Protections, Removal};
 use crate::account::{Account, Holder, Role, Scope, User, UserId};
-use crate::facts::Facts;
+use crate::facts::{Facts, Unproven};
 use crate::policy::Offboarding;
 use crate::text;
 
@@ -130,18 +130,48 @@ fn holdings(account: &Account, user: &User) -> Vec<String> {
     lines
 }
 
-/// What a fresh read shows a leaver to hold still. Empty means that the removal is verified.
-pub fn remaining_access(
+/// What a fresh read shows of a leaver.
+#[derive(Clone, Debug, Default)]
+pub struct Remaining {
+    /// In words.
+    pub held: Vec<String>,
+    /// Why they may hold more.
+    pub doubt: Option<Unproven>,
+}
+
+impl Remaining {
+    /// Whether their removal is verified.
+    pub fn is_nothing(&self) -> bool {
+        self.held.is_empty() && self.doubt.is_none()
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        let doubt = self.doubt.iter().map(|why| format!("unknown: {why}"));
+        self.held.iter().cloned().chain(doubt).collect()
+    }
+}
+
+/// The leaver must have been asked for by id. If they are gone, no team or place can hide a role.
+pub fn remaining_access(facts: Facts, leaver: &Leaver, protections: &Protections) -> Remaining {
+    let account = facts.account;
+    match leaver.find_in(account) {
+        None => Remaining {
+            held: Vec::new(),
+            doubt: account.why_partial().map(Unproven::Partial),
+        },
+        Some(user) => Remaining {
+            held: still_held(account, user, leaver, protections),
+            doubt: facts.proven().err(),
+        },
+    }
+}
+
+fn still_held(
     account: &Account,
+    user: &User,
     leaver: &Leaver,
     protections: &Protections,
 ) -> Vec<String> {
-    if let Some(why) = account.why_partial() {
-        return vec![format!("unknown: {why}")];
-    }
-    let Some(user) = leaver.find_in(account) else {
-        return Vec::new();
-    };
     let mut held = holdings(account, user);
 
     // An identity provider may suspend rather than delete. What it leaves in place is then its own

@@ -91,9 +91,18 @@ impl Access {
                     narrower => narrower.clone(),
                 };
                 all.push(Self::by_path(account, &who, place, path));
+                if path.scope == Scope::Account {
+                    all.push(Self::by_path(account, &who, Scope::Account, path));
+                }
             }
         }
-        all
+        all.into_iter().unique().collect()
+    }
+
+    /// Whether this is an account-wide role or rule, seen from one destination. It is reviewed
+    /// once, for the account, though a review that version 0.2.0 started has such rows.
+    pub(super) fn is_wider_than_its_place(&self) -> bool {
+        self.scope != self.place
     }
 
     /// The ways into the same place that they have now. `address` finds someone whom single

@@ -48,7 +48,10 @@ pub fn places(facts: Facts, last: Option<&AccessReview>) -> Vec<Place> {
     let of_keys = keys.flat_map(|key| Access::all_of_key(account, key));
 
     let mut by_place: BTreeMap<Object, Vec<(News, Access)>> = BTreeMap::new();
-    for access in of_users.chain(of_keys) {
+    for access in of_users
+        .chain(of_keys)
+        .filter(|access| !access.is_wider_than_its_place())
+    {
         let destination = account.destination_of(&access.place).cloned();
         let place = destination.map_or(Object::Account, Object::Destination);
         by_place
@@ -58,8 +61,7 @@ pub fn places(facts: Facts, last: Option<&AccessReview>) -> Vec<Place> {
     }
     let mut places = Vec::new();
     for (object, mut accesses) in by_place {
-        // Whoever reaches every destination is least news to the reviewer of one.
-        accesses.sort_by_key(|(news, access)| (*news, access.scope != access.place));
+        accesses.sort_by_key(|(news, _)| *news);
         places.push(Place { object, accesses });
     }
     places.sort_by_cached_key(|place| {

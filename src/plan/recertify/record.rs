@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Access, News, ReturnedFile, Through};
 use crate::account::Object;
 use crate::error::{Error, Result};
-use crate::facts::Facts;
+use crate::facts::{Facts, Proven};
 use crate::text;
 
 /// The later outweighs the earlier.
@@ -341,7 +341,8 @@ impl AccessReview {
     }
 
     /// The positions of the revoked rows that this reading proves gone.
-    pub fn proven_gone(&self, facts: Facts) -> Vec<usize> {
+    pub fn proven_gone(&self, proven: Proven) -> Vec<usize> {
+        let facts = proven.facts();
         let read_at = facts.account.read_at;
         let is_proven = |row: &Row| {
             let is_later = row.decisions.iter().all(|decision| decision.at < read_at);

@@ -1,21 +1,23 @@
 //! From revoked rows to the operations that close those ways in.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Access, Through};
-use crate::account::{Account, Holder, Key, KeyId, Object, Permit, Rule, Scope, TeamId, UserId};
-use crate::facts::Facts;
+use crate::account::{
+    Account, Holder, Key, KeyId, Object, Path, Permit, Role, Rule, Scope, TeamId, UserId,
+};
+use crate::facts::{Facts, Seat};
 use crate::plan::pass::Defaults;
 use crate::plan::{Cause, Draft, Operation, Removal, Staged, keys};
-use crate::text;
 
 const WHY: &str = "Revoked in the access review";
 
-/// The cautions say what else goes with them. What is gone already is passed over.
+/// Each acts only in its own place. What is gone already is passed over.
 pub fn revocations(facts: Facts, revoked: &[Access]) -> Defaults {
     let account = facts.account;
     let mut grants = BTreeSet::new();
     let mut logins = BTreeSet::new();
+    let mut cautions = Vec::new();
     let mut by_key: BTreeMap<&KeyId, Vec<&Access>> = BTreeMap::new();
     for access in revoked.iter().filter(|access| access.is_held(account)) {
         match (&access.who, &access.through) {
@@ -23,6 +25,12 @@ pub fn revocations(facts: Facts, revoked: &[Access]) -> Defaults {
             (Object::User(id), Through::Itself) => {
                 logins.insert(id);
             }
+            _ if access.is_wider_than_its_place() => cautions.push(format!(
+                "{} holds {} on the whole account, which a row about {} cannot take away.",
+                account.name_of(&access.who),
+                access.role,
+                access.place_name(account)
+            )),
             (Object::User(id), Through::Team(team)) => {
                 grants.insert(grant_to_remove(account, revoked, id, team, &access.scope));
             }
@@ -38,6 +46,10 @@ pub fn revocations(facts: Facts, revoked: &[Access]) -> Defaults {
             ..Staged::new(operation, facts).because(WHY)
         });
     };
+    for ((holder, scope), role) in kept_from_teams(account, revoked, &grants, &mut cautions) {
+        let keeping = Operation::set_role(account, holder.clone(), scope.clone(), Some(role));
+        stage(keeping, Cause::Ruling(holder, scope));
+    }
     for (holder, scope) in grants {
         stage(
             Operation::set_role(account, holder.clone(), scope.clone(), None),
@@ -59,7 +71,6 @@ pub fn revocations(facts: Facts, revoked: &[Access]) -> Defaults {
             );
         }
     }
-    let cautions = also_lost(facts, revoked, &draft);
     Defaults { draft, cautions }
 }
 
@@ -97,6 +108,7 @@ fn narrowing(key: &Key, revoked: &[&Access]) -> Operation {
         return keys::quarantine(key);
     }
     let mut rules = Vec::new();
+    let mut exceptions = Vec::new();
     for rule in key.rules() {
         let mut kept = rule.clone();
         let mut barred = Rule::new(&rule.resource, Permit::None);
@@ -105,7 +117,7 @@ fn narrowing(key: &Key, revoked: &[&Access]) -> Operation {
             .iter()
             .filter(|access| access.role.as_str() == rule.to_string())
         {
-            let id = match &access.scope {
+            let id = match &access.place {
                 Scope::Destination(id) => id.as_str(),
                 Scope::Connection(id) => id.as_str(),
                 Scope::Account | Scope::Team(_) => {
@@ -113,6 +125,10 @@ fn narrowing(key: &Key, revoked: &[&Access]) -> Operation {
                     continue;
                 }
             };
+            if rule.is_general() && access.is_wider_than_its_place() {
+                exceptions.push(rule.barring(&id.into()));
+                continue;
+            }
             barred.ids.extend(kept.ids.take(id));
             barred
                 .destinations
@@ -127,60 +143,61 @@ fn narrowing(key: &Key, revoked: &[&Access]) -> Operation {
             rules.push(kept);
         }
     }
+    rules.extend(exceptions);
     Operation::set_key_rules(key, rules)
 }
 
-/// For each person or key, the ways in that go although nobody revoked them.
-fn also_lost(facts: Facts, revoked: &[Access], draft: &Draft) -> Vec<String> {
-    let account = facts.account;
+/// Whoever leaves a team for one place keeps its roles in the others, directly. Gives those roles.
+fn kept_from_teams(
+    account: &Account,
+    revoked: &[Access],
+    removed: &BTreeSet<Seat>,
+    cautions: &mut Vec<String>,
+) -> BTreeMap<Seat, Role> {
     let mut after = account.clone();
-    for staged in &draft.operations {
-        if let Operation::SetRole { holder, scope, .. } = &staged.operation
-            && let Some(grants) = after.grants_mut(holder)
-        {
-            grants.remove(scope);
-        }
-        if let Operation::SetKeyRules { key, to, .. } = &staged.operation
-            && let Some(key) = after.keys.get_mut(key)
-        {
-            key.rules = Some(to.clone());
-        }
+    for (holder, scope) in removed {
+        after.set_role(holder, scope, None);
     }
-    let is_revoked: HashSet<_> = revoked.iter().collect();
-    // To revoke an account role, or a key as a whole, plainly reaches every destination.
-    let in_one_place = revoked.iter().filter(|access| {
-        access.place != Scope::Account || matches!(access.through, Through::Team(_))
-    });
-    let subjects: BTreeSet<_> = in_one_place.map(|access| &access.who).collect();
-
-    let mut cautions = Vec::new();
-    for who in subjects {
-        let all = match who {
-            Object::User(id) => account
-                .users
-                .get(id)
-                .map(|user| Access::all_of_user(facts, user)),
-            Object::Key(id) => account
-                .keys
-                .get(id)
-                .map(|key| Access::all_of_key(account, key)),
-            _ => None,
+    let mut kept = BTreeMap::new();
+    for (holder, membership) in removed {
+        let Scope::Team(team) = membership else {
+            continue;
         };
-        let mut lost: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-        for access in all.iter().flatten() {
-            if !is_revoked.contains(access) && !access.is_held(&after) {
-                lost.entry(access.through_in_words(account))
-                    .or_default()
-                    .insert(access.place_name(account));
+        let who = account.holder_name(holder);
+        let team_name = account.scope_name(membership);
+        let of_team = after.grants(&Holder::Team(team.clone())).cloned();
+        for (scope, role) in of_team.into_iter().flatten() {
+            let is_revoked = revoked.iter().any(|access| {
+                access.holder().as_ref() == Some(holder)
+                    && access.place == scope
+                    && access.through == Through::Team(team.clone())
+            });
+            let gives_it =
+                |path: Path| path.scope == scope && account.roles.includes(&path.role, &role);
+            let has_it_anyway = after
+                .grants(holder)
+                .is_some_and(|grants| after.paths(grants).any(gives_it));
+            if is_revoked || has_it_anyway {
+                continue;
             }
-        }
-        for (through, places) in lost {
+            let grant = account.describe_grant(&scope, &role);
+            let seat = (holder.clone(), scope.clone());
+            if removed.contains(&seat)
+                || !account
+                    .roles
+                    .covers(Some(&role), after.role_of(holder, &scope))
+            {
+                cautions.push(format!(
+                    "{who} also loses {grant} with {team_name}, which nobody revoked."
+                ));
+                continue;
+            }
             cautions.push(format!(
-                "{} also loses the way into {} ({through}), which nobody revoked.",
-                account.name_of(who),
-                text::list(places)
+                "{who} leaves {team_name}, and keeps {grant} as a direct role."
             ));
+            after.set_role(holder, &scope, Some(role.clone()));
+            kept.insert(seat, role);
         }
     }
-    cautions
+    kept
 }

@@ -154,17 +154,14 @@ impl Warehouse {
             columns: vec![name_sql, table.text(&CONNECTION_ID_COLUMNS), payload_sql],
             condition: Some(is_change),
         };
-        let rows = self.read_period(&query, timeline, filter).await?;
-        for [time, name, connection, payload] in rows {
+        let to_event = |[time, name, connection, payload]: [String; 4]| {
             let bare = Event {
                 connection: non_empty(&connection),
                 ..Event::new(self.parse_time(&time)?, &name, Origin::Log)
             };
-            if let Some(event) = bare.with_payload(&payload) {
-                timeline.add(event, filter);
-            }
-        }
-        Ok(())
+            Ok(bare.with_payload(&payload))
+        };
+        self.read_period(&query, to_event, timeline, filter).await
     }
 
     async fn read_audit(
@@ -180,26 +177,25 @@ impl Warehouse {
             columns: AUDIT_COLUMNS.map(|name| table.text(&[name])).into(),
             condition: None,
         };
-        let rows: Vec<[String; 1 + AUDIT_COLUMNS.len()]> =
-            self.read_period(&query, timeline, filter).await?;
-        for [time, cells @ ..] in rows {
+        let to_event = |[time, cells @ ..]: [String; 1 + AUDIT_COLUMNS.len()]| {
             let row = audit_row(
                 self.parse_time(&time)?,
                 cells.each_ref().map(String::as_str),
             );
-            timeline.add(row.to_event(), filter);
-        }
-        Ok(())
+            Ok(Some(row.to_event()))
+        };
+        self.read_period(&query, to_event, timeline, filter).await
     }
 
-    /// The newest rows of the period, each with its time first. Notes how much of the period the
-    /// table covers.
+    /// Adds the newest events that match. `to_event` gets each row with its time first. Notes how
+    /// much of the period the table covers.
     async fn read_period<const N: usize>(
         &self,
         query: &EventQuery<'_>,
+        to_event: impl Fn([String; N]) -> Result<Option<Event>>,
         timeline: &mut Timeline,
         filter: &Filter,
-    ) -> Result<Vec<[String; N]>> {
+    ) -> Result<()> {
         let EventQuery {
             table,
             origin,
@@ -221,19 +217,31 @@ impl Warehouse {
         if let Some(condition) = &query.condition {
             from += &format!(" AND ({condition})");
         }
-        let sql = format!(
-            "SELECT {} AS happened, {} {from} ORDER BY {time} DESC LIMIT {MOST_EVENTS}",
+        let selection = format!(
+            "SELECT {} AS happened, {} {from}",
             table.dialect.as_text(time),
             query.columns.join(", ")
         );
-        let rows = self.select(&sql).await?;
-        if rows.len() >= MOST_EVENTS {
-            timeline.warnings.push(format!(
-                "only the newest {} of {origin} were read; narrow the period",
-                text::count(MOST_EVENTS, "row")
-            ));
+        // Rows of one instant need an order too, or a page could repeat one and skip another.
+        let order = format!("ORDER BY {time} DESC, {}", (2..=N).join(", "));
+        for offset in (0..).step_by(MOST_EVENTS) {
+            let sql = format!("{selection} {order} LIMIT {MOST_EVENTS} OFFSET {offset}");
+            let rows = self.select(&sql).await?;
+            let is_last_page = rows.len() < MOST_EVENTS;
+            for row in rows {
+                if let Some(event) = to_event(row)? {
+                    timeline.add(event, filter);
+                }
+            }
+            if is_last_page {
+                break;
+            }
+            if *filter == filter.period() || timeline.is_cut() {
+                timeline.note_cut();
+                break;
+            }
         }
-        Ok(rows)
+        Ok(())
     }
 
     fn parse_time(&self, cell: &str) -> Result<Timestamp> {

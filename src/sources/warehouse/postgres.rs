@@ -5,20 +5,13 @@ use std::time::Duration;
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
 use tokio_postgres::config::SslMode;
-use tokio_postgres::error::SqlState;
-use tokio_postgres::tls::MakeTlsConnect;
-use tokio_postgres::{
-    Client, Config, NoTls, SimpleColumn, SimpleQueryMessage, SimpleQueryRow, Socket,
-};
+use tokio_postgres::{Client, Config, SimpleColumn, SimpleQueryMessage, SimpleQueryRow};
 
 use super::query::{Column, QUERY_TIMEOUT, QueryError, ResultSet};
 use super::{required, tls};
 use crate::error::{Error, Result, root_cause};
 use crate::http;
 use crate::store::{Dialect, Location};
-
-/// What `pg_hba.conf` answers to a login in plain text that it has no line for.
-const TLS_IS_REQUIRED: SqlState = SqlState::INVALID_AUTHORIZATION_SPECIFICATION;
 
 pub struct Postgres {
     client: Client,
@@ -80,30 +73,9 @@ fn query_error(error: tokio_postgres::Error) -> QueryError {
 async fn log_in(location: &Location, password: &SecretString) -> Result<Client> {
     let address = parse_host(required(&location.host, "--host")?)
         .ok_or_else(|| Error::input("the database's --host is HOST or HOST:PORT"))?;
-    let mut config = config(location, &address, password)?;
-    let tls = tls::connector(&address, location.ca.as_deref());
-    let refusal = match tls {
-        Ok(tls) => match connect(&config, tls).await {
-            Err(error) if tls::is_distrusted(&error) => login_error(error),
-            other => return other.map_err(login_error),
-        },
-        Err(error) => error,
-    };
-    if config.get_ssl_mode() != SslMode::Prefer {
-        return Err(refusal);
-    }
-    // On this machine a server may have a certificate that nobody trusts, and need none.
-    match connect(config.ssl_mode(SslMode::Disable), NoTls).await {
-        Err(error) if error.code() == Some(&TLS_IS_REQUIRED) => Err(refusal),
-        other => other.map_err(login_error),
-    }
-}
-
-async fn connect<T>(config: &Config, tls: T) -> Result<Client, tokio_postgres::Error>
-where
-    T: MakeTlsConnect<Socket, Stream: Send + 'static>,
-{
-    let (client, connection) = config.connect(tls).await?;
+    let config = config(location, &address, password)?;
+    let tls = tls::connector(&address, location.ca.as_deref())?;
+    let (client, connection) = config.connect(tls).await.map_err(login_error)?;
     tokio::spawn(connection);
     Ok(client)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use reqwest::Url;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme};
@@ -30,15 +31,17 @@ pub fn connector(address: &Url, ca: Option<&Path>) -> Result<MakeRustlsConnect> 
     let builder = ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()
         .map_err(unusable)?;
-    let verifier = match ca {
-        Some(path) => Verifier::new_with_extra_roots(authorities(path)?, provider),
-        None => Verifier::new(provider),
+    let signatures = provider.signature_verification_algorithms;
+    let with_roots = |path| {
+        Verifier::new_with_extra_roots(authorities(path)?, provider.clone()).map_err(unusable)
     };
-    let verifier = verifier.map_err(unusable)?;
-    let verifier: Arc<dyn ServerCertVerifier> = if http::is_loopback(address) {
-        Arc::new(ThroughTunnel(verifier))
-    } else {
-        Arc::new(verifier)
+    let verifier: Arc<dyn ServerCertVerifier> = match (ca, http::is_loopback(address)) {
+        (ca, true) => Arc::new(OnLoopback {
+            chain: ca.map(with_roots).transpose()?,
+            signatures,
+        }),
+        (Some(path), false) => Arc::new(with_roots(path)?),
+        (None, false) => Arc::new(Verifier::new(provider.clone()).map_err(unusable)?),
     };
     Ok(MakeRustlsConnect::new(
         builder
@@ -57,12 +60,16 @@ pub fn is_distrusted(error: &tokio_postgres::Error) -> bool {
     matches!(refusal, Some(rustls::Error::InvalidCertificate(_)))
 }
 
-/// The server behind a tunnel has a certificate for its own name, and not for this machine's.
-/// Everything else about it is checked.
+/// A server on this machine often has a certificate that it signed itself, and its TLS is still
+/// better than plain text. One behind a tunnel has a certificate for its own name. So the name is
+/// never checked, and the chain only if authorities were given.
 #[derive(Debug)]
-struct ThroughTunnel(Verifier);
+struct OnLoopback {
+    chain: Option<Verifier>,
+    signatures: WebPkiSupportedAlgorithms,
+}
 
-impl ServerCertVerifier for ThroughTunnel {
+impl ServerCertVerifier for OnLoopback {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer,
@@ -71,10 +78,10 @@ impl ServerCertVerifier for ThroughTunnel {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        match self
-            .0
-            .verify_server_cert(certificate, chain, name, ocsp, now)
-        {
+        let Some(verifier) = &self.chain else {
+            return Ok(ServerCertVerified::assertion());
+        };
+        match verifier.verify_server_cert(certificate, chain, name, ocsp, now) {
             Err(rustls::Error::InvalidCertificate(
                 CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. },
             )) => Ok(ServerCertVerified::assertion()),
@@ -88,8 +95,7 @@ impl ServerCertVerifier for ThroughTunnel {
         certificate: &CertificateDer,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.0
-            .verify_tls12_signature(message, certificate, signature)
+        rustls::crypto::verify_tls12_signature(message, certificate, signature, &self.signatures)
     }
 
     fn verify_tls13_signature(
@@ -98,11 +104,10 @@ impl ServerCertVerifier for ThroughTunnel {
         certificate: &CertificateDer,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.0
-            .verify_tls13_signature(message, certificate, signature)
+        rustls::crypto::verify_tls13_signature(message, certificate, signature, &self.signatures)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.0.supported_verify_schemes()
+        self.signatures.supported_schemes()
     }
 }

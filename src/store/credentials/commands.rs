@@ -49,6 +49,13 @@ pub fn command(line: &str) -> Result<Command> {
     Ok(command)
 }
 
+pub fn ensure_found(line: &str) -> Result<()> {
+    let found = which::which(command(line)?.get_program());
+    found
+        .map(drop)
+        .map_err(|_| Error::input(format!("cannot run `{line}`: there is no such program")))
+}
+
 /// What a command prints. It keeps the terminal, since a password manager may have to ask for
 /// something.
 pub fn fetch(line: &str) -> Result<SecretString> {

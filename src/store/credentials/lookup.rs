@@ -21,14 +21,7 @@ const VARIABLE_NAMES: [(&str, &str); 2] = [
 ];
 
 impl Credentials {
-    /// The environment, else the profile's command, else the keyring, with words for which it was.
-    pub fn find(name: &str, profile: &Profile) -> Result<Option<(Self, String)>> {
-        if let Some(from_env) = Self::from_env()? {
-            return Ok(Some(from_env));
-        }
-        Self::of_profile(name, profile)
-    }
-
+    /// The profile's command, else the keyring, with words for which it was.
     pub fn of_profile(name: &str, profile: &Profile) -> Result<Option<(Self, String)>> {
         if let Some(command) = &profile.command {
             let credentials = Self::from_command(command)?;

@@ -5,7 +5,7 @@ mod lookup;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-pub use commands::{command, fetch_quietly, pipe};
+pub use commands::{command, ensure_found, fetch_quietly, pipe};
 pub use lookup::{OTHER_SOURCES, variable};
 use secrecy::{ExposeSecret, SecretString};
 use sha2::{Digest, Sha256};

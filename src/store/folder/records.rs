@@ -20,10 +20,12 @@ pub enum RecordKind {
     Reviews,
     /// For people to read: offboardings, finished reviews, and the pass's reports.
     Documents,
+    /// What an administrator saw, for a system key to be compared with.
+    Readings,
 }
 
 impl RecordKind {
-    pub const ALL: [Self; 3] = [Self::Runs, Self::Reviews, Self::Documents];
+    pub const ALL: [Self; 4] = [Self::Runs, Self::Reviews, Self::Documents, Self::Readings];
 }
 
 impl AccountFolder {

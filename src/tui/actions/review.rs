@@ -7,7 +7,9 @@ use super::fields::optional;
 use super::questions::successor_picker;
 use crate::app::{Approval, Decisions, IfQuotaShort, OperationState, outcome};
 use crate::error::Result;
+use crate::facts::TEAMS_QUESTION;
 use crate::plan::{Draft, Hold, OperationId};
+use crate::policy::Edit;
 use crate::text;
 use crate::tui::binding::Blocked;
 use crate::tui::content::{Sheet, Target, Tone, toned};
@@ -73,6 +75,11 @@ pub fn arrived(
         _ => None,
     };
     let draft = draft.map(|draft| without_dead_ends(state, draft, &decisions));
+    let review = decisions.review();
+    if !review.plan.leavers.is_empty() && review.loaded.facts().needs_word_on_teams() {
+        let dialog = Dialog::new("Does your plan have teams?", TEAMS_QUESTION);
+        state.open(dialog.button("n", "it has none", Choice::Decide(vec![Edit::no_teams()])));
+    }
     state.views.review = Some(Reviewing::new(decisions, draft));
     // They were typed at another page.
     state.typeahead.0.clear();

@@ -188,8 +188,10 @@ fn list_differences(sheet: &mut Sheet, comparison: &Comparison) {
     }
     sheet.section("Have left", people(Standing::Left));
     sheet.section("Cannot be told", people(Standing::Unknown));
-    sheet.section("Not in the roster", people(Standing::NotInRoster));
-    sheet.section("Groups and teams", groups);
+    if comparison.doubt.is_none() {
+        sheet.section("Not in the roster", people(Standing::NotInRoster));
+        sheet.section("Groups and teams", groups);
+    }
 }
 
 pub fn present(state: &mut State) {
@@ -206,9 +208,7 @@ pub fn present(state: &mut State) {
     {
         dialog.sheet.push(toned(warning, Tone::Warn));
     }
-    if comparison.doubt.is_none() {
-        list_differences(&mut dialog.sheet, &comparison);
-    }
+    list_differences(&mut dialog.sheet, &comparison);
     if let Some(reading) = &roster.file {
         describe_reading(&mut dialog.sheet, reading);
         dialog = dialog.button("c", "map columns", Choice::MapRoster);

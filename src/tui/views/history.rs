@@ -90,10 +90,14 @@ fn fill_run(sheet: &mut Sheet, run: &Run) {
         ("undone by", run.undone_by.map(|undo| format!("run {undo}"))),
     ]);
     sheet.bullets("Differences from the review", &run.differences);
-    sheet.section(
-        "Offboarded",
-        run.leavers().map(|leaver| leaver_line(run, leaver)),
-    );
+    let is_verified = |leaver: &&Leaver| run.verified.contains_key(&leaver.user.id);
+    let (gone, here): (Vec<_>, Vec<_>) = run.leavers().partition(is_verified);
+    for (heading, leavers) in [("Not offboarded yet", here), ("Offboarded", gone)] {
+        sheet.section(
+            heading,
+            leavers.into_iter().map(|leaver| leaver_line(run, leaver)),
+        );
+    }
     sheet.section(
         "Operations",
         run.plan
@@ -124,7 +128,7 @@ fn leaver_line(run: &Run, leaver: &Leaver) -> Line {
                 Tone::Good,
             )],
         ),
-        None => Line::new(name, [toned("still has access", Tone::Bad)])
+        None => Line::new(name, [toned("may still have access", Tone::Bad)])
             .about(Object::User(leaver.user.id.clone())),
     }
 }

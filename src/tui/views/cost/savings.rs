@@ -74,4 +74,9 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, row: &Target) {
         sheet.lines.push(option(smaller, "Or only"));
         sheet.push(dim(format!("{}.", text::capitalised(&smaller.why()))));
     }
+    let savings = scene.analysis().costs().savings.iter();
+    sheet.bullets(
+        "To ask, apart from the savings",
+        savings.flat_map(|savings| &savings.questions),
+    );
 }

@@ -30,9 +30,13 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, reviewing: &Reviewing, report: &Rep
         "Hand this to the identity provider's administrator",
         request,
     );
+    let departures = report.departures.iter();
+    let (gone, here): (Vec<_>, Vec<_>) =
+        departures.partition(|departure| departure.remaining.is_nothing());
+    sheet.section("Not offboarded yet", here.into_iter().map(departure_line));
     sheet.section(
         "Offboarded, with a record each",
-        report.departures.iter().map(departure_line),
+        gone.into_iter().map(departure_line),
     );
     if reviewing.is_of_pass()
         && scene.workspace.progress().position.is_some()
@@ -99,7 +103,7 @@ fn trouble(review: &Review, report: &Report) -> Vec<Line> {
 }
 
 fn departure_line(departure: &Departure) -> Line {
-    let tone = if departure.remaining.is_empty() {
+    let tone = if departure.remaining.is_nothing() {
         Tone::Good
     } else {
         Tone::Bad
