@@ -28,9 +28,6 @@ mod plan;
 mod store;
 
 mod fivetran;
-mod sources;
-
-mod export;
 
 mod app;
 
@@ -38,7 +35,17 @@ mod tui;
 
 mod sandbox;
 
+mod access_review;
 mod cli;
+mod document;
+mod evidence;
+mod files;
+mod folder;
+mod hardening;
+mod home;
+mod lakes;
+mod table;
+mod warehouse;
 
 pub use cli::run;
 

@@ -6,6 +6,7 @@ mod filter;
 mod merge;
 mod names;
 mod payload;
+pub mod read;
 mod timeline;
 
 pub use audit::{AuditRow, Resource};

@@ -8,11 +8,12 @@ use super::data::find_secret;
 use crate::account::Account;
 use crate::error::{Error, Result};
 use crate::plan::TaskKind;
-use crate::roster::{Entry as Person, Roster, Status};
+use crate::roster::read::directory::settings::Directory;
+use crate::roster::{Entry as Person, Roster, Status, read};
 use crate::store::journal::Entry;
 use crate::store::keyring::Slot;
-use crate::store::{Directory, Profiles, Run};
-use crate::{sources, text};
+use crate::store::{Profiles, Run};
+use crate::text;
 
 pub const DIRECTORY_VARIABLE: &str = "FIVEKEEP_DIRECTORY_SECRET";
 
@@ -81,7 +82,7 @@ impl Session {
             .values()
             .map(|team| team.name.clone())
             .collect();
-        let roster = sources::read_directory(settings, &secret, &teams).await?;
+        let roster = read::read_directory(settings, &secret, &teams).await?;
         // Another fivekeep may hold the journal. Its tasks can wait for the next read.
         self.settle_unassignments(account, &roster).ok();
         Ok(roster)
@@ -127,7 +128,7 @@ impl Session {
         settings: Directory,
         secret: &SecretString,
     ) -> Result<Roster> {
-        let roster = sources::read_directory(&settings, secret, &[]).await?;
+        let roster = read::read_directory(&settings, secret, &[]).await?;
         if settings.keyring {
             Slot::directory(&self.name).write(secret)?;
         } else {

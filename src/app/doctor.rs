@@ -6,8 +6,9 @@ use strum::IntoEnumIterator;
 use super::{Loaded, Session};
 use crate::account::{Account, Caller, Source};
 use crate::error::Result;
-use crate::store::{Location, Profiles, journal};
+use crate::store::{Profiles, journal};
 use crate::text;
+use crate::warehouse::Location;
 
 /// One line of `fivekeep doctor`.
 #[derive(Clone, Debug, Serialize)]

@@ -8,7 +8,7 @@ use crate::account::{
 };
 use crate::error::{Error, Result};
 use crate::facts::Facts;
-use crate::plan::pass::Defaults;
+use crate::hardening::Defaults;
 use crate::plan::{Draft, Lifetime, Operation, PlanBuilder, Staged};
 use crate::policy::TemporaryGrant;
 use crate::text;

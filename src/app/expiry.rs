@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::Session;
 use crate::account::Need;
 use crate::error::{Error, Result};
-use crate::store::AccountFolder;
+use crate::folder::AccountFolder;
 use crate::text;
 
 impl Session {

@@ -7,20 +7,21 @@ use std::sync::Arc;
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::lakes::{is_still_leaving, still_exposed};
+use super::documents::texts;
+use super::exposures::{is_still_leaving, still_exposed};
 use super::{Loaded, Session, verify};
 use crate::account::{Account, Need, Object};
 use crate::error::{Error, Result};
-use crate::export::documents;
 use crate::facts::Facts;
 use crate::fivetran::{
     Part, {self},
 };
+use crate::folder::RecordKind;
 use crate::plan::{Exposure, Proof, Protections, Remaining, Task, remaining_access};
 use crate::policy::Day;
 use crate::store::journal::{Entry, History, Journal};
-use crate::store::{Observed, RecordKind, Run, files};
-use crate::text;
+use crate::store::{Observed, Run};
+use crate::{files, text};
 
 #[derive(Clone, Debug)]
 pub struct OpenTask {
@@ -181,7 +182,7 @@ impl Session {
             let remaining = remaining_access(loaded.facts(), leaver, &protections);
             let count = follow_up.departures.len() + 1;
             let name = format!("offboarding-{count}-{}.md", in_file_name(&email));
-            let document = documents::offboarding(run, leaver, &remaining, Timestamp::now())?;
+            let document = texts::offboarding(run, leaver, &remaining, Timestamp::now())?;
             // This machine's copy is always the latest. The folder gains one whenever there is
             // news.
             let record = folder.join(format!("run-{number}-{name}"));
@@ -200,7 +201,7 @@ impl Session {
             });
         }
         if protections.scim
-            && let Some(request) = documents::idp_request(run)?
+            && let Some(request) = texts::idp_request(run)?
         {
             let path = folder.join(format!("run-{number}-identity-provider.md"));
             files::write(&path, request)?;

@@ -6,17 +6,19 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{AccessOrWhyNot, Freshness, Session, lake_losses, read_access_file};
+use super::exposures::lake_losses;
+use super::{AccessOrWhyNot, Freshness, Session, read_access_file};
 use crate::access_file::AccessFile;
+use crate::access_review::AccessReview;
 use crate::account::{Account, Caller, Installations};
 use crate::cost::Usage;
 use crate::error::Result;
 use crate::facts::{Census, Facts, Inputs};
-use crate::plan::recertify::AccessReview;
+use crate::folder::AccountFolder;
 use crate::policy::Policy;
 use crate::roster::Roster;
+use crate::store::census;
 use crate::store::journal::History;
-use crate::store::{AccountFolder, census};
 use crate::text;
 
 /// All that the account's folder and this machine hold about an account.

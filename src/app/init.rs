@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use super::{Loaded, Session};
 use crate::account::Account;
 use crate::error::{Error, Result};
+use crate::files;
+use crate::files::generated::Generated;
+use crate::folder::{AccountFolder, MovedIn, RecordKind, repository_root};
 use crate::plan::{Document, PolicyEdit};
 use crate::policy::Day;
-use crate::store::generated::Generated;
-use crate::store::{AccountFolder, MovedIn, Profiles, RecordKind, files, repository_root};
+use crate::store::Profiles;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Workflows {

@@ -6,7 +6,7 @@ use crate::account::{Grants, Roles, Scope, TEAM_MANAGER, Tier, Typed, User, User
 use crate::checks::Check;
 use crate::error::{Error, Result};
 use crate::facts::Facts;
-use crate::plan::pass::Defaults;
+use crate::hardening::Defaults;
 use crate::plan::{Compiled, Draft, Operation, Placement, Staged};
 use crate::policy::{Day, Environment, PersonNote, is_bare_address};
 use crate::text;

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Session;
 use crate::account::{Account, Need, Source};
+use crate::files;
 use crate::fivetran::Client;
-use crate::store::{cache, files};
+use crate::store::cache;
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// Without one of these, lists would look as if they had been read, and were empty.

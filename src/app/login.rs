@@ -3,12 +3,13 @@
 use super::Session;
 use crate::account::Account;
 use crate::error::Result;
+use crate::files;
 use crate::fivetran::{
     DEFAULT_URL, {self},
 };
+use crate::store::Profiles;
 use crate::store::credentials::Credentials;
 use crate::store::keyring::Slot;
-use crate::store::{Profiles, files};
 
 /// How a profile keeps its credentials.
 pub enum Keep {

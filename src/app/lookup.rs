@@ -107,7 +107,7 @@ pub fn flag(facts: Facts, finding: &Finding) -> Option<String> {
 }
 
 /// How many people and keys that are a risk reach each destination.
-pub(super) fn count_risks(
+pub fn count_risks(
     facts: Facts,
     findings: &HashMap<Object, Vec<Finding>>,
 ) -> HashMap<DestinationId, usize> {

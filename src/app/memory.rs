@@ -7,12 +7,13 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::Session;
+use crate::access_review::storage;
+use crate::access_review::storage::Reviews;
 use crate::account::{Account, AccountId};
 use crate::error::Result;
+use crate::folder::{AccountFolder, Found, RECORDS, RecordKind, Search};
 use crate::policy::{Edit, Policy};
 use crate::store::journal::{self, History, Journal};
-use crate::store::reviews::{self, Reviews};
-use crate::store::{AccountFolder, Found, RECORDS, RecordKind, Search};
 use crate::text;
 
 /// What a history was read from. The journal only grows, and no record is ever edited.
@@ -89,18 +90,14 @@ impl Session {
     }
 
     /// Call `Journal::write_records` once the last entry is in.
-    pub(super) fn open_journal(&self, account: &Account) -> Result<Journal> {
+    pub fn open_journal(&self, account: &Account) -> Result<Journal> {
         let history = || Ok(History::clone(&*self.history(&account.id)?));
         Journal::open(&self.home, &account.id, account.caller_name(), history)
     }
 
-    pub(super) fn reviews_in<'a>(
-        &self,
-        folder: &'a AccountFolder,
-        account: &AccountId,
-    ) -> Reviews<'a> {
+    pub fn reviews_in<'a>(&self, folder: &'a AccountFolder, account: &AccountId) -> Reviews<'a> {
         Reviews {
-            local: reviews::local_folder(&self.home, account),
+            local: storage::local_folder(&self.home, account),
             folder,
         }
     }

@@ -1,27 +1,23 @@
 //! The workflows that the console and the commands share: load, plan, review, apply, verify, undo.
 
 mod access;
-mod access_review;
-mod analysis;
 mod apply;
 mod costs;
 mod data;
 mod directory;
 mod doctor;
-mod documents;
+pub mod documents;
 mod everyday;
-mod evidence;
 mod expiry;
+mod exposures;
 mod follow_up;
 mod gather;
 mod init;
 mod joining;
 mod kept_read;
-mod lakes;
 mod login;
 mod lookup;
 mod memory;
-mod outlook;
 mod planning;
 mod reading;
 mod requests;
@@ -32,9 +28,9 @@ mod status;
 mod undo;
 mod verify;
 
-pub use access::{AccessOrWhyNot, AccessRequest, Removals, follow_access_file, read_access_file};
-pub use access_review::{Handout, hand_out, last_closed};
-pub use analysis::{Analysis, Outdated, Staging};
+pub use access::{
+    AccessOrWhyNot, AccessRequest, Comment, Removals, follow_access_file, read_access_file,
+};
 pub use apply::{IfQuotaShort, NewSecret, Report, Shortfall, Update};
 pub use costs::Costs;
 pub use data::{Freshness, LatestChange, NO_SOURCE, SECRET_VARIABLE, run_blocking};
@@ -44,15 +40,14 @@ pub use documents::tallies;
 pub use everyday::{
     Everyday, NO_EXPIRY, ending, endings_due, fitting_teams, grant, remaining_paths, team_creation,
 };
+pub use exposures::{RotationTask, lake_losses, rotation_tasks, still_exposed};
 pub use follow_up::{Departure, OpenTask, open_tasks};
 pub use gather::{Loaded, Memory};
 pub use init::Workflows;
 pub use joining::{PlacementWish, onboarding, relocation};
-pub use lakes::{DEMO_PAIR, LakeVerdict, catalog_of, lake_losses};
 pub use login::Keep;
-pub use lookup::{Lookup, risks};
-pub use outlook::{Fate, Outlook, Remainder};
-pub use planning::Unfinished;
+pub use lookup::{Lookup, count_risks, risks};
+pub use planning::{Unfinished, ensure_complete};
 pub use requests::{
     KeyAction, Permissions, Request, SecretTerms, ensure_revocable, hand_overs, offboardings,
     webhook_deletions,

@@ -194,7 +194,7 @@ fn knowingly(draft: &Draft, facts: Facts, title: &str) -> Compiled {
     compiled
 }
 
-pub(super) fn ensure_complete(account: &Account) -> Result<()> {
+pub fn ensure_complete(account: &Account) -> Result<()> {
     let Some(why) = account.why_partial() else {
         return Ok(());
     };

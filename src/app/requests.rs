@@ -6,25 +6,21 @@ use itertools::Itertools;
 
 use super::everyday::Everyday;
 use super::joining::{PlacementWish, find_successor, onboarding, relocation};
+use crate::access_review::Access;
 use crate::account::{Account, Key, Need, Rule, Source, Typed, UserId};
 use crate::checks::Step;
 use crate::error::{Error, Result};
 use crate::facts::Facts;
+use crate::hardening::Defaults;
 use crate::plan::keys::{
     Preset, {self},
-};
-use crate::plan::pass::{
-    Defaults, {self},
-};
-use crate::plan::recertify::{
-    Access, {self},
 };
 use crate::plan::{
     AdminMinimum, Draft, Expiry, Guards, NewKey, Operation, Protections, Removal, Sink, Staged,
 };
 use crate::store::Run;
 use crate::store::journal::History;
-use crate::text;
+use crate::{access_review, hardening, text};
 
 /// What a command asks for.
 #[derive(Clone, Debug)]
@@ -161,7 +157,7 @@ impl Request {
 
     pub(super) fn resolve(&self, facts: Facts) -> Result<Defaults> {
         let operations = match self {
-            Self::Harden(steps) => return Ok(pass::defaults(facts, steps)),
+            Self::Harden(steps) => return Ok(hardening::defaults(facts, steps)),
             Self::Onboard { email, name, wish } => return onboarding(facts, email, name, wish),
             Self::Move {
                 user,
@@ -169,7 +165,7 @@ impl Request {
                 hand_over,
             } => return relocation(facts, user, wish, hand_over.as_deref()),
             Self::Everyday(everyday) => return everyday.resolve(facts),
-            Self::Revocations(revoked) => return Ok(recertify::revocations(facts, revoked)),
+            Self::Revocations(revoked) => return Ok(access_review::revocations(facts, revoked)),
             Self::Offboard {
                 users,
                 removal,
@@ -275,7 +271,7 @@ pub fn ensure_revocable(facts: Facts, access: &Access) -> Result<()> {
         Protections::of(facts.policy),
         AdminMinimum::Waived,
     );
-    let draft = recertify::revocations(facts, std::slice::from_ref(access)).draft;
+    let draft = access_review::revocations(facts, std::slice::from_ref(access)).draft;
     for planned in draft.compile(facts, "").plan.changes {
         if let Some(hold) = guards.refuse(&planned.change, facts.account, facts.now) {
             return Err(Error::input(format!("That would be {hold}.")));

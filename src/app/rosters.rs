@@ -6,11 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Session;
 use crate::error::Result;
-use crate::roster::{FileReading, KnownLayout, Layout, Roster};
-use crate::sources::{
-    DayOrder, {self},
-};
-use crate::store::files;
+use crate::files;
+use crate::roster::{FileReading, KnownLayout, Layout, Roster, read};
+use crate::table::values::DayOrder;
 
 const VERSION: u32 = 1;
 
@@ -31,7 +29,7 @@ impl Session {
         said: &Layout,
         dates: Option<DayOrder>,
     ) -> Result<Roster> {
-        sources::read_roster(path, said, &self.stored_layouts()?.layouts, dates)
+        read::read_roster(path, said, &self.stored_layouts()?.layouts, dates)
     }
 
     pub fn remember_layout(&self, reading: &FileReading) -> Result<()> {

@@ -10,9 +10,12 @@ use crate::error::{Error, Result};
 use crate::fivetran::{
     Client, DEFAULT_URL, Failure, Mode, Part, {self},
 };
-use crate::sources::DayOrder;
+use crate::folder::Written;
+use crate::home::Home;
+use crate::roster::read::directory::settings::Directory;
 use crate::store::credentials::Credentials;
-use crate::store::{Directory, Home, Profile, Profiles, Written, cache};
+use crate::store::{Profile, Profiles, cache};
+use crate::table::values::DayOrder;
 use crate::text;
 
 #[derive(Clone, Debug, Default)]

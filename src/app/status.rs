@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::{OpenTask, open_tasks};
+use crate::access_review::{AccessReview, Phase};
 use crate::account::{Account, Source};
 use crate::checks::ACCESS_REVIEW;
 use crate::cost::{Cents, Statement};
 use crate::facts::Facts;
-use crate::plan::recertify::{AccessReview, Phase};
 use crate::store::journal::History;
 use crate::text;
 

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use super::connect::Context;
 use super::output::Answer;
 use super::{plan, terminal};
-use crate::app::{AccessRequest, Decisions, Removals};
+use crate::app::{AccessRequest, Comment, Decisions, Removals};
 use crate::error::{Exit, Result};
-use crate::export::pull_request::Comment;
-use crate::store::files;
+use crate::files;
 
 #[derive(clap::Args)]
 pub struct ExportArgs {

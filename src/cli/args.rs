@@ -8,11 +8,11 @@ use clap::{Args, Parser, Subcommand};
 
 use super::output::Format;
 use super::{
-    access_file, activity, apply, check, cost, directory, doctor, expire, grant, history, init,
-    key, lake, list, login, manual, offboard, onboard, pause, plan, report, review, roster,
+    access_file, access_review, activity, apply, check, cost, directory, doctor, expire, grant,
+    history, init, key, lake, list, login, manual, offboard, onboard, pause, plan, report, roster,
     snapshot, sso, team, warehouse, who,
 };
-use crate::sources::DayOrder;
+use crate::table::values::DayOrder;
 
 const EXITS: &str = "With no command, fivekeep opens the console. Try it with: fivekeep --demo
 
@@ -125,7 +125,7 @@ pub enum Command {
     Directory(directory::Args),
     /// Have the owners review who has access
     #[command(subcommand)]
-    Review(review::Command),
+    Review(access_review::Command),
     /// Show the checklist for single sign-on and SCIM, or attest a stage of it
     Sso(sso::Args),
     /// Show MAR and dollars by destination, connection or table

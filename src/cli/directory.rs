@@ -9,8 +9,10 @@ use super::connect::Context;
 use super::terminal;
 use crate::app::DIRECTORY_VARIABLE;
 use crate::error::{Error, Exit, Result};
-use crate::sources::directory_guide;
-use crate::store::{Directory, Provider, files, keyring};
+use crate::files;
+use crate::roster::read::directory::directory_guide;
+use crate::roster::read::directory::settings::{Directory, Provider};
+use crate::store::keyring;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -10,8 +10,8 @@ use super::terminal;
 use crate::account::ClockLead;
 use crate::app::{Everyday, Request};
 use crate::error::{Exit, Result};
+use crate::folder::AccountFolder;
 use crate::policy::TemporaryGrant;
-use crate::store::AccountFolder;
 
 const FIRST_PAUSE: SignedDuration = SignedDuration::from_secs(1);
 const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(5);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{grammar, terminal};
 use crate::error::{Error, Exit, Result};
-use crate::store::files;
+use crate::files;
 
 #[derive(clap::Args)]
 pub struct CompletionArgs {

@@ -1,6 +1,7 @@
 //! The commands. A file for each; `args` is the grammar, and `output` the three formats.
 
 mod access_file;
+mod access_review;
 mod activity;
 mod apply;
 mod args;
@@ -28,7 +29,6 @@ mod pause;
 mod plan;
 mod preview;
 mod report;
-mod review;
 mod roster;
 mod snapshot;
 mod sso;
@@ -112,7 +112,7 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
         Command::Roster(args) => roster::run(context, args).await,
         Command::Sso(args) => sso::run(context, args).await,
         Command::Directory(args) => directory::run(context, args).await,
-        Command::Review(command) => review::run(context, command).await,
+        Command::Review(command) => access_review::run(context, command).await,
         Command::Cost(args) => cost::run(context, args).await,
         Command::Activity(args) => activity::run(context, args).await,
         Command::Warehouse(args) => warehouse::run(context, args).await,

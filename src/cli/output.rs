@@ -11,8 +11,9 @@ use serde_json::{Map, Value, json};
 
 use super::terminal;
 use crate::account::Account;
+use crate::document::escape;
 use crate::error::{Exit, Result};
-use crate::{export, text};
+use crate::text;
 
 /// How many rows of a table are looked at to tell whether a column holds prose.
 const SAMPLED_ROWS: usize = 200;
@@ -147,7 +148,7 @@ impl Answer {
         fields.insert("warnings".into(), json!(self.warnings));
         fields.insert("rows".into(), Value::Array(self.rows));
         fields.extend(self.extra);
-        export::json(&fields) + "\n"
+        escape::json(&fields) + "\n"
     }
 
     fn to_csv(&self) -> Result<String> {
@@ -156,7 +157,7 @@ impl Answer {
             let cells = self.columns.iter().map(|column| cell(&row[*column]));
             cells.collect_vec()
         });
-        export::csv([header].into_iter().chain(records))
+        escape::csv([header].into_iter().chain(records))
     }
 
     fn into_table_and_footer(mut self) -> String {

@@ -11,7 +11,8 @@ use super::{Context, preview, terminal};
 use crate::app::{Request, Review, Unfinished};
 use crate::checks::{Check, Step};
 use crate::error::{Exit, Result};
-use crate::plan::{Document, Plan, PlannedChange, PlannedOperation, pass};
+use crate::hardening;
+use crate::plan::{Document, Plan, PlannedChange, PlannedOperation};
 use crate::store::plan_file;
 
 #[derive(clap::Args)]
@@ -100,7 +101,7 @@ fn row(review: &Review, planned: &PlannedChange) -> Value {
 
 fn operation_row(review: &Review, planned: &PlannedOperation) -> Value {
     json!({
-        "step": planned.step.map(|step| &pass::about(step).title),
+        "step": planned.step.map(|step| &hardening::about(step).title),
         "operation": review.title(planned),
         "changes": review.changes_of(planned.id).count(),
         "undo": if review.is_irreversible(planned.id) { "never" } else { "yes" },

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::terminal::note;
 use crate::account::{Shift, condense};
 use crate::app::{Decisions, OperationState, Review, outcome};
-use crate::plan::{Plan, PlannedChange, PlannedOperation, Task, Verdict, pass};
-use crate::text;
+use crate::plan::{Plan, PlannedChange, PlannedOperation, Task, Verdict};
+use crate::{hardening, text};
 
 /// What was left out of a plan, and anything else to know about it.
 pub fn remarks(review: &Review) -> Vec<String> {
@@ -70,7 +70,7 @@ pub fn show(decisions: &Decisions) {
     for (step, groups) in &review.groups.iter().chunk_by(|group| group.step) {
         note("");
         if let Some(step) = step {
-            note(&pass::about(step).title);
+            note(&hardening::about(step).title);
         }
         let ids = groups.flat_map(|group| &group.ids);
         for planned in ids.filter_map(|id| plan.operation(*id)) {

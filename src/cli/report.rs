@@ -13,11 +13,10 @@ use super::terminal;
 use crate::account::differences;
 use crate::app::Freshness;
 use crate::error::{Error, Exit, Result};
-use crate::export::report::{AuditReport, Medium};
-use crate::export::terraform;
-use crate::store::files;
-use crate::store::generated::Generated;
-use crate::text;
+use crate::evidence::report::{AuditReport, Medium};
+use crate::evidence::terraform;
+use crate::files::generated::Generated;
+use crate::{files, text};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -11,7 +11,7 @@ use super::terminal;
 use crate::account::{Account, differences};
 use crate::app::{Loaded, Session};
 use crate::error::{Error, Exit, Result};
-use crate::export::snapshot;
+use crate::evidence::snapshot;
 use crate::facts::{Facts, Unproven};
 use crate::text;
 

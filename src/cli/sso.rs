@@ -10,7 +10,7 @@ use super::output::Answer;
 use super::roster::Reading;
 use crate::error::{Exit, Result};
 use crate::facts::Facts;
-use crate::plan::sso::{MILESTONES, Milestone, Stage};
+use crate::hardening::sso::{MILESTONES, Milestone, Stage};
 
 #[derive(clap::Args)]
 pub struct Args {

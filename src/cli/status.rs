@@ -5,13 +5,12 @@ use serde_json::{Value, json};
 
 use super::connect::Context;
 use super::output::Answer;
-use crate::app::{
-    CostGlance, Freshness, LatestChange, Outlook, open_tasks, {self},
-};
+use crate::app::{CostGlance, Freshness, LatestChange, open_tasks};
 use crate::checks::{CommonCause, by_cause};
 use crate::error::{Exit, Result};
 use crate::facts::Facts;
-use crate::text;
+use crate::hardening::Outlook;
+use crate::{app, text};
 
 const CHANGES_IN_A_TABLE: usize = 5;
 

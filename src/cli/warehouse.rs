@@ -10,7 +10,8 @@ use super::terminal;
 use crate::account::Account;
 use crate::app::{SECRET_VARIABLE, Session};
 use crate::error::{Error, Exit, Result};
-use crate::store::{Dialect, Location, keyring};
+use crate::store::keyring;
+use crate::warehouse::{Dialect, Location};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -11,6 +11,7 @@ mod money;
 mod month;
 mod onset;
 mod prices;
+pub mod read;
 mod statement;
 mod stream;
 #[cfg(test)]

@@ -17,23 +17,18 @@ pub mod keys;
 mod lakes;
 mod lifetime;
 mod model;
-mod moves;
+pub mod moves;
 mod needs;
 mod offboard;
 mod operation;
 mod order;
-pub mod pass;
 mod planner;
 mod policy_edit;
 mod policy_premises;
 mod premise;
 mod proposal;
-pub mod recertify;
 mod rehearsal;
-mod remedies;
 pub mod savings;
-pub mod sso;
-mod strays;
 mod task;
 mod terms;
 #[cfg(test)]
@@ -57,7 +52,6 @@ pub use operation::{FixedWrites, NewKey, Operation, OperationId, Removal};
 pub use policy_edit::PolicyEdit;
 pub use premise::Premise;
 pub use rehearsal::Rehearsal;
-pub use remedies::{Action, Question, Remedy, Taken, personal_key_task};
 pub use task::{Exposure, LakeSecret, Proof, Task, TaskKind};
 
 /// The first of `name(1)`, `name(2)`, … that is not taken.

@@ -167,7 +167,7 @@ impl Operation {
     /// What it does to the standing roles of `projected`, which is `facts` as the operations before
     /// this one leave them. An error says why it can no longer be done.
     #[expect(clippy::too_many_lines, reason = "one arm for each kind")]
-    pub(super) fn propose(&self, facts: Facts, projected: Facts) -> Result<Proposal, String> {
+    pub fn propose(&self, facts: Facts, projected: Facts) -> Result<Proposal, String> {
         let account = projected.account;
         let user = |id: &UserId| -> Result<&User, String> {
             account

@@ -95,7 +95,9 @@ fn moments(account: &Account, plan: &Plan) -> Vec<Account> {
 }
 
 fn planned(facts: Facts, steps: &[Step]) -> Plan {
-    let compiled = pass::defaults(facts, steps).draft.compile(facts, "");
+    let compiled = crate::hardening::defaults(facts, steps)
+        .draft
+        .compile(facts, "");
     assert_eq!(compiled.left_out, []);
     compiled.plan
 }

@@ -4,19 +4,20 @@ mod address;
 mod columns;
 mod compare;
 mod groups;
+pub mod read;
 mod status;
 mod vocabulary;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+pub use address::address;
+pub use columns::{Columns, Layout};
+pub use compare::{Comparison, Standing};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
+pub use status::{Presence, is_placeholder, stands_for_no_date};
 
-pub use self::address::address;
-pub use self::columns::{Columns, Layout};
-pub use self::compare::{Comparison, Standing};
-pub use self::status::{Presence, is_placeholder, stands_for_no_date};
 use crate::text;
 
 /// What a roster says about whether someone is still here.

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::reply::Reply;
 use super::{Directory, Fault, Mishap, Seen, World};
-use crate::store::files;
+use crate::files;
 
 type Watcher = Box<dyn FnMut(&mut World, &Seen) + Send>;
 

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::files;
 use crate::error::Result;
+use crate::files;
 
 const VERSION: u32 = 1;
 

@@ -3,10 +3,12 @@
 
 use std::path::PathBuf;
 
-use super::{AccountFolder, Home, RecordKind, files};
 use crate::account::AccountId;
 use crate::error::Result;
 use crate::facts::Census;
+use crate::files;
+use crate::folder::{AccountFolder, RecordKind};
+use crate::home::Home;
 
 const VERSION: u32 = 1;
 const FILE: &str = "census.json";

@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::Run;
 use super::history::History;
+use crate::access_review::AccessReview;
 use crate::account::{Direction, Holder, Object};
 use crate::facts::{Offboardings, RecordedChanges, Revocation, RevocationKind, Revocations};
-use crate::plan::recertify::AccessReview;
 use crate::plan::{Change, PolicyEdit, Task};
 
 impl History {

@@ -18,9 +18,12 @@ pub use super::entry::Entry;
 pub use super::history::History;
 use super::run::Origin;
 use super::run_records::{self, Recorded};
-use super::{AccountFolder, Home, Run, credentials, files, history, run_numbers, version1};
+use super::{Run, credentials, history, run_numbers, version1};
 use crate::account::AccountId;
 use crate::error::{Error, Result};
+use crate::files;
+use crate::folder::AccountFolder;
+use crate::home::Home;
 use crate::plan::{Plan, RunId};
 
 /// Each line has its own, so a journal goes on across releases.

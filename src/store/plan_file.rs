@@ -4,8 +4,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{files, version1};
+use super::version1;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::plan::Plan;
 
 const VERSION: u32 = 3;

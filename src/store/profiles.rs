@@ -5,8 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Directory, Home, Location, files};
 use crate::error::{Error, Result};
+use crate::files;
+use crate::home::Home;
+use crate::roster::read::directory::settings::Directory;
+use crate::warehouse::Location;
 
 const VERSION: u32 = 1;
 

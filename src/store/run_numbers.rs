@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Home, files};
 use crate::account::AccountId;
 use crate::error::Result;
+use crate::files;
+use crate::home::Home;
 use crate::plan::RunId;
 
 const VERSION: u32 = 1;

@@ -8,9 +8,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Run;
 use super::entry::Entry;
-use super::{AccountFolder, RecordKind, Run, files};
 use crate::error::{Error, Result};
+use crate::files;
+use crate::folder::{AccountFolder, RecordKind};
 use crate::plan::{RunId, Sink};
 
 const VERSION: u32 = 1;

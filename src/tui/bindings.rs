@@ -3,16 +3,20 @@
 
 use super::actions::blocked::{cannot_read, cannot_stage, in_review};
 use super::actions::{
-    access_file, activity, cost, delegation, findings, grants, history, interview, joining, keys,
-    lakes, leave, navigate, notes, offboard, open, palette, pass, pause, questions, recertify,
-    review, roster, staging, teams, temporary,
+    access_file, grants, leave, navigate, notes, open, palette, staging, temporary,
 };
 use super::binding::Binding;
 use super::page::Page;
+use super::pages::access_review::{alone, owners};
+use super::pages::destinations::lake_keys;
+use super::pages::harden::{findings, interview, pass, questions};
+use super::pages::system_keys::keys;
+use super::pages::users::{joining, offboard, roster};
+use super::pages::{activity, connections, cost, history, review, teams};
 use super::work::{Fetch, Job};
+use crate::access_review::Ruling;
 use crate::activity::Filter;
 use crate::app::Freshness;
-use crate::plan::recertify::Ruling;
 
 const LOOK: &[Page] = &[
     Page::Destinations,
@@ -38,51 +42,51 @@ pub static BINDINGS: &[Binding] = &[
     Binding::at_once(
         &["y"],
         "Confirm this operation, or all that are folded into this row",
-        review::confirm,
+        review::keys::confirm,
     )
     .in_footer("confirm")
     .on(REVIEW)
-    .unless(review::cannot_decide),
+    .unless(review::keys::cannot_decide),
     Binding::at_once(
         &["n"],
         "Skip this operation, and those that need it",
-        review::skip,
+        review::keys::skip,
     )
     .in_footer("skip")
     .on(REVIEW)
-    .unless(review::cannot_decide),
+    .unless(review::keys::cannot_decide),
     Binding::at_once(
         &["a"],
         "Confirm every operation that can be undone and stops no prod data",
-        review::confirm_all,
+        review::keys::confirm_all,
     )
     .in_footer("confirm all")
     .on(REVIEW)
-    .unless(review::cannot_confirm_all),
+    .unless(review::keys::cannot_confirm_all),
     Binding::at_once(
         &["A"],
         "Apply the confirmed operations",
-        review::ask_to_apply,
+        review::keys::ask_to_apply,
     )
     .in_footer("apply")
     .on(REVIEW)
-    .unless(review::cannot_apply),
+    .unless(review::keys::cannot_apply),
     Binding::new(
         &["w"],
         "Promote a successor, or waive the minimum of administrators",
-        review::too_few_admins,
+        review::keys::too_few_admins,
     )
     .in_footer("administrators")
     .on(REVIEW)
-    .unless(review::enough_admins),
+    .unless(review::keys::enough_admins),
     Binding::at_once(
         &["t"],
         "Give the run an approver and a ticket",
-        review::ask_for_approval,
+        review::keys::ask_for_approval,
     )
     .in_footer("ticket")
     .on(REVIEW)
-    .unless(review::not_deciding),
+    .unless(review::keys::not_deciding),
     // The hardening pass
     Binding::new(
         &["enter"],
@@ -128,54 +132,58 @@ pub static BINDINGS: &[Binding] = &[
         .on(HARDEN)
         .unless(pass::not_on_a_step),
     // History
-    Binding::at_once(&["u"], "Plan the undo of this run", history::undo)
+    Binding::at_once(&["u"], "Plan the undo of this run", history::keys::undo)
         .in_footer("undo")
         .on(HISTORY)
-        .unless(history::cannot_undo),
-    Binding::at_once(&["R"], "Resume this unfinished run", history::resume)
+        .unless(history::keys::cannot_undo),
+    Binding::at_once(&["R"], "Resume this unfinished run", history::keys::resume)
         .in_footer("resume")
         .on(HISTORY)
-        .unless(history::cannot_resume),
+        .unless(history::keys::cannot_resume),
     Binding::at_once(
         &["d"],
         "Close this task on your word",
-        history::ask_to_close_task,
+        history::keys::ask_to_close_task,
     )
     .in_footer("done")
     .on(HISTORY)
-    .unless(history::cannot_close),
+    .unless(history::keys::cannot_close),
     // Cost
     Binding::at_once(
         &["v"],
         "The next view: why it moved, what to switch off, or by destination",
-        cost::next_view,
+        cost::keys::next_view,
     )
     .in_footer("view")
     .on(COST),
-    Binding::new(&["["], "The month before", |state| cost::turn(state, -1))
-        .in_footer("earlier")
-        .on(COST)
-        .unless(cost::no_usage),
-    Binding::new(&["]"], "The month after", |state| cost::turn(state, 1))
-        .in_footer("later")
-        .on(COST)
-        .unless(cost::no_usage),
+    Binding::new(&["["], "The month before", |state| {
+        cost::keys::turn(state, -1)
+    })
+    .in_footer("earlier")
+    .on(COST)
+    .unless(cost::keys::no_usage),
+    Binding::new(&["]"], "The month after", |state| {
+        cost::keys::turn(state, 1)
+    })
+    .in_footer("later")
+    .on(COST)
+    .unless(cost::keys::no_usage),
     Binding::new(
         &["x"],
         "Stage pausing this connection, or excluding this table",
-        cost::switch_off,
+        cost::keys::switch_off,
     )
     .in_footer("switch off")
     .on(COST)
-    .unless(cost::cannot_switch_off),
+    .unless(cost::keys::cannot_switch_off),
     Binding::new(
         &["w"],
         "Save the month's chargeback as CSV",
-        cost::chargeback,
+        cost::keys::chargeback,
     )
     .in_footer("chargeback")
     .on(COST)
-    .unless(cost::no_usage),
+    .unless(cost::keys::no_usage),
     Binding::at_once(&["r"], "Read the usage again", |state| {
         state.fetch(Fetch::Usage(Freshness::Fresh));
     })
@@ -184,17 +192,17 @@ pub static BINDINGS: &[Binding] = &[
     Binding::at_once(
         &["F"],
         "Filter by time, actor, connection, destination or event",
-        activity::ask_for_filter,
+        activity::keys::ask_for_filter,
     )
     .in_footer("show only")
     .on(ACTIVITY),
     Binding::at_once(&["x"], "Clear that filter", |state| {
-        activity::set_filter(state, Filter::default());
+        activity::keys::set_filter(state, Filter::default());
     })
     .in_footer("show all")
     .on(ACTIVITY)
-    .unless(activity::unfiltered),
-    Binding::at_once(&["r"], "Read the logs again", activity::read_again).on(ACTIVITY),
+    .unless(activity::keys::unfiltered),
+    Binding::at_once(&["r"], "Read the logs again", activity::keys::read_again).on(ACTIVITY),
     // The matrix
     Binding::at_once(&["["], "The destinations to the left", |state| {
         navigate::slide(state, -1);
@@ -208,57 +216,57 @@ pub static BINDINGS: &[Binding] = &[
     .on(MATRIX),
     // The access review
     Binding::new(&["y"], "Keep this access", |state| {
-        recertify::decide(state, Ruling::Keep);
+        alone::decide(state, Ruling::Keep);
     })
     .in_footer("keep")
     .on(RECERTIFY)
-    .unless(recertify::no_access),
+    .unless(alone::no_access),
     Binding::new(&["x"], "Stage revoking this access", |state| {
-        recertify::decide(state, Ruling::Revoke);
+        alone::decide(state, Ruling::Revoke);
     })
     .in_footer("revoke")
     .on(RECERTIFY)
-    .unless(recertify::no_access),
+    .unless(alone::no_access),
     Binding::new(
         &["a"],
         "Keep the undecided rows of this place, and go to the next",
-        recertify::keep_the_rest,
+        alone::keep_the_rest,
     )
     .in_footer("keep the rest")
     .on(RECERTIFY)
-    .unless(recertify::no_place),
-    Binding::new(&["n"], "Go to the next place", recertify::next)
+    .unless(alone::no_place),
+    Binding::new(&["n"], "Go to the next place", alone::next)
         .in_footer("next")
         .on(RECERTIFY)
-        .unless(recertify::no_place),
-    Binding::new(&["A"], "Sign off the review", recertify::ask_to_sign)
+        .unless(alone::no_place),
+    Binding::new(&["A"], "Sign off the review", alone::ask_to_sign)
         .in_footer("sign off")
         .on(RECERTIFY)
-        .unless(recertify::cannot_sign),
+        .unless(alone::cannot_sign),
     Binding::new(
         &["D"],
         "Have the owners review it: write a sheet for each of them",
-        delegation::ask_for_folder,
+        owners::ask_for_folder,
     )
     .in_footer("send to owners")
     .on(RECERTIFY)
-    .unless(delegation::cannot_hand_out),
+    .unless(owners::cannot_hand_out),
     Binding::at_once(
         &["i"],
         "Import the sheets that have come back",
-        delegation::ask_for_sheets,
+        owners::ask_for_sheets,
     )
     .in_footer("import")
     .on(RECERTIFY)
-    .unless(delegation::none_open),
+    .unless(owners::none_open),
     Binding::new(
         &["c"],
         "Close the owners' review, and stage its revocations",
-        delegation::ask_to_close,
+        owners::ask_to_close,
     )
     .in_footer("close")
     .on(RECERTIFY)
-    .unless(delegation::cannot_close),
+    .unless(owners::cannot_close),
     // Looking, and staging by hand
     Binding::new(
         &["enter", "l", "right"],
@@ -305,11 +313,15 @@ pub static BINDINGS: &[Binding] = &[
     .in_footer("move")
     .on(&[Page::Users])
     .unless(offboard::nobody),
-    Binding::new(&["z"], "Pause or resume this connection", pause::toggle)
-        .in_footer("pause/resume")
-        .on_marks()
-        .on(LOOK)
-        .unless(pause::no_connection),
+    Binding::new(
+        &["z"],
+        "Pause or resume this connection",
+        connections::keys::toggle,
+    )
+    .in_footer("pause/resume")
+    .on_marks()
+    .on(LOOK)
+    .unless(connections::keys::no_connection),
     Binding::new(
         &["m"],
         "Narrow, quarantine, replace or rotate this key",
@@ -321,11 +333,11 @@ pub static BINDINGS: &[Binding] = &[
     Binding::at_once(
         &["K"],
         "Test credentials against this lake's catalog, or record who has them",
-        lakes::menu,
+        lake_keys::menu,
     )
     .in_footer("lake")
     .on(&[Page::Destinations])
-    .unless(lakes::no_lake),
+    .unless(lake_keys::no_lake),
     Binding::new(
         &["b"],
         "Stage the fix for everyone who exceeds their job",
@@ -337,7 +349,7 @@ pub static BINDINGS: &[Binding] = &[
     Binding::at_once(
         &["i"],
         "Read usage and logs from exported files",
-        cost::ask_for_exports,
+        cost::keys::ask_for_exports,
     )
     .in_footer("import")
     .on(&[Page::Cost, Page::Activity]),
@@ -371,11 +383,11 @@ pub static BINDINGS: &[Binding] = &[
         .in_footer("change")
         .on(LOOK)
         .unless(grants::no_grant),
-    Binding::new(&["t"], "Add to a team", teams::add_to_team)
+    Binding::new(&["t"], "Add to a team", teams::keys::add_to_team)
         .in_footer("team")
         .on_marks()
         .on(LOOK)
-        .unless(teams::no_teams),
+        .unless(teams::keys::no_teams),
     Binding::new(
         &["n"],
         "Invite a user, or create a team or a system key",
@@ -418,10 +430,10 @@ pub static BINDINGS: &[Binding] = &[
     Binding::at_once(
         &["L"],
         "What this person or key did, or what happened to this connection or destination",
-        activity::trace,
+        activity::keys::trace,
     )
     .in_footer("log")
-    .unless(activity::nothing_to_trace),
+    .unless(activity::keys::nothing_to_trace),
     Binding::new(
         &["E"],
         "List temporary access, and end some now",
@@ -433,12 +445,12 @@ pub static BINDINGS: &[Binding] = &[
         "The access file: export it, or settle its differences",
         access_file::menu,
     )
-    .unless(|state| cannot_stage(state).or_else(|| review::is_unfinished(state))),
+    .unless(|state| cannot_stage(state).or_else(|| review::keys::is_unfinished(state))),
     Binding::at_once(&["U"], "Unstage something", staging::ask_to_unstage)
         .unless(staging::cannot_unstage),
-    Binding::at_once(&["p"], "Review what is staged", review::open)
+    Binding::at_once(&["p"], "Review what is staged", review::keys::open)
         .in_footer("review")
-        .unless(review::cannot_open),
+        .unless(review::keys::cannot_open),
     Binding::at_once(&["C"], "All connections", |state| {
         navigate::visit(state, Page::Connections);
     })

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::access_review::Access;
 use crate::account::{DestinationId, Holder, Level, Object, Scope, UserId};
 use crate::checks::{CauseKey, FindingKey, Severity, Step};
 use crate::cost::{Stream, TableName};
+use crate::hardening::Section;
+use crate::hardening::sso::Stage;
 use crate::plan::OperationId;
-use crate::plan::pass::Section;
-use crate::plan::recertify::Access;
-use crate::plan::sso::Stage;
 use crate::text;
 
 /// What a row or a line stands for. Selections and marks hold these, never positions.

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::effect::{Effect, FileEffect, TerminalEffect};
 use super::event::Event;
 use super::jobs;
+use super::progress::Progress;
 use super::state::{Setup, State};
 use super::update::update;
 use super::work::{Fetch, Job, Ticket};
@@ -19,7 +20,6 @@ use super::workspace::AnalysisOrder;
 use crate::app::Session;
 use crate::error::Result;
 use crate::fivetran::Traffic;
-use crate::store::Progress;
 use crate::tui::saver::Saver;
 
 pub struct Driver {

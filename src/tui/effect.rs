@@ -6,13 +6,13 @@ use std::sync::Arc;
 use secrecy::SecretString;
 
 use super::page::Mouse;
+use super::progress::Progress;
 use super::work::{Fetch, Job, Ticket};
 use super::workspace::AnalysisOrder;
 use crate::access_file::Mismatch;
+use crate::access_review::{Closing, Correction, Row, Silence};
 use crate::cost::{Payer, Statement};
-use crate::plan::recertify::{Closing, Correction, Row, Silence};
 use crate::policy::Edit;
-use crate::store::Progress;
 
 #[derive(Clone, Debug)]
 pub enum Effect {

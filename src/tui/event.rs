@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::analysis::Analysis;
 use super::work::{LakeTrial, Showing, Ticket};
 use super::workspace::{Exports, Remembered, Revision};
 use crate::account::Account;
 use crate::activity::Timeline;
-use crate::app::{
-    Analysis, Decisions, LakeVerdict, LatestChange, Memory, Report, Shortfall, Update,
-};
+use crate::app::{Decisions, LatestChange, Memory, Report, Shortfall, Update};
 use crate::cost::Usage;
 use crate::error::{Error, Result};
 use crate::fivetran::Traffic;
+use crate::lakes::LakeVerdict;
 use crate::policy::Policy;
 use crate::roster::Roster;
 

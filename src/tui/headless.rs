@@ -27,8 +27,8 @@ use crate::app::{Options, Removals, Session, follow_access_file};
 use crate::checks::Step;
 use crate::error::{Error, Result};
 use crate::fivetran::Mode;
-use crate::plan::pass;
-use crate::store::Home;
+use crate::hardening;
+use crate::home::Home;
 use crate::store::credentials::Credentials;
 
 pub struct Headless {
@@ -79,7 +79,7 @@ impl Headless {
     /// findings and changes.
     pub fn check_and_plan(&self) -> (usize, usize) {
         let facts = self.driver.state.facts();
-        let draft = pass::defaults(facts, &Step::all().collect_vec()).draft;
+        let draft = hardening::defaults(facts, &Step::all().collect_vec()).draft;
         (
             facts.findings().len(),
             draft.compile(facts, "").plan.changes.len(),

@@ -4,19 +4,20 @@ use std::path::PathBuf;
 
 use super::effect::{AccessFileEffect, ReviewEffect};
 use super::event::{Aftermath, Event, Fetched, Finished, Reading, ReviewNews};
+use super::progress::Progress;
 use super::work::{Fetch, Job, LakeTrial, Reconsideration, Ticket};
 use super::workspace::{Exports, Remembered};
+use crate::access_review::hand_out;
 use crate::account::{Account, Need};
 use crate::activity::Filter;
 use crate::app::{
-    Decisions, Freshness, IfQuotaShort, Loaded, Session, Unfinished, catalog_of, hand_out,
-    read_access_file, run_blocking,
+    Decisions, Freshness, IfQuotaShort, Loaded, Session, Unfinished, read_access_file, run_blocking,
 };
 use crate::cost::Stream;
 use crate::error::{Error, Result};
 use crate::facts::Facts;
+use crate::lakes::catalog_of;
 use crate::plan::undo::DeletedUsers;
-use crate::store::Progress;
 
 /// Adds what this machine keeps about the account.
 pub fn reading(session: &Session, loaded: Loaded) -> Result<Box<Reading>> {

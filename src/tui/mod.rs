@@ -8,7 +8,6 @@ mod page;
 mod pane;
 mod search;
 
-mod reviewing;
 mod work;
 mod workspace;
 
@@ -34,10 +33,14 @@ mod update;
 mod driver;
 mod jobs;
 
+mod analysis;
 mod headless;
+pub mod pages;
+mod progress;
 mod saver;
 mod terminal;
 
 pub use headless::Headless;
 pub use page::Mouse;
+pub use progress::Progress;
 pub use terminal::run;

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use ratatui::layout::Size;
 
+use super::analysis::{Analysis, Staging};
 use super::content::Target;
 use super::work::Work;
 use super::workspace::Workspace;
 use crate::account::{Account, Object};
-use crate::app::{Analysis, Staging};
 use crate::checks::Finding;
 use crate::cost::{Month, Statement};
 use crate::facts::Facts;

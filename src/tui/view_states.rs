@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use jiff::Timestamp;
 
 use super::content::Target;
-use super::reviewing::Reviewing;
+use super::pages::review::reviewing::Reviewing;
 use crate::activity::{Event, Filter, Timeline};
 use crate::app::LatestChange;
 use crate::checks::{FindingKey, Step};

@@ -12,11 +12,11 @@ use crate::app::{Decisions, Freshness, IfQuotaShort};
 use crate::cost::{Stream, TableName};
 use crate::error::Error;
 use crate::fivetran::Traffic;
+use crate::lakes::catalog::Vending;
 use crate::plan::{Draft, LakeSecret, OperationId, Plan};
 use crate::roster::Layout;
-use crate::sources::DayOrder;
-use crate::sources::catalog::Vending;
 use crate::store::credentials::Credentials;
+use crate::table::values::DayOrder;
 
 /// Work with Fivetran's API. Only one job runs at a time.
 #[derive(Clone, Debug)]

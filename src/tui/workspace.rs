@@ -8,20 +8,21 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::analysis::{Analysis, Outdated};
+use super::progress::{PassPosition, Progress};
+use crate::access_review::{AccessReview, Row, last_closed};
 use crate::account::{Account, AccountId};
-use crate::app::{Analysis, Loaded, Memory, Outdated, last_closed, open_tasks};
+use crate::app::{Loaded, Memory, open_tasks};
 use crate::checks::{Check, Step};
 use crate::cost::Usage;
 use crate::error::Result;
 use crate::facts::{Facts, Inputs};
-use crate::plan::pass::Section;
-use crate::plan::recertify::{AccessReview, Row};
+use crate::hardening::Section;
 use crate::plan::{Draft, Staged};
 use crate::policy::Policy;
 use crate::roster::Roster;
-use crate::sources::DayOrder;
 use crate::store::journal::History;
-use crate::store::{PassPosition, Progress};
+use crate::table::values::DayOrder;
 
 /// Goes up with every change to what an analysis or a review is made from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use super::pull_request::Comment;
 use crate::account::condense;
 use crate::app::{Decisions, Review, outcome};
 use crate::checks::Finding;
-use crate::export::pull_request::Comment;
 use crate::text;
 
 impl Review {

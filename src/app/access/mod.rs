@@ -2,6 +2,7 @@
 
 mod comment;
 mod planning;
+pub mod pull_request;
 mod since;
 
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 pub(super) use planning::takes_from_many;
 pub use planning::{AccessRequest, Removals, follow_access_file};
+pub use pull_request::Comment;
 
 use super::{Loaded, Session};
 use crate::access_file::{
@@ -18,8 +20,10 @@ use crate::access_file::{
 use crate::account::{AccountId, Source};
 use crate::error::{Error, Result};
 use crate::facts::{Facts, Unproven};
+use crate::files;
+use crate::folder::AccountFolder;
 use crate::plan::{Change, OperationId, PolicyEdit};
-use crate::store::{AccountFolder, Profiles, Run, files};
+use crate::store::{Profiles, Run};
 
 /// An error is a file that is named and could not be read.
 pub type AccessOrWhyNot = Option<Result<Arc<AccessFile>, String>>;

@@ -12,9 +12,9 @@ use crate::app::Session;
 use crate::cost::ConnectionChange;
 use crate::error::{Error, Result};
 use crate::plan::Change;
-use crate::sources::Warehouse;
-use crate::store::{Intent, Location, Run};
+use crate::store::{Intent, Run};
 use crate::text;
+use crate::warehouse::{Location, Warehouse};
 
 /// More than any screen has room for.
 const LATEST_CHANGES: usize = 12;

@@ -15,8 +15,8 @@ use super::Session;
 use crate::account::Account;
 use crate::cost::{Month, Usage};
 use crate::error::{Error, Result};
-use crate::sources::Warehouse;
-use crate::store::{Location, cache, credentials};
+use crate::store::{cache, credentials};
+use crate::warehouse::{Location, Warehouse};
 
 pub const SECRET_VARIABLE: &str = "FIVEKEEP_WAREHOUSE_SECRET";
 pub const NO_SOURCE: &str = "Fivetran's API has no usage or logs; its Platform Connector writes \

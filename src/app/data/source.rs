@@ -8,9 +8,12 @@ use super::{Dataset, SECRET_VARIABLE, run_blocking};
 use crate::account::Account;
 use crate::app::Session;
 use crate::error::{Error, Result};
-use crate::sources::{DayOrder, Exports, Warehouse};
+use crate::files;
 use crate::store::keyring::Slot;
-use crate::store::{Dialect, Location, Profiles, credentials, files};
+use crate::store::{Profiles, credentials};
+use crate::table::Exports;
+use crate::table::values::DayOrder;
+use crate::warehouse::{Dialect, Location, Warehouse};
 
 /// The environment, else the command, else the keyring.
 pub async fn find_secret(

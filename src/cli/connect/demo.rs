@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use crate::app::{Options, Session};
+use crate::document::escape;
 use crate::error::{Error, Result};
-use crate::export;
+use crate::files;
+use crate::home::Home;
+use crate::roster::read::directory::settings::Directory;
 use crate::sandbox::{
     DEMO_POLICY, DEMO_STORY, Sandbox, World, {self},
 };
 use crate::store::credentials::Credentials;
-use crate::store::{Directory, Home, files};
 
 /// The demo keeps everything in `folder`, and never sees the environment's key or address.
 pub fn start(folder: &Path, options: Options) -> Result<(Session, Sandbox)> {
@@ -57,7 +59,7 @@ fn write_exports(folder: &Path, told_at: Timestamp) -> Result<PathBuf> {
     }
     let tables = sandbox::exports(DEMO_STORY, told_at).map_err(Error::unfinished)?;
     for (name, rows) in tables {
-        files::write(&exports.join(name), export::csv(rows)?)?;
+        files::write(&exports.join(name), escape::csv(rows)?)?;
     }
     files::write(&date_file, date)?;
     Ok(exports)

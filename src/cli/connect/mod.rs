@@ -18,11 +18,12 @@ use super::terminal;
 use crate::app::{IfQuotaShort, Loaded, Memory, Options, Session};
 use crate::error::{Error, Exit, Result};
 use crate::facts::TEAMS_QUESTION;
+use crate::home::Home;
 use crate::policy::Edit;
 use crate::sandbox::Sandbox;
+use crate::store::Profiles;
 use crate::store::credentials::OTHER_SOURCES;
-use crate::store::{Home, Profiles, files};
-use crate::text;
+use crate::{files, text};
 
 /// With nobody there to cancel it, a longer `Retry-After` ends the command instead.
 const UNATTENDED_PATIENCE: Duration = Duration::from_secs(120);

@@ -13,15 +13,15 @@ use super::connect::Context;
 use super::output::Answer;
 use super::terminal;
 use crate::account::Connection;
+use crate::app::documents::texts;
 use crate::app::{Freshness, NO_SOURCE};
+use crate::cost::read::warehouse::export_queries;
 use crate::cost::{
     Cents, Curve, Explanation, Extent, Figures, Ledger, Month, Payer, Statement, Stream, {self},
 };
 use crate::error::{Error, Exit, Result};
-use crate::export::documents;
 use crate::facts::Facts;
 use crate::policy::Pricing;
-use crate::sources::export_queries;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -235,7 +235,7 @@ fn total_row(statement: &Statement) -> Value {
 }
 
 fn chargeback(facts: Facts, statements: &[Statement], payer: Payer) -> Answer {
-    let (columns, records) = documents::chargeback(facts, statements, payer);
+    let (columns, records) = texts::chargeback(facts, statements, payer);
     let mut rows = Vec::new();
     for record in records {
         let mut row = json!({});

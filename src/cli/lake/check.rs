@@ -6,13 +6,14 @@ use secrecy::ExposeSecret;
 use serde_json::json;
 
 use crate::account::{Account, Destination, DestinationId};
-use crate::app::{DEMO_PAIR, LakeVerdict, Loaded, catalog_of};
+use crate::app::Loaded;
 use crate::cli::connect::Context;
 use crate::cli::output::Answer;
 use crate::cli::terminal;
 use crate::error::{Error, Exit, Result};
+use crate::lakes::catalog::{Catalog, Vending};
+use crate::lakes::{DEMO_PAIR, LakeVerdict, catalog_of};
 use crate::plan::LakeSecret;
-use crate::sources::catalog::{Catalog, Vending};
 use crate::store::credentials::{
     Credentials, {self},
 };

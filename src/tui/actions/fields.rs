@@ -1,7 +1,7 @@
 //! Fields that several forms have, and reading what was typed into them.
 
 use crate::policy::{Edit, Setting};
-use crate::sources::DayOrder;
+use crate::table::values::DayOrder;
 use crate::tui::prompt::Field;
 use crate::tui::state::State;
 

@@ -1,10 +1,11 @@
 //! Going back, stopping a job, and leaving the console.
 
 use super::blocked::in_review;
-use super::{navigate, review};
+use super::navigate;
 use crate::tui::binding::Blocked;
 use crate::tui::effect::{Effect, TerminalEffect};
 use crate::tui::page::{Focus, Page};
+use crate::tui::pages::review;
 use crate::tui::prompt::{Choice, Entry, Picker};
 use crate::tui::state::State;
 
@@ -43,7 +44,7 @@ pub fn escape(state: &mut State) {
     } else if in_review && state.work.is_applying() {
         stop(state);
     } else if in_review {
-        review::leave(state);
+        review::keys::leave(state);
     } else if !in_detail && !screen.pane().marks.is_empty() {
         screen.pane_mut().marks.clear();
     } else if !in_detail && !screen.pane().filter.value().is_empty() {

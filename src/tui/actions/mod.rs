@@ -1,35 +1,17 @@
 //! What the keys do. Each action only changes the state, opens a prompt or asks for an effect.
 
 pub mod access_file;
-pub mod activity;
 pub mod blocked;
-pub mod cost;
-pub mod delegation;
-mod fields;
-pub mod findings;
+pub mod fields;
 pub mod grants;
-pub mod history;
-pub mod interview;
-pub mod joining;
-pub mod key_use;
-pub mod keys;
-pub mod lakes;
 pub mod leave;
 pub mod navigate;
 pub mod notes;
-pub mod offboard;
 pub mod open;
 pub mod palette;
-pub mod pass;
-pub mod pause;
-pub mod questions;
-pub mod recertify;
-pub mod review;
-pub mod roster;
-pub mod run;
 mod selection;
-pub mod setup;
-pub mod sso;
 pub mod staging;
-pub mod teams;
 pub mod temporary;
+
+pub use fields::{day_field, day_order, day_order_field, names, optional};
+pub use selection::{chosen, chosen_users, emails, everyone, selected};

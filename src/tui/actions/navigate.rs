@@ -3,18 +3,18 @@
 use itertools::Itertools;
 
 use super::blocked::in_review;
-use super::pass;
 use crate::account::Object;
 use crate::tui::binding::Blocked;
 use crate::tui::content::{Line, Target, Tone};
 use crate::tui::effect::TerminalEffect;
 use crate::tui::page::{Focus, Mouse, Page, TABS};
+use crate::tui::pages::harden::pass;
+use crate::tui::pages::{matrix, review};
 use crate::tui::pane::step;
 use crate::tui::prompt::{Choice, Entry, Picker};
 use crate::tui::state::State;
 use crate::tui::view_states::CostQuestion;
 use crate::tui::views;
-use crate::tui::views::matrix;
 
 /// The header, the tabs, the footer, and a pane's borders and column names.
 const ROWS_AROUND_A_LIST: u16 = 6;
@@ -106,7 +106,7 @@ pub fn follow(state: &mut State, target: &Target) {
     let Some(page) = page_of(target) else { return };
     if page == Page::Review {
         if let (Some(reviewing), Target::Operation(id)) = (&state.views.review, target) {
-            let folded = reviewing.group_of(*id).map(views::review::row_of);
+            let folded = reviewing.group_of(*id).map(review::view::row_of);
             state.views.unfolded.extend(folded);
             state.screen.outdate();
         }
@@ -231,7 +231,7 @@ pub fn toggle_mouse(state: &mut State) {
 
 /// Moves the matrix sideways, by as many screens.
 pub fn slide(state: &mut State, screens: isize) {
-    let shown = matrix::columns(state.scene(), &state.views.matrix).len();
+    let shown = matrix::view::columns(state.scene(), &state.views.matrix).len();
     let all = state.account().destinations.len();
     let first = state.views.matrix.first_column;
     if screens > 0 && first + shown >= all {

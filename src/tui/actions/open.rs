@@ -1,11 +1,13 @@
 //! Enter: opening whatever is under the cursor.
 
 use super::blocked::cannot_stage;
-use super::{cost, findings, navigate, pass, setup, sso};
-use crate::plan::pass::Section;
+use super::navigate;
+use crate::hardening::Section;
 use crate::tui::binding::Blocked;
 use crate::tui::content::Target;
 use crate::tui::page::Focus;
+use crate::tui::pages::cost;
+use crate::tui::pages::harden::{findings, pass, setup, sso_keys};
 use crate::tui::prompt::{AfterSetup, SetupSoFar};
 use crate::tui::state::State;
 
@@ -44,10 +46,10 @@ pub fn enter(state: &mut State) {
     match line.subject {
         Some(Target::Finding(_) | Target::Decision(..)) => findings::options(state),
         Some(Target::Finish) => pass::finish(state),
-        Some(Target::Milestone(stage)) => sso::ask_to_attest(state, stage),
-        Some(Target::Table(..)) => match cost::cannot_switch_off(state) {
+        Some(Target::Milestone(stage)) => sso_keys::ask_to_attest(state, stage),
+        Some(Target::Table(..)) => match cost::keys::cannot_switch_off(state) {
             Some(why) => state.warn(why),
-            None => cost::switch_off(state),
+            None => cost::keys::switch_off(state),
         },
         _ => {
             if let Some(target) = first_link {

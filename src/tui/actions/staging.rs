@@ -4,12 +4,14 @@ use itertools::Itertools;
 
 use super::blocked::{cannot_stage, in_review, nothing_staged};
 use super::selection::chosen;
-use super::{joining, keys, offboard, teams};
 use crate::account::Object;
 use crate::plan::{Operation, Staged};
 use crate::text;
 use crate::tui::binding::Blocked;
 use crate::tui::page::Page;
+use crate::tui::pages::system_keys::keys;
+use crate::tui::pages::teams;
+use crate::tui::pages::users::{joining, offboard};
 use crate::tui::prompt::{Choice, Entry, KeyPurpose, KeySoFar, Picker};
 use crate::tui::state::State;
 
@@ -17,7 +19,7 @@ pub fn create(state: &mut State) {
     let new_key = KeySoFar::new(KeyPurpose::Create, None);
     match state.screen.page() {
         Page::Users => joining::ask_for_joiner(state),
-        Page::Teams => teams::ask_for_new(state),
+        Page::Teams => teams::keys::ask_for_new(state),
         Page::Keys => keys::go_on(state, new_key),
         _ => {
             let kinds = [

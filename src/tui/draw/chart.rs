@@ -11,11 +11,10 @@ use strum::IntoEnumIterator;
 use super::theme::Theme;
 use crate::cost::{Cents, Month};
 use crate::tui::content::Tone;
+use crate::tui::pages::cost;
+use crate::tui::pages::cost::view::{Bar, Chart};
 use crate::tui::state::State;
 use crate::tui::view_states::CostQuestion;
-use crate::tui::views::cost::{
-    Bar, Chart, {self},
-};
 
 const NARROWEST_BAR: u16 = 5;
 const WIDEST_BAR: u16 = 9;
@@ -34,7 +33,7 @@ pub fn draw(frame: &mut Frame, banner: Rect, state: &State, theme: Theme) {
     frame.render_widget(view_names(state.views.cost.question, theme), views);
 
     let [plot, legend_area] = Layout::horizontal([Fill(1), Length(LEGEND_WIDTH)]).areas(above);
-    let chart = cost::chart(state.scene(), &state.views.cost, state.screen.selected());
+    let chart = cost::view::chart(state.scene(), &state.views.cost, state.screen.selected());
     let count = usize::from(plot.width / (NARROWEST_BAR + 1)).min(chart.bars.len());
     if count == 0 || plot.height < 3 {
         return;

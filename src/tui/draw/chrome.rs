@@ -8,14 +8,12 @@ use unicode_width::UnicodeWidthStr;
 
 use super::theme::Theme;
 use super::wrap;
-use crate::tui::binding;
 use crate::tui::bindings::BINDINGS;
 use crate::tui::content::Tone;
 use crate::tui::page::{Hit, Page, SIDE_PAGES, TABS};
+use crate::tui::pages::harden;
 use crate::tui::state::State;
-use crate::tui::views::{
-    harden, {self},
-};
+use crate::tui::{binding, views};
 
 const FILTER_HINTS: [(&str, &str); 3] = [
     ("enter", "keep the filter"),
@@ -71,7 +69,7 @@ pub fn banner(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
 }
 
 pub fn gauge(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
-    let (ratio, words) = harden::clock(state.scene());
+    let (ratio, words) = harden::view::clock(state.scene());
     let gauge = LineGauge::default()
         .ratio(ratio)
         .label(format!(" {words} "))

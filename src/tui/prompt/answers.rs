@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use crate::access_review::Silence;
 use crate::account::{DestinationId, Holder, KeyId, Role, Rule, Scope, TeamId, UserId};
 use crate::app::{IfQuotaShort, NewSecret};
 use crate::checks::Finding;
 use crate::cost::{Month, Payer};
+use crate::hardening::Remedy;
+use crate::hardening::sso::Stage;
 use crate::plan::keys::Preset;
-use crate::plan::recertify::Silence;
-use crate::plan::sso::Stage;
-use crate::plan::{Expiry, OperationId, Remedy, Removal, Sink, Staged};
+use crate::plan::{Expiry, OperationId, Removal, Sink, Staged};
 use crate::policy::Edit;
 use crate::tui::content::Target;
 use crate::tui::effect::AccessFileEffect;

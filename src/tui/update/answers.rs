@@ -5,13 +5,18 @@ use crossterm::event::KeyEvent;
 use crate::account::UserId;
 use crate::error::Result;
 use crate::tui::actions::{
-    access_file, activity, cost, delegation, findings, grants, history, interview, joining,
-    key_use, keys, lakes, leave, navigate, notes, offboard, palette, pass, questions, recertify,
-    review, roster, run, setup, sso, staging, teams, temporary,
+    access_file, grants, leave, navigate, notes, palette, staging, temporary,
 };
 use crate::tui::bindings::BINDINGS;
 use crate::tui::draw::fit::prompt_fits;
 use crate::tui::effect::FileEffect;
+use crate::tui::pages::access_review::{alone, owners};
+use crate::tui::pages::destinations::lake_keys;
+use crate::tui::pages::harden::{findings, interview, pass, questions, setup, sso_keys};
+use crate::tui::pages::review::run;
+use crate::tui::pages::system_keys::{key_use, keys};
+use crate::tui::pages::users::{joining, offboard, roster};
+use crate::tui::pages::{activity, cost, history, review, teams};
 use crate::tui::prompt::{Choice, Form, FormKind, Prompt, Reply, Selection, TOO_SMALL, Values};
 use crate::tui::state::State;
 
@@ -69,8 +74,8 @@ fn choose(state: &mut State, choice: Choice) {
         }
         Choice::Offboard(so_far) => offboard::go_on(state, so_far),
         Choice::NewPerson => joining::ask_for_joiner(state),
-        Choice::JoinTeam(users, team) => teams::join(state, users, team),
-        Choice::NewTeam => teams::ask_for_new(state),
+        Choice::JoinTeam(users, team) => teams::keys::join(state, users, team),
+        Choice::NewTeam => teams::keys::ask_for_new(state),
         Choice::MapRoster => roster::ask_for_mapping(state),
         Choice::MarkLeavers(users) => roster::mark_leavers(state, &users),
         Choice::GiveJob(users, job) => notes::give_job(state, users, job),
@@ -85,22 +90,22 @@ fn choose(state: &mut State, choice: Choice) {
         Choice::Decline(declined) => findings::decline(state, declined),
         Choice::AccessFile(effect) => state.ask_for(FileEffect::AccessFile(effect)),
         Choice::AskForAccessFile => access_file::ask_for_path(state),
-        Choice::CloseAccessReview(silence) => delegation::close(state, silence),
+        Choice::CloseAccessReview(silence) => owners::close(state, silence),
         Choice::RestartPass => pass::restart(state),
         Choice::SavePassReport => state.ask_for(FileEffect::SavePassReport),
 
-        Choice::OpenReview => review::open(state),
-        Choice::AskForSuccessor => review::ask_for_successor(state),
+        Choice::OpenReview => review::keys::open(state),
+        Choice::AskForSuccessor => review::keys::ask_for_successor(state),
         Choice::StageAndReview(operations) => {
             state.stage(operations);
-            review::open(state);
+            review::keys::open(state);
         }
-        Choice::AskForWaiver => review::ask_for_waiver(state),
+        Choice::AskForWaiver => review::keys::ask_for_waiver(state),
         Choice::Apply(if_short) => run::start(state, if_short),
 
-        Choice::SaveChargeback(month, payer) => cost::save_chargeback(state, month, payer),
-        Choice::TryLakePair(lake) => lakes::ask_for_pair(state, lake),
-        Choice::EditLakeRegister(lake) => lakes::ask_for_register(state, &lake),
+        Choice::SaveChargeback(month, payer) => cost::keys::save_chargeback(state, month, payer),
+        Choice::TryLakePair(lake) => lake_keys::ask_for_pair(state, lake),
+        Choice::EditLakeRegister(lake) => lake_keys::ask_for_register(state, &lake),
     }
 }
 
@@ -118,12 +123,12 @@ fn select(state: &mut State, purpose: Selection, people: Vec<UserId>) {
 /// An error is why the values are refused.
 fn submit(state: &mut State, kind: FormKind, values: &Values) -> Result<(), String> {
     match kind {
-        FormKind::ActivityFilter => activity::submit_filter(state, values),
+        FormKind::ActivityFilter => activity::keys::submit_filter(state, values),
         FormKind::AccessFile => access_file::submit_path(state, values),
-        FormKind::Exports => cost::submit_exports(state, values),
+        FormKind::Exports => cost::keys::submit_exports(state, values),
         FormKind::Roster => roster::submit_file(state, values),
         FormKind::RosterMapping(path) => roster::submit_mapping(state, path, values),
-        FormKind::NewTeam => teams::submit_new(state, values),
+        FormKind::NewTeam => teams::keys::submit_new(state, values),
         FormKind::Onboard => joining::submit_joiner(state, values),
         FormKind::Move(user) => joining::submit_move(state, &user, values),
         FormKind::Term(holders, scope, role) => {
@@ -133,22 +138,22 @@ fn submit(state: &mut State, kind: FormKind, values: &Values) -> Result<(), Stri
         FormKind::Decline(declined) => findings::submit_exception(state, &declined, values),
         FormKind::KeyUse(finding) => key_use::submit(state, &finding, values),
         FormKind::TeamNames(usual) => interview::submit_team_names(state, &usual, values),
-        FormKind::CloseTask(id) => history::submit_closing(state, id, values),
+        FormKind::CloseTask(id) => history::keys::submit_closing(state, id, values),
         FormKind::KeyName(so_far) => keys::submit_name(state, so_far, values),
         FormKind::SecretCommand(so_far) => keys::submit_command(state, so_far, values),
-        FormKind::LakePair(lake) => lakes::submit_pair(state, lake, values),
-        FormKind::LakeRegister(name) => lakes::submit_register(state, &name, values),
+        FormKind::LakePair(lake) => lake_keys::submit_pair(state, lake, values),
+        FormKind::LakeRegister(name) => lake_keys::submit_register(state, &name, values),
         FormKind::KeyNotes(name) => notes::submit_key(state, &name, values),
         FormKind::ConnectionNotes(name) => notes::submit_connection(state, &name, values),
         FormKind::DestinationNotes(name) => notes::submit_destination(state, &name, values),
         FormKind::LastDay { users, job } => notes::submit_last_day(state, &users, &job, values),
         FormKind::Domain { users, job } => notes::submit_domain(state, &users, &job, values),
-        FormKind::Attest(stage) => sso::submit(state, stage, values),
-        FormKind::SignOff => recertify::submit_sign_off(state, values),
-        FormKind::HandOutSheets => delegation::submit_folder(state, values),
-        FormKind::ImportSheets => delegation::submit_sheets(state, values),
-        FormKind::TypedNames(ids) => review::submit_names(state, &ids, values),
-        FormKind::Waiver => review::submit_waiver(state, values),
-        FormKind::Approval => review::submit_approval(state, values),
+        FormKind::Attest(stage) => sso_keys::submit(state, stage, values),
+        FormKind::SignOff => alone::submit_sign_off(state, values),
+        FormKind::HandOutSheets => owners::submit_folder(state, values),
+        FormKind::ImportSheets => owners::submit_sheets(state, values),
+        FormKind::TypedNames(ids) => review::keys::submit_names(state, &ids, values),
+        FormKind::Waiver => review::keys::submit_waiver(state, values),
+        FormKind::Approval => review::keys::submit_approval(state, values),
     }
 }

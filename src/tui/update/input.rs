@@ -6,10 +6,11 @@ use tui_input::backend::crossterm::EventHandler;
 
 use super::answers;
 use crate::tui::actions::blocked::in_review;
-use crate::tui::actions::{interview, navigate};
+use crate::tui::actions::navigate;
 use crate::tui::bindings;
 use crate::tui::keyboard::{key_name, paste_into};
 use crate::tui::page::{Focus, Hit, TABS};
+use crate::tui::pages::harden::interview;
 use crate::tui::pane::step;
 use crate::tui::prompt::Prompt;
 use crate::tui::state::State;

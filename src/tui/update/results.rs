@@ -6,8 +6,12 @@ use crate::account::Account;
 use crate::app::Freshness;
 use crate::error::Result;
 use crate::policy::Policy;
-use crate::tui::actions::{cost, delegation, history, lakes, offboard, review, roster, run};
 use crate::tui::event::{Event, Fetched, Finished, Reading};
+use crate::tui::pages::access_review::owners;
+use crate::tui::pages::destinations::lake_keys;
+use crate::tui::pages::review::run;
+use crate::tui::pages::users::{offboard, roster};
+use crate::tui::pages::{cost, history, review};
 use crate::tui::prompt::{Choice, Dialog};
 use crate::tui::state::State;
 use crate::tui::work::{Fetch, FetchKind, Job, Showing, Ticket};
@@ -43,7 +47,7 @@ pub fn receive(state: &mut State, event: Event) {
         Event::AccessReview(files, news) => {
             state.take_submitted(None);
             state.merge(files, state.workspace.revision());
-            delegation::tell(state, news);
+            owners::tell(state, news);
         }
         Event::Failed(error) => {
             let form = state.take_submitted(None);
@@ -90,13 +94,13 @@ fn finished(state: &mut State, ticket: Ticket, result: Result<Finished>) {
     match (result, job) {
         (Ok(Finished::Read(reading)), job) => read(state, *reading, job, ticket),
         (Ok(Finished::Reviewed(decisions, aftermath)), job) => {
-            review::arrived(state, *decisions, aftermath, job, ticket);
+            review::keys::arrived(state, *decisions, aftermath, job, ticket);
         }
         (Ok(Finished::Applied(report, aftermath)), _) => {
             run::ended(state, report, aftermath, ticket);
         }
         (Ok(Finished::Reconsidered(decisions)), job) => {
-            review::reconsidered(state, *decisions, &job);
+            review::keys::reconsidered(state, *decisions, &job);
         }
         (Ok(Finished::ShortOfQuota(shortfall)), _) => run::ask_about_quota(state, shortfall),
         (Err(error), Job::Load) => {
@@ -121,9 +125,9 @@ fn read(state: &mut State, reading: Reading, job: Job, ticket: Ticket) {
     }
     match job {
         Job::Deepen(users) => offboard::present(state, &users),
-        Job::Exclude(stream, table) => cost::exclude(state, &stream, &table),
+        Job::Exclude(stream, table) => cost::keys::exclude(state, &stream, &table),
         Job::CloseTask { id, .. } => state.say(format!("Task {id} is closed.")),
-        _ if is_first => history::offer_to_resume(state),
+        _ if is_first => history::keys::offer_to_resume(state),
         _ => state.say("The account is up to date."),
     }
 }
@@ -162,10 +166,10 @@ fn fetched(state: &mut State, ticket: Ticket, result: Result<Fetched>) {
             state.merge(files, ticket.since);
             roster::directory_arrived(state, result.map(|roster| *roster), showing);
         }
-        Ok(Fetched::UntrustedHost(host, trial)) => lakes::ask_about_host(state, host, trial),
+        Ok(Fetched::UntrustedHost(host, trial)) => lake_keys::ask_about_host(state, host, trial),
         Ok(Fetched::Lake(verdict, files)) => {
             state.merge(files, ticket.since);
-            lakes::present(state, &verdict);
+            lake_keys::present(state, &verdict);
         }
         Err(error) => state.show_error(&error, form),
     }

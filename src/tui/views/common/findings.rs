@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use crate::account::Object;
-use crate::app::Fate;
 use crate::checks::{Finding, Status, by_cause};
-use crate::plan::pass::Advice;
+use crate::hardening::{Advice, Fate};
 use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, fold_sign, plain, toned};
 use crate::tui::scene::Scene;
 

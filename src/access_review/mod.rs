@@ -1,0 +1,24 @@
+//! The access review: every way in, kept or revoked by someone, and the proof of each removal.
+//!
+//! A review by one person and a review by the owners end in the same [`AccessReview`].
+
+mod access;
+pub mod document;
+pub mod handout;
+mod news;
+mod population;
+mod record;
+mod reviewers;
+mod revocations;
+mod sheet_file;
+mod sheets;
+mod steps;
+pub mod storage;
+
+pub use access::{Access, Through};
+pub use news::News;
+pub use population::{Place, places, population};
+pub use record::{AccessReview, Closing, Decision, Phase, Row, Ruling, Silence};
+pub use revocations::revocations;
+pub use sheets::{Correction, Import, ReturnedFile, ReturnedRow, ReturnedSheet};
+pub use steps::{Handout, hand_out, last_closed};

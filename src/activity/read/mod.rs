@@ -1,0 +1,5 @@
+//! Reading events from exported files, a log service's export or a warehouse.
+
+pub mod files;
+pub mod service_log;
+pub mod warehouse;

@@ -1,0 +1,44 @@
+//! Posting findings to a Slack-compatible webhook. Its address is a secret, and is in no message.
+
+use itertools::Itertools;
+use reqwest::Url;
+use serde_json::json;
+
+use crate::checks::Finding;
+use crate::document::escape;
+use crate::error::{Error, Result};
+use crate::http::Broken;
+use crate::{http, text};
+
+/// A longer message would be folded or cut by the chat.
+pub const MAX_FINDINGS: usize = 25;
+
+pub async fn post(webhook: &Url, account: &str, findings: &[&Finding]) -> Result<()> {
+    let message = json!({
+        "text": message_text(account, findings),
+        "mrkdwn": false,
+        "unfurl_links": false,
+        "unfurl_media": false,
+    });
+    let client = http::client(webhook, http::timeout())?;
+    let sent = client.post(webhook.clone()).json(&message).send().await;
+    let why = match sent.map(|response| response.status()) {
+        Ok(status) if status.is_success() => return Ok(()),
+        Ok(status) => format!("it answered {}", status.as_u16()),
+        Err(error) => Broken::from(error).to_string(),
+    };
+    let failure = format!("the findings were not posted to the webhook: {why}");
+    Err(Error::unfinished(failure).hint("The next run will post them."))
+}
+
+fn message_text(account: &str, findings: &[&Finding]) -> String {
+    let count = text::count(findings.len(), "new finding");
+    let mut lines = vec![format!("fivekeep: {count} in {account}")];
+    for finding in findings {
+        lines.push(format!(
+            "• {} · {} · {}: {}",
+            finding.severity, finding.check, finding.subject, finding.message
+        ));
+    }
+    lines.iter().map(|line| escape::chat(line)).join("\n")
+}

@@ -1,0 +1,236 @@
+//! The 90-minute hardening pass: its steps, and what it proposes when nobody alters anything.
+
+mod answers;
+mod layout;
+mod outlook;
+mod remedies;
+pub mod sso;
+mod table;
+
+use std::sync::LazyLock;
+
+pub use answers::{ANALYST, likely_analysts, likely_creators};
+pub use layout::{TeamFate, TeamOutlook};
+pub use outlook::{Fate, Outlook, Remainder};
+use remedies::Taken;
+pub use remedies::{Action, Question, Remedy, personal_key_task};
+use serde::Deserialize;
+pub use table::{Demotion, StepRow, StepTable};
+
+use crate::account::{Account, Object};
+use crate::asset;
+use crate::checks::{Check, Finding, Step};
+use crate::error::Result;
+use crate::facts::Facts;
+use crate::plan::{AdminMinimum, Draft, Guards, PlanBuilder, Protections, Staged};
+
+#[derive(Debug, Deserialize)]
+pub struct AboutStep {
+    pub title: String,
+    pub minutes: u32,
+    pub why: String,
+}
+
+static STEPS: LazyLock<Vec<AboutStep>> =
+    LazyLock::new(|| asset::table(include_str!("../../assets/steps.toml"), "step"));
+
+pub fn about(step: Step) -> &'static AboutStep {
+    &STEPS[usize::from(step.number()) - 1]
+}
+
+/// A group of checks that is advised on together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Section {
+    /// The checks that are not part of the pass.
+    MoreChecks,
+    Step(Step),
+}
+
+impl Section {
+    pub fn of(check: Check) -> Self {
+        check.about().step.map_or(Self::MoreChecks, Self::Step)
+    }
+}
+
+/// A finding and what can be done about it.
+#[derive(Clone, Debug)]
+pub struct Advice {
+    pub finding: Finding,
+    /// The recommended one comes first.
+    pub remedies: Vec<Remedy>,
+}
+
+impl Advice {
+    pub fn default_remedy(&self) -> Option<&Remedy> {
+        self.remedies
+            .iter()
+            .find(|remedy| remedy.taken == Taken::ByDefault)
+    }
+
+    /// What the console takes when a step is accepted.
+    pub fn proposal(&self) -> Option<&Remedy> {
+        self.remedies.iter().find(|remedy| remedy.is_proposed())
+    }
+}
+
+/// The findings of one section. For a step, `facts` holds the account as earlier steps leave it.
+pub fn advise(facts: Facts, section: Section) -> Vec<Advice> {
+    let mut advice = Vec::new();
+    let standing = facts.standing_account();
+    for check in Check::all().filter(|check| Section::of(*check) == section) {
+        let facts = facts.as_seen_by(check, &standing);
+        for finding in facts.run(check) {
+            let remedies = remedies::for_finding(facts, &finding);
+            advice.push(Advice { finding, remedies });
+        }
+    }
+    keep_within_guards(facts.with(&standing), &mut advice);
+    advice
+}
+
+/// Taken together, the defaults for administrators must not run into a guard.
+fn keep_within_guards(facts: Facts, advice: &mut [Advice]) {
+    let account = facts.account;
+    let guards = Guards::new(account, Protections::of(facts.policy), AdminMinimum::Kept);
+    // The account after the defaults so far.
+    let mut trial: Option<Account> = None;
+    for Advice { finding, remedies } in advice {
+        let Object::User(id) = &finding.object else {
+            continue;
+        };
+        if !account
+            .users
+            .get(id)
+            .is_some_and(|user| account.is_admin(user))
+        {
+            continue;
+        }
+        for remedy in remedies.iter_mut().filter(|remedy| remedy.is_proposed()) {
+            let Some(staged) = remedy.staged() else {
+                continue;
+            };
+            match try_out(staged, facts, trial.as_ref().unwrap_or(account), &guards) {
+                Ok(None) => {}
+                Ok(after) => trial = after,
+                Err(caution) => {
+                    remedy.taken = Taken::WhenChosen;
+                    remedy.caution = Some(caution);
+                }
+            }
+        }
+    }
+}
+
+/// The account after an operation that costs someone the administrator role, or the guards'
+/// objection to it. `None` for any other operation.
+fn try_out(
+    staged: &Staged,
+    facts: Facts,
+    before: &Account,
+    guards: &Guards,
+) -> Result<Option<Account>, String> {
+    let Ok(proposal) = staged.operation.propose(facts, facts.with(before)) else {
+        return Ok(None);
+    };
+    if !proposal
+        .changes
+        .iter()
+        .any(|change| change.may_remove_admin(before))
+    {
+        return Ok(None);
+    }
+    let mut after = before.clone();
+    for change in proposal.team_setup.iter().chain(&proposal.changes) {
+        if let Some(hold) = guards.refuse(change, &after, facts.now) {
+            return Err(format!("This would be {hold}."));
+        }
+        change.project(&mut after, facts.now);
+    }
+    Ok(Some(after))
+}
+
+/// The tables of the steps from `first` on. Each sees the account after everything that is staged
+/// outside the pass or in an earlier step.
+pub fn advise_steps(facts: Facts, draft: &Draft, first: Step) -> Vec<StepTable> {
+    let mut builder = PlanBuilder::new(facts);
+    let add_staged = |builder: &mut PlanBuilder, step: Option<Step>| {
+        for staged in draft
+            .operations
+            .iter()
+            .filter(|staged| staged.step() == step)
+        {
+            // An outdated operation has no effect here; compiling reports it.
+            builder.add(staged).ok();
+        }
+    };
+    add_staged(&mut builder, None);
+    let mut advice = Vec::new();
+    for step in Step::all() {
+        if step >= first {
+            let projected = builder.projected();
+            advice.push(StepTable::of(
+                step,
+                facts.account,
+                projected.with(&projected.standing_account()),
+            ));
+        }
+        add_staged(&mut builder, Some(step));
+    }
+    advice
+}
+
+/// What the pass does when nobody alters anything.
+#[derive(Debug, Default)]
+pub struct Defaults {
+    pub draft: Draft,
+    /// What to know about the findings that it fixes, and why it leaves others.
+    pub cautions: Vec<String>,
+}
+
+/// Each of the steps sees the account as the ones before it leave it.
+pub fn defaults(facts: Facts, steps: &[Step]) -> Defaults {
+    let mut defaults = Defaults::default();
+    let mut builder = PlanBuilder::new(facts);
+    for step in Step::all().filter(|step| steps.contains(step)) {
+        for advice in advise(builder.projected(), Section::Step(step)) {
+            defaults.take(&advice, &mut builder);
+        }
+    }
+    // Any step may have emptied a team of administrators.
+    if steps.contains(&Step::Admins) || steps.contains(&Step::Teams) {
+        for finding in builder.projected().check(Check::EmptyTeam) {
+            let remedies = remedies::for_finding(builder.projected(), &finding);
+            defaults.take(&Advice { finding, remedies }, &mut builder);
+        }
+    }
+    defaults
+}
+
+impl Defaults {
+    fn take(&mut self, advice: &Advice, builder: &mut PlanBuilder) {
+        let Finding { subject, check, .. } = &advice.finding;
+        if !advice.finding.counts() {
+            return;
+        }
+        let Some(remedy) = advice.default_remedy() else {
+            if let Some(caution) = advice
+                .remedies
+                .iter()
+                .find_map(|remedy| remedy.caution.as_ref())
+            {
+                self.cautions
+                    .push(format!("{subject} ({check}) is left as it is: {caution}"));
+            }
+            return;
+        };
+        if let Some(caution) = &remedy.caution {
+            self.cautions
+                .push(format!("{subject} ({check}): {caution}"));
+        }
+        if let Some(staged) = remedy.staged()
+            && builder.add(staged).is_ok()
+        {
+            self.draft.add(staged.clone());
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! What the three providers' APIs have in common: a token, pages, waits and refusals.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use reqwest::header::HeaderMap;
+use reqwest::{Client, RequestBuilder, Url};
+use secrecy::{ExposeSecret, SecretString};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::signing::Prover;
+use crate::error::{Error, Result};
+use crate::http;
+use crate::http::Broken;
+use crate::store::credentials::scrub;
+
+const ATTEMPTS: u32 = 4;
+/// Limits are counted by the minute.
+const LONGEST_WAIT: Duration = Duration::from_secs(65);
+const MOST_PAGES: usize = 10_000;
+
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    /// Null if it is not JSON.
+    pub body: Value,
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    /// Google throttles with a 403.
+    fn is_busy(&self) -> bool {
+        let reason = self.body["error"]["errors"][0]["reason"].as_str();
+        matches!(self.status, 429 | 500 | 502..=504)
+            || matches!(
+                reason,
+                Some("userRateLimitExceeded" | "rateLimitExceeded" | "quotaExceeded")
+            )
+    }
+
+    /// How long it asks to be left alone. Okta gives the end of the wait, in epoch seconds.
+    fn asked_wait(&self) -> Option<Duration> {
+        let number = |name| self.header(name)?.parse::<i64>().ok();
+        let until_reset = || {
+            Some(
+                number("x-rate-limit-reset")?
+                    .saturating_sub(Timestamp::now().as_second())
+                    .saturating_add(1),
+            )
+        };
+        let seconds =
+            number("retry-after").or_else(|| until_reset().filter(|_| self.status == 429))?;
+        Some(Duration::from_secs(seconds.max(0).unsigned_abs()))
+    }
+
+    /// In the provider's own words, wherever it puts them.
+    fn refusal(&self, url: &Url) -> String {
+        let places = [
+            "/errorSummary",
+            "/error/message",
+            "/error_description",
+            "/error",
+        ];
+        let words = places
+            .iter()
+            .find_map(|place| self.body.pointer(place)?.as_str());
+        format!(
+            "{} answered {} {}",
+            url.path(),
+            self.status,
+            words.unwrap_or_default()
+        )
+        .trim()
+        .to_owned()
+    }
+}
+
+/// Asks a busy server again. `request` is called afresh each time, since a proof works only once.
+pub async fn send(request: impl Fn() -> Result<RequestBuilder>) -> Result<Reply> {
+    let broken = |error: Broken| Error::unfinished(error);
+    let mut attempt = 1;
+    loop {
+        let sent = request()?.header("accept", "application/json").send().await;
+        let response = sent.map_err(Broken::from).map_err(broken)?;
+        let reply = Reply {
+            status: response.status().as_u16(),
+            headers: response.headers().clone(),
+            body: serde_json::from_slice(&http::body(response).await.map_err(broken)?)
+                .unwrap_or_default(),
+        };
+        let wait = reply
+            .asked_wait()
+            .unwrap_or(Duration::from_millis(100 << attempt));
+        if !reply.is_busy() || attempt == ATTEMPTS || wait > LONGEST_WAIT {
+            return Ok(reply);
+        }
+        tokio::time::sleep(wait).await;
+        attempt += 1;
+    }
+}
+
+/// The access token in the reply of a token endpoint.
+pub fn access_token(url: &Url, reply: &Reply) -> Result<SecretString> {
+    match reply.body["access_token"].as_str() {
+        Some(token) if reply.status == 200 => Ok(token.into()),
+        _ => Err(Error::unfinished(format!(
+            "no token was given: {}",
+            reply.refusal(url)
+        ))),
+    }
+}
+
+/// Posts a form to a token endpoint.
+pub async fn exchange(url: &Url, form: &[(&str, &str)]) -> Result<SecretString> {
+    let client = http::client(url, http::timeout())?;
+    let reply = send(|| Ok(client.post(url.clone()).form(form))).await?;
+    access_token(url, &reply)
+}
+
+/// An address with the API's own path at its end, whether or not that was typed.
+pub fn base_url(address: &str, path: &str) -> Result<Url> {
+    let scheme = if address.contains("://") {
+        ""
+    } else {
+        "https://"
+    };
+    let root = address.trim().trim_end_matches('/').trim_end_matches(path);
+    http::secure_url(&format!("{scheme}{root}{path}"), "the directory's address")
+}
+
+pub fn url(base: &Url, segments: &[&str], query: &[(&str, &str)]) -> Result<Url> {
+    let mut url = http::join(base, segments)
+        .ok_or_else(|| Error::unfinished("an id cannot be part of a URL"))?;
+    if !query.is_empty() {
+        url.query_pairs_mut().extend_pairs(query);
+    }
+    Ok(url)
+}
+
+pub enum Scheme {
+    Bearer,
+    /// Okta's API token.
+    Ssws,
+    Dpop(Box<Prover>),
+}
+
+/// A list's items, and the address of its next page.
+pub type Page = (Value, Option<String>);
+
+pub struct Api {
+    pub base: Url,
+    client: Client,
+    scheme: Scheme,
+    token: SecretString,
+}
+
+/// Why a list could not be read.
+pub struct Failure {
+    /// Of the reply that refused it, with its body.
+    pub reply: Option<(u16, Value)>,
+    pub error: Error,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { reply: None, error }
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        failure.error
+    }
+}
+
+/// A group that has been deleted since it was listed has no members to read.
+pub fn unless_deleted<T>(members: Result<T, Failure>) -> Result<Option<T>> {
+    match members {
+        Err(Failure {
+            reply: Some((404, _)),
+            ..
+        }) => Ok(None),
+        other => Ok(Some(other?)),
+    }
+}
+
+impl Api {
+    pub fn new(base: Url, scheme: Scheme, token: SecretString) -> Result<Self> {
+        if !http::is_token(token.expose_secret()) {
+            let error = Error::input("the credential is not a token");
+            return Err(
+                error.hint("A key or a client secret needs --client-id, or for Google --admin.")
+            );
+        }
+        Ok(Self {
+            client: http::client(&base, http::timeout())?,
+            base,
+            scheme,
+            token,
+        })
+    }
+
+    fn request(&self, url: &Url) -> Result<RequestBuilder> {
+        let request = self.client.get(url.clone());
+        let token = self.token.expose_secret();
+        Ok(match &self.scheme {
+            Scheme::Bearer => request.bearer_auth(token),
+            Scheme::Ssws => request.header("authorization", format!("SSWS {token}")),
+            Scheme::Dpop(prover) => request
+                .header("authorization", format!("DPoP {token}"))
+                .header("dpop", prover.proof("GET", url, Some(token))?),
+        })
+    }
+
+    pub async fn get(&self, url: &Url) -> Result<Reply, Failure> {
+        let mut reply = send(|| self.request(url)).await?;
+        if let Scheme::Dpop(prover) = &self.scheme
+            && prover.takes_nonce(&reply)
+        {
+            reply = send(|| self.request(url)).await?;
+        }
+        if reply.status == 200 {
+            return Ok(reply);
+        }
+        let error = Error::unfinished(scrub(&reply.refusal(url), &[self.token.expose_secret()]));
+        let error = match reply.status {
+            401 | 403 => error.hint("`fivekeep directory` names the permissions that it needs."),
+            _ => error,
+        };
+        Err(Failure {
+            reply: Some((reply.status, reply.body)),
+            error,
+        })
+    }
+
+    /// Every page of a list. `unwrap_page` is given each page's address and its reply.
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        mut url: Url,
+        unwrap_page: fn(&Url, Reply) -> Page,
+    ) -> Result<Vec<T>, Failure> {
+        let mut all = Vec::new();
+        let mut followed = HashSet::new();
+        loop {
+            let (items, next) = unwrap_page(&url, self.get(&url).await?);
+            // The parser's own message would quote what was sent.
+            let not_a_list = |_| {
+                Error::unfinished(format!(
+                    "{} did not answer with the list that was expected",
+                    url.path()
+                ))
+            };
+            all.extend(serde_json::from_value::<Vec<T>>(items).map_err(not_a_list)?);
+            let Some(next) = next else {
+                return Ok(all);
+            };
+            let same_host = |next: &Url| next.origin() == self.base.origin();
+            let Some(next) = url.join(&next).ok().filter(same_host) else {
+                return Err(Error::unfinished(
+                    "the next page is on another host, to which the token is not sent",
+                )
+                .into());
+            };
+            if !followed.insert(next.clone()) || followed.len() > MOST_PAGES {
+                return Err(
+                    Error::unfinished(format!("the pages of {} never end", url.path())).into(),
+                );
+            }
+            url = next;
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Reading a roster from a file, or from an identity provider.
+
+pub mod directory;
+pub mod file;
+
+pub use directory::read_directory;
+pub use file::read_roster;

@@ -1,0 +1,4 @@
+//! The Activity tab: who changed what, and when.
+
+pub mod keys;
+pub mod view;

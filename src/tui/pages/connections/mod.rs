@@ -1,0 +1,4 @@
+//! The list of all connections.
+
+pub mod keys;
+pub mod view;

@@ -1,0 +1,194 @@
+//! The Cost tab's keys: months, files, chargeback, and staging a saving.
+
+use strum::IntoEnumIterator;
+
+use crate::account::{Connection, Source};
+use crate::cost::{ConnectionCost, Month, Payer, Statement, Stream, TableName};
+use crate::plan::savings;
+use crate::plan::savings::Saving;
+use crate::tui::actions::blocked::{cannot_read, cannot_stage};
+use crate::tui::actions::fields::{day_order, day_order_field};
+use crate::tui::binding::Blocked;
+use crate::tui::content::Target;
+use crate::tui::effect::FileEffect;
+use crate::tui::page::{Focus, Page};
+use crate::tui::pane::step;
+use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::state::State;
+use crate::tui::view_states::CostQuestion;
+use crate::tui::work::{Fetch, Job};
+use crate::tui::workspace::Exports;
+
+fn shown_month(state: &State) -> Option<&Statement> {
+    state.scene().statement(state.views.cost.month)
+}
+
+pub fn no_usage(state: &State) -> Blocked {
+    state
+        .workspace
+        .analysis()
+        .statements()
+        .is_empty()
+        .then_some("there is no usage yet")
+}
+
+pub fn turn(state: &mut State, by: isize) {
+    let all = state.workspace.analysis().statements();
+    let shown = shown_month(state).map(|statement| statement.month);
+    let position = all
+        .iter()
+        .position(|statement| Some(statement.month) == shown);
+    let next = step(position.unwrap_or_default(), by, all.len());
+    state.views.cost.month = all.get(next).map(|statement| statement.month);
+    state.screen.outdate();
+}
+
+pub fn next_view(state: &mut State) {
+    let view = &mut state.views.cost;
+    let mut following = CostQuestion::iter().skip_while(|question| *question != view.question);
+    view.question = following.nth(1).unwrap_or_default();
+    state.screen.reset(Page::Cost);
+    state.screen.focus = Focus::List;
+}
+
+pub fn ask_for_exports(state: &mut State) {
+    let fields = [
+        Field::new("Path").hint("a file or a folder"),
+        day_order_field(),
+    ];
+    let intro = "Exports of the Platform Connector's tables, as CSV, TSV or JSON, or a \
+                 log service's export.";
+    state.open(Form::new(FormKind::Exports, "Read exported files", fields).intro(intro));
+}
+
+pub fn submit_exports(state: &mut State, values: &Values) -> Result<(), String> {
+    let [path, dates] = values.get();
+    let dates = day_order(dates)?;
+    if path.is_empty() {
+        return Err("Name a file or a folder.".into());
+    }
+    state.fetch(Fetch::Exports(Exports {
+        path: path.into(),
+        dates,
+    }));
+    Ok(())
+}
+
+pub fn chargeback(state: &mut State) {
+    let Some(statement) = shown_month(state) else {
+        return;
+    };
+    let title = format!("Save the chargeback for {} as CSV, by", statement.period());
+    let month = statement.month;
+    let entry = |payer: Payer| {
+        Entry::new(
+            payer.to_string().replace('-', " "),
+            Choice::SaveChargeback(month, payer),
+        )
+    };
+    state.open(Picker::new(title, Payer::iter().map(entry)));
+}
+
+pub fn save_chargeback(state: &mut State, month: Month, payer: Payer) {
+    if let Some(statement) = state.scene().statement(Some(month)).cloned() {
+        state.ask_for(FileEffect::SaveChargeback(Box::new(statement), payer));
+    }
+}
+
+/// The table under the cursor, or else the selected connection.
+fn chosen(state: &State) -> Option<(Stream, Option<TableName>)> {
+    let mut targets = state
+        .screen
+        .subject()
+        .into_iter()
+        .chain(state.screen.selected());
+    targets.find_map(|target| match target {
+        Target::Table(stream, table) => Some((stream.clone(), Some(table.clone()))),
+        Target::Stream(stream) => Some((stream.clone(), None)),
+        Target::CostCause(position) => {
+            let explanation = state
+                .workspace
+                .analysis()
+                .costs()
+                .explanation(shown_month(state)?.month)?;
+            let cause = explanation.causes.get(*position)?;
+            Some((cause.stream()?, cause.table().cloned()))
+        }
+        _ => None,
+    })
+}
+
+fn connection<'a>(state: &'a State, stream: &Stream) -> Option<&'a Connection> {
+    let mut connections = state.account().connections_in(&stream.destination);
+    connections.find(|connection| connection.name == stream.connection)
+}
+
+/// A month under way would understate a saving, so a whole one is taken where there is one.
+fn basis<'a>(state: &'a State, stream: &Stream) -> Option<(&'a Statement, &'a ConnectionCost)> {
+    let mut months = [state.scene().usual_month(), shown_month(state)]
+        .into_iter()
+        .flatten();
+    months.find_map(|statement| Some((statement, statement.connection(stream)?)))
+}
+
+pub fn cannot_switch_off(state: &State) -> Blocked {
+    let Some((stream, table)) = chosen(state) else {
+        return Some("select a connection or a table");
+    };
+    let Some(connection) = connection(state, &stream) else {
+        return Some("that connection is not in the account now");
+    };
+    match table {
+        Some(_) => cannot_stage(state).or(cannot_read(state)),
+        None if connection.paused => Some("it is paused already"),
+        None => cannot_stage(state),
+    }
+}
+
+pub fn switch_off(state: &mut State) {
+    let Some((stream, table)) = chosen(state) else {
+        return;
+    };
+    if let Some(table) = table {
+        state.start(Job::Exclude(stream, table));
+        return;
+    }
+    let (Some(connection), Some((statement, line))) =
+        (connection(state, &stream), basis(state, &stream))
+    else {
+        return;
+    };
+    let saving = Saving {
+        amount: line.saving,
+        period: statement.period(),
+    };
+    state.stage(vec![savings::pause(state.facts(), connection, &saving)]);
+}
+
+/// Once the connection's tables have been read.
+pub fn exclude(state: &mut State, stream: &Stream, table: &TableName) {
+    let (Some(connection), Some((statement, line))) =
+        (connection(state, stream), basis(state, stream))
+    else {
+        return;
+    };
+    if connection.schema.is_none()
+        && let Some(why) = state.account().missing(Source::Schemas)
+    {
+        state.warn(why);
+        return;
+    }
+    let Some(ledger) = state.facts().ledger() else {
+        return;
+    };
+    let tables = ledger.tables(statement.month, line);
+    let cost = tables.iter().find(|cost| cost.table == *table);
+    let saving = Saving {
+        amount: cost.map(|cost| cost.saving).unwrap_or_default(),
+        period: statement.period(),
+    };
+    match savings::exclude(state.facts(), connection, table, &saving) {
+        Ok(exclusion) => state.stage(vec![exclusion]),
+        Err(why) => state.warn(why),
+    }
+}

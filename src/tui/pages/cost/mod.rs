@@ -1,0 +1,4 @@
+//! The Cost tab.
+
+pub mod keys;
+pub mod view;

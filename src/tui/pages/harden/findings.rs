@@ -1,0 +1,306 @@
+//! Taking, altering or declining the fix for a finding, on whichever page it shows.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use jiff::ToSpan;
+
+use super::{questions, view};
+use crate::account::Object;
+use crate::checks::{CauseKey, Check, Finding, Status};
+use crate::error::Result;
+use crate::hardening::{Action, Advice, Remedy, Section, StepRow, StepTable};
+use crate::plan::Staged;
+use crate::policy::{Day, Edit, Exception};
+use crate::text;
+use crate::tui::actions::blocked::cannot_stage;
+use crate::tui::actions::fields::day_field;
+use crate::tui::actions::navigate;
+use crate::tui::binding::Blocked;
+use crate::tui::content::Target;
+use crate::tui::effect::{AccessFileEffect, FileEffect};
+use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::state::State;
+
+/// How long a declined finding stays so, unless another date is typed.
+const USUAL_EXCEPTION_DAYS: i64 = 90;
+
+/// The findings that the line under the cursor stands for.
+fn current(state: &State) -> Vec<&Advice> {
+    let analysis = state.workspace.analysis();
+    let left = &analysis.outlook().left;
+    // A list of what is left has findings that only staging brings about.
+    let lists_what_is_left = !matches!(state.screen.selected(), Some(Target::Section(_)));
+    let among = |check: Check, is_meant: &dyn Fn(&Finding) -> bool| {
+        let is_meant = |advice: &&Advice| is_meant(&advice.finding);
+        let found = left.iter().filter(is_meant).collect_vec();
+        if lists_what_is_left && !found.is_empty() {
+            return found;
+        }
+        analysis
+            .advice(Section::of(check))
+            .iter()
+            .filter(is_meant)
+            .collect()
+    };
+    match state.screen.subject() {
+        Some(Target::Finding(key)) => among(key.check, &|finding| {
+            finding.check == key.check && finding.key() == *key
+        }),
+        Some(Target::Cause(key)) => among(key.check, &|finding| CauseKey::of(finding) == *key),
+        Some(Target::Decision(..)) => current_row(state)
+            .map(|(table, row)| table.advice_of(row).collect())
+            .unwrap_or_default(),
+        _ => Vec::new(),
+    }
+}
+
+fn current_row(state: &State) -> Option<(&StepTable, &StepRow)> {
+    let Target::Decision(step, key) = state.screen.subject()? else {
+        return None;
+    };
+    let table = state.workspace.analysis().step(*step)?;
+    Some((table, table.rows.iter().find(|row| row.key == *key)?))
+}
+
+/// Staging in a step changes only what later steps find, so its own keys need not wait.
+pub fn is_advice_behind(state: &State) -> bool {
+    match state.screen.selected() {
+        Some(Target::Section(section)) => !state.workspace.is_advice_current(*section),
+        _ => !state.workspace.is_analysed(),
+    }
+}
+
+pub fn no_finding(state: &State) -> Blocked {
+    let is_on_one = matches!(
+        state.screen.subject(),
+        Some(Target::Finding(_) | Target::Cause(_) | Target::Decision(..))
+    );
+    (!is_on_one).then_some("put the cursor on a finding")
+}
+
+pub fn cannot_toggle(state: &State) -> Blocked {
+    no_finding(state).or_else(|| cannot_stage(state))
+}
+
+/// What is staged in answer to the line under the cursor.
+fn staged_fixes(state: &State) -> Vec<Staged> {
+    let keys: HashSet<_> = current(state)
+        .iter()
+        .map(|advice| advice.finding.key())
+        .collect();
+    let is_fix = |staged: &&Staged| match state.screen.subject() {
+        Some(Target::Decision(step, row)) => view::fixes_of(*step, row, staged),
+        _ => staged.finding().is_some_and(|key| keys.contains(key)),
+    };
+    state
+        .workspace
+        .staged()
+        .operations
+        .iter()
+        .filter(is_fix)
+        .cloned()
+        .collect()
+}
+
+/// Takes what is proposed, or takes it back. Where nothing is proposed, it asks.
+pub fn toggle(state: &mut State) {
+    let staged = staged_fixes(state);
+    if !staged.is_empty() {
+        state.workspace.unstage_each(&staged);
+        return state.say("Unstaged.");
+    }
+    let advice = current(state);
+    let proposals = advice
+        .iter()
+        .filter_map(|advice| advice.proposal())
+        .cloned()
+        .collect_vec();
+    if !proposals.is_empty() {
+        return take_all(state, proposals);
+    }
+    if let Some(demotion) = current_row(state).and_then(|(_, row)| row.demotion.as_ref()) {
+        return match demotion.staged.clone() {
+            Ok(staged) => state.stage(vec![staged]),
+            Err(what) => state.warn(format!("That is {what}, who stays an administrator.")),
+        };
+    }
+    match advice.first() {
+        Some(&first) => ask_about(state, &first.clone()),
+        None => options(state),
+    }
+}
+
+/// Asks its question, if its first remedy is one that explains itself. Otherwise offers the
+/// choices.
+pub fn ask_about(state: &mut State, advice: &Advice) {
+    match advice.remedies.first() {
+        Some(remedy) if remedy.is_plain_question() => take(state, &advice.finding, remedy.clone()),
+        _ => state.open(choices(&[advice], Vec::new())),
+    }
+}
+
+pub fn take_all(state: &mut State, remedies: Vec<Remedy>) {
+    let mut operations = Vec::new();
+    let mut edits = Vec::new();
+    let mut accepted = Vec::new();
+    for remedy in remedies {
+        match remedy.action {
+            Action::Stage(staged) => operations.push(*staged),
+            Action::Decide(more) => edits.extend(more),
+            Action::Accept(mismatch) => accepted.push(*mismatch),
+            Action::Ask(_) => {}
+        }
+    }
+    state.stage(operations);
+    if !accepted.is_empty() {
+        state.ask_for(FileEffect::AccessFile(AccessFileEffect::Accept(accepted)));
+    }
+    if !edits.is_empty() {
+        state.decide(edits);
+    }
+}
+
+pub fn options(state: &mut State) {
+    let advice = current(state);
+    if !advice.is_empty() {
+        return state.open(choices(&advice, staged_fixes(state)));
+    }
+    match current_row(state) {
+        Some((_, row)) => navigate::follow(state, &row.key.object.clone().into()),
+        None => state.warn("What is staged already deals with that."),
+    }
+}
+
+/// All that can be done about one subject's findings. `advice` is not empty.
+fn choices(advice: &[&Advice], staged: Vec<Staged>) -> Picker {
+    let finding = &advice[0].finding;
+    let about = finding.check.about();
+    let mut entries = Vec::new();
+    for staged in staged {
+        entries.push(Entry::new(
+            format!("Unstage: {}", staged.title),
+            Choice::Unstage(vec![staged]),
+        ));
+    }
+    let mut cautions = Vec::new();
+    for Advice { finding, remedies } in advice {
+        for remedy in remedies {
+            cautions.extend(remedy.caution.as_deref());
+            let choice = Choice::TakeRemedy(Box::new(finding.clone()), Box::new(remedy.clone()));
+            entries.push(Entry::new(&remedy.label, choice));
+        }
+    }
+    let guidance = if entries.is_empty() {
+        about.fix.clone()
+    } else {
+        cautions.iter().unique().join(" ")
+    };
+    let findings = advice
+        .iter()
+        .map(|advice| advice.finding.clone())
+        .collect_vec();
+    let found = findings.iter().map(|finding| &finding.message).join("; ");
+    let decline = if are_declined(&findings) {
+        "Reopen it"
+    } else {
+        "Decline, with a reason and a date"
+    };
+    entries.push(Entry::new(decline, Choice::Decline(findings)));
+    entries.push(Entry::new("Leave it for now", Choice::GoOn));
+    if finding.object != Object::Account {
+        entries.push(Entry::new(
+            format!("Go to {}", finding.subject),
+            Choice::Follow(finding.object.clone().into()),
+        ));
+    }
+    let entries = entries.into_iter().unique_by(|entry| entry.label.clone());
+    let intro = format!("{}.\n{}\n{guidance}", text::capitalised(&found), about.why);
+    Picker::new(format!("{}: {}", finding.subject, about.title), entries).intro(intro)
+}
+
+pub fn take(state: &mut State, finding: &Finding, remedy: Remedy) {
+    if let Some(why) = cannot_stage(state) {
+        state.warn(why);
+        return;
+    }
+    match remedy.action {
+        Action::Stage(staged) => state.stage(vec![*staged]),
+        Action::Decide(edits) => state.decide(edits),
+        Action::Accept(_) => take_all(state, vec![remedy]),
+        Action::Ask(question) => questions::ask(state, question, finding),
+    }
+}
+
+pub fn decline_current(state: &mut State) {
+    let findings = current(state)
+        .iter()
+        .map(|advice| advice.finding.clone())
+        .collect();
+    decline(state, findings);
+}
+
+fn are_declined(findings: &[Finding]) -> bool {
+    findings
+        .iter()
+        .all(|finding| finding.status == Status::Excepted)
+}
+
+/// Or reopens them, if they are all declined.
+pub fn decline(state: &mut State, mut findings: Vec<Finding>) {
+    if findings.is_empty() {
+        return state.warn("There is no finding to decline.");
+    }
+    if are_declined(&findings) {
+        let reopen = |finding: Finding| Edit::Unexcept {
+            check: finding.check.to_string(),
+            subject: finding.subject,
+        };
+        return state.decide(findings.into_iter().map(reopen).collect());
+    }
+    findings.retain(|finding| finding.status != Status::Excepted);
+    let until = text::day(state.now).saturating_add(USUAL_EXCEPTION_DAYS.days());
+    let fields = [
+        Field::new("Reason").hint("why it is acceptable"),
+        day_field("Until").value(Some(until)),
+    ];
+    let title = format!(
+        "Decline for {}",
+        text::list(findings.iter().map(|finding| &finding.subject).unique())
+    );
+    let titles = findings
+        .iter()
+        .map(|finding| &finding.check.about().title)
+        .unique()
+        .join(". ");
+    let intro = format!("{titles}.\nIt stays visible as declined, and opens again after the date.");
+    state.open(Form::new(FormKind::Decline(findings), title, fields).intro(&intro));
+}
+
+pub fn submit_exception(
+    state: &mut State,
+    findings: &[Finding],
+    values: &Values,
+) -> Result<(), String> {
+    let [reason, until] = values.get();
+    let expires: Day = until.parse()?;
+    if reason.is_empty() || expires.0 < text::day(state.now) {
+        return Err("An exception needs a reason, and a date that has not passed.".into());
+    }
+    let keys: HashSet<_> = findings.iter().map(Finding::key).collect();
+    state
+        .workspace
+        .unstage(|staged| staged.finding().is_some_and(|key| keys.contains(key)));
+    let except = |finding: &Finding| {
+        Edit::Except(Exception {
+            check: finding.check.to_string(),
+            subject: finding.subject.clone(),
+            reason: reason.into(),
+            expires,
+            by: Some(state.account().caller_name()),
+        })
+    };
+    let edits = findings.iter().map(except).collect();
+    state.decide(edits);
+    Ok(())
+}

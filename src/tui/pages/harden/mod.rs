@@ -1,0 +1,10 @@
+//! The Harden tab: the pass, and what can be done about any finding.
+
+pub mod findings;
+pub mod interview;
+pub mod pass;
+pub mod questions;
+pub mod setup;
+pub mod sso_keys;
+pub mod sso_view;
+pub mod view;

@@ -1,0 +1,102 @@
+//! Going through the hardening pass: beginning, the next step, and the finish.
+
+use crate::checks::Step;
+use crate::hardening::Section;
+use crate::tui::actions::blocked::nothing_staged;
+use crate::tui::binding::Blocked;
+use crate::tui::content::Target;
+use crate::tui::page::{Focus, Page};
+use crate::tui::progress::PassPosition;
+use crate::tui::prompt::{Choice, Entry, Picker};
+use crate::tui::state::State;
+
+pub fn row_of(position: PassPosition) -> Target {
+    match position {
+        PassPosition::At(step) => Target::Section(Section::Step(step)),
+        PassPosition::Finish => Target::Finish,
+    }
+}
+
+pub fn selected_step(state: &State) -> Option<Step> {
+    match state.screen.selected() {
+        Some(Target::Section(Section::Step(step))) => Some(*step),
+        _ => None,
+    }
+}
+
+pub fn has_begun(state: &State) -> bool {
+    state.workspace.progress().position.is_some()
+}
+
+/// Opens the step that the pass is on.
+fn show_position(state: &mut State) {
+    if let Some(position) = state.workspace.progress().position
+        && state.screen.page() != Page::Review
+    {
+        state.arrive(Page::Harden, Some(&row_of(position)), Focus::Detail);
+    }
+}
+
+pub fn restart(state: &mut State) {
+    let before = state.workspace.analysis().open_counts();
+    state.workspace.restart_pass(before);
+    show_position(state);
+}
+
+/// Begins the pass, or goes on with it.
+pub fn begin(state: &mut State) {
+    if has_begun(state) {
+        show_position(state);
+    } else {
+        restart(state);
+    }
+}
+
+pub fn go_to(state: &mut State, step: Step) {
+    begin(state);
+    state.workspace.move_to(PassPosition::At(step));
+    show_position(state);
+}
+
+pub fn not_on_a_step(state: &State) -> Blocked {
+    if selected_step(state).is_none() {
+        return Some("select a step");
+    }
+    (!has_begun(state)).then_some("press enter to begin the pass")
+}
+
+pub fn not_on_environments(state: &State) -> Blocked {
+    (selected_step(state) != Some(Step::Environments)).then_some("this belongs to step 5")
+}
+
+pub fn next(state: &mut State) {
+    if let Some(step) = selected_step(state) {
+        state.workspace.finish_step(step);
+        show_position(state);
+    }
+}
+
+pub fn finish(state: &mut State) {
+    let mut entries = Vec::new();
+    if nothing_staged(state).is_none() {
+        entries.push(Entry::new(
+            "Review and apply what is staged",
+            Choice::OpenReview,
+        ));
+    }
+    entries.push(Entry::new(
+        "Save the before-and-after report",
+        Choice::SavePassReport,
+    ));
+    if state.workspace.access_path().is_none() {
+        entries.push(Entry::new(
+            "Export an access file, to keep it this way",
+            Choice::AskForAccessFile,
+        ));
+    }
+    entries.push(Entry::new(
+        "Start the pass afresh, with a new clock",
+        Choice::RestartPass,
+    ));
+    state.open(Picker::new("Finish", entries));
+}

@@ -1,0 +1,176 @@
+//! Remedies that need answers which only a person has.
+
+use itertools::Itertools;
+
+use super::setup;
+use crate::account::{User, UserId};
+use crate::checks::{Check, Finding, FindingKey};
+use crate::error::Result;
+use crate::facts::Facts;
+use crate::hardening::{ANALYST, Question, likely_analysts, likely_creators};
+use crate::plan::{Cause, Document, Operation, Staged};
+use crate::policy::{Edit, Policy, Setting};
+use crate::tui::actions::fields::names;
+use crate::tui::actions::{everyone, navigate, notes};
+use crate::tui::page::Page;
+use crate::tui::pages::destinations::lake_keys;
+use crate::tui::pages::system_keys::{key_use, keys};
+use crate::tui::prompt::{
+    AfterSetup, Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker, Selection,
+    SetupSoFar, Values,
+};
+use crate::tui::state::State;
+
+pub fn ask(state: &mut State, question: Question, finding: &Finding) {
+    let fix_key = |purpose| KeySoFar::new(purpose, Some(finding));
+    match question {
+        Question::Describe(object) => notes::describe(state, &object),
+        Question::KeyUse(_) => key_use::ask(state, finding),
+        Question::NarrowKey(id) => keys::go_on(state, fix_key(KeyPurpose::Narrow(id))),
+        Question::ReplaceKey(id) => keys::go_on(state, fix_key(KeyPurpose::Replace(id))),
+        Question::RotateKey(id) => keys::go_on(state, fix_key(KeyPurpose::Rotate(id))),
+        // A new key does not by itself fix the finding.
+        Question::NewKey => keys::go_on(state, KeySoFar::new(KeyPurpose::Create, None)),
+        Question::Job(user) => notes::ask_for_job(state, &[user]),
+        Question::Register(lake) => lake_keys::ask_for_register(state, &lake),
+        Question::AccessReview => navigate::visit(state, Page::Recertify),
+        Question::Setup => setup::go_on(state, SetupSoFar::new(AfterSetup::Stay)),
+        Question::Promote => {
+            let fix = |promotion: Staged| Choice::Stage(vec![promotion.answering(finding)]);
+            state.open(successor_picker(state.projected(), fix));
+        }
+        Question::Analysts => analysts(state),
+        Question::PlatformDestination => state.open(platform_picker(state.projected(), finding)),
+        Question::Rules => ask_for_rules(state),
+    }
+}
+
+/// Whom to make an administrator. `choice` says what becomes of the promotion.
+pub fn successor_picker(facts: Facts, choice: impl Fn(Staged) -> Choice) -> Picker {
+    let Facts {
+        account,
+        policy,
+        now,
+        ..
+    } = facts;
+    let mut entries = Vec::new();
+    for user in everyone(account) {
+        if user.can_log_in() && !policy.is_service(user) && !account.is_admin(user) {
+            let entry = Entry::new(&user.email, choice(Staged::promotion(facts, &user.id)));
+            entries.push(entry.note(format!("last login {}", user.last_login(now))));
+        }
+    }
+    Picker::new("Make whom an administrator?", entries)
+}
+
+fn platform_picker(facts: Facts, finding: &Finding) -> Picker {
+    let usable = facts
+        .account
+        .destinations
+        .values()
+        .filter(|destination| destination.service.is_some());
+    let mut entries = Vec::new();
+    for destination in
+        usable.sorted_by_key(|destination| (!destination.can_be_queried(), &destination.name))
+    {
+        let create = Operation::CreatePlatformConnector {
+            destination: destination.id.clone(),
+        };
+        let choice = Choice::Stage(vec![Staged::new(create, facts).answering(finding)]);
+        let mut note = destination.service_name().to_owned();
+        if !destination.can_be_queried() {
+            note += ", which fivekeep cannot query";
+        }
+        entries.push(Entry::new(&destination.name, choice).note(note));
+    }
+    Picker::new("Where should its tables land?", entries)
+}
+
+fn ask_for_rules(state: &mut State) {
+    let rules = &state.policy().rules;
+    let mut creators = vec!["platform-lead".to_owned()];
+    creators.extend(likely_creators(state.projected()));
+    let field = |label, known: &[String], usual: &str| {
+        let names = if known.is_empty() {
+            usual.to_owned()
+        } else {
+            known.join(", ")
+        };
+        Field::new(label).value(Some(names))
+    };
+    let fields = [
+        field(
+            "Create connections",
+            &rules.create_connections,
+            &creators.join(", "),
+        ),
+        field(
+            "Create destinations",
+            &rules.create_destinations,
+            "platform-lead",
+        ),
+        field("Approve", &rules.approvers, &state.account().caller_name()),
+    ];
+    let intro =
+        "Name addresses, teams or jobs, with commas. Those who can do it now are filled in.";
+    state.open(Form::new(FormKind::Rules, "Who may…", fields).intro(intro));
+}
+
+pub fn submit_rules(state: &mut State, values: &Values) -> Result<(), String> {
+    let rules = ["create_connections", "create_destinations", "approvers"];
+    let mut edits = Vec::new();
+    for (rule, typed) in rules.into_iter().zip(values.get::<3>()) {
+        let names = names(typed);
+        if names.is_empty() {
+            return Err("Each line needs at least one name.".into());
+        }
+        edits.push(Edit::set(&["rules", rule], Setting::List(names)));
+    }
+    state.decide(edits);
+    let facts = state.facts();
+    let saving = Staged::new(Document::Rules.saving(facts), facts);
+    state.stage(vec![Staged {
+        cause: Some(Cause::Finding(FindingKey::of_account(
+            Check::NoWrittenRule,
+            facts.account,
+        ))),
+        ..saving
+    }]);
+    Ok(())
+}
+
+fn is_analyst(policy: &Policy, user: &User) -> bool {
+    policy.job_of(user) == Some(ANALYST)
+}
+
+pub fn analysts(state: &mut State) {
+    let facts = state.projected();
+    let likely = likely_analysts(facts);
+    let mut people = everyone(facts.account);
+    people.sort_by_key(|user| !likely.contains(&user.id));
+    let is_likely = |user: &User| likely.contains(&user.id);
+    let picker = Picker::of_people(
+        "Who are the analysts?",
+        &people,
+        is_likely,
+        Selection::Analysts,
+    );
+    let intro = "They should view prod and not change it. Those in a team of analysts are marked.";
+    state.open(picker.intro(intro));
+}
+
+pub fn record_analysts(state: &mut State, analysts: &[UserId]) {
+    let mut edits = Vec::new();
+    for user in state.projected().account.users.values() {
+        let is_chosen = analysts.contains(&user.id);
+        if is_chosen != is_analyst(state.policy(), user) {
+            let job = if is_chosen {
+                Setting::typed(ANALYST)
+            } else {
+                Setting::Unset
+            };
+            edits.push(Edit::set(&["people", &user.email, "job"], job));
+        }
+    }
+    state.decide(edits);
+}

@@ -1,0 +1,4 @@
+//! History: runs, their undo, and manual tasks.
+
+pub mod keys;
+pub mod view;

@@ -1,0 +1,3 @@
+//! Home: what needs attention.
+
+pub mod view;

@@ -1,0 +1,197 @@
+//! Home: what needs attention, and the account at a glance.
+
+use itertools::Itertools;
+
+use crate::account::Source;
+use crate::app::{CostGlance, DueKind};
+use crate::checks::{CauseKey, CommonCause, by_cause};
+use crate::cost::Cents;
+use crate::hardening::Advice;
+use crate::tui::content::{
+    Line, Listing, Row, Sheet, Target, Tone, dim, fold_sign, link, plain, toned,
+};
+use crate::tui::scene::Scene;
+use crate::tui::view_states::HomeView;
+use crate::tui::views::common;
+use crate::{app, text};
+
+const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+const MONTHS_IN_THE_TREND: usize = 12;
+
+pub fn listing(scene: Scene, view: &HomeView) -> Listing {
+    let outlook = scene.analysis().outlook();
+    let mut rows = Vec::new();
+    for cause in by_cause(outlook.findings_left()) {
+        rows.extend(rows_of(scene, &cause));
+    }
+    let none = if scene.workspace.is_analysed() {
+        outlook.verdict()
+    } else {
+        "Checking…".into()
+    };
+    Listing {
+        flexible: 1,
+        panels: vec![account(scene), cost(scene), due(scene), latest(scene, view)],
+        ..Listing::new(&["severity", "needs attention", "fix"], rows).when_empty(common::why_empty(
+            scene,
+            Source::Users,
+            &none,
+        ))
+    }
+}
+
+/// Its own row and, if it is unfolded, one for each of its findings.
+fn rows_of(scene: Scene, cause: &CommonCause) -> Vec<Row> {
+    let first = cause.findings[0];
+    let summary = cause.summary(scene.account());
+    let fix = dim(scene.analysis().outlook().fix_for(cause));
+    if cause.findings.len() == 1 {
+        return vec![Row::new(
+            Target::Finding(first.key()),
+            [common::severity(first), plain(summary), fix],
+        )];
+    }
+
+    let target = Target::Cause(cause.key);
+    let summary = plain(format!("{} {summary}", fold_sign(&target, scene.unfolded)));
+    let mut rows = vec![Row::new(
+        target.clone(),
+        [common::severity(first), summary, fix],
+    )];
+    if scene.unfolded.contains(&target) {
+        for advice in advice_on(scene, &target) {
+            let sentence = plain(format!("  {}", advice.finding.sentence(scene.account())));
+            let cells = [plain(""), sentence, common::fix(scene, advice)];
+            rows.push(Row::new(Target::Finding(advice.finding.key()), cells));
+        }
+    }
+    rows
+}
+
+fn advice_on<'a>(scene: Scene<'a>, row: &Target) -> Vec<&'a Advice> {
+    let is_meant = |Advice { finding, .. }: &&Advice| match row {
+        Target::Cause(key) => CauseKey::of(finding) == *key,
+        Target::Finding(key) => finding.check == key.check && finding.key() == *key,
+        _ => false,
+    };
+    scene
+        .analysis()
+        .outlook()
+        .left
+        .iter()
+        .filter(is_meant)
+        .collect()
+}
+
+pub fn fill(sheet: &mut Sheet, scene: Scene, row: &Target) {
+    let advice = advice_on(scene, row);
+    let Some(first) = advice.first() else { return };
+    let about = first.finding.check.about();
+    sheet.titled(&about.title);
+    sheet.text(&about.why);
+    sheet.gap();
+    sheet.text(&about.fix);
+    sheet.section("Found", advice.iter().map(|advice| found(scene, advice)));
+}
+
+fn found(scene: Scene, advice: &Advice) -> Line {
+    let finding = &advice.finding;
+    let name = finding.short_subject(scene.account());
+    let proposal = advice
+        .proposal()
+        .map(|remedy| vec![dim(format!("space: {}", remedy.label))]);
+    Line {
+        below: Vec::from_iter(proposal),
+        ..Line::new(
+            [link(name, finding.object.clone())],
+            [plain(&finding.message)],
+        )
+        .about(Target::Finding(finding.key()))
+    }
+}
+
+fn account(scene: Scene) -> Sheet {
+    if scene.account().users.is_empty() {
+        return Sheet::with_text("Account", "");
+    }
+    Sheet::with_text("Account", &app::figures(scene.account()).join("\n"))
+}
+
+fn cost(scene: Scene) -> Sheet {
+    let Some(glance) = CostGlance::of(scene.analysis().statements()) else {
+        let mut sheet = Sheet::with_text("Cost", "");
+        let why = if scene.workspace.has_data_source {
+            "Press 6 to read it."
+        } else {
+            "Press 6 to set it up."
+        };
+        sheet.push(dim(why));
+        return sheet;
+    };
+    let mut sheet = Sheet::with_text("Cost", "");
+    sheet.push(toned(trend(&glance.months), Tone::Heading));
+    for line in glance.lines {
+        sheet.text(line);
+    }
+    sheet
+}
+
+/// A bar for each of the last months.
+fn trend(months: &[Cents]) -> String {
+    let shown = months
+        .iter()
+        .map(|usd| usd.count().max(0))
+        .tail(MONTHS_IN_THE_TREND)
+        .collect_vec();
+    let highest = shown.iter().copied().max().unwrap_or_default().max(1);
+    let tallest = BARS.len() as i64 - 1;
+    shown
+        .iter()
+        .flat_map(|cents| [BARS[(cents * tallest / highest) as usize]; 2])
+        .collect()
+}
+
+fn due(scene: Scene) -> Sheet {
+    let mut sheet = Sheet::with_text("Due", "");
+    if scene.account().users.is_empty() {
+        return sheet;
+    }
+    for due in app::due(
+        scene.facts(),
+        scene.workspace.history(),
+        scene.workspace.reviews(),
+    ) {
+        let key = match due.kind {
+            DueKind::Run | DueKind::Tasks => "H ",
+            DueKind::Grant => "E ",
+            DueKind::Key => "5 ",
+            DueKind::Review => "Q ",
+        };
+        let tone = if due.is_late { Tone::Bad } else { Tone::Plain };
+        sheet.lines.push(Line::new(
+            [],
+            [toned(key, Tone::Heading), toned(due.what, tone)],
+        ));
+    }
+    sheet
+}
+
+fn latest(scene: Scene, view: &HomeView) -> Sheet {
+    let mut sheet = Sheet::with_text("Latest changes", "");
+    let Some(changes) = &view.latest else {
+        return sheet;
+    };
+    if changes.is_empty() {
+        sheet.push(dim(
+            "None by fivekeep. Press 7 for what Fivetran's log has.",
+        ));
+    }
+    let now = scene.facts().now;
+    sheet.table(changes.iter().map(|change| {
+        Line::row(
+            [dim(format!("{} ago", text::age(change.time, now)))],
+            [plain(&change.what)],
+        )
+    }));
+    sheet
+}

@@ -1,0 +1,3 @@
+//! The matrix of teams and people against destinations.
+
+pub mod view;

@@ -1,0 +1,83 @@
+//! Teams and people against destinations, as many columns at a time as the screen holds.
+
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+use crate::account::{Destination, Holder, Level, Object, Reach, Source};
+use crate::tui::content::{Listing, Piece, Row, dim, plain, toned};
+use crate::tui::scene::Scene;
+use crate::tui::view_states::MatrixView;
+use crate::tui::views::common;
+
+/// The frame and the column of names.
+const MARGIN: usize = 30;
+
+/// The destinations on the screen. The first is shown even if it does not fit.
+pub fn columns<'a>(scene: Scene<'a>, view: &MatrixView) -> Vec<&'a Destination> {
+    let destinations = scene.account().destinations.values();
+    let by_name = destinations.sorted_by_key(|destination| &destination.name);
+    let mut room = usize::from(scene.size.width).saturating_sub(MARGIN);
+    let mut shown = Vec::new();
+    for destination in by_name.skip(view.first_column) {
+        let width = destination.name.width().clamp(7, 32) + 2;
+        if width > room && !shown.is_empty() {
+            break;
+        }
+        room = room.saturating_sub(width);
+        shown.push(destination);
+    }
+    shown
+}
+
+pub fn banner(scene: Scene, view: &MatrixView) -> Vec<Piece> {
+    let all = scene.account().destinations.len();
+    let first = (view.first_column + 1).min(all);
+    let last = view.first_column + columns(scene, view).len();
+    vec![dim(format!(
+        "Destinations {first} to {last} of {all} · some: only some connections · +: more on some"
+    ))]
+}
+
+pub fn listing(scene: Scene, view: &MatrixView) -> Listing {
+    let account = scene.account();
+    let destinations = columns(scene, view);
+    let teams_first = account.holders().sorted_by_cached_key(|(holder, _)| {
+        let is_user = matches!(holder, Holder::User(_));
+        (is_user, account.holder_name(holder).to_lowercase())
+    });
+    let mut rows = Vec::new();
+    for (holder, grants) in teams_first {
+        let mut cells = Vec::with_capacity(1 + destinations.len());
+        cells.push(plain(account.holder_name(&holder)));
+        for destination in &destinations {
+            cells.push(cell(
+                account
+                    .reach(grants, &destination.id)
+                    .map(|reach| scene.facts().as_declared(reach)),
+            ));
+        }
+        rows.push(Row::new(Object::from(&holder), cells));
+    }
+    let mut names = vec!["who"];
+    names.extend(
+        destinations
+            .iter()
+            .map(|destination| destination.name.as_str()),
+    );
+    let none = "This key can see no users.";
+    Listing::new(&names, rows).when_empty(common::why_empty(scene, Source::Users, none))
+}
+
+fn cell(reach: Option<Reach>) -> Piece {
+    let Some(reach) = reach else {
+        return dim("·");
+    };
+    let level = reach.level();
+    if level == Level::Connections {
+        toned("some", level)
+    } else if reach.connections.is_empty() {
+        toned(level.to_string(), level)
+    } else {
+        toned(format!("{level}+"), level)
+    }
+}

@@ -1,0 +1,3 @@
+//! The Roles tab, with the jobs.
+
+pub mod view;

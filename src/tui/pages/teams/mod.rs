@@ -1,0 +1,4 @@
+//! The Teams tab.
+
+pub mod keys;
+pub mod view;
