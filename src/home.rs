@@ -65,6 +65,10 @@ impl Home {
         self.data.join("demo")
     }
 
+    pub fn log(&self) -> PathBuf {
+        self.cache.join("fivekeep.log")
+    }
+
     pub fn roster_layouts(&self) -> PathBuf {
         self.config.join("roster-layouts.json")
     }

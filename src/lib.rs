@@ -3,49 +3,45 @@
 //! The supported interface is the command line. This library exists for the binary, the tests and
 //! the benchmarks, exposes only what they need, and may change in any release.
 
-// Each layer imports only from those above it.
+// Each group imports only from those above it. `docs/architecture.md` has the exact order.
 mod asset;
 mod error;
-mod http;
 mod text;
 
-mod account;
-
-mod policy;
+mod document;
+mod files;
+mod http;
+mod log;
+mod secret;
+mod table;
 
 mod access_file;
+mod account;
+mod policy;
 
 mod activity;
 mod cost;
 mod roster;
-
-mod facts;
+mod warehouse;
 
 mod checks;
-
+mod facts;
 mod plan;
 
+mod access_review;
+mod app;
+mod fivetran;
+mod folder;
+mod home;
 mod store;
 
-mod fivetran;
-
-mod app;
-
-mod tui;
-
-mod sandbox;
-
-mod access_review;
-mod cli;
-mod document;
 mod evidence;
-mod files;
-mod folder;
 mod hardening;
-mod home;
 mod lakes;
-mod table;
-mod warehouse;
+
+mod cli;
+mod sandbox;
+mod tui;
 
 pub use cli::run;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::AccessFile;
 use super::names::Names;
-use super::parse::{Entry, Mistake, Word};
+use super::parse::{FileEntry, Mistake, Word};
 use crate::account::{
     Account, AccountId, Holder, Role, Scope, TEAM_MANAGER, TEAM_MEMBER, TeamDetails, TeamId, Tier,
     UserId, stand_in,
@@ -70,7 +70,7 @@ impl AccessFile {
     pub fn with_renamings_of(&self, later: &Self) -> Self {
         let mut earlier = self.clone();
         for entry in &mut earlier.teams {
-            let renames_it = |renamed: &&Entry| {
+            let renames_it = |renamed: &&FileEntry| {
                 let old_name = renamed.previously.as_ref();
                 old_name.is_some_and(|old| old.text.eq_ignore_ascii_case(&entry.name.text))
             };
@@ -158,7 +158,7 @@ impl Resolver<'_> {
     }
 
     /// The team that an entry is about, or a stand-in if it is to be created.
-    fn identify_team(&mut self, entry: &Entry) -> TeamId {
+    fn identify_team(&mut self, entry: &FileEntry) -> TeamId {
         let Context {
             account, policy, ..
         } = self.context;
@@ -203,7 +203,7 @@ impl Resolver<'_> {
         earlier.cloned().unwrap_or_else(|| stand_in(&name.text))
     }
 
-    fn team(&mut self, entry: &Entry) {
+    fn team(&mut self, entry: &FileEntry) {
         let id = self.identify_team(entry);
         let existing = self.context.account.teams.get(&id);
         let mut details = existing.map(|team| team.details()).unwrap_or_default();
@@ -231,7 +231,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn own_roles(&mut self, holder: &Holder, entry: &Entry) {
+    fn own_roles(&mut self, holder: &Holder, entry: &FileEntry) {
         if !self.seen.insert(holder.clone()) {
             return self.note(
                 &entry.name,

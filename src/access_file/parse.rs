@@ -33,8 +33,8 @@ pub(super) const PLACE_KEYS: [(Tier, &str); 2] = [
 pub struct AccessFile {
     pub(super) account: Option<Word>,
     pub(super) exclusive: bool,
-    pub(super) teams: Vec<Entry>,
-    pub(super) users: Vec<Entry>,
+    pub(super) teams: Vec<FileEntry>,
+    pub(super) users: Vec<FileEntry>,
     /// Unknown keys and values of the wrong kind. They are reported along with unknown names.
     pub(super) mistakes: Vec<Mistake>,
 }
@@ -48,7 +48,7 @@ pub(super) struct Word {
 
 /// A team or a user. `None` is a key that is absent.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(super) struct Entry {
+pub(super) struct FileEntry {
     pub name: Word,
     pub description: Option<Word>,
     pub previously: Option<Word>,
@@ -200,7 +200,7 @@ impl Parser {
         Some(roles)
     }
 
-    fn entries(&mut self, root: &dyn TableLike, key: &str, known: &[&str]) -> Vec<Entry> {
+    fn entries(&mut self, root: &dyn TableLike, key: &str, known: &[&str]) -> Vec<FileEntry> {
         let Some(section) = self.value(root, key, "a table", Item::as_table_like) else {
             return Vec::new();
         };
@@ -213,7 +213,7 @@ impl Parser {
             let places = PLACE_KEYS
                 .iter()
                 .filter_map(|(tier, key)| Some((*tier, self.roles(table, key)?)));
-            entries.push(Entry {
+            entries.push(FileEntry {
                 places: places.collect(),
                 name: self.at(span_of(section, name), name),
                 description: self.word(table, "description"),

@@ -4,32 +4,12 @@ use itertools::Itertools;
 
 use super::record::{AccessReview, Row};
 use super::storage::copy_name;
-use crate::document::{Block, render, table, table_or};
+use crate::document::{Block, Section, render, table, table_or};
 use crate::error::Result;
-use crate::evidence::report::{AuditReport, Section};
 use crate::text;
 
 const ABOUT_SENDERS: &str = "Who sent each sheet is the administrator's word: fivekeep checks \
  that its rows are the ones that were sent out, and cannot tell who filled it in.";
-
-pub fn reviews(report: &AuditReport) -> Vec<Block> {
-    let mut blocks = Vec::new();
-    for review in report.reviews {
-        let is_closed_within = review
-            .closing
-            .as_ref()
-            .is_some_and(|closing| report.covers(closing.at));
-        if is_closed_within || report.covers(review.started_at) {
-            blocks.extend(describe(review));
-        }
-    }
-    if blocks.is_empty() {
-        blocks.push(Block::Text(
-            "No access review was held in the period.".into(),
-        ));
-    }
-    blocks
-}
 
 /// One review by itself, in Markdown.
 pub fn review_record(account: &str, review: &AccessReview) -> Result<String> {
@@ -44,7 +24,7 @@ pub fn review_record(account: &str, review: &AccessReview) -> Result<String> {
     })
 }
 
-fn describe(review: &AccessReview) -> Vec<Block> {
+pub fn describe(review: &AccessReview) -> Vec<Block> {
     let mut blocks = vec![Block::Heading(format!(
         "Review of {}: {}",
         text::day(review.started_at),

@@ -14,11 +14,12 @@ mod sheet_file;
 mod sheets;
 mod steps;
 pub mod storage;
+pub mod version1;
 
-pub use access::{Access, Through};
+pub use access::Access;
 pub use news::News;
-pub use population::{Place, places, population};
-pub use record::{AccessReview, Closing, Decision, Phase, Row, Ruling, Silence};
-pub use revocations::revocations;
-pub use sheets::{Correction, Import, ReturnedFile, ReturnedRow, ReturnedSheet};
+pub use population::{Place, places};
+pub use record::{AccessReview, Closing, Phase, Row, Ruling, UndecidedRows};
+pub use revocations::{ensure_revocable, revocations};
+pub use sheets::Correction;
 pub use steps::{Handout, hand_out, last_closed};

@@ -1,6 +1,6 @@
 //! A review from its start to the proof of its last removal.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::access::{Access, Through};
 use super::news::News;
 use super::sheets::ReturnedFile;
-use crate::account::Object;
+use crate::account::{Account, Need, Object};
 use crate::error::{Error, Result};
-use crate::facts::{Facts, Proven};
+use crate::facts::{Facts, Proven, Revocation, RevocationKind};
 use crate::text;
 
 /// The later outweighs the earlier.
@@ -186,7 +186,7 @@ pub enum Phase {
 
 /// What closing does about rows that nobody has decided. It never keeps them.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Silence {
+pub enum UndecidedRows {
     Refuse,
     RecordAsUnreviewed,
 }
@@ -292,9 +292,9 @@ impl AccessReview {
         })
     }
 
-    pub fn ensure_can_close(&self, silence: Silence) -> Result<()> {
+    pub fn ensure_can_close(&self, undecided_rows: UndecidedRows) -> Result<()> {
         let undecided = self.count(None);
-        if undecided > 0 && silence == Silence::Refuse {
+        if undecided > 0 && undecided_rows == UndecidedRows::Refuse {
             let workloads = self
                 .workloads()
                 .into_iter()
@@ -318,6 +318,45 @@ impl AccessReview {
 
     pub fn awaiting_removal(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(|row| row.awaits_removal())
+    }
+
+    /// What must be read to tell whether the revoked rows are gone.
+    pub fn needs_for_proof(&self, account: &Account) -> BTreeSet<Need> {
+        let need = |row: &Row| match &row.access.who {
+            Object::User(id) => {
+                let user = account
+                    .users
+                    .get(id)
+                    .or_else(|| account.user_by_email(&row.who))?;
+                Some(Need::Person(user.id.clone()))
+            }
+            Object::Team(id) => Some(Need::Team(id.clone())),
+            _ => None,
+        };
+        self.awaiting_removal().filter_map(need).collect()
+    }
+
+    /// Who lost access where, once the review is closed.
+    pub fn revocations(&self) -> Vec<(Object, Object, Revocation)> {
+        let Some(closing) = &self.closing else {
+            return Vec::new();
+        };
+        let revocation = Revocation {
+            id: self.id.clone(),
+            kind: RevocationKind::AccessReview,
+            by: closing.by.clone(),
+            at: closing.at,
+        };
+        let revoked = self.rows.iter().filter(|row| row.is_revoked());
+        revoked
+            .map(|row| {
+                (
+                    row.access.who.clone(),
+                    (&row.access.place).into(),
+                    revocation.clone(),
+                )
+            })
+            .collect()
     }
 
     /// How a revoked row's subject still gets in: by the same way, or by one that no reviewer saw.

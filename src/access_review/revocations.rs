@@ -6,14 +6,16 @@ use super::access::{Access, Through};
 use crate::account::{
     Account, Holder, Key, KeyId, Object, Path, Permit, Role, Rule, Scope, TeamId, UserId,
 };
+use crate::error::{Error, Result};
 use crate::facts::{Facts, Seat};
-use crate::hardening::Defaults;
-use crate::plan::{Cause, Draft, Operation, Removal, Staged, keys};
+use crate::plan::{
+    AdminMinimum, Cause, Draft, Guards, Operation, Protections, Removal, Requested, Staged, keys,
+};
 
 const WHY: &str = "Revoked in the access review";
 
 /// Each acts only in its own place. What is gone already is passed over.
-pub fn revocations(facts: Facts, revoked: &[Access]) -> Defaults {
+pub fn revocations(facts: Facts, revoked: &[Access]) -> Requested {
     let account = facts.account;
     let mut grants = BTreeSet::new();
     let mut logins = BTreeSet::new();
@@ -71,7 +73,7 @@ pub fn revocations(facts: Facts, revoked: &[Access]) -> Defaults {
             );
         }
     }
-    Defaults { draft, cautions }
+    Requested { draft, cautions }
 }
 
 /// The membership. If nobody in the team is to keep this role, the role, which costs them nothing
@@ -115,7 +117,7 @@ fn narrowing(key: &Key, revoked: &[&Access]) -> Operation {
         let mut is_touched = false;
         for access in revoked
             .iter()
-            .filter(|access| access.role.as_str() == rule.to_string())
+            .filter(|access| access.role == rule.as_role())
         {
             let id = match &access.place {
                 Scope::Destination(id) => id.as_str(),
@@ -200,4 +202,21 @@ fn kept_from_teams(
         }
     }
     kept
+}
+
+/// Refuses at once what the guards could never let through, so that it is not signed off as
+/// revoked.
+pub fn ensure_revocable(facts: Facts, access: &Access) -> Result<()> {
+    let guards = Guards::new(
+        facts.account,
+        Protections::of(facts.policy),
+        AdminMinimum::Waived,
+    );
+    let draft = revocations(facts, std::slice::from_ref(access)).draft;
+    for planned in draft.compile(facts, "").plan.changes {
+        if let Some(hold) = guards.refuse(&planned.change, facts.account, facts.now) {
+            return Err(Error::input(format!("That would be {hold}.")));
+        }
+    }
+    Ok(())
 }

@@ -8,15 +8,14 @@ use jiff::Timestamp;
 use super::document::review_record;
 use super::handout;
 use super::population::population;
-use super::record::{AccessReview, Closing, Phase, Row, Silence};
+use super::record::{AccessReview, Closing, Phase, Row, UndecidedRows};
 use super::sheet_file::read_review_sheet;
 use super::sheets::{Correction, ReturnedSheet};
-use super::storage::ReviewStep;
-use crate::account::{Account, Need, Object};
-use crate::app::{Loaded, Session, ensure_complete};
+use super::storage::{AccessReviewStep, AccessReviews};
+use crate::account::Account;
 use crate::checks::ACCESS_REVIEW;
 use crate::error::{Error, Result};
-use crate::facts::Facts;
+use crate::facts::{Facts, Proven, Unproven};
 use crate::folder::RecordKind;
 use crate::policy::{Day, Edit};
 use crate::{files, text};
@@ -85,16 +84,10 @@ fn sheets_among(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(sheets)
 }
 
-impl Session {
-    /// Oldest first.
-    pub fn access_reviews(&self, account: &Account) -> Result<Vec<AccessReview>> {
-        self.reviews_in(&self.folder(&account.id)?, &account.id)
-            .read()
-    }
-
+impl AccessReviews {
     /// Two machines may each have started one, and then one that is open comes first.
-    pub fn latest_access_review(&self, account: &Account) -> Result<AccessReview> {
-        let reviews = self.access_reviews(account)?.into_iter();
+    pub fn latest(&self) -> Result<AccessReview> {
+        let reviews = self.read()?.into_iter();
         let latest =
             reviews.max_by_key(|review| (review.phase() == Phase::Open, review.started_at));
         latest.ok_or_else(|| {
@@ -103,8 +96,8 @@ impl Session {
         })
     }
 
-    pub fn open_access_review(&self, account: &Account) -> Result<AccessReview> {
-        let review = self.latest_access_review(account)?;
+    pub fn open(&self) -> Result<AccessReview> {
+        let review = self.latest()?;
         if review.phase() != Phase::Open {
             return Err(Error::input(format!(
                 "the review {} is closed, and no other is open",
@@ -120,12 +113,11 @@ impl Session {
         &self,
         account: &Account,
         id: &str,
-        step: ReviewStep,
+        step: AccessReviewStep,
     ) -> Result<(AccessReview, PathBuf)> {
-        let folder = self.folder_to_write(&account.id)?;
-        let reviews = self.reviews_in(&folder, &account.id);
-        reviews.add(id, step)?;
-        let stored = reviews.read()?.into_iter().find(|review| review.id == id);
+        self.ensure_writable()?;
+        self.add(id, step)?;
+        let stored = self.read()?.into_iter().find(|review| review.id == id);
         let review = stored.ok_or_else(|| Error::unfinished(format!("the review {id} is gone")))?;
 
         let document = review_record(&account.name, &review)?;
@@ -133,26 +125,31 @@ impl Session {
             "review-{}.md",
             review.started_at.strftime("%Y-%m-%d-%H%M%S%3f")
         );
-        let path = reviews.local.join(&name);
+        let path = self.local.join(&name);
         files::write(&path, &document)?;
         if let Some(closing) = &review.closing
             && review.phase() == Phase::Complete
         {
-            folder.add_record(RecordKind::Documents, &name, document)?;
+            self.folder
+                .add_record(RecordKind::Documents, &name, document)?;
             if review.count(None) < review.rows.len() {
                 let day = Day(text::day(closing.at));
-                self.decide(
-                    &account.id,
-                    &Edit::attest(ACCESS_REVIEW, &closing.by, day, &review.tally()),
-                )?;
+                let attestation = Edit::attest(ACCESS_REVIEW, &closing.by, day, &review.tally());
+                self.folder.edit_policy(|_| Ok(attestation))?;
             }
         }
         Ok((review, path))
     }
 
+    fn ensure_writable(&self) -> Result<()> {
+        self.folder.ensure_unrivalled(text::day(Timestamp::now()))
+    }
+
     fn ensure_can_start(&self, account: &Account) -> Result<Vec<AccessReview>> {
-        ensure_complete(account)?;
-        let earlier = self.access_reviews(account)?;
+        if let Some(why) = account.why_partial() {
+            return Err(Unproven::Partial(why).refusal("cannot review half an account"));
+        }
+        let earlier = self.read()?;
         if let Some(open) = earlier.iter().find(|review| review.phase() == Phase::Open) {
             let error = Error::input(format!(
                 "the review of {} is still open",
@@ -165,21 +162,17 @@ impl Session {
         Ok(earlier)
     }
 
-    pub fn start_access_review(
-        &self,
-        facts: Facts,
-        folder: &Path,
-    ) -> Result<(AccessReview, Vec<Handout>)> {
+    pub fn start(&self, facts: Facts, folder: &Path) -> Result<(AccessReview, Vec<Handout>)> {
         let account = facts.account;
         let earlier = self.ensure_can_start(account)?;
         let rows = population(facts, last_closed(&earlier));
         let review = AccessReview::start(facts, rows, Timestamp::now());
-        self.folder_to_write(&account.id)?;
+        self.ensure_writable()?;
         let handouts = hand_out(&review, account, folder)?;
         self.keep_step(
             account,
             &review.id,
-            ReviewStep::Started(Box::new(review.clone())),
+            AccessReviewStep::Started(Box::new(review.clone())),
         )?;
         Ok((review, handouts))
     }
@@ -191,7 +184,7 @@ impl Session {
         paths: &[PathBuf],
         correction: Correction,
     ) -> Result<(AccessReview, Vec<String>)> {
-        let mut review = self.open_access_review(account)?;
+        let mut review = self.open()?;
         let mut warnings = Vec::new();
         let mut contents = Vec::new();
         for path in sheets_among(paths)? {
@@ -212,27 +205,27 @@ impl Session {
             warnings.extend(review.take(&import));
             contents.push((import, bytes));
         }
-        let folder = self.folder_to_write(&account.id)?;
+        self.ensure_writable()?;
         for (import, bytes) in contents {
-            self.reviews_in(&folder, &account.id)
-                .keep_sheet(&import.file, &bytes)?;
-            (review, _) = self.keep_step(account, &review.id, ReviewStep::Imported(import))?;
+            self.keep_sheet(&import.file, &bytes)?;
+            (review, _) =
+                self.keep_step(account, &review.id, AccessReviewStep::Imported(import))?;
         }
         Ok((review, warnings))
     }
 
     /// A review that is closed already is given as it is, so that its revocations can be staged
     /// again.
-    pub fn close_access_review(&self, account: &Account, silence: Silence) -> Result<AccessReview> {
-        let mut review = self.latest_access_review(account)?;
+    pub fn close(&self, account: &Account, undecided_rows: UndecidedRows) -> Result<AccessReview> {
+        let mut review = self.latest()?;
         if review.phase() == Phase::Open {
             let closing = Closing {
                 by: account.caller_name(),
                 at: Timestamp::now(),
                 note: None,
             };
-            review.ensure_can_close(silence)?;
-            (review, _) = self.keep_step(account, &review.id, ReviewStep::Closed(closing))?;
+            review.ensure_can_close(undecided_rows)?;
+            (review, _) = self.keep_step(account, &review.id, AccessReviewStep::Closed(closing))?;
         }
         Ok(review)
     }
@@ -245,49 +238,27 @@ impl Session {
             review.mark_gone(&review.proven_gone(proven), facts.account.read_at);
         }
         let id = review.id.clone();
-        let (_, document) =
-            self.keep_step(facts.account, &id, ReviewStep::Started(Box::new(review)))?;
+        let (_, document) = self.keep_step(
+            facts.account,
+            &id,
+            AccessReviewStep::Started(Box::new(review)),
+        )?;
         Ok(document)
     }
 
-    /// Reads what the latest review has revoked, and records what is gone.
-    pub async fn verify_removals(&self, loaded: &mut Loaded) -> Result<()> {
-        let latest = self.access_reviews(&loaded.account)?.pop();
-        let Some(review) = latest.filter(|review| review.phase() == Phase::AwaitingRemovals) else {
-            return Ok(());
-        };
-        if self.options.offline || !loaded.account.is_complete() {
-            return Ok(());
+    /// Records which of a review's revoked rows this reading proves gone. False if none is.
+    pub fn record_removals(&self, review: &AccessReview, proven: Proven) -> Result<bool> {
+        let account = proven.facts().account;
+        let rows = review.proven_gone(proven);
+        if rows.is_empty() {
+            return Ok(false);
         }
-        let account = &loaded.account;
-        let needs = review
-            .awaiting_removal()
-            .filter_map(|row| match &row.access.who {
-                Object::User(id) => {
-                    let user = account
-                        .users
-                        .get(id)
-                        .or_else(|| account.user_by_email(&row.who))?;
-                    Some(Need::Person(user.id.clone()))
-                }
-                Object::Team(id) => Some(Need::Team(id.clone())),
-                _ => None,
-            });
-        let needs = needs.collect();
-        self.deepen(loaded, &needs).await?;
-        let proven = loaded.facts().proven();
-        let rows = proven
-            .map(|proven| review.proven_gone(proven))
-            .unwrap_or_default();
-        if !rows.is_empty() {
-            let read_at = loaded.account.read_at;
-            self.keep_step(
-                &loaded.account,
-                &review.id,
-                ReviewStep::ProvenGone { rows, read_at },
-            )?;
-            self.recall_into(loaded)?;
-        }
-        Ok(())
+        let read_at = account.read_at;
+        self.keep_step(
+            account,
+            &review.id,
+            AccessReviewStep::ProvenGone { rows, read_at },
+        )?;
+        Ok(true)
     }
 }

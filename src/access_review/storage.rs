@@ -10,19 +10,19 @@ use serde::{Deserialize, Serialize};
 
 use super::record::{AccessReview, Closing};
 use super::sheets::{Import, ReturnedFile};
+use super::version1;
 use crate::account::AccountId;
 use crate::error::{Error, Result};
-use crate::files;
 use crate::folder::{AccountFolder, RecordKind};
 use crate::home::Home;
-use crate::store::{credentials, version1};
+use crate::{files, secret};
 
 /// Versions 1 and 2 kept a whole review in one file.
 const VERSION: u32 = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum ReviewStep {
+pub enum AccessReviewStep {
     Started(Box<AccessReview>),
     Imported(Import),
     Closed(Closing),
@@ -39,7 +39,7 @@ struct Record {
     id: String,
     review: String,
     at: Timestamp,
-    step: ReviewStep,
+    step: AccessReviewStep,
 }
 
 pub fn local_folder(home: &Home, account: &AccountId) -> PathBuf {
@@ -64,7 +64,7 @@ fn read_one(path: &Path) -> Result<Record> {
         id: whole.id.clone(),
         review: whole.id.clone(),
         at: whole.started_at,
-        step: ReviewStep::Started(Box::new(whole)),
+        step: AccessReviewStep::Started(Box::new(whole)),
     })
 }
 
@@ -81,33 +81,44 @@ fn read_all(paths: Vec<PathBuf>) -> Result<BTreeMap<String, Record>> {
 }
 
 /// One account's reviews, on this machine and in its folder.
-pub struct Reviews<'a> {
-    pub local: PathBuf,
-    pub folder: &'a AccountFolder,
+#[derive(Clone)]
+pub struct AccessReviews {
+    pub(super) local: PathBuf,
+    pub(super) folder: AccountFolder,
 }
 
-impl Reviews<'_> {
+impl AccessReviews {
+    pub fn of(home: &Home, account: &AccountId, folder: AccountFolder) -> Self {
+        Self {
+            local: local_folder(home, account),
+            folder,
+        }
+    }
+
     /// Oldest first.
     pub fn read(&self) -> Result<Vec<AccessReview>> {
         let mut records = read_all(self.folder.records(RecordKind::Reviews)?)?;
         records.extend(read_all(files::list(&self.local)?)?);
         // Another machine's clock may date a step before the start.
-        let in_order = records
-            .into_values()
-            .sorted_by_key(|record| (!matches!(record.step, ReviewStep::Started(_)), record.at));
+        let in_order = records.into_values().sorted_by_key(|record| {
+            (
+                !matches!(record.step, AccessReviewStep::Started(_)),
+                record.at,
+            )
+        });
         let mut reviews: Vec<AccessReview> = Vec::new();
         for record in in_order {
             let known = reviews.iter_mut().find(|review| review.id == record.review);
             match (record.step, known) {
-                (ReviewStep::Started(review), None) => reviews.push(*review),
-                (ReviewStep::Imported(import), Some(review)) => _ = review.take(&import),
-                (ReviewStep::Closed(closing), Some(review)) => {
+                (AccessReviewStep::Started(review), None) => reviews.push(*review),
+                (AccessReviewStep::Imported(import), Some(review)) => _ = review.take(&import),
+                (AccessReviewStep::Closed(closing), Some(review)) => {
                     review.closing.get_or_insert(closing);
                 }
-                (ReviewStep::ProvenGone { rows, read_at }, Some(review)) => {
+                (AccessReviewStep::ProvenGone { rows, read_at }, Some(review)) => {
                     review.mark_gone(&rows, read_at);
                 }
-                (ReviewStep::Started(_), Some(_)) | (_, None) => {}
+                (AccessReviewStep::Started(_), Some(_)) | (_, None) => {}
             }
         }
         Ok(reviews)
@@ -118,10 +129,10 @@ impl Reviews<'_> {
         files::write(&self.local.join(copy_name(file)), bytes)
     }
 
-    pub fn add(&self, review: &str, step: ReviewStep) -> Result<()> {
+    pub fn add(&self, review: &str, step: AccessReviewStep) -> Result<()> {
         let at = Timestamp::now();
         let contents = serde_json::to_string(&step).map_err(Error::unfinished)?;
-        let id = format!("{:.12}", credentials::digest(format!("{at} {contents}")));
+        let id = format!("{:.12}", secret::digest(format!("{at} {contents}")));
         let path = self.local.join(format!("review-{review}-{id}.json"));
         let record = Record {
             id,
@@ -151,9 +162,9 @@ impl Reviews<'_> {
 
     fn write_record(&self, record: &Record) -> Result<()> {
         let sheets = match &record.step {
-            ReviewStep::Started(review) => review.returned.as_slice(),
-            ReviewStep::Imported(import) => std::slice::from_ref(&import.file),
-            ReviewStep::Closed(_) | ReviewStep::ProvenGone { .. } => &[],
+            AccessReviewStep::Started(review) => review.returned.as_slice(),
+            AccessReviewStep::Imported(import) => std::slice::from_ref(&import.file),
+            AccessReviewStep::Closed(_) | AccessReviewStep::ProvenGone { .. } => &[],
         };
         for name in sheets.iter().map(copy_name) {
             let kept = self.local.join(&name);
@@ -162,14 +173,9 @@ impl Reviews<'_> {
                 self.folder.add_record(RecordKind::Reviews, &name, bytes)?;
             }
         }
-        let versioned = files::Versioned {
-            version: VERSION,
-            value: record,
-        };
-        let text = serde_json::to_string_pretty(&versioned).map_err(Error::unfinished)?;
+        let text = files::json_text(VERSION, record)?;
         let name = format!("review-{}.json", crate::text::slug(&record.review));
-        self.folder
-            .add_record(RecordKind::Reviews, &name, text + "\n")?;
+        self.folder.add_record(RecordKind::Reviews, &name, text)?;
         Ok(())
     }
 }

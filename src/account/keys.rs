@@ -6,6 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::ids::Role;
 use super::{Account, Connection, DestinationId, KeyId, Object};
 use crate::text;
 
@@ -67,6 +68,11 @@ impl Rule {
             ids: BTreeSet::new(),
             destinations: BTreeSet::new(),
         }
+    }
+
+    /// A key has no roles, so its rule stands in for one on a path into a destination.
+    pub fn as_role(&self) -> Role {
+        self.to_string().into()
     }
 
     /// Whether it applies to every object of its type.

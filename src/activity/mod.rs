@@ -9,8 +9,7 @@ mod payload;
 pub mod read;
 mod timeline;
 
-pub use audit::{AuditRow, Resource};
-pub use event::{CHANGE_EVENTS, Event, Origin};
+pub use event::{Event, Origin};
 pub use filter::Filter;
 pub use names::Names;
-pub use timeline::{MOST_EVENTS, Timeline};
+pub use timeline::Timeline;

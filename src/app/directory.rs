@@ -7,10 +7,11 @@ use super::Session;
 use super::data::find_secret;
 use crate::account::Account;
 use crate::error::{Error, Result};
+use crate::log::OrLog;
 use crate::plan::TaskKind;
 use crate::roster::read::directory::settings::Directory;
-use crate::roster::{Entry as Person, Roster, Status, read};
-use crate::store::journal::Entry;
+use crate::roster::{Roster, RosterRow, Status, read};
+use crate::store::journal::JournalEntry;
 use crate::store::keyring::Slot;
 use crate::store::{Profiles, Run};
 use crate::text;
@@ -31,7 +32,7 @@ fn unassignments(run: &Run) -> Vec<(usize, String)> {
 }
 
 /// Why someone can no longer sign in to Fivetran, if the directory shows that.
-fn why_shut_out(person: &Person) -> Option<&str> {
+fn why_shut_out(person: &RosterRow) -> Option<&str> {
     match &person.status {
         Status::Gone(words) => Some(words),
         _ if person.is_assigned == Some(false) => Some("not assigned to the application"),
@@ -84,7 +85,8 @@ impl Session {
             .collect();
         let roster = read::read_directory(settings, &secret, &teams).await?;
         // Another fivekeep may hold the journal. Its tasks can wait for the next read.
-        self.settle_unassignments(account, &roster).ok();
+        self.settle_unassignments(account, &roster)
+            .or_log("the directory's tasks were not closed");
         Ok(roster)
     }
 
@@ -112,7 +114,7 @@ impl Session {
                     .and_then(|person| why_shut_out(person))
                 {
                     let grounds = format!("read from {}: {why}", roster.origin);
-                    closings.push((run.number, Entry::TaskClosed { task, grounds }));
+                    closings.push((run.number, JournalEntry::TaskClosed { task, grounds }));
                 }
             }
         }

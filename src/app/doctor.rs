@@ -61,6 +61,7 @@ impl Session {
             Err(error) => Diagnosis::failed("policy", error.full()),
         };
         let mut diagnoses = vec![self.diagnose_profile(), policy];
+        diagnoses.push(Diagnosis::ok("log", self.home.log().display()));
         if let Some(client) = &self.client {
             let origin = format!("from {}", self.origin);
             diagnoses.push(Diagnosis::ok("credentials", origin));

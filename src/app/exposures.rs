@@ -2,9 +2,13 @@
 
 use jiff::Timestamp;
 
+use super::gather::Loaded;
+use super::session::Session;
 use crate::account::{Account, DestinationId, Level};
+use crate::error::Result;
 use crate::facts::LakeLoss;
 use crate::plan::{Exposure, LakeSecret};
+use crate::policy::{Day, Edit, Setting};
 use crate::store::{Run, TaskState};
 use crate::text;
 
@@ -114,4 +118,43 @@ fn can_still_obtain(account: &Account, runs: &[Run], exposure: &Exposure, addres
     exposure.secret == LakeSecret::ReadPair
         || reach.level() == Level::Manage
         || is_still_leaving(runs, address)
+}
+
+impl Session {
+    /// Notes in the policy's register when a secret was regenerated, unless it has a later day.
+    pub fn date_regeneration(
+        &self,
+        loaded: &Loaded,
+        lake: &DestinationId,
+        secret: LakeSecret,
+        day: Day,
+    ) -> Result<()> {
+        let Loaded {
+            account, policy, ..
+        } = loaded;
+        let Some(destination) = account.destinations.get(lake) else {
+            return Ok(());
+        };
+        let Some(field) = secret.dated_by() else {
+            return Ok(());
+        };
+        let recorded = match policy.lake(destination) {
+            Some(note) if secret == LakeSecret::ReadPair => note.read_regenerated,
+            Some(note) => note.regenerated,
+            None => None,
+        };
+        if recorded >= Some(day) {
+            return Ok(());
+        }
+
+        // The register may know a lake by its id, and otherwise gets its name.
+        let key = if policy.lakes.get(lake.as_str()).is_some() {
+            lake.as_str()
+        } else {
+            destination.name.as_str()
+        };
+        let edit = Edit::set(&["lakes", key, field], Setting::Day(day));
+        self.decide(&account.id, &[edit])?;
+        Ok(())
+    }
 }

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::documents::texts;
 use super::exposures::{is_still_leaving, still_exposed};
 use super::{Loaded, Session, verify};
+use crate::access_review::Phase;
 use crate::account::{Account, Need, Object};
 use crate::error::{Error, Result};
 use crate::facts::Facts;
@@ -19,7 +20,7 @@ use crate::fivetran::{
 use crate::folder::RecordKind;
 use crate::plan::{Exposure, Proof, Protections, Remaining, Task, remaining_access};
 use crate::policy::Day;
-use crate::store::journal::{Entry, History, Journal};
+use crate::store::journal::{History, Journal, JournalEntry};
 use crate::store::{Observed, Run};
 use crate::{files, text};
 
@@ -103,7 +104,7 @@ fn has_loose_ends(run: &Run) -> bool {
 
 /// A removal that was cut off after it landed must not leave its record wrong and its tasks
 /// unlisted.
-fn landed_removals(run: &Run, history: &History, account: &Account) -> Vec<Entry> {
+fn landed_removals(run: &Run, history: &History, account: &Account) -> Vec<JournalEntry> {
     let leavers = run
         .leavers()
         .map(|leaver| Object::User(leaver.user.id.clone()))
@@ -115,7 +116,7 @@ fn landed_removals(run: &Run, history: &History, account: &Account) -> Vec<Entry
     {
         if let Some(outcome) = verify::landed(intent, account, history, Timestamp::now()) {
             let after = Box::new(Observed::of(&intent.change, account));
-            entries.push(Entry::Outcome {
+            entries.push(JournalEntry::Outcome {
                 item: intent.item,
                 outcome,
                 created: None,
@@ -127,11 +128,11 @@ fn landed_removals(run: &Run, history: &History, account: &Account) -> Vec<Entry
 }
 
 /// The tasks that the account shows done, and the leavers whom it shows gone.
-fn proofs(run: &Run, facts: Facts, protections: &Protections) -> Vec<Entry> {
+fn proofs(run: &Run, facts: Facts, protections: &Protections) -> Vec<JournalEntry> {
     let mut entries = Vec::new();
     for (position, task) in run.open_tasks() {
         if task.is_proven(facts) {
-            entries.push(Entry::TaskClosed {
+            entries.push(JournalEntry::TaskClosed {
                 task: position,
                 grounds: "read back from Fivetran".into(),
             });
@@ -142,7 +143,7 @@ fn proofs(run: &Run, facts: Facts, protections: &Protections) -> Vec<Entry> {
         .filter(|leaver| !run.verified.contains_key(&leaver.user.id))
     {
         if remaining_access(facts, leaver, protections).is_nothing() {
-            entries.push(Entry::Verified(leaver.user.id.clone()));
+            entries.push(JournalEntry::Verified(leaver.user.id.clone()));
         }
     }
     entries
@@ -218,6 +219,29 @@ impl Session {
         }
         let (journal, loose) = self.open_loose_ends(loaded).await?;
         self.follow_up_runs(journal, &loose, loaded)
+    }
+
+    /// Reads what the latest access review has revoked, and records what is gone.
+    pub async fn verify_removals(&self, loaded: &mut Loaded) -> Result<()> {
+        let reviews = self.access_reviews(&loaded.account.id)?;
+        let Some(review) = reviews
+            .read()?
+            .pop()
+            .filter(|review| review.phase() == Phase::AwaitingRemovals)
+        else {
+            return Ok(());
+        };
+        if self.options.offline || !loaded.account.is_complete() {
+            return Ok(());
+        }
+        let needs = review.needs_for_proof(&loaded.account);
+        self.deepen(loaded, &needs).await?;
+        if let Ok(proven) = loaded.facts().proven()
+            && reviews.record_removals(&review, proven)?
+        {
+            self.recall_into(loaded)?;
+        }
+        Ok(())
     }
 
     /// Closes a task on the caller's word, and then follows up as `follow_up` does.
@@ -313,7 +337,7 @@ fn close(journal: &mut Journal, id: &str, note: &str, facts: Facts) -> Result<Op
             if too_early(same, runs, account).is_none() {
                 closings.push((
                     run.number,
-                    Entry::TaskClosed {
+                    JournalEntry::TaskClosed {
                         task: position,
                         grounds: grounds.clone(),
                     },

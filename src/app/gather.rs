@@ -10,11 +10,13 @@ use super::exposures::lake_losses;
 use super::{AccessOrWhyNot, Freshness, Session, read_access_file};
 use crate::access_file::AccessFile;
 use crate::access_review::AccessReview;
+use crate::access_review::storage::AccessReviews;
 use crate::account::{Account, Caller, Installations};
 use crate::cost::Usage;
 use crate::error::Result;
 use crate::facts::{Census, Facts, Inputs};
 use crate::folder::AccountFolder;
+use crate::log::OrLog;
 use crate::policy::Policy;
 use crate::roster::Roster;
 use crate::store::census;
@@ -69,7 +71,7 @@ impl Loaded {
     }
 
     /// Oldest first.
-    pub fn reviews(&self) -> &Arc<[AccessReview]> {
+    pub fn access_reviews(&self) -> &Arc<[AccessReview]> {
         &self.reviews
     }
 
@@ -93,7 +95,8 @@ impl Loaded {
         let now = self.facts().now;
         let inputs = self.inputs_mut();
         inputs.offboardings = history.offboardings();
-        inputs.revocations = history.revocations(&reviews);
+        inputs.revocations =
+            history.revocations(reviews.iter().flat_map(AccessReview::revocations).collect());
         inputs.recorded = history.recorded_changes();
         inputs.past_terms = history.past_terms();
         inputs.requested_roles = history.requested_roles(now);
@@ -155,7 +158,7 @@ impl Session {
         // A machine that cannot remember the folder can still answer.
         folder
             .remember(&self.home, &policy, text::day(Timestamp::now()))
-            .ok();
+            .or_log("the folder was not remembered");
         let access_path = self.access_path(&folder, &account.id);
         let access = access_path.as_deref().map(read_access_file);
         let census = match account.caller {
@@ -166,7 +169,9 @@ impl Session {
             census: census.map(Arc::new),
             policy: Arc::new(policy),
             history: self.history(&account.id)?,
-            reviews: self.reviews_in(&folder, &account.id).read()?.into(),
+            reviews: AccessReviews::of(&self.home, &account.id, folder.clone())
+                .read()?
+                .into(),
             access: access.map(|file| file.map(Arc::new).map_err(|error| error.message)),
             access_path,
             folder,

@@ -11,6 +11,7 @@ use super::Session;
 use crate::account::{Account, Need, Source};
 use crate::files;
 use crate::fivetran::Client;
+use crate::log::OrLog;
 use crate::store::cache;
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(24);
@@ -87,7 +88,8 @@ impl Session {
         if let Some(earlier) = self.kept_read() {
             kept.account.fill_from(&earlier.account);
         }
-        cache::write(&self.kept_read_file(), &client.fingerprint(), &kept).ok();
+        cache::write(&self.kept_read_file(), &client.fingerprint(), &kept)
+            .or_log("the kept read was not updated");
     }
 
     /// What is kept must not bring back the account as it was before a run.
@@ -98,6 +100,6 @@ impl Session {
     }
 
     pub(super) fn drop_kept_read(&self) {
-        files::remove(&self.kept_read_file()).ok();
+        files::remove(&self.kept_read_file()).or_log("the kept read was not updated");
     }
 }

@@ -7,8 +7,8 @@ use crate::files;
 use crate::fivetran::{
     DEFAULT_URL, {self},
 };
+use crate::secret::Credentials;
 use crate::store::Profiles;
-use crate::store::credentials::Credentials;
 use crate::store::keyring::Slot;
 
 /// How a profile keeps its credentials.

@@ -7,8 +7,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::Session;
-use crate::access_review::storage;
-use crate::access_review::storage::Reviews;
+use crate::access_review::storage::AccessReviews;
 use crate::account::{Account, AccountId};
 use crate::error::Result;
 use crate::folder::{AccountFolder, Found, RECORDS, RecordKind, Search};
@@ -95,11 +94,12 @@ impl Session {
         Journal::open(&self.home, &account.id, account.caller_name(), history)
     }
 
-    pub fn reviews_in<'a>(&self, folder: &'a AccountFolder, account: &AccountId) -> Reviews<'a> {
-        Reviews {
-            local: storage::local_folder(&self.home, account),
-            folder,
-        }
+    pub fn access_reviews(&self, account: &AccountId) -> Result<AccessReviews> {
+        Ok(AccessReviews::of(
+            &self.home,
+            account,
+            self.folder(account)?,
+        ))
     }
 
     /// Writes again the records of this machine's work that the folder lacks, as after a kill.
@@ -108,8 +108,7 @@ impl Session {
         if self.history(&account.id)?.has_unrecorded() {
             self.open_journal(account)?.write_records(&folder)?;
         }
-        self.reviews_in(&folder, &account.id)
-            .write_missing_records()
+        AccessReviews::of(&self.home, &account.id, folder).write_missing_records()
     }
 
     /// The files as `git add` takes them in the working folder. One name stands for all records.

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use super::access::takes_from_many;
 use super::kept_read::Reuse;
 use super::review::Note;
-use super::{Freshness, Loaded, Request, Review, Session, joining, verify};
+use super::staging::beyond_jobs;
+use super::{Freshness, Loaded, Request, Review, Session, verify};
 use crate::account::{Account, Need};
 use crate::checks::{Check, Input};
 use crate::error::{Error, Result};
@@ -63,7 +64,7 @@ impl Session {
     /// for. Any other such run is named, and left alone.
     pub async fn review_request(
         &self,
-        request: &Request,
+        request: &Request<'_>,
         unfinished: Unfinished,
     ) -> Result<Review> {
         let mut loaded = self.read_for_request(request).await?;
@@ -71,7 +72,7 @@ impl Session {
         let compile = |facts: Facts| {
             let resolved = request.resolve(facts)?;
             let notes = resolved.cautions.into_iter().map(Note::Caution).collect();
-            Ok((knowingly(&resolved.draft, facts, &request.title()), notes))
+            Ok((knowingly(&resolved.draft, facts, &request.title), notes))
         };
 
         let mut others = Vec::new();
@@ -107,14 +108,14 @@ impl Session {
         Ok(review)
     }
 
-    async fn read_for_request(&self, request: &Request) -> Result<Loaded> {
+    async fn read_for_request(&self, request: &Request<'_>) -> Result<Loaded> {
         if request.is_about_everything() {
             let loaded = self.read_whole(|_| {}).await?;
             ensure_complete(&loaded.account)?;
             return Ok(loaded);
         }
         let mut loaded = self.read_for_planning().await?;
-        let needs = request.needs(loaded.facts());
+        let needs = request.needs(&loaded.account);
         self.deepen(&mut loaded, &needs).await?;
         // A name that means nobody here may be of someone whom an unfinished run has deleted.
         if let Ok(resolved) = request.resolve(loaded.facts()) {
@@ -156,7 +157,7 @@ impl Session {
                 continue;
             }
 
-            let cautions = joining::beyond_jobs(&compiled, loaded.facts());
+            let cautions = beyond_jobs(&compiled, loaded.facts());
             let mut review = self.review_on(compiled.plan, loaded).await?;
             review.left_out = compiled.left_out;
             review.notes.extend(notes);

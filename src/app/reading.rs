@@ -12,6 +12,7 @@ use crate::facts::Census;
 use crate::fivetran::{
     Client, Failure, Part, {self},
 };
+use crate::log::OrLog;
 use crate::store::census;
 
 /// A stop also ends the client's waits, so work may finish with gaps that only the stop made.
@@ -47,7 +48,8 @@ impl Session {
 
     fn keep_census(&self, account: &Account) {
         if let Some(census) = Census::of(account) {
-            census::keep_here(&self.home, &account.id, &census).ok();
+            census::keep_here(&self.home, &account.id, &census)
+                .or_log("the administrator's reading was not kept");
         }
     }
 

@@ -12,8 +12,9 @@ use crate::fivetran::{
 };
 use crate::folder::Written;
 use crate::home::Home;
+use crate::log::OrLog;
 use crate::roster::read::directory::settings::Directory;
-use crate::store::credentials::Credentials;
+use crate::secret::Credentials;
 use crate::store::{Profile, Profiles, cache};
 use crate::table::values::DayOrder;
 use crate::text;
@@ -216,7 +217,7 @@ impl Session {
                 &client.fingerprint(),
                 account,
             )
-            .ok();
+            .or_log("the account was not cached");
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::connect::Context;
 use super::output::Answer;
 use super::{plan, terminal};
-use crate::app::{AccessRequest, Comment, Decisions, Removals};
+use crate::app::{AccessRequest, Decisions, Removals, comment_on_failure, comment_on_plan};
 use crate::error::{Exit, Result};
 use crate::files;
 
@@ -69,14 +69,20 @@ impl Following {
             removals: self.removals(),
             since: self.since.clone(),
         };
-        let review = context.connect()?.review_access(&request).await;
+        let decisions = context
+            .connect()?
+            .review_access(&request)
+            .await
+            .map(Decisions::new);
         if let Some(summary) = &self.summary {
-            let comment = review
-                .as_ref()
-                .map_or_else(Comment::of_failure, |review| review.comment());
-            files::write(summary, comment.render())?;
+            files::write(
+                summary,
+                decisions
+                    .as_ref()
+                    .map_or_else(comment_on_failure, comment_on_plan),
+            )?;
         }
-        let decisions = Decisions::new(review?);
+        let decisions = decisions?;
         let review = decisions.review();
         let exit = plan::save(context, review, output)?;
         for (id, hold) in decisions.objections() {

@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::apply::Ending;
+use super::apply::SaveOrApply;
 use super::connect::Context;
 use super::output::Answer;
 use super::terminal;
-use crate::access_review::{AccessReview, Correction, Handout, Phase, Silence, hand_out};
+use crate::access_review::{
+    Access, AccessReview, Correction, Handout, Phase, UndecidedRows, hand_out, revocations,
+};
+use crate::account::Need;
 use crate::app::{Freshness, Loaded, Request};
 use crate::error::{Exit, Result};
 use crate::text;
@@ -42,7 +45,7 @@ pub enum Command {
         #[arg(long)]
         unreviewed: bool,
         #[command(flatten)]
-        ending: Ending,
+        ending: SaveOrApply,
     },
 }
 
@@ -52,7 +55,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<Exit> {
         Command::Sheets { folder } => {
             let session = context.connect()?;
             let account = session.identify().await?;
-            let review = session.open_access_review(&account)?;
+            let review = session.access_reviews(&account.id)?.open()?;
             handouts(context, &review, &hand_out(&review, &account, &folder)?)
         }
         Command::Import { files, correct } => {
@@ -64,6 +67,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<Exit> {
             let account = context.load_outline().await?.account;
             let (review, warnings) = context
                 .session
+                .access_reviews(&account.id)?
                 .import_sheets(&account, &files, correction)?;
             progress(context, &review)
                 .warn(warnings)
@@ -71,12 +75,12 @@ pub async fn run(context: &mut Context, command: Command) -> Result<Exit> {
         }
         Command::Status => status(context).await,
         Command::Close { unreviewed, ending } => {
-            let silence = if unreviewed {
-                Silence::RecordAsUnreviewed
+            let undecided_rows = if unreviewed {
+                UndecidedRows::RecordAsUnreviewed
             } else {
-                Silence::Refuse
+                UndecidedRows::Refuse
             };
-            close(context, silence, &ending).await
+            close(context, undecided_rows, &ending).await
         }
     }
 }
@@ -87,7 +91,9 @@ async fn start(context: &mut Context, folder: &Path) -> Result<Exit> {
     let session = &context.session;
     session.add_usage(&mut loaded, Freshness::Cached).await;
     session.add_directory(&mut loaded).await;
-    let (review, written) = session.start_access_review(loaded.facts(), folder)?;
+    let (review, written) = session
+        .access_reviews(&loaded.account.id)?
+        .start(loaded.facts(), folder)?;
     handouts(context, &review, &written)
 }
 
@@ -159,7 +165,10 @@ fn progress(context: &Context, review: &AccessReview) -> Answer {
 async fn verified(context: &mut Context) -> Result<(Loaded, AccessReview)> {
     let mut loaded = context.load_outline_for_proof().await?;
     context.session.verify_removals(&mut loaded).await?;
-    let review = context.session.latest_access_review(&loaded.account)?;
+    let review = context
+        .session
+        .access_reviews(&loaded.account.id)?
+        .latest()?;
     Ok((loaded, review))
 }
 
@@ -193,29 +202,35 @@ async fn status(context: &mut Context) -> Result<Exit> {
         .print(context.format)
 }
 
-async fn close(context: &mut Context, silence: Silence, ending: &Ending) -> Result<Exit> {
+async fn close(
+    context: &mut Context,
+    undecided_rows: UndecidedRows,
+    ending: &SaveOrApply,
+) -> Result<Exit> {
     let account = context.load_outline_for_proof().await?.account;
-    let review = context.session.latest_access_review(&account)?;
+    let reviews = context.session.access_reviews(&account.id)?;
+    let review = reviews.latest()?;
     if review.phase() == Phase::Open {
-        review.ensure_can_close(silence)?;
+        review.ensure_can_close(undecided_rows)?;
     }
-    let session = context.session.clone();
     let revoked: Vec<_> = review
         .awaiting_removal()
         .map(|row| row.access.clone())
         .collect();
     if revoked.is_empty() && !ending.saves_plan() {
-        let closed = session.close_access_review(&account, silence)?;
+        let closed = reviews.close(&account, undecided_rows)?;
         return progress(context, &closed).print(context.format);
     }
     let close = || {
-        let closed = session.close_access_review(&account, silence)?;
+        let closed = reviews.close(&account, undecided_rows)?;
         terminal::note(format!("The review is closed. {}.", closed.tally()));
         Ok(())
     };
-    let request = Request::Revocations(revoked);
+    let holders = revoked.iter().filter_map(Access::holder);
+    let request = Request::new("Access review", |facts| Ok(revocations(facts, &revoked)))
+        .needing(holders.map(|holder| Need::of(&holder)));
     let exit = ending
-        .carry_out_what_may_be(context, &request, close)
+        .carry_out_allowed_parts(context, &request, close)
         .await?;
     if ending.saves_plan() {
         return Ok(exit);

@@ -33,7 +33,7 @@ pub struct UndoArgs {
     #[command(flatten)]
     pace: Pace,
     #[command(flatten)]
-    ending: Ending,
+    ending: SaveOrApply,
 }
 
 /// What to do if the hour's quota is too short for a run.
@@ -59,7 +59,7 @@ impl Pace {
 
 /// What to do with a plan that a command has just made.
 #[derive(clap::Args, Clone)]
-pub struct Ending {
+pub struct SaveOrApply {
     /// Only save the plan, for `apply`
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -67,9 +67,9 @@ pub struct Ending {
     consent: Consent,
 }
 
-impl Ending {
+impl SaveOrApply {
     /// Plans what was asked for, and saves or applies it.
-    pub async fn carry_out(&self, context: &mut Context, request: &Request) -> Result<Exit> {
+    pub async fn carry_out(&self, context: &mut Context, request: &Request<'_>) -> Result<Exit> {
         let review = self
             .connect(context)?
             .review_request(request, self.unfinished())
@@ -83,10 +83,10 @@ impl Ending {
 
     /// The same, except that what a guard holds back does not stop the rest. `once_agreed`
     /// runs only if the plan is confirmed or saved, and before any write.
-    pub async fn carry_out_what_may_be(
+    pub async fn carry_out_allowed_parts(
         &self,
         context: &mut Context,
-        request: &Request,
+        request: &Request<'_>,
         once_agreed: impl FnOnce() -> Result<()>,
     ) -> Result<Exit> {
         let review = self

@@ -20,7 +20,7 @@ use crate::checks::{Check, CommonCause, Finding, Severity, Status, by_cause};
 use crate::error::{Error, Exit, Result};
 use crate::facts::Facts;
 use crate::store::credentials;
-use crate::{http, text};
+use crate::{evidence, http, text};
 
 const WEBHOOK_VARIABLE: &str = "FIVEKEEP_WEBHOOK_URL";
 
@@ -117,7 +117,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     }
     let exit = answer.print(context.format)?;
     if let Some(webhook) = webhook {
-        let posted = session.notify(&webhook, facts, &all, &failing).await?;
+        let posted = evidence::post_new_findings(session, &webhook, facts, &all, &failing).await?;
         terminal::note(format!("Posted {}.", text::count(posted, "new finding")));
     }
     if failing.is_empty() {

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::apply::Ending;
+use super::apply::SaveOrApply;
 use super::connect::Context;
 use super::terminal;
 use crate::account::ClockLead;
-use crate::app::{Everyday, Request};
+use crate::app;
+use crate::app::Request;
 use crate::error::{Exit, Result};
 use crate::folder::AccountFolder;
+use crate::plan::Requested;
 use crate::policy::TemporaryGrant;
 
 const FIRST_PAUSE: SignedDuration = SignedDuration::from_secs(1);
@@ -22,7 +24,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "output")]
     wait: bool,
     #[command(flatten)]
-    ending: Ending,
+    ending: SaveOrApply,
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
@@ -37,12 +39,14 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
 async fn end_what_is_due(
     context: &mut Context,
     folder: &AccountFolder,
-    ending: &Ending,
+    ending: &SaveOrApply,
 ) -> Result<Exit> {
     let tried_at = Timestamp::now();
-    let request = Request::Everyday(Everyday::Expire);
+    let request = Request::new("End temporary access", |facts| {
+        Ok(Requested::of(app::endings_due(facts)))
+    });
     let exit = ending
-        .carry_out_what_may_be(context, &request, || Ok(()))
+        .carry_out_allowed_parts(context, &request, || Ok(()))
         .await?;
     if ending.saves_plan() || folder.read_policy()?.temporary.is_empty() {
         return Ok(exit);
@@ -59,7 +63,7 @@ async fn end_what_is_due(
 }
 
 /// Whatever goes wrong is tried again, ever less often, until the policy has no term left.
-async fn wait_for_every_end(context: &mut Context, ending: &Ending) -> Result<Exit> {
+async fn wait_for_every_end(context: &mut Context, ending: &SaveOrApply) -> Result<Exit> {
     ending.ensure_confirmable()?;
     context.connect()?.ensure_writable()?;
     let mut waiting = Waiting {
@@ -113,7 +117,7 @@ impl Waiting {
     }
 
     /// The policy is read each time, since a term may be added or removed meanwhile.
-    async fn look(&mut self, context: &mut Context, ending: &Ending) -> Result<Progress> {
+    async fn look(&mut self, context: &mut Context, ending: &SaveOrApply) -> Result<Progress> {
         let may_retry = Timestamp::now() >= self.retry_at;
         if self.known.is_none() && may_retry {
             let folder = context.session.folder_with_policy().await?;

@@ -1,9 +1,12 @@
 //! `grant` and `revoke`.
 
-use super::apply::Ending;
+use super::apply::SaveOrApply;
 use super::connect::Context;
-use crate::app::{Everyday, Request};
+use crate::account::{Account, Need};
+use crate::app;
+use crate::app::Request;
 use crate::error::{Exit, Result};
+use crate::facts::Seat;
 use crate::plan::Lifetime;
 
 #[derive(clap::Args)]
@@ -25,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
     #[command(flatten)]
-    ending: Ending,
+    ending: SaveOrApply,
 }
 
 #[derive(clap::Args)]
@@ -35,32 +38,37 @@ pub struct RevokeArgs {
     /// A destination, destination/connection, or account
     place: String,
     #[command(flatten)]
-    ending: Ending,
+    ending: SaveOrApply,
+}
+
+fn find_seat(account: &Account, who: &str, place: &str) -> Result<Seat> {
+    Ok((account.find_holder(who)?, account.find_scope(place)?))
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let Args {
-        who,
-        role,
-        place,
-        duration,
-        until,
-        reason,
-        ending,
-    } = args;
-    let grant = Everyday::Grant {
-        who,
-        role,
-        place,
-        term: duration.or(until),
-        reason,
-    };
-    ending.carry_out(context, &Request::Everyday(grant)).await
+        who, role, place, ..
+    } = &args;
+    let term = args.duration.or(args.until);
+    let request = Request::new(format!("Grant {who} {role} on {place}"), |facts| {
+        let seat = find_seat(facts.account, who, place)?;
+        let role = facts.account.find_role(role, seat.1.tier())?;
+        app::grant(facts, seat, role, term, args.reason.as_deref())
+    });
+    // For a lasting role, a team that gives the same is named.
+    let request = request
+        .about([who])
+        .needing(term.is_none().then_some(Need::EveryTeam));
+    args.ending.carry_out(context, &request).await
 }
 
 pub async fn revoke(context: &mut Context, args: RevokeArgs) -> Result<Exit> {
-    let RevokeArgs { who, place, ending } = args;
-    ending
-        .carry_out(context, &Request::Everyday(Everyday::Revoke { who, place }))
-        .await
+    let RevokeArgs { who, place, ending } = &args;
+    let request = Request::new(format!("Revoke {who} on {place}"), |facts| {
+        Ok(app::revocation(
+            facts,
+            find_seat(facts.account, who, place)?,
+        ))
+    });
+    ending.carry_out(context, &request.about([who])).await
 }

@@ -6,6 +6,7 @@ use super::output::Answer;
 use super::{Context, preview};
 use crate::app::{OpenTask, open_tasks};
 use crate::error::{Exit, Result};
+use crate::log::OrLog;
 use crate::plan::{PlannedChange, Proof};
 use crate::store::{Outcome, Run};
 use crate::text;
@@ -32,7 +33,9 @@ pub async fn runs(context: &mut Context, args: Args) -> Result<Exit> {
     let account = session.identify().await?;
     let history = session.history(&account.id)?;
     // Another fivekeep may hold the journal, and then writes them itself.
-    session.restore_records(&account).ok();
+    session
+        .restore_records(&account)
+        .or_log("missing records were not written");
     if let Some(name) = args.run {
         return changes(history.find_named(&name)?).print(context.format);
     }
@@ -169,7 +172,9 @@ fn task_row_for_people(open: &OpenTask) -> Value {
 pub async fn tasks(context: &mut Context, args: TaskArgs) -> Result<Exit> {
     let mut loaded = context.load().await?;
     let session = &context.session;
-    session.restore_records(&loaded.account).ok();
+    session
+        .restore_records(&loaded.account)
+        .or_log("missing records were not written");
     if session.awaits_unassignment(&loaded.account)? {
         session.add_directory(&mut loaded).await;
         session.recall_into(&mut loaded)?;

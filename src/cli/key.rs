@@ -3,13 +3,14 @@
 use clap::builder::PossibleValuesParser;
 use secrecy::ExposeSecret;
 
-use super::apply::Ending;
+use super::apply::SaveOrApply;
 use super::args::one_of;
 use super::{Context, terminal};
-use crate::app::{KeyAction, Permissions, Request, SecretTerms};
+use crate::account::{Account, Key, Rule, Source};
+use crate::app::Request;
 use crate::error::{Error, Exit, Result};
 use crate::plan::keys::PRESETS;
-use crate::plan::{Expiry, Sink};
+use crate::plan::{Expiry, NewKey, Operation, Sink, keys};
 use crate::store::credentials;
 use crate::store::keyring::Slot;
 
@@ -60,7 +61,7 @@ pub struct Target {
     /// The key's whole name
     name: String,
     #[command(flatten)]
-    ending: Ending,
+    ending: SaveOrApply,
 }
 
 #[derive(clap::Args)]
@@ -92,62 +93,138 @@ fn preset_ids() -> PossibleValuesParser {
 }
 
 impl Powers {
-    fn permissions(self) -> Option<Permissions> {
-        let id = self.preset?;
-        let preset = PRESETS.iter().find(|preset| preset.id == id)?;
-        Some(Permissions {
-            preset,
-            destination: self.destination,
-        })
+    /// The rules of the preset or, if none is named, of `predecessor`.
+    fn rules(&self, account: &Account, predecessor: Option<&Key>) -> Result<Vec<Rule>> {
+        let Some(preset) = PRESETS
+            .iter()
+            .find(|preset| Some(&preset.id) == self.preset.as_ref())
+        else {
+            let inherited = predecessor.and_then(|key| key.rules.clone());
+            return inherited.ok_or_else(|| Error::input("say what the key may do with --preset"));
+        };
+        let id = &preset.id;
+        match &self.destination {
+            Some(name) if preset.scoped => {
+                Ok(preset.rules(Some(&account.find_destination(name)?.id)))
+            }
+            Some(_) => Err(Error::input(format!(
+                "the preset {id} takes no --destination"
+            ))),
+            None if preset.scoped => {
+                Err(Error::input(format!("the preset {id} needs --destination")))
+            }
+            None => Ok(preset.rules(None)),
+        }
     }
 }
 
 impl Issue {
-    fn terms(self) -> Result<SecretTerms> {
-        let sink = match self.to_command {
+    fn sink(&self) -> Result<Sink> {
+        Ok(match &self.to_command {
             Some(line) => {
-                credentials::command(&line)?;
-                Sink::Command(line)
+                credentials::command(line)?;
+                Sink::Command(line.clone())
             }
             None if self.to_keyring => Sink::Keyring,
             None => Sink::Show,
-        };
-        Ok(SecretTerms {
+        })
+    }
+
+    fn new_key(&self, account: &Account, name: String, rules: Vec<Rule>) -> Result<NewKey> {
+        keys::vet_name(account, &name)?;
+        Ok(NewKey {
+            name,
+            rules,
             expiry: self.expires,
-            sink,
+            sink: self.sink()?,
         })
     }
 }
 
+impl Target {
+    fn find<'a>(&self, account: &'a Account) -> Result<&'a Key> {
+        account.find_key(&self.name)
+    }
+
+    async fn carry_out(
+        &self,
+        context: &mut Context,
+        verb: &str,
+        operation: impl Fn(&Account) -> Result<Operation>,
+    ) -> Result<Exit> {
+        let request = Request::one(format!("{verb} key {}", self.name), |account| match account
+            .missing(Source::Keys)
+        {
+            Some(why) => Err(Error::unfinished(why)),
+            None => operation(account),
+        });
+        self.ending.carry_out(context, &request).await
+    }
+}
+
 pub async fn run(context: &mut Context, command: Command) -> Result<Exit> {
-    let (target, action) = match command {
-        Command::Secret { name } => return print_secret(context, &name).await,
+    match &command {
+        Command::Secret { name } => print_secret(context, name).await,
         Command::Create {
             target,
             powers,
             issue,
-        } => (
-            target,
-            KeyAction::Create(powers.permissions(), issue.terms()?),
-        ),
-        Command::Narrow { target, powers } => (target, KeyAction::Narrow(powers.permissions())),
-        Command::Quarantine(target) => (target, KeyAction::Quarantine),
+        } => {
+            let create = |account: &Account| {
+                let new =
+                    issue.new_key(account, target.name.clone(), powers.rules(account, None)?)?;
+                Ok(Operation::CreateKey { new })
+            };
+            target.carry_out(context, "Create", create).await
+        }
+        Command::Narrow { target, powers } => {
+            let narrow = |account: &Account| {
+                Ok(Operation::set_key_rules(
+                    target.find(account)?,
+                    powers.rules(account, None)?,
+                ))
+            };
+            target.carry_out(context, "Narrow", narrow).await
+        }
+        Command::Quarantine(target) => {
+            let quarantine = |account: &Account| Ok(keys::quarantine(target.find(account)?));
+            target.carry_out(context, "Quarantine", quarantine).await
+        }
         Command::Replace {
             target,
             powers,
             issue,
-        } => (
-            target,
-            KeyAction::Replace(powers.permissions(), issue.terms()?),
-        ),
-        Command::Rotate { target, issue } => (target, KeyAction::Rotate(issue.terms()?)),
-        Command::Delete(target) => (target, KeyAction::Delete),
-    };
-    let request = Request::Key {
-        name: target.name,
-        action,
-    };
-    target.ending.carry_out(context, &request).await
+        } => {
+            let replace = |account: &Account| {
+                let old = target.find(account)?;
+                let rules = powers.rules(account, Some(old))?;
+                let new = issue.new_key(account, keys::successor_name(account, old), rules)?;
+                Ok(Operation::ReplaceKey {
+                    old: old.id.clone(),
+                    new,
+                })
+            };
+            target.carry_out(context, "Replace", replace).await
+        }
+        Command::Rotate { target, issue } => {
+            let rotate = |account: &Account| {
+                Ok(Operation::RotateKey {
+                    key: target.find(account)?.id.clone(),
+                    expiry: issue.expires,
+                    sink: issue.sink()?,
+                })
+            };
+            target.carry_out(context, "Rotate", rotate).await
+        }
+        Command::Delete(target) => {
+            let delete = |account: &Account| {
+                Ok(Operation::DeleteKey {
+                    key: target.find(account)?.id.clone(),
+                })
+            };
+            target.carry_out(context, "Delete", delete).await
+        }
+    }
 }
 
 async fn print_secret(context: &mut Context, name: &str) -> Result<Exit> {

@@ -4,7 +4,8 @@ use super::connect::Context;
 use super::terminal;
 use crate::app::Keep;
 use crate::error::{Error, Exit, Result};
-use crate::store::credentials::{Credentials, OTHER_SOURCES};
+use crate::secret::Credentials;
+use crate::store::credentials::OTHER_SOURCES;
 use crate::store::keyring;
 
 #[derive(clap::Args, Default)]

@@ -45,10 +45,12 @@ use clap::{CommandFactory, FromArgMatches};
 use connect::Context;
 
 use crate::error::{Exit, Result};
+use crate::log::without_commands;
 
 /// Runs the command line and gives the exit code of the contract.
 pub fn run() -> std::io::Result<ExitCode> {
-    let parsed = Cli::from_arg_matches(&grammar().get_matches());
+    let matches = grammar().get_matches();
+    let parsed = Cli::from_arg_matches(&matches);
     let Cli { globals, command } = parsed.unwrap_or_else(|error| error.exit());
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(2)
@@ -56,6 +58,8 @@ pub fn run() -> std::io::Result<ExitCode> {
         .build()?;
     let outcome = runtime.block_on(async {
         let mut context = Context::new(globals)?;
+        let name = matches.subcommand_name().unwrap_or("console");
+        tracing::info!("fivekeep {} {name}", env!("CARGO_PKG_VERSION"));
         let outcome = dispatch(&mut context, command).await;
         if let Some(line) = context.to_commit(&context.session.written.take()) {
             terminal::note(line);
@@ -64,6 +68,7 @@ pub fn run() -> std::io::Result<ExitCode> {
     });
     runtime.shutdown_background();
     let exit = outcome.unwrap_or_else(|error| {
+        tracing::error!("{}", without_commands(&error.message));
         terminal::note(format!("error: {}", error.message));
         for line in &error.details {
             terminal::note(format!("  {line}"));

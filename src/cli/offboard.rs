@@ -1,10 +1,13 @@
 //! `offboard`.
 
 use super::Context;
-use super::apply::Ending;
+use super::apply::SaveOrApply;
+use crate::account::Typed;
 use crate::app::Request;
 use crate::error::{Exit, Result};
-use crate::plan::Removal;
+use crate::facts::Facts;
+use crate::plan::{Removal, Requested, Staged};
+use crate::{app, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,20 +27,37 @@ pub struct Args {
     #[arg(long)]
     delete_webhooks: bool,
     #[command(flatten)]
-    ending: Ending,
+    ending: SaveOrApply,
 }
 
-pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let request = Request::Offboard {
-        users: args.users,
-        removal: if args.keep_user {
+impl Args {
+    fn resolve(&self, facts: Facts) -> Result<Requested> {
+        let find = |name: &String| Ok(facts.account.find_user(name, Typed::Whole)?.id.clone());
+        let leavers: Vec<_> = self.users.iter().map(find).collect::<Result<_>>()?;
+        let mut operations = Vec::new();
+        if let Some(name) = &self.successor {
+            operations.push(Staged::promotion(facts, &find(name)?));
+        }
+        if let Some(name) = &self.hand_over {
+            let successor = app::find_successor(facts, name, &leavers)?;
+            operations.extend(app::hand_overs(facts, &leavers, &successor));
+        }
+        if self.delete_webhooks {
+            operations.extend(app::webhook_deletions(facts, &leavers));
+        }
+        let removal = if self.keep_user {
             Removal::KeepUser
         } else {
             Removal::Delete
-        },
-        successor: args.successor,
-        hand_over: args.hand_over,
-        delete_webhooks: args.delete_webhooks,
-    };
+        };
+        operations.extend(app::offboardings(facts, &leavers, removal)?);
+        Ok(Requested::of(operations))
+    }
+}
+
+pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
+    let title = format!("Offboard {}", text::list(&args.users));
+    let request = Request::new(title, |facts| args.resolve(facts))
+        .with_exact_addresses(args.users.iter().chain(&args.successor));
     args.ending.carry_out(context, &request).await
 }

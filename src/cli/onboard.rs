@@ -1,7 +1,8 @@
 //! `onboard` and `move`.
 
-use super::apply::Ending;
+use super::apply::SaveOrApply;
 use super::connect::Context;
+use crate::app;
 use crate::app::{PlacementWish, Request};
 use crate::error::{Exit, Result};
 use crate::policy::Day;
@@ -16,7 +17,7 @@ pub struct Args {
     #[command(flatten)]
     placement: PlacementArgs,
     #[command(flatten)]
-    ending: Ending,
+    ending: SaveOrApply,
 }
 
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ pub struct MoveArgs {
     #[arg(long, value_name = "USER")]
     hand_over: Option<String>,
     #[command(flatten)]
-    ending: Ending,
+    ending: SaveOrApply,
 }
 
 #[derive(clap::Args)]
@@ -64,23 +65,20 @@ impl From<PlacementArgs> for PlacementWish {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
-    let request = Request::Onboard {
-        email: args.address,
-        name: args.name,
-        wish: args.placement.into(),
-    };
+    let wish = PlacementWish::from(args.placement);
+    let request = Request::new(format!("Onboard {}", args.address), |facts| {
+        app::onboarding(facts, &args.address, &args.name, &wish)
+    });
     // Only its e-mail cannot be called back, and to send that is what was asked for.
-    args.ending
-        .allowing_irreversible()
-        .carry_out(context, &request)
-        .await
+    let ending = args.ending.allowing_irreversible();
+    ending.carry_out(context, &request.about(&wish.like)).await
 }
 
 pub async fn relocate(context: &mut Context, args: MoveArgs) -> Result<Exit> {
-    let request = Request::Move {
-        user: args.user,
-        wish: args.placement.into(),
-        hand_over: args.hand_over,
-    };
+    let wish = PlacementWish::from(args.placement);
+    let request = Request::new(format!("Move {}", args.user), |facts| {
+        app::relocation(facts, &args.user, &wish, args.hand_over.as_deref())
+    });
+    let request = request.about(&wish.like).about([&args.user]);
     args.ending.carry_out(context, &request).await
 }

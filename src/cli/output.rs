@@ -84,14 +84,6 @@ impl Answer {
         }
     }
 
-    pub fn rows(&self) -> &[Value] {
-        &self.rows
-    }
-
-    pub fn columns(&self) -> &[&'static str] {
-        &self.columns
-    }
-
     pub fn not_in_table(self, csv_only: &'static [&'static str]) -> Self {
         Self { csv_only, ..self }
     }

@@ -1,16 +1,19 @@
 //! `pause`, `resume` and `webhook delete`: stopping what flows in or out.
 
-use super::apply::Ending;
+use super::apply::SaveOrApply;
 use super::connect::Context;
-use crate::app::{Everyday, Request};
+use crate::account::{Account, ConnectionId};
+use crate::app;
+use crate::app::Request;
 use crate::error::{Exit, Result};
+use crate::plan::Operation;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// destination/connection, an id, or a name that only one connection has
     connection: String,
     #[command(flatten)]
-    ending: Ending,
+    ending: SaveOrApply,
 }
 
 #[derive(clap::Subcommand)]
@@ -19,37 +22,42 @@ pub enum WebhookCommand {
     Delete {
         id: String,
         #[command(flatten)]
-        ending: Ending,
+        ending: SaveOrApply,
     },
 }
 
-pub async fn pause(context: &mut Context, Args { connection, ending }: Args) -> Result<Exit> {
-    ending
-        .carry_out(
-            context,
-            &Request::Everyday(Everyday::SetPaused {
-                connection,
-                paused: true,
-            }),
-        )
-        .await
+impl Args {
+    fn find(&self, account: &Account) -> Result<ConnectionId> {
+        Ok(account.find_any_connection(&self.connection)?.id.clone())
+    }
 }
 
-pub async fn resume(context: &mut Context, Args { connection, ending }: Args) -> Result<Exit> {
-    ending
-        .carry_out(
-            context,
-            &Request::Everyday(Everyday::SetPaused {
-                connection,
-                paused: false,
-            }),
-        )
-        .await
+pub async fn pause(context: &mut Context, args: Args) -> Result<Exit> {
+    let request = Request::one(format!("Pause {}", args.connection), |account| {
+        let connection = args.find(account)?;
+        Ok(Operation::SetPaused {
+            connection,
+            paused: true,
+        })
+    });
+    args.ending.carry_out(context, &request).await
+}
+
+pub async fn resume(context: &mut Context, args: Args) -> Result<Exit> {
+    let request = Request::one(format!("Resume {}", args.connection), |account| {
+        let connection = args.find(account)?;
+        Ok(Operation::SetPaused {
+            connection,
+            paused: false,
+        })
+    });
+    args.ending.carry_out(context, &request).await
 }
 
 pub async fn webhook(context: &mut Context, command: WebhookCommand) -> Result<Exit> {
-    let WebhookCommand::Delete { id, ending } = command;
-    ending
-        .carry_out(context, &Request::Everyday(Everyday::DeleteWebhook(id)))
-        .await
+    let WebhookCommand::Delete { id, ending } = &command;
+    let request = Request::one(format!("Delete webhook {id}"), |account| {
+        app::webhook_deletion(account, id)
+    });
+    ending.carry_out(context, &request).await
 }

@@ -8,6 +8,7 @@ use super::access_file::Following;
 use super::args::one_of;
 use super::output::Answer;
 use super::{Context, preview, terminal};
+use crate::account::Need;
 use crate::app::{Request, Review, Unfinished};
 use crate::checks::{Check, Step};
 use crate::error::{Exit, Result};
@@ -41,7 +42,11 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
         return args.following.plan(context, path, &args.output).await;
     }
     let is_wanted = |step: &Step| args.steps.is_empty() || args.steps.contains(&step.number());
-    let request = Request::Harden(Step::all().filter(is_wanted).collect());
+    let steps: Vec<_> = Step::all().filter(is_wanted).collect();
+    let request = Request::new("Hardening pass", |facts| {
+        Ok(hardening::defaults(facts, &steps))
+    })
+    .needing([Need::Everything]);
     let review = context
         .connect()?
         .review_request(&request, Unfinished::LeaveAlone)
@@ -71,11 +76,7 @@ pub fn save(context: &Context, review: &Review, path: &Path) -> Result<Exit> {
             "operations",
             Vec::from_iter(plan.operations.iter().map(preview::operation_json)),
         )
-        .footer(preview::consequences(
-            plan,
-            &plan.access_diff,
-            &Vec::from_iter(&plan.tasks),
-        ))
+        .footer(review.consequences().as_plain_text())
         .footer(review.alarms().map(|alarm| format!("WARNING: {alarm}")))
         .footer([
             preview::headline(plan, &plan.access_diff),

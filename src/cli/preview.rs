@@ -4,9 +4,9 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::terminal::note;
-use crate::account::{Shift, condense};
+use crate::account::Shift;
 use crate::app::{Decisions, OperationState, Review, outcome};
-use crate::plan::{Plan, PlannedChange, PlannedOperation, Task, Verdict};
+use crate::plan::{Plan, PlannedChange, PlannedOperation, Verdict};
 use crate::{hardening, text};
 
 /// What was left out of a plan, and anything else to know about it.
@@ -80,7 +80,7 @@ pub fn show(decisions: &Decisions) {
         }
     }
     note("");
-    for line in consequences(plan, decisions.diff(), &decisions.tasks()) {
+    for line in decisions.consequences().as_plain_text() {
         note(line);
     }
 }
@@ -131,49 +131,4 @@ fn change_line(decisions: &Decisions, planned: &PlannedChange) -> String {
         card.sentence,
         remark.unwrap_or_default()
     )
-}
-
-/// What applying leads to, in sections that each end with an empty line.
-pub fn consequences(plan: &Plan, diff: &[Shift], tasks: &[&Task]) -> Vec<String> {
-    let mut lines = Vec::new();
-    let mut section = |title: &str, items: Vec<String>| {
-        if items.is_empty() {
-            return;
-        }
-        lines.push(title.to_owned());
-        lines.extend(items.iter().map(|item| format!("  {item}")));
-        lines.push(String::new());
-    };
-    for leaver in &plan.leavers {
-        section(
-            &format!("{} holds:", leaver.user.email),
-            leaver.holds.clone(),
-        );
-        section(
-            &format!("{} leaves behind:", leaver.user.email),
-            leaver.leaves.clone(),
-        );
-    }
-    let mut shifts: Vec<_> = condense(diff).iter().map(ToString::to_string).collect();
-    if diff.is_empty() && !plan.changes.is_empty() {
-        shifts.push("Nobody's access changes.".into());
-    }
-    section("Access diff:", shifts);
-    let edits = plan
-        .operations
-        .iter()
-        .flat_map(|planned| &planned.policy_edits);
-    section("Policy:", edits.map(ToString::to_string).collect());
-    section(
-        "Manual tasks:",
-        tasks
-            .iter()
-            .map(|task| format!("{}. {}", task.with_date(), task.how))
-            .collect(),
-    );
-    section(
-        "Waiting for the identity provider; plan again afterwards:",
-        plan.waiting.clone(),
-    );
-    lines
 }

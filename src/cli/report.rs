@@ -16,7 +16,7 @@ use crate::error::{Error, Exit, Result};
 use crate::evidence::report::{AuditReport, Medium};
 use crate::evidence::terraform;
 use crate::files::generated::Generated;
-use crate::{files, text};
+use crate::{evidence, files, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -84,13 +84,13 @@ pub async fn report(context: &mut Context, args: Args) -> Result<Exit> {
         until,
         policy_name: policy_name(&loaded.folder.policy),
         runs: &loaded.history().runs,
-        reviews: loaded.reviews(),
+        reviews: loaded.access_reviews(),
         differences,
     };
     files::write(&args.output, audit.render(medium)?)?;
     let mut written = vec![args.output.clone()];
     if let Some(folder) = &args.evidence {
-        let checksums = session.save_evidence(folder, facts, &args.output)?;
+        let checksums = evidence::save_folder(session, folder, facts, &args.output)?;
         written.push(checksums);
     }
     Answer::files(&written).about(account).print(context.format)

@@ -10,6 +10,7 @@ use crate::checks::{CommonCause, by_cause};
 use crate::error::{Exit, Result};
 use crate::facts::Facts;
 use crate::hardening::Outlook;
+use crate::log::OrLog;
 use crate::{app, text};
 
 const CHANGES_IN_A_TABLE: usize = 5;
@@ -18,7 +19,9 @@ pub async fn run(context: &mut Context) -> Result<Exit> {
     let mut loaded = context.load().await?;
     let session = &context.session;
     // Another fivekeep may hold the journal, and then writes them itself.
-    session.restore_records(&loaded.account).ok();
+    session
+        .restore_records(&loaded.account)
+        .or_log("missing records were not written");
     session.add_usage(&mut loaded, Freshness::Cached).await;
     session.add_directory(&mut loaded).await;
     let account = &loaded.account;
@@ -32,7 +35,7 @@ pub async fn run(context: &mut Context) -> Result<Exit> {
     let causes = by_cause(outlook.findings_left());
     let rows = causes.iter().map(|cause| row(facts, &outlook, cause));
 
-    let due = app::due(facts, history, loaded.reviews());
+    let due = app::due(facts, history, loaded.access_reviews());
     let statements = facts
         .ledger()
         .map(|ledger| ledger.statements())

@@ -12,7 +12,7 @@ use tokio::sync::watch::{self};
 
 use crate::error::{Error, Result};
 use crate::fivetran::Traffic;
-use crate::store::credentials::Credentials;
+use crate::secret::Credentials;
 use crate::text;
 
 /// The most that is read of a piped secret, in bytes.

@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rust_decimal::Decimal;
 
+use super::usage::Kind;
 use super::*;
 use crate::policy::{Contract, Policy, Pricing};
 

@@ -52,3 +52,9 @@ pub fn table_or<const N: usize>(head: [&str; N], rows: Vec<[String; N]>, if_empt
 pub fn or_not_recorded(value: Option<impl ToString>) -> String {
     value.map_or("not recorded".into(), |value| value.to_string())
 }
+
+#[derive(Serialize)]
+pub struct Section {
+    pub title: &'static str,
+    pub blocks: Vec<Block>,
+}

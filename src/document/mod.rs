@@ -4,6 +4,6 @@ mod block;
 pub mod escape;
 mod template;
 
-pub use block::{Bar, Block, TableClass, or_not_recorded, table, table_or};
+pub use block::{Bar, Block, Section, TableClass, or_not_recorded, table, table_or};
 pub use template::fill;
 pub(crate) use template::render;

@@ -13,40 +13,43 @@ use crate::files;
 use crate::folder::{RECORDS, RecordKind};
 use crate::store::journal;
 
-impl Session {
-    /// Fills the folder, and gives the file that lists the checksums of its contents.
-    pub fn save_evidence(&self, folder: &Path, facts: Facts, report: &Path) -> Result<PathBuf> {
-        let account = facts.account;
-        let mut saved = Vec::new();
-        if account.is_complete() {
-            saved.extend(snapshot::take(&folder.join("snapshot"), facts)?);
-        }
-        if let Some(baseline) = &facts.inputs.baseline
-            && baseline.is_complete()
-        {
-            saved.extend(snapshot::write(&folder.join("baseline"), baseline)?);
-        }
-
-        let shared = self.folder(&account.id)?;
-        let documents = [
-            report.to_owned(),
-            journal::path(&self.home, &account.id),
-            shared.policy.clone(),
-        ];
-        let signed_reviews = files::list(&storage::local_folder(&self.home, &account.id))?;
-        let records = files::list(&self.home.account(&account.id).join("records"))?;
-        saved.extend(copy_into(folder, &documents)?);
-        saved.extend(copy_into(&folder.join("reviews"), &signed_reviews)?);
-        saved.extend(copy_into(&folder.join("records"), &records)?);
-
-        for kind in RecordKind::ALL {
-            let shelf = folder.join(RECORDS).join(kind.to_string());
-            saved.extend(copy_into(&shelf, &shared.records(kind)?)?);
-        }
-
-        saved.sort();
-        write_checksums(folder, &saved)
+/// Fills the folder, and gives the file that lists the checksums of its contents.
+pub fn save_folder(
+    session: &Session,
+    folder: &Path,
+    facts: Facts,
+    report: &Path,
+) -> Result<PathBuf> {
+    let account = facts.account;
+    let mut saved = Vec::new();
+    if account.is_complete() {
+        saved.extend(snapshot::take(&folder.join("snapshot"), facts)?);
     }
+    if let Some(baseline) = &facts.inputs.baseline
+        && baseline.is_complete()
+    {
+        saved.extend(snapshot::write(&folder.join("baseline"), baseline)?);
+    }
+
+    let shared = session.folder(&account.id)?;
+    let documents = [
+        report.to_owned(),
+        journal::path(&session.home, &account.id),
+        shared.policy.clone(),
+    ];
+    let signed_reviews = files::list(&storage::local_folder(&session.home, &account.id))?;
+    let records = files::list(&session.home.account(&account.id).join("records"))?;
+    saved.extend(copy_into(folder, &documents)?);
+    saved.extend(copy_into(&folder.join("reviews"), &signed_reviews)?);
+    saved.extend(copy_into(&folder.join("records"), &records)?);
+
+    for kind in RecordKind::ALL {
+        let shelf = folder.join(RECORDS).join(kind.to_string());
+        saved.extend(copy_into(&shelf, &shared.records(kind)?)?);
+    }
+
+    saved.sort();
+    write_checksums(folder, &saved)
 }
 
 /// Copies those of the files that exist, and gives the copies.

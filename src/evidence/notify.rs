@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::checks::Finding;
 use crate::document::escape;
 use crate::error::{Error, Result};
-use crate::http::Broken;
+use crate::http::{Broken, Route};
 use crate::{http, text};
 
 /// A longer message would be folded or cut by the chat.
@@ -21,11 +21,11 @@ pub async fn post(webhook: &Url, account: &str, findings: &[&Finding]) -> Result
         "unfurl_media": false,
     });
     let client = http::client(webhook, http::timeout())?;
-    let sent = client.post(webhook.clone()).json(&message).send().await;
-    let why = match sent.map(|response| response.status()) {
-        Ok(status) if status.is_success() => return Ok(()),
-        Ok(status) => format!("it answered {}", status.as_u16()),
-        Err(error) => Broken::from(error).to_string(),
+    let request = || Ok::<_, Broken>(client.post(webhook.clone()).json(&message));
+    let why = match http::send(Route::Secret, request).await {
+        Ok(reply) if (200..300).contains(&reply.status) => return Ok(()),
+        Ok(reply) => format!("it answered {}", reply.status),
+        Err(broken) => broken.to_string(),
     };
     let failure = format!("the findings were not posted to the webhook: {why}");
     Err(Error::unfinished(failure).hint("The next run will post them."))

@@ -12,8 +12,7 @@ use crate::app::Session;
 use crate::checks::{Check, Finding, Status};
 use crate::error::Result;
 use crate::facts::Facts;
-use crate::files;
-use crate::store::credentials;
+use crate::{files, secret};
 
 /// Version 1 has the same shape, and knows a drift finding by its message.
 const VERSION: u32 = 2;
@@ -25,8 +24,8 @@ type Identity = (String, String);
 /// subject alone.
 fn identity(finding: &Finding) -> Identity {
     let digest = match &finding.fingerprint {
-        Some(fingerprint) => credentials::digest(fingerprint),
-        None => credentials::digest(format!("{} ", finding.subject)),
+        Some(fingerprint) => secret::digest(fingerprint),
+        None => secret::digest(format!("{} ", finding.subject)),
     };
     (finding.check.to_string(), digest)
 }
@@ -34,7 +33,7 @@ fn identity(finding: &Finding) -> Identity {
 /// What version 1 stored for a drift finding. A digest cannot be converted without its finding, so
 /// such an entry can outlive the file's upgrade.
 fn version_1_identity(finding: &Finding) -> Identity {
-    let digest = credentials::digest(format!("{} {}", finding.subject, finding.message));
+    let digest = secret::digest(format!("{} {}", finding.subject, finding.message));
     (finding.check.to_string(), digest)
 }
 
@@ -74,34 +73,32 @@ impl Posted {
     }
 }
 
-impl Session {
-    /// Posts the `wanted` findings that have not been posted yet, and gives how many those were.
-    /// One that was fixed is forgotten, so that it is news if it comes back.
-    pub async fn notify(
-        &self,
-        webhook: &Url,
-        facts: Facts<'_>,
-        all: &[Finding],
-        wanted: &[&Finding],
-    ) -> Result<usize> {
-        let path = self.home.account(&facts.account.id).join("posted.json");
-        let mut posted: Posted = files::read_json(&path, VERSION)?.unwrap_or_default();
-        posted.upgrade(all);
-        let new = wanted
-            .iter()
-            .copied()
-            .filter(|finding| !posted.contains(finding))
-            .collect_vec();
-        let not_run = Check::iter().filter(|check| facts.lacks(*check).is_some());
-        posted.forget_fixed(all, &not_run.collect_vec());
-        for batch in new.chunks(notify::MAX_FINDINGS) {
-            notify::post(webhook, &facts.account.name, batch).await?;
-            posted.findings.extend(batch.iter().copied().map(identity));
-            files::write_json(&path, VERSION, &posted)?;
-        }
+/// Posts the `wanted` findings that have not been posted yet, and gives how many those were.
+/// One that was fixed is forgotten, so that it is news if it comes back.
+pub async fn post_new_findings(
+    session: &Session,
+    webhook: &Url,
+    facts: Facts<'_>,
+    all: &[Finding],
+    wanted: &[&Finding],
+) -> Result<usize> {
+    let path = session.home.account(&facts.account.id).join("posted.json");
+    let mut posted: Posted = files::read_json(&path, VERSION)?.unwrap_or_default();
+    posted.upgrade(all);
+    let new = wanted
+        .iter()
+        .copied()
+        .filter(|finding| !posted.contains(finding))
+        .collect_vec();
+    let not_run = Check::iter().filter(|check| facts.lacks(*check).is_some());
+    posted.forget_fixed(all, &not_run.collect_vec());
+    for batch in new.chunks(notify::MAX_FINDINGS) {
+        notify::post(webhook, &facts.account.name, batch).await?;
+        posted.findings.extend(batch.iter().copied().map(identity));
         files::write_json(&path, VERSION, &posted)?;
-        Ok(new.len())
     }
+    files::write_json(&path, VERSION, &posted)?;
+    Ok(new.len())
 }
 
 #[cfg(test)]

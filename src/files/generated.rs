@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
-use crate::store::credentials::digest;
+use crate::secret::digest;
 
 const MARK: &str = "If you edit this file, fivekeep will not overwrite it:";
 

@@ -21,9 +21,10 @@ use super::{Failure, Receipt, Request};
 use crate::account::ClockLead;
 use crate::error::Result;
 use crate::http::{
-    Broken, {self},
+    Broken, Route, {self},
 };
-use crate::store::credentials::Credentials;
+use crate::log::OrLog;
+use crate::secret::Credentials;
 
 pub const DEFAULT_URL: &str = "https://api.fivetran.com/v1";
 /// The most requests that are on their way at once.
@@ -294,7 +295,10 @@ impl Client {
             slept.ok_or(Failure::Stopped)?;
             // Any reply states the quota, and one that does not come is asked for again.
             let url = self.url(&["account", "info"])?;
-            asker.send(Method::GET, &url, None).await.ok();
+            asker
+                .send(Method::GET, &url, None)
+                .await
+                .or_log("the quota could not be asked for");
             pause = LONGEST_QUOTA_PAUSE.min(pause * 2);
         }
         Ok(())
@@ -345,7 +349,7 @@ impl Client {
             self.wait_out_rate_limit().await?;
             let ticket = self.take_ticket()?;
             let request = self.build_request(method.clone(), url, body)?;
-            let response = request.send().await.map_err(Broken::from)?;
+            let response = http::send_once(request, Route::Public).await?;
 
             let status = response.status();
             if status == StatusCode::TOO_MANY_REQUESTS {

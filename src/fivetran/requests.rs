@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::wire;
 use crate::account::{DestinationId, Holder, PLATFORM_SERVICE, Role, Roles, Rule, Scope};
 use crate::plan::{Change, Expiry};
-use crate::store::credentials::Credentials;
+use crate::secret::Credentials;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {

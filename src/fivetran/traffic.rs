@@ -45,7 +45,7 @@ pub struct Traffic {
     pub done: usize,
     /// Reads known to be needed in the current load.
     pub total: usize,
-    /// Fivetran asked for silence until then.
+    /// Fivetran asked for undecided_rows until then.
     pub waiting_until: Option<Timestamp>,
     /// The client is waiting for the quota to refill, and asks again then.
     pub next_look_at_quota: Option<Timestamp>,

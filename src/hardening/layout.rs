@@ -36,7 +36,7 @@ pub(super) fn outlook(today: &Account, facts: Facts, advice: &[Advice]) -> Vec<T
         .filter_map(|advice| advice.proposal()?.staged())
     {
         // An empty team that someone joins is not deleted after all.
-        builder.add(staged).ok();
+        builder.add_if_possible(staged);
     }
     let after = builder.projected().account;
     let members_today = today.members_by_team();

@@ -4,6 +4,7 @@ mod answers;
 mod layout;
 mod outlook;
 mod remedies;
+mod report;
 pub mod sso;
 mod table;
 
@@ -14,6 +15,7 @@ pub use layout::{TeamFate, TeamOutlook};
 pub use outlook::{Fate, Outlook, Remainder};
 use remedies::Taken;
 pub use remedies::{Action, Question, Remedy, personal_key_task};
+pub use report::{save_report, tallies};
 use serde::Deserialize;
 pub use table::{Demotion, StepRow, StepTable};
 
@@ -22,7 +24,7 @@ use crate::asset;
 use crate::checks::{Check, Finding, Step};
 use crate::error::Result;
 use crate::facts::Facts;
-use crate::plan::{AdminMinimum, Draft, Guards, PlanBuilder, Protections, Staged};
+use crate::plan::{AdminMinimum, Draft, Guards, PlanBuilder, Protections, Requested, Staged};
 
 #[derive(Debug, Deserialize)]
 pub struct AboutStep {
@@ -160,7 +162,7 @@ pub fn advise_steps(facts: Facts, draft: &Draft, first: Step) -> Vec<StepTable> 
             .filter(|staged| staged.step() == step)
         {
             // An outdated operation has no effect here; compiling reports it.
-            builder.add(staged).ok();
+            builder.add_if_possible(staged);
         }
     };
     add_staged(&mut builder, None);
@@ -179,58 +181,51 @@ pub fn advise_steps(facts: Facts, draft: &Draft, first: Step) -> Vec<StepTable> 
     advice
 }
 
-/// What the pass does when nobody alters anything.
-#[derive(Debug, Default)]
-pub struct Defaults {
-    pub draft: Draft,
-    /// What to know about the findings that it fixes, and why it leaves others.
-    pub cautions: Vec<String>,
-}
-
-/// Each of the steps sees the account as the ones before it leave it.
-pub fn defaults(facts: Facts, steps: &[Step]) -> Defaults {
-    let mut defaults = Defaults::default();
+/// What the pass does when nobody alters anything. Each of the steps sees the account as the ones
+/// before it leave it.
+pub fn defaults(facts: Facts, steps: &[Step]) -> Requested {
+    let mut defaults = Requested::default();
     let mut builder = PlanBuilder::new(facts);
     for step in Step::all().filter(|step| steps.contains(step)) {
         for advice in advise(builder.projected(), Section::Step(step)) {
-            defaults.take(&advice, &mut builder);
+            take_default(&mut defaults, &advice, &mut builder);
         }
     }
     // Any step may have emptied a team of administrators.
     if steps.contains(&Step::Admins) || steps.contains(&Step::Teams) {
         for finding in builder.projected().check(Check::EmptyTeam) {
             let remedies = remedies::for_finding(builder.projected(), &finding);
-            defaults.take(&Advice { finding, remedies }, &mut builder);
+            take_default(&mut defaults, &Advice { finding, remedies }, &mut builder);
         }
     }
     defaults
 }
 
-impl Defaults {
-    fn take(&mut self, advice: &Advice, builder: &mut PlanBuilder) {
-        let Finding { subject, check, .. } = &advice.finding;
-        if !advice.finding.counts() {
-            return;
-        }
-        let Some(remedy) = advice.default_remedy() else {
-            if let Some(caution) = advice
-                .remedies
-                .iter()
-                .find_map(|remedy| remedy.caution.as_ref())
-            {
-                self.cautions
-                    .push(format!("{subject} ({check}) is left as it is: {caution}"));
-            }
-            return;
-        };
-        if let Some(caution) = &remedy.caution {
-            self.cautions
-                .push(format!("{subject} ({check}): {caution}"));
-        }
-        if let Some(staged) = remedy.staged()
-            && builder.add(staged).is_ok()
+fn take_default(requested: &mut Requested, advice: &Advice, builder: &mut PlanBuilder) {
+    let Finding { subject, check, .. } = &advice.finding;
+    if !advice.finding.counts() {
+        return;
+    }
+    let Some(remedy) = advice.default_remedy() else {
+        if let Some(caution) = advice
+            .remedies
+            .iter()
+            .find_map(|remedy| remedy.caution.as_ref())
         {
-            self.draft.add(staged.clone());
+            requested
+                .cautions
+                .push(format!("{subject} ({check}) is left as it is: {caution}"));
         }
+        return;
+    };
+    if let Some(caution) = &remedy.caution {
+        requested
+            .cautions
+            .push(format!("{subject} ({check}): {caution}"));
+    }
+    if let Some(staged) = remedy.staged()
+        && builder.add(staged).is_ok()
+    {
+        requested.draft.add(staged.clone());
     }
 }

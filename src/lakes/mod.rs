@@ -15,7 +15,7 @@ use crate::account::{Account, Destination, DestinationId, LakeKind, Source};
 use crate::app::{Loaded, Session};
 use crate::error::{Error, Result};
 use crate::plan::LakeSecret;
-use crate::store::credentials::Credentials;
+use crate::secret::Credentials;
 
 /// What to try in the demo, which has no dashboard to copy a pair from.
 pub const DEMO_PAIR: &str = "The demo's write credentials are demo-writer and demo-lake-secret.";
@@ -62,64 +62,62 @@ fn identify_pair(
     }
 }
 
-impl Session {
-    /// Whether a secret may go to this catalog without asking: it is Fivetran's, or the demo's own.
-    pub fn trusts(&self, catalog: &Catalog) -> bool {
-        if catalog.is_fivetrans() {
-            return true;
-        }
-        let Some(client) = &self.client else {
-            return false;
-        };
-        self.options.demo && catalog.is_beside(client.base().as_ref())
+/// Whether a secret may go to this catalog without asking: it is Fivetran's, or the demo's own.
+pub fn trusts(session: &Session, catalog: &Catalog) -> bool {
+    if catalog.is_fivetrans() {
+        return true;
     }
+    let Some(client) = &session.client else {
+        return false;
+    };
+    session.options.demo && catalog.is_beside(client.base().as_ref())
+}
 
-    /// With a lake, an acceptance is remembered, and a refusal after one is proof of rotation.
-    /// `stated` is which pair the person says it is, and counts only where Fivetran does not say.
-    pub async fn check_lake(
-        &self,
-        lake: Option<(&Loaded, &DestinationId)>,
-        mut catalog: Catalog,
-        pair: &Credentials,
-        stated: Option<LakeSecret>,
-        vend: Vending,
-    ) -> Result<LakeVerdict> {
-        let admission = catalog.log_in(pair).await;
-        let answered_at = Timestamp::now();
-        let identified = lake.and_then(|(loaded, id)| identify_pair(&loaded.account, id, pair));
-        let mut verdict = LakeVerdict::new(catalog.host(), admission);
+/// With a lake, an acceptance is remembered, and a refusal after one is proof of rotation.
+/// `stated` is which pair the person says it is, and counts only where Fivetran does not say.
+pub async fn check(
+    session: &Session,
+    lake: Option<(&Loaded, &DestinationId)>,
+    mut catalog: Catalog,
+    pair: &Credentials,
+    stated: Option<LakeSecret>,
+    vend: Vending,
+) -> Result<LakeVerdict> {
+    let admission = catalog.log_in(pair).await;
+    let answered_at = Timestamp::now();
+    let identified = lake.and_then(|(loaded, id)| identify_pair(&loaded.account, id, pair));
+    let mut verdict = LakeVerdict::new(catalog.host(), admission);
 
-        if verdict.admission == Admission::Accepted {
-            let survey = catalog.survey(vend).await;
-            if vend == Vending::Ask && survey.vended.is_empty() {
-                verdict.remark("The catalog vended no storage credentials.");
-            }
-            verdict.write_ability = WriteAbility::judge(&survey, identified);
-            verdict.survey = Some(survey);
+    if verdict.admission == Admission::Accepted {
+        let survey = catalog.survey(vend).await;
+        if vend == Vending::Ask && survey.vended.is_empty() {
+            verdict.remark("The catalog vended no storage credentials.");
         }
-        if let Admission::Unclear(_) = verdict.admission {
-            verdict.remark("This proves nothing about the pair, either way.");
-            return Ok(verdict);
-        }
-        let Some((loaded, lake)) = lake else {
-            verdict.remark("Name the lake to have this count towards a proof of rotation.");
-            return Ok(verdict);
-        };
-
-        let trial = Trial {
-            lake,
-            host: catalog.host(),
-            pair,
-        };
-        if verdict.admission == Admission::Accepted {
-            let secret = identified.or(stated);
-            self.remember_acceptance(&loaded.account, &trial, secret, answered_at)?;
-            verdict.remark(how_to_prove_rotation(secret));
-        } else {
-            self.weigh_refusal(loaded, &trial, &mut verdict)?;
-        }
-        Ok(verdict)
+        verdict.write_ability = WriteAbility::judge(&survey, identified);
+        verdict.survey = Some(survey);
     }
+    if let Admission::Unclear(_) = verdict.admission {
+        verdict.remark("This proves nothing about the pair, either way.");
+        return Ok(verdict);
+    }
+    let Some((loaded, lake)) = lake else {
+        verdict.remark("Name the lake to have this count towards a proof of rotation.");
+        return Ok(verdict);
+    };
+
+    let trial = Trial {
+        lake,
+        host: catalog.host(),
+        pair,
+    };
+    if verdict.admission == Admission::Accepted {
+        let secret = identified.or(stated);
+        rotation::remember_acceptance(session, &loaded.account, &trial, secret, answered_at)?;
+        verdict.remark(how_to_prove_rotation(secret));
+    } else {
+        rotation::weigh_refusal(session, loaded, &trial, &mut verdict)?;
+    }
+    Ok(verdict)
 }
 
 fn how_to_prove_rotation(secret: Option<LakeSecret>) -> String {

@@ -10,145 +10,113 @@ use crate::account::{Account, DestinationId};
 use crate::app::{Loaded, RotationTask, Session, rotation_tasks, still_exposed};
 use crate::error::Result;
 use crate::plan::LakeSecret;
-use crate::policy::{Day, Edit, Setting};
-use crate::store::{Entry, Run};
+use crate::policy::Day;
+use crate::store::{JournalEntry, Run};
 use crate::text;
 
-impl Session {
-    /// Keeps a hash of the pair, and who could have copied its successor at the time.
-    pub(super) fn remember_acceptance(
-        &self,
-        account: &Account,
-        trial: &Trial,
-        secret: Option<LakeSecret>,
-        accepted_at: Timestamp,
-    ) -> Result<()> {
-        let history = self.history(&account.id)?;
-        let runs = &history.runs;
-        let mut exposed_to = BTreeSet::new();
-        for task in rotation_tasks(runs) {
-            if secret.is_some_and(|secret| task.is_about(trial.lake, secret)) {
-                exposed_to.extend(still_exposed(account, runs, task.exposure).cloned());
-            }
+/// Keeps a hash of the pair, and who could have copied its successor at the time.
+pub(super) fn remember_acceptance(
+    session: &Session,
+    account: &Account,
+    trial: &Trial,
+    secret: Option<LakeSecret>,
+    accepted_at: Timestamp,
+) -> Result<()> {
+    let history = session.history(&account.id)?;
+    let runs = &history.runs;
+    let mut exposed_to = BTreeSet::new();
+    for task in rotation_tasks(runs) {
+        if secret.is_some_and(|secret| task.is_about(trial.lake, secret)) {
+            exposed_to.extend(still_exposed(account, runs, task.exposure).cloned());
         }
-        let acceptance = Acceptance {
-            accepted_at,
-            secret,
-            exposed_to,
-        };
-        trial.accepted(&self.home, &account.id, acceptance)
     }
+    let acceptance = Acceptance {
+        accepted_at,
+        secret,
+        exposed_to,
+    };
+    trial.accepted(&session.home, &account.id, acceptance)
+}
 
-    /// Records the rotation that a refusal proves, or says why it proves none.
-    pub(super) fn weigh_refusal(
-        &self,
-        loaded: &Loaded,
-        trial: &Trial,
-        verdict: &mut LakeVerdict,
-    ) -> Result<()> {
-        let Some(acceptance) = trial.last_accepted(&self.home, &loaded.account.id)? else {
-            verdict.remark(
-                "A typing error is refused just like a revoked secret, and this pair was never \
-                 seen accepted, so no rotation is proved.",
-            );
-            return Ok(());
-        };
-        let Some(secret) = acceptance.secret else {
-            verdict.remark(
-                "It was accepted once, but nobody said which of the lake's pairs it is, so no \
-                 task is closed.",
-            );
-            return Ok(());
-        };
-
-        verdict.rotated_since = Some(acceptance.accepted_at);
-        self.close_rotation_tasks(&loaded.account, trial.lake, secret, &acceptance, verdict)?;
-        // It happened at some time since the acceptance, and the register must not make it younger
-        // than it is.
-        let earliest_day = Day(text::day(acceptance.accepted_at));
-        self.date_regeneration(loaded, trial.lake, secret, earliest_day)?;
+/// Records the rotation that a refusal proves, or says why it proves none.
+pub(super) fn weigh_refusal(
+    session: &Session,
+    loaded: &Loaded,
+    trial: &Trial,
+    verdict: &mut LakeVerdict,
+) -> Result<()> {
+    let Some(acceptance) = trial.last_accepted(&session.home, &loaded.account.id)? else {
         verdict.remark(
-            "Tokens and storage credentials that were issued before the rotation live on until \
-             they expire.",
+            "A typing error is refused just like a revoked secret, and this pair was never \
+             seen accepted, so no rotation is proved.",
         );
-        Ok(())
-    }
-
-    /// Closes the tasks for which the secret was still the current one after the access had gone.
-    fn close_rotation_tasks(
-        &self,
-        account: &Account,
-        lake: &DestinationId,
-        secret: LakeSecret,
-        acceptance: &Acceptance,
-        verdict: &mut LakeVerdict,
-    ) -> Result<()> {
-        let grounds = format!(
-            "verified: {} accepted the old secret at {} and refused it at {}",
-            verdict.host,
-            text::moment(acceptance.accepted_at),
-            text::moment(Timestamp::now())
+        return Ok(());
+    };
+    let Some(secret) = acceptance.secret else {
+        verdict.remark(
+            "It was accepted once, but nobody said which of the lake's pairs it is, so no \
+             task is closed.",
         );
-        verdict.remark(format!("The rotation of the {secret} is {grounds}."));
+        return Ok(());
+    };
 
-        let mut journal = self.open_journal(account)?;
-        let runs = journal.history.runs.clone();
-        for task in rotation_tasks(&runs) {
-            if !task.is_about(lake, secret) {
-                continue;
-            }
-            let id = task.id();
-            if let Some(why) = why_it_stays_open(account, &runs, &task, acceptance) {
-                verdict.remark(format!("Task {id} stays open: {why}."));
-                continue;
-            }
-            let entry = Entry::TaskClosed {
-                task: task.position,
-                grounds: grounds.clone(),
-            };
-            journal.append(task.run, entry)?;
-            verdict.remark(format!("Task {id} is closed as verified."));
-            verdict.closed_tasks.push(id);
+    verdict.rotated_since = Some(acceptance.accepted_at);
+    close_rotation_tasks(
+        session,
+        &loaded.account,
+        trial.lake,
+        secret,
+        &acceptance,
+        verdict,
+    )?;
+    // It happened at some time since the acceptance, and the register must not make it younger
+    // than it is.
+    let earliest_day = Day(text::day(acceptance.accepted_at));
+    session.date_regeneration(loaded, trial.lake, secret, earliest_day)?;
+    verdict.remark(
+        "Tokens and storage credentials that were issued before the rotation live on until \
+         they expire.",
+    );
+    Ok(())
+}
+
+/// Closes the tasks for which the secret was still the current one after the access had gone.
+fn close_rotation_tasks(
+    session: &Session,
+    account: &Account,
+    lake: &DestinationId,
+    secret: LakeSecret,
+    acceptance: &Acceptance,
+    verdict: &mut LakeVerdict,
+) -> Result<()> {
+    let grounds = format!(
+        "verified: {} accepted the old secret at {} and refused it at {}",
+        verdict.host,
+        text::moment(acceptance.accepted_at),
+        text::moment(Timestamp::now())
+    );
+    verdict.remark(format!("The rotation of the {secret} is {grounds}."));
+
+    let mut journal = session.open_journal(account)?;
+    let runs = journal.history.runs.clone();
+    for task in rotation_tasks(&runs) {
+        if !task.is_about(lake, secret) {
+            continue;
         }
-        journal.write_records(&self.folder_to_write(&account.id)?)
-    }
-
-    /// Notes in the policy's register when a secret was regenerated, unless it has a later day.
-    pub fn date_regeneration(
-        &self,
-        loaded: &Loaded,
-        lake: &DestinationId,
-        secret: LakeSecret,
-        day: Day,
-    ) -> Result<()> {
-        let Loaded {
-            account, policy, ..
-        } = loaded;
-        let Some(destination) = account.destinations.get(lake) else {
-            return Ok(());
-        };
-        let Some(field) = secret.dated_by() else {
-            return Ok(());
-        };
-        let recorded = match policy.lake(destination) {
-            Some(note) if secret == LakeSecret::ReadPair => note.read_regenerated,
-            Some(note) => note.regenerated,
-            None => None,
-        };
-        if recorded >= Some(day) {
-            return Ok(());
+        let id = task.id();
+        if let Some(why) = why_it_stays_open(account, &runs, &task, acceptance) {
+            verdict.remark(format!("Task {id} stays open: {why}."));
+            continue;
         }
-
-        // The register may know a lake by its id, and otherwise gets its name.
-        let key = if policy.lakes.get(lake.as_str()).is_some() {
-            lake.as_str()
-        } else {
-            destination.name.as_str()
+        let entry = JournalEntry::TaskClosed {
+            task: task.position,
+            grounds: grounds.clone(),
         };
-        let edit = Edit::set(&["lakes", key, field], Setting::Day(day));
-        self.decide(&account.id, &[edit])?;
-        Ok(())
+        journal.append(task.run, entry)?;
+        verdict.remark(format!("Task {id} is closed as verified."));
+        verdict.closed_tasks.push(id);
     }
+    journal.write_records(&session.folder_to_write(&account.id)?)
 }
 
 fn why_it_stays_open(

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::home::Home;
 use crate::plan::LakeSecret;
-use crate::store::credentials::Credentials;
+use crate::secret::Credentials;
 
 const VERSION: u32 = 1;
 /// 100,000 rounds of PBKDF2.

@@ -152,3 +152,25 @@ impl Draft {
         }
     }
 }
+
+/// The operations that a request comes to.
+#[derive(Debug, Default)]
+pub struct Requested {
+    pub draft: Draft,
+    /// What the person should know before they confirm.
+    pub cautions: Vec<String>,
+}
+
+impl Requested {
+    pub fn of(operations: impl IntoIterator<Item = Staged>) -> Self {
+        Self {
+            draft: Draft::of(operations),
+            cautions: Vec::new(),
+        }
+    }
+
+    pub fn with_cautions(mut self, cautions: impl IntoIterator<Item = String>) -> Self {
+        self.cautions.extend(cautions);
+        self
+    }
+}

@@ -39,7 +39,7 @@ pub use builder::{Compiled, LeftOut, PlanBuilder};
 pub use change::{Change, ChangeKind, ChangeStatus, Expiry, Ids, Sink};
 pub use charges::Charge;
 pub use document::Document;
-pub use draft::{Cause, Draft, Staged};
+pub use draft::{Cause, Draft, Requested, Staged};
 pub use earlier_decisions::EarlierDecisions;
 pub use gains::ShownGains;
 pub use guards::{AdminMinimum, Guards, Protections};

@@ -135,11 +135,8 @@ impl Rearrangement {
             });
         }
         for grant in &self.added {
-            if !after
-                .terms
-                .iter()
-                .any(|term| term.grant.is_same_term(grant))
-            {
+            let is_same = |term: &Term| term.grant.is_same_term(grant);
+            if !after.terms.iter().any(is_same) {
                 let grant = TemporaryGrant {
                     before: self.standing.clone(),
                     ..grant.clone()

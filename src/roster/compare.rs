@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::groups::{GroupMatch, Groups};
-use super::{Entry, Roster, Status};
+use super::{Roster, RosterRow, Status};
 use crate::account::{Account, User};
 use crate::policy::{Day, Edit, Policy, Setting};
 use crate::text;
@@ -30,7 +30,7 @@ pub enum Standing {
 pub struct Person<'a> {
     pub email: &'a str,
     pub user: Option<&'a User>,
-    pub entry: Option<&'a Entry>,
+    pub entry: Option<&'a RosterRow>,
     pub standing: Standing,
     /// The reason for the standing. Empty where there is nothing to add.
     pub note: String,
@@ -39,7 +39,7 @@ pub struct Person<'a> {
 }
 
 impl<'a> Person<'a> {
-    fn in_both(user: &'a User, entry: &'a Entry, today: Date) -> Self {
+    fn in_both(user: &'a User, entry: &'a RosterRow, today: Date) -> Self {
         let (standing, note) = match entry.departure(today) {
             Some(why) => (Standing::Left, why),
             None => match &entry.status {
@@ -74,7 +74,7 @@ impl<'a> Person<'a> {
         }
     }
 
-    fn only_in_roster(email: &'a str, entry: &'a Entry) -> Self {
+    fn only_in_roster(email: &'a str, entry: &'a RosterRow) -> Self {
         Self {
             email,
             user: None,
@@ -101,7 +101,7 @@ pub struct Comparison<'a> {
 type UsersByAddress<'a> = HashMap<String, &'a User>;
 
 /// The address under which the account knows this person, if it does.
-fn address_in_account<'a>(entry: &'a Entry, users: &UsersByAddress) -> Option<&'a String> {
+fn address_in_account<'a>(entry: &'a RosterRow, users: &UsersByAddress) -> Option<&'a String> {
     let mut addresses = entry.addresses.iter().chain(&entry.aliases);
     addresses.find(|address| users.contains_key(*address))
 }
@@ -139,7 +139,7 @@ impl Roster {
         }
     }
 
-    fn still_here(&self, today: Date) -> impl Iterator<Item = &Entry> {
+    fn still_here(&self, today: Date) -> impl Iterator<Item = &RosterRow> {
         self.entries
             .iter()
             .filter(move |entry| !entry.has_left(today))
@@ -147,7 +147,7 @@ impl Roster {
 
     /// The row that speaks for each address. Someone who was hired again, or has a row for each
     /// group, is here if any row says so.
-    pub fn entries_by_address(&self, today: Date) -> HashMap<&str, &Entry> {
+    pub fn entries_by_address(&self, today: Date) -> HashMap<&str, &RosterRow> {
         let mut candidates = Vec::new();
         for entry in &self.entries {
             let doubt = (

@@ -11,12 +11,10 @@ mod vocabulary;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-pub use address::address;
-pub use columns::{Columns, Layout};
+pub use columns::Layout;
 pub use compare::{Comparison, Standing};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-pub use status::{Presence, is_placeholder, stands_for_no_date};
 
 use crate::text;
 
@@ -35,7 +33,7 @@ pub enum Status {
 
 /// One row of an HR sheet or an export, or one person in a directory.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Entry {
+pub struct RosterRow {
     /// In lower case, the likeliest first. Any of them may be the one in Fivetran.
     pub addresses: Vec<String>,
     /// These count only if nobody has the address as their own: a leaver's is often passed on.
@@ -49,7 +47,7 @@ pub struct Entry {
     pub is_assigned: Option<bool>,
 }
 
-impl Entry {
+impl RosterRow {
     /// Why they count as having left. The last day itself is still a working day.
     pub fn departure(&self, today: Date) -> Option<String> {
         let ago = |day: Date| match day.duration_until(today).as_hours() / 24 {
@@ -85,7 +83,7 @@ pub struct Roster {
     pub file: Option<FileReading>,
     /// Groups that are known to exist, with members or without.
     pub groups: Vec<String>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<RosterRow>,
     /// It lists the members of one group, and says nothing about anyone else.
     pub only_group: Option<String>,
     pub warnings: Vec<String>,

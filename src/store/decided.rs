@@ -6,7 +6,6 @@ use itertools::Itertools;
 
 use super::Run;
 use super::history::History;
-use crate::access_review::AccessReview;
 use crate::account::{Direction, Holder, Object};
 use crate::facts::{Offboardings, RecordedChanges, Revocation, RevocationKind, Revocations};
 use crate::plan::{Change, PolicyEdit, Task};
@@ -58,43 +57,27 @@ impl History {
     }
 
     /// A run and its undo cancel out, so neither counts.
-    pub fn revocations(&self, reviews: &[AccessReview]) -> Revocations {
+    pub fn revocations(
+        &self,
+        mut by_access_reviews: Vec<(Object, Object, Revocation)>,
+    ) -> Revocations {
         let mut revocations = Revocations::default();
-        let closed = reviews
-            .iter()
-            .filter_map(|review| Some((review.closing.as_ref()?.at, review)));
-        let mut closed = closed.sorted_by_key(|(at, _)| *at).peekable();
+        by_access_reviews.sort_by_key(|(_, _, revocation)| revocation.at);
+        let mut others = by_access_reviews.into_iter().peekable();
         for run in &self.runs {
-            while let Some((_, review)) = closed.next_if(|(at, _)| *at <= run.began_at) {
-                add_review(review, &mut revocations);
+            while let Some((who, place, earlier)) =
+                others.next_if(|(_, _, other)| other.at <= run.began_at)
+            {
+                revocations.add(who, place, earlier);
             }
             if run.undone_by.is_none() && run.plan.undoes.is_none() {
                 run.add_revocations(&mut revocations);
             }
         }
-        for (_, review) in closed {
-            add_review(review, &mut revocations);
+        for (who, place, later) in others {
+            revocations.add(who, place, later);
         }
         revocations
-    }
-}
-
-fn add_review(review: &AccessReview, revocations: &mut Revocations) {
-    let Some(closing) = &review.closing else {
-        return;
-    };
-    for row in review.rows.iter().filter(|row| row.is_revoked()) {
-        let revocation = Revocation {
-            id: review.id.clone(),
-            kind: RevocationKind::AccessReview,
-            by: closing.by.clone(),
-            at: closing.at,
-        };
-        revocations.add(
-            row.access.who.clone(),
-            (&row.access.place).into(),
-            revocation,
-        );
     }
 }
 

@@ -9,7 +9,7 @@ use crate::plan::{Change, ChangeId, OperationId, Plan, Task};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Entry {
+pub enum JournalEntry {
     Begun(Box<Plan>),
     /// Opens each attempt.
     Confirmed(Confirmation),
@@ -41,7 +41,7 @@ pub enum Entry {
     Verified(UserId),
 }
 
-impl Entry {
+impl JournalEntry {
     /// Whether a machine other than the run's own may write it.
     pub fn is_follow_up(&self) -> bool {
         matches!(self, Self::TaskClosed { .. } | Self::Verified(_))

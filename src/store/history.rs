@@ -5,12 +5,13 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::entry::Entry;
+use super::Run;
+use super::entry::JournalEntry;
 use super::run_records::Line;
-use super::{Run, credentials};
 use crate::account::Object;
 use crate::error::{Error, Result};
 use crate::plan::{Change, Plan, PolicyEdit, RunId};
+use crate::secret;
 
 /// What tells one plan from another, so that applying the same file again continues its run.
 pub(super) fn digest(plan: &Plan) -> String {
@@ -21,7 +22,7 @@ pub(super) fn digest(plan: &Plan) -> String {
         &plan.changes,
         &plan.tasks,
     );
-    credentials::digest(serde_json::to_vec(&identity).unwrap_or_default())
+    secret::digest(serde_json::to_vec(&identity).unwrap_or_default())
 }
 
 #[derive(Clone, Debug, Default)]
@@ -157,7 +158,7 @@ impl History {
         self.runs.push(run);
     }
 
-    pub(super) fn add(&mut self, number: u32, entry: Entry, at: Timestamp) {
+    pub(super) fn add(&mut self, number: u32, entry: JournalEntry, at: Timestamp) {
         if let Some(run) = self.run_mut(number) {
             run.add(entry, at);
         }

@@ -14,17 +14,18 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use super::entry::Entry;
+pub use super::entry::JournalEntry;
 pub use super::history::History;
 use super::run::Origin;
 use super::run_records::{self, Recorded};
-use super::{Run, credentials, history, run_numbers, version1};
+use super::{Run, history, run_numbers, version1};
 use crate::account::AccountId;
 use crate::error::{Error, Result};
-use crate::files;
 use crate::folder::AccountFolder;
 use crate::home::Home;
+use crate::log::OrLog;
 use crate::plan::{Plan, RunId};
+use crate::{files, secret};
 
 /// Each line has its own, so a journal goes on across releases.
 const VERSION: u32 = 3;
@@ -38,14 +39,14 @@ struct Line {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     of: Option<RunId>,
     by: String,
-    entry: Entry,
+    entry: JournalEntry,
 }
 
 /// It is made of what every format version keeps in a run's first line.
 fn run_id(account: &AccountId, at: Timestamp, by: &str) -> RunId {
     RunId(format!(
         "{:.12}",
-        credentials::digest(format!("{account} {at} {by}"))
+        secret::digest(format!("{account} {at} {by}"))
     ))
 }
 
@@ -112,7 +113,7 @@ fn add_line(
         ..
     } = line;
     let (id, step) = match (&entry, history.run(number)) {
-        (Entry::Begun(_), _) => (run_id(account, at, &by), Some(0)),
+        (JournalEntry::Begun(_), _) => (run_id(account, at, &by), Some(0)),
         (_, Some(run)) => (run.id.clone(), (!entry.is_follow_up()).then_some(run.steps)),
         (_, None) => return,
     };
@@ -125,7 +126,7 @@ fn add_line(
     if !recorded.get(&id).is_some_and(|run| run.has(&line)) {
         history.unrecorded.push((number, line.clone()));
     }
-    let Entry::Begun(plan) = line.entry else {
+    let JournalEntry::Begun(plan) = line.entry else {
         return history.add(number, line.entry, at);
     };
     let origin = Origin {
@@ -152,7 +153,7 @@ fn runs_of_others(
         let Some(run_records::Line {
             at,
             by,
-            entry: Entry::Begun(plan),
+            entry: JournalEntry::Begun(plan),
             ..
         }) = lines.next()
         else {
@@ -248,7 +249,7 @@ impl Journal {
         // A new file is durable only once its folder is. Not every system can sync a folder.
         File::open(&folder)
             .and_then(|folder| folder.sync_all())
-            .ok();
+            .or_log("the journal's folder was not synced");
         Ok(Self {
             history,
             by,
@@ -261,11 +262,11 @@ impl Journal {
     }
 
     /// Returns once the entry is on the disk.
-    pub fn append(&mut self, run: u32, entry: Entry) -> Result<()> {
+    pub fn append(&mut self, run: u32, entry: JournalEntry) -> Result<()> {
         self.append_at(Timestamp::now(), run, entry)
     }
 
-    fn append_at(&mut self, at: Timestamp, run: u32, entry: Entry) -> Result<()> {
+    fn append_at(&mut self, at: Timestamp, run: u32, entry: JournalEntry) -> Result<()> {
         let of_another = self.history.run(run).filter(|run| !run.is_own);
         let line = Line {
             version: VERSION,
@@ -282,7 +283,10 @@ impl Journal {
             .write_all((text + "\n").as_bytes())
             .map_err(failed)?;
         self.file.sync_data().map_err(failed)?;
-        let bears_on_undos = matches!(line.entry, Entry::Begun(_) | Entry::Ended { .. });
+        let bears_on_undos = matches!(
+            line.entry,
+            JournalEntry::Begun(_) | JournalEntry::Ended { .. }
+        );
         add_line(&mut self.history, &self.account, line, &BTreeMap::new());
         if bears_on_undos {
             self.history.settle_undos();
@@ -300,7 +304,7 @@ impl Journal {
         let highest = self.history.highest_number();
         let numbers = run_numbers::assign(&self.home, &self.account, &[id], highest)?;
         let number = numbers.first().copied().unwrap_or(highest + 1);
-        self.append_at(at, number, Entry::Begun(Box::new(plan.clone())))?;
+        self.append_at(at, number, JournalEntry::Begun(Box::new(plan.clone())))?;
         Ok(number)
     }
 

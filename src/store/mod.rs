@@ -1,5 +1,5 @@
-//! Everything that fivekeep keeps. On this machine: profiles, secrets, the cache, the pass's
-//! progress and the journal. In the account's folder: the policy and the records.
+//! The history of runs, as the journal and the records tell it. Also the profiles, the keyring, the
+//! cache and saved plans.
 
 pub mod cache;
 pub mod census;
@@ -17,6 +17,7 @@ mod run_numbers;
 mod run_records;
 pub mod version1;
 
-pub use entry::{Confirmation, Entry, Intent, Observed, Outcome};
+pub use entry::{Confirmation, Intent, JournalEntry, Observed, Outcome};
+pub use history::History;
 pub use profiles::{Profile, Profiles};
 pub use run::{Run, RunStatus, TaskState};

@@ -97,7 +97,7 @@ impl Run {
                         continue;
                     }
                     (Some(past), _) if self.progress.policy_edited.contains(&planned.id) => {
-                        past.dropped_at = Some(self.last_step_at)
+                        past.dropped_at = Some(self.last_step_at);
                     }
                     _ => {}
                 }

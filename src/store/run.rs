@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::entry::{Confirmation, Entry, Intent, Outcome};
+use super::entry::{Confirmation, Intent, JournalEntry, Outcome};
 use crate::account::{Object, UserId};
 use crate::plan::{ChangeId, Leaver, OperationId, Plan, PlanProgress, RunId, Task};
 
@@ -117,22 +117,22 @@ impl Run {
         }
     }
 
-    pub(super) fn add(&mut self, entry: Entry, at: Timestamp) {
+    pub(super) fn add(&mut self, entry: JournalEntry, at: Timestamp) {
         if !entry.is_follow_up() {
             self.steps += 1;
             self.last_step_at = at;
         }
         match entry {
-            Entry::Begun(_) => {}
-            Entry::Confirmed(confirmation) => self.confirm(confirmation, at),
-            Entry::Intent(intent) => {
+            JournalEntry::Begun(_) => {}
+            JournalEntry::Confirmed(confirmation) => self.confirm(confirmation, at),
+            JournalEntry::Intent(intent) => {
                 self.outcomes.remove(&intent.item);
                 self.secrets_delivered.remove(&intent.item);
                 self.intents
                     .retain(|(_, earlier)| earlier.item != intent.item);
                 self.intents.push((at, *intent));
             }
-            Entry::Outcome {
+            JournalEntry::Outcome {
                 item,
                 outcome,
                 created,
@@ -145,33 +145,33 @@ impl Run {
                 }
                 self.outcomes.insert(item, (at, outcome));
             }
-            Entry::SecretDelivered(change) => {
+            JournalEntry::SecretDelivered(change) => {
                 self.secrets_delivered.insert(change);
             }
-            Entry::PolicyEdited(operation) => {
+            JournalEntry::PolicyEdited(operation) => {
                 self.progress.policy_edited.insert(operation);
             }
-            Entry::Ended { differences } => {
+            JournalEntry::Ended { differences } => {
                 self.note_differences(differences);
                 self.verified_in_part.clear();
                 self.ended = true;
                 self.has_ever_ended = true;
             }
-            Entry::EndedInPart { differences } => {
+            JournalEntry::EndedInPart { differences } => {
                 self.note_differences(differences);
                 self.verified_in_part = self.progress.settled.clone();
             }
-            Entry::TaskAdded(task) => self.tasks.push(TaskState {
+            JournalEntry::TaskAdded(task) => self.tasks.push(TaskState {
                 task: *task,
                 is_wanted: true,
                 closed: None,
             }),
-            Entry::TaskClosed { task, grounds } => {
+            JournalEntry::TaskClosed { task, grounds } => {
                 if let Some(state) = self.tasks.get_mut(task) {
                     state.closed.get_or_insert((at, grounds));
                 }
             }
-            Entry::Verified(user) => {
+            JournalEntry::Verified(user) => {
                 self.verified.entry(user).or_insert(at);
             }
         }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Run;
-use super::entry::Entry;
+use super::entry::JournalEntry;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::folder::{AccountFolder, RecordKind};
@@ -38,7 +38,7 @@ pub struct Line {
     pub step: Option<u32>,
     pub at: Timestamp,
     pub by: String,
-    pub entry: Entry,
+    pub entry: JournalEntry,
 }
 
 /// All that the folder has about one run.
@@ -112,8 +112,10 @@ pub fn write(folder: &AccountFolder, run: &Run, mut lines: Vec<Line>) -> Result<
     let mut private = commands_of(run);
     for line in &mut lines {
         match &mut line.entry {
-            Entry::Begun(plan) => plan.undoes_id.clone_from(&run.plan.undoes_id),
-            Entry::Confirmed(confirmation) => confirmation.policy = file_name(&confirmation.policy),
+            JournalEntry::Begun(plan) => plan.undoes_id.clone_from(&run.plan.undoes_id),
+            JournalEntry::Confirmed(confirmation) => {
+                confirmation.policy = file_name(&confirmation.policy);
+            }
             _ => {}
         }
     }

@@ -9,7 +9,6 @@ use itertools::Itertools;
 use super::Table;
 use super::file::Rereadable;
 use super::values::DayOrder;
-use crate::activity::read::service_log;
 use crate::error::{Error, Result};
 use crate::files::cannot_read;
 use crate::text;
@@ -38,6 +37,9 @@ pub enum Content {
     Connections,
     Users,
 }
+
+/// Whether a file that is no table is a log service's export.
+type LogTest = fn(&Path) -> Result<bool>;
 
 pub enum Export {
     Table(Content, Box<Table>),
@@ -96,14 +98,14 @@ impl Content {
     }
 }
 
-fn identify(path: PathBuf) -> Result<Export> {
+fn identify(path: PathBuf, is_service_log: LogTest) -> Result<Export> {
     if let Some(table) = Table::open(&path, &|row| Content::of(row).is_some())? {
         return Ok(match Content::of(&table.headers) {
             Some(content) => Export::Table(content, Box::new(table)),
             None => Export::Unknown(path),
         });
     }
-    if service_log::has_events(&path)? {
+    if is_service_log(&path)? {
         return Ok(Export::ServiceLog(path));
     }
     Ok(Export::Unknown(path))
@@ -144,7 +146,10 @@ fn collect_files(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Resul
 
 impl Exports {
     /// Each file in turn, so that one is open at a time.
-    pub fn files(&self) -> Result<impl ExactSizeIterator<Item = Result<Export>>> {
+    pub fn files(
+        &self,
+        is_service_log: LogTest,
+    ) -> Result<impl ExactSizeIterator<Item = Result<Export>>> {
         let is_folder = self.path.is_dir();
         let source = Rereadable::of(&self.path)?;
         let mut paths = Vec::new();
@@ -156,7 +161,7 @@ impl Exports {
         Ok(paths.into_iter().map(move |path| {
             // A pipe's copy must last as long as its reading.
             let _source = &source;
-            match identify(path) {
+            match identify(path, is_service_log) {
                 Err(error) if is_folder => Ok(Export::Unreadable(error)),
                 other => other,
             }

@@ -21,8 +21,7 @@ pub use file::Rereadable;
 use itertools::Itertools;
 use json::JsonTable;
 pub use platform::{
-    AUDIT_COLUMNS, CONNECTION_ID_COLUMNS, CREDITS_WARNING, DESTINATION_COLUMNS, NAME_COLUMNS,
-    NAMELESS, audit_row,
+    CONNECTION_ID_COLUMNS, CREDITS_WARNING, DESTINATION_COLUMNS, NAME_COLUMNS, NAMELESS,
 };
 use sheet::Sheet;
 use values::{DayOrder, DecimalMark, excerpt};

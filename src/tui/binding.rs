@@ -1,5 +1,7 @@
 //! One key: what it does, where, and why it may do nothing just now.
 
+use itertools::Itertools;
+
 use super::page::{Focus, Page};
 use super::state::State;
 use crate::text;
@@ -119,11 +121,14 @@ impl Binding {
     }
 }
 
-/// The bindings of a page with their positions, without those whose first key another has taken.
-pub fn on_page(bindings: &[Binding], page: Page) -> impl Iterator<Item = (usize, &Binding)> {
+/// The bindings of a page, without those whose first key another has taken.
+pub fn on_page(
+    bindings: &[&'static Binding],
+    page: Page,
+) -> impl Iterator<Item = &'static Binding> {
     let applying = bindings
         .iter()
-        .enumerate()
-        .filter(move |(_, binding)| binding.applies_on(page));
-    itertools::Itertools::unique_by(applying, |(_, binding)| binding.first_key())
+        .copied()
+        .filter(move |binding| binding.applies_on(page));
+    applying.unique_by(|binding| binding.first_key())
 }

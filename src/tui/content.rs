@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use unicode_width::UnicodeWidthStr;
 
+use super::progress::PassPosition;
 use crate::access_review::Access;
 use crate::account::{DestinationId, Holder, Level, Object, Scope, UserId};
 use crate::checks::{CauseKey, FindingKey, Severity, Step};
@@ -58,6 +59,16 @@ pub enum Target {
     WayIn(Access),
     /// By address.
     Reviewer(String),
+}
+
+impl Target {
+    /// The row of the Harden tab at which the pass stands.
+    pub fn of_pass(position: PassPosition) -> Self {
+        match position {
+            PassPosition::At(step) => Self::Section(Section::Step(step)),
+            PassPosition::Finish => Self::Finish,
+        }
+    }
 }
 
 impl<T: Into<Object>> From<T> for Target {

@@ -11,24 +11,35 @@ use tokio_util::sync::CancellationToken;
 
 use super::effect::{Effect, FileEffect, TerminalEffect};
 use super::event::Event;
-use super::jobs;
+use super::jobs::{JobContext, JobKind, JobWork, Reading};
 use super::progress::Progress;
 use super::state::{Setup, State};
 use super::update::update;
-use super::work::{Fetch, Job, Ticket};
+use super::work::Ticket;
 use super::workspace::AnalysisOrder;
 use crate::app::Session;
 use crate::error::Result;
 use crate::fivetran::Traffic;
 use crate::tui::saver::Saver;
 
+/// For work on other threads.
+#[derive(Clone)]
+struct EventSender(mpsc::UnboundedSender<Event>);
+
+impl EventSender {
+    fn send(&self, event: Event) {
+        if self.0.send(event).is_err() {
+            tracing::debug!("a result came after the console had closed");
+        }
+    }
+}
+
 pub struct Driver {
     pub state: State,
     session: Session,
     /// The profiles that were left, by name. The first may have a key that no profile keeps.
     left: HashMap<String, Session>,
-    /// For work on other threads. Nobody is listening once the console has closed.
-    sender: mpsc::UnboundedSender<Event>,
+    sender: EventSender,
     events: mpsc::UnboundedReceiver<Event>,
     traffic: Option<watch::Receiver<Traffic>>,
     /// Stops the current job.
@@ -55,7 +66,7 @@ impl Driver {
             session.cached()
         };
         let cached = match account {
-            Some(account) => Some(jobs::reading(&session, session.gather(account)?)?),
+            Some(account) => Some(Box::new(Reading::of(&session, session.gather(account)?)?)),
             None => None,
         };
         let mut state = State::new(setup, size, Timestamp::now());
@@ -67,7 +78,7 @@ impl Driver {
             traffic: session.client.as_ref().map(|client| client.traffic()),
             session,
             left: HashMap::new(),
-            sender,
+            sender: EventSender(sender),
             events,
             stop: CancellationToken::new(),
             saver: Saver::default(),
@@ -97,9 +108,8 @@ impl Driver {
         let mut effects = VecDeque::from(update(&mut self.state, event, Timestamp::now()));
         while let Some(effect) = effects.pop_front() {
             match effect {
-                Effect::Start(ticket, job) => self.start(ticket, job),
+                Effect::Start(ticket, kind, work) => self.start(ticket, kind, work),
                 Effect::Stop => self.stop.cancel(),
-                Effect::Fetch(ticket, fetch) => self.fetch(ticket, fetch),
                 Effect::Analyse(order) => self.analyse(*order),
                 Effect::SaveProgress { base, progress } => self.save_progress(base, progress),
                 Effect::File(effect) => {
@@ -140,23 +150,14 @@ impl Driver {
     fn touch_files(&self, effect: FileEffect) -> Result<Event> {
         let Self { session, state, .. } = self;
         let account = state.account();
-        let progress = state.workspace.progress();
         Ok(match effect {
             FileEffect::Decide(edits) => {
                 Event::Decided(Box::new(session.decide(&account.id, &edits)?))
             }
             FileEffect::Reread => Event::Reread(session.recall(account)?),
-            FileEffect::AccessFile(effect) => {
-                jobs::change_access_file(session, effect, state.facts(), state.projected())?
-            }
-            FileEffect::SavePassReport => {
-                Event::Saved(session.save_pass_report(state.facts(), progress)?)
-            }
-            FileEffect::SaveChargeback(statement, payer) => {
-                Event::Saved(session.save_chargeback(state.facts(), *statement, payer)?)
-            }
-            FileEffect::AccessReview(effect) => {
-                jobs::change_access_review(session, effect, state.facts())?
+            FileEffect::Touch(work) => {
+                let change = (work.0)(session, state)?;
+                Event::FilesTouched(session.recall(account)?, change)
             }
         })
     }
@@ -170,33 +171,22 @@ impl Driver {
         session
     }
 
-    fn start(&mut self, ticket: Ticket, job: Job) {
-        self.stop = CancellationToken::new();
+    fn start(&mut self, ticket: Ticket, kind: JobKind, work: JobWork) {
         let mut session = self.session_for_work();
-        if let Some(client) = &mut session.client {
-            client.stop = self.stop.clone();
+        if !matches!(kind, JobKind::Beside(_)) {
+            self.stop = CancellationToken::new();
+            if let Some(client) = &mut session.client {
+                client.stop = self.stop.clone();
+            }
         }
-        let sender = self.sender.clone();
-        let loaded = self.state.workspace.loaded().clone();
-        tokio::spawn(async move {
-            let tell = |event| {
-                sender.send(event).ok();
-            };
-            let result = jobs::run(&session, job, loaded, ticket, &tell).await;
-            tell(Event::Finished(ticket, result));
+        let for_progress = self.sender.clone();
+        let work = (work.0)(JobContext {
+            session,
+            loaded: self.state.workspace.loaded().clone(),
+            send: Arc::new(move |change| for_progress.send(Event::Progressed(ticket, change))),
         });
-    }
-
-    fn fetch(&self, ticket: Ticket, fetch: Fetch) {
-        let work = jobs::fetch(
-            self.session_for_work(),
-            fetch,
-            self.state.workspace.loaded().clone(),
-        );
         let sender = self.sender.clone();
-        tokio::spawn(async move {
-            sender.send(Event::Fetched(ticket, work.await)).ok();
-        });
+        tokio::spawn(async move { sender.send(Event::Finished(ticket, work.await)) });
     }
 
     fn save_progress(&mut self, base: Arc<Progress>, progress: Arc<Progress>) {
@@ -205,7 +195,7 @@ impl Driver {
         let sender = self.sender.clone();
         self.saver.start(move || {
             if let Err(error) = progress.save(&base, &home, &account) {
-                sender.send(Event::Failed(error)).ok();
+                sender.send(Event::Failed(error));
             }
         });
     }
@@ -214,9 +204,7 @@ impl Driver {
         let sender = self.sender.clone();
         tokio::task::spawn_blocking(move || {
             let revision = order.revision;
-            sender
-                .send(Event::Analysed(revision, Box::new(order.carry_out())))
-                .ok();
+            sender.send(Event::Analysed(revision, Box::new(order.carry_out())));
         });
     }
 }

@@ -1,25 +1,21 @@
 //! What `update` can ask of the world.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use secrecy::SecretString;
 
+use super::jobs::{FileWork, JobKind, JobWork};
 use super::page::Mouse;
 use super::progress::Progress;
-use super::work::{Fetch, Job, Ticket};
+use super::work::Ticket;
 use super::workspace::AnalysisOrder;
-use crate::access_file::Mismatch;
-use crate::access_review::{Closing, Correction, Row, Silence};
-use crate::cost::{Payer, Statement};
 use crate::policy::Edit;
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub enum Effect {
-    Start(Ticket, Job),
+    Start(Ticket, JobKind, JobWork),
     /// Stops the job: at once or, in a run, between writes.
     Stop,
-    Fetch(Ticket, Fetch),
     Analyse(Box<AnalysisOrder>),
     /// What differs from `base` is this console's doing.
     SaveProgress {
@@ -33,34 +29,14 @@ pub enum Effect {
 }
 
 /// These are quick, and are carried out in order before the next event.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub enum FileEffect {
     /// Edits the policy.
     Decide(Vec<Edit>),
     /// Reads the policy and the journal again.
     Reread,
-    SavePassReport,
-    SaveChargeback(Box<Statement>, Payer),
-    AccessReview(ReviewEffect),
-    AccessFile(AccessFileEffect),
-}
-
-#[derive(Debug, Clone)]
-pub enum AccessFileEffect {
-    /// Has the profile remember it, and exports it if it is not there.
-    Adopt(PathBuf),
-    Export(PathBuf),
-    Accept(Vec<Mismatch>),
-    Forget,
-}
-
-#[derive(Clone, Debug)]
-pub enum ReviewEffect {
-    /// Writes the sheets into a folder, and first starts a review if none is open.
-    HandOut(PathBuf),
-    Import(PathBuf, Correction),
-    Close(Silence),
-    SignOff(Vec<Row>, Closing),
+    /// A page's own work.
+    Touch(FileWork),
 }
 
 #[derive(Clone, Debug)]

@@ -14,6 +14,7 @@ use secrecy::ExposeSecret;
 use tokio::runtime::Runtime;
 use unicode_width::UnicodeWidthStr;
 
+use super::bindings::BINDINGS;
 use super::draw::draw;
 use super::driver::Driver;
 use super::effect::TerminalEffect;
@@ -29,7 +30,7 @@ use crate::error::{Error, Result};
 use crate::fivetran::Mode;
 use crate::hardening;
 use crate::home::Home;
-use crate::store::credentials::Credentials;
+use crate::secret::Credentials;
 
 pub struct Headless {
     driver: Driver,
@@ -69,6 +70,15 @@ impl Headless {
             clipboard: None,
             has_quit: false,
         })
+    }
+
+    /// Every key of the table of bindings.
+    pub fn bound_keys() -> Vec<&'static str> {
+        BINDINGS
+            .iter()
+            .flat_map(|binding| binding.keys)
+            .copied()
+            .collect()
     }
 
     pub fn key_reference() -> String {

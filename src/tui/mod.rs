@@ -1,46 +1,36 @@
-//! The console. `update` turns an event into effects, `driver` carries them out, `views` say what
-//! each page holds, and `draw` puts that on the screen. Only `driver` and `terminal` do any I/O.
+//! The console. `update` turns an event into effects, `driver` carries them out, `pages` say what
+//! each page holds and what its keys do, and `draw` puts that on the screen.
 
-// Each imports only from the groups above it, and a test keeps the files free of circles.
+mod actions;
+mod analysis;
+mod binding;
+mod bindings;
 mod content;
+mod draw;
+mod driver;
+mod effect;
+mod event;
+mod headless;
+mod jobs;
+mod key_reference;
 mod keyboard;
+mod opaque;
 mod page;
+mod pages;
 mod pane;
+mod progress;
+mod prompt;
+mod saver;
+mod scene;
 mod search;
-
+mod state;
+mod terminal;
+mod update;
+mod view_states;
+mod views;
 mod work;
 mod workspace;
 
-mod effect;
-mod event;
-mod prompt;
-mod scene;
-mod view_states;
-
-mod views;
-
-mod state;
-
-mod actions;
-mod binding;
-
-mod bindings;
-
-mod draw;
-mod key_reference;
-mod update;
-
-mod driver;
-mod jobs;
-
-mod analysis;
-mod headless;
-pub mod pages;
-mod progress;
-mod saver;
-mod terminal;
-
 pub use headless::Headless;
 pub use page::Mouse;
-pub use progress::Progress;
 pub use terminal::run;

@@ -13,7 +13,7 @@ pub enum Page {
     Harden,
     Matrix,
     #[strum(to_string = "Access review")]
-    Recertify,
+    AccessReview,
     Connections,
     History,
     Review,
@@ -37,7 +37,7 @@ pub const SIDE_PAGES: &[(char, Page)] = &[
     ('C', Page::Connections),
     ('H', Page::History),
     ('X', Page::Matrix),
-    ('Q', Page::Recertify),
+    ('Q', Page::AccessReview),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]

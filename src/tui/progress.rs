@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::access_review::Row;
+use crate::access_review::version1::GrantDecision;
 use crate::account::AccountId;
 use crate::checks::{Check, Step};
 use crate::error::{Error, Result};
@@ -105,7 +106,7 @@ impl Progress {
         if files::version_of(text)? != 1 {
             return files::parse_json(text, VERSION);
         }
-        let old: Progress<Vec<version1::Proposal>, version1::GrantDecision> =
+        let old: Progress<Vec<version1::Proposal>, GrantDecision> =
             files::parse_json(text, VERSION)?;
         Ok(Self {
             staged: Draft::of(old.staged.into_iter().map(version1::Proposal::upgrade)),

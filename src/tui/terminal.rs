@@ -27,6 +27,7 @@ use super::page::Mouse;
 use super::update::next_tick;
 use crate::app::Session;
 use crate::error::{Error, Exit, Result};
+use crate::log::OrLog;
 
 fn take_over(mouse: Mouse) -> io::Result<()> {
     terminal::enable_raw_mode()?;
@@ -53,15 +54,15 @@ fn capture_mouse(mouse: Mouse) -> io::Result<()> {
 /// Each step is tried whatever became of the others: the terminal may already be gone.
 fn give_back() {
     if terminal::is_raw_mode_enabled().unwrap_or(true) {
-        capture_mouse(Mouse::Released).ok();
+        capture_mouse(Mouse::Released).or_log("the terminal was not restored");
         execute!(
             stdout(),
             DisableBracketedPaste,
             LeaveAlternateScreen,
             cursor::Show
         )
-        .ok();
-        terminal::disable_raw_mode().ok();
+        .or_log("the terminal was not restored");
+        terminal::disable_raw_mode().or_log("the terminal was not restored");
     }
 }
 
@@ -110,16 +111,16 @@ pub async fn run(session: Session, mouse: Mouse) -> Result<()> {
     let ending = event_loop(&mut driver).await;
     give_back();
     match ending.map_err(failed)? {
-        Ending::Quit => Ok(()),
-        Ending::BySystem if driver.state.work.is_applying() => {
+        SaveOrApply::Quit => Ok(()),
+        SaveOrApply::BySystem if driver.state.work.is_applying() => {
             Err(Error::unfinished("ended by the system during a run")
                 .hint("Open the console again to resume it."))
         }
-        Ending::BySystem => Err(Error::unfinished("ended by the system")),
+        SaveOrApply::BySystem => Err(Error::unfinished("ended by the system")),
     }
 }
 
-enum Ending {
+enum SaveOrApply {
     Quit,
     BySystem,
 }
@@ -135,7 +136,7 @@ fn needs_a_frame(event: &Event) -> bool {
     )
 }
 
-async fn event_loop(driver: &mut Driver) -> io::Result<Ending> {
+async fn event_loop(driver: &mut Driver) -> io::Result<SaveOrApply> {
     let mut terminated = std::pin::pin!(termination()?);
     take_over(driver.state.mouse)?;
     let new_screen = || Terminal::new(CrosstermBackend::new(stdout()));
@@ -149,10 +150,10 @@ async fn event_loop(driver: &mut Driver) -> io::Result<Ending> {
         }
         let tick = next_tick(&driver.state);
         let event = tokio::select! {
-            () = &mut terminated => return Ok(Ending::BySystem),
+            () = &mut terminated => return Ok(SaveOrApply::BySystem),
             input = inputs.next() => match input {
                 Some(input) => Event::Input(input?),
-                None => return Ok(Ending::BySystem),
+                None => return Ok(SaveOrApply::BySystem),
             },
             event = driver.next() => event,
             () = tokio::time::sleep(tick.unwrap_or_default()), if tick.is_some() => Event::Tick,
@@ -166,7 +167,7 @@ async fn event_loop(driver: &mut Driver) -> io::Result<Ending> {
         }
         for effect in effects {
             match effect {
-                TerminalEffect::Quit => return Ok(Ending::Quit),
+                TerminalEffect::Quit => return Ok(SaveOrApply::Quit),
                 TerminalEffect::Copy(text) => {
                     let copy = CopyToClipboard::to_clipboard_from(text.expose_secret());
                     execute!(stdout(), copy)?;

@@ -1,96 +1,32 @@
-//! Slow work, and which of it is under way.
-
-use std::collections::HashMap;
-use std::path::PathBuf;
+//! Which slow work is under way.
 
 use jiff::Timestamp;
 
-use super::workspace::{Exports, Revision};
-use crate::account::{DestinationId, UserId};
-use crate::activity::Filter;
-use crate::app::{Decisions, Freshness, IfQuotaShort};
-use crate::cost::{Stream, TableName};
+use super::jobs::{JobEnding, JobKind};
 use crate::error::Error;
 use crate::fivetran::Traffic;
-use crate::lakes::catalog::Vending;
-use crate::plan::{Draft, LakeSecret, OperationId, Plan};
-use crate::roster::Layout;
-use crate::store::credentials::Credentials;
-use crate::table::values::DayOrder;
 
-/// Work with Fivetran's API. Only one job runs at a time.
-#[derive(Clone, Debug)]
-pub enum Job {
-    Load,
-    /// Read these people's grants in full, in order to offboard them.
-    Deepen(Vec<UserId>),
-    /// Read a connection's tables, then stage the exclusion of this one.
-    Exclude(Stream, TableName),
-    Review(Draft),
-    Resume(Box<Plan>),
-    Undo(u32),
-    /// Skip or reopen these operations, which has the whole plan rehearsed again.
-    Reconsider(Box<Decisions>, Vec<OperationId>, Reconsideration),
-    Apply(Box<Decisions>, IfQuotaShort),
-    CloseTask {
-        id: String,
-        note: String,
-    },
-}
-
+/// Tells the events of a job from those of one that was abandoned.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reconsideration {
-    Skip,
-    Reopen,
+pub struct Ticket(u64);
+
+#[derive(Debug)]
+struct Running {
+    ticket: Ticket,
+    kind: JobKind,
+    ending: JobEnding,
 }
 
-/// Whether a comparison is opened once it is read, or only feeds the findings.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Showing {
-    Open,
-    Quiet,
-}
-
-/// A read from anywhere else. It runs beside the job, so that a slow warehouse never holds up a
-/// review.
-#[derive(Clone, Debug, strum::EnumDiscriminants)]
-#[strum_discriminants(name(FetchKind), derive(Hash))]
-pub enum Fetch {
-    Usage(Freshness),
-    LatestChanges,
-    Directory(Showing),
-    /// Try these files, and keep them as the source if they read.
-    Exports(Exports),
-    Timeline(Filter, Freshness),
-    Roster(PathBuf, Box<Layout>, Option<DayOrder>),
-    Lake(LakeTrial),
-}
-
-#[derive(Clone, Debug)]
-pub struct LakeTrial {
-    pub lake: DestinationId,
-    pub pair: Credentials,
-    /// Which of the lake's pairs it is, by the user's word.
-    pub stated: Option<LakeSecret>,
-    pub vend: Vending,
-    /// A host that is not Fivetran's, to which the user has agreed to send the secret.
-    pub trusted: Option<String>,
-}
-
-/// Tells the events of a job or a fetch from those of one that was abandoned.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ticket {
-    number: u64,
-    /// The workspace's revision when the work began.
-    pub since: Revision,
+impl Running {
+    fn is_with_fivetran(&self) -> bool {
+        !matches!(self.kind, JobKind::Beside(_))
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct Work {
     tickets_issued: u64,
-    job: Option<(Ticket, Job)>,
-    /// The latest of each kind, until it arrives.
-    fetches: HashMap<FetchKind, Ticket>,
+    running: Vec<Running>,
     /// One analysis runs at a time. If it is old when it ends, the next starts.
     pub is_analysing: bool,
     pub traffic: Traffic,
@@ -99,48 +35,55 @@ pub struct Work {
 }
 
 impl Work {
-    fn issue(&mut self, since: Revision) -> Ticket {
-        self.tickets_issued += 1;
-        Ticket {
-            number: self.tickets_issued,
-            since,
-        }
+    /// The one that works with Fivetran.
+    pub fn job(&self) -> Option<JobKind> {
+        let running = self
+            .running
+            .iter()
+            .find(|running| running.is_with_fivetran());
+        running.map(|running| running.kind)
     }
 
-    pub fn job(&self) -> Option<&Job> {
-        self.job.as_ref().map(|(_, job)| job)
-    }
-
-    /// `None` while another job is running.
-    pub fn start(&mut self, job: Job, since: Revision) -> Option<Ticket> {
-        if self.job.is_some() {
+    /// `None` if it is for Fivetran, and another such job is running.
+    pub fn start(&mut self, kind: JobKind, ending: JobEnding) -> Option<Ticket> {
+        let ticket = Ticket(self.tickets_issued);
+        let new = Running {
+            ticket,
+            kind,
+            ending,
+        };
+        if new.is_with_fivetran() && self.job().is_some() {
             return None;
         }
-        let ticket = self.issue(since);
-        self.job = Some((ticket, job));
+        self.tickets_issued += 1;
+        self.running.retain(|running| running.kind != kind);
+        self.running.push(new);
         Some(ticket)
     }
 
     pub fn is_running(&self, ticket: Ticket) -> bool {
-        self.job
-            .as_ref()
-            .is_some_and(|(running, _)| *running == ticket)
+        self.running.iter().any(|running| running.ticket == ticket)
     }
 
-    /// The job with this ticket, unless it was abandoned.
-    pub fn finish(&mut self, ticket: Ticket) -> Option<Job> {
-        self.job
-            .take_if(|(running, _)| *running == ticket)
-            .map(|(_, job)| job)
+    /// `None` if the job was abandoned, or a later one has taken its place.
+    pub fn finish(&mut self, ticket: Ticket) -> Option<JobEnding> {
+        let finished = self
+            .running
+            .extract_if(.., |running| running.ticket == ticket)
+            .next()?;
+        Some(finished.ending)
     }
 
-    /// False if there was no job.
+    /// Gives up the job with Fivetran. False if there was none.
     pub fn abandon(&mut self) -> bool {
-        self.job.take().is_some()
+        self.running
+            .extract_if(.., |running| running.is_with_fivetran())
+            .count()
+            > 0
     }
 
     pub fn is_applying(&self) -> bool {
-        matches!(self.job(), Some(Job::Apply(..)))
+        self.job() == Some(JobKind::Apply)
     }
 
     /// Whether the job is waiting out a pause that Fivetran asked for, or a short quota.
@@ -153,30 +96,15 @@ impl Work {
         self.traffic.pause()?.describe(now)
     }
 
-    pub fn start_fetch(&mut self, fetch: &Fetch, since: Revision) -> Ticket {
-        let ticket = self.issue(since);
-        self.fetches.insert(fetch.into(), ticket);
-        ticket
-    }
-
-    /// What was fetched with this ticket, unless a later fetch has taken its place.
-    pub fn finish_fetch(&mut self, ticket: Ticket) -> Option<FetchKind> {
-        let (kind, _) = self
-            .fetches
-            .extract_if(|_, latest| *latest == ticket)
-            .next()?;
-        Some(kind)
-    }
-
-    pub fn is_fetching(&self, kind: FetchKind) -> bool {
-        self.fetches.contains_key(&kind)
+    pub fn is_doing(&self, kind: JobKind) -> bool {
+        self.running.iter().any(|running| running.kind == kind)
     }
 
     pub fn is_fetching_any(&self) -> bool {
-        !self.fetches.is_empty()
+        !self.running.iter().all(Running::is_with_fivetran)
     }
 
     pub fn is_idle(&self) -> bool {
-        self.job.is_none() && self.fetches.is_empty() && !self.is_analysing
+        self.running.is_empty() && !self.is_analysing
     }
 }

@@ -61,7 +61,7 @@ impl AnalysisOrder {
             self.outdated,
             facts,
             &self.draft,
-            last_closed(self.loaded.reviews()),
+            last_closed(self.loaded.access_reviews()),
             &open_tasks(&self.loaded.history().runs),
         )
     }
@@ -154,8 +154,8 @@ impl Workspace {
         }
     }
 
-    pub fn reviews(&self) -> &[AccessReview] {
-        self.loaded.reviews()
+    pub fn access_reviews(&self) -> &[AccessReview] {
+        self.loaded.access_reviews()
     }
 
     pub fn facts(&self, now: Timestamp) -> Facts<'_> {
@@ -210,7 +210,7 @@ impl Workspace {
         let loaded = &self.loaded;
         let is_policy_news = memory.policy != loaded.policy
             || memory.access != loaded.inputs().access
-            || memory.reviews != *loaded.reviews();
+            || memory.reviews != *loaded.access_reviews();
         self.loaded.set_memory(memory);
         self.revise(Outdated::Everything);
         self.history_changed_at = self.revision;

@@ -22,7 +22,7 @@ use snowflake::Snowflake;
 pub use table::PlatformTable;
 
 use crate::error::{Error, Result};
-use crate::store::credentials::scrub;
+use crate::secret::scrub;
 use crate::table::values::excerpt;
 use crate::text;
 

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use backon::{ExponentialBuilder, Retryable};
 use reqwest::{Client, RequestBuilder, Url};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
@@ -10,8 +9,8 @@ use serde_json::Value;
 use super::query::{Column, QueryError};
 use crate::error::{Error, Result};
 use crate::http;
-use crate::http::Broken;
-use crate::store::credentials::scrub;
+use crate::http::{Broken, Route};
+use crate::secret::scrub;
 
 pub struct Rest {
     pub client: Client,
@@ -22,15 +21,6 @@ pub struct Rest {
 pub struct Reply {
     pub status: u16,
     pub body: Value,
-}
-
-/// Why one attempt at a request gave nothing to read.
-#[derive(Debug, thiserror::Error)]
-enum Failure {
-    #[error("it answered {0} {1}")]
-    Busy(u16, String),
-    #[error(transparent)]
-    Broken(#[from] Broken),
 }
 
 /// Any JSON value as text. A null is empty.
@@ -117,24 +107,8 @@ impl Rest {
             .ok_or_else(|| QueryError::other("an id cannot be part of a URL"))
     }
 
-    async fn send_once(&self, request: RequestBuilder) -> Result<(u16, Vec<u8>), Failure> {
-        let response = request
-            .bearer_auth(self.token.expose_secret())
-            .header("accept", "application/json")
-            .send()
-            .await
-            .map_err(Broken::from)?;
-        let status = response.status().as_u16();
-        let bytes = http::body(response).await?;
-        if matches!(status, 429 | 502..=504) {
-            return Err(Failure::Busy(status, self.own_words(&bytes)));
-        }
-        Ok((status, bytes))
-    }
-
     /// What a refusal says, without the token, which may not be the secret that it was made from.
-    fn own_words(&self, reply: &[u8]) -> String {
-        let body: Value = serde_json::from_slice(reply).unwrap_or_default();
+    fn own_words(&self, body: &Value) -> String {
         let message = body["message"]
             .as_str()
             .or(body["error"]["message"].as_str());
@@ -143,15 +117,19 @@ impl Rest {
 
     /// Every request only reads, so a busy server is asked again.
     pub async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Reply, QueryError> {
-        let attempt = || self.send_once(request());
-        let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200));
-        let (status, bytes) = attempt
-            .retry(backoff)
-            .when(|failure| matches!(failure, Failure::Busy(..)))
+        let with_token = || Ok::<_, Broken>(request().bearer_auth(self.token.expose_secret()));
+        let reply = http::send(Route::Public, with_token)
             .await
             .map_err(QueryError::other)?;
+        let status = reply.status;
+        if matches!(status, 429 | 502..=504) {
+            return Err(QueryError::other(format!(
+                "it answered {status} {}",
+                self.own_words(reply.body())
+            )));
+        }
         if status == 401 {
-            let words = self.own_words(&bytes);
+            let words = self.own_words(reply.body());
             let hint = if words.to_lowercase().contains("network policy") {
                 "A new token will not help. Put the user under a network policy, or use a key pair."
             } else {
@@ -161,7 +139,7 @@ impl Rest {
                 .hint(hint);
             return Err(QueryError::Other(error));
         }
-        let Ok(body) = serde_json::from_slice(&bytes) else {
+        let Some(body) = reply.json else {
             return Err(QueryError::other(format!(
                 "it answered {status} with something other than JSON; is a proxy in the way?"
             )));

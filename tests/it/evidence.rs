@@ -139,7 +139,7 @@ fn a_read_only_key_checks_drift_and_says_that_keys_were_not_checked() {
 
 #[test]
 fn a_finding_is_posted_once_and_again_only_if_the_post_failed() {
-    let mut statuses = [500].into_iter();
+    let mut statuses = [500; 4].into_iter();
     let hook = Mock::new(move |_| reply(statuses.next().unwrap_or(200), json!("ok")));
     let url = format!("{}/services/S3CRET", hook.url);
     let stage = Stage::small().with_env("FIVEKEEP_WEBHOOK_URL", &url);
@@ -153,8 +153,8 @@ fn a_finding_is_posted_once_and_again_only_if_the_post_failed() {
     check().exits(1).says("Posted 1 new finding");
     check().exits(1).says("Posted 0");
     let posts = hook.seen();
-    assert_eq!(posts.len(), 2);
-    let text = posts[1].body["text"].as_str().unwrap();
+    assert_eq!(posts.len(), 5);
+    let text = posts[4].body["text"].as_str().unwrap();
     assert!(text.contains("&lt;!channel&gt;"), "{text}");
     assert!(!text.contains('<'), "{text}");
     assert!(!stage.all_files().contains("S3CRET"));

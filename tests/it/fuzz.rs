@@ -12,9 +12,15 @@ use crate::harness::{Stage, click, fixture};
 use crate::properties::seeded;
 
 /// A key that is listed more often is pressed more often.
-const KEYS: &str = "1 2 3 4 5 6 7 8 enter enter enter enter esc esc tab space j j down up G g pgdn \
-                    / : ? a A b c C d D e f F H K L m n o p p Q r R s S t u U w x X y y [ ] \
-                    界 \u{301}";
+/// Besides every bound key: the tabs, those that lead furthest, and some that are only text.
+const MORE_KEYS: &str =
+    "0 1 2 3 4 5 6 7 8 enter enter enter enter esc esc space j j p y 界 \u{301}";
+
+fn keys() -> Vec<&'static str> {
+    let mut keys = Headless::bound_keys();
+    keys.extend(MORE_KEYS.split(' '));
+    keys
+}
 
 #[derive(Clone, Debug)]
 enum Input {
@@ -30,7 +36,7 @@ enum Input {
 
 fn any_input() -> impl Strategy<Value = Input> {
     prop_oneof![
-        40 => select(KEYS.split(' ').collect::<Vec<_>>()).prop_map(Input::Key),
+        40 => select(keys()).prop_map(Input::Key),
         1 => (1..12_u16, 1..8_u16).prop_map(|(width, height)| Input::Size(width, height)),
         2 => (1..200_u16, 1..60_u16).prop_map(|(width, height)| Input::Size(width, height)),
         3 => (0..130_u16, 0..30_u16).prop_map(|(column, row)| Input::Click(column, row)),

@@ -1,10 +1,9 @@
 //! Lakes: the inventory, the tasks that follow a leaver, and trying a pair.
 
 use axum::response::{IntoResponse, Response};
-use fivekeep::testing::Mishap;
 use serde_json::{Value, json};
 
-use crate::harness::{Look, Out, Stage, When, fields};
+use crate::harness::{Look, Out, Stage, fields};
 use crate::mock::{Mock, reply};
 use crate::{engines, spec};
 
@@ -141,8 +140,10 @@ fn only_accepted_then_refused_closes_the_rotation_task() {
 
     check(&stage, "").exits(0);
     regenerate_write_pair(&stage);
-    stage.strike_write(0, Mishap::ServerError, When::BeforeEffect);
-    check(&stage, "").exits(3).says("proves nothing");
+    let failing = Mock::new(|_| reply(500, json!({})));
+    check(&stage, &format!("--endpoint {} --catalog c", failing.url))
+        .exits(3)
+        .says("proves nothing");
     assert!(rotation_task(&stage).is_some());
 
     assert_eq!(check(&stage, "").exits(0).json()["rotation_verified"], true);

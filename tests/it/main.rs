@@ -32,6 +32,7 @@ mod lakes;
 mod layers;
 mod leavers;
 mod limits;
+mod log;
 mod looking;
 mod mock;
 mod offboarding;

@@ -86,10 +86,9 @@ fn level_given(rule: &Rule, manage_gives: Level) -> Option<Level> {
     }
 }
 
-/// A key has no roles, so the rule stands in for one.
 fn path_through(rule: &Rule, scope: Scope) -> Path {
     Path {
-        role: rule.to_string().into(),
+        role: rule.as_role(),
         scope,
         team: None,
     }

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
 
-use super::service_log::read_service_log;
+use super::audit_columns::{AUDIT_COLUMNS, audit_row};
+use super::service_log::{has_events, read_service_log};
 use crate::account::Account;
 use crate::activity::event::{Event, Origin};
 use crate::activity::filter::Filter;
@@ -15,8 +16,7 @@ use crate::activity::timeline::Timeline;
 use crate::error::Result;
 use crate::table::values::DayOrder;
 use crate::table::{
-    AUDIT_COLUMNS, CONNECTION_ID_COLUMNS, Content, DESTINATION_COLUMNS, Export, Exports, Skipped,
-    Table, audit_row, non_empty,
+    CONNECTION_ID_COLUMNS, Content, DESTINATION_COLUMNS, Export, Exports, Skipped, Table, non_empty,
 };
 
 /// Reads the table of users, or that of connections.
@@ -129,7 +129,7 @@ impl Exports {
         if !self.path.is_dir() {
             return Ok(names);
         }
-        for file in self.files()? {
+        for file in self.files(has_events)? {
             if let Export::Table(content, mut table) = file?
                 && matches!(content, Content::Users | Content::Connections)
             {
@@ -147,7 +147,7 @@ impl Exports {
 
         let mut has_log = false;
         let mut skipped = Skipped::default();
-        for file in self.files()? {
+        for file in self.files(has_events)? {
             match file? {
                 Export::Table(Content::Log, mut table) => {
                     read_log(&mut table, self.dates, &mut timeline, filter)?;

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use jiff::{Timestamp, ToSpan};
 
+use super::audit_columns::{AUDIT_COLUMNS, audit_row};
 use crate::account::Account;
 use crate::activity::event::{CHANGE_EVENTS, Event, Origin};
 use crate::activity::filter::Filter;
@@ -10,7 +11,7 @@ use crate::activity::names::Names;
 use crate::activity::timeline::{MOST_EVENTS, Timeline};
 use crate::error::Result;
 use crate::table::values::{WrittenTime, non_empty};
-use crate::table::{AUDIT_COLUMNS, CONNECTION_ID_COLUMNS, DESTINATION_COLUMNS, audit_row};
+use crate::table::{CONNECTION_ID_COLUMNS, DESTINATION_COLUMNS};
 use crate::text;
 use crate::warehouse::{Dialect, PlatformTable, Warehouse};
 

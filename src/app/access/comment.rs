@@ -1,60 +1,88 @@
-//! What to say about a plan on a pull request.
+//! A plan as a comment on a pull request.
+//!
+//! All text from the account is inside code fences, behind a sign, so that it can neither link,
+//! mention anyone nor close its fence.
 
 use std::collections::HashSet;
 
-use super::pull_request::Comment;
-use crate::account::condense;
-use crate::app::{Decisions, Review, outcome};
+use crate::app::review::{Body, Decisions, Outline, outcome};
 use crate::checks::Finding;
+use crate::document::escape;
+use crate::error::Error;
 use crate::text;
 
-impl Review {
-    pub fn comment(&self) -> Comment {
-        let decisions = Decisions::new(self.clone());
-        let facts = self.loaded.facts();
-        let mut after = facts.account.clone();
-        let writes = decisions.writes_of(&decisions.undecided());
-        for planned in &writes {
-            planned.change.project(&mut after, facts.now);
-        }
-        let findings_before = facts.findings();
-        let findings_after = facts.with(&after).findings();
-        let title = |id| {
-            self.plan
-                .operation(id)
-                .map(|planned| planned.title.as_str())
-                .unwrap_or_default()
-        };
-        let held = decisions
-            .objections()
-            .into_iter()
-            .map(|(id, hold)| format!("Held back: {}: {hold}", title(id)));
-        let left_out = self
-            .left_out
-            .iter()
-            .map(|left_out| format!("Left out: {}: {}", left_out.title, left_out.why));
-        Comment {
-            headline: format!(
-                "{}: {}.",
-                text::count(writes.len(), "change"),
-                outcome(decisions.diff())
-            ),
-            warnings: held
-                .chain(left_out)
-                .chain(self.notes.iter().map(ToString::to_string))
-                .collect(),
-            access: condense(decisions.diff())
-                .iter()
-                .map(ToString::to_string)
-                .collect(),
-            created: only_in(&findings_after, &findings_before),
-            closed: only_in(&findings_before, &findings_after),
-            changes: writes
-                .iter()
-                .map(|planned| self.sentence(&planned.change))
-                .collect(),
-        }
+/// By this the workflow finds its comment again.
+const MARKER: &str = "<!-- fivekeep -->";
+/// GitHub takes 65,536 characters.
+const LONGEST_COMMENT: usize = 60_000;
+
+pub fn comment_on_plan(decisions: &Decisions) -> String {
+    let review = decisions.review();
+    let facts = review.loaded.facts();
+    let mut after = facts.account.clone();
+    let writes = decisions.writes_of(&decisions.undecided());
+    for planned in &writes {
+        planned.change.project(&mut after, facts.now);
     }
+    let findings_before = facts.findings();
+    let findings_after = facts.with(&after).findings();
+
+    let mut outline = decisions.warnings();
+    outline.0.extend(decisions.consequences().0);
+    outline.add(
+        "Findings that this creates",
+        Body::Alarms(only_in(&findings_after, &findings_before)),
+    );
+    outline.add_lines(
+        "Findings that this closes",
+        only_in(&findings_before, &findings_after),
+    );
+    outline.add_lines(
+        "Changes, in order",
+        writes
+            .iter()
+            .map(|planned| review.sentence(&planned.change)),
+    );
+    let changes = text::count(writes.len(), "change");
+    as_markdown(
+        &format!("{changes}: {}.", outcome(decisions.diff())),
+        &outline,
+    )
+}
+
+pub fn comment_on_failure(error: &Error) -> String {
+    let lines = [&error.message]
+        .into_iter()
+        .chain(&error.details)
+        .chain(&error.hint);
+    let mut outline = Outline::default();
+    outline.add("Needs attention", Body::Alarms(lines.cloned().collect()));
+    as_markdown("This cannot be planned.", &outline)
+}
+
+/// `headline` must hold no name.
+fn as_markdown(headline: &str, outline: &Outline) -> String {
+    let mut comment = format!("{MARKER}\n### Fivetran access\n\n{headline}\n");
+    let longest_section = LONGEST_COMMENT / outline.0.len().max(1);
+    for section in &outline.0 {
+        let sign = match section.body {
+            Body::Held(_) | Body::Alarms(_) => "! ",
+            Body::AccessDiff(_) => "",
+            Body::Lines(_) => "* ",
+        };
+        let lines = section.body.lines();
+        let mut fenced = String::new();
+        for (position, line) in lines.iter().enumerate() {
+            if fenced.len() + line.len() > longest_section {
+                fenced += &format!("and {} more, in the job's log\n", lines.len() - position);
+                break;
+            }
+            fenced += &format!("{sign}{}\n", text::clean(line));
+        }
+        let heading = escape::markdown(&section.heading);
+        comment += &format!("\n**{heading}**\n\n```diff\n{fenced}```\n");
+    }
+    comment
 }
 
 /// The open findings that `others` lack, a line each.

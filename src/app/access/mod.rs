@@ -2,16 +2,15 @@
 
 mod comment;
 mod planning;
-pub mod pull_request;
 mod since;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use comment::{comment_on_failure, comment_on_plan};
 pub(super) use planning::takes_from_many;
 pub use planning::{AccessRequest, Removals, follow_access_file};
-pub use pull_request::Comment;
 
 use super::{Loaded, Session};
 use crate::access_file::{

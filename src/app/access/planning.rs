@@ -128,14 +128,12 @@ pub fn follow_access_file(
         };
         if let Mismatch::MissingTeam(team) = mismatch {
             let id: TeamId = stand_in(&team.name);
-            names.teams.insert(
-                id.clone(),
-                Team {
-                    id,
-                    name: team.name.clone(),
-                    ..Team::default()
-                },
-            );
+            let new_team = Team {
+                id: id.clone(),
+                name: team.name.clone(),
+                ..Team::default()
+            };
+            names.teams.insert(id, new_team);
             notes.extend(may_be_a_renaming(account, &team.name));
         }
         let staged = Staged::new(operation, facts.with(&names)).because("The access file says so");

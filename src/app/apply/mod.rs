@@ -21,11 +21,12 @@ use runner::{Halt, Runner};
 
 use super::follow_up::Occasion;
 use super::{AccessFileUpdate, Decisions, Session, access, open_tasks};
+use crate::access_review::storage::AccessReviews;
 use crate::error::{Error, Result};
 use crate::fivetran::{AtReserve, Client};
 use crate::plan::{EarlierDecisions, Judge, OperationId, ShownGains};
 use crate::store::Confirmation;
-use crate::store::journal::Entry;
+use crate::store::journal::JournalEntry;
 
 impl Session {
     /// By how much the confirmed operations exceed what can be spared of the quota, if they do.
@@ -63,7 +64,7 @@ impl Session {
                 .filter(|planned| progress.is_settled(planned) && !review.is_verified(planned));
             made.extend(settled.map(|planned| progress.ids.resolve(&planned.change)));
         }
-        journal.append(run, Entry::Confirmed(confirmation.clone()))?;
+        journal.append(run, JournalEntry::Confirmed(confirmation.clone()))?;
 
         let guards = decisions.guards();
         let mut runner = Runner {
@@ -153,7 +154,7 @@ impl Session {
         let mut unsaved = Vec::from_iter(follow_up.unsaved);
         unsaved.extend(journal.write_records(&loaded.folder).err());
         unsaved.extend(
-            self.reviews_in(&loaded.folder, &loaded.account.id)
+            AccessReviews::of(&self.home, &loaded.account.id, loaded.folder.clone())
                 .write_missing_records()
                 .err(),
         );

@@ -4,7 +4,7 @@ use super::runner::{Halt, Runner};
 use crate::error::{Error, Result};
 use crate::facts::Facts;
 use crate::plan::{PolicyEdit, Task, TaskKind};
-use crate::store::journal::Entry;
+use crate::store::journal::JournalEntry;
 
 impl Runner<'_> {
     /// Without its end on record, no temporary grant is made.
@@ -67,7 +67,7 @@ impl Runner<'_> {
                 self.leave_to_a_person(&planned.policy_edits, &error)?;
             }
             self.journal
-                .append(self.run, Entry::PolicyEdited(planned.id))?;
+                .append(self.run, JournalEntry::PolicyEdited(planned.id))?;
         }
         Ok(())
     }
@@ -118,7 +118,7 @@ impl Runner<'_> {
                 format!("fivekeep could not: {why}."),
             );
             self.journal
-                .append(self.run, Entry::TaskAdded(Box::new(task)))?;
+                .append(self.run, JournalEntry::TaskAdded(Box::new(task)))?;
         }
         Ok(())
     }

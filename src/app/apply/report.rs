@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use crate::app::{Departure, Loaded, OpenTask};
 use crate::error::Exit;
 use crate::plan::{ChangeId, OperationId, RunId};
+use crate::secret::Credentials;
 use crate::store::Outcome;
-use crate::store::credentials::Credentials;
 use crate::text;
 
 /// A secret that has to be shown, because nothing else has it.

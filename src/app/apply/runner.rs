@@ -18,11 +18,12 @@ use crate::error::{Error, Result};
 use crate::fivetran::{
     Client, Failure, Part, Request, {self},
 };
+use crate::log::OrLog;
 use crate::plan::{
     Change, ChangeId, Hold, Judge, OperationId, PlanProgress, PlannedChange, Verdict,
 };
-use crate::store::credentials::Credentials;
-use crate::store::journal::{Entry, Journal};
+use crate::secret::Credentials;
+use crate::store::journal::{Journal, JournalEntry};
 use crate::store::{Confirmation, Intent, Observed, Outcome};
 
 /// How often one attempt sends a write that read-backs show not to have landed.
@@ -94,10 +95,10 @@ impl Runner<'_> {
         if self.left_for_later.is_empty() {
             return Ok(self
                 .journal
-                .append(self.run, Entry::Ended { differences })?);
+                .append(self.run, JournalEntry::Ended { differences })?);
         }
         self.journal
-            .append(self.run, Entry::EndedInPart { differences })?;
+            .append(self.run, JournalEntry::EndedInPart { differences })?;
         Err(Halt::Stopped(
             "no more operations fit into this hour's quota".into(),
         ))
@@ -158,7 +159,7 @@ impl Runner<'_> {
                 return Err(Failure::Stopped.into());
             }
             self.make_room_for(planned).await?;
-            (self.tell)(Update::Working(planned.id)).ok();
+            (self.tell)(Update::Working(planned.id)).or_log("the run's progress was not shown");
             // What the review held back was not in the diff that it showed, so it stays held
             // whatever happens now.
             let reviewed = self.decisions.rehearsal().writes.get(&planned.id);
@@ -376,7 +377,7 @@ impl Runner<'_> {
             change,
         };
         self.journal
-            .append(self.run, Entry::Intent(Box::new(intent.clone())))?;
+            .append(self.run, JournalEntry::Intent(Box::new(intent.clone())))?;
         Ok((intent, request))
     }
 
@@ -442,7 +443,7 @@ impl Runner<'_> {
         if outcome == Outcome::SecretLost {
             self.note_lost_secret(&change)?;
         }
-        let entry = Entry::Outcome {
+        let entry = JournalEntry::Outcome {
             item: planned.id,
             outcome: outcome.clone(),
             created,
@@ -452,7 +453,8 @@ impl Runner<'_> {
         if outcome.is_settled() {
             self.made.push(change);
         }
-        (self.tell)(Update::Finished(planned.id, outcome)).ok();
+        (self.tell)(Update::Finished(planned.id, outcome))
+            .or_log("the run's progress was not shown");
         Ok(())
     }
 }

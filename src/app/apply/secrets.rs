@@ -6,12 +6,10 @@ use crate::account::Object;
 use crate::app::Decisions;
 use crate::error::Result;
 use crate::plan::{Change, Sink, Task, TaskKind};
-use crate::store::Intent;
-use crate::store::credentials::{
-    Credentials, {self},
-};
-use crate::store::journal::Entry;
+use crate::secret::Credentials;
+use crate::store::journal::JournalEntry;
 use crate::store::keyring::Slot;
+use crate::store::{Intent, credentials};
 
 impl Runner<'_> {
     fn key_name(&self, change: &Change) -> String {
@@ -51,7 +49,7 @@ impl Runner<'_> {
             }
         }
         self.journal
-            .append(self.run, Entry::SecretDelivered(intent.item))
+            .append(self.run, JournalEntry::SecretDelivered(intent.item))
     }
 
     fn note_secret_in_keyring(&mut self, key_name: &str) -> Result<()> {
@@ -63,7 +61,7 @@ impl Runner<'_> {
              the machine that made this run.",
         );
         self.journal
-            .append(self.run, Entry::TaskAdded(Box::new(task)))
+            .append(self.run, JournalEntry::TaskAdded(Box::new(task)))
     }
 
     pub(super) fn note_lost_secret(&mut self, change: &Change) -> Result<()> {
@@ -80,7 +78,7 @@ impl Runner<'_> {
              with `fivekeep key rotate`.",
         );
         self.journal
-            .append(self.run, Entry::TaskAdded(Box::new(task)))
+            .append(self.run, JournalEntry::TaskAdded(Box::new(task)))
     }
 }
 

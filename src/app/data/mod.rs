@@ -15,7 +15,9 @@ use super::Session;
 use crate::account::Account;
 use crate::cost::{Month, Usage};
 use crate::error::{Error, Result};
-use crate::store::{cache, credentials};
+use crate::log::OrLog;
+use crate::secret;
+use crate::store::cache;
 use crate::warehouse::{Location, Warehouse};
 
 pub const SECRET_VARIABLE: &str = "FIVEKEEP_WAREHOUSE_SECRET";
@@ -64,7 +66,7 @@ struct Question<'a> {
 
 impl Question<'_> {
     fn cache_key(&self) -> String {
-        credentials::digest(format!("{:?} {}", self.location, self.period))
+        secret::digest(format!("{:?} {}", self.location, self.period))
     }
 }
 
@@ -101,7 +103,8 @@ impl Session {
         let warehouse = self.connect_warehouse(question.location).await?;
         let answer = query(warehouse).await?;
         // The cache is a convenience: a full disk must not cost the answer.
-        cache::write(&path, &key, &(Timestamp::now(), &answer)).ok();
+        cache::write(&path, &key, &(Timestamp::now(), &answer))
+            .or_log("the warehouse's answer was not cached");
         Ok(Some(answer))
     }
 

@@ -1,20 +1,17 @@
-//! The short documents: those of the pass, of offboarding and of reviews, and the chargeback.
+//! The texts of the short documents: the rules, the query, and those of an offboarding.
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::account::{Object, User};
-use crate::checks::Step;
-use crate::cost::{Extent, Payer, Statement};
 use crate::document::render;
 use crate::error::Result;
 use crate::facts::Facts;
 use crate::plan::{Leaver, Remaining, Removal};
 use crate::store::{Run, TaskState};
+use crate::text;
 use crate::warehouse::Location;
-use crate::{cost, text};
 
 /// The query that shows who changed what in the last 30 days.
 pub fn change_review(location: &Location) -> Result<String> {
@@ -162,68 +159,4 @@ pub fn idp_request(run: &Run) -> Result<Option<String>> {
         "waiting": run.plan.waiting,
     })?;
     Ok(Some(request))
-}
-
-/// One check's open findings before and after the pass.
-#[derive(Debug, Serialize)]
-pub struct Tally {
-    pub step: Step,
-    pub title: &'static str,
-    pub before: usize,
-    pub after: usize,
-}
-
-pub fn pass_report(
-    facts: Facts,
-    minutes: u64,
-    rows: &[Tally],
-    verdict: &str,
-    left: &[String],
-) -> Result<String> {
-    render!("pass.md", {
-        "account": facts.account.name,
-        "now": text::moment(facts.now),
-        "minutes": minutes,
-        "verdict": verdict,
-        "left": left,
-        "by": facts.account.caller_name(),
-        "rows": rows,
-    })
-}
-
-/// The columns of a chargeback, and a row for each payer in each month.
-pub fn chargeback(
-    facts: Facts,
-    statements: &[Statement],
-    by: Payer,
-) -> ([&'static str; 7], Vec<[String; 7]>) {
-    let payer_column = match by {
-        Payer::Destination => "destination",
-        Payer::Domain => "domain",
-        Payer::CostCentre => "cost_centre",
-    };
-    let columns = [
-        "month",
-        payer_column,
-        "paid_mar",
-        "free_mar",
-        "list_usd",
-        "usd",
-        "basis",
-    ];
-    let mut rows = Vec::new();
-    for statement in statements {
-        for (payer, figures) in cost::chargeback(statement, facts.account, facts.policy, by) {
-            rows.push([
-                statement.month.to_string(),
-                payer,
-                figures.mar.paid.to_string(),
-                figures.mar.free.to_string(),
-                figures.list.plain(),
-                figures.usd.plain(),
-                figures.basis(Extent::WholeDestinations).into(),
-            ]);
-        }
-    }
-    (columns, rows)
 }

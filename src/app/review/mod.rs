@@ -3,6 +3,7 @@
 mod decisions;
 mod groups;
 mod note;
+mod outline;
 mod own_diff;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,6 +12,7 @@ pub use decisions::{AccessFileUpdate, Approval, Decisions, OperationState};
 pub use groups::{OperationGroup, outcome};
 use jiff::Timestamp;
 pub use note::Note;
+pub use outline::{Body, NO_ACCESS_CHANGES, Outline};
 pub use own_diff::{Kept, OwnDiff};
 
 use super::{Loaded, Memory, verify};

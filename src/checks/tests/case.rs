@@ -14,7 +14,7 @@ use crate::checks::{Check, Finding, Status};
 use crate::cost::tests::usage;
 use crate::facts::{Facts, Inputs, LakeLoss};
 use crate::policy::Policy;
-use crate::roster::{Entry, Roster};
+use crate::roster::{Roster, RosterRow};
 use crate::text;
 
 const POLICY: &str = r#"
@@ -50,7 +50,7 @@ pub struct Case {
     policy: String,
     access: &'static str,
     /// Me, boss and ann, in that order.
-    roster: Vec<Entry>,
+    roster: Vec<RosterRow>,
     /// Paid rows: day, `destination/connection/table`, count.
     usage: Vec<(&'static str, &'static str, u64)>,
     lake_losses: Vec<LakeLoss>,
@@ -81,11 +81,11 @@ fn schema(on_change: &str) -> Schema {
     }
 }
 
-fn roster_entry(name: &str, groups: &[&str]) -> Entry {
-    Entry {
+fn roster_entry(name: &str, groups: &[&str]) -> RosterRow {
+    RosterRow {
         addresses: vec![format!("{name}@t.example")],
         groups: groups.iter().map(ToString::to_string).collect(),
-        ..Entry::default()
+        ..RosterRow::default()
     }
 }
 

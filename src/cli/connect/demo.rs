@@ -13,7 +13,7 @@ use crate::roster::read::directory::settings::Directory;
 use crate::sandbox::{
     DEMO_POLICY, DEMO_STORY, Sandbox, World, {self},
 };
-use crate::store::credentials::Credentials;
+use crate::secret::Credentials;
 
 /// The demo keeps everything in `folder`, and never sees the environment's key or address.
 pub fn start(folder: &Path, options: Options) -> Result<(Session, Sandbox)> {

@@ -23,7 +23,7 @@ use crate::policy::Edit;
 use crate::sandbox::Sandbox;
 use crate::store::Profiles;
 use crate::store::credentials::OTHER_SOURCES;
-use crate::{files, text};
+use crate::{files, log, text};
 
 /// With nobody there to cancel it, a longer `Retry-After` ends the command instead.
 const UNATTENDED_PATIENCE: Duration = Duration::from_secs(120);
@@ -47,6 +47,7 @@ pub struct Context {
 impl Context {
     pub fn new(globals: Globals) -> Result<Self> {
         let home = Home::locate()?;
+        log::start(&home.log())?;
         let options = Options {
             profile: globals.profile.clone(),
             policy: globals.policy.clone(),

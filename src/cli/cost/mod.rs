@@ -12,14 +12,14 @@ use super::args::{Dates, one_of};
 use super::connect::Context;
 use super::output::Answer;
 use super::terminal;
-use crate::account::Connection;
-use crate::app::documents::texts;
+use crate::account::{Connection, DestinationId};
 use crate::app::{Freshness, NO_SOURCE};
 use crate::cost::read::warehouse::export_queries;
 use crate::cost::{
     Cents, Curve, Explanation, Extent, Figures, Ledger, Month, Payer, Statement, Stream, {self},
 };
 use crate::error::{Error, Exit, Result};
+use crate::evidence::chargeback;
 use crate::facts::Facts;
 use crate::policy::Pricing;
 use crate::text;
@@ -137,12 +137,24 @@ fn figures(facts: Facts, ledger: &Ledger, args: &Args) -> Answer {
         .into_iter()
         .filter(|statement| args.month.is_none_or(|month| month == statement.month))
         .collect_vec();
-    let mut answer = match args.chargeback {
-        Some(payer) => chargeback(facts, &statements, payer),
-        None => breakdown(facts, ledger, &statements, args.by),
+    let (columns, rows) = match args.chargeback {
+        Some(payer) => (
+            chargeback::columns(payer).into(),
+            payer_rows(facts, &statements, payer),
+        ),
+        None => (
+            args.by.columns(),
+            breakdown(facts, ledger, &statements, args.by),
+        ),
     };
+    let mut answer = Answer::new(&columns, rows.iter().map(|row| row.fields.clone()));
     if let Some(latest) = statements.last() {
-        answer = for_people(answer, ledger, latest, args).headline(total_line(latest));
+        answer = answer
+            .summarised(
+                &columns_for_people(columns, args),
+                for_people(&rows, ledger, latest.month),
+            )
+            .headline(total_line(latest));
     } else if let Some(month) = args.month {
         answer = answer.warn([format!(
             "the data has nothing for {month}, which is not the same as no cost"
@@ -165,43 +177,45 @@ fn figures(facts: Facts, ledger: &Ledger, args: &Args) -> Answer {
         .footer(footer)
 }
 
+/// One row of the answer, with the values that its fields were made from.
+struct CostRow<'a> {
+    fields: Value,
+    month: Month,
+    figures: Figures,
+    /// The destination and any connection. A payer has neither.
+    place: Option<(&'a DestinationId, Option<&'a str>)>,
+}
+
 /// One month, in round figures.
-fn for_people(answer: Answer, ledger: &Ledger, statement: &Statement, args: &Args) -> Answer {
-    let explanation = ledger.explain(statement.month);
+fn for_people(rows: &[CostRow], ledger: &Ledger, month: Month) -> Vec<Value> {
+    let explanation = ledger.explain(month);
     let changes = explanation.as_ref().map(Explanation::changes);
-    let mut rows = answer
-        .rows()
-        .iter()
-        .filter(|row| row["month"] == json!(statement.month))
-        .cloned()
-        .collect_vec();
-    for row in &mut rows {
-        let destination = row["destination_id"].as_str().unwrap_or_default().into();
-        let change = changes.as_ref().map(|changes| {
-            changes
-                .get(&(&destination, row["connection"].as_str()))
-                .copied()
-                .unwrap_or_default()
+    let rounded = |row: &CostRow| {
+        let change = changes.as_ref().zip(row.place);
+        let change =
+            change.map(|(changes, place)| changes.get(&place).copied().unwrap_or_default());
+        let round_figures = json!({
+            "change_usd": change.map(Cents::as_change),
+            "usd": row.figures.usd.whole(),
+            "paid_mar": text::compact(row.figures.mar.paid),
+            "free_mar": text::compact(row.figures.mar.free),
         });
-        row["change_usd"] = json!(change.map(Cents::as_change));
-        row["usd"] = json!(
-            row["usd"]
-                .as_str()
-                .and_then(|text| text.parse().ok())
-                .map(|usd| Cents::rounded(usd).whole())
-        );
-        for field in ["paid_mar", "free_mar"] {
-            row[field] = json!(row[field].as_u64().map(text::compact));
-        }
-    }
-    let mut columns = answer.columns().to_vec();
+        merge(&[&row.fields, &round_figures])
+    };
+    rows.iter()
+        .filter(|row| row.month == month)
+        .map(rounded)
+        .collect()
+}
+
+fn columns_for_people(mut columns: Vec<&'static str>, args: &Args) -> Vec<&'static str> {
     columns.retain(|column| {
         !["month", "destination_id", "list_usd", "basis", "trend"].contains(column)
     });
     if args.chargeback.is_none() && args.by != Grain::Table {
         columns.push("change_usd");
     }
-    answer.summarised(&columns, rows)
+    columns
 }
 
 async fn print_queries(context: &mut Context) -> Result<Exit> {
@@ -234,23 +248,32 @@ fn total_row(statement: &Statement) -> Value {
     merge(&[&month, &figures])
 }
 
-fn chargeback(facts: Facts, statements: &[Statement], payer: Payer) -> Answer {
-    let (columns, records) = texts::chargeback(facts, statements, payer);
+fn payer_rows(facts: Facts, statements: &[Statement], by: Payer) -> Vec<CostRow<'static>> {
     let mut rows = Vec::new();
-    for record in records {
-        let mut row = json!({});
-        for (column, cell) in columns.into_iter().zip(record) {
-            row[column] = match cell.parse::<u64>() {
-                Ok(mar) if column.ends_with("_mar") => json!(mar),
-                _ => json!(cell),
-            };
+    for statement in statements {
+        let month = statement.month;
+        for (payer, figures) in cost::chargeback(statement, facts.account, facts.policy, by) {
+            let names = chargeback::columns(by).map(String::from);
+            let fields = names
+                .into_iter()
+                .zip(chargeback::cells(month, &payer, &figures));
+            rows.push(CostRow {
+                fields: Value::Object(fields.collect()),
+                month,
+                figures,
+                place: None,
+            });
         }
-        rows.push(row);
     }
-    Answer::new(&columns, rows)
+    rows
 }
 
-fn breakdown(facts: Facts, ledger: &Ledger, statements: &[Statement], by: Grain) -> Answer {
+fn breakdown<'a>(
+    facts: Facts,
+    ledger: &Ledger,
+    statements: &'a [Statement],
+    by: Grain,
+) -> Vec<CostRow<'a>> {
     let live_connections = Stream::index(facts.account);
     let mut rows = Vec::new();
     for statement in statements {
@@ -260,18 +283,29 @@ fn breakdown(facts: Facts, ledger: &Ledger, statements: &[Statement], by: Grain)
                 "destination_id": destination.id,
                 "destination": facts.account.destination_name(&destination.id),
             });
+            let row = |own: &[&Value], figures: Figures, connection: Option<&'a str>| {
+                let extent = match connection {
+                    None => Extent::WholeDestinations,
+                    Some(_) => Extent::PartOfDestination,
+                };
+                CostRow {
+                    fields: merge(&[&place, &merge(own), &figure_fields(&figures, extent)]),
+                    month: statement.month,
+                    figures,
+                    place: Some((&destination.id, connection)),
+                }
+            };
             if by == Grain::Destination {
-                let figures = figure_fields(&destination.figures, Extent::WholeDestinations);
-                rows.push(merge(&[&place, &figures]));
+                rows.push(row(&[], destination.figures, None));
                 continue;
             }
             for line in &destination.connections {
+                let name = Some(line.stream.connection.as_str());
                 let live = live_connections.get(&line.stream).copied();
                 let connection = connection_fields(facts, &line.stream, live);
                 if by == Grain::Connection {
                     let saving = json!({"saving_usd": line.saving.plain()});
-                    let figures = figure_fields(&line.figures, Extent::PartOfDestination);
-                    rows.push(merge(&[&place, &connection, &saving, &figures]));
+                    rows.push(row(&[&connection, &saving], line.figures, name));
                     continue;
                 }
                 for cost in ledger.tables(statement.month, line) {
@@ -280,13 +314,12 @@ fn breakdown(facts: Facts, ledger: &Ledger, statements: &[Statement], by: Grain)
                         "table": cost.table.name,
                         "saving_usd": cost.saving.plain(),
                     });
-                    let figures = figure_fields(&cost.figures, Extent::PartOfDestination);
-                    rows.push(merge(&[&place, &connection, &table, &figures]));
+                    rows.push(row(&[&connection, &table], cost.figures, name));
                 }
             }
         }
     }
-    Answer::new(&by.columns(), rows)
+    rows
 }
 
 /// `live` is the connection behind the stream, if the account still has it.

@@ -14,10 +14,9 @@ use crate::error::{Error, Exit, Result};
 use crate::lakes::catalog::{Catalog, Vending};
 use crate::lakes::{DEMO_PAIR, LakeVerdict, catalog_of};
 use crate::plan::LakeSecret;
-use crate::store::credentials::{
-    Credentials, {self},
-};
-use crate::text;
+use crate::secret::Credentials;
+use crate::store::credentials;
+use crate::{lakes, text};
 
 const ID_VARIABLE: &str = "FIVEKEEP_LAKE_CLIENT_ID";
 const SECRET_VARIABLE: &str = "FIVEKEEP_LAKE_CLIENT_SECRET";
@@ -125,7 +124,7 @@ async fn try_pair(
     catalog: Catalog,
 ) -> Result<LakeVerdict> {
     let session = &context.session;
-    if !session.trusts(&catalog) {
+    if !lakes::trusts(session, &catalog) {
         confirm_host(catalog.host(), args.trust_host.as_deref())?;
     }
     if session.options.demo {
@@ -133,9 +132,7 @@ async fn try_pair(
     }
     let pair = read_pair(args.client_id.clone())?;
     let stated = args.pair.map(LakeSecret::from);
-    session
-        .check_lake(lake, catalog, &pair, stated, args.vending())
-        .await
+    lakes::check(session, lake, catalog, &pair, stated, args.vending()).await
 }
 
 /// A secret goes to a host that is not Fivetran's only by `--trust-host`, or after a yes.

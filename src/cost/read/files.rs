@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::mar_file::{SeenDigests, read_mar};
 use crate::account::DestinationId;
+use crate::activity::read::service_log::has_events;
 use crate::cost::month::Month;
 use crate::cost::usage::Usage;
 use crate::error::Result;
@@ -57,7 +58,7 @@ impl Exports {
             read_at: Timestamp::now(),
             ..Usage::default()
         };
-        let files = self.files()?;
+        let files = self.files(has_events)?;
         let mut seen = (files.len() > 1).then(SeenDigests::default);
         let mut has_usage = false;
         let mut skipped = Skipped::default();

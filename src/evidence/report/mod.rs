@@ -5,16 +5,16 @@ mod changes;
 mod cost;
 mod overview;
 mod records;
+mod reviews;
 mod temporary;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use serde::Serialize;
 use serde_json::json;
 
-use crate::access_review::{AccessReview, document};
+use crate::access_review::AccessReview;
 use crate::account::Difference;
-use crate::document::{Block, render};
+use crate::document::{Section, render};
 use crate::error::Result;
 use crate::facts::Facts;
 use crate::store::Run;
@@ -45,12 +45,6 @@ pub struct AuditReport<'a> {
 pub enum Medium {
     Html,
     Markdown,
-}
-
-#[derive(Serialize)]
-pub struct Section {
-    pub title: &'static str,
-    pub blocks: Vec<Block>,
 }
 
 impl AuditReport<'_> {
@@ -103,7 +97,7 @@ impl AuditReport<'_> {
                 records::findings(facts, &findings),
             ),
             section("Approvals", records::approvals(facts)),
-            section("Access reviews", document::reviews(self)),
+            section("Access reviews", reviews::reviews(self)),
             section("Attestations", records::attestations(facts)),
             section("Cost", cost::cost(self)),
             section("Changes made with fivekeep", changes::runs(self)),

@@ -13,8 +13,8 @@ pub use vended::{Vended, Vending};
 
 use crate::error::Result;
 use crate::http;
-use crate::http::Broken;
-use crate::store::credentials::Credentials;
+use crate::http::{Broken, Route};
+use crate::secret::Credentials;
 
 /// What the token route made of a pair.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,12 +55,11 @@ pub struct Catalog {
     token: SecretString,
 }
 
-/// A reply's status and body. Its own words never go into an error: they could repeat a secret, a
-/// token or a vended credential.
-async fn fetch(request: RequestBuilder) -> Result<(u16, Vec<u8>), Broken> {
-    let response = request.header("accept", "application/json").send().await?;
-    let status = response.status().as_u16();
-    Ok((status, http::body(response).await?))
+/// A reply's own words never go into an error: they could repeat a secret, a token or a vended
+/// credential.
+async fn fetch(request: impl Fn() -> RequestBuilder) -> Result<(u16, Value), Broken> {
+    let reply = http::send(Route::Public, || Ok::<_, Broken>(request())).await?;
+    Ok((reply.status, reply.json.unwrap_or_default()))
 }
 
 impl Catalog {
@@ -99,11 +98,10 @@ impl Catalog {
             ("client_secret", secret),
             ("scope", "PRINCIPAL_ROLE:ALL"),
         ];
-        let (status, body) = match fetch(self.client.post(url).form(&form)).await {
+        let (status, reply) = match fetch(|| self.client.post(url.clone()).form(&form)).await {
             Ok(reply) => reply,
             Err(broken) => return Admission::Unclear(broken.to_string()),
         };
-        let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
         if status == 200
             && let Some(token) = reply["access_token"].as_str()
         {
@@ -118,14 +116,18 @@ impl Catalog {
         &self,
         step: &str,
         url: Option<Url>,
-        complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
+        complete: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<T, String> {
         let Some(url) = url else {
             return Err(format!("{step}: a name cannot be part of a URL"));
         };
-        let request = self.client.get(url).bearer_auth(self.token.expose_secret());
-        match fetch(complete(request)).await {
-            Ok((200, body)) => serde_json::from_slice(&body)
+        let request = || {
+            self.client
+                .get(url.clone())
+                .bearer_auth(self.token.expose_secret())
+        };
+        match fetch(|| complete(request())).await {
+            Ok((200, body)) => serde_json::from_value(body)
                 .map_err(|_| format!("{step}: the reply is not what the protocol says")),
             Ok((status, _)) => Err(format!("{step}: the catalog answered {status}")),
             Err(broken) => Err(format!("{step}: {broken}")),

@@ -103,6 +103,13 @@ impl<'a> PlanBuilder<'a> {
         &self.leavers
     }
 
+    /// For a preview, which goes on without an operation that no longer fits.
+    pub fn add_if_possible(&mut self, staged: &Staged) {
+        if let Err(why) = self.add(staged) {
+            tracing::debug!("a preview left out an operation: {why}");
+        }
+    }
+
     /// Adds an operation, unless it is so already. An error says why it can no longer be done.
     pub fn add(&mut self, staged: &Staged) -> Result<(), String> {
         for premise in &staged.premises {

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::roster::address::address;
 use crate::roster::columns::{Columns, Layout};
 use crate::roster::status::{Presence, is_placeholder, stands_for_no_date};
-use crate::roster::{Entry, FileReading, KnownLayout, NOT_UNDERSTOOD, Roster, Status};
+use crate::roster::{FileReading, KnownLayout, NOT_UNDERSTOOD, Roster, RosterRow, Status};
 use crate::table::values::{DayOrder, excerpt};
 use crate::table::{Rereadable, Table, non_empty};
 use crate::text;
@@ -95,7 +95,7 @@ impl Reader<'_> {
         Status::Unstated
     }
 
-    fn add_end_date(&self, entry: &mut Entry, column: usize) -> Result<()> {
+    fn add_end_date(&self, entry: &mut RosterRow, column: usize) -> Result<()> {
         let cell = self.table.text(column)?;
         if stands_for_no_date(cell) {
             return Ok(());
@@ -118,11 +118,11 @@ impl Reader<'_> {
     }
 
     /// `None` for a row that is not a person's.
-    fn entry(&mut self) -> Result<Option<Entry>> {
+    fn entry(&mut self) -> Result<Option<RosterRow>> {
         if !is_person(self.table.text(self.columns.kind)?) {
             return Ok(None);
         }
-        let mut entry = Entry::default();
+        let mut entry = RosterRow::default();
         for column in &self.columns.addresses {
             entry.addresses.extend(address(self.table.text(*column)?));
         }

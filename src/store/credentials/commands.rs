@@ -9,8 +9,8 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command as AsyncCommand;
 use tokio::time::timeout;
 
-use super::Credentials;
 use crate::error::{Error, Result};
+use crate::secret::Credentials;
 
 /// For a command that has no terminal, and so cannot be waiting for a person.
 const TIME_LIMIT: Duration = Duration::from_secs(60);

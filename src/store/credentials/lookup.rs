@@ -4,8 +4,9 @@ use std::env;
 
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{Credentials, commands};
+use super::commands;
 use crate::error::{Error, Result};
+use crate::secret::Credentials;
 use crate::store::Profile;
 use crate::store::keyring::Slot;
 

@@ -1,15 +1,13 @@
-//! Reading plans, journals, reviews and progress files of format version 1. They have no
+//! Reading plans, journals and staged fixes of format version 1. They have no
 //! operations, and hold some things only as words, which are taken apart here and nowhere else.
 
 mod operations;
 
-use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::Run;
-use super::entry::{Confirmation, Entry};
-use crate::access_review::{Access, AccessReview, Closing, Row, Ruling, Through};
-use crate::account::{Direction, Holder, Level, Object, Power, Role, Scope, Shift};
+use super::entry::{Confirmation, JournalEntry};
+use crate::account::{Direction, Holder, Level, Object, Power, Scope, Shift};
 use crate::checks::{Check, FindingKey};
 use crate::plan::{Cause, Change, FixedWrites, Leaver, Operation, Plan, Premise, Staged, Task};
 
@@ -111,11 +109,13 @@ fn requested_gain(request: &Change) -> Option<Shift> {
 }
 
 /// `run` is the entry's run so far.
-pub fn upgrade_entry(entry: &mut Entry, run: Option<&mut Run>) {
+pub fn upgrade_entry(entry: &mut JournalEntry, run: Option<&mut Run>) {
     match (entry, run) {
-        (Entry::Begun(plan), _) => upgrade_plan(plan),
-        (Entry::Confirmed(confirmation), Some(run)) => upgrade_confirmation(confirmation, run),
-        (Entry::TaskAdded(task), _) => task.settle_kind(),
+        (JournalEntry::Begun(plan), _) => upgrade_plan(plan),
+        (JournalEntry::Confirmed(confirmation), Some(run)) => {
+            upgrade_confirmation(confirmation, run);
+        }
+        (JournalEntry::TaskAdded(task), _) => task.settle_kind(),
         _ => {}
     }
 }
@@ -239,72 +239,5 @@ impl Proposal {
             Some(subject) if check != Check::TooFewAdmins && !is_new => subject,
             _ => Object::Account,
         }
-    }
-}
-
-/// A ruling on one role or one membership, wherever it led.
-#[derive(Deserialize)]
-pub struct GrantDecision {
-    grant: Grant,
-    who: String,
-    place: String,
-    ruling: Ruling,
-}
-
-#[derive(Deserialize)]
-struct Grant {
-    holder: Holder,
-    scope: Scope,
-    role: Role,
-}
-
-impl GrantDecision {
-    pub fn upgrade(self, decided_at: Timestamp) -> Row {
-        let Grant {
-            holder,
-            scope,
-            role,
-        } = self.grant;
-        let access = Access {
-            who: Object::from(&holder),
-            place: scope.clone(),
-            scope,
-            role,
-            through: Through::Direct,
-        };
-        Row::new(access, self.who, self.place).ruled(self.ruling, decided_at)
-    }
-}
-
-/// A review that one person had signed.
-#[derive(Deserialize)]
-pub struct SignOff {
-    reviewer: String,
-    signed_at: Timestamp,
-    note: Option<String>,
-    decisions: Vec<GrantDecision>,
-}
-
-impl SignOff {
-    pub fn upgrade(self) -> AccessReview {
-        let at = self.signed_at;
-        let review = AccessReview {
-            id: AccessReview::id_for(at),
-            started_by: self.reviewer.clone(),
-            started_at: at,
-            limits: vec!["it was made with fivekeep 0.1.0, which left out system keys".into()],
-            rows: self
-                .decisions
-                .into_iter()
-                .map(|decision| decision.upgrade(at))
-                .collect(),
-            returned: Vec::new(),
-            closing: None,
-        };
-        review.signed(Closing {
-            by: self.reviewer,
-            at,
-            note: self.note,
-        })
     }
 }

@@ -3,10 +3,12 @@
 
 use std::path::PathBuf;
 
+use crate::access_file::Mismatch;
+use crate::app::{Session, read_access_file};
 use crate::checks::Check;
 use crate::text;
-use crate::tui::effect::{AccessFileEffect, FileEffect};
-use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::jobs::typed_path;
+use crate::tui::prompt::{Choice, Field, Form, MenuItem, Picker, typed};
 use crate::tui::state::State;
 
 const WHAT_IT_IS: &str = "An access file says who should hold what. Keep it in git, and every \
@@ -27,49 +29,81 @@ pub fn menu(state: &mut State) {
             .iter()
             .filter_map(|advice| advice.proposal()?.staged().cloned());
         entries.push(
-            Entry::new("Put the account back", Choice::Stage(put_back.collect()))
+            MenuItem::new("Put the account back", Choice::stage(put_back.collect()))
                 .note("staged for review"),
         );
         let mismatches = differing
             .iter()
             .filter_map(|advice| advice.finding.mismatch.as_deref().cloned());
-        entries.push(Entry::new(
+        entries.push(MenuItem::new(
             "Accept them into the file",
-            Choice::AccessFile(AccessFileEffect::Accept(mismatches.collect())),
+            Choice::of(accept, mismatches.collect()),
         ));
     }
     entries.push(
-        Entry::new(
+        MenuItem::new(
             "Export the whole account to it",
-            Choice::AccessFile(AccessFileEffect::Export(path.clone())),
+            Choice::of(export, path.clone()),
         )
         .note("its comments stay"),
     );
     // The one in the account's folder is the whole team's.
     if path != state.workspace.loaded().folder.access_file() {
-        entries.push(Entry::new("Use another file", Choice::AskForAccessFile));
-        entries.push(Entry::new(
-            "Stop using it",
-            Choice::AccessFile(AccessFileEffect::Forget),
-        ));
+        entries.push(MenuItem::new("Use another file", Choice::new(ask_for_path)));
+        entries.push(MenuItem::new("Stop using it", Choice::new(forget)));
     }
     let intro = format!("{}\n{differences} from the account.", path.display());
     state.open(Picker::new("The access file", entries).intro(intro));
 }
 
 pub fn ask_for_path(state: &mut State) {
-    let fields = [Field::new("File").value(Some("access.toml"))];
     let intro = format!(
         "{WHAT_IT_IS}\nA new file is written beside the policy. One that is there is used as it is."
     );
-    state.open(Form::new(FormKind::AccessFile, "The access file", fields).intro(&intro));
+    let mut form = Form::new("The access file", &intro);
+    let path = form.add(
+        Field::new("File").value(Some("access.toml")),
+        typed::required("Name a file."),
+    );
+    state.open(form.on_submit(move |state, values| {
+        adopt(state, typed_path(&path.get(values)?));
+        Ok(())
+    }));
 }
 
-pub fn submit_path(state: &mut State, values: &Values) -> Result<(), String> {
-    let [path] = values.get();
-    if path.is_empty() {
-        return Err("Name a file.".into());
-    }
-    state.ask_for(FileEffect::AccessFile(AccessFileEffect::Adopt(path.into())));
-    Ok(())
+/// Has the profile remember it, and exports it if it is not there.
+fn adopt(state: &mut State, path: PathBuf) {
+    let adopt = move |session: &Session, state: &State| {
+        let folder = session.folder(&state.account().id)?;
+        let path = folder.path().join(path);
+        if path.exists() {
+            read_access_file(&path)?;
+        } else {
+            session.export_access(state.facts(), &path)?;
+        }
+        if path != folder.access_file() {
+            session.remember_access_file(Some(&path))?;
+        }
+        Ok(format!("The access file is {}", path.display()))
+    };
+    state.touch_files(adopt, State::say);
+}
+
+fn export(state: &mut State, path: PathBuf) {
+    state.save_file(|session, state| session.export_access(state.facts(), &path).map(|()| path));
+}
+
+/// A finding may be about what is staged, so what is accepted is named as it will be then.
+pub fn accept(state: &mut State, mismatches: Vec<Mismatch>) {
+    state.touch_files(
+        move |session, state| session.accept_into_access_file(state.projected(), &mismatches),
+        |state, path| state.say(format!("Updated {}", path.display())),
+    );
+}
+
+fn forget(state: &mut State) {
+    state.touch_files(
+        |session, _| session.remember_access_file(None),
+        |state, ()| state.say("The profile has no access file now."),
+    );
 }

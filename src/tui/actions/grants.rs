@@ -4,15 +4,17 @@ use itertools::Itertools;
 
 use super::blocked::cannot_stage;
 use super::selection::{everyone, marked, selected};
+use super::temporary;
 use crate::account::{Account, DestinationId, Holder, Object, Role, Scope, Tier, UserId};
 use crate::app::{fitting_teams, remaining_paths};
-use crate::facts::Facts;
-use crate::plan::{Change, Operation, Staged};
-use crate::text;
+use crate::facts::{Facts, Seat};
+use crate::plan::Change;
 use crate::tui::binding::Blocked;
 use crate::tui::content::Target;
-use crate::tui::prompt::{Choice, Entry, GrantSoFar, Picker};
+use crate::tui::pages::teams;
+use crate::tui::prompt::{Choice, MenuItem, Picker};
 use crate::tui::state::State;
+use crate::{app, text};
 
 fn as_holder(object: &Object) -> Option<Holder> {
     match object {
@@ -22,23 +24,38 @@ fn as_holder(object: &Object) -> Option<Holder> {
     }
 }
 
-pub fn set_role(state: &mut State, holders: &[Holder], scope: &Scope, to: Option<&Role>) {
+/// A grant, as far as it is known. What is missing is asked for next.
+#[derive(Clone, Default)]
+struct GrantSoFar {
+    holders: Vec<Holder>,
+    scope: Option<Scope>,
+    role: Option<Role>,
+}
+
+fn grant_directly(state: &mut State, holders: &[Holder], scope: &Scope, role: &Role) {
     let facts = state.projected();
-    let account = facts.account;
     let mut operations = Vec::new();
     for holder in holders {
-        let is_so_already = account.roles.same(account.role_of(holder, scope), to)
+        let is_so_already = facts
+            .account
+            .roles
+            .same(facts.account.role_of(holder, scope), Some(role))
             && facts.time_left(holder, scope).is_none();
-        if is_so_already || !account.contains(&holder.into()) || !account.contains(&scope.into()) {
+        if is_so_already {
             continue;
         }
-        let operation = Operation::set_role(account, holder.clone(), scope.clone(), to.cloned());
-        operations.push(Staged::new(operation, facts).because("Staged by hand"));
+        match app::grant(
+            facts,
+            (holder.clone(), scope.clone()),
+            role.clone(),
+            None,
+            None,
+        ) {
+            Ok(requested) => operations.extend(requested.draft.operations),
+            Err(error) => return state.warn(error.message),
+        }
     }
-    if operations.is_empty() {
-        state.warn("That is already so, or staged to be.");
-    }
-    state.stage(operations);
+    state.stage_unless_so(operations);
 }
 
 pub fn cannot_grant(state: &State) -> Blocked {
@@ -65,7 +82,7 @@ pub fn grant(state: &mut State) {
 }
 
 /// Asks for the first thing that is missing, or stages the grant.
-pub fn go_on(state: &mut State, so_far: GrantSoFar) {
+fn go_on(state: &mut State, so_far: GrantSoFar) {
     let account = state.projected().account;
     let picker = match (&so_far.scope, &so_far.role) {
         _ if so_far.holders.is_empty() => holder_picker(account, &so_far),
@@ -78,17 +95,23 @@ pub fn go_on(state: &mut State, so_far: GrantSoFar) {
 
 fn holder_picker(account: &Account, so_far: &GrantSoFar) -> Picker {
     let choice = |holder| {
-        Choice::Grant(GrantSoFar {
-            holders: vec![holder],
-            ..so_far.clone()
-        })
+        Choice::of(
+            go_on,
+            GrantSoFar {
+                holders: vec![holder],
+                ..so_far.clone()
+            },
+        )
     };
     let mut entries = Vec::new();
     for team in account.teams.values().sorted_by_key(|team| &team.name) {
-        entries.push(Entry::new(&team.name, choice(Holder::Team(team.id.clone()))).note("team"));
+        entries.push(MenuItem::new(&team.name, choice(Holder::Team(team.id.clone()))).note("team"));
     }
     for user in everyone(account) {
-        entries.push(Entry::person(user, choice(Holder::User(user.id.clone()))));
+        entries.push(MenuItem::person(
+            user,
+            choice(Holder::User(user.id.clone())),
+        ));
     }
     let title = match &so_far.scope {
         Some(scope) => format!("Grant a role on {} to whom?", account.scope_name(scope)),
@@ -124,11 +147,14 @@ fn scope_picker(account: &Account, so_far: &GrantSoFar) -> Picker {
         scopes.retain(|scope| tiers.contains(&scope.tier()));
     }
     let entry = |scope: Scope| {
-        let choice = Choice::Grant(GrantSoFar {
-            scope: Some(scope.clone()),
-            ..so_far.clone()
-        });
-        Entry::new(account.scope_name(&scope), choice).note(scope.tier())
+        let choice = Choice::of(
+            go_on,
+            GrantSoFar {
+                scope: Some(scope.clone()),
+                ..so_far.clone()
+            },
+        );
+        MenuItem::new(account.scope_name(&scope), choice).note(scope.tier())
     };
     let names = text::list(
         so_far
@@ -153,11 +179,14 @@ fn role_picker(account: &Account, scope: &Scope, so_far: &GrantSoFar) -> Picker 
         )
     });
     let entry = |role: Role| {
-        let choice = Choice::Grant(GrantSoFar {
-            role: Some(role.clone()),
-            ..so_far.clone()
-        });
-        Entry::new(&role, choice).note(account.roles.allows(&role))
+        let choice = Choice::of(
+            go_on,
+            GrantSoFar {
+                role: Some(role.clone()),
+                ..so_far.clone()
+            },
+        );
+        MenuItem::new(&role, choice).note(account.roles.allows(&role))
     };
     Picker::new(
         format!("Which role on {}?", account.scope_name(scope)),
@@ -172,26 +201,25 @@ fn way_picker(facts: Facts, holders: &[Holder], scope: &Scope, role: &Role) -> P
         Holder::User(id) if account.role_of(holder, scope).is_none() => Some(id.clone()),
         _ => None,
     };
+    let finish_with = |finish: fn(&mut State, &[Holder], &Scope, &Role)| {
+        let holders = holders.to_vec();
+        let scope = scope.clone();
+        let role = role.clone();
+        Choice::new(move |state| finish(state, &holders, &scope, &role))
+    };
     let mut entries = Vec::new();
     if let Some(users) = holders.iter().map(newcomer).collect::<Option<Vec<_>>>() {
         for team in fitting_teams(facts, scope, role) {
-            let join = Choice::JoinTeam(users.clone(), Some(team.id.clone()));
+            let join = teams::keys::joining(users.clone(), Some(team.id.clone()));
             entries.push(
-                Entry::new(format!("Through team {}", team.name), join)
+                MenuItem::new(format!("Through team {}", team.name), join)
                     .note("it gives exactly this"),
             );
         }
     }
-    entries.push(Entry::new(
-        "Directly",
-        Choice::GrantDirectly(holders.to_vec(), scope.clone(), role.clone()),
-    ));
+    entries.push(MenuItem::new("Directly", finish_with(grant_directly)));
     entries.push(
-        Entry::new(
-            "For a time",
-            Choice::AskForTerm(holders.to_vec(), scope.clone(), role.clone()),
-        )
-        .note("such as 4h or 7d"),
+        MenuItem::new("For a time", finish_with(temporary::ask_for_term)).note("such as 4h or 7d"),
     );
     Picker::new(
         format!("{role} on {}: how?", account.scope_name(scope)),
@@ -261,44 +289,48 @@ fn whom_it_affects(account: &Account, holder: &Holder) -> String {
 }
 
 pub fn revoke(state: &mut State) {
-    if let Some((holder, scope)) = sole_grant(state) {
-        return revoke_one(state, holder, &scope);
+    if let Some(seat) = sole_grant(state) {
+        return revoke_one(state, seat);
     }
     let account = state.account();
     let mut entries = Vec::new();
     for (holder, scope) in under_cursor(state) {
         let label = Change::role(account, holder.clone(), scope.clone(), None).describe(account);
         let note = whom_it_affects(account, &holder);
-        entries.push(Entry::new(label, Choice::Revoke(holder, scope)).note(note));
+        entries.push(MenuItem::new(label, Choice::of(revoke_one, (holder, scope))).note(note));
     }
     state.open(Picker::new("Revoke which?", entries));
 }
 
 /// Then offers to close each path that still leads there.
-pub fn revoke_one(state: &mut State, holder: Holder, scope: &Scope) {
+fn revoke_one(state: &mut State, seat: Seat) {
+    let (holder, scope) = &seat;
     let facts = state.projected();
     let account = facts.account;
-    let remaining = remaining_paths(account, &holder, scope);
+    let remaining = remaining_paths(account, holder, scope);
     let mut closings = Vec::new();
     for path in &remaining {
         let own_role = path.team.clone().map_or(path.scope.clone(), Scope::Team);
-        let revoke = Operation::set_role(account, holder.clone(), own_role, None);
-        closings.push(Staged::new(revoke, facts).because("Staged by hand"));
+        closings.extend(
+            app::revocation(facts, (holder.clone(), own_role))
+                .draft
+                .operations,
+        );
     }
     closings.dedup();
 
-    let mut entries = vec![Entry::new("Leave that", Choice::Close)];
+    let mut entries = vec![MenuItem::new("Leave that", Choice::Close)];
     entries.extend(
         closings
             .iter()
-            .map(|staged| Entry::new(&staged.title, Choice::Stage(vec![staged.clone()]))),
+            .map(|staged| MenuItem::new(&staged.title, Choice::stage(vec![staged.clone()]))),
     );
     if closings.len() > 1 {
-        entries.push(Entry::new("Close them all", Choice::Stage(closings)));
+        entries.push(MenuItem::new("Close them all", Choice::stage(closings)));
     }
     let title = format!(
         "{} still reaches {}",
-        account.holder_name(&holder),
+        account.holder_name(holder),
         account.scope_name(scope)
     );
     let paths = text::list(remaining.iter().map(|path| account.describe_path(path)));
@@ -306,7 +338,11 @@ pub fn revoke_one(state: &mut State, holder: Holder, scope: &Scope) {
         "By {paths}. Closing a path also takes whatever else it gives."
     ));
 
-    set_role(state, &[holder], scope, None);
+    let mut operations = Vec::new();
+    if account.role_of(holder, scope).is_some() {
+        operations = app::revocation(facts, seat).draft.operations;
+    }
+    state.stage_unless_so(operations);
     if !remaining.is_empty() {
         state.open(picker);
     }
@@ -334,7 +370,8 @@ pub fn change(state: &mut State) {
             account.scope_name(&scope)
         );
         let note = whom_it_affects(account, &holder);
-        entries.push(Entry::new(label, Choice::Grant(without_role(holder, scope))).note(note));
+        entries
+            .push(MenuItem::new(label, Choice::of(go_on, without_role(holder, scope))).note(note));
     }
     state.open(Picker::new("Change which?", entries));
 }

@@ -5,8 +5,8 @@ use super::navigate;
 use crate::tui::binding::Blocked;
 use crate::tui::effect::{Effect, TerminalEffect};
 use crate::tui::page::{Focus, Page};
-use crate::tui::pages::review;
-use crate::tui::prompt::{Choice, Entry, Picker};
+use crate::tui::pages::review::opening;
+use crate::tui::prompt::{Choice, MenuItem, Picker};
 use crate::tui::state::State;
 
 pub fn nowhere_back(state: &State) -> Blocked {
@@ -44,7 +44,7 @@ pub fn escape(state: &mut State) {
     } else if in_review && state.work.is_applying() {
         stop(state);
     } else if in_review {
-        review::keys::leave(state);
+        opening::leave(state);
     } else if !in_detail && !screen.pane().marks.is_empty() {
         screen.pane_mut().marks.clear();
     } else if !in_detail && !screen.pane().filter.value().is_empty() {
@@ -81,7 +81,7 @@ pub fn cannot_switch_profile(state: &State) -> Blocked {
 
 pub fn ask_for_profile(state: &mut State) {
     let others = state.setup.profiles.iter().skip(1);
-    let entries = others.map(|name| Entry::new(name, Choice::SwitchProfile(name.clone())));
+    let entries = others.map(|name| MenuItem::new(name, Choice::of(switch_profile, name.clone())));
     let intro = "What is staged stays with its own account, and is there when you come back.";
     state.open(Picker::new("Switch to which profile?", entries).intro(intro));
 }

@@ -8,13 +8,11 @@ use crate::tui::binding::Blocked;
 use crate::tui::content::{Line, Target, Tone};
 use crate::tui::effect::TerminalEffect;
 use crate::tui::page::{Focus, Mouse, Page, TABS};
-use crate::tui::pages::harden::pass;
-use crate::tui::pages::{matrix, review};
+use crate::tui::pages::cost::view::CostQuestion;
+use crate::tui::pages::review;
 use crate::tui::pane::step;
-use crate::tui::prompt::{Choice, Entry, Picker};
+use crate::tui::prompt::{Choice, MenuItem, Picker};
 use crate::tui::state::State;
-use crate::tui::view_states::CostQuestion;
-use crate::tui::views;
 
 /// The header, the tabs, the footer, and a pane's borders and column names.
 const ROWS_AROUND_A_LIST: u16 = 6;
@@ -72,7 +70,7 @@ pub fn tab(state: &mut State, page: Page) {
     if page == Page::Harden
         && let Some(position) = state.workspace.progress().position
     {
-        state.arrive(page, Some(&pass::row_of(position)), Focus::List);
+        state.arrive(page, Some(&Target::of_pass(position)), Focus::List);
     }
 }
 
@@ -100,6 +98,10 @@ fn page_of(target: &Target) -> Option<Page> {
         Target::Operation(_) => Page::Review,
         _ => return None,
     })
+}
+
+pub fn go_to(state: &mut State, target: Target) {
+    follow(state, &target);
 }
 
 pub fn follow(state: &mut State, target: &Target) {
@@ -151,7 +153,7 @@ pub fn follow_any(state: &mut State) {
     let entries = line
         .links()
         .unique()
-        .map(|(name, target)| Entry::new(name, Choice::Follow(target.clone())));
+        .map(|(name, target)| MenuItem::new(name, Choice::of(go_to, target.clone())));
     state.open(Picker::new("Go to", entries));
 }
 
@@ -227,19 +229,6 @@ pub fn toggle_mouse(state: &mut State) {
         state.say("The mouse scrolls and selects rows.");
     }
     state.ask_for(TerminalEffect::Mouse(state.mouse));
-}
-
-/// Moves the matrix sideways, by as many screens.
-pub fn slide(state: &mut State, screens: isize) {
-    let shown = matrix::view::columns(state.scene(), &state.views.matrix).len();
-    let all = state.account().destinations.len();
-    let first = state.views.matrix.first_column;
-    if screens > 0 && first + shown >= all {
-        return;
-    }
-    state.views.matrix.first_column = step(first, screens * shown.max(1) as isize, all);
-    state.screen.pane_mut().sort = None;
-    state.screen.outdate();
 }
 
 pub fn toggle_fold(state: &mut State, target: &Target) {

@@ -1,18 +1,14 @@
 //! Editing what the policy records about keys, places and people.
 
-use super::fields::{
-    day_field, {self},
-};
+use super::policy_form::{Notes, PolicyForm, record};
 use super::selection::{chosen, chosen_users, emails, selected};
 use crate::account::{ConnectionId, DestinationId, KeyId, Object, Role, UserId};
 use crate::facts::Facts;
 use crate::policy::{Day, Edit, PlaceNote, Setting};
 use crate::text;
 use crate::tui::binding::Blocked;
-use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::prompt::{Choice, Field, Form, MenuItem, Picker};
 use crate::tui::state::State;
-
-type Notes = Vec<(&'static str, Setting)>;
 
 fn notable(state: &State) -> Vec<Object> {
     chosen(state, |object| match object {
@@ -49,11 +45,11 @@ pub fn edit(state: &mut State) {
 
 fn ask_for_level(state: &mut State, role: &Role) {
     let declare =
-        |setting| Choice::Decide(vec![Edit::set(&["roles", role.as_str(), "level"], setting)]);
+        |setting| Choice::decide(vec![Edit::set(&["roles", role.as_str(), "level"], setting)]);
     let levels = ["view", "create", "edit", "manage"];
     let mut entries =
-        Vec::from(levels.map(|level| Entry::new(level, declare(Setting::typed(level)))));
-    entries.push(Entry::new("I do not know", declare(Setting::Unset)));
+        Vec::from(levels.map(|level| MenuItem::new(level, declare(Setting::typed(level)))));
+    entries.push(MenuItem::new("I do not know", declare(Setting::Unset)));
     let intro = "Fivetran's API does not say. Lookups and checks will go by your answer.";
     state.open(Picker::new(format!("What does {role} amount to?"), entries).intro(intro));
 }
@@ -76,119 +72,89 @@ fn key_form(facts: Facts, id: &KeyId, name: String) -> Form {
         .and_then(|key| facts.policy.key(key))
         .cloned()
         .unwrap_or_default();
-    let fields = [
-        Field::new("System")
-            .hint("what uses it, such as Airflow")
-            .value(note.system),
-        Field::new("Owner").hint("an address").value(note.owner),
-        Field::new("Stored in")
-            .hint("where the secret is kept; never the secret")
-            .value(note.stored_in),
-    ];
-    Form::new(
-        FormKind::KeyNotes(name.clone()),
-        format!("Key {name}"),
-        fields,
-    )
+    PolicyForm::new(format!("Key {name}"), "")
+        .text(
+            "system",
+            Field::new("System")
+                .hint("what uses it, such as Airflow")
+                .value(note.system),
+        )
+        .text(
+            "owner",
+            Field::new("Owner").hint("an address").value(note.owner),
+        )
+        .text(
+            "stored_in",
+            Field::new("Stored in")
+                .hint("where the secret is kept; never the secret")
+                .value(note.stored_in),
+        )
+        .recorded_in("keys", name)
 }
 
-pub fn submit_key(state: &mut State, name: &str, values: &Values) -> Result<(), String> {
-    let [system, owner, stored_in] = values.get().map(Setting::typed);
-    fields::record(
-        state,
-        "keys",
-        name,
-        vec![
-            ("system", system),
-            ("owner", owner),
-            ("stored_in", stored_in),
-        ],
-    );
-    Ok(())
-}
-
-fn approval_fields(note: PlaceNote) -> [Field; 4] {
-    [
+/// Ends a form about a place with its owner and its approval. One with no date is dated today.
+fn with_approval(form: PolicyForm, note: PlaceNote, table: &'static str, name: String) -> Form {
+    form.text(
+        "owner",
         Field::new("Owner")
             .hint("a person or a team")
             .value(note.owner),
-        Field::new("Approver").value(note.approver),
-        Field::new("Ticket").value(note.ticket),
+    )
+    .text("approver", Field::new("Approver").value(note.approver))
+    .text("ticket", Field::new("Ticket").value(note.ticket))
+    .day(
+        "approved",
         Field::new("Approved on")
             .hint("YYYY-MM-DD; today if left empty")
             .value(note.approved),
-    ]
-}
-
-/// An approval with no date is dated today.
-fn approval(state: &State, [owner, approver, ticket, date]: [&str; 4]) -> Result<Notes, String> {
-    let approved = if date.is_empty() && !approver.is_empty() {
-        Setting::Day(Day(text::day(state.now)))
-    } else {
-        fields::day(date)?
-    };
-    Ok(vec![
-        ("owner", Setting::typed(owner)),
-        ("approver", Setting::typed(approver)),
-        ("ticket", Setting::typed(ticket)),
-        ("approved", approved),
-    ])
+    )
+    .on_submit(move |state, mut notes| {
+        let is_unset = |key| notes.contains(&(key, Setting::Unset));
+        if is_unset("approved") && !is_unset("approver") {
+            notes.push(("approved", Setting::Day(Day(text::day(state.now)))));
+        }
+        record(state, table, &name, notes);
+    })
 }
 
 fn connection_form(facts: Facts, id: &ConnectionId, name: String) -> Form {
     let connection = facts.account.connections.get(id);
     let note = connection.and_then(|connection| facts.policy.connection(facts.account, connection));
-    let fields = approval_fields(note.cloned().unwrap_or_default());
-    Form::new(
-        FormKind::ConnectionNotes(name.clone()),
-        format!("Connection {name}"),
-        fields,
-    )
+    let form = PolicyForm::new(format!("Connection {name}"), "");
+    with_approval(form, note.cloned().unwrap_or_default(), "connections", name)
 }
 
-pub fn submit_connection(state: &mut State, name: &str, values: &Values) -> Result<(), String> {
-    let notes = approval(state, values.get())?;
-    fields::record(state, "connections", name, notes);
-    Ok(())
+fn read_environment(typed: &str) -> Result<Setting, String> {
+    if !["", "prod", "staging", "dev"].contains(&typed) {
+        return Err("The environment is prod, staging or dev.".into());
+    }
+    Ok(Setting::typed(typed))
 }
 
 fn destination_form(facts: Facts, id: &DestinationId, name: String) -> Form {
     let destination = facts.account.destinations.get(id);
-    let note = destination
-        .and_then(|destination| facts.policy.destination(destination))
-        .cloned()
-        .unwrap_or_default();
+    let note = destination.and_then(|destination| facts.policy.destination(destination));
+    let note = note.cloned().unwrap_or_default();
     let environment = facts.policy.label(facts.account, id).environment();
-    let mut fields = vec![
-        Field::new("Environment")
-            .hint("prod, staging or dev")
-            .value(environment),
-        Field::new("Domain")
-            .hint("such as finance")
-            .value(note.domain.as_ref()),
-        Field::new("Cost centre").value(note.cost_centre.as_ref()),
-    ];
-    fields.extend(approval_fields(note));
-    Form::new(
-        FormKind::DestinationNotes(name.clone()),
-        format!("Destination {name}"),
-        fields,
-    )
-}
-
-pub fn submit_destination(state: &mut State, name: &str, values: &Values) -> Result<(), String> {
-    let [environment, domain, cost_centre, approved @ ..] = values.get::<7>();
-    if !["", "prod", "staging", "dev"].contains(&environment) {
-        return Err("The environment is prod, staging or dev.".into());
-    }
-    let mut notes = vec![
-        ("environment", Setting::typed(environment)),
-        ("domain", Setting::typed(domain)),
-        ("cost_centre", Setting::typed(cost_centre)),
-    ];
-    notes.extend(approval(state, approved)?);
-    fields::record(state, "destinations", name, notes);
-    Ok(())
+    let form = PolicyForm::new(format!("Destination {name}"), "")
+        .with(
+            "environment",
+            Field::new("Environment")
+                .hint("prod, staging or dev")
+                .value(environment),
+            read_environment,
+        )
+        .text(
+            "domain",
+            Field::new("Domain")
+                .hint("such as finance")
+                .value(note.domain.as_ref()),
+        )
+        .text(
+            "cost_centre",
+            Field::new("Cost centre").value(note.cost_centre.as_ref()),
+        );
+    with_approval(form, note, "destinations", name)
 }
 
 fn job_title(state: &State, users: &[UserId]) -> String {
@@ -198,84 +164,45 @@ fn job_title(state: &State, users: &[UserId]) -> String {
 pub fn ask_for_job(state: &mut State, users: &[UserId]) {
     let mut entries = Vec::new();
     for (name, job) in state.policy().jobs() {
-        let choice = Choice::GiveJob(users.to_vec(), Some(name.to_owned()));
-        entries.push(Entry::new(name, choice).note(job.limits()));
+        let choice = Choice::of(give_job, (users.to_vec(), name.to_owned()));
+        entries.push(MenuItem::new(name, choice).note(job.limits()));
     }
-    entries.push(Entry::new("No job", Choice::GiveJob(users.to_vec(), None)));
+    let clear = |state: &mut State, users: Vec<UserId>| {
+        record_for_each(state, &users, &vec![("job", Setting::Unset)]);
+    };
+    entries.push(MenuItem::new("No job", Choice::of(clear, users.to_vec())));
     state.open(Picker::new(job_title(state, users), entries));
 }
 
 /// Asks first for an end date or a domain, where the job calls for one.
-pub fn give_job(state: &mut State, users: Vec<UserId>, name: Option<String>) {
-    let Some(name) = name else {
-        record_for_each(state, &users, &[("job", Setting::Unset)]);
-        return;
-    };
-    let title = job_title(state, &users);
+fn give_job(state: &mut State, (users, name): (Vec<UserId>, String)) {
     let addresses = emails(state.account(), &users);
     let first = addresses
         .first()
         .and_then(|address| state.policy().people.get(address));
     let known = first.cloned().unwrap_or_default();
-    match state.policy().job(&name) {
+    let job = ("job", Setting::typed(&name));
+    let form = PolicyForm::new(job_title(state, &users), "");
+    let form = match state.policy().job(&name) {
         Some(job) if job.needs_end_date => {
-            let fields = [day_field("Last day").value(known.end_date)];
-            state.open(Form::new(
-                FormKind::LastDay { users, job: name },
-                title,
-                fields,
-            ));
+            form.day("end_date", Field::day("Last day").value(known.end_date))
         }
         Some(job) if job.in_own_domain.is_some() => {
             let hint = "as in the destinations' notes, such as finance";
-            let fields = [Field::new("Domain").hint(hint).value(known.domain)];
-            state.open(Form::new(
-                FormKind::Domain { users, job: name },
-                title,
-                fields,
-            ));
+            form.text(
+                "domain",
+                Field::new("Domain").hint(hint).value(known.domain),
+            )
         }
-        _ => record_for_each(state, &users, &[("job", Setting::typed(&name))]),
-    }
+        _ => return record_for_each(state, &users, &vec![job]),
+    };
+    state.open(form.on_submit(move |state, mut notes| {
+        notes.insert(0, job.clone());
+        record_for_each(state, &users, &notes);
+    }));
 }
 
-pub fn submit_last_day(
-    state: &mut State,
-    users: &[UserId],
-    job: &str,
-    values: &Values,
-) -> Result<(), String> {
-    let [last_day] = values.get();
-    record_for_each(
-        state,
-        users,
-        &[
-            ("job", Setting::typed(job)),
-            ("end_date", fields::day(last_day)?),
-        ],
-    );
-    Ok(())
-}
-
-pub fn submit_domain(
-    state: &mut State,
-    users: &[UserId],
-    job: &str,
-    values: &Values,
-) -> Result<(), String> {
-    let [domain] = values.get();
-    record_for_each(
-        state,
-        users,
-        &[
-            ("job", Setting::typed(job)),
-            ("domain", Setting::typed(domain)),
-        ],
-    );
-    Ok(())
-}
-
-fn record_for_each(state: &mut State, users: &[UserId], notes: &[(&str, Setting)]) {
+fn record_for_each(state: &mut State, users: &[UserId], notes: &Notes) {
     let mut edits = Vec::new();
     for address in emails(state.account(), users) {
         for (field, setting) in notes {

@@ -1,14 +1,11 @@
 //! Enter: opening whatever is under the cursor.
 
-use super::blocked::cannot_stage;
 use super::navigate;
-use crate::hardening::Section;
 use crate::tui::binding::Blocked;
 use crate::tui::content::Target;
 use crate::tui::page::Focus;
 use crate::tui::pages::cost;
-use crate::tui::pages::harden::{findings, pass, setup, sso_keys};
-use crate::tui::prompt::{AfterSetup, SetupSoFar};
+use crate::tui::pages::harden::{findings, pass, sso_keys};
 use crate::tui::state::State;
 
 pub fn nothing_to_open(state: &State) -> Blocked {
@@ -56,30 +53,5 @@ pub fn enter(state: &mut State) {
                 navigate::follow(state, &target);
             }
         }
-    }
-}
-
-/// On the Harden tab, it also begins the pass, and moves it to the selected step.
-pub fn on_harden(state: &mut State) {
-    let row = state.screen.selected().cloned();
-    if let Some(Target::Section(Section::MoreChecks) | Target::Sso | Target::Finish) = row {
-        return enter(state);
-    }
-    let has_begun = pass::has_begun(state);
-    if !has_begun && !state.workspace.is_fresh() {
-        return state.warn(cannot_stage(state).unwrap_or_default());
-    }
-    if !has_begun && !setup::is_answered(state) {
-        return setup::go_on(state, SetupSoFar::new(AfterSetup::BeginPass));
-    }
-    match row {
-        Some(Target::Overview) if has_begun => {
-            setup::go_on(state, SetupSoFar::new(AfterSetup::Stay));
-        }
-        Some(Target::Overview) => pass::begin(state),
-        Some(Target::Section(Section::Step(step))) if state.screen.focus == Focus::List => {
-            pass::go_to(state, step);
-        }
-        _ => enter(state),
     }
 }

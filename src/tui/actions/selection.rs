@@ -3,8 +3,11 @@
 use itertools::Itertools;
 
 use crate::account::{Account, Object, User, UserId};
+use crate::facts::Facts;
+use crate::plan::Staged;
 use crate::tui::content::Target;
 use crate::tui::page::{Focus, Page};
+use crate::tui::prompt::{Choice, MenuItem, Picker};
 use crate::tui::state::State;
 
 fn as_object(target: &Target) -> Option<&Object> {
@@ -75,4 +78,22 @@ pub fn emails(account: &Account, users: &[UserId]) -> Vec<String> {
         .iter()
         .map(|id| account.name_of(&Object::User(id.clone())))
         .collect()
+}
+
+/// Whom to make an administrator. `choice` says what becomes of the promotion.
+pub fn successor_picker(facts: Facts, choice: impl Fn(Staged) -> Choice) -> Picker {
+    let Facts {
+        account,
+        policy,
+        now,
+        ..
+    } = facts;
+    let mut entries = Vec::new();
+    for user in everyone(account) {
+        if user.can_log_in() && !policy.is_service(user) && !account.is_admin(user) {
+            let entry = MenuItem::new(&user.email, choice(Staged::promotion(facts, &user.id)));
+            entries.push(entry.note(format!("last login {}", user.last_login(now))));
+        }
+    }
+    Picker::new("Make whom an administrator?", entries)
 }

@@ -6,13 +6,12 @@ use super::blocked::{cannot_stage, in_review, nothing_staged};
 use super::selection::chosen;
 use crate::account::Object;
 use crate::plan::{Operation, Staged};
-use crate::text;
 use crate::tui::binding::Blocked;
 use crate::tui::page::Page;
-use crate::tui::pages::system_keys::keys;
-use crate::tui::pages::teams;
+use crate::tui::pages::system_keys::keys::{KeyPurpose, KeySoFar};
 use crate::tui::pages::users::{joining, offboard};
-use crate::tui::prompt::{Choice, Entry, KeyPurpose, KeySoFar, Picker};
+use crate::tui::pages::{system_keys, teams};
+use crate::tui::prompt::{Choice, MenuItem, Picker};
 use crate::tui::state::State;
 
 pub fn create(state: &mut State) {
@@ -20,12 +19,15 @@ pub fn create(state: &mut State) {
     match state.screen.page() {
         Page::Users => joining::ask_for_joiner(state),
         Page::Teams => teams::keys::ask_for_new(state),
-        Page::Keys => keys::go_on(state, new_key),
+        Page::Keys => system_keys::keys::go_on(state, new_key),
         _ => {
             let kinds = [
-                Entry::new("A user", Choice::NewPerson),
-                Entry::new("A team", Choice::NewTeam),
-                Entry::new("A system key", Choice::Key(new_key)),
+                MenuItem::new("A user", Choice::new(joining::ask_for_joiner)),
+                MenuItem::new("A team", Choice::new(teams::keys::ask_for_new)),
+                MenuItem::new(
+                    "A system key",
+                    Choice::of(system_keys::keys::go_on, new_key),
+                ),
             ];
             state.open(Picker::new("Create what?", kinds));
         }
@@ -82,14 +84,9 @@ pub fn ask_to_unstage(state: &mut State) {
     let mut entries = Vec::new();
     for staged in all.iter().rev().sorted_by_key(|staged| !is_here(staged)) {
         let step = staged.step().map(|step| format!("step {step}"));
-        let entry = Entry::new(&staged.title, Choice::Unstage(vec![staged.clone()]));
+        let entry = MenuItem::new(&staged.title, Choice::unstage(vec![staged.clone()]));
         entries.push(entry.note(step.unwrap_or_default()));
     }
-    entries.push(Entry::new("Everything", Choice::Unstage(all.clone())));
+    entries.push(MenuItem::new("Everything", Choice::unstage(all.clone())));
     state.open(Picker::new("Unstage", entries));
-}
-
-pub fn unstage(state: &mut State, operations: &[Staged]) {
-    let count = state.workspace.unstage_each(operations);
-    state.say(format!("Unstaged {}.", text::count(count, "operation")));
 }

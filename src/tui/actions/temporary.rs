@@ -6,45 +6,45 @@ use jiff::SignedDuration;
 use super::blocked::{cannot_read, cannot_stage, in_review};
 use crate::account::{Holder, Role, Scope};
 use crate::app;
+use crate::plan::Lifetime;
 use crate::tui::binding::Blocked;
-use crate::tui::prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::pages::review::opening;
+use crate::tui::prompt::{Choice, Dialog, Field, Form, MenuItem, Picker, typed};
 use crate::tui::state::State;
 
-pub fn ask_for_term(state: &mut State, holders: Vec<Holder>, scope: Scope, role: Role) {
+pub fn ask_for_term(state: &mut State, holders: &[Holder], scope: &Scope, role: &Role) {
     let title = format!(
         "{role} on {}, for a time",
-        state.account().scope_name(&scope)
+        state.account().scope_name(scope)
     );
-    let fields = [
+    let mut form = Form::new(title, app::NO_EXPIRY);
+    let term = form.add(
         Field::new("For").hint("90s, 4h or 7d; or a time or date, in UTC"),
-        Field::new("Reason"),
-    ];
-    state
-        .open(Form::new(FormKind::Term(holders, scope, role), title, fields).intro(app::NO_EXPIRY));
-}
-
-pub fn submit_term(
-    state: &mut State,
-    holders: &[Holder],
-    scope: &Scope,
-    role: &Role,
-    values: &Values,
-) -> Result<(), String> {
-    let [term, reason] = values.get();
-    let term = Some(term.parse()?);
-    let grant = |holder: &Holder| {
-        app::grant(
-            state.projected(),
-            holder.clone(),
-            scope.clone(),
-            role.clone(),
-            term,
-            Some(reason),
-        )
-    };
-    let operations: Result<Vec<_>, _> = holders.iter().map(grant).collect();
-    state.stage(operations.map_err(|error| error.full())?);
-    Ok(())
+        str::parse::<Lifetime>,
+    );
+    let reason = form.add(Field::new("Reason"), typed::text);
+    let seats = holders
+        .iter()
+        .map(|holder| (holder.clone(), scope.clone()))
+        .collect_vec();
+    let role = role.clone();
+    state.open(form.on_submit(move |state, values| {
+        let term = Some(term.get(values)?);
+        let reason = reason.get(values)?;
+        let mut operations = Vec::new();
+        for seat in &seats {
+            let grant = app::grant(
+                state.projected(),
+                seat.clone(),
+                role.clone(),
+                term,
+                Some(&reason),
+            );
+            operations.extend(grant.map_err(|error| error.full())?.draft.operations);
+        }
+        state.stage(operations);
+        Ok(())
+    }));
 }
 
 pub fn none_to_end(state: &State) -> Blocked {
@@ -66,7 +66,8 @@ pub fn ask_which_to_end(state: &mut State) {
             facts.account.describe_grant(&grant.scope, &grant.role)
         );
         let note = format!("{}; {}", grant.time_left(facts.now), grant.reason);
-        entries.push(Entry::new(label, Choice::Stage(vec![app::ending(facts, grant)])).note(note));
+        entries
+            .push(MenuItem::new(label, Choice::stage(vec![app::ending(facts, grant)])).note(note));
     }
     state.open(
         Picker::new("End which temporary access now?", entries)
@@ -113,6 +114,6 @@ pub fn offer_endings(state: &mut State) {
     state.open(Dialog::new("Temporary access is over", &text).button(
         "E",
         "review ending it",
-        Choice::StageAndReview(endings),
+        Choice::of(opening::stage_and_open, endings),
     ));
 }

@@ -12,9 +12,8 @@ use super::theme::Theme;
 use crate::cost::{Cents, Month};
 use crate::tui::content::Tone;
 use crate::tui::pages::cost;
-use crate::tui::pages::cost::view::{Bar, Chart};
+use crate::tui::pages::cost::view::{Bar, Chart, CostQuestion};
 use crate::tui::state::State;
-use crate::tui::view_states::CostQuestion;
 
 const NARROWEST_BAR: u16 = 5;
 const WIDEST_BAR: u16 = 9;

@@ -94,8 +94,7 @@ pub fn footer(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
 
 /// The keys that work now, with their labels: as many as fit in `width`.
 fn page_hints(state: &State, width: u16) -> Vec<(&'static str, &'static str)> {
-    let mut hints: Vec<_> = binding::on_page(BINDINGS, state.screen.page())
-        .map(|(_, binding)| binding)
+    let mut hints: Vec<_> = binding::on_page(&BINDINGS, state.screen.page())
         .filter(|binding| !binding.label.is_empty() && (binding.blocked)(state).is_none())
         .map(|binding| (binding.first_key(), binding.label))
         .collect();

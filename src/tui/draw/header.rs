@@ -8,8 +8,8 @@ use super::theme::Theme;
 use super::wrap;
 use crate::text;
 use crate::tui::content::{Piece, Tone, dim, plain, toned};
+use crate::tui::jobs::JobKind;
 use crate::tui::state::State;
-use crate::tui::work::Job;
 
 const LONGEST_NAME: usize = 28;
 
@@ -129,11 +129,11 @@ fn progress(state: &State) -> Option<Piece> {
     let done = state.work.traffic.done;
     let total = state.work.traffic.total;
     match state.work.job() {
-        Some(Job::Load | Job::Review(..) | Job::Resume(_) | Job::Undo(_)) if done < total => {
+        Some(JobKind::Load) if done < total => {
             Some(toned(format!("reading {done}/{total}"), Tone::Warn))
         }
-        Some(Job::Reconsider(..)) => Some(toned("checking", Tone::Warn)),
-        Some(Job::Apply(..)) => Some(toned("writing", Tone::Staged)),
+        Some(JobKind::Reconsider) => Some(toned("checking", Tone::Warn)),
+        Some(JobKind::Apply) => Some(toned("writing", Tone::Staged)),
         None if !state.typeahead.0.is_empty() => Some(toned("checking", Tone::Warn)),
         None if !state.work.is_fetching_any() => None,
         _ => Some(toned("reading", Tone::Warn)),

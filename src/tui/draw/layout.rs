@@ -7,9 +7,9 @@ use unicode_width::UnicodeWidthStr;
 use super::fit;
 use crate::tui::content::Sheet;
 use crate::tui::page::{Focus, Page};
+use crate::tui::pages::cost::view::CostQuestion;
 use crate::tui::pane::Pane;
 use crate::tui::state::State;
-use crate::tui::view_states::CostQuestion;
 use crate::tui::views;
 
 /// From this width on, list and detail are both worth their room.

@@ -5,9 +5,9 @@ use std::cell::Cell;
 
 use secrecy::ExposeSecret;
 
-use super::answers::{Choice, Reply};
+use super::choice::{Choice, Reply};
 use crate::error::Error;
-use crate::store::credentials::Credentials;
+use crate::secret::Credentials;
 use crate::tui::content::{Sheet, Tone, toned};
 
 #[derive(Debug)]

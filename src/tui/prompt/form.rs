@@ -1,15 +1,18 @@
 //! Some fields to fill in.
 
 use std::fmt;
+use std::rc::Rc;
 
 use crossterm::event::{Event, KeyCode, KeyEvent};
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 
-use super::answers::{FormKind, Reply, Values};
+use super::choice::Reply;
 use crate::text;
 use crate::tui::content::Sheet;
 use crate::tui::keyboard::paste_into;
+use crate::tui::opaque::Opaque;
+use crate::tui::state::State;
 
 pub struct Field {
     pub label: String,
@@ -27,6 +30,21 @@ impl Field {
             input: Input::default(),
             hint: String::new(),
             masked: false,
+        }
+    }
+
+    pub fn day(label: &str) -> Self {
+        Self::new(label).hint("YYYY-MM-DD")
+    }
+
+    pub fn day_order() -> Self {
+        Self::new("Dates").hint("day-first or month-first, if 03/04 could be either")
+    }
+
+    pub fn masked(self) -> Self {
+        Self {
+            masked: true,
+            ..self
         }
     }
 
@@ -58,9 +76,29 @@ impl fmt::Debug for Field {
     }
 }
 
+/// What was typed into a form. One of the values may be a secret.
+pub struct Values(Vec<String>);
+
+type Read<T> = dyn Fn(&str) -> Result<T, String>;
+
+/// Where one field's value will be, and how it is read.
+pub struct Slot<T> {
+    position: usize,
+    read: Box<Read<T>>,
+}
+
+impl<T> Slot<T> {
+    pub fn get(&self, values: &Values) -> Result<T, String> {
+        (self.read)(values.0.get(self.position).map_or("", |value| value.trim()))
+    }
+}
+
+/// An error is why the values are refused.
+type Submit = dyn Fn(&mut State, &Values) -> Result<(), String>;
+
 #[derive(Debug)]
 pub struct Form {
-    pub kind: FormKind,
+    submit: Opaque<Rc<Submit>>,
     /// The title, and the text above the fields.
     pub sheet: Sheet,
     pub fields: Vec<Field>,
@@ -73,26 +111,62 @@ pub struct Form {
 }
 
 impl Form {
-    pub fn new(
-        kind: FormKind,
-        title: impl AsRef<str>,
-        fields: impl IntoIterator<Item = Field>,
-    ) -> Self {
+    pub fn new(title: impl AsRef<str>, intro: &str) -> Self {
         Self {
-            kind,
-            sheet: Sheet::with_text(title, ""),
-            fields: fields.into_iter().collect(),
+            submit: Opaque(Rc::new(|_, _| Ok(()))),
+            sheet: Sheet::with_text(title, intro),
+            fields: Vec::new(),
             at: 0,
             error: None,
             confirms: false,
         }
     }
 
-    pub fn intro(self, intro: &str) -> Self {
+    pub fn add<T>(
+        &mut self,
+        field: Field,
+        read: impl Fn(&str) -> Result<T, String> + 'static,
+    ) -> Slot<T> {
+        self.fields.push(field);
+        Slot {
+            position: self.fields.len() - 1,
+            read: Box::new(read),
+        }
+    }
+
+    /// It confirms a write, and `sheet` says what is at stake.
+    pub fn confirming(sheet: Sheet) -> Self {
         Self {
-            sheet: Sheet::with_text(&self.sheet.title, intro),
+            sheet,
+            confirms: true,
+            ..Self::new("", "")
+        }
+    }
+
+    pub fn on_submit(
+        self,
+        submit: impl Fn(&mut State, &Values) -> Result<(), String> + 'static,
+    ) -> Self {
+        Self {
+            submit: Opaque(Rc::new(submit)),
             ..self
         }
+    }
+
+    /// To be opened again, with the reason.
+    pub fn refused(self, why: String) -> Self {
+        Self {
+            error: Some(why),
+            ..self
+        }
+    }
+
+    pub fn submit(&self, state: &mut State) -> Result<(), String> {
+        let values = self
+            .fields
+            .iter()
+            .map(|field| field.input.value().to_owned());
+        (self.submit.0)(state, &Values(values.collect()))
     }
 
     pub(super) fn paste(&mut self, text: &str) {
@@ -112,10 +186,6 @@ impl Form {
             self.at += 1;
             return Reply::Nothing;
         }
-        let values = self
-            .fields
-            .iter()
-            .map(|field| field.input.value().to_owned());
-        Reply::Submitted(self.kind.clone(), Values(values.collect()))
+        Reply::Submitted
     }
 }

@@ -1,19 +1,17 @@
-//! What opens over a page: a picker, a form or a dialog. Each is plain data, and says as a value
-//! what answering it leads to.
+//! What opens over a page: a picker, a form or a dialog. Each carries what to do with its answer,
+//! so asking and acting stand side by side in the page that opens it.
 
-mod answers;
+mod choice;
 mod dialog;
 mod form;
 mod picker;
+pub mod typed;
 
-pub use answers::{
-    AfterSetup, Choice, FormKind, GrantSoFar, KeyPurpose, KeySoFar, OffboardSoFar, Reply,
-    Selection, SetupSoFar, Values,
-};
+pub use choice::{Choice, Reply};
 use crossterm::event::KeyEvent;
 pub use dialog::Dialog;
-pub use form::{Field, Form};
-pub use picker::{Entry, Menu, Picker};
+pub use form::{Field, Form, Slot, Values};
+pub use picker::{Menu, MenuItem, Picker};
 
 use super::keyboard::key_name;
 use super::pane::step;

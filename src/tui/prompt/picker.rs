@@ -2,28 +2,29 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use crossterm::event::{Event, KeyEvent};
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 
-use super::answers::{Choice, Reply, Selection};
-use crate::account::{Object, User};
-use crate::tui::content::Target;
+use super::choice::{Choice, Reply};
+use crate::account::{User, UserId};
 use crate::tui::keyboard::{key_name, paste_into};
+use crate::tui::opaque::Opaque;
 use crate::tui::pane::step;
 use crate::tui::search;
+use crate::tui::state::State;
 
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct MenuItem {
     pub label: String,
     /// Shown beside the label, and searched with it.
     pub note: String,
     pub choice: Choice,
 }
 
-impl Entry {
+impl MenuItem {
     pub fn new(label: impl ToString, choice: Choice) -> Self {
         Self {
             label: label.to_string(),
@@ -47,15 +48,16 @@ impl Entry {
 /// A picker's entries, apart from it so that a long list can be kept.
 #[derive(Debug, Default)]
 pub struct Menu {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<MenuItem>,
     /// Each entry's label and note, in lower case.
     haystack: Vec<String>,
 }
 
-impl FromIterator<Entry> for Menu {
-    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
-        let entries: Vec<Entry> = entries.into_iter().collect();
-        let searchable = |entry: &Entry| format!("{} {}", entry.label, entry.note).to_lowercase();
+impl FromIterator<MenuItem> for Menu {
+    fn from_iter<I: IntoIterator<Item = MenuItem>>(entries: I) -> Self {
+        let entries: Vec<MenuItem> = entries.into_iter().collect();
+        let searchable =
+            |entry: &MenuItem| format!("{} {}", entry.label, entry.note).to_lowercase();
         Self {
             haystack: entries.iter().map(searchable).collect(),
             entries,
@@ -67,7 +69,7 @@ impl FromIterator<Entry> for Menu {
 pub struct Picker {
     pub title: String,
     pub intro: String,
-    pub menu: Arc<Menu>,
+    pub menu: Rc<Menu>,
     pub filter: Input,
     /// The positions of the entries that match the filter, best first.
     pub visible: Vec<usize>,
@@ -85,15 +87,18 @@ pub struct Picker {
 pub struct Marks {
     /// Positions in the menu.
     pub marked: BTreeSet<usize>,
-    purpose: Selection,
+    people: Vec<UserId>,
+    then: Opaque<Rc<TakePeople>>,
 }
 
+type TakePeople = dyn Fn(&mut State, Vec<UserId>);
+
 impl Picker {
-    pub fn new(title: impl Into<String>, entries: impl IntoIterator<Item = Entry>) -> Self {
-        Self::over(title, Arc::new(entries.into_iter().collect()))
+    pub fn new(title: impl Into<String>, entries: impl IntoIterator<Item = MenuItem>) -> Self {
+        Self::over(title, Rc::new(entries.into_iter().collect()))
     }
 
-    pub fn over(title: impl Into<String>, menu: Arc<Menu>) -> Self {
+    pub fn over(title: impl Into<String>, menu: Rc<Menu>) -> Self {
         Self {
             title: title.into(),
             intro: String::new(),
@@ -112,16 +117,18 @@ impl Picker {
         title: &str,
         people: &[&User],
         is_marked: impl Fn(&User) -> bool,
-        purpose: Selection,
+        then: impl Fn(&mut State, Vec<UserId>) + 'static,
     ) -> Self {
-        let entry = |user: &&User| {
-            Entry::person(user, Choice::Follow(Object::User(user.id.clone()).into()))
-        };
+        let entry = |user: &&User| MenuItem::person(user, Choice::go_on());
         let marked = (0..people.len())
             .filter(|position| is_marked(people[*position]))
             .collect();
         Self {
-            marks: Some(Marks { marked, purpose }),
+            marks: Some(Marks {
+                marked,
+                people: people.iter().map(|user| user.id.clone()).collect(),
+                then: Opaque(Rc::new(then)),
+            }),
             ..Self::new(title, people.iter().map(entry))
         }
     }
@@ -170,13 +177,13 @@ impl Picker {
                 None => Reply::Nothing,
             };
         };
-        let mut people = Vec::new();
-        for position in &marks.marked {
-            if let Choice::Follow(Target::Object(Object::User(id))) = &entries[*position].choice {
-                people.push(id.clone());
-            }
-        }
-        Reply::Selected(marks.purpose.clone(), people)
+        let people: Vec<_> = marks
+            .marked
+            .iter()
+            .map(|position| marks.people[*position].clone())
+            .collect();
+        let then = marks.then.0.clone();
+        Reply::Chosen(Choice::new(move |state| then(state, people.clone())))
     }
 
     /// Marks or unmarks the entry under the cursor, and clears the filter for the next one.

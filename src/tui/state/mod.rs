@@ -1,9 +1,10 @@
-//! Everything the console knows. It is plain data, and can be printed whole without showing a
-//! secret.
+//! Everything the console knows. It can be printed whole without showing a secret.
 
 mod screen;
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use crossterm::event as input;
@@ -13,20 +14,23 @@ use screen::{Bookmark, Screen};
 
 use super::content::{Piece, Sheet, Target, Tone, toned};
 use super::effect::{Effect, FileEffect};
+use super::jobs::{JobKind, Reading, StateChange};
+use super::opaque::Opaque;
 use super::page::{Focus, Mouse, Page};
 use super::prompt::{Dialog, Form, Menu, Prompt};
 use super::scene::Scene;
 use super::view_states::ViewStates;
-use super::work::{Fetch, Job, Ticket, Work};
-use super::workspace::{Revision, Workspace};
+use super::work::{Ticket, Work};
+use super::workspace::{Remembered, Revision, Workspace};
 use super::{search, views};
 use crate::account::Account;
-use crate::app::Memory;
-use crate::error::Error;
+use crate::app::{Memory, Session};
+use crate::error::{Error, Result};
 use crate::facts::Facts;
 use crate::plan::Staged;
 use crate::policy::{Edit, Policy};
 use crate::text;
+use crate::tui::jobs::Job;
 
 /// What does not change while the console runs.
 #[derive(Clone, Debug, Default)]
@@ -50,6 +54,12 @@ impl std::fmt::Debug for Typeahead {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Load {
+    First,
+    Later,
+}
+
 #[derive(Debug)]
 pub struct State {
     pub setup: Setup,
@@ -61,6 +71,8 @@ pub struct State {
     /// Temporary grants that were over by then are not offered for ending again.
     pub endings_offered_at: Timestamp,
     pub typeahead: Typeahead,
+    /// The whole account has just been read, and the pages have yet to act on that.
+    pub just_loaded: Option<Load>,
 
     pub workspace: Workspace,
     pub work: Work,
@@ -75,7 +87,7 @@ pub struct State {
     /// The latest message. The next key clears it.
     pub toast: Option<Piece>,
     /// The go-to menu, with the account that it lists. It is long, so it is kept.
-    pub go_to: Option<(Arc<Account>, Arc<Menu>)>,
+    pub go_to: Option<(Arc<Account>, Rc<Menu>)>,
 
     /// Asked for during this update.
     effects: Vec<Effect>,
@@ -91,6 +103,7 @@ impl State {
             last_input: now,
             endings_offered_at: now,
             typeahead: Typeahead::default(),
+            just_loaded: None,
             workspace: Workspace::default(),
             work: Work::default(),
             screen: Screen::default(),
@@ -148,16 +161,55 @@ impl State {
     }
 
     pub fn start(&mut self, job: Job) {
-        match self.work.start(job.clone(), self.workspace.revision()) {
-            Some(ticket) => self.ask_for(Effect::Start(ticket, job)),
+        let Job { kind, work, ending } = job;
+        match self.work.start(kind, ending) {
+            Some(ticket) => self.ask_for(Effect::Start(ticket, kind, work)),
             None => self.warn("Wait for Fivetran to answer, or press esc."),
+        }
+        if let JobKind::Beside(_) = kind {
+            self.screen.outdate();
         }
     }
 
-    pub fn fetch(&mut self, fetch: Fetch) {
-        let ticket = self.work.start_fetch(&fetch, self.workspace.revision());
-        self.ask_for(Effect::Fetch(ticket, fetch));
-        self.screen.outdate();
+    /// Quick work on files. It is done before the next key, and then the files are read again.
+    pub fn touch_files<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce(&Session, &Self) -> Result<T> + 'static,
+        then: fn(&mut Self, T),
+    ) {
+        let work = move |session: &Session, state: &Self| -> Result<StateChange> {
+            let result = work(session, state)?;
+            Ok(Opaque(Box::new(move |state| then(state, result))))
+        };
+        self.ask_for(FileEffect::Touch(Opaque(Box::new(work))));
+    }
+
+    /// The same for work that only saves a file.
+    pub fn save_file(&mut self, save: impl FnOnce(&Session, &Self) -> Result<PathBuf> + 'static) {
+        self.touch_files(save, |state, path| {
+            state.say(format!("Saved {}", path.display()));
+        });
+    }
+
+    /// Takes what a job that began at `since` has read.
+    pub fn take_reading(&mut self, reading: Reading, since: Revision) {
+        self.work.load_error = None;
+        self.workspace.set_fresh_account(reading.account);
+        self.merge(reading.files, since);
+        self.recall(reading.remembered);
+    }
+
+    pub fn recall(&mut self, remembered: Remembered) {
+        if let Some(path) = &remembered.damaged {
+            let text = format!(
+                "The file of what was staged, and of how far the pass and the access \
+                 review had got, \
+                 is damaged. They start afresh, and the history is not affected.\nIt is kept as {}",
+                path.display()
+            );
+            self.open(Dialog::new("A damaged file was set aside", &text));
+        }
+        self.workspace.recall(remembered);
     }
 
     /// Takes the files that some work read, unless the workspace has changed them since it began.
@@ -185,6 +237,19 @@ impl State {
         }
     }
 
+    /// With no operations, it says that nothing needs doing.
+    pub fn stage_unless_so(&mut self, operations: Vec<Staged>) {
+        if operations.is_empty() {
+            self.warn("That is already so, or staged to be.");
+        }
+        self.stage(operations);
+    }
+
+    pub fn unstage(&mut self, operations: Vec<Staged>) {
+        let count = self.workspace.unstage_each(&operations);
+        self.say(format!("Unstaged {}.", text::count(count, "operation")));
+    }
+
     pub fn open(&mut self, prompt: impl Into<Prompt>) {
         self.prompts.push(prompt.into());
     }
@@ -192,9 +257,7 @@ impl State {
     /// Keeps a form that has just been submitted, if it asked for work that may yet fail.
     pub fn keep_submitted(&mut self, form: Form) {
         self.submitted = match self.effects.last() {
-            Some(Effect::Start(ticket, _) | Effect::Fetch(ticket, _)) => {
-                Some((Some(*ticket), form))
-            }
+            Some(Effect::Start(ticket, ..)) => Some((Some(*ticket), form)),
             Some(Effect::File(_)) => Some((None, form)),
             _ => None,
         };
@@ -209,10 +272,7 @@ impl State {
     /// In the form that led to it, if one did.
     pub fn show_error(&mut self, error: &Error, form: Option<Form>) {
         match form {
-            Some(form) => self.open(Form {
-                error: Some(error.full()),
-                ..form
-            }),
+            Some(form) => self.open(form.refused(error.full())),
             None => self.open(Dialog::error("That did not work", error)),
         }
     }

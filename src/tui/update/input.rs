@@ -8,13 +8,13 @@ use super::answers;
 use crate::tui::actions::blocked::in_review;
 use crate::tui::actions::navigate;
 use crate::tui::bindings;
+use crate::tui::jobs::JobKind;
 use crate::tui::keyboard::{key_name, paste_into};
 use crate::tui::page::{Focus, Hit, TABS};
 use crate::tui::pages::harden::interview;
 use crate::tui::pane::step;
 use crate::tui::prompt::Prompt;
 use crate::tui::state::State;
-use crate::tui::work::Job;
 
 /// Keys keep their order: once one waits for the analysis, those after it wait too.
 pub fn receive(state: &mut State, event: Event) {
@@ -59,7 +59,7 @@ fn has_to_wait(state: &State, key: KeyEvent) -> bool {
     if !state.prompts.is_empty() || state.screen.is_typing {
         return false;
     }
-    if interview::is_under_way(state) || matches!(state.work.job(), Some(Job::Reconsider(..))) {
+    if interview::is_under_way(state) || state.work.is_doing(JobKind::Reconsider) {
         return true;
     }
     let binding = bindings::find(state.screen.page(), &key_name(key));

@@ -13,9 +13,8 @@ use jiff::Timestamp;
 use super::effect::Effect;
 use super::event::Event;
 use super::page::Page;
+use super::pages::{activity, cost, home};
 use super::state::State;
-use super::work::{Fetch, FetchKind};
-use crate::app::Freshness;
 use crate::tui::actions::temporary;
 
 /// After this long without a key, the pass's clock takes it that nobody is there.
@@ -55,26 +54,11 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
 
 /// A query costs money, so the warehouse is asked only once its tab is on the screen.
 fn fetch_for_page(state: &mut State) {
-    let page = state.screen.page();
-    if page == Page::Cost
-        && !state.views.cost.has_asked
-        && !state.work.is_fetching(FetchKind::Usage)
-    {
-        state.views.cost.has_asked = true;
-        state.fetch(Fetch::Usage(Freshness::Recent));
-    }
-    let read_at = Some(state.account().read_at);
-    if page == Page::Home && state.work.job().is_none() && state.views.home.asked_for != read_at {
-        state.views.home.asked_for = read_at;
-        state.fetch(Fetch::LatestChanges);
-    }
-    if page == Page::Activity && state.work.job().is_none() {
-        let filter = state.views.activity.filter.clone();
-        let wanted = Some((filter.clone(), state.account().read_at));
-        if state.views.activity.asked_for != wanted {
-            state.views.activity.asked_for = wanted;
-            state.fetch(Fetch::Timeline(filter, Freshness::Recent));
-        }
+    match state.screen.page() {
+        Page::Cost => cost::jobs::keep_current(state),
+        Page::Home => home::jobs::keep_current(state),
+        Page::Activity => activity::keys::keep_current(state),
+        _ => {}
     }
 }
 

@@ -10,14 +10,18 @@ use ratatui::layout::Size;
 use super::{next_tick, update};
 use crate::account::{Account, sample};
 use crate::app::{Decisions, Loaded, Memory, NewSecret, Review, Update};
+use crate::plan::Draft;
 use crate::policy::Policy;
-use crate::store::credentials::Credentials;
+use crate::secret::Credentials;
 use crate::tui::effect::{Effect, FileEffect, TerminalEffect};
-use crate::tui::event::{Aftermath, Event, Finished, Reading};
+use crate::tui::event::Event;
+use crate::tui::jobs::{JobKind, JobResult, Reading, Refreshed};
 use crate::tui::keyboard::key_named;
 use crate::tui::page::Page;
+use crate::tui::pages::review::opening::Reviewed;
+use crate::tui::pages::review::run;
 use crate::tui::state::{Setup, State};
-use crate::tui::work::{Job, Ticket};
+use crate::tui::work::Ticket;
 use crate::tui::workspace::{AnalysisOrder, Remembered};
 
 struct Console {
@@ -39,8 +43,8 @@ fn files(policy: Policy) -> Memory {
     }
 }
 
-fn read(policy: Policy) -> Finished {
-    Finished::Read(Box::new(Reading {
+fn read(policy: Policy) -> JobResult {
+    Ok(Box::new(Reading {
         account: account(),
         files: files(policy),
         remembered: Remembered::default(),
@@ -53,19 +57,22 @@ fn with_scim() -> Policy {
     policy
 }
 
-/// What a review job comes back with.
-fn reviewed(job: &Job) -> Finished {
-    let Job::Review(draft) = job else {
-        panic!("not a review: {job:?}");
-    };
+/// What the job that reviews `draft` comes back with.
+fn reviewed(draft: &Draft) -> JobResult {
     let loaded = Loaded::new(account(), Memory::default());
     let plan = draft.compile(loaded.facts_at(sample::now()), "").plan;
     let review = Review::new(plan, loaded, sample::now()).unwrap();
-    let aftermath = Aftermath {
-        account: Some(account()),
-        files: Memory::default(),
-    };
-    Finished::Reviewed(Box::new(Decisions::new(review)), aftermath)
+    Ok(Box::new(Reviewed {
+        decisions: Decisions::new(review),
+        refreshed: Refreshed {
+            account: Some(account()),
+            files: Memory::default(),
+        },
+    }))
+}
+
+fn is_for_fivetran(effect: &Effect) -> bool {
+    matches!(effect, Effect::Start(_, kind, _) if !matches!(kind, JobKind::Beside(_)))
 }
 
 impl Console {
@@ -78,7 +85,7 @@ impl Console {
         };
         console.send(Event::Opened(None));
         let (ticket, _) = console.take_job();
-        console.send(Event::Finished(ticket, Ok(read(Policy::default()))));
+        console.send(Event::Finished(ticket, read(Policy::default())));
         console.analyse();
         console.effects.clear();
         console
@@ -107,15 +114,21 @@ impl Console {
         self.press(&format!("3 n {letter} enter enter"));
     }
 
+    /// The job with Fivetran that was started, and what is staged now.
     #[track_caller]
-    fn take_job(&mut self) -> (Ticket, Job) {
+    fn take_job(&mut self) -> (Ticket, Draft) {
         let mut starts = self
             .effects
-            .extract_if(.., |effect| matches!(effect, Effect::Start(..)));
-        let Some(Effect::Start(ticket, job)) = starts.next() else {
+            .extract_if(.., |effect| is_for_fivetran(effect));
+        let Some(Effect::Start(ticket, ..)) = starts.next() else {
             panic!("no job was started");
         };
-        (ticket, job)
+        (ticket, self.state.workspace.staged().clone())
+    }
+
+    fn confirmed_writes(&self) -> usize {
+        let decisions = &self.state.views.review.as_ref().unwrap().decisions;
+        decisions.confirmation().writes.len()
     }
 
     fn take_order(&mut self) -> Option<AnalysisOrder> {
@@ -141,8 +154,8 @@ impl Console {
 
     fn open_review(&mut self) {
         self.press("p");
-        let (ticket, job) = self.take_job();
-        self.send(Event::Finished(ticket, Ok(reviewed(&job))));
+        let (ticket, draft) = self.take_job();
+        self.send(Event::Finished(ticket, reviewed(&draft)));
         self.analyse();
     }
 
@@ -151,7 +164,7 @@ impl Console {
     }
 
     fn has_started_a_job(&self) -> bool {
-        self.has_asked_for(|effect| matches!(effect, Effect::Start(..)))
+        self.has_asked_for(is_for_fivetran)
     }
 
     fn staged(&self) -> Vec<&str> {
@@ -226,7 +239,7 @@ fn a_read_that_began_before_a_policy_edit_does_not_revert_it() {
     let (ticket, _) = console.take_job();
     console.send(Event::Decided(Box::new(with_scim())));
 
-    console.send(Event::Finished(ticket, Ok(read(Policy::default()))));
+    console.send(Event::Finished(ticket, read(Policy::default())));
 
     assert!(console.state.policy().uses_scim());
     assert!(console.has_asked_for(|effect| matches!(effect, Effect::File(FileEffect::Reread))));
@@ -237,7 +250,7 @@ fn a_read_brings_a_policy_that_was_edited_outside() {
     let mut console = Console::new();
     console.press("r");
     let (ticket, _) = console.take_job();
-    console.send(Event::Finished(ticket, Ok(read(with_scim()))));
+    console.send(Event::Finished(ticket, read(with_scim())));
     assert!(console.state.policy().uses_scim());
 }
 
@@ -247,16 +260,14 @@ fn a_run_takes_only_what_was_reviewed_out_of_the_staging_area() {
     console.create_team('a');
     console.analyse();
     console.press("p");
-    let (ticket, job) = console.take_job();
+    let (ticket, draft) = console.take_job();
     console.create_team('b');
-    console.send(Event::Finished(ticket, Ok(reviewed(&job))));
+    console.send(Event::Finished(ticket, reviewed(&draft)));
 
     console.press("a A y");
-    let (_, Job::Apply(decisions, _)) = console.take_job() else {
-        panic!("no run was started");
-    };
-    assert_eq!(decisions.confirmation().writes.len(), 1);
-    console.send(Event::Applying(Update::Working(1)));
+    assert!(console.state.work.is_applying());
+    assert_eq!(console.confirmed_writes(), 1);
+    run::progressed(&mut console.state, Update::Working(1));
     assert_eq!(console.staged(), ["Create team b"]);
 }
 
@@ -267,19 +278,18 @@ fn a_review_of_something_that_was_unstaged_meanwhile_is_asked_for_again() {
     console.create_team('b');
     console.analyse();
     console.press("p");
-    let (ticket, job) = console.take_job();
+    let (ticket, draft) = console.take_job();
     console
         .state
         .workspace
         .unstage(|staged| staged.title == "Create team a");
 
-    console.send(Event::Finished(ticket, Ok(reviewed(&job))));
+    console.send(Event::Finished(ticket, reviewed(&draft)));
 
     assert_ne!(console.state.screen.page(), Page::Review);
-    let (_, Job::Review(draft)) = console.take_job() else {
-        panic!("no review was asked for");
-    };
-    assert_eq!(draft.operations.len(), 1);
+    let (ticket, draft) = console.take_job();
+    console.send(Event::Finished(ticket, reviewed(&draft)));
+    assert_eq!(console.state.screen.page(), Page::Review);
 }
 
 #[test]
@@ -287,10 +297,10 @@ fn a_review_under_a_policy_that_has_changed_is_asked_for_again() {
     let mut console = Console::new();
     console.create_team('a');
     console.press("p");
-    let (ticket, job) = console.take_job();
+    let (ticket, draft) = console.take_job();
     console.send(Event::Decided(Box::new(with_scim())));
 
-    console.send(Event::Finished(ticket, Ok(reviewed(&job))));
+    console.send(Event::Finished(ticket, reviewed(&draft)));
 
     assert_ne!(console.state.screen.page(), Page::Review);
     assert!(console.has_started_a_job());
@@ -301,10 +311,10 @@ fn keys_typed_before_the_review_was_on_screen_confirm_nothing() {
     let mut console = Console::new();
     console.create_team('a');
     console.press("p");
-    let (ticket, job) = console.take_job();
+    let (ticket, draft) = console.take_job();
     console.press("a A y");
 
-    console.send(Event::Finished(ticket, Ok(reviewed(&job))));
+    console.send(Event::Finished(ticket, reviewed(&draft)));
     console.analyse();
 
     assert_eq!(console.state.screen.page(), Page::Review);
@@ -329,18 +339,20 @@ fn during_a_run_no_key_decides_starts_or_quits() {
     assert!(
         !console.has_asked_for(|effect| matches!(effect, Effect::Terminal(TerminalEffect::Quit)))
     );
-    let decisions = &console.state.views.review.as_ref().unwrap().decisions;
-    assert_eq!(decisions.confirmation().writes.len(), 1);
+    assert_eq!(console.confirmed_writes(), 1);
 }
 
 #[test]
 fn the_state_prints_with_its_prompts_and_without_their_secrets() {
     let mut console = Console::new();
-    console.send(Event::Applying(Update::Secret(NewSecret {
-        key_name: "ci".into(),
-        credentials: Credentials::new("some-key", "hush-hush"),
-        trouble: None,
-    })));
+    run::progressed(
+        &mut console.state,
+        Update::Secret(NewSecret {
+            key_name: "ci".into(),
+            credentials: Credentials::new("some-key", "hush-hush"),
+            trouble: None,
+        }),
+    );
     let printed = format!("{:?}", console.state);
     assert!(printed.contains("The new key:secret of ci"));
     assert!(!printed.contains("hush-hush"));

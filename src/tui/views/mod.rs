@@ -27,7 +27,7 @@ pub fn listing(scene: Scene, own: &ViewStates, page: Page) -> Listing {
         Page::Cost => cost::view::listing(scene, &own.cost),
         Page::Activity => activity::view::listing(scene, &own.activity),
         Page::Matrix => matrix::view::listing(scene, &own.matrix),
-        Page::Recertify => access_review::view::listing(scene),
+        Page::AccessReview => access_review::view::listing(scene),
         Page::History => history::view::listing(scene),
         Page::Review => {
             let listing = own
@@ -45,7 +45,7 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, own: &ViewStates, page: Page, row: 
         (Page::Home, _) => home::view::fill(sheet, scene, row),
         (Page::Cost, _) => cost::view::fill(sheet, scene, &own.cost, row),
         (Page::Activity, _) => activity::view::fill(sheet, scene, &own.activity, row),
-        (Page::Recertify, _) => access_review::view::fill(sheet, scene, row),
+        (Page::AccessReview, _) => access_review::view::fill(sheet, scene, row),
         (Page::Harden, _) => harden::view::fill(sheet, scene, row),
         (Page::History, _) => history::view::fill(sheet, scene, row),
         (Page::Review, _) => {

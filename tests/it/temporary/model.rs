@@ -221,7 +221,7 @@ impl Model {
                 }
             }
             Event::Merge(who, role) if self.stage.path("access.toml").exists() => {
-                self.merge(who, *role)
+                self.merge(who, *role);
             }
             Event::Merge(..) => {}
             Event::AnHourPasses => let_them_run_out(&self.stage, 90),

@@ -1,10 +1,7 @@
 //! What the three providers' APIs have in common: a token, pages, waits and refusals.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
-use jiff::Timestamp;
-use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder, Url};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
@@ -13,104 +10,42 @@ use serde_json::Value;
 use super::signing::Prover;
 use crate::error::{Error, Result};
 use crate::http;
-use crate::http::Broken;
-use crate::store::credentials::scrub;
+use crate::http::{Reply, Route};
+use crate::secret::scrub;
 
-const ATTEMPTS: u32 = 4;
-/// Limits are counted by the minute.
-const LONGEST_WAIT: Duration = Duration::from_secs(65);
 const MOST_PAGES: usize = 10_000;
 
-pub struct Reply {
-    pub status: u16,
-    pub headers: HeaderMap,
-    /// Null if it is not JSON.
-    pub body: Value,
+/// In the provider's own words, wherever it puts them.
+fn refusal(reply: &Reply, url: &Url) -> String {
+    let places = [
+        "/errorSummary",
+        "/error/message",
+        "/error_description",
+        "/error",
+    ];
+    let words = places
+        .iter()
+        .find_map(|place| reply.body().pointer(place)?.as_str());
+    let sentence = format!(
+        "{} answered {} {}",
+        url.path(),
+        reply.status,
+        words.unwrap_or_default()
+    );
+    sentence.trim().to_owned()
 }
 
-impl Reply {
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
-    }
-
-    /// Google throttles with a 403.
-    fn is_busy(&self) -> bool {
-        let reason = self.body["error"]["errors"][0]["reason"].as_str();
-        matches!(self.status, 429 | 500 | 502..=504)
-            || matches!(
-                reason,
-                Some("userRateLimitExceeded" | "rateLimitExceeded" | "quotaExceeded")
-            )
-    }
-
-    /// How long it asks to be left alone. Okta gives the end of the wait, in epoch seconds.
-    fn asked_wait(&self) -> Option<Duration> {
-        let number = |name| self.header(name)?.parse::<i64>().ok();
-        let until_reset = || {
-            Some(
-                number("x-rate-limit-reset")?
-                    .saturating_sub(Timestamp::now().as_second())
-                    .saturating_add(1),
-            )
-        };
-        let seconds =
-            number("retry-after").or_else(|| until_reset().filter(|_| self.status == 429))?;
-        Some(Duration::from_secs(seconds.max(0).unsigned_abs()))
-    }
-
-    /// In the provider's own words, wherever it puts them.
-    fn refusal(&self, url: &Url) -> String {
-        let places = [
-            "/errorSummary",
-            "/error/message",
-            "/error_description",
-            "/error",
-        ];
-        let words = places
-            .iter()
-            .find_map(|place| self.body.pointer(place)?.as_str());
-        format!(
-            "{} answered {} {}",
-            url.path(),
-            self.status,
-            words.unwrap_or_default()
-        )
-        .trim()
-        .to_owned()
-    }
-}
-
-/// Asks a busy server again. `request` is called afresh each time, since a proof works only once.
 pub async fn send(request: impl Fn() -> Result<RequestBuilder>) -> Result<Reply> {
-    let broken = |error: Broken| Error::unfinished(error);
-    let mut attempt = 1;
-    loop {
-        let sent = request()?.header("accept", "application/json").send().await;
-        let response = sent.map_err(Broken::from).map_err(broken)?;
-        let reply = Reply {
-            status: response.status().as_u16(),
-            headers: response.headers().clone(),
-            body: serde_json::from_slice(&http::body(response).await.map_err(broken)?)
-                .unwrap_or_default(),
-        };
-        let wait = reply
-            .asked_wait()
-            .unwrap_or(Duration::from_millis(100 << attempt));
-        if !reply.is_busy() || attempt == ATTEMPTS || wait > LONGEST_WAIT {
-            return Ok(reply);
-        }
-        tokio::time::sleep(wait).await;
-        attempt += 1;
-    }
+    http::send(Route::Public, request).await
 }
 
 /// The access token in the reply of a token endpoint.
 pub fn access_token(url: &Url, reply: &Reply) -> Result<SecretString> {
-    match reply.body["access_token"].as_str() {
+    match reply.body()["access_token"].as_str() {
         Some(token) if reply.status == 200 => Ok(token.into()),
         _ => Err(Error::unfinished(format!(
             "no token was given: {}",
-            reply.refusal(url)
+            refusal(reply, url)
         ))),
     }
 }
@@ -227,13 +162,13 @@ impl Api {
         if reply.status == 200 {
             return Ok(reply);
         }
-        let error = Error::unfinished(scrub(&reply.refusal(url), &[self.token.expose_secret()]));
+        let error = Error::unfinished(scrub(&refusal(&reply, url), &[self.token.expose_secret()]));
         let error = match reply.status {
             401 | 403 => error.hint("`fivekeep directory` names the permissions that it needs."),
             _ => error,
         };
         Err(Failure {
-            reply: Some((reply.status, reply.body)),
+            reply: Some((reply.status, reply.json.unwrap_or_default())),
             error,
         })
     }

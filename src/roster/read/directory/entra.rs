@@ -7,11 +7,12 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::api::{Api, Failure, Page, Reply, Scheme, unless_deleted};
+use super::api::{Api, Failure, Page, Scheme, unless_deleted};
 use super::settings::Directory;
 use super::{People, addresses, api, day, required};
 use crate::error::Result;
-use crate::roster::{Entry, Status};
+use crate::http::Reply;
+use crate::roster::{RosterRow, Status};
 use crate::text;
 
 const GRAPH: &str = "https://graph.microsoft.com";
@@ -63,7 +64,7 @@ impl User {
             .collect()
     }
 
-    fn entry(&self) -> Entry {
+    fn entry(&self) -> RosterRow {
         // A deleted user's login has their id in front of it.
         let id = if self.deleted_date_time.is_some() {
             self.id.replace('-', "")
@@ -75,7 +76,7 @@ impl User {
             .as_ref()
             .map(|name| name.strip_prefix(&id).unwrap_or(name).to_owned());
         let primary = self.proxies("SMTP:");
-        Entry {
+        RosterRow {
             addresses: addresses(self.mail.iter().chain(&login).chain(&primary)),
             aliases: addresses(&self.proxies("smtp:")),
             status: match self.account_enabled {
@@ -85,16 +86,17 @@ impl User {
             },
             status_since: day(self.deleted_date_time.as_ref()),
             job: self.job_title.clone(),
-            ..Entry::default()
+            ..RosterRow::default()
         }
     }
 }
 
 fn page(_: &Url, mut reply: Reply) -> Page {
-    let next = reply.body["@odata.nextLink"].as_str().map(String::from);
+    let next = reply.body()["@odata.nextLink"].as_str().map(String::from);
     (
         reply
-            .body
+            .json
+            .get_or_insert_default()
             .get_mut("value")
             .map(std::mem::take)
             .unwrap_or_default(),
@@ -169,7 +171,7 @@ pub(super) async fn read(
     {
         people.add(
             user.id.clone(),
-            Entry {
+            RosterRow {
                 status: Status::Gone("deleted".into()),
                 ..user.entry()
             },
@@ -216,7 +218,7 @@ async fn assigned(graph: &Api, app: &str) -> Result<Option<HashSet<String>>> {
         &["servicePrincipals", app],
         &[("$select", "appRoleAssignmentRequired")],
     )?;
-    if graph.get(&url).await?.body["appRoleAssignmentRequired"] != true {
+    if graph.get(&url).await?.body()["appRoleAssignmentRequired"] != true {
         return Ok(None);
     }
     let mut ids = HashSet::new();

@@ -7,12 +7,13 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::api::{Api, Page, Reply, Scheme, unless_deleted};
+use super::api::{Api, Page, Scheme, unless_deleted};
 use super::settings::Directory;
 use super::{People, addresses, api, day, required, signing};
 use crate::error::{Error, Result};
 use crate::http;
-use crate::roster::{Entry, Status};
+use crate::http::Reply;
+use crate::roster::{RosterRow, Status};
 
 const API: &str = "https://admin.googleapis.com";
 const SCOPES: [&str; 2] = [
@@ -58,7 +59,7 @@ struct Member {
 }
 
 impl User {
-    fn entry(&self) -> Entry {
+    fn entry(&self) -> RosterRow {
         let status = match &self.suspension_reason {
             _ if self.archived => Status::Gone("archived".into()),
             // Google itself suspends people too.
@@ -71,7 +72,7 @@ impl User {
             &self.archival_time,
             &self.suspension_time,
         ];
-        Entry {
+        RosterRow {
             addresses: addresses(&self.primary_email),
             aliases: addresses(self.aliases.iter().chain(&self.non_editable_aliases)),
             status,
@@ -79,15 +80,15 @@ impl User {
                 .into_iter()
                 .filter_map(|time| day(time.as_ref()))
                 .min(),
-            ..Entry::default()
+            ..RosterRow::default()
         }
     }
 }
 
 /// The list is in a field named as the route ends, which an empty list lacks.
 fn page(url: &Url, reply: Reply) -> Page {
-    let Some(fields) = reply.body.as_object() else {
-        return (reply.body, None);
+    let Some(fields) = reply.body().as_object() else {
+        return (reply.json.unwrap_or_default(), None);
     };
     let name = url.path().rsplit('/').next().unwrap_or_default();
     let token = fields
@@ -150,7 +151,7 @@ pub(super) async fn read(
     for user in google.list::<User>(deleted, page).await? {
         people.add(
             user.id.clone(),
-            Entry {
+            RosterRow {
                 status: Status::Gone("deleted".into()),
                 ..user.entry()
             },

@@ -18,8 +18,8 @@ use settings::{Directory, Provider};
 
 use crate::error::{Error, Result};
 use crate::roster::address::address;
-use crate::roster::{Entry, Roster};
-use crate::store::credentials::scrub;
+use crate::roster::{Roster, RosterRow};
+use crate::secret::scrub;
 use crate::{asset, text};
 
 /// How to set a provider up, with the least permissions.
@@ -64,7 +64,7 @@ pub async fn read_directory(
 struct People {
     /// The names of the groups to read, in lower case.
     teams: HashSet<String>,
-    entries: Vec<Entry>,
+    entries: Vec<RosterRow>,
     /// In `entries`, by the provider's id.
     positions: HashMap<String, usize>,
     groups: Vec<String>,
@@ -73,7 +73,7 @@ struct People {
 
 impl People {
     /// Someone who is listed twice has changed between two lists, and the later one holds.
-    fn add(&mut self, id: String, entry: Entry) {
+    fn add(&mut self, id: String, entry: RosterRow) {
         if let Some(earlier) = self.get_mut(&id) {
             *earlier = entry;
             return;
@@ -82,7 +82,7 @@ impl People {
         self.entries.push(entry);
     }
 
-    fn get_mut(&mut self, id: &str) -> Option<&mut Entry> {
+    fn get_mut(&mut self, id: &str) -> Option<&mut RosterRow> {
         self.entries.get_mut(*self.positions.get(id)?)
     }
 

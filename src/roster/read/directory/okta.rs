@@ -5,13 +5,14 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::api::{Api, Page, Reply, Scheme, unless_deleted};
+use super::api::{Api, Page, Scheme, unless_deleted};
 use super::settings::Directory;
 use super::signing::Prover;
 use super::{People, addresses, api, day, required, signing};
 use crate::error::{Error, Result};
 use crate::http;
-use crate::roster::{Entry, Status};
+use crate::http::Reply;
+use crate::roster::{RosterRow, Status};
 
 const PAGE_SIZE: (&str, &str) = ("limit", "200");
 
@@ -56,7 +57,7 @@ struct AppLogin {
 }
 
 impl User {
-    fn entry(&self) -> Entry {
+    fn entry(&self) -> RosterRow {
         let word = self.status.clone().unwrap_or_default();
         let status = match word.as_str() {
             "DEPROVISIONED" | "SUSPENDED" => Status::Gone(word.to_lowercase()),
@@ -64,12 +65,12 @@ impl User {
             | "PASSWORD_EXPIRED" | "LOCKED_OUT" => Status::Here,
             _ => Status::Unclear(format!("the status \"{word}\" is not known")),
         };
-        Entry {
+        RosterRow {
             addresses: addresses(self.profile.email.iter().chain(&self.profile.login)),
             status,
             status_since: day(self.status_changed.as_ref()),
             job: self.profile.title.clone(),
-            ..Entry::default()
+            ..RosterRow::default()
         }
     }
 }
@@ -87,7 +88,7 @@ fn page(_: &Url, reply: Reply) -> Page {
     let next = links
         .find(|(_, parameters)| parameters.contains("next"))
         .map(|(address, _)| address.to_owned());
-    (reply.body, next)
+    (reply.json.unwrap_or_default(), next)
 }
 
 /// The admin console is at ORG-admin, and its next pages are at ORG.
@@ -133,7 +134,7 @@ async fn sign_in_as_app(
         reply = api::send(request).await?;
     }
     let token = api::access_token(&token_url, &reply)?;
-    let is_bound = reply.body["token_type"]
+    let is_bound = reply.body()["token_type"]
         .as_str()
         .is_some_and(|kind| kind.eq_ignore_ascii_case("dpop"));
     let scheme = if is_bound {

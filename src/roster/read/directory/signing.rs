@@ -12,8 +12,8 @@ use reqwest::Url;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::api::Reply;
 use crate::error::{Error, Result};
+use crate::http::Reply;
 
 const ASSERTION_SECONDS: i64 = 5 * 60;
 

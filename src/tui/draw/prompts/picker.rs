@@ -11,7 +11,7 @@ use crate::tui::draw::theme::Theme;
 use crate::tui::draw::window::window;
 use crate::tui::draw::{fit, wrap};
 use crate::tui::page::Hit;
-use crate::tui::prompt::{Entry, Picker};
+use crate::tui::prompt::{MenuItem, Picker};
 use crate::tui::state::State;
 
 const PROMPT: &str = "> ";
@@ -107,8 +107,9 @@ fn prompt(picker: &Picker, theme: Theme) -> Line<'static> {
 /// Whether some option's note may be cut off.
 fn has_long_note(picker: &Picker, width: u16) -> bool {
     let mut entries = picker.menu.entries.iter();
-    entries
-        .any(|Entry { label, note, .. }| label.len().max(14) + note.len() + 2 > usize::from(width))
+    entries.any(|MenuItem { label, note, .. }| {
+        label.len().max(14) + note.len() + 2 > usize::from(width)
+    })
 }
 
 /// A row for each of the entries at the positions `shown`, with their notes lined up.
@@ -127,7 +128,7 @@ fn options(picker: &Picker, shown: &[usize], width: usize, theme: Theme) -> Vec<
 
     let mut lines = Vec::new();
     for position in shown {
-        let Entry { label, note, .. } = &entries[*position];
+        let MenuItem { label, note, .. } = &entries[*position];
         let mut pieces = match &picker.marks {
             Some(marks) if marks.marked.contains(position) => vec![toned("[x] ", Tone::Staged)],
             Some(_) => vec![dim("[ ] ")],

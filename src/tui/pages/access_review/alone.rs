@@ -1,19 +1,22 @@
-//! The access review's keys: keep, revoke, sign off.
+//! An access review by one person: keep, revoke, sign off.
+
+use std::path::PathBuf;
 
 use itertools::Itertools;
 
 use super::view::{rulings, undecided};
-use crate::access_review::{Access, Closing, Place, Row, Ruling, revocations};
-use crate::app::ensure_revocable;
+use crate::access_review::{
+    Access, AccessReview, Closing, Phase, Place, Row, Ruling, ensure_revocable, revocations,
+};
+use crate::app::Session;
+use crate::error::Result;
 use crate::text;
 use crate::tui::actions::blocked::cannot_stage;
-use crate::tui::actions::fields::optional;
 use crate::tui::actions::navigate;
 use crate::tui::binding::Blocked;
 use crate::tui::content::Target;
-use crate::tui::effect::{FileEffect, ReviewEffect};
-use crate::tui::page::Focus;
-use crate::tui::prompt::{Field, Form, FormKind, Values};
+use crate::tui::page::{Focus, Page};
+use crate::tui::prompt::{Dialog, Field, Form, typed};
 use crate::tui::state::State;
 
 fn selected_place(state: &State) -> Option<&Place> {
@@ -138,29 +141,54 @@ pub fn cannot_sign(state: &State) -> Blocked {
 }
 
 pub fn ask_to_sign(state: &mut State) {
-    let fields = [
-        Field::new("Reviewer").value(Some(state.account().caller_name())),
-        Field::new("Note").hint("such as a ticket"),
-    ];
-    let form = Form::new(FormKind::SignOff, "Sign off the access review", fields);
-    state.open(form.intro("This records the reviewer, the date and every decision."));
+    let intro = "This records the reviewer, the date and every decision.";
+    let mut form = Form::new("Sign off the access review", intro);
+    let caller = state.account().caller_name();
+    let reviewer = form.add(
+        Field::new("Reviewer").value(Some(caller)),
+        typed::required("Name the reviewer."),
+    );
+    let note = form.add(Field::new("Note").hint("such as a ticket"), typed::optional);
+    state.open(form.on_submit(move |state, values| {
+        let closing = Closing {
+            by: reviewer.get(values)?,
+            at: state.now,
+            note: note.get(values)?,
+        };
+        state.touch_files(
+            |session, state| sign_off(session, state, closing),
+            signed_off,
+        );
+        Ok(())
+    }));
 }
 
-pub fn submit_sign_off(state: &mut State, values: &Values) -> Result<(), String> {
-    let [reviewer, note] = values.get();
-    if reviewer.is_empty() {
-        return Err("Name the reviewer.".into());
-    }
+fn sign_off(session: &Session, state: &State, closing: Closing) -> Result<PathBuf> {
     // A revocation that has been applied is no longer on the page, and still belongs in the record.
     let mut rows = state.workspace.progress().decisions.clone();
     rows.retain(|row| row.is_revoked() || row.access.is_held(state.account()));
-    let closing = Closing {
-        by: reviewer.into(),
-        at: state.now,
-        note: optional(note),
-    };
-    state.ask_for(FileEffect::AccessReview(ReviewEffect::SignOff(
-        rows, closing,
-    )));
-    Ok(())
+    session
+        .access_reviews(&state.account().id)?
+        .sign_off(state.facts(), rows, closing)
+}
+
+fn signed_off(state: &mut State, record: PathBuf) {
+    state.workspace.forget_rulings();
+    if state.screen.page() == Page::AccessReview && !state.back() {
+        state.show(Page::Home);
+    }
+    let mut text = format!("Its record is {}.", record.display());
+    if phase(state) == Some(Phase::AwaitingRemovals) {
+        text += " It is complete once the revoked access is gone: p applies what is staged.";
+    }
+    state.open(Dialog::new("The review is signed off", &text));
+}
+
+/// Of the latest review.
+pub fn phase(state: &State) -> Option<Phase> {
+    state
+        .workspace
+        .access_reviews()
+        .last()
+        .map(AccessReview::phase)
 }

@@ -1,21 +1,22 @@
-//! The keys of a review that the owners decide: hand out, import, close.
+//! An access review that the owners decide: hand out, import, close.
+
+use std::path::{Path, PathBuf};
 
 use super::alone;
-use crate::access_review::{AccessReview, Correction, Phase, Silence};
+use super::alone::phase;
+use crate::access_review::{AccessReview, Correction, Phase, UndecidedRows, hand_out};
+use crate::app::Session;
+use crate::error::Result;
+use crate::facts::Facts;
 use crate::text;
 use crate::tui::actions::blocked::cannot_stage;
 use crate::tui::binding::Blocked;
-use crate::tui::effect::{FileEffect, ReviewEffect};
-use crate::tui::event::ReviewNews;
-use crate::tui::page::Page;
-use crate::tui::prompt::{Choice, Dialog, Field, Form, FormKind, Values};
+use crate::tui::jobs::typed_path;
+use crate::tui::pages::review::opening;
+use crate::tui::prompt::{Choice, Dialog, Field, Form, typed};
 use crate::tui::state::State;
 
 const USUAL_FOLDER: &str = "access-review";
-
-fn phase(state: &State) -> Option<Phase> {
-    state.workspace.reviews().last().map(AccessReview::phase)
-}
 
 pub fn cannot_hand_out(state: &State) -> Blocked {
     (!state.workspace.is_fresh()).then_some("the account has not been read afresh")
@@ -39,49 +40,86 @@ pub fn ask_for_folder(state: &mut State) {
          destination's owner. Without an owner, it goes to an administrator: e on a \
         destination names one."
     };
-    let fields = [Field::new("Folder").value(Some(USUAL_FOLDER))];
-    state
-        .open(Form::new(FormKind::HandOutSheets, "Have the owners review it", fields).intro(intro));
+    let mut form = Form::new("Have the owners review it", intro);
+    let folder = form.add(
+        Field::new("Folder").value(Some(USUAL_FOLDER)),
+        typed::required("Name a folder."),
+    );
+    state.open(form.on_submit(move |state, values| {
+        let folder = beside_policy(state, &folder.get(values)?);
+        state.touch_files(
+            move |session, state| write_sheets(session, state.facts(), &folder),
+            |state, text| {
+                state.open(Dialog::new("The review is with the owners", &text));
+            },
+        );
+        Ok(())
+    }));
 }
 
-pub fn submit_folder(state: &mut State, values: &Values) -> Result<(), String> {
-    let [folder] = values.get();
-    if folder.is_empty() {
-        return Err("Name a folder.".into());
-    }
-    state.ask_for(FileEffect::AccessReview(ReviewEffect::HandOut(
-        folder.into(),
-    )));
-    Ok(())
+fn beside_policy(state: &State, typed: &str) -> PathBuf {
+    state
+        .workspace
+        .loaded()
+        .folder
+        .path()
+        .join(typed_path(typed))
+}
+
+/// Starts a review first, if none is open. Gives what to tell the person.
+fn write_sheets(session: &Session, facts: Facts, folder: &Path) -> Result<String> {
+    let reviews = session.access_reviews(&facts.account.id)?;
+    let handouts = match reviews.open() {
+        Ok(open) => hand_out(&open, facts.account, folder)?,
+        Err(_) => reviews.start(facts, folder)?.1,
+    };
+    Ok(format!(
+        "Wrote {} to {}. Send each with the note beside it, and press i here when they come back.",
+        text::count(handouts.len(), "sheet"),
+        folder.display()
+    ))
 }
 
 pub fn ask_for_sheets(state: &mut State) {
-    let fields = [
+    let mut form = Form::new("Import sheets", "");
+    let path = form.add(
         Field::new("Path").hint("a CSV or XLSX file, or a folder of them"),
+        typed::required("Name a file or a folder."),
+    );
+    let corrects = form.add(
         Field::new("Correction").hint("yes, to take back their earlier decisions"),
-    ];
-    state.open(Form::new(FormKind::ImportSheets, "Import sheets", fields));
+        typed::yes_or_no,
+    );
+    state.open(form.on_submit(move |state, values| {
+        let path = beside_policy(state, &path.get(values)?);
+        let correction = if corrects.get(values)? {
+            Correction::Allowed
+        } else {
+            Correction::Refused
+        };
+        import(state, path, correction);
+        Ok(())
+    }));
 }
 
-pub fn submit_sheets(state: &mut State, values: &Values) -> Result<(), String> {
-    let [path, corrects] = values.get();
-    if path.is_empty() {
-        return Err("Name a file or a folder.".into());
-    }
-    let correction = match corrects.to_lowercase().as_str() {
-        "y" | "yes" => Correction::Allowed,
-        "" | "n" | "no" => Correction::Refused,
-        _ => return Err("Correction is yes or no.".into()),
+fn import(state: &mut State, path: PathBuf, correction: Correction) {
+    let import = move |session: &Session, state: &State| {
+        let reviews = session.access_reviews(&state.account().id)?;
+        Ok(reviews
+            .import_sheets(state.account(), &[path], correction)?
+            .1)
     };
-    state.ask_for(FileEffect::AccessReview(ReviewEffect::Import(
-        path.into(),
-        correction,
-    )));
-    Ok(())
+    state.touch_files(import, |state, warnings| {
+        if warnings.is_empty() {
+            state.say("Imported.");
+        } else {
+            state.open(Dialog::new("Imported", &warnings.join("\n")));
+        }
+    });
 }
 
 pub fn ask_to_close(state: &mut State) {
-    let Some(review) = state.workspace.reviews().last() else {
+    let Some(review) = state.workspace.access_reviews().last() else {
         return;
     };
     if review.phase() != Phase::Open {
@@ -93,26 +131,33 @@ pub fn ask_to_close(state: &mut State) {
     );
     let dialog = Dialog::new("Close the review?", &text);
     state.open(match review.count(None) {
-        0 => dialog.button("y", "close it", Choice::CloseAccessReview(Silence::Refuse)),
+        0 => dialog.button("y", "close it", Choice::of(close, UndecidedRows::Refuse)),
         undecided => dialog.button(
             "u",
             format!(
                 "close it, and record {} as unreviewed",
                 text::count(undecided, "row")
             ),
-            Choice::CloseAccessReview(Silence::RecordAsUnreviewed),
+            Choice::of(close, UndecidedRows::RecordAsUnreviewed),
         ),
     });
 }
 
-pub fn close(state: &mut State, silence: Silence) {
-    state.ask_for(FileEffect::AccessReview(ReviewEffect::Close(silence)));
+fn close(state: &mut State, undecided_rows: UndecidedRows) {
+    state.touch_files(
+        move |session, state| {
+            session
+                .access_reviews(&state.account().id)?
+                .close(state.account(), undecided_rows)
+        },
+        |state, _| stage_removals(state),
+    );
 }
 
 fn stage_removals(state: &mut State) {
     let awaited = state
         .workspace
-        .reviews()
+        .access_reviews()
         .last()
         .into_iter()
         .flat_map(AccessReview::awaiting_removal);
@@ -126,36 +171,7 @@ fn stage_removals(state: &mut State) {
         Dialog::new("The review is closed", &lines.join("\n")).button(
             "p",
             "review what is staged",
-            Choice::OpenReview,
+            Choice::new(opening::open),
         ),
     );
-}
-
-pub fn tell(state: &mut State, news: ReviewNews) {
-    match news {
-        ReviewNews::HandedOut(folder, sheets) => {
-            let text = format!(
-                "Wrote {} to {}. Send each with the note beside it, and press i here when \
-                 they come back.",
-                text::count(sheets, "sheet"),
-                folder.display()
-            );
-            state.open(Dialog::new("The review is with the owners", &text));
-        }
-        ReviewNews::Imported(warnings) if warnings.is_empty() => state.say("Imported."),
-        ReviewNews::Imported(warnings) => state.open(Dialog::new("Imported", &warnings.join("\n"))),
-        ReviewNews::Closed => stage_removals(state),
-        ReviewNews::Signed(record) => {
-            state.workspace.forget_rulings();
-            if state.screen.page() == Page::Recertify && !state.back() {
-                state.show(Page::Home);
-            }
-            let mut text = format!("Its record is {}.", record.display());
-            if phase(state) == Some(Phase::AwaitingRemovals) {
-                text +=
-                    " It is complete once the revoked access is gone: p applies what is staged.";
-            }
-            state.open(Dialog::new("The review is signed off", &text));
-        }
-    }
 }

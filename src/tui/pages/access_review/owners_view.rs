@@ -42,7 +42,7 @@ pub fn listing(review: &AccessReview) -> Listing {
 }
 
 pub fn fill(sheet: &mut Sheet, scene: Scene, target: &Target) {
-    let Some(review) = scene.workspace.reviews().last() else {
+    let Some(review) = scene.workspace.access_reviews().last() else {
         return;
     };
     let Target::Reviewer(reviewer) = target else {

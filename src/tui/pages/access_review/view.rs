@@ -50,7 +50,7 @@ fn place_name(scene: Scene, place: &Place) -> String {
 }
 
 pub fn listing(scene: Scene) -> Listing {
-    let latest = scene.workspace.reviews().last();
+    let latest = scene.workspace.access_reviews().last();
     if let Some(open) = latest.filter(|review| review.phase() == Phase::Open) {
         return owners_view::listing(open);
     }
@@ -97,7 +97,9 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, row: &Target) {
 
 /// When the last review was signed, and by whom.
 fn last_review(scene: Scene) -> Option<String> {
-    let closing = last_closed(scene.workspace.reviews())?.closing.as_ref()?;
+    let closing = last_closed(scene.workspace.access_reviews())?
+        .closing
+        .as_ref()?;
     Some(format!("{} by {}", text::day(closing.at), closing.by))
 }
 

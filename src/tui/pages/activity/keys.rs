@@ -1,20 +1,42 @@
 //! Filtering the timeline, and jumping to it.
 
+use super::view::TIMELINE_JOB;
 use crate::account::{Account, Object};
-use crate::activity::Filter;
+use crate::activity::{Filter, Timeline};
 use crate::app::Freshness;
 use crate::policy::Day;
 use crate::tui::actions::blocked::in_review;
 use crate::tui::actions::chosen;
-use crate::tui::actions::fields::optional;
-use crate::tui::binding::Blocked;
+use crate::tui::binding::{Binding, Blocked};
 use crate::tui::content::Target;
+use crate::tui::jobs::{Job, JobContext};
 use crate::tui::page::{Focus, Page};
-use crate::tui::prompt::{Field, Form, FormKind, Values};
+use crate::tui::prompt::{Field, Form, typed};
 use crate::tui::state::State;
-use crate::tui::work::Fetch;
 
-pub fn set_filter(state: &mut State, filter: Filter) {
+const HERE: &[Page] = &[Page::Activity];
+
+pub static KEYS: &[Binding] = &[
+    Binding::at_once(
+        &["F"],
+        "Filter by time, actor, connection, destination or event",
+        ask_for_filter,
+    )
+    .in_footer("show only")
+    .on(HERE),
+    Binding::at_once(&["x"], "Clear that filter", |state| {
+        set_filter(state, Filter::default());
+    })
+    .in_footer("show all")
+    .on(HERE)
+    .unless(unfiltered),
+    Binding::at_once(&["r"], "Read the logs again", |state| {
+        read_timeline(state, Freshness::Fresh);
+    })
+    .on(HERE),
+];
+
+fn set_filter(state: &mut State, filter: Filter) {
     let view = &mut state.views.activity;
     if view.filter != filter {
         view.filter = filter;
@@ -28,45 +50,62 @@ pub fn unfiltered(state: &State) -> Blocked {
     (state.views.activity.filter == Filter::default()).then_some("no filter is set")
 }
 
-pub fn read_again(state: &mut State) {
-    state.fetch(Fetch::Timeline(
-        state.views.activity.filter.clone(),
-        Freshness::Fresh,
-    ));
+fn read_timeline(state: &mut State, freshness: Freshness) {
+    let filter = state.views.activity.filter.clone();
+    let work = move |context: JobContext| async move {
+        context
+            .session
+            .timeline(context.loaded.account, filter, freshness)
+            .await
+    };
+    let show = |state: &mut State, timeline: Timeline| {
+        let view = &mut state.views.activity;
+        view.events = timeline.events(&view.filter);
+        view.timeline = Some(Ok(timeline));
+    };
+    state.start(
+        Job::new(TIMELINE_JOB, work, show).on_failure(|state, error| {
+            state.views.activity.events.clear();
+            state.views.activity.timeline = Some(Err(error));
+        }),
+    );
 }
 
-pub fn ask_for_filter(state: &mut State) {
+/// Asks again when the filter has changed, or the account has been read anew.
+pub fn keep_current(state: &mut State) {
+    let wanted = Some((state.views.activity.filter.clone(), state.account().read_at));
+    if state.work.job().is_none() && state.views.activity.asked_for != wanted {
+        state.views.activity.asked_for = wanted;
+        read_timeline(state, Freshness::Recent);
+    }
+}
+
+fn ask_for_filter(state: &mut State) {
     let filter = state.views.activity.filter.clone();
     let day = |label| Field::new(label).hint("YYYY-MM-DD, in UTC");
     let name = |label| Field::new(label).hint("any part of the name");
-    let fields = [
-        day("Since").value(filter.since),
-        day("Until").value(filter.until),
-        name("Actor").value(filter.actor),
-        name("Connection").value(filter.connection),
+    let mut form = Form::new("Show only", "");
+    let since = form.add(day("Since").value(filter.since), typed::day);
+    let until = form.add(day("Until").value(filter.until), typed::day);
+    let actor = form.add(name("Actor").value(filter.actor), typed::optional);
+    let connection = form.add(name("Connection").value(filter.connection), typed::optional);
+    let destination = form.add(
         name("Destination").value(filter.destination),
-        name("Event").value(filter.event),
-    ];
-    state.open(Form::new(FormKind::ActivityFilter, "Show only", fields));
-}
-
-pub fn submit_filter(state: &mut State, values: &Values) -> Result<(), String> {
-    let [since, until, actor, connection, destination, event] = values.get();
-    let day = |typed: &str| {
-        optional(typed)
-            .map(|typed| typed.parse().map(|Day(day)| day))
-            .transpose()
-    };
-    let filter = Filter {
-        since: day(since)?,
-        until: day(until)?,
-        actor: optional(actor),
-        connection: optional(connection),
-        destination: optional(destination),
-        event: optional(event),
-    };
-    set_filter(state, filter);
-    Ok(())
+        typed::optional,
+    );
+    let event = form.add(name("Event").value(filter.event), typed::optional);
+    state.open(form.on_submit(move |state, values| {
+        let filter = Filter {
+            since: since.get(values)?.map(|Day(day)| day),
+            until: until.get(values)?.map(|Day(day)| day),
+            actor: actor.get(values)?,
+            connection: connection.get(values)?,
+            destination: destination.get(values)?,
+            event: event.get(values)?,
+        };
+        set_filter(state, filter);
+        Ok(())
+    }));
 }
 
 fn filter_on(account: &Account, object: &Object) -> Option<Filter> {

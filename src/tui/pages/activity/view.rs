@@ -1,15 +1,17 @@
 //! The Activity tab: who changed what.
 
+use jiff::Timestamp;
+
 use crate::account::{Account, Object};
-use crate::activity::{Event, Names, Origin, Timeline};
+use crate::activity::{Event, Filter, Names, Origin, Timeline};
+use crate::error::Error;
 use crate::text;
 use crate::tui::content::{
     Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, plain, toned,
 };
+use crate::tui::jobs::JobKind;
 use crate::tui::scene::Scene;
-use crate::tui::view_states::ActivityView;
 use crate::tui::views::common;
-use crate::tui::work::FetchKind;
 
 const NO_SOURCE: &str = "Only fivekeep's own journal is shown. For everyone's changes, run \
     `fivekeep warehouse` in a shell, or press i to read an export of the Platform Connector's log.";
@@ -123,7 +125,7 @@ fn why_empty(scene: Scene, view: &ActivityView) -> String {
             "Unknown: {}\n\nPress r to try again, or i to read exported files.",
             error.full()
         ),
-        Some(Ok(_)) if !scene.work.is_fetching(FetchKind::Timeline) => {
+        Some(Ok(_)) if !scene.work.is_doing(TIMELINE_JOB) => {
             let mut paragraphs = vec![NO_MATCH.to_owned()];
             paragraphs.extend(caveats(scene, view));
             paragraphs.join("\n\n")
@@ -202,3 +204,15 @@ fn actor_object(account: &Account, event: &Event) -> Option<Object> {
 fn labelled(label: &str, value: Piece) -> Line {
     Line::new([dim(label)], [value])
 }
+
+#[derive(Debug, Default)]
+pub struct ActivityView {
+    pub filter: Filter,
+    /// The filter, and the time of the account's reading, for which the timeline was last asked.
+    pub asked_for: Option<(Filter, Timestamp)>,
+    pub timeline: Option<Result<Timeline, Error>>,
+    /// Those of the timeline that pass the filter.
+    pub events: Vec<Event>,
+}
+
+pub const TIMELINE_JOB: JobKind = JobKind::Beside("timeline");

@@ -2,22 +2,58 @@
 
 use strum::IntoEnumIterator;
 
+use super::jobs;
+use super::view::CostQuestion;
 use crate::account::{Connection, Source};
-use crate::cost::{ConnectionCost, Month, Payer, Statement, Stream, TableName};
+use crate::app::Freshness;
+use crate::cost::{ConnectionCost, Payer, Statement, Stream, TableName};
+use crate::evidence::chargeback;
 use crate::plan::savings;
 use crate::plan::savings::Saving;
 use crate::tui::actions::blocked::{cannot_read, cannot_stage};
-use crate::tui::actions::fields::{day_order, day_order_field};
-use crate::tui::binding::Blocked;
+use crate::tui::binding::{Binding, Blocked};
 use crate::tui::content::Target;
-use crate::tui::effect::FileEffect;
+use crate::tui::jobs::{Job, JobContext, JobKind, Reading};
 use crate::tui::page::{Focus, Page};
 use crate::tui::pane::step;
-use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::prompt::{Choice, MenuItem, Picker};
 use crate::tui::state::State;
-use crate::tui::view_states::CostQuestion;
-use crate::tui::work::{Fetch, Job};
-use crate::tui::workspace::Exports;
+
+const HERE: &[Page] = &[Page::Cost];
+
+pub static KEYS: &[Binding] = &[
+    Binding::at_once(
+        &["v"],
+        "The next view: why it moved, what to switch off, or by destination",
+        next_view,
+    )
+    .in_footer("view")
+    .on(HERE),
+    Binding::new(&["["], "The month before", |state| turn(state, -1))
+        .in_footer("earlier")
+        .on(HERE)
+        .unless(no_usage),
+    Binding::new(&["]"], "The month after", |state| turn(state, 1))
+        .in_footer("later")
+        .on(HERE)
+        .unless(no_usage),
+    Binding::new(
+        &["x"],
+        "Stage pausing this connection, or excluding this table",
+        switch_off,
+    )
+    .in_footer("switch off")
+    .on(HERE)
+    .unless(cannot_switch_off),
+    Binding::new(&["w"], "Save the month's chargeback as CSV", ask_for_payer)
+        .in_footer("chargeback")
+        .on(HERE)
+        .unless(no_usage),
+    Binding::at_once(&["r"], "Read the usage again", |state| {
+        jobs::read_usage(state, Freshness::Fresh);
+    })
+    .on(HERE),
+];
 
 fn shown_month(state: &State) -> Option<&Statement> {
     state.scene().statement(state.views.cost.month)
@@ -51,48 +87,24 @@ pub fn next_view(state: &mut State) {
     state.screen.focus = Focus::List;
 }
 
-pub fn ask_for_exports(state: &mut State) {
-    let fields = [
-        Field::new("Path").hint("a file or a folder"),
-        day_order_field(),
-    ];
-    let intro = "Exports of the Platform Connector's tables, as CSV, TSV or JSON, or a \
-                 log service's export.";
-    state.open(Form::new(FormKind::Exports, "Read exported files", fields).intro(intro));
-}
-
-pub fn submit_exports(state: &mut State, values: &Values) -> Result<(), String> {
-    let [path, dates] = values.get();
-    let dates = day_order(dates)?;
-    if path.is_empty() {
-        return Err("Name a file or a folder.".into());
-    }
-    state.fetch(Fetch::Exports(Exports {
-        path: path.into(),
-        dates,
-    }));
-    Ok(())
-}
-
-pub fn chargeback(state: &mut State) {
+fn ask_for_payer(state: &mut State) {
     let Some(statement) = shown_month(state) else {
         return;
     };
     let title = format!("Save the chargeback for {} as CSV, by", statement.period());
-    let month = statement.month;
     let entry = |payer: Payer| {
-        Entry::new(
+        MenuItem::new(
             payer.to_string().replace('-', " "),
-            Choice::SaveChargeback(month, payer),
+            Choice::of(save_chargeback, (statement.clone(), payer)),
         )
     };
     state.open(Picker::new(title, Payer::iter().map(entry)));
 }
 
-pub fn save_chargeback(state: &mut State, month: Month, payer: Payer) {
-    if let Some(statement) = state.scene().statement(Some(month)).cloned() {
-        state.ask_for(FileEffect::SaveChargeback(Box::new(statement), payer));
-    }
+fn save_chargeback(state: &mut State, (statement, payer): (Statement, Payer)) {
+    state.save_file(move |session, state| {
+        chargeback::save(session, state.facts(), &statement, payer)
+    });
 }
 
 /// The table under the cursor, or else the selected connection.
@@ -150,8 +162,7 @@ pub fn switch_off(state: &mut State) {
         return;
     };
     if let Some(table) = table {
-        state.start(Job::Exclude(stream, table));
-        return;
+        return read_tables_and_exclude(state, stream, table);
     }
     let (Some(connection), Some((statement, line))) =
         (connection(state, &stream), basis(state, &stream))
@@ -165,8 +176,23 @@ pub fn switch_off(state: &mut State) {
     state.stage(vec![savings::pause(state.facts(), connection, &saving)]);
 }
 
-/// Once the connection's tables have been read.
-pub fn exclude(state: &mut State, stream: &Stream, table: &TableName) {
+fn read_tables_and_exclude(state: &mut State, stream: Stream, table: TableName) {
+    let ids = Vec::from_iter(connection(state, &stream).map(|connection| connection.id.clone()));
+    let work = |mut context: JobContext| async move {
+        context
+            .session
+            .read_schemas(&mut context.loaded, ids)
+            .await?;
+        Reading::of(&context.session, context.loaded)
+    };
+    let since = state.workspace.revision();
+    state.start(Job::new(JobKind::Read, work, move |state, reading| {
+        state.take_reading(reading, since);
+        exclude(state, &stream, &table);
+    }));
+}
+
+fn exclude(state: &mut State, stream: &Stream, table: &TableName) {
     let (Some(connection), Some((statement, line))) =
         (connection(state, stream), basis(state, stream))
     else {

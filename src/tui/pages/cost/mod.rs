@@ -1,4 +1,5 @@
 //! The Cost tab.
 
+pub mod jobs;
 pub mod keys;
 pub mod view;

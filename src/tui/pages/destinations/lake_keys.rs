@@ -1,17 +1,21 @@
 //! Trying a pair against a lake's catalog, and keeping the lake's register.
 
 use crate::account::{Destination, DestinationId, Object};
+use crate::app::Memory;
+use crate::error::Result;
+use crate::lakes;
 use crate::lakes::catalog::{Admission, Vending};
 use crate::lakes::{DEMO_PAIR, LakeVerdict};
 use crate::plan::LakeSecret;
 use crate::policy::Setting;
-use crate::store::credentials::Credentials;
-use crate::tui::actions::{day_field, fields, selected};
+use crate::secret::Credentials;
+use crate::tui::actions::policy_form::PolicyForm;
+use crate::tui::actions::selected;
 use crate::tui::binding::Blocked;
 use crate::tui::content::Sheet;
-use crate::tui::prompt::{Choice, Dialog, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::jobs::{Job, JobContext, JobKind};
+use crate::tui::prompt::{Choice, Dialog, Field, Form, MenuItem, Picker, typed};
 use crate::tui::state::State;
-use crate::tui::work::{Fetch, LakeTrial};
 
 fn selected_lake(state: &State) -> Option<&Destination> {
     let Object::Destination(id) = selected(state)? else {
@@ -35,19 +39,19 @@ pub fn menu(state: &mut State) {
         return;
     };
     let entries = [
-        Entry::new(
+        MenuItem::new(
             "Try a client id and secret against the catalog",
-            Choice::TryLakePair(lake.id.clone()),
+            Choice::of(ask_for_pair, lake.id.clone()),
         ),
-        Entry::new(
+        MenuItem::new(
             "Record who holds its credentials, and when they were regenerated",
-            Choice::EditLakeRegister(lake.id.clone()),
+            Choice::of(ask_for_register, lake.id.clone()),
         ),
     ];
     state.open(Picker::new(format!("Lake {}", lake.name), entries));
 }
 
-pub fn ask_for_pair(state: &mut State, lake: DestinationId) {
+fn ask_for_pair(state: &mut State, lake: DestinationId) {
     if state.setup.offline {
         state.warn("not with --offline");
         return;
@@ -59,59 +63,115 @@ pub fn ask_for_pair(state: &mut State, lake: DestinationId) {
     if state.setup.demo {
         intro += &format!("\n{DEMO_PAIR}");
     }
-    let fields = [
-        Field::new("Client id"),
-        Field {
-            masked: true,
-            ..Field::new("Client secret")
-        },
-        Field::new("They are for").hint("write or read, if Fivetran does not say"),
-        Field::new("Storage too").hint("yes also asks for storage credentials"),
-    ];
-    state.open(
-        Form::new(
-            FormKind::LakePair(lake),
-            "Test a client id and secret",
-            fields,
-        )
-        .intro(&intro),
+    let mut form = Form::new("Test a client id and secret", &intro);
+    let needed = "Give an id and a secret.";
+    let id = form.add(Field::new("Client id"), typed::required(needed));
+    let secret = form.add(
+        Field::new("Client secret").masked(),
+        typed::required(needed),
     );
+    let stated = form.add(
+        Field::new("They are for").hint("write or read, if Fivetran does not say"),
+        read_which_pair,
+    );
+    let with_storage = form.add(
+        Field::new("Storage too").hint("yes also asks for storage credentials"),
+        typed::yes_or_no,
+    );
+    state.open(form.on_submit(move |state, values| {
+        let trial = LakeTrial {
+            lake: lake.clone(),
+            pair: Credentials::new(&id.get(values)?, &secret.get(values)?),
+            stated: stated.get(values)?,
+            vend: if with_storage.get(values)? {
+                Vending::Ask
+            } else {
+                Vending::Skip
+            },
+            trusted: None,
+        };
+        start_trial(state, trial);
+        Ok(())
+    }));
 }
 
-pub fn submit_pair(state: &mut State, lake: DestinationId, values: &Values) -> Result<(), String> {
-    let [id, secret, which, storage] = values.get();
-    if id.is_empty() || secret.is_empty() {
-        return Err("Give an id and a secret.".into());
+fn read_which_pair(typed: &str) -> Result<Option<LakeSecret>, String> {
+    match typed {
+        "" => Ok(None),
+        "write" => Ok(Some(LakeSecret::WritePair)),
+        "read" => Ok(Some(LakeSecret::ReadPair)),
+        _ => Err("They are for write or read.".into()),
     }
-    let stated = match which {
-        "" => None,
-        "write" => Some(LakeSecret::WritePair),
-        "read" => Some(LakeSecret::ReadPair),
-        _ => return Err("They are for write or read.".into()),
-    };
-    let vend = match storage {
-        "" | "no" => Vending::Skip,
-        "yes" => Vending::Ask,
-        _ => return Err("Storage is yes or no.".into()),
-    };
-    let pair = Credentials::new(id, secret);
-    state.fetch(Fetch::Lake(LakeTrial {
-        lake,
-        pair,
-        stated,
-        vend,
-        trusted: None,
-    }));
-    state.say("Asking the catalog…");
-    Ok(())
 }
 
-pub fn ask_about_host(state: &mut State, host: String, trial: LakeTrial) {
+#[derive(Clone)]
+struct LakeTrial {
+    lake: DestinationId,
+    pair: Credentials,
+    /// Which of the lake's pairs it is, by the user's word.
+    stated: Option<LakeSecret>,
+    vend: Vending,
+    /// A host that is not Fivetran's, to which the user has agreed to send the secret.
+    trusted: Option<String>,
+}
+
+enum TrialResult {
+    /// Nothing was sent: the catalog is on this host, which is not Fivetran's.
+    UntrustedHost(String, LakeTrial),
+    Verdict(Box<LakeVerdict>, Box<Memory>),
+}
+
+fn start_trial(state: &mut State, trial: LakeTrial) {
+    let since = state.workspace.revision();
+    let then = move |state: &mut State, result| match result {
+        TrialResult::UntrustedHost(host, trial) => ask_about_host(state, host, trial),
+        TrialResult::Verdict(verdict, files) => {
+            state.merge(*files, since);
+            present(state, &verdict);
+        }
+    };
+    state.start(Job::new(
+        JobKind::Beside("lake"),
+        |context| try_pair(context, trial),
+        then,
+    ));
+    state.say("Asking the catalog…");
+}
+
+async fn try_pair(context: JobContext, trial: LakeTrial) -> Result<TrialResult> {
+    let JobContext {
+        session, loaded, ..
+    } = &context;
+    let account = &loaded.account;
+    let catalog = lakes::catalog_of(account, account.find_destination(trial.lake.as_str())?)?;
+    if !lakes::trusts(session, &catalog) && trial.trusted.as_deref() != Some(catalog.host()) {
+        return Ok(TrialResult::UntrustedHost(catalog.host().into(), trial));
+    }
+    let lake = Some((loaded, &trial.lake));
+    let verdict = lakes::check(
+        session,
+        lake,
+        catalog,
+        &trial.pair,
+        trial.stated,
+        trial.vend,
+    )
+    .await?;
+    Ok(TrialResult::Verdict(
+        Box::new(verdict),
+        Box::new(session.recall(account)?),
+    ))
+}
+
+fn ask_about_host(state: &mut State, host: String, trial: LakeTrial) {
     let text = format!("This lake's catalog is on {host}, which is not Fivetran's.");
-    let send = Choice::Fetch(Fetch::Lake(LakeTrial {
-        trusted: Some(host),
-        ..trial
-    }));
+    let send = Choice::of(
+        start_trial,
+        LakeTrial {
+            trusted: Some(host),
+            ..trial
+        },
+    );
     let dialog = Dialog::new("Send the secret?", &text).button("y", "send it there", send);
     state.open(Dialog {
         confirms: true,
@@ -119,7 +179,7 @@ pub fn ask_about_host(state: &mut State, host: String, trial: LakeTrial) {
     });
 }
 
-pub fn present(state: &mut State, verdict: &LakeVerdict) {
+fn present(state: &mut State, verdict: &LakeVerdict) {
     let mut sheet = Sheet::default();
     sheet.titled(match verdict.admission {
         Admission::Accepted => "The credentials were accepted",
@@ -153,16 +213,16 @@ fn engines_field(label: &str, engines: Option<Vec<String>>) -> Field {
         .value(shown)
 }
 
-fn engines(typed: &str) -> Setting {
-    match typed {
+fn read_engines(typed: &str) -> Result<Setting, String> {
+    Ok(match typed {
         "" => Setting::Unset,
         "none" => Setting::List(Vec::new()),
-        _ => Setting::List(fields::names(typed)),
-    }
+        _ => Setting::List(typed::names(typed)?),
+    })
 }
 
-pub fn ask_for_register(state: &mut State, id: &DestinationId) {
-    let Some(lake) = state.account().destinations.get(id) else {
+pub fn ask_for_register(state: &mut State, id: DestinationId) {
+    let Some(lake) = state.account().destinations.get(&id) else {
         return;
     };
     let policy = state.policy();
@@ -172,38 +232,33 @@ pub fn ask_for_register(state: &mut State, id: &DestinationId) {
         .lakes
         .get(id.as_str())
         .map_or(lake.name.clone(), |_| id.to_string());
-    let fields = [
+    let form = PolicyForm::new(
+        format!("Register of {}", lake.name),
+        "Never the secret itself.",
+    )
+    .text(
+        "owner",
         Field::new("Owner")
             .hint("a person or a team")
             .value(note.owner),
+    )
+    .with(
+        "write_engines",
         engines_field("Write credentials in", note.write_engines),
-        day_field("Regenerated on").value(note.regenerated),
-        engines_field("Read credentials in", note.read_engines),
-        day_field("Regenerated on").value(note.read_regenerated),
-    ];
-    let form = Form::new(
-        FormKind::LakeRegister(name),
-        format!("Register of {}", lake.name),
-        fields,
-    );
-    state.open(form.intro("Never the secret itself."));
-}
-
-pub fn submit_register(state: &mut State, name: &str, values: &Values) -> Result<(), String> {
-    let [
-        owner,
-        write_engines,
-        regenerated,
         read_engines,
-        read_regenerated,
-    ] = values.get();
-    let notes = vec![
-        ("owner", Setting::typed(owner)),
-        ("write_engines", engines(write_engines)),
-        ("regenerated", fields::day(regenerated)?),
-        ("read_engines", engines(read_engines)),
-        ("read_regenerated", fields::day(read_regenerated)?),
-    ];
-    fields::record(state, "lakes", name, notes);
-    Ok(())
+    )
+    .day(
+        "regenerated",
+        Field::day("Regenerated on").value(note.regenerated),
+    )
+    .with(
+        "read_engines",
+        engines_field("Read credentials in", note.read_engines),
+        read_engines,
+    )
+    .day(
+        "read_regenerated",
+        Field::day("Regenerated on").value(note.read_regenerated),
+    );
+    state.open(form.recorded_in("lakes", name));
 }

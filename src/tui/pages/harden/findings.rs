@@ -14,12 +14,10 @@ use crate::plan::Staged;
 use crate::policy::{Day, Edit, Exception};
 use crate::text;
 use crate::tui::actions::blocked::cannot_stage;
-use crate::tui::actions::fields::day_field;
-use crate::tui::actions::navigate;
+use crate::tui::actions::{access_file, navigate};
 use crate::tui::binding::Blocked;
 use crate::tui::content::Target;
-use crate::tui::effect::{AccessFileEffect, FileEffect};
-use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::prompt::{Choice, Field, Form, MenuItem, Picker, typed};
 use crate::tui::state::State;
 
 /// How long a declined finding stays so, unless another date is typed.
@@ -154,7 +152,7 @@ pub fn take_all(state: &mut State, remedies: Vec<Remedy>) {
     }
     state.stage(operations);
     if !accepted.is_empty() {
-        state.ask_for(FileEffect::AccessFile(AccessFileEffect::Accept(accepted)));
+        access_file::accept(state, accepted);
     }
     if !edits.is_empty() {
         state.decide(edits);
@@ -178,17 +176,20 @@ fn choices(advice: &[&Advice], staged: Vec<Staged>) -> Picker {
     let about = finding.check.about();
     let mut entries = Vec::new();
     for staged in staged {
-        entries.push(Entry::new(
+        entries.push(MenuItem::new(
             format!("Unstage: {}", staged.title),
-            Choice::Unstage(vec![staged]),
+            Choice::unstage(vec![staged]),
         ));
     }
     let mut cautions = Vec::new();
     for Advice { finding, remedies } in advice {
         for remedy in remedies {
             cautions.extend(remedy.caution.as_deref());
-            let choice = Choice::TakeRemedy(Box::new(finding.clone()), Box::new(remedy.clone()));
-            entries.push(Entry::new(&remedy.label, choice));
+            let choice = Choice::of(
+                |state, (finding, remedy)| take(state, &finding, remedy),
+                (finding.clone(), remedy.clone()),
+            );
+            entries.push(MenuItem::new(&remedy.label, choice));
         }
     }
     let guidance = if entries.is_empty() {
@@ -201,17 +202,17 @@ fn choices(advice: &[&Advice], staged: Vec<Staged>) -> Picker {
         .map(|advice| advice.finding.clone())
         .collect_vec();
     let found = findings.iter().map(|finding| &finding.message).join("; ");
-    let decline = if are_declined(&findings) {
+    let label = if are_declined(&findings) {
         "Reopen it"
     } else {
         "Decline, with a reason and a date"
     };
-    entries.push(Entry::new(decline, Choice::Decline(findings)));
-    entries.push(Entry::new("Leave it for now", Choice::GoOn));
+    entries.push(MenuItem::new(label, Choice::of(decline, findings)));
+    entries.push(MenuItem::new("Leave it for now", Choice::go_on()));
     if finding.object != Object::Account {
-        entries.push(Entry::new(
+        entries.push(MenuItem::new(
             format!("Go to {}", finding.subject),
-            Choice::Follow(finding.object.clone().into()),
+            Choice::of(navigate::go_to, finding.object.clone().into()),
         ));
     }
     let entries = entries.into_iter().unique_by(|entry| entry.label.clone());
@@ -260,10 +261,6 @@ pub fn decline(state: &mut State, mut findings: Vec<Finding>) {
     }
     findings.retain(|finding| finding.status != Status::Excepted);
     let until = text::day(state.now).saturating_add(USUAL_EXCEPTION_DAYS.days());
-    let fields = [
-        Field::new("Reason").hint("why it is acceptable"),
-        day_field("Until").value(Some(until)),
-    ];
     let title = format!(
         "Decline for {}",
         text::list(findings.iter().map(|finding| &finding.subject).unique())
@@ -274,16 +271,23 @@ pub fn decline(state: &mut State, mut findings: Vec<Finding>) {
         .unique()
         .join(". ");
     let intro = format!("{titles}.\nIt stays visible as declined, and opens again after the date.");
-    state.open(Form::new(FormKind::Decline(findings), title, fields).intro(&intro));
+    let mut form = Form::new(title, &intro);
+    let reason = form.add(
+        Field::new("Reason").hint("why it is acceptable"),
+        typed::text,
+    );
+    let until = form.add(Field::day("Until").value(Some(until)), str::parse::<Day>);
+    state.open(form.on_submit(move |state, values| {
+        except(state, &findings, &reason.get(values)?, until.get(values)?)
+    }));
 }
 
-pub fn submit_exception(
+fn except(
     state: &mut State,
     findings: &[Finding],
-    values: &Values,
+    reason: &str,
+    expires: Day,
 ) -> Result<(), String> {
-    let [reason, until] = values.get();
-    let expires: Day = until.parse()?;
     if reason.is_empty() || expires.0 < text::day(state.now) {
         return Err("An exception needs a reason, and a date that has not passed.".into());
     }

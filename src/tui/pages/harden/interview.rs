@@ -6,6 +6,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use super::view::Interview;
 use super::{findings, pass, questions, view};
 use crate::checks::Step;
 use crate::error::Result;
@@ -15,9 +16,8 @@ use crate::tui::actions::blocked::cannot_stage;
 use crate::tui::binding::Blocked;
 use crate::tui::content::Sheet;
 use crate::tui::page::Page;
-use crate::tui::prompt::{Choice, Dialog, Field, Form, FormKind, Values};
+use crate::tui::prompt::{Choice, Dialog, Field, Form, typed};
 use crate::tui::state::State;
-use crate::tui::view_states::Interview;
 
 pub fn cannot_begin(state: &State) -> Blocked {
     pass::not_on_a_step(state).or_else(|| cannot_stage(state))
@@ -144,36 +144,34 @@ fn show_layout(state: &mut State) {
     let mut sheet = Sheet::default();
     sheet.titled(format!("The teams afterwards: {after}, from {before}"));
     sheet.table(view::team_layout(teams));
-    let mut dialog = Dialog::of(sheet).button("y", "stage this", Choice::GoOn);
+    let mut dialog = Dialog::of(sheet).button("y", "stage this", Choice::go_on());
     if count(TeamFate::New) > 0 {
-        dialog = dialog.button("e", "edit the new names", Choice::EditTeamNames);
+        dialog = dialog.button("e", "edit the new names", Choice::new(ask_for_team_names));
     }
     state.open(dialog);
 }
 
-pub fn ask_for_team_names(state: &mut State) {
-    let new = teams_of_step(state)
+fn ask_for_team_names(state: &mut State) {
+    let mut form = Form::new("Names of the new teams", "");
+    let mut slots = Vec::new();
+    let mut usual_names = Vec::new();
+    for team in teams_of_step(state)
         .iter()
-        .filter(|team| team.fate == TeamFate::New);
-    let fields = new
-        .clone()
-        .map(|team| Field::new(&team.holds).value(Some(&team.name)))
-        .collect_vec();
-    let usual_names = new.map(|team| team.usual_name.clone()).collect();
-    state.open(Form::new(
-        FormKind::TeamNames(usual_names),
-        "Names of the new teams",
-        fields,
-    ));
+        .filter(|team| team.fate == TeamFate::New)
+    {
+        slots.push(form.add(Field::new(&team.holds).value(Some(&team.name)), typed::text));
+        usual_names.push(team.usual_name.clone());
+    }
+    state.open(form.on_submit(move |state, values| {
+        let names: Vec<_> = slots.iter().map(|slot| slot.get(values)).try_collect()?;
+        name_teams(state, &usual_names, &names)
+    }));
 }
 
-pub fn submit_team_names(
-    state: &mut State,
-    usual_names: &[String],
-    values: &Values,
-) -> Result<(), String> {
-    let names = values.0.iter().map(|name| name.trim()).collect_vec();
-    if names.contains(&"") || !names.iter().map(|name| name.to_lowercase()).all_unique() {
+fn name_teams(state: &mut State, usual_names: &[String], names: &[String]) -> Result<(), String> {
+    if names.iter().any(String::is_empty)
+        || !names.iter().map(|name| name.to_lowercase()).all_unique()
+    {
         return Err("Each team needs a name of its own.".into());
     }
     if let Some(taken) = names

@@ -2,8 +2,10 @@
 
 pub mod findings;
 pub mod interview;
+pub mod keys;
 pub mod pass;
 pub mod questions;
+pub mod report;
 pub mod setup;
 pub mod sso_keys;
 pub mod sso_view;

@@ -1,21 +1,17 @@
 //! Going through the hardening pass: beginning, the next step, and the finish.
 
+use super::report;
 use crate::checks::Step;
 use crate::hardening::Section;
+use crate::tui::actions::access_file;
 use crate::tui::actions::blocked::nothing_staged;
 use crate::tui::binding::Blocked;
 use crate::tui::content::Target;
 use crate::tui::page::{Focus, Page};
+use crate::tui::pages::review::opening;
 use crate::tui::progress::PassPosition;
-use crate::tui::prompt::{Choice, Entry, Picker};
+use crate::tui::prompt::{Choice, MenuItem, Picker};
 use crate::tui::state::State;
-
-pub fn row_of(position: PassPosition) -> Target {
-    match position {
-        PassPosition::At(step) => Target::Section(Section::Step(step)),
-        PassPosition::Finish => Target::Finish,
-    }
-}
 
 pub fn selected_step(state: &State) -> Option<Step> {
     match state.screen.selected() {
@@ -33,7 +29,11 @@ fn show_position(state: &mut State) {
     if let Some(position) = state.workspace.progress().position
         && state.screen.page() != Page::Review
     {
-        state.arrive(Page::Harden, Some(&row_of(position)), Focus::Detail);
+        state.arrive(
+            Page::Harden,
+            Some(&Target::of_pass(position)),
+            Focus::Detail,
+        );
     }
 }
 
@@ -79,24 +79,24 @@ pub fn next(state: &mut State) {
 pub fn finish(state: &mut State) {
     let mut entries = Vec::new();
     if nothing_staged(state).is_none() {
-        entries.push(Entry::new(
+        entries.push(MenuItem::new(
             "Review and apply what is staged",
-            Choice::OpenReview,
+            Choice::new(opening::open),
         ));
     }
-    entries.push(Entry::new(
+    entries.push(MenuItem::new(
         "Save the before-and-after report",
-        Choice::SavePassReport,
+        Choice::new(report::save),
     ));
     if state.workspace.access_path().is_none() {
-        entries.push(Entry::new(
+        entries.push(MenuItem::new(
             "Export an access file, to keep it this way",
-            Choice::AskForAccessFile,
+            Choice::new(access_file::ask_for_path),
         ));
     }
-    entries.push(Entry::new(
+    entries.push(MenuItem::new(
         "Start the pass afresh, with a new clock",
-        Choice::RestartPass,
+        Choice::new(restart),
     ));
     state.open(Picker::new("Finish", entries));
 }

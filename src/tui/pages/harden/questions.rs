@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::setup;
+use super::setup::{AfterSetup, SetupSoFar};
 use crate::account::{User, UserId};
 use crate::checks::{Check, Finding, FindingKey};
 use crate::error::Result;
@@ -10,15 +11,14 @@ use crate::facts::Facts;
 use crate::hardening::{ANALYST, Question, likely_analysts, likely_creators};
 use crate::plan::{Cause, Document, Operation, Staged};
 use crate::policy::{Edit, Policy, Setting};
-use crate::tui::actions::fields::names;
+use crate::tui::actions::policy_form::{Notes, PolicyForm};
+use crate::tui::actions::selection::successor_picker;
 use crate::tui::actions::{everyone, navigate, notes};
 use crate::tui::page::Page;
 use crate::tui::pages::destinations::lake_keys;
+use crate::tui::pages::system_keys::keys::{KeyPurpose, KeySoFar};
 use crate::tui::pages::system_keys::{key_use, keys};
-use crate::tui::prompt::{
-    AfterSetup, Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker, Selection,
-    SetupSoFar, Values,
-};
+use crate::tui::prompt::{Choice, Field, MenuItem, Picker, typed};
 use crate::tui::state::State;
 
 pub fn ask(state: &mut State, question: Question, finding: &Finding) {
@@ -32,35 +32,17 @@ pub fn ask(state: &mut State, question: Question, finding: &Finding) {
         // A new key does not by itself fix the finding.
         Question::NewKey => keys::go_on(state, KeySoFar::new(KeyPurpose::Create, None)),
         Question::Job(user) => notes::ask_for_job(state, &[user]),
-        Question::Register(lake) => lake_keys::ask_for_register(state, &lake),
-        Question::AccessReview => navigate::visit(state, Page::Recertify),
+        Question::Register(lake) => lake_keys::ask_for_register(state, lake),
+        Question::AccessReview => navigate::visit(state, Page::AccessReview),
         Question::Setup => setup::go_on(state, SetupSoFar::new(AfterSetup::Stay)),
         Question::Promote => {
-            let fix = |promotion: Staged| Choice::Stage(vec![promotion.answering(finding)]);
+            let fix = |promotion: Staged| Choice::stage(vec![promotion.answering(finding)]);
             state.open(successor_picker(state.projected(), fix));
         }
         Question::Analysts => analysts(state),
         Question::PlatformDestination => state.open(platform_picker(state.projected(), finding)),
         Question::Rules => ask_for_rules(state),
     }
-}
-
-/// Whom to make an administrator. `choice` says what becomes of the promotion.
-pub fn successor_picker(facts: Facts, choice: impl Fn(Staged) -> Choice) -> Picker {
-    let Facts {
-        account,
-        policy,
-        now,
-        ..
-    } = facts;
-    let mut entries = Vec::new();
-    for user in everyone(account) {
-        if user.can_log_in() && !policy.is_service(user) && !account.is_admin(user) {
-            let entry = Entry::new(&user.email, choice(Staged::promotion(facts, &user.id)));
-            entries.push(entry.note(format!("last login {}", user.last_login(now))));
-        }
-    }
-    Picker::new("Make whom an administrator?", entries)
 }
 
 fn platform_picker(facts: Facts, finding: &Finding) -> Picker {
@@ -76,12 +58,12 @@ fn platform_picker(facts: Facts, finding: &Finding) -> Picker {
         let create = Operation::CreatePlatformConnector {
             destination: destination.id.clone(),
         };
-        let choice = Choice::Stage(vec![Staged::new(create, facts).answering(finding)]);
+        let choice = Choice::stage(vec![Staged::new(create, facts).answering(finding)]);
         let mut note = destination.service_name().to_owned();
         if !destination.can_be_queried() {
             note += ", which fivekeep cannot query";
         }
-        entries.push(Entry::new(&destination.name, choice).note(note));
+        entries.push(MenuItem::new(&destination.name, choice).note(note));
     }
     Picker::new("Where should its tables land?", entries)
 }
@@ -98,34 +80,49 @@ fn ask_for_rules(state: &mut State) {
         };
         Field::new(label).value(Some(names))
     };
-    let fields = [
-        field(
-            "Create connections",
-            &rules.create_connections,
-            &creators.join(", "),
-        ),
-        field(
-            "Create destinations",
-            &rules.create_destinations,
-            "platform-lead",
-        ),
-        field("Approve", &rules.approvers, &state.account().caller_name()),
-    ];
     let intro =
         "Name addresses, teams or jobs, with commas. Those who can do it now are filled in.";
-    state.open(Form::new(FormKind::Rules, "Who may…", fields).intro(intro));
+    let caller = state.account().caller_name();
+    let form = PolicyForm::new("Who may…", intro)
+        .with(
+            "create_connections",
+            field(
+                "Create connections",
+                &rules.create_connections,
+                &creators.join(", "),
+            ),
+            read_names,
+        )
+        .with(
+            "create_destinations",
+            field(
+                "Create destinations",
+                &rules.create_destinations,
+                "platform-lead",
+            ),
+            read_names,
+        )
+        .with(
+            "approvers",
+            field("Approve", &rules.approvers, &caller),
+            read_names,
+        );
+    state.open(form.on_submit(record_rules));
 }
 
-pub fn submit_rules(state: &mut State, values: &Values) -> Result<(), String> {
-    let rules = ["create_connections", "create_destinations", "approvers"];
-    let mut edits = Vec::new();
-    for (rule, typed) in rules.into_iter().zip(values.get::<3>()) {
-        let names = names(typed);
-        if names.is_empty() {
-            return Err("Each line needs at least one name.".into());
-        }
-        edits.push(Edit::set(&["rules", rule], Setting::List(names)));
+fn read_names(typed: &str) -> Result<Setting, String> {
+    let names = typed::names(typed)?;
+    if names.is_empty() {
+        return Err("Each line needs at least one name.".into());
     }
+    Ok(Setting::List(names))
+}
+
+fn record_rules(state: &mut State, rules: Notes) {
+    let edits = rules
+        .into_iter()
+        .map(|(rule, names)| Edit::set(&["rules", rule], names))
+        .collect();
     state.decide(edits);
     let facts = state.facts();
     let saving = Staged::new(Document::Rules.saving(facts), facts);
@@ -136,7 +133,6 @@ pub fn submit_rules(state: &mut State, values: &Values) -> Result<(), String> {
         ))),
         ..saving
     }]);
-    Ok(())
 }
 
 fn is_analyst(policy: &Policy, user: &User) -> bool {
@@ -149,17 +145,12 @@ pub fn analysts(state: &mut State) {
     let mut people = everyone(facts.account);
     people.sort_by_key(|user| !likely.contains(&user.id));
     let is_likely = |user: &User| likely.contains(&user.id);
-    let picker = Picker::of_people(
-        "Who are the analysts?",
-        &people,
-        is_likely,
-        Selection::Analysts,
-    );
+    let picker = Picker::of_people("Who are the analysts?", &people, is_likely, record_analysts);
     let intro = "They should view prod and not change it. Those in a team of analysts are marked.";
     state.open(picker.intro(intro));
 }
 
-pub fn record_analysts(state: &mut State, analysts: &[UserId]) {
+fn record_analysts(state: &mut State, analysts: Vec<UserId>) {
     let mut edits = Vec::new();
     for user in state.projected().account.users.values() {
         let is_chosen = analysts.contains(&user.id);

@@ -4,8 +4,34 @@ use super::pass;
 use crate::account::UserId;
 use crate::policy::{Edit, Setting};
 use crate::tui::actions::{emails, everyone};
-use crate::tui::prompt::{AfterSetup, Choice, Entry, Picker, Selection, SetupSoFar};
+use crate::tui::prompt::{Choice, MenuItem, Picker};
 use crate::tui::state::State;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum AfterSetup {
+    BeginPass,
+    Stay,
+}
+
+/// The answers so far.
+#[derive(Clone)]
+pub struct SetupSoFar {
+    then: AfterSetup,
+    scim: Option<bool>,
+    teams: Option<bool>,
+    break_glass: Option<Vec<UserId>>,
+}
+
+impl SetupSoFar {
+    pub fn new(then: AfterSetup) -> Self {
+        Self {
+            then,
+            scim: None,
+            teams: None,
+            break_glass: None,
+        }
+    }
+}
 
 pub fn is_answered(state: &State) -> bool {
     state.policy().scim.is_some() && state.policy().teams.is_some()
@@ -27,14 +53,17 @@ pub fn go_on(state: &mut State, so_far: SetupSoFar) {
 
 fn scim_picker(state: &State, so_far: &SetupSoFar) -> Picker {
     let answer = |scim| {
-        Choice::Setup(SetupSoFar {
-            scim: Some(scim),
-            ..so_far.clone()
-        })
+        Choice::of(
+            go_on,
+            SetupSoFar {
+                scim: Some(scim),
+                ..so_far.clone()
+            },
+        )
     };
     let mut entries = [
-        Entry::new("Yes", answer(true)).note("Okta or Entra creates users and teams"),
-        Entry::new("No", answer(false)).note("they are managed in Fivetran"),
+        MenuItem::new("Yes", answer(true)).note("Okta or Entra creates users and teams"),
+        MenuItem::new("No", answer(false)).note("they are managed in Fivetran"),
     ];
     // The likely answer comes first.
     if !state.policy().uses_scim() {
@@ -48,14 +77,17 @@ fn scim_picker(state: &State, so_far: &SetupSoFar) -> Picker {
 
 fn teams_picker(state: &State, so_far: &SetupSoFar) -> Picker {
     let answer = |teams| {
-        Choice::Setup(SetupSoFar {
-            teams: Some(teams),
-            ..so_far.clone()
-        })
+        Choice::of(
+            go_on,
+            SetupSoFar {
+                teams: Some(teams),
+                ..so_far.clone()
+            },
+        )
     };
     let mut entries = [
-        Entry::new("Yes", answer(true)).note("Enterprise or Business Critical"),
-        Entry::new("No", answer(false)).note("Free or Standard"),
+        MenuItem::new("Yes", answer(true)).note("Enterprise or Business Critical"),
+        MenuItem::new("No", answer(false)).note("Free or Standard"),
     ];
     let is_likely = state
         .policy()
@@ -78,7 +110,15 @@ fn break_glass_picker(state: &State, so_far: SetupSoFar) -> Picker {
         title,
         &candidates,
         |user| policy.is_break_glass(user),
-        Selection::BreakGlass(so_far),
+        move |state, people| {
+            go_on(
+                state,
+                SetupSoFar {
+                    break_glass: Some(people),
+                    ..so_far.clone()
+                },
+            );
+        },
     )
     .intro(
         "The emergency way in when single sign-on fails. fivekeep refuses to remove or demote \
@@ -95,12 +135,12 @@ fn services_picker(state: &State, so_far: SetupSoFar) -> Picker {
         title,
         &people,
         |user| policy.is_service(user),
-        Selection::Services(so_far),
+        move |state, people| finish(state, &so_far, &people),
     )
     .intro("Logins that a program uses. They never look active, and are never removed by default.")
 }
 
-pub fn finish(state: &mut State, answers: &SetupSoFar, services: &[UserId]) {
+fn finish(state: &mut State, answers: &SetupSoFar, services: &[UserId]) {
     let addresses = |users: &[UserId]| {
         let mut addresses = emails(state.account(), users);
         // A service account may have no address, and is known for one without the policy.

@@ -5,11 +5,30 @@ use crate::plan::Proof;
 use crate::store::Run;
 use crate::text;
 use crate::tui::actions::blocked::cannot_read;
-use crate::tui::binding::Blocked;
+use crate::tui::binding::{Binding, Blocked};
 use crate::tui::content::Target;
-use crate::tui::prompt::{Choice, Dialog, Field, Form, FormKind, Values};
+use crate::tui::jobs::{Job, JobContext, JobKind, Reading};
+use crate::tui::page::Page;
+use crate::tui::pages::review::opening;
+use crate::tui::prompt::{Choice, Dialog, Field, Form, typed};
 use crate::tui::state::State;
-use crate::tui::work::Job;
+
+const HERE: &[Page] = &[Page::History];
+
+pub static KEYS: &[Binding] = &[
+    Binding::at_once(&["u"], "Plan the undo of this run", undo)
+        .in_footer("undo")
+        .on(HERE)
+        .unless(cannot_undo),
+    Binding::at_once(&["R"], "Resume this unfinished run", resume)
+        .in_footer("resume")
+        .on(HERE)
+        .unless(cannot_resume),
+    Binding::at_once(&["d"], "Close this task on your word", ask_to_close_task)
+        .in_footer("done")
+        .on(HERE)
+        .unless(cannot_close),
+];
 
 fn selected_run(state: &State) -> Option<&Run> {
     let Target::Run(number) = state.screen.selected()? else {
@@ -40,7 +59,7 @@ pub fn cannot_undo(state: &State) -> Blocked {
 
 pub fn undo(state: &mut State) {
     if let Some(run) = selected_run(state) {
-        state.start(Job::Undo(run.number));
+        opening::undo(state, run.number);
     }
 }
 
@@ -53,7 +72,7 @@ pub fn cannot_resume(state: &State) -> Blocked {
 
 pub fn resume(state: &mut State) {
     if let Some(run) = selected_run(state) {
-        state.start(Job::Resume(Box::new(run.plan.clone())));
+        opening::resume(state, run.plan.clone());
     }
 }
 
@@ -78,7 +97,7 @@ pub fn offer_to_resume(state: &mut State) {
         text::count(run.progress.settled.len(), "change"),
         run.left().len(),
     );
-    let resume = Choice::Start(Job::Resume(Box::new(run.plan.clone())));
+    let resume = Choice::of(opening::resume, run.plan.clone());
     state.open(Dialog::new("An unfinished run", &text).button("r", "resume it", resume));
 }
 
@@ -100,18 +119,27 @@ pub fn ask_to_close_task(state: &mut State) {
         "{}.\nThe journal will keep your word for it, with the date.",
         task.what
     );
-    let fields = [Field::new("Note").hint("optional")];
-    state.open(Form::new(FormKind::CloseTask(id), "Close the task", fields).intro(&intro));
+    let mut form = Form::new("Close the task", &intro);
+    let note = form.add(Field::new("Note").hint("optional"), typed::text);
+    state.open(form.on_submit(move |state, values| {
+        if let Some(why) = cannot_read(state) {
+            return Err(why.into());
+        }
+        close_task(state, id.clone(), note.get(values)?);
+        Ok(())
+    }));
 }
 
-pub fn submit_closing(state: &mut State, id: String, values: &Values) -> Result<(), String> {
-    if let Some(why) = cannot_read(state) {
-        return Err(why.into());
-    }
-    let [note] = values.get();
-    state.start(Job::CloseTask {
-        id,
-        note: note.to_owned(),
-    });
-    Ok(())
+fn close_task(state: &mut State, id: String, note: String) {
+    let done = format!("Task {id} is closed.");
+    let work = |JobContext { session, .. }| async move {
+        let mut loaded = session.load().await?;
+        session.close_task(&mut loaded, &id, &note).await?;
+        Reading::of(&session, loaded)
+    };
+    let since = state.workspace.revision();
+    state.start(Job::new(JobKind::Read, work, move |state, reading| {
+        state.take_reading(reading, since);
+        state.say(done);
+    }));
 }

@@ -1,3 +1,4 @@
 //! Home: what needs attention.
 
+pub mod jobs;
 pub mod view;

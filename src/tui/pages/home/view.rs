@@ -1,9 +1,10 @@
 //! Home: what needs attention, and the account at a glance.
 
 use itertools::Itertools;
+use jiff::Timestamp;
 
 use crate::account::Source;
-use crate::app::{CostGlance, DueKind};
+use crate::app::{CostGlance, DueKind, LatestChange};
 use crate::checks::{CauseKey, CommonCause, by_cause};
 use crate::cost::Cents;
 use crate::hardening::Advice;
@@ -11,7 +12,6 @@ use crate::tui::content::{
     Line, Listing, Row, Sheet, Target, Tone, dim, fold_sign, link, plain, toned,
 };
 use crate::tui::scene::Scene;
-use crate::tui::view_states::HomeView;
 use crate::tui::views::common;
 use crate::{app, text};
 
@@ -159,7 +159,7 @@ fn due(scene: Scene) -> Sheet {
     for due in app::due(
         scene.facts(),
         scene.workspace.history(),
-        scene.workspace.reviews(),
+        scene.workspace.access_reviews(),
     ) {
         let key = match due.kind {
             DueKind::Run | DueKind::Tasks => "H ",
@@ -194,4 +194,11 @@ fn latest(scene: Scene, view: &HomeView) -> Sheet {
         )
     }));
     sheet
+}
+
+#[derive(Debug, Default)]
+pub struct HomeView {
+    /// The time of the account's reading for which the latest changes were last asked.
+    pub asked_for: Option<Timestamp>,
+    pub latest: Option<Vec<LatestChange>>,
 }

@@ -1,3 +1,4 @@
 //! The matrix of teams and people against destinations.
 
+pub mod keys;
 pub mod view;

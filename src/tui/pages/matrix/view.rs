@@ -6,7 +6,6 @@ use unicode_width::UnicodeWidthStr;
 use crate::account::{Destination, Holder, Level, Object, Reach, Source};
 use crate::tui::content::{Listing, Piece, Row, dim, plain, toned};
 use crate::tui::scene::Scene;
-use crate::tui::view_states::MatrixView;
 use crate::tui::views::common;
 
 /// The frame and the column of names.
@@ -80,4 +79,10 @@ fn cell(reach: Option<Reach>) -> Piece {
     } else {
         toned(format!("{level}+"), level)
     }
+}
+
+#[derive(Debug, Default)]
+pub struct MatrixView {
+    /// The position of the first destination on the screen.
+    pub first_column: usize,
 }

@@ -1,30 +1,131 @@
 //! Starting a run from the review, and following it.
 
+use super::deciding::{deciding, not_deciding};
 use super::reviewing::Phase;
-use super::{keys, view};
-use crate::app::{IfQuotaShort, NewSecret, Report, Shortfall, Update};
-use crate::error::Error;
+use super::{opening, view};
+use crate::app::{
+    Decisions, IfQuotaShort, NewSecret, OperationState, Report, Shortfall, Update, outcome,
+};
+use crate::error::{Error, Result};
+use crate::log::OrLog;
 use crate::text;
+use crate::tui::actions::loading;
+use crate::tui::binding::Blocked;
 use crate::tui::content::{Target, Tone, toned};
-use crate::tui::effect::{FileEffect, TerminalEffect};
-use crate::tui::event::Aftermath;
+use crate::tui::effect::TerminalEffect;
+use crate::tui::jobs::{Job, JobContext, JobKind, Refreshed};
 use crate::tui::page::{Focus, Page};
+use crate::tui::pages::harden;
 use crate::tui::prompt::{Choice, Dialog};
 use crate::tui::state::State;
-use crate::tui::views;
-use crate::tui::work::{Job, Ticket};
+use crate::tui::workspace::Revision;
 
-pub fn start(state: &mut State, if_short: IfQuotaShort) {
-    if let Some(why) = keys::cannot_apply(state) {
+pub fn cannot_apply(state: &State) -> Blocked {
+    let Some(decisions) = deciding(state) else {
+        return not_deciding(state);
+    };
+    if state.setup.read_only {
+        return Some("not with --read-only");
+    }
+    if !decisions.undecided().is_empty() {
+        return Some("confirm or skip every operation first");
+    }
+    (!decisions.is_worth_applying()).then_some("nothing is confirmed")
+}
+
+pub fn ask_to_apply(state: &mut State) {
+    let Some(decisions) = deciding(state) else {
+        return;
+    };
+    let confirmed = decisions.in_state(&OperationState::Confirmed);
+    let writes = decisions.writes_of(&confirmed);
+    let (requested, written): (Vec<_>, Vec<_>) = decisions
+        .diff()
+        .iter()
+        .cloned()
+        .partition(|shift| shift.by_identity_provider);
+    let mut text = format!(
+        "Apply {} ({}) to {}, as {}?\n{}.",
+        text::count(confirmed.len(), "operation"),
+        text::count(writes.len(), "change"),
+        state.account().name,
+        state.account().caller_name(),
+        text::capitalised(&outcome(&written)),
+    );
+    if !requested.is_empty() {
+        text += &format!(
+            "\nOnce the identity provider acts: {}.",
+            outcome(&requested)
+        );
+    }
+    let mut dialog =
+        Dialog::new("Apply", &text).button("y", "apply", Choice::of(start, IfQuotaShort::Refuse));
+    let irreversible = writes
+        .iter()
+        .filter(|planned| planned.change.loss().is_some())
+        .count();
+    if irreversible > 0 {
+        let warning = format!("{} cannot be undone.", text::count(irreversible, "change"));
+        dialog.sheet.push(toned(warning, Tone::Bad));
+    }
+    for alarm in decisions.review().alarms() {
+        dialog.sheet.push(toned(alarm.to_string(), Tone::Bad));
+    }
+    state.open(Dialog {
+        confirms: true,
+        ..dialog
+    });
+}
+
+fn start(state: &mut State, if_short: IfQuotaShort) {
+    if let Some(why) = cannot_apply(state) {
         return state.warn(why);
     }
     let Some(reviewing) = &mut state.views.review else {
         return;
     };
     reviewing.phase = Phase::Starting;
-    let job = Job::Apply(Box::new(reviewing.decisions.clone()), if_short);
-    state.start(job);
+    let decisions = reviewing.decisions.clone();
+    let since = state.workspace.revision();
+    let then = move |state: &mut State, result| match result {
+        RunResult::ShortOfQuota(shortfall) => ask_about_quota(state, shortfall),
+        RunResult::Ended(report, refreshed) => ended(state, report, *refreshed, since),
+    };
+    let work = move |context| apply(context, decisions, if_short);
+    state.start(Job::new(JobKind::Apply, work, then).on_failure(failed));
     state.screen.outdate();
+}
+
+enum RunResult {
+    /// The run was not started.
+    ShortOfQuota(Shortfall),
+    Ended(Box<Report>, Box<Refreshed>),
+}
+
+async fn apply(
+    context: JobContext,
+    decisions: Decisions,
+    if_short: IfQuotaShort,
+) -> Result<RunResult> {
+    let session = &context.session;
+    if if_short == IfQuotaShort::Refuse
+        && let Some(shortfall) = session.shortfall(&decisions)?
+    {
+        return Ok(RunResult::ShortOfQuota(shortfall));
+    }
+    let show = |update| {
+        context.tell(|state| progressed(state, update));
+        Ok(())
+    };
+    let report = session.apply(&decisions, if_short, show).await?;
+    let mut after = report.loaded.clone();
+    // A removal that cannot be proven now is tried again at the next read.
+    session
+        .verify_removals(&mut after)
+        .await
+        .or_log("removals were not verified");
+    let refreshed = context.refreshed(&after).await?;
+    Ok(RunResult::Ended(Box::new(report), Box::new(refreshed)))
 }
 
 /// Once the run has begun, the journal holds the plan, so the staging area lets go of what was
@@ -71,7 +172,7 @@ fn show_secret(state: &mut State, secret: NewSecret) {
     dialog.secret = Some(secret.credentials.clone());
     state.open(
         dialog
-            .button("c", "copy", Choice::CopySecret(secret))
+            .button("c", "copy", Choice::of(copy_secret, secret))
             .button("S", "I have stored it", Choice::Close),
     );
 }
@@ -100,45 +201,45 @@ pub fn ask_about_quota(state: &mut State, shortfall: Shortfall) {
     let mut dialog = Dialog::new("The quota is short", &text);
     if fitting > 0 {
         let label = format!("apply {} now", text::count(fitting, "operation"));
-        dialog = dialog.button("f", label, Choice::Apply(IfQuotaShort::ApplyPart));
+        dialog = dialog.button("f", label, Choice::of(start, IfQuotaShort::ApplyPart));
     }
     state.open(dialog.button(
         "w",
         "apply all, waiting for more",
-        Choice::Apply(IfQuotaShort::Wait),
+        Choice::of(start, IfQuotaShort::Wait),
     ));
 }
 
-pub fn ended(state: &mut State, report: Box<Report>, aftermath: Aftermath, ticket: Ticket) {
+fn ended(state: &mut State, report: Box<Report>, refreshed: Refreshed, since: Revision) {
     hand_over(state);
-    state.merge(aftermath.files, ticket.since);
+    state.merge(refreshed.files, since);
     state.views.activity.asked_for = None;
     state.views.home.asked_for = None;
-    match aftermath.account {
+    match refreshed.account {
         Some(account) => state.workspace.set_fresh_account(account),
-        None => state.start(Job::Load),
+        None => loading::load(state),
     }
     let Some(reviewing) = &mut state.views.review else {
         return;
     };
     reviewing.phase = Phase::Done(report);
     if reviewing.is_of_pass() && state.workspace.progress().position.is_some() {
-        state.ask_for(FileEffect::SavePassReport);
+        harden::report::save(state);
     }
     state.arrive(Page::Review, Some(&Target::Overview), Focus::List);
 }
 
 /// The run could not start, or could not be journalled.
-pub fn failed(state: &mut State, error: &Error) {
+fn failed(state: &mut State, error: Error) {
     match &mut state.views.review {
         Some(reviewing) if matches!(reviewing.phase, Phase::Starting) => {
             reviewing.phase = Phase::Deciding;
         }
         _ => {
-            keys::leave(state);
-            state.start(Job::Load);
+            opening::leave(state);
+            loading::load(state);
         }
     }
     state.screen.outdate();
-    state.open(Dialog::error("The run could not go on", error));
+    state.open(Dialog::error("The run could not go on", &error));
 }

@@ -1,3 +1,4 @@
 //! The Roles tab, with the jobs.
 
+pub mod keys;
 pub mod view;

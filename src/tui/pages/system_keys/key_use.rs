@@ -1,6 +1,7 @@
 //! Which system uses a key, and who owns that? The answer decides what is offered.
 
 use super::keys;
+use super::keys::{KeyPurpose, KeySoFar};
 use crate::account::{Key, Object};
 use crate::checks::{Check, Finding, Step};
 use crate::error::Result;
@@ -10,11 +11,8 @@ use crate::plan::keys::PRESETS;
 use crate::plan::{Operation, Staged};
 use crate::policy::{KeyNote, Setting};
 use crate::text;
-use crate::tui::actions::fields;
-use crate::tui::actions::fields::optional;
-use crate::tui::prompt::{
-    Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker, Values,
-};
+use crate::tui::actions::policy_form;
+use crate::tui::prompt::{Choice, Field, Form, MenuItem, Picker, typed};
 use crate::tui::state::State;
 
 /// `finding` is about a system key, or about someone who has a personal one.
@@ -33,20 +31,30 @@ pub fn ask(state: &mut State, finding: &Finding) {
             KeyNote::default(),
         ),
     };
-    let fields = [
-        Field::new("System")
-            .hint("such as Airflow; leave it empty if nobody knows")
-            .value(note.system),
+    let mut form = Form::new(title, &format!("{}.", text::capitalised(&finding.message)));
+    let system_hint = "such as Airflow; leave it empty if nobody knows";
+    let system = form.add(
+        Field::new("System").hint(system_hint).value(note.system),
+        typed::optional,
+    );
+    let owner = form.add(
         Field::new("Owner")
             .hint("who looks after that system")
             .value(note.owner),
-    ];
-    let form = Form::new(FormKind::KeyUse(Box::new(finding.clone())), title, fields);
-    state.open(form.intro(&format!("{}.", text::capitalised(&finding.message))));
+        typed::optional,
+    );
+    let finding = finding.clone();
+    state.open(form.on_submit(move |state, values| {
+        offer_what_fits(state, &finding, system.get(values)?, owner.get(values)?)
+    }));
 }
 
-pub fn submit(state: &mut State, finding: &Finding, values: &Values) -> Result<(), String> {
-    let [system, owner] = values.get().map(optional);
+fn offer_what_fits(
+    state: &mut State,
+    finding: &Finding,
+    system: Option<String>,
+    owner: Option<String>,
+) -> Result<(), String> {
     let facts = state.projected();
     let mut entries = match &finding.object {
         Object::Key(id) => {
@@ -65,7 +73,7 @@ pub fn submit(state: &mut State, finding: &Finding, values: &Values) -> Result<(
     };
     if let (Object::Key(_), Some(system)) = (&finding.object, &system) {
         let owner = Setting::typed(owner.as_deref().unwrap_or_default());
-        fields::record(
+        policy_form::record(
             state,
             "keys",
             &finding.subject,
@@ -73,7 +81,7 @@ pub fn submit(state: &mut State, finding: &Finding, values: &Values) -> Result<(
         );
     }
     if !entries.is_empty() {
-        entries.push(Entry::new("Leave it as it is", Choice::GoOn));
+        entries.push(MenuItem::new("Leave it as it is", Choice::go_on()));
         let intro = match system {
             Some(system) => format!("{system} uses it. What fits that comes first."),
             None => {
@@ -85,12 +93,12 @@ pub fn submit(state: &mut State, finding: &Finding, values: &Values) -> Result<(
     Ok(())
 }
 
-fn entry(staged: Staged) -> Entry {
-    Entry::new(staged.title.clone(), Choice::Stage(vec![staged]))
+fn entry(staged: Staged) -> MenuItem {
+    MenuItem::new(staged.title.clone(), Choice::stage(vec![staged]))
 }
 
 /// For someone who is away: the one that can be undone first.
-fn removals(state: &State, finding: &Finding) -> Vec<Entry> {
+fn removals(state: &State, finding: &Finding) -> Vec<MenuItem> {
     let advice = state
         .workspace
         .analysis()
@@ -106,7 +114,12 @@ fn removals(state: &State, finding: &Finding) -> Vec<Entry> {
 }
 
 /// Nothing, for a key that is in use and not too broad.
-fn for_system_key(facts: Facts, key: &Key, finding: &Finding, system: Option<&str>) -> Vec<Entry> {
+fn for_system_key(
+    facts: Facts,
+    key: &Key,
+    finding: &Finding,
+    system: Option<&str>,
+) -> Vec<MenuItem> {
     let retire = entry(
         Staged::new(
             Operation::RetireKey {

@@ -3,18 +3,49 @@
 use itertools::Itertools;
 use strum::IntoEnumIterator;
 
-use crate::account::{Account, Key, Object, Permit, Rule, Source};
-use crate::error::Result;
+use crate::account::{Account, Key, KeyId, Object, Permit, Rule, Source};
+use crate::checks::Finding;
 use crate::plan::keys::{PRESETS, Preset};
 use crate::plan::{Expiry, NewKey, Operation, Sink, Staged, keys};
 use crate::store::credentials;
 use crate::tui::actions::blocked::cannot_stage;
 use crate::tui::actions::chosen;
 use crate::tui::binding::Blocked;
-use crate::tui::prompt::{
-    Choice, Entry, Field, Form, FormKind, KeyPurpose, KeySoFar, Picker, Prompt, Values,
-};
+use crate::tui::prompt::{Choice, Field, Form, MenuItem, Picker, Prompt, typed};
 use crate::tui::state::State;
+
+#[derive(Clone, PartialEq)]
+pub enum KeyPurpose {
+    Create,
+    Narrow(KeyId),
+    Replace(KeyId),
+    Rotate(KeyId),
+}
+
+/// An operation on a key, as far as it is known. What its purpose still needs is asked for next.
+#[derive(Clone)]
+pub struct KeySoFar {
+    purpose: KeyPurpose,
+    /// The finding that it answers.
+    finding: Option<Finding>,
+    name: Option<String>,
+    rules: Option<Vec<Rule>>,
+    expiry: Option<Expiry>,
+    sink: Option<Sink>,
+}
+
+impl KeySoFar {
+    pub fn new(purpose: KeyPurpose, finding: Option<&Finding>) -> Self {
+        Self {
+            purpose,
+            finding: finding.cloned(),
+            name: None,
+            rules: None,
+            expiry: None,
+            sink: None,
+        }
+    }
+}
 
 fn key_under_cursor(state: &State) -> Option<&Key> {
     let account = state.projected().account;
@@ -38,24 +69,24 @@ pub fn manage(state: &mut State) {
         return;
     };
     let id = || key.id.clone();
-    let ask = |purpose| Choice::Key(KeySoFar::new(purpose, None));
-    let stage = |operation| Choice::Stage(vec![Staged::new(operation, state.projected())]);
+    let ask = |purpose| Choice::of(go_on, KeySoFar::new(purpose, None));
+    let stage = |operation| Choice::stage(vec![Staged::new(operation, state.projected())]);
     let entries = [
-        Entry::new("Narrow", ask(KeyPurpose::Narrow(id())))
+        MenuItem::new("Narrow", ask(KeyPurpose::Narrow(id())))
             .note("fewer permissions; can be undone"),
-        Entry::new("Quarantine", stage(keys::quarantine(key)))
+        MenuItem::new("Quarantine", stage(keys::quarantine(key)))
             .note("every permission to NONE; can be undone"),
-        Entry::new("Replace", ask(KeyPurpose::Replace(id())))
+        MenuItem::new("Replace", ask(KeyPurpose::Replace(id())))
             .note("a new key now, the old one retired after the switch"),
-        Entry::new("Rotate", ask(KeyPurpose::Rotate(id())))
+        MenuItem::new("Rotate", ask(KeyPurpose::Rotate(id())))
             .note("a new secret; the old one stops at once"),
-        Entry::new("Delete", stage(Operation::DeleteKey { key: id() })).note("cannot be undone"),
+        MenuItem::new("Delete", stage(Operation::DeleteKey { key: id() })).note("cannot be undone"),
     ];
     state.open(Picker::new(format!("Key {}", key.name), entries));
 }
 
 /// Asks for the first thing that is missing, or stages the operation.
-pub fn go_on(state: &mut State, so_far: Box<KeySoFar>) {
+pub fn go_on(state: &mut State, so_far: KeySoFar) {
     let facts = state.projected();
     if let Some(why) = facts.account.missing(Source::Keys) {
         state.warn(why);
@@ -91,17 +122,7 @@ fn next_question(account: &Account, key: Option<&Key>, so_far: &KeySoFar) -> Opt
     let is_new = matches!(purpose, KeyPurpose::Create | KeyPurpose::Replace(_));
     if is_new && so_far.name.is_none() {
         let suggestion = key.map(|key| keys::successor_name(account, key));
-        let name = Field::new("Name")
-            .hint("letters, digits and underscores")
-            .value(suggestion);
-        return Some(
-            Form::new(
-                FormKind::KeyName(Box::new(so_far.clone())),
-                "New system key",
-                [name],
-            )
-            .into(),
-        );
+        return Some(name_form(so_far.clone(), suggestion).into());
     }
     if !matches!(purpose, KeyPurpose::Rotate(_)) && so_far.rules.is_none() {
         return Some(rules_picker(key, so_far).into());
@@ -150,17 +171,20 @@ fn operation(key: Option<&Key>, so_far: &KeySoFar) -> Option<Operation> {
 }
 
 fn with_rules(so_far: &KeySoFar, rules: Vec<Rule>) -> Choice {
-    Choice::Key(Box::new(KeySoFar {
-        rules: Some(rules),
-        ..so_far.clone()
-    }))
+    Choice::of(
+        go_on,
+        KeySoFar {
+            rules: Some(rules),
+            ..so_far.clone()
+        },
+    )
 }
 
 fn rules_picker(key: Option<&Key>, so_far: &KeySoFar) -> Picker {
     let mut entries = Vec::new();
     if let Some(key) = key {
         if let KeyPurpose::Replace(_) = so_far.purpose {
-            entries.push(Entry::new(
+            entries.push(MenuItem::new(
                 "The same as now",
                 with_rules(so_far, key.rules().to_vec()),
             ));
@@ -171,7 +195,7 @@ fn rules_picker(key: Option<&Key>, so_far: &KeySoFar) -> Picker {
     Picker::new("What may the key do?", entries)
 }
 
-pub fn narrower_entries(key: &Key, so_far: &KeySoFar) -> Vec<Entry> {
+pub fn narrower_entries(key: &Key, so_far: &KeySoFar) -> Vec<MenuItem> {
     let narrower = [
         (
             "The same, but only reading users and teams",
@@ -186,24 +210,24 @@ pub fn narrower_entries(key: &Key, so_far: &KeySoFar) -> Vec<Entry> {
         .into_iter()
         .filter(|(_, rules)| !Rule::same(rules, key.rules()));
     differing
-        .map(|(label, rules)| Entry::new(label, with_rules(so_far, rules)))
+        .map(|(label, rules)| MenuItem::new(label, with_rules(so_far, rules)))
         .collect()
 }
 
-pub fn preset_entries(presets: Vec<&'static Preset>, so_far: &KeySoFar) -> Vec<Entry> {
+pub fn preset_entries(presets: Vec<&'static Preset>, so_far: &KeySoFar) -> Vec<MenuItem> {
     let mut entries = Vec::new();
     for preset in presets {
         let choice = if preset.scoped {
-            Choice::ScopeKey(Box::new(so_far.clone()), preset)
+            Choice::of(ask_for_destination, (so_far.clone(), preset))
         } else {
             with_rules(so_far, preset.rules(None))
         };
-        entries.push(Entry::new(&preset.title, choice));
+        entries.push(MenuItem::new(&preset.title, choice));
     }
     entries
 }
 
-pub fn ask_for_destination(state: &mut State, so_far: &KeySoFar, preset: &Preset) {
+fn ask_for_destination(state: &mut State, (so_far, preset): (KeySoFar, &Preset)) {
     let mut entries = Vec::new();
     for destination in state
         .account()
@@ -211,9 +235,9 @@ pub fn ask_for_destination(state: &mut State, so_far: &KeySoFar, preset: &Preset
         .values()
         .sorted_by_key(|destination| &destination.name)
     {
-        entries.push(Entry::new(
+        entries.push(MenuItem::new(
             &destination.name,
-            with_rules(so_far, preset.rules(Some(&destination.id))),
+            with_rules(&so_far, preset.rules(Some(&destination.id))),
         ));
     }
     state.open(Picker::new("For which destination?", entries));
@@ -221,12 +245,15 @@ pub fn ask_for_destination(state: &mut State, so_far: &KeySoFar, preset: &Preset
 
 fn expiry_picker(so_far: &KeySoFar) -> Picker {
     let entry = |expiry| {
-        Entry::new(
+        MenuItem::new(
             expiry,
-            Choice::Key(Box::new(KeySoFar {
-                expiry: Some(expiry),
-                ..so_far.clone()
-            })),
+            Choice::of(
+                go_on,
+                KeySoFar {
+                    expiry: Some(expiry),
+                    ..so_far.clone()
+                },
+            ),
         )
     };
     Picker::new("The key…", Expiry::iter().map(entry))
@@ -235,16 +262,19 @@ fn expiry_picker(so_far: &KeySoFar) -> Picker {
 /// This must be settled before Fivetran makes the secret.
 fn sink_picker(so_far: &KeySoFar) -> Picker {
     let to = |sink| {
-        Choice::Key(Box::new(KeySoFar {
-            sink: Some(sink),
-            ..so_far.clone()
-        }))
+        Choice::of(
+            go_on,
+            KeySoFar {
+                sink: Some(sink),
+                ..so_far.clone()
+            },
+        )
     };
-    let pipe = Choice::PipeSecret(Box::new(so_far.clone()));
+    let pipe = Choice::of(ask_for_command, so_far.clone());
     let entries = [
-        Entry::new("Show it once, on this screen", to(Sink::Show)),
-        Entry::new("Store it in the system keyring", to(Sink::Keyring)),
-        Entry::new(
+        MenuItem::new("Show it once, on this screen", to(Sink::Show)),
+        MenuItem::new("Store it in the system keyring", to(Sink::Keyring)),
+        MenuItem::new(
             "Pipe it to a command, such as gh secret set or vault kv put",
             pipe,
         ),
@@ -253,36 +283,45 @@ fn sink_picker(so_far: &KeySoFar) -> Picker {
         .intro("Fivetran gives it only once. If the place you choose fails, it is shown.")
 }
 
-pub fn ask_for_command(state: &mut State, so_far: Box<KeySoFar>) {
-    let fields = [Field::new("Command").hint("gh secret set FIVETRAN_API_KEY")];
-    let form = Form::new(
-        FormKind::SecretCommand(so_far),
-        "Pipe the secret to",
-        fields,
+fn ask_for_command(state: &mut State, so_far: KeySoFar) {
+    let intro = "It runs without a shell, and gets key:secret on its standard input.";
+    let mut form = Form::new("Pipe the secret to", intro);
+    let line = form.add(
+        Field::new("Command").hint("gh secret set FIVETRAN_API_KEY"),
+        typed::text,
     );
-    state.open(form.intro("It runs without a shell, and gets key:secret on its standard input."));
+    state.open(form.on_submit(move |state, values| {
+        let line = line.get(values)?;
+        credentials::command(&line).map_err(|error| error.message)?;
+        go_on(
+            state,
+            KeySoFar {
+                sink: Some(Sink::Command(line)),
+                ..so_far.clone()
+            },
+        );
+        Ok(())
+    }));
 }
 
-pub fn submit_command(
-    state: &mut State,
-    mut so_far: Box<KeySoFar>,
-    values: &Values,
-) -> Result<(), String> {
-    let [line] = values.get();
-    credentials::command(line).map_err(|error| error.message)?;
-    so_far.sink = Some(Sink::Command(line.to_owned()));
-    go_on(state, so_far);
-    Ok(())
-}
-
-pub fn submit_name(
-    state: &mut State,
-    mut so_far: Box<KeySoFar>,
-    values: &Values,
-) -> Result<(), String> {
-    let [name] = values.get();
-    keys::vet_name(state.projected().account, name).map_err(|error| error.message)?;
-    so_far.name = Some(name.to_owned());
-    go_on(state, so_far);
-    Ok(())
+fn name_form(so_far: KeySoFar, suggestion: Option<String>) -> Form {
+    let mut form = Form::new("New system key", "");
+    let name = form.add(
+        Field::new("Name")
+            .hint("letters, digits and underscores")
+            .value(suggestion),
+        typed::text,
+    );
+    form.on_submit(move |state, values| {
+        let name = name.get(values)?;
+        keys::vet_name(state.projected().account, &name).map_err(|error| error.message)?;
+        go_on(
+            state,
+            KeySoFar {
+                name: Some(name),
+                ..so_far.clone()
+            },
+        );
+        Ok(())
+    })
 }

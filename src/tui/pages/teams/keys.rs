@@ -2,17 +2,15 @@
 
 use itertools::Itertools;
 
-use crate::account::{Account, Holder, Object, Scope, TEAM_MEMBER, TeamId, UserId, stand_in};
-use crate::app::team_creation;
+use crate::account::{Account, Object, TEAM_MEMBER, TeamId, UserId, stand_in};
+use crate::app::{team_additions, team_creation};
 use crate::error::Result;
-use crate::plan::Staged;
 use crate::text;
 use crate::tui::actions::blocked::cannot_stage;
-use crate::tui::actions::grants::set_role;
 use crate::tui::actions::{chosen_users, emails, everyone, selected};
 use crate::tui::binding::Blocked;
 use crate::tui::page::{Focus, Page};
-use crate::tui::prompt::{Choice, Entry, Field, Form, FormKind, Picker, Values};
+use crate::tui::prompt::{Choice, Field, Form, MenuItem, Picker, typed};
 use crate::tui::state::State;
 
 pub fn no_teams(state: &State) -> Blocked {
@@ -34,7 +32,7 @@ pub fn add_to_team(state: &mut State) {
 }
 
 /// Asks for whichever of the two is missing, or stages the memberships.
-pub fn join(state: &mut State, users: Vec<UserId>, team: Option<TeamId>) {
+fn join(state: &mut State, users: Vec<UserId>, team: Option<TeamId>) {
     let account = state.projected().account;
     if users.is_empty() {
         state.open(member_picker(account, team));
@@ -44,11 +42,16 @@ pub fn join(state: &mut State, users: Vec<UserId>, team: Option<TeamId>) {
         state.open(team_picker(account, &users));
         return;
     };
-    // Someone who already manages the team is not lowered by being added to it.
-    let scope = Scope::Team(team);
-    let mut newcomers = users.into_iter().map(Holder::User).collect_vec();
-    newcomers.retain(|user| account.role_of(user, &scope).is_none());
-    set_role(state, &newcomers, &scope, Some(&TEAM_MEMBER.into()));
+    state.stage_unless_so(team_additions(
+        state.projected(),
+        &team,
+        &users,
+        TEAM_MEMBER,
+    ));
+}
+
+pub fn joining(users: Vec<UserId>, team: Option<TeamId>) -> Choice {
+    Choice::new(move |state| join(state, users.clone(), team.clone()))
 }
 
 fn member_picker(account: &Account, team: Option<TeamId>) -> Picker {
@@ -61,9 +64,9 @@ fn member_picker(account: &Account, team: Option<TeamId>) -> Picker {
     };
     let mut entries = Vec::new();
     for user in everyone(account) {
-        entries.push(Entry::person(
+        entries.push(MenuItem::person(
             user,
-            Choice::JoinTeam(vec![user.id.clone()], team.clone()),
+            joining(vec![user.id.clone()], team.clone()),
         ));
     }
     Picker::new(title, entries)
@@ -72,8 +75,8 @@ fn member_picker(account: &Account, team: Option<TeamId>) -> Picker {
 fn team_picker(account: &Account, users: &[UserId]) -> Picker {
     let mut entries = Vec::new();
     for team in account.teams.values().sorted_by_key(|team| &team.name) {
-        let choice = Choice::JoinTeam(users.to_vec(), Some(team.id.clone()));
-        entries.push(Entry::new(&team.name, choice).note(account.describe_grants(&team.grants)));
+        let choice = joining(users.to_vec(), Some(team.id.clone()));
+        entries.push(MenuItem::new(&team.name, choice).note(account.describe_grants(&team.grants)));
     }
     Picker::new(
         format!("Add {} to which team?", text::list(emails(account, users))),
@@ -86,21 +89,21 @@ pub fn ask_for_new(state: &mut State) {
         state.warn(why);
         return;
     }
-    let fields = [
-        Field::new("Name").hint("such as finance-prod-edit"),
-        Field::new("Description").hint("optional"),
-    ];
     let intro = "It starts empty. Then give it a role with a, and members with t.";
-    state.open(Form::new(FormKind::NewTeam, "New team", fields).intro(intro));
+    let mut form = Form::new("New team", intro);
+    let name = form.add(
+        Field::new("Name").hint("such as finance-prod-edit"),
+        typed::text,
+    );
+    let description = form.add(Field::new("Description").hint("optional"), typed::text);
+    state.open(form.on_submit(move |state, values| {
+        create(state, &name.get(values)?, &description.get(values)?)
+    }));
 }
 
-pub fn submit_new(state: &mut State, values: &Values) -> Result<(), String> {
-    let [name, description] = values.get();
-    let operation =
-        team_creation(state.projected(), name, description).map_err(|error| error.full())?;
-    state.stage(vec![
-        Staged::new(operation, state.projected()).because("Staged by hand"),
-    ]);
+fn create(state: &mut State, name: &str, description: &str) -> Result<(), String> {
+    let creation = team_creation(state.projected(), name, description);
+    state.stage(vec![creation.map_err(|error| error.full())?]);
     if state.screen.page() != Page::Review {
         state.arrive(Page::Teams, None, Focus::List);
         state.screen.awaited_row = Some(Object::Team(stand_in(name)).into());

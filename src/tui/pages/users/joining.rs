@@ -2,53 +2,67 @@
 
 use itertools::Itertools;
 
-use crate::account::{Object, Typed, UserId};
+use crate::account::{Account, Object, Typed};
 use crate::app;
 use crate::app::PlacementWish;
-use crate::hardening::Defaults;
+use crate::plan::Requested;
+use crate::policy::{Day, Policy};
 use crate::tui::actions::blocked::cannot_stage;
 use crate::tui::actions::chosen_users;
-use crate::tui::actions::fields::{day_field, names, optional};
-use crate::tui::prompt::{Dialog, Field, Form, FormKind, Values};
+use crate::tui::prompt::{Dialog, Field, Form, Slot, Values, typed};
 use crate::tui::state::State;
 
 const CHOICES: &str = "Name a colleague, some teams, or a job and a domain.";
 
-fn placement_fields(state: &State) -> [Field; 5] {
-    let jobs = state.policy().jobs().keys().join(", ");
-    [
-        Field::new("Like").hint("a colleague, whose ordinary teams they join"),
-        Field::new("Teams").hint("with commas"),
-        Field::new("Job").hint(&jobs),
-        Field::new("Domain").hint("such as finance"),
-        day_field("Last day"),
-    ]
+/// The fields that say where someone is to belong.
+struct PlacementSlots {
+    like: Slot<Option<String>>,
+    teams: Slot<Vec<String>>,
+    job: Slot<Option<String>>,
+    domain: Slot<Option<String>>,
+    last_day: Slot<Option<Day>>,
+}
+
+impl PlacementSlots {
+    fn add_to(form: &mut Form, policy: &Policy) -> Self {
+        let jobs = policy.jobs().keys().join(", ");
+        Self {
+            like: form.add(
+                Field::new("Like").hint("a colleague, whose ordinary teams they join"),
+                typed::optional,
+            ),
+            teams: form.add(Field::new("Teams").hint("with commas"), typed::names),
+            job: form.add(Field::new("Job").hint(&jobs), typed::optional),
+            domain: form.add(
+                Field::new("Domain").hint("such as finance"),
+                typed::optional,
+            ),
+            last_day: form.add(Field::day("Last day"), typed::day),
+        }
+    }
+
+    fn wish(&self, account: &Account, values: &Values) -> Result<PlacementWish, String> {
+        Ok(PlacementWish {
+            like: whole_address(account, self.like.get(values)?)?,
+            teams: self.teams.get(values)?,
+            job: self.job.get(values)?,
+            domain: self.domain.get(values)?,
+            last_day: self.last_day.get(values)?,
+        })
+    }
 }
 
 /// Part of an address will do: the review shows whom it was taken for.
-fn address(state: &State, typed: &str) -> Result<Option<String>, String> {
-    let found = optional(typed)
-        .map(|typed| state.account().find_user(&typed, Typed::Part))
+fn whole_address(account: &Account, typed: Option<String>) -> Result<Option<String>, String> {
+    let found = typed
+        .map(|typed| account.find_user(&typed, Typed::Part))
         .transpose();
     Ok(found
         .map_err(|error| error.full())?
         .map(|user| user.email.clone()))
 }
 
-fn wish(
-    state: &State,
-    [like, teams, job, domain, last_day]: [&str; 5],
-) -> Result<PlacementWish, String> {
-    Ok(PlacementWish {
-        like: address(state, like)?,
-        teams: names(teams),
-        job: optional(job),
-        domain: optional(domain),
-        last_day: optional(last_day).map(|day| day.parse()).transpose()?,
-    })
-}
-
-fn stage(state: &mut State, resolved: Defaults) {
+fn stage(state: &mut State, resolved: Requested) {
     state.stage(resolved.draft.operations);
     if !resolved.cautions.is_empty() {
         state.open(Dialog::new(
@@ -62,19 +76,24 @@ pub fn ask_for_joiner(state: &mut State) {
     if let Some(why) = cannot_stage(state) {
         return state.warn(why);
     }
-    let mut fields = vec![
-        Field::new("Address"),
+    let mut form = Form::new("Onboard someone", CHOICES);
+    let email = form.add(Field::new("Address"), typed::text);
+    let name = form.add(
         Field::new("Name").hint("given and family name"),
-    ];
-    fields.extend(placement_fields(state));
-    state.open(Form::new(FormKind::Onboard, "Onboard someone", fields).intro(CHOICES));
-}
-
-pub fn submit_joiner(state: &mut State, values: &Values) -> Result<(), String> {
-    let [email, name, placement @ ..] = values.get::<7>();
-    let resolved = app::onboarding(state.projected(), email, name, &wish(state, placement)?);
-    stage(state, resolved.map_err(|error| error.full())?);
-    Ok(())
+        typed::text,
+    );
+    let placement = PlacementSlots::add_to(&mut form, state.policy());
+    state.open(form.on_submit(move |state, values| {
+        let wish = placement.wish(state.account(), values)?;
+        let requested = app::onboarding(
+            state.projected(),
+            &email.get(values)?,
+            &name.get(values)?,
+            &wish,
+        );
+        stage(state, requested.map_err(|error| error.full())?);
+        Ok(())
+    }));
 }
 
 pub fn ask_for_move(state: &mut State) {
@@ -85,21 +104,23 @@ pub fn ask_for_move(state: &mut State) {
         "Move {}",
         state.account().name_of(&Object::User(user.clone()))
     );
-    let mut fields = Vec::from(placement_fields(state));
-    fields.push(Field::new("Successor").hint("who takes over what they had charge of"));
     let intro = format!("{CHOICES} Their other teams and direct roles go.");
-    state.open(Form::new(FormKind::Move(user), title, fields).intro(&intro));
-}
-
-pub fn submit_move(state: &mut State, user: &UserId, values: &Values) -> Result<(), String> {
-    let [placement @ .., successor] = values.get::<6>();
-    let successor = address(state, successor)?;
-    let resolved = app::relocation(
-        state.projected(),
-        user.as_str(),
-        &wish(state, placement)?,
-        successor.as_deref(),
+    let mut form = Form::new(title, &intro);
+    let placement = PlacementSlots::add_to(&mut form, state.policy());
+    let successor = form.add(
+        Field::new("Successor").hint("who takes over what they had charge of"),
+        typed::optional,
     );
-    stage(state, resolved.map_err(|error| error.full())?);
-    Ok(())
+    state.open(form.on_submit(move |state, values| {
+        let successor = whole_address(state.account(), successor.get(values)?)?;
+        let wish = placement.wish(state.account(), values)?;
+        let requested = app::relocation(
+            state.projected(),
+            user.as_str(),
+            &wish,
+            successor.as_deref(),
+        );
+        stage(state, requested.map_err(|error| error.full())?);
+        Ok(())
+    }));
 }

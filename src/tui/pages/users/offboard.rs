@@ -2,20 +2,30 @@
 
 use itertools::Itertools;
 
-use crate::account::UserId;
-use crate::app::{hand_overs, offboardings, webhook_deletions};
+use crate::account::{Need, UserId};
+use crate::app::{Outline, hand_overs, offboardings, webhook_deletions};
 use crate::error::Result;
 use crate::facts::Facts;
-use crate::plan::{Charge, PlanBuilder, Removal};
+use crate::plan::{Charge, PlanBuilder, Removal, Staged};
 use crate::text;
 use crate::tui::actions::blocked::{cannot_read, cannot_stage};
 use crate::tui::actions::{chosen_users, emails, everyone};
 use crate::tui::binding::Blocked;
 use crate::tui::content::Sheet;
-use crate::tui::prompt::{Choice, Dialog, Entry, OffboardSoFar, Picker};
+use crate::tui::jobs::{Job, JobContext, JobKind, Reading};
+use crate::tui::prompt::{Choice, Dialog, MenuItem, Picker};
 use crate::tui::state::State;
 use crate::tui::views::common;
-use crate::tui::work::Job;
+
+/// An offboarding, with the answers so far.
+#[derive(Clone)]
+struct OffboardSoFar {
+    users: Vec<UserId>,
+    removal: Removal,
+    /// Empty if nobody takes over.
+    hand_overs: Option<Vec<Staged>>,
+    webhook_deletions: Option<Vec<Staged>>,
+}
 
 pub fn nobody(state: &State) -> Blocked {
     chosen_users(state)
@@ -35,11 +45,24 @@ pub fn begin(state: &mut State) {
     }
     match cannot_read(state) {
         Some(why) => state.warn(why),
-        None => state.start(Job::Deepen(users)),
+        None => read_in_full_and_present(state, users),
     }
 }
 
-pub fn present(state: &mut State, users: &[UserId]) {
+fn read_in_full_and_present(state: &mut State, users: Vec<UserId>) {
+    let needs = users.iter().cloned().map(Need::Person).collect();
+    let work = |mut context: JobContext| async move {
+        context.session.deepen(&mut context.loaded, &needs).await?;
+        Reading::of(&context.session, context.loaded)
+    };
+    let since = state.workspace.revision();
+    state.start(Job::new(JobKind::Read, work, move |state, reading| {
+        state.take_reading(reading, since);
+        present(state, &users);
+    }));
+}
+
+fn present(state: &mut State, users: &[UserId]) {
     match dialog(state.facts(), users) {
         Ok(dialog) => state.open(dialog),
         Err(error) => state.open(Dialog::error("Offboard", &error)),
@@ -49,26 +72,31 @@ pub fn present(state: &mut State, users: &[UserId]) {
 fn dialog(facts: Facts, users: &[UserId]) -> Result<Dialog> {
     let deletions = offboardings(facts, users, Removal::Delete)?;
     let choose = |removal| {
-        Choice::Offboard(OffboardSoFar {
-            users: users.to_vec(),
-            removal,
-            hand_overs: None,
-            webhook_deletions: None,
-        })
+        Choice::of(
+            go_on,
+            OffboardSoFar {
+                users: users.to_vec(),
+                removal,
+                hand_overs: None,
+                webhook_deletions: None,
+            },
+        )
     };
     let mut preview = PlanBuilder::new(facts);
     for deletion in &deletions {
         // It fails only for someone who is not there.
-        preview.add(deletion).ok();
+        preview.add_if_possible(deletion);
     }
     let mut sheet = Sheet::default();
     sheet.titled(format!(
         "Offboard {}",
         text::list(emails(facts.account, users))
     ));
+    let mut outline = Outline::default();
     for leaver in preview.leavers() {
-        common::leaver(&mut sheet, leaver);
+        outline.add_leaver(leaver);
     }
+    common::outline(&mut sheet, &outline);
     Ok(Dialog::of(sheet)
         .button("d", "stage deletion", choose(Removal::Delete))
         .button(
@@ -79,7 +107,7 @@ fn dialog(facts: Facts, users: &[UserId]) -> Result<Dialog> {
 }
 
 /// Asks who takes over and what becomes of their webhooks, where that arises. Then stages it all.
-pub fn go_on(state: &mut State, so_far: OffboardSoFar) {
+fn go_on(state: &mut State, so_far: OffboardSoFar) {
     let facts = state.facts();
     if let Some(picker) =
         successor_picker(facts, &so_far).or_else(|| webhook_picker(facts, &so_far))
@@ -108,16 +136,19 @@ fn successor_picker(facts: Facts, so_far: &OffboardSoFar) -> Option<Picker> {
         return None;
     }
     let answer = |operations| {
-        Choice::Offboard(OffboardSoFar {
-            hand_overs: Some(operations),
-            ..so_far.clone()
-        })
+        Choice::of(
+            go_on,
+            OffboardSoFar {
+                hand_overs: Some(operations),
+                ..so_far.clone()
+            },
+        )
     };
     let mut entries =
-        vec![Entry::new("Nobody for now", answer(Vec::new())).note("a task for each")];
+        vec![MenuItem::new("Nobody for now", answer(Vec::new())).note("a task for each")];
     for user in everyone(account) {
         if !facts.is_away(user) && !so_far.users.contains(&user.id) {
-            entries.push(Entry::person(
+            entries.push(MenuItem::person(
                 user,
                 answer(hand_overs(facts, &so_far.users, &user.id)),
             ));
@@ -136,14 +167,17 @@ fn webhook_picker(facts: Facts, so_far: &OffboardSoFar) -> Option<Picker> {
         return None;
     }
     let answer = |operations| {
-        Choice::Offboard(OffboardSoFar {
-            webhook_deletions: Some(operations),
-            ..so_far.clone()
-        })
+        Choice::of(
+            go_on,
+            OffboardSoFar {
+                webhook_deletions: Some(operations),
+                ..so_far.clone()
+            },
+        )
     };
     let entries = [
-        Entry::new("Keep them", answer(Vec::new())).note("with a task to check them"),
-        Entry::new("Delete them", answer(deletions)).note("cannot be undone"),
+        MenuItem::new("Keep them", answer(Vec::new())).note("with a task to check them"),
+        MenuItem::new("Delete them", answer(deletions)).note("cannot be undone"),
     ];
     let hooks = so_far
         .users

@@ -1,23 +1,22 @@
-//! Comparing the users with a roster, and holding people to their jobs.
+//! Comparing the users with a roster or the directory.
 
 use std::path::PathBuf;
 
 use itertools::Itertools;
 
 use crate::account::{Object, UserId};
-use crate::checks::Check;
+use crate::app::run_blocking;
 use crate::error::{Error, Result};
-use crate::plan::Staged;
 use crate::roster::{Comparison, FileReading, Layout, NOT_UNDERSTOOD, Roster, Standing};
+use crate::table::values::DayOrder;
 use crate::text;
-use crate::tui::actions::blocked::{cannot_stage, in_review};
-use crate::tui::actions::{day_order, day_order_field, names, optional};
+use crate::tui::actions::blocked::in_review;
 use crate::tui::binding::Blocked;
 use crate::tui::content::{Line, Sheet, Target, Tone, dim, number, plain, toned};
+use crate::tui::jobs::{Job, JobContext, JobKind, typed_path};
 use crate::tui::page::{Focus, Page};
-use crate::tui::prompt::{Choice, Dialog, Field, Form, FormKind, Values};
+use crate::tui::prompt::{Choice, Dialog, Field, Form, typed};
 use crate::tui::state::State;
-use crate::tui::work::{Fetch, Showing};
 
 const NO_COLUMN: &str = "none";
 
@@ -35,33 +34,78 @@ pub fn ask_for_file(state: &mut State) {
         "CSV, TSV or XLSX"
     };
     let column = |label| Field::new(label).hint("its header, if it is not found");
-    let fields = [
-        Field::new("File").hint(file_hint),
-        column("Address column"),
-        column("Status column"),
-        day_order_field(),
-    ];
     let intro = "An HR sheet, or an export of users from Okta, Entra or Google.";
-    state.open(Form::new(FormKind::Roster, "Compare with a roster", fields).intro(intro));
+    let mut form = Form::new("Compare with a roster", intro);
+    let file = form.add(Field::new("File").hint(file_hint), typed::optional);
+    let email = form.add(column("Address column"), typed::optional);
+    let status = form.add(column("Status column"), typed::optional);
+    let dates = form.add(Field::day_order(), typed::day_order);
+    state.open(form.on_submit(move |state, values| {
+        let dates = dates.get(values)?;
+        let layout = Layout {
+            email: email.get(values)?,
+            status: status.get(values)?,
+            ..Layout::default()
+        };
+        match file.get(values)? {
+            Some(file) => read_file(state, typed_path(&file), layout, dates),
+            None if state.setup.has_directory => read_directory(state, Showing::Open),
+            None => return Err("Name a file.".into()),
+        }
+        Ok(())
+    }));
 }
 
-pub fn submit_file(state: &mut State, values: &Values) -> Result<(), String> {
-    let [file, email, status, dates] = values.get();
-    let dates = day_order(dates)?;
-    if file.is_empty() && state.setup.has_directory {
-        state.fetch(Fetch::Directory(Showing::Open));
-        return Ok(());
-    }
-    if file.is_empty() {
-        return Err("Name a file.".into());
-    }
-    let layout = Layout {
-        email: optional(email),
-        status: optional(status),
-        ..Layout::default()
+fn read_file(state: &mut State, path: PathBuf, layout: Layout, dates: Option<DayOrder>) {
+    let work = move |JobContext { session, .. }| {
+        run_blocking(move || {
+            let roster = session.read_roster(&path, &layout, dates)?;
+            if let Some(reading) = &roster.file {
+                session.remember_layout(reading)?;
+            }
+            Ok(roster)
+        })
     };
-    state.fetch(Fetch::Roster(file.into(), Box::new(layout), dates));
-    Ok(())
+    state.start(Job::new(
+        JobKind::Beside("roster"),
+        work,
+        |state, roster| {
+            state.workspace.set_roster(roster);
+            present(state);
+        },
+    ));
+}
+
+/// Whether a comparison is opened once it is read, or only feeds the findings.
+#[derive(Clone, Copy, PartialEq)]
+enum Showing {
+    Open,
+    Quiet,
+}
+
+pub fn read_directory_quietly(state: &mut State) {
+    if state.setup.has_directory && state.account().is_complete() {
+        read_directory(state, Showing::Quiet);
+    }
+}
+
+/// That may settle tasks, so the files are read again.
+fn read_directory(state: &mut State, showing: Showing) {
+    let work = |JobContext {
+                    session, loaded, ..
+                }| async move {
+        let roster = session.read_directory(&loaded.account).await;
+        Ok((roster, session.recall(&loaded.account)?))
+    };
+    let since = state.workspace.revision();
+    state.start(Job::new(
+        JobKind::Beside("directory"),
+        work,
+        move |state, (roster, files)| {
+            state.merge(files, since);
+            directory_arrived(state, roster, showing);
+        },
+    ));
 }
 
 /// Shows what the file has, and asks what it means.
@@ -96,14 +140,6 @@ pub fn ask_for_mapping(state: &mut State) {
     } else {
         status.clone()
     };
-    let fields = [
-        column("Address column", email),
-        column("Status column", &status).hint("as found; none, if all in it are still here"),
-        column("Last day column", end_date),
-        statuses("Mean gone", left),
-        statuses("Mean still here", here),
-        day_order_field(),
-    ];
     let unclear = reading
         .statuses
         .keys()
@@ -115,30 +151,35 @@ pub fn ask_for_mapping(state: &mut State) {
         intro += &format!("\nNot understood: {unclear}.");
     }
     intro += "\nYour answers are remembered for files with these columns.";
-    state.open(
-        Form::new(
-            FormKind::RosterMapping(reading.path.clone()),
-            "What the file means",
-            fields,
-        )
-        .intro(&intro),
+    let mut form = Form::new("What the file means", &intro);
+    let email = form.add(column("Address column", email), typed::optional);
+    let status_hint = "as found; none, if all in it are still here";
+    let status = form.add(
+        column("Status column", &status).hint(status_hint),
+        typed::optional,
     );
-}
-
-pub fn submit_mapping(state: &mut State, path: PathBuf, values: &Values) -> Result<(), String> {
-    let [email, status, end_date, left, here, dates] = values.get();
-    let all_here = status.eq_ignore_ascii_case(NO_COLUMN);
-    let layout = Layout {
-        email: optional(email),
-        status: optional(status).filter(|_| !all_here),
-        end_date: optional(end_date),
-        left: names(left),
-        here: names(here),
-        all_here,
-        ..Layout::default()
-    };
-    state.fetch(Fetch::Roster(path, Box::new(layout), day_order(dates)?));
-    Ok(())
+    let end_date = form.add(column("Last day column", end_date), typed::optional);
+    let left = form.add(statuses("Mean gone", left), typed::names);
+    let here = form.add(statuses("Mean still here", here), typed::names);
+    let dates = form.add(Field::day_order(), typed::day_order);
+    let path = reading.path.clone();
+    state.open(form.on_submit(move |state, values| {
+        let status = status.get(values)?;
+        let all_here = status
+            .as_ref()
+            .is_some_and(|status| status.eq_ignore_ascii_case(NO_COLUMN));
+        let layout = Layout {
+            email: email.get(values)?,
+            status: status.filter(|_| !all_here),
+            end_date: end_date.get(values)?,
+            left: left.get(values)?,
+            here: here.get(values)?,
+            all_here,
+            ..Layout::default()
+        };
+        read_file(state, path.clone(), layout, dates.get(values)?);
+        Ok(())
+    }));
 }
 
 fn describe_reading(sheet: &mut Sheet, reading: &FileReading) {
@@ -150,7 +191,7 @@ fn describe_reading(sheet: &mut Sheet, reading: &FileReading) {
     sheet.section("Statuses", statuses);
 }
 
-pub fn directory_arrived(state: &mut State, result: Result<Roster, Error>, showing: Showing) {
+fn directory_arrived(state: &mut State, result: Result<Roster, Error>, showing: Showing) {
     let has_file = state
         .workspace
         .inputs()
@@ -211,7 +252,7 @@ pub fn present(state: &mut State) {
     list_differences(&mut dialog.sheet, &comparison);
     if let Some(reading) = &roster.file {
         describe_reading(&mut dialog.sheet, reading);
-        dialog = dialog.button("c", "map columns", Choice::MapRoster);
+        dialog = dialog.button("c", "map columns", Choice::new(ask_for_mapping));
     }
     if !roster.is_directory && comparison.doubt.is_none() {
         let absent = comparison
@@ -227,16 +268,16 @@ pub fn present(state: &mut State) {
         .map(|(user, _)| user.id.clone())
         .collect_vec();
     if !leavers.is_empty() {
-        dialog = dialog.button("m", "mark the leavers", Choice::MarkLeavers(leavers));
+        dialog = dialog.button("m", "mark the leavers", Choice::of(mark_leavers, leavers));
     }
     let (edits, _) = comparison.for_policy(facts.policy);
     if !edits.is_empty() {
-        dialog = dialog.button("f", "fill in jobs and dates", Choice::Decide(edits));
+        dialog = dialog.button("f", "fill in jobs and dates", Choice::decide(edits));
     }
     state.open(dialog);
 }
 
-pub fn mark_leavers(state: &mut State, users: &[UserId]) {
+fn mark_leavers(state: &mut State, users: Vec<UserId>) {
     if let Some(why) = in_review(state) {
         return state.warn(why);
     }
@@ -250,24 +291,4 @@ pub fn mark_leavers(state: &mut State, users: &[UserId]) {
         text::count(rows.len(), "leaver")
     ));
     state.screen.pane_mut().marks = rows.into_iter().collect();
-}
-
-fn fixes_for_jobs(state: &State) -> impl Iterator<Item = &Staged> {
-    let left = state.workspace.analysis().outlook().left.iter();
-    let exceeding = left.filter(|advice| advice.finding.check == Check::JobExceeded);
-    exceeding.filter_map(|advice| advice.default_remedy()?.staged())
-}
-
-pub fn nobody_exceeds(state: &State) -> Blocked {
-    let nobody = || {
-        fixes_for_jobs(state)
-            .next()
-            .is_none()
-            .then_some("nobody is left who exceeds their job")
-    };
-    cannot_stage(state).or_else(nobody)
-}
-
-pub fn hold_to_jobs(state: &mut State) {
-    state.stage(fixes_for_jobs(state).cloned().collect());
 }

@@ -16,6 +16,6 @@ pub use cost::{cost_line, extent, figures_of};
 pub use findings::{causes, findings, findings_cell, fix, severity};
 pub use names::{marks, named, role, title};
 pub use notices::{warn_if_missing, warn_if_partial, warnings, why_empty};
-pub use staged::{caveats, leaver, own_diff, shifts};
+pub use staged::{caveats, outline, own_diff};
 pub use tallies::before_and_after;
 pub use who::who_reaches;

@@ -2,9 +2,9 @@
 
 use super::notices::warn_if_partial;
 use crate::account::{Account, Direction, Object, Shift, condense};
-use crate::app::{Kept, OwnDiff};
-use crate::plan::Leaver;
-use crate::tui::content::{Line, Sheet, Tone, dim, plain, toned};
+use crate::app::{Body, Kept, NO_ACCESS_CHANGES, Outline, OwnDiff};
+use crate::plan::{Hold, OperationId};
+use crate::tui::content::{Line, Sheet, Target, Tone, dim, link, plain, toned};
 use crate::tui::scene::Scene;
 
 /// What comes before an object's own detail: that the answer is partial, and what is staged for it.
@@ -114,12 +114,35 @@ fn shift_line(shift: Shift) -> Line {
     Line::new([sign, plain(shift.name)], text)
 }
 
-pub fn leaver(sheet: &mut Sheet, leaver: &Leaver) {
-    let heading = format!("{} holds", leaver.user.email);
-    if leaver.holds.is_empty() {
-        sheet.bullets(heading, ["No role and no team"]);
-    } else {
-        sheet.bullets(heading, &leaver.holds);
+pub fn outline(sheet: &mut Sheet, outline: &Outline) {
+    for section in &outline.0 {
+        let heading = &section.heading;
+        match &section.body {
+            Body::Held(held) => sheet.section(heading, held.iter().map(held_line)),
+            Body::Alarms(alarms) => {
+                for alarm in alarms {
+                    sheet.push(toned(alarm, Tone::Bad));
+                }
+            }
+            Body::AccessDiff(diff) => {
+                sheet.heading(heading);
+                if diff.is_empty() {
+                    sheet.push(toned(NO_ACCESS_CHANGES, Tone::Good));
+                }
+                sheet.table(shifts(diff));
+            }
+            Body::Lines(lines) => sheet.bullets(heading, lines),
+        }
     }
-    sheet.bullets("and leaves behind", &leaver.leaves);
+}
+
+fn held_line((id, title, hold): &(OperationId, String, Hold)) -> Line {
+    let mut why = format!(": {hold}");
+    if let Hold::TooFewAdmins(_) = hold {
+        why += ". Press w for the ways round it";
+    }
+    Line::new(
+        [dim("·")],
+        [link(title, Target::Operation(*id)), toned(why, Tone::Bad)],
+    )
 }

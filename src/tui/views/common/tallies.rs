@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::app::tallies;
 use crate::checks::Check;
+use crate::hardening::tallies;
 use crate::tui::content::{Line, Sheet, Tone, dim, number, plain, toned};
 use crate::tui::scene::Scene;
 

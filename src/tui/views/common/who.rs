@@ -25,7 +25,7 @@ enum Fold {
     Team(TeamId, String),
 }
 
-struct Entry<'a> {
+struct Reacher<'a> {
     who: Principal<'a>,
     reach: Reach,
     risks: Vec<String>,
@@ -51,7 +51,7 @@ pub fn who_reaches(
         let (
             Some(fold),
             [
-                Entry {
+                Reacher {
                     who: Principal::User(first),
                     ..
                 },
@@ -82,8 +82,8 @@ fn folded<'a>(
     scene: Scene<'a>,
     lookup: Lookup<'a>,
     destination: &DestinationId,
-) -> Vec<(Option<Fold>, Vec<Entry<'a>>)> {
-    let mut groups: Vec<(Option<Fold>, Vec<Entry>)> = Vec::new();
+) -> Vec<(Option<Fold>, Vec<Reacher<'a>>)> {
+    let mut groups: Vec<(Option<Fold>, Vec<Reacher>)> = Vec::new();
     let mut positions = HashMap::new();
     for (who, reach) in lookup.entries {
         let risks = risks(
@@ -92,7 +92,7 @@ fn folded<'a>(
             destination,
             &reach,
         );
-        let entry = Entry { who, reach, risks };
+        let entry = Reacher { who, reach, risks };
         let fold = fold_of(scene.facts(), &entry);
         let position = match &fold {
             Some(fold) => *positions.entry(fold.clone()).or_insert(groups.len()),
@@ -115,7 +115,7 @@ fn folded<'a>(
 }
 
 /// `None` for a key, for a direct role, and for anyone who is a risk.
-fn fold_of(facts: Facts, entry: &Entry) -> Option<Fold> {
+fn fold_of(facts: Facts, entry: &Reacher) -> Option<Fold> {
     let Principal::User(user) = entry.who else {
         return None;
     };
@@ -135,7 +135,7 @@ fn fold_of(facts: Facts, entry: &Entry) -> Option<Fold> {
     (!has_direct_role).then(|| Fold::Team(team, entry.reach.summary()))
 }
 
-fn folded_line(scene: Scene, fold: &Fold, entries: &[Entry], target: &Target) -> Line {
+fn folded_line(scene: Scene, fold: &Fold, entries: &[Reacher], target: &Target) -> Line {
     let sign = fold_sign(target, scene.unfolded);
     let count = entries.len();
     let (who, through) = match fold {
@@ -175,9 +175,9 @@ fn folded_line(scene: Scene, fold: &Fold, entries: &[Entry], target: &Target) ->
     Line::new([level_cell(reach), who, dim(through)], separated(notes)).about(target.clone())
 }
 
-fn own_line(scene: Scene, entry: &Entry, destination: &DestinationId, indent: &str) -> Line {
+fn own_line(scene: Scene, entry: &Reacher, destination: &DestinationId, indent: &str) -> Line {
     let account = scene.account();
-    let Entry { who, reach, risks } = entry;
+    let Reacher { who, reach, risks } = entry;
     let mut notes = Vec::new();
     if !risks.is_empty() {
         notes.push(toned(format!("! {}", risks.join(", ")), Tone::Warn));

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
+use super::question::{CostQuestion, CostView};
 use crate::cost::{Cents, Month, Statement};
 use crate::tui::content::Target;
 use crate::tui::scene::Scene;
-use crate::tui::view_states::{CostQuestion, CostView};
 use crate::tui::views::common;
 
 /// With the others as one more, that is as many as can be told apart without colour.

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 
 use super::cells::{dollars, share};
+use super::question::CostView;
 use crate::account::{Connection, Object, Source};
 use crate::cost::{ConnectionCost, Extent, Figures, Ledger, Month, Statement, Stream};
 use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, link, plain, toned};
 use crate::tui::scene::Scene;
-use crate::tui::view_states::CostView;
 use crate::tui::views::common;
 use crate::{cost, text};
 

@@ -1,11 +1,11 @@
 //! A month by destination and connection.
 
 use super::cells::{change, dollars, row_count, share};
+use super::question::USAGE_JOB;
 use crate::account::{Connection, Object};
 use crate::cost::{Cents, Explanation, Figures, Statement, Stream};
 use crate::tui::content::{Listing, Piece, Row, Target, Tone, plain, toned};
 use crate::tui::scene::Scene;
-use crate::tui::work::FetchKind;
 
 const COLUMNS: [&str; 6] = ["name", "cost", "change", "share", "paid MAR", "free MAR"];
 
@@ -96,7 +96,7 @@ pub fn why_empty(scene: Scene) -> String {
     if !scene.workspace.has_data_source {
         return HOW_TO_GET_USAGE.into();
     }
-    if scene.work.is_fetching(FetchKind::Usage) || !scene.workspace.is_analysed() {
+    if scene.work.is_doing(USAGE_JOB) || !scene.workspace.is_analysed() {
         return "Reading the usage…".into();
     }
     match &scene.workspace.inputs().usage {

@@ -4,14 +4,15 @@ mod bars;
 mod cells;
 mod detail;
 mod list;
+mod question;
 mod savings;
 mod why;
 
 pub use bars::{Bar, Chart, chart};
+pub use question::{CostQuestion, CostView, USAGE_JOB};
 
 use crate::tui::content::{Listing, Sheet, Target};
 use crate::tui::scene::Scene;
-use crate::tui::view_states::{CostQuestion, CostView};
 
 pub fn listing(scene: Scene, view: &CostView) -> Listing {
     let Some(statement) = scene.statement(view.month) else {

@@ -1,11 +1,11 @@
 //! Why a month cost more or less than the one before.
 
 use super::cells;
+use super::question::CostView;
 use crate::cost::Statement;
 use crate::text;
 use crate::tui::content::{Line, Listing, Row, Sheet, Target, Tone, dim, link, plain, toned};
 use crate::tui::scene::Scene;
-use crate::tui::view_states::CostView;
 
 pub fn listing(scene: Scene, statement: &Statement) -> Listing {
     let columns = ["change", "connection", "cause"];

@@ -2,11 +2,13 @@
 
 mod step;
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 pub use step::{fixes_of, team_layout};
 
 use super::sso_view;
-use crate::checks::Step;
+use crate::checks::{FindingKey, Step};
 use crate::hardening::{Remainder, Section};
 use crate::tui::content::{Line, Listing, Piece, Row, Sheet, Target, Tone, dim, plain, toned};
 use crate::tui::scene::Scene;
@@ -199,4 +201,14 @@ fn finish(sheet: &mut Sheet, scene: Scene) {
         let heading = "Open findings of the seven steps: before → after";
         common::before_and_after(sheet, scene, heading, &outlook.open_counts());
     }
+}
+
+/// Accepting a step: its proposals are taken, and what only a person knows is asked in turn.
+#[derive(Debug)]
+pub struct Interview {
+    pub step: Step,
+    /// Whether the step's opening question, if it has one, has been asked.
+    pub has_opened: bool,
+    /// The findings whose proposal was taken or whose question was asked, so that none is twice.
+    pub handled: HashSet<FindingKey>,
 }

@@ -1,8 +1,6 @@
 //! The whole plan: what to do next, what is held back, and the access diff.
 
-use crate::app::Decisions;
-use crate::plan::{Hold, Task};
-use crate::tui::content::{Line, Sheet, Target, Tone, dim, link, toned};
+use crate::tui::content::{Sheet, Tone, toned};
 use crate::tui::pages::review::reviewing::{Phase, Reviewing};
 use crate::tui::views::common;
 
@@ -36,55 +34,6 @@ pub fn fill(sheet: &mut Sheet, reviewing: &Reviewing) {
         ("ticket", decisions.approval.ticket.clone()),
         ("minimum waived", decisions.waiver().map(Into::into)),
     ]);
-    sheet.section("Held back", objections(decisions));
-    let left_out = review
-        .left_out
-        .iter()
-        .map(|left_out| format!("{}: {}", left_out.title, left_out.why));
-    sheet.bullets("Left out, as the account has changed", left_out);
-    for alarm in review.alarms() {
-        sheet.push(toned(alarm.to_string(), Tone::Bad));
-    }
-    let notes = review.notes.iter().filter(|note| !note.is_alarming());
-    sheet.bullets("Note", notes.map(ToString::to_string));
-
-    sheet.heading("Access diff");
-    if decisions.diff().is_empty() {
-        sheet.push(toned("Nobody's access changes.", Tone::Good));
-    }
-    sheet.table(common::shifts(decisions.diff()));
-    let edits = decisions
-        .going_ahead()
-        .flat_map(|planned| &planned.policy_edits);
-    sheet.bullets("Policy", edits.map(ToString::to_string));
-    sheet.bullets(
-        "Manual tasks, kept under History (H)",
-        decisions.tasks().into_iter().map(Task::with_date),
-    );
-    sheet.bullets("Waiting for the identity provider", &plan.waiting);
-    for leaver in &plan.leavers {
-        common::leaver(sheet, leaver);
-    }
-}
-
-fn objections(decisions: &Decisions) -> Vec<Line> {
-    let review = decisions.review();
-    let mut lines = Vec::new();
-    for (id, hold) in decisions.objections() {
-        let Some(planned) = review.plan.operation(id) else {
-            continue;
-        };
-        let mut why = format!(": {hold}");
-        if let Hold::TooFewAdmins(_) = hold {
-            why += ". Press w for the ways round it";
-        }
-        lines.push(Line::new(
-            [dim("·")],
-            [
-                link(review.title(planned), Target::Operation(id)),
-                toned(why, Tone::Bad),
-            ],
-        ));
-    }
-    lines
+    common::outline(sheet, &decisions.warnings());
+    common::outline(sheet, &decisions.consequences());
 }

@@ -6,8 +6,7 @@ use crate::account::{Grants, Roles, Scope, TEAM_MANAGER, Tier, Typed, User, User
 use crate::checks::Check;
 use crate::error::{Error, Result};
 use crate::facts::Facts;
-use crate::hardening::Defaults;
-use crate::plan::{Compiled, Draft, Operation, Placement, Staged};
+use crate::plan::{Compiled, Draft, Operation, Placement, Requested, Staged};
 use crate::policy::{Day, Environment, PersonNote, is_bare_address};
 use crate::text;
 
@@ -22,7 +21,12 @@ pub struct PlacementWish {
     pub last_day: Option<Day>,
 }
 
-pub fn onboarding(facts: Facts, email: &str, name: &str, wish: &PlacementWish) -> Result<Defaults> {
+pub fn onboarding(
+    facts: Facts,
+    email: &str,
+    name: &str,
+    wish: &PlacementWish,
+) -> Result<Requested> {
     let email = email.trim();
     if !is_bare_address(email) {
         return Err(Error::input(format!(
@@ -43,7 +47,7 @@ pub fn onboarding(facts: Facts, email: &str, name: &str, wish: &PlacementWish) -
         name: name.trim().to_owned(),
         placement,
     };
-    Ok(Defaults {
+    Ok(Requested {
         draft: Draft::of([Staged::new(operation, facts).because("Onboarding")]),
         cautions,
     })
@@ -54,7 +58,7 @@ pub fn relocation(
     user: &str,
     wish: &PlacementWish,
     successor: Option<&str>,
-) -> Result<Defaults> {
+) -> Result<Requested> {
     let account = facts.account;
     let user = account.find_user(user, Typed::Whole)?;
     let successor = successor
@@ -78,7 +82,7 @@ pub fn relocation(
         placement,
         successor,
     };
-    Ok(Defaults {
+    Ok(Requested {
         draft: Draft::of([Staged::new(operation, facts).because("A change of job or team")]),
         cautions,
     })
@@ -246,7 +250,7 @@ fn not_copied(facts: Facts, colleague: &User) -> Option<String> {
 
 /// A warning for each person whom a plan places, or gives a role, and who then holds more than
 /// their job allows.
-pub(super) fn beyond_jobs(compiled: &Compiled, facts: Facts) -> Vec<String> {
+pub fn beyond_jobs(compiled: &Compiled, facts: Facts) -> Vec<String> {
     let operations = compiled
         .plan
         .operations

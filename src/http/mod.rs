@@ -1,11 +1,14 @@
 //! What every outgoing request has in common: HTTPS except on loopback, no redirects, and limits on
 //! time and size.
 
+mod sender;
+
 use std::env;
 use std::net::IpAddr;
 use std::time::Duration;
 
 use reqwest::{Client, Response, Url, redirect, retry};
+pub use sender::{Reply, Route, send, send_once};
 
 use crate::error::{Error, Result, root_cause};
 
@@ -132,6 +135,12 @@ pub async fn body(mut response: Response) -> Result<Vec<u8>, Broken> {
         bytes.extend_from_slice(&chunk);
     }
     Ok(bytes)
+}
+
+impl From<Broken> for Error {
+    fn from(broken: Broken) -> Self {
+        Self::unfinished(broken)
+    }
 }
 
 #[cfg(test)]

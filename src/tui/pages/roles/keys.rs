@@ -1,0 +1,27 @@
+//! Holding people to their jobs.
+
+use crate::checks::Check;
+use crate::plan::Staged;
+use crate::tui::actions::blocked::cannot_stage;
+use crate::tui::binding::Blocked;
+use crate::tui::state::State;
+
+fn fixes_for_jobs(state: &State) -> impl Iterator<Item = &Staged> {
+    let left = state.workspace.analysis().outlook().left.iter();
+    let exceeding = left.filter(|advice| advice.finding.check == Check::JobExceeded);
+    exceeding.filter_map(|advice| advice.default_remedy()?.staged())
+}
+
+pub fn nobody_exceeds(state: &State) -> Blocked {
+    let nobody = || {
+        fixes_for_jobs(state)
+            .next()
+            .is_none()
+            .then_some("nobody is left who exceeds their job")
+    };
+    cannot_stage(state).or_else(nobody)
+}
+
+pub fn hold_to_jobs(state: &mut State) {
+    state.stage(fixes_for_jobs(state).cloned().collect());
+}
