@@ -51,7 +51,8 @@ pub mod testing {
     pub use crate::fivetran::Mode;
     pub use crate::plan::ChangeKind;
     pub use crate::sandbox::{
-        DEMO_POLICY, DEMO_STORY, Fault, Habits, KEY, Mishap, SECRET, Sandbox, Seen, World,
+        Company, CompanyKind, DEMO_POLICY, DEMO_STORY, Fault, Habits, KEY, Mishap, SECRET, Sandbox,
+        Seen, World,
     };
     pub use crate::tui::Headless;
 }

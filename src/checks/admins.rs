@@ -47,7 +47,7 @@ fn admins_to_keep(facts: Facts<'_>) -> BTreeSet<&UserId> {
     let mut working_kept = policy.working_admins(account).filter(is_protected).count();
     let candidates = policy
         .working_admins(account)
-        .filter(|user| !is_protected(user))
+        .filter(|user| !is_protected(user) && facts.has_left(user).is_none())
         .sorted_by_key(|user| (Reverse(user.logged_in_at), &user.email));
     for user in candidates {
         // A protected user who cannot log in takes a seat, but never one that the minimum needs.

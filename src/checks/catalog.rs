@@ -50,6 +50,7 @@ pub enum Check {
     TeamSpansDestinations,
     DestinationUnlabelled,
     SharedEnvironment,
+    AccountRoleEditsProd,
     AnalystEditsProd,
     PlatformConnectorOff,
     LogExportOff,

@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
+
+use super::jobs::Allowance;
 use super::problem::{Problem, info_if_small};
-use crate::account::{Account, Destination, DestinationId, Level, User};
+use crate::account::{Account, Destination, DestinationId, Level, Path, User};
 use crate::facts::Facts;
 use crate::policy::{Environment, Label};
 use crate::text;
@@ -98,6 +101,44 @@ fn non_prod_on_same_database<'a>(facts: Facts<'a>, prod: &Destination) -> Vec<&'
         .filter(|other| policy.label(account, &other.id).is_non_prod())
         .filter(|other| other.database().as_ref() == Some(&database))
         .collect()
+}
+
+pub fn account_roles_editing_prod(facts: Facts) -> Vec<Problem> {
+    let account = facts.account;
+    let mut prod = account.destinations.values().collect_vec();
+    prod.retain(|destination| facts.policy.label(account, &destination.id).is_prod());
+    let places = text::list(prod.iter().map(|destination| &destination.name).sorted());
+    let mut problems = Vec::new();
+    for user in account.users.values() {
+        let roles = text::list(
+            editing_account_paths(facts, user)
+                .iter()
+                .map(|path| account.describe_path(path)),
+        );
+        if !roles.is_empty() && !prod.is_empty() {
+            problems.push(Problem::user(
+                user,
+                format!("holds {roles}, and so can delete any connection in {places}"),
+            ));
+        }
+    }
+    info_if_small(account, problems)
+}
+
+/// The account roles by which someone who is no administrator can edit every destination.
+pub fn editing_account_paths(facts: Facts, user: &User) -> Vec<Path> {
+    let account = facts.account;
+    if account.is_admin(user) {
+        return Vec::new();
+    }
+    let allowed = Allowance::of(facts, user);
+    let edits = |path: &Path| {
+        account.roles.level(&path.role) == Some(Level::Edit)
+            && !allowed
+                .as_ref()
+                .is_some_and(|allowed| allowed.permits(&path.role))
+    };
+    account.account_paths(user).filter(edits).collect()
 }
 
 pub fn analysts_editing_prod(facts: Facts) -> Vec<Problem> {

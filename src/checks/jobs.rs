@@ -143,10 +143,11 @@ pub fn end_dates(facts: Facts) -> Vec<Problem> {
         if let Some(last_day) = note.end_date {
             if last_day.0 < facts.today() {
                 let message = format!("their last day was {last_day}");
-                problems.push(Problem::user(user, message));
+                problems.push(Problem::leaver(user, message));
             }
         } else if let Some(job_name) = &note.job
             && policy.job(job_name).is_some_and(|job| job.needs_end_date)
+            && !(user.grants.is_empty() && facts.has_left(user).is_some())
         {
             let message = format!("a {job_name} with no end date");
             problems.push(Problem::user(user, message));

@@ -28,6 +28,7 @@ mod temporary;
 #[cfg(test)]
 mod tests;
 
+pub use environments::editing_account_paths;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 

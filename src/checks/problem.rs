@@ -88,6 +88,15 @@ impl Problem {
         }
     }
 
+    /// About someone who has left. One who is kept for their API key, with no role, can do little.
+    pub fn leaver(user: &User, message: String) -> Self {
+        if user.grants.is_empty() && user.has_api_key == Some(true) {
+            return Self::user(user, message + "; only their user and its API key remain")
+                .rated(Severity::Low);
+        }
+        Self::user(user, message)
+    }
+
     /// Worth knowing, and nothing to act on.
     pub fn info(self) -> Self {
         self.rated(Severity::Info)

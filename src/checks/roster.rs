@@ -5,7 +5,7 @@ use crate::roster::{Comparison, Standing};
 
 pub fn left(comparison: &Comparison) -> Vec<Problem> {
     let leavers = comparison.users(Standing::Left).map(|(user, why)| {
-        Problem::user(
+        Problem::leaver(
             user,
             format!("has left, says {} ({why})", comparison.source),
         )

@@ -137,6 +137,7 @@ fn problems(check: Check, facts: Facts) -> Vec<Problem> {
         Check::TeamSpansDestinations => teams::spanning(facts),
         Check::DestinationUnlabelled => environments::unlabelled(facts),
         Check::SharedEnvironment => environments::shared(facts),
+        Check::AccountRoleEditsProd => environments::account_roles_editing_prod(facts),
         Check::AnalystEditsProd => environments::analysts_editing_prod(facts),
         Check::PlatformConnectorOff => evidence::platform_connector(facts),
         Check::LogExportOff => evidence::log_export(facts),
@@ -215,5 +216,16 @@ fn with_baseline(facts: Facts, check: fn(Facts, &Account) -> Vec<Problem>) -> Ve
     match &facts.inputs.baseline {
         Some(baseline) => check(facts, baseline),
         None => Vec::new(),
+    }
+}
+
+impl Facts<'_> {
+    /// Whether a dated exception in the policy covers this subject today.
+    pub fn excepts(self, check: Check, subject: &str) -> bool {
+        let id: &str = check.into();
+        let mut exceptions = self.policy.exceptions.iter();
+        exceptions.any(|exception| {
+            exception.check == id && exception.holds_on(self.today()) && exception.is_about(subject)
+        })
     }
 }

@@ -21,6 +21,10 @@ pub struct Args {
     /// Plan only this step, from 1 to 7. May be repeated
     #[arg(long = "step", value_name = "N", value_parser = clap::value_parser!(u8).range(1..=7))]
     steps: Vec<u8>,
+    /// Create no team for fewer people than this. Their direct roles stay, as findings
+    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "access")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    min_team: u16,
     /// Where to save the plan
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -44,7 +48,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let is_wanted = |step: &Step| args.steps.is_empty() || args.steps.contains(&step.number());
     let steps: Vec<_> = Step::all().filter(is_wanted).collect();
     let request = Request::new("Hardening pass", |facts| {
-        Ok(hardening::defaults(facts, &steps))
+        Ok(hardening::defaults(facts, &steps, args.min_team.into()))
     })
     .needing([Need::Everything]);
     let review = context

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::account::{
-    ADMINISTRATOR, DESTINATION_CREATOR, Level, Object, Role, Scope, Team, UserId,
+    ADMINISTRATOR, DESTINATION_CREATOR, Holder, Level, Object, Role, Scope, Team, UserId,
 };
 use crate::facts::Facts;
+use crate::plan::moves::is_of_analysts;
 
 pub const ANALYST: &str = "analyst";
 
@@ -16,11 +17,6 @@ pub fn likely_analysts(facts: Facts<'_>) -> BTreeSet<&UserId> {
     let Facts {
         account, policy, ..
     } = facts;
-    let is_of_analysts = |team: &Team| {
-        format!("{} {}", team.name, team.description)
-            .to_lowercase()
-            .contains(ANALYST)
-    };
     let mut analysts = BTreeSet::new();
     for user in account.users.values() {
         let mut teams = user.teams().filter_map(|(id, _)| account.teams.get(id));
@@ -35,7 +31,8 @@ pub fn likely_analysts(facts: Facts<'_>) -> BTreeSet<&UserId> {
     analysts
 }
 
-/// The teams and people that can create connections now, apart from administrators.
+/// The teams that can create connections now, and the jobs of those who can by a role of their own.
+/// A rule that named people would be out of date within weeks.
 pub fn likely_creators(facts: Facts) -> Vec<String> {
     let account = facts.account;
     let can_create = |(scope, role): (&Scope, &Role)| {
@@ -51,7 +48,15 @@ pub fn likely_creators(facts: Facts) -> Vec<String> {
         .holders()
         .filter(|(_, grants)| grants.iter().any(can_create));
     creators
-        .map(|(holder, _)| account.name_of(&Object::from(&holder)))
+        .filter_map(|(holder, _)| match &holder {
+            Holder::Team(_) => Some(account.name_of(&Object::from(&holder))),
+            Holder::User(id) => facts
+                .policy
+                .job_of(account.users.get(id)?)
+                .filter(|job| *job != ANALYST)
+                .map(str::to_owned),
+        })
         .sorted()
+        .dedup()
         .collect()
 }

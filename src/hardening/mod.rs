@@ -1,21 +1,27 @@
 //! The 90-minute hardening pass: its steps, and what it proposes when nobody alters anything.
 
 mod answers;
-mod layout;
+mod design;
+mod figures;
 mod outlook;
 mod remedies;
 mod report;
+mod script;
 pub mod sso;
 mod table;
 
 use std::sync::LazyLock;
 
 pub use answers::{ANALYST, likely_analysts, likely_creators};
-pub use layout::{TeamFate, TeamOutlook};
+use design::SMALLEST_TEAM;
+pub use design::{DesignedTeam, DirectRole, Placing, TeamDesign, keeping, moving};
+pub use figures::Figures;
+use itertools::Itertools;
 pub use outlook::{Fate, Outlook, Remainder};
 use remedies::Taken;
 pub use remedies::{Action, Question, Remedy, personal_key_task};
 pub use report::{save_report, tallies};
+pub use script::defaults;
 use serde::Deserialize;
 pub use table::{Demotion, StepRow, StepTable};
 
@@ -24,7 +30,9 @@ use crate::asset;
 use crate::checks::{Check, Finding, Step};
 use crate::error::Result;
 use crate::facts::Facts;
-use crate::plan::{AdminMinimum, Draft, Guards, PlanBuilder, Protections, Requested, Staged};
+use crate::plan::{
+    AdminMinimum, Draft, Guards, PlanBuilder, Protections, Requested, RoleFate, Staged,
+};
 
 #[derive(Debug, Deserialize)]
 pub struct AboutStep {
@@ -75,8 +83,49 @@ impl Advice {
     }
 }
 
-/// The findings of one section. For a step, `facts` holds the account as earlier steps leave it.
+/// The findings of one section, with what the console proposes.
 pub fn advise(facts: Facts, section: Section) -> Vec<Advice> {
+    let mut advice = findings_and_remedies(facts, section);
+    if section == Section::Step(Step::Teams) {
+        let standing = facts.standing_account();
+        let design = TeamDesign::of(&standing, facts.with(&standing), SMALLEST_TEAM);
+        follow_design(facts, &design, &mut advice);
+    }
+    advice
+}
+
+/// Someone with an odd role is proposed what the design has first for it.
+fn follow_design(facts: Facts, design: &TeamDesign, advice: &mut [Advice]) {
+    for Advice { finding, remedies } in advice {
+        let (Check::DirectGrant, Object::User(user)) = (finding.check, &finding.object) else {
+            continue;
+        };
+        let roles = design.roles_of(user);
+        if !finding.counts() || !roles.iter().any(|role| role.is_odd) {
+            continue;
+        }
+        let fate = |role: &DirectRole| (role.destination.clone(), role.proposal().fate.clone());
+        let keep = Action::Decide(vec![keeping(facts, user)]);
+        let mut proposal = match moving(facts, user, roles.iter().map(fate).collect()) {
+            Some(staged) => Remedy::of(staged),
+            None => Remedy::new("keep", "Keep it as a dated exception", keep.clone()),
+        };
+        if proposal.staged().is_some()
+            && roles
+                .iter()
+                .any(|role| role.proposal().fate == RoleFate::Stay)
+        {
+            proposal.also.push(keep);
+        }
+        for remedy in remedies.iter_mut() {
+            remedy.taken = Taken::WhenChosen;
+        }
+        remedies.insert(0, proposal.proposed());
+    }
+}
+
+/// For a step, `facts` holds the account as earlier steps leave it.
+fn findings_and_remedies(facts: Facts, section: Section) -> Vec<Advice> {
     let mut advice = Vec::new();
     let standing = facts.standing_account();
     for check in Check::all().filter(|check| Section::of(*check) == section) {
@@ -170,62 +219,20 @@ pub fn advise_steps(facts: Facts, draft: &Draft, first: Step) -> Vec<StepTable> 
     for step in Step::all() {
         if step >= first {
             let projected = builder.projected();
+            let standing = projected.standing_account();
+            let labels = draft
+                .operations
+                .iter()
+                .filter_map(Staged::label)
+                .collect_vec();
             advice.push(StepTable::of(
                 step,
                 facts.account,
-                projected.with(&projected.standing_account()),
+                projected.with(&standing),
+                &labels,
             ));
         }
         add_staged(&mut builder, Some(step));
     }
     advice
-}
-
-/// What the pass does when nobody alters anything. Each of the steps sees the account as the ones
-/// before it leave it.
-pub fn defaults(facts: Facts, steps: &[Step]) -> Requested {
-    let mut defaults = Requested::default();
-    let mut builder = PlanBuilder::new(facts);
-    for step in Step::all().filter(|step| steps.contains(step)) {
-        for advice in advise(builder.projected(), Section::Step(step)) {
-            take_default(&mut defaults, &advice, &mut builder);
-        }
-    }
-    // Any step may have emptied a team of administrators.
-    if steps.contains(&Step::Admins) || steps.contains(&Step::Teams) {
-        for finding in builder.projected().check(Check::EmptyTeam) {
-            let remedies = remedies::for_finding(builder.projected(), &finding);
-            take_default(&mut defaults, &Advice { finding, remedies }, &mut builder);
-        }
-    }
-    defaults
-}
-
-fn take_default(requested: &mut Requested, advice: &Advice, builder: &mut PlanBuilder) {
-    let Finding { subject, check, .. } = &advice.finding;
-    if !advice.finding.counts() {
-        return;
-    }
-    let Some(remedy) = advice.default_remedy() else {
-        if let Some(caution) = advice
-            .remedies
-            .iter()
-            .find_map(|remedy| remedy.caution.as_ref())
-        {
-            requested
-                .cautions
-                .push(format!("{subject} ({check}) is left as it is: {caution}"));
-        }
-        return;
-    };
-    if let Some(caution) = &remedy.caution {
-        requested
-            .cautions
-            .push(format!("{subject} ({check}): {caution}"));
-    }
-    if let Some(staged) = remedy.staged()
-        && builder.add(staged).is_ok()
-    {
-        requested.draft.add(staged.clone());
-    }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
+use super::figures::Figures;
 use super::{Advice, Section, advise};
 use crate::checks::{CauseKey, Check, CommonCause, Finding, FindingKey, Status, Step};
 use crate::facts::Facts;
@@ -26,6 +27,11 @@ pub struct Outlook {
     /// The open and unknown findings that nothing deals with, and what can be done about them.
     pub left: Vec<Advice>,
     pub waiting: Vec<Finding>,
+    pub figures: Figures,
+    /// The manual tasks, open or staged, that fall to you.
+    pub your_tasks: Vec<String>,
+    /// And those of the identity provider's administrator.
+    pub idp_tasks: Vec<String>,
     fates: HashMap<FindingKey, Fate>,
 }
 
@@ -39,7 +45,20 @@ pub struct Remainder {
 
 impl Outlook {
     pub fn of(facts: Facts, tasks: &[&Task]) -> Self {
-        let mut outlook = Self::default();
+        let whats = |is_meant: fn(&&&Task) -> bool| {
+            tasks
+                .iter()
+                .filter(is_meant)
+                .map(|task| task.with_date())
+                .unique()
+                .collect()
+        };
+        let mut outlook = Self {
+            figures: Figures::of(facts),
+            your_tasks: whats(|task| !task.for_idp),
+            idp_tasks: whats(|task| task.for_idp),
+            ..Self::default()
+        };
         let sections = Step::all().map(Section::Step).chain([Section::MoreChecks]);
         for advice in sections.flat_map(|section| advise(facts, section)) {
             let finding = &advice.finding;
@@ -107,6 +126,19 @@ impl Outlook {
         open.counts_by(|finding| finding.check)
             .into_iter()
             .collect()
+    }
+
+    /// Who owes what, in a sentence.
+    pub fn still_to_do(&self) -> Option<String> {
+        let owed = [
+            (&self.your_tasks, "you"),
+            (&self.idp_tasks, "the identity provider's administrator"),
+        ];
+        let owed = owed.iter().filter(|(tasks, _)| !tasks.is_empty());
+        let words = owed
+            .map(|(tasks, who)| format!("{} for {who}", text::count(tasks.len(), "task")))
+            .join(", and ");
+        (!words.is_empty()).then(|| format!("Still to do: {words}."))
     }
 
     /// Whether the account is clean, in a sentence.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::figures::Figures;
 use super::outlook::Outlook;
 use crate::app::{Session, open_tasks};
 use crate::checks::{Check, CommonCause, Step, by_cause};
@@ -64,6 +65,7 @@ pub fn save_report(
     session: &Session,
     facts: Facts,
     before: &BTreeMap<Check, usize>,
+    figures_before: Option<Figures>,
     minutes: u64,
 ) -> Result<PathBuf> {
     let open = open_tasks(&session.history(&facts.account.id)?.runs);
@@ -76,6 +78,9 @@ pub fn save_report(
         "now": text::moment(facts.now),
         "minutes": minutes,
         "verdict": outlook.verdict(),
+        "figures": figures_before.map(|before| before.beside(outlook.figures)),
+        "your_tasks": outlook.your_tasks,
+        "idp_tasks": outlook.idp_tasks,
         "left": causes.iter().map(line).collect_vec(),
         "by": facts.account.caller_name(),
         "rows": tallies(before, &open_counts(facts)),

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::layout::TeamOutlook;
-use super::{Advice, Section, advise, layout};
-use crate::account::{ADMINISTRATOR, Account, Object, Path, User};
+use super::design::{SMALLEST_TEAM, TeamDesign};
+use super::{Advice, Section, findings_and_remedies, follow_design};
+use crate::account::{ADMINISTRATOR, Account, Grants, Level, Object, Path, Scope, User, UserId};
 use crate::checks::{Check, FindingKey, Step};
 use crate::error::Result;
 use crate::facts::Facts;
-use crate::plan::{AdminMinimum, Cause, Guards, Operation, Protections, Staged, moves};
+use crate::plan::{AdminMinimum, Cause, Guards, Operation, PolicyEdit, Protections, Staged, moves};
+use crate::text;
 
 #[derive(Debug)]
 pub struct StepTable {
@@ -20,7 +21,7 @@ pub struct StepTable {
     pub advice: Vec<Advice>,
     pub rows: Vec<StepRow>,
     /// For step 4.
-    pub teams: Vec<TeamOutlook>,
+    pub design: TeamDesign,
 }
 
 #[derive(Debug)]
@@ -40,26 +41,31 @@ pub struct StepRow {
 pub struct Demotion {
     /// Or else why they must stay.
     pub staged: Result<Staged, &'static str>,
-    /// What they would keep, in words.
-    pub leaves: String,
+    /// What they are proposed to keep.
+    pub keeps: Grants,
 }
 
 impl StepTable {
     /// `today` is the account as it is, and `facts` has it as the earlier steps leave it.
-    pub fn of(step: Step, today: &Account, facts: Facts) -> Self {
-        let advice = advise(facts, Section::Step(step));
-        let mut rows = rows_by_subject(facts.account, &advice);
-        let mut teams = Vec::new();
-        match step {
-            Step::Admins => add_administrators(facts, &mut rows),
-            Step::Teams => teams = layout::outlook(today, facts, &advice),
-            _ => {}
+    pub fn of(step: Step, today: &Account, facts: Facts, labels: &[&PolicyEdit]) -> Self {
+        let mut advice = findings_and_remedies(facts, Section::Step(step));
+        if step == Step::Environments && !labels.is_empty() {
+            go_by_labels(facts, labels, &mut advice);
+        }
+        let mut design = TeamDesign::default();
+        if step == Step::Teams {
+            design = TeamDesign::of(today, facts, SMALLEST_TEAM);
+            follow_design(facts, &design, &mut advice);
+        }
+        let mut rows = rows_by_subject(facts, &advice, &design);
+        if step == Step::Admins {
+            add_administrators(facts, &mut rows);
         }
         Self {
             step,
             advice,
             rows,
-            teams,
+            design,
         }
     }
 
@@ -68,31 +74,112 @@ impl StepTable {
     }
 }
 
-/// Findings about the account as a whole have nothing in common, and get a row each.
-fn rows_by_subject(account: &Account, advice: &[Advice]) -> Vec<StepRow> {
+/// The rest of step 5 depends on the labels that the step itself has staged.
+fn go_by_labels(facts: Facts, labels: &[&PolicyEdit], advice: &mut Vec<Advice>) {
+    let mut policy = facts.policy.clone();
+    for label in labels {
+        label.project(&mut policy);
+    }
+    let is_about_a_label = |advice: &Advice| advice.finding.check == Check::DestinationUnlabelled;
+    let labelled = Facts {
+        policy: &policy,
+        ..facts
+    };
+    let mut rest = findings_and_remedies(labelled, Section::Step(Step::Environments));
+    rest.retain(|advice| !is_about_a_label(advice));
+    advice.retain(is_about_a_label);
+    advice.extend(rest);
+}
+
+/// Leavers come first, and then the worst. People whose fix is their team's share its row. Findings
+/// about the account as a whole have nothing in common, and get a row each.
+fn rows_by_subject(facts: Facts, advice: &[Advice], design: &TeamDesign) -> Vec<StepRow> {
+    let account = facts.account;
+    let has_left = |object: &Object| match object {
+        Object::User(id) => account
+            .users
+            .get(id)
+            .and_then(|user| facts.has_left(user))
+            .is_some(),
+        _ => false,
+    };
     let mut rows: Vec<StepRow> = Vec::new();
-    let mut positions: HashMap<&Object, usize> = HashMap::new();
-    let worst_first = advice
+    let mut positions: HashMap<Object, usize> = HashMap::new();
+    let in_order = advice
         .iter()
         .enumerate()
-        .sorted_by_key(|(_, advice)| Reverse(advice.finding.severity));
-    for (position, Advice { finding, .. }) in worst_first {
-        if let Some(row) = positions.get(&finding.object) {
+        .sorted_by_cached_key(|(_, Advice { finding, .. })| {
+            (!has_left(&finding.object), Reverse(finding.severity))
+        });
+    for (position, Advice { finding, remedies }) in in_order {
+        if let (Check::DirectGrant, Object::User(user)) = (finding.check, &finding.object)
+            && !design.roles_of(user).is_empty()
+        {
+            continue;
+        }
+        let fixed = remedies
+            .first()
+            .and_then(|remedy| remedy.staged()?.finding());
+        let (key, name) = match fixed.filter(|key| key.object != finding.object) {
+            Some(key) => (key.clone(), format!("team {}", key.subject)),
+            None => (finding.key(), finding.short_subject(account)),
+        };
+        if let Some(row) = positions.get(&key.object) {
             rows[*row].advice.push(position);
             continue;
         }
-        if finding.object != Object::Account {
-            positions.insert(&finding.object, rows.len());
+        if key.object != Object::Account {
+            positions.insert(key.object.clone(), rows.len());
         }
         rows.push(StepRow {
-            key: finding.key(),
-            name: finding.short_subject(account),
+            key,
+            name,
             advice: vec![position],
             cells: Vec::new(),
             demotion: None,
         });
     }
     rows
+}
+
+impl Demotion {
+    pub fn keeping(facts: Facts, user: &UserId, keeps: Grants) -> Staged {
+        let demote = Operation::Demote {
+            user: user.clone(),
+            keeps: Some(keeps),
+        };
+        let staged = Staged::new(demote, facts).because("Chosen in step 2");
+        staged.for_check(Check::TooManyAdmins, Object::User(user.clone()), facts)
+    }
+
+    /// "views everything; edit on finance_prod".
+    pub fn in_words(account: &Account, user: &User, keeps: &Grants) -> String {
+        let mut parts = Vec::new();
+        if keeps.contains_key(&Scope::Account) {
+            parts.push("views everything".to_owned());
+        }
+        let mut after = user.grants.clone();
+        after.retain(|scope, _| !account.gives_account_role(scope));
+        after.extend(keeps.clone());
+        after.remove(&Scope::Account);
+        let reaches = account.reaches(&after);
+        let mut places = reaches
+            .iter()
+            .filter_map(|(id, reach)| Some((reach.known?, account.destination_name(id))))
+            .collect_vec();
+        places.retain(|(level, _)| *level > Level::View || parts.is_empty());
+        places.sort_by_key(|(level, name)| (Reverse(*level), *name));
+        for (level, alike) in &places.iter().chunk_by(|(level, _)| *level) {
+            parts.push(format!(
+                "{level} on {}",
+                text::list(alike.map(|(_, name)| name))
+            ));
+        }
+        if parts.is_empty() {
+            return "no destination".into();
+        }
+        parts.join("; ")
+    }
 }
 
 /// Every administrator gets a row, those who must stay first and then the most recently active.
@@ -114,20 +201,13 @@ fn add_administrators(facts: Facts, rows: &mut Vec<StepRow>) {
             object,
             subject: user.email.clone(),
         };
-        let demote = Staged {
-            cause: Some(Cause::Finding(key.clone())),
-            ..Staged::new(
-                Operation::Demote {
-                    user: user.id.clone(),
-                },
-                facts,
-            )
-        };
+        let keeps = moves::usually_kept(facts, user);
         let demotion = Demotion {
-            staged: guards
-                .protects(&user.id)
-                .map_or(Ok(demote.because("Chosen in step 2")), Err),
-            leaves: moves::kept_after_demotion(account, &user.id),
+            staged: match guards.protects(&user.id) {
+                Some(what) => Err(what),
+                None => Ok(Demotion::keeping(facts, &user.id, keeps.clone())),
+            },
+            keeps,
         };
         rows.push(StepRow {
             name: account.short_name(&key.object),

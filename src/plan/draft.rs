@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Operation, Premise};
+use super::{Operation, PolicyEdit, Premise};
 use crate::account::{Holder, Object, Scope, UserId};
-use crate::checks::{Finding, FindingKey, Step};
+use crate::checks::{Check, Finding, FindingKey, Step};
 use crate::facts::Facts;
 
 /// What an operation was staged in answer to. There is at most one operation for each.
@@ -36,7 +36,7 @@ impl Staged {
         let title = operation.title(facts);
         let mut premises = Vec::new();
         // Whoever joins the team later was not meant to lose it.
-        if let Operation::DeleteTeam { team } = &operation {
+        if let Operation::DeleteTeam { team } | Operation::TeamViewsProdOnly { team } = &operation {
             let members = facts.account.members(team).map(|(user, _)| user.id.clone());
             premises.push(Premise::TeamMembers {
                 team: team.clone(),
@@ -72,6 +72,19 @@ impl Staged {
         }
     }
 
+    /// In answer to a check's findings about `object`, or to those that it is the cause of.
+    pub fn for_check(self, check: Check, object: Object, facts: Facts) -> Self {
+        let key = FindingKey {
+            check,
+            subject: facts.account.name_of(&object),
+            object,
+        };
+        Self {
+            cause: Some(Cause::Finding(key)),
+            ..self
+        }
+    }
+
     pub fn finding(&self) -> Option<&FindingKey> {
         match &self.cause {
             Some(Cause::Finding(key)) => Some(key),
@@ -84,6 +97,14 @@ impl Staged {
         self.finding()?.check.about().step
     }
 
+    /// The label that it gives a destination.
+    pub fn label(&self) -> Option<&PolicyEdit> {
+        match &self.operation {
+            Operation::Record { edit } if matches!(**edit, PolicyEdit::Label { .. }) => Some(edit),
+            _ => None,
+        }
+    }
+
     fn leaver(&self) -> Option<&UserId> {
         match &self.operation {
             Operation::Offboard { user, .. } => Some(user),
@@ -92,12 +113,20 @@ impl Staged {
     }
 
     /// Someone is lowered before their roles are moved, so that no team is made for a role that
-    /// they are about to lose.
+    /// they are about to lose. Labels say what is prod for all that follows.
     fn goes_before(&self, other: &Self) -> bool {
+        if self.label().is_some() {
+            return other.label().is_none();
+        }
         match (&self.operation, &other.operation) {
             (
-                Operation::ViewProdOnly { user } | Operation::LowerToJob { user },
-                Operation::MoveRolesIntoTeams { user: moved },
+                Operation::ViewProdOnly {
+                    user,
+                    no_new_teams: false,
+                    ..
+                }
+                | Operation::LowerToJob { user },
+                Operation::MoveRolesIntoTeams { user: moved, .. },
             ) => user == moved,
             _ => false,
         }

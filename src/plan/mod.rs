@@ -48,7 +48,7 @@ pub use lifetime::Lifetime;
 pub use model::{ChangeId, Plan, PlanProgress, PlannedChange, PlannedOperation, RunId};
 pub use moves::Placement;
 pub use offboard::{Leaver, Remaining, remaining_access};
-pub use operation::{FixedWrites, NewKey, Operation, OperationId, Removal};
+pub use operation::{FixedWrites, NewKey, Operation, OperationId, Removal, RoleFate};
 pub use policy_edit::PolicyEdit;
 pub use premise::Premise;
 pub use rehearsal::Rehearsal;

@@ -25,13 +25,15 @@ impl Operation {
                 Need::EveryTeam,
             ],
             // These look for a team that fits.
-            Self::Demote { user }
-            | Self::MoveRolesIntoTeams { user }
+            Self::Demote { user, .. }
+            | Self::MoveRolesIntoTeams { user, .. }
             | Self::MoveConnectionRolesIntoTeam { user }
             | Self::LowerToJob { user }
-            | Self::ViewProdOnly { user } => vec![Need::Person(user.clone()), Need::EveryTeam],
+            | Self::ViewProdOnly { user, .. } => vec![Need::Person(user.clone()), Need::EveryTeam],
             Self::SplitTeam { team } => vec![Need::TeamAndMembers(team.clone()), Need::EveryTeam],
-            Self::DeleteTeam { team } => vec![Need::TeamAndMembers(team.clone())],
+            Self::DeleteTeam { team } | Self::TeamViewsProdOnly { team } => {
+                vec![Need::TeamAndMembers(team.clone())]
+            }
             Self::SetRole { holder, scope, .. }
             | Self::GrantFor { holder, scope, .. }
             | Self::EndGrant { holder, scope, .. } => needs_of_role(holder, scope),

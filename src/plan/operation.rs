@@ -1,6 +1,6 @@
 //! An operation: one thing that an administrator means, with all its arguments.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -10,8 +10,8 @@ use super::moves::Placement;
 use super::{Change, Expiry, PolicyEdit, Sink, Task};
 use crate::access_file::Mismatch;
 use crate::account::{
-    ADMINISTRATOR, Account, ConnectionId, DestinationId, Holder, Key, KeyId, Object, Role, Rule,
-    Scope, TeamDetails, TeamId, UserId, WebhookId, stand_in,
+    ADMINISTRATOR, Account, ConnectionId, DestinationId, Grants, Holder, Key, KeyId, Object, Role,
+    Rule, Scope, TeamDetails, TeamId, UserId, WebhookId, stand_in,
 };
 
 /// An operation's number in its plan, from 1.
@@ -80,13 +80,20 @@ pub enum Operation {
         from: Option<Role>,
         to: Option<Role>,
     },
-    /// Takes the administrator role away, leaving Manage Destination where they work.
+    /// Takes the administrator role away. What they were chosen to keep comes through a team that
+    /// there is, or else directly. Without a choice they keep the usual, through new teams if need
+    /// be.
     Demote {
         user: UserId,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        keeps: Option<Grants>,
     },
-    /// Replaces direct destination roles with team memberships that give the same.
+    /// Replaces direct destination roles with team memberships that give the same, apart from
+    /// those with another fate.
     MoveRolesIntoTeams {
         user: UserId,
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        fates: BTreeMap<DestinationId, RoleFate>,
     },
     /// Replaces direct connection roles with a team on exactly those connections.
     MoveConnectionRolesIntoTeam {
@@ -97,6 +104,16 @@ pub enum Operation {
     },
     ViewProdOnly {
         user: UserId,
+        /// They stay in these teams, whose own roles are lowered instead.
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        stays_in: BTreeSet<TeamId>,
+        /// Where no team fits, they get a direct role and not a new team.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        no_new_teams: bool,
+    },
+    /// Lowers each of the team's roles that can change prod to view.
+    TeamViewsProdOnly {
+        team: TeamId,
     },
     /// Ends their management of teams of administrators.
     MakePlainMember {
@@ -179,6 +196,24 @@ pub enum Operation {
     Writes(FixedWrites),
 }
 
+/// What becomes of one direct role when someone's roles move into teams.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RoleFate {
+    /// Into a team that gives the same.
+    Move,
+    /// Into the team for this lower role.
+    Lower(Role),
+    Lose,
+    Stay,
+}
+
+impl RoleFate {
+    pub fn is_loss(&self) -> bool {
+        matches!(self, Self::Lower(_) | Self::Lose)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Removal {
@@ -224,6 +259,13 @@ impl Operation {
         Self::set_role(account, holder, Scope::Account, Some(ADMINISTRATOR.into()))
     }
 
+    pub fn move_into_teams(user: &UserId) -> Self {
+        Self::MoveRolesIntoTeams {
+            user: user.clone(),
+            fates: BTreeMap::new(),
+        }
+    }
+
     /// What puts the account right, going by the access file. Nothing is given to a leaver.
     pub fn following(mismatch: &Mismatch) -> Option<Self> {
         Some(match mismatch.clone() {
@@ -266,13 +308,13 @@ impl Operation {
     pub fn subjects(&self) -> Vec<Object> {
         match self {
             Self::Offboard { user, .. }
-            | Self::Demote { user }
+            | Self::Demote { user, .. }
             | Self::Move { user, .. }
             | Self::HandOver { user, .. }
-            | Self::MoveRolesIntoTeams { user }
+            | Self::MoveRolesIntoTeams { user, .. }
             | Self::MoveConnectionRolesIntoTeam { user }
             | Self::LowerToJob { user }
-            | Self::ViewProdOnly { user }
+            | Self::ViewProdOnly { user, .. }
             | Self::MakePlainMember { user }
             | Self::Reinvite { user, .. } => vec![Object::User(user.clone())],
             Self::SetRole { holder, scope, .. }
@@ -280,7 +322,10 @@ impl Operation {
             | Self::EndGrant { holder, scope, .. } => vec![holder.into(), scope.into()],
             Self::Onboard { email, .. } => vec![Object::User(stand_in(email))],
             Self::DeleteWebhook { webhook } => vec![Object::Webhook(webhook.clone())],
-            Self::EditTeam { team, .. } | Self::SplitTeam { team } | Self::DeleteTeam { team } => {
+            Self::EditTeam { team, .. }
+            | Self::TeamViewsProdOnly { team }
+            | Self::SplitTeam { team }
+            | Self::DeleteTeam { team } => {
                 vec![Object::Team(team.clone())]
             }
             Self::SetKeyRules { key, .. }
@@ -340,6 +385,7 @@ impl Operation {
             | Self::MoveConnectionRolesIntoTeam { .. }
             | Self::LowerToJob { .. }
             | Self::ViewProdOnly { .. }
+            | Self::TeamViewsProdOnly { .. }
             | Self::MakePlainMember { .. }
             | Self::SplitTeam { .. }
             | Self::DeleteTeam { .. }

@@ -3,11 +3,12 @@
 use super::moves::Mover;
 use super::proposal::Proposal;
 use super::{
-    Change, Charge, Operation, PolicyEdit, Removal, keys, moves, offboard, savings, terms,
+    Change, Charge, Operation, PolicyEdit, Removal, RoleFate, keys, moves, offboard, savings, terms,
 };
 use crate::account::{Account, Object, Permit, Team, TeamId, User, UserId, stand_in};
 use crate::error::Result;
 use crate::facts::Facts;
+use crate::text;
 
 fn gone(account: &Account, object: &Object) -> String {
     format!("{} is no longer in the account", account.name_of(object))
@@ -33,10 +34,14 @@ impl Operation {
             Self::SetRole { to: None, .. } => "revoke",
             Self::SetRole { .. } => "grant",
             Self::Demote { .. } => "demote",
-            Self::MoveRolesIntoTeams { .. } | Self::MoveConnectionRolesIntoTeam { .. } => "move",
-            Self::LowerToJob { .. } | Self::ViewProdOnly { .. } | Self::MakePlainMember { .. } => {
+            Self::MoveRolesIntoTeams { fates, .. } if fates.values().any(RoleFate::is_loss) => {
                 "lower"
             }
+            Self::MoveRolesIntoTeams { .. } | Self::MoveConnectionRolesIntoTeam { .. } => "move",
+            Self::LowerToJob { .. }
+            | Self::ViewProdOnly { .. }
+            | Self::TeamViewsProdOnly { .. }
+            | Self::MakePlainMember { .. } => "lower",
             Self::CreateTeam { .. }
             | Self::CreateKey { .. }
             | Self::CreatePlatformConnector { .. } => "create",
@@ -112,8 +117,14 @@ impl Operation {
             Self::EndGrant { holder, scope, .. } => terms::ending_title(facts, holder, scope),
             Self::DeleteWebhook { .. } => format!("Delete the webhook {name}"),
             Self::Demote { .. } => format!("Demote {name}"),
-            Self::MoveRolesIntoTeams { .. } => {
-                format!("Move the direct roles of {name} into teams")
+            Self::MoveRolesIntoTeams { fates, .. } => {
+                let lessened = fates.iter().filter(|(_, fate)| fate.is_loss());
+                match text::list(lessened.map(|(id, _)| account.destination_name(id))) {
+                    places if places.is_empty() => {
+                        format!("Move the direct roles of {name} into teams")
+                    }
+                    places => format!("Move {name} into teams, with less on {places}"),
+                }
             }
             Self::MoveConnectionRolesIntoTeam { .. } => {
                 format!("Move the connection roles of {name} into a team")
@@ -129,6 +140,7 @@ impl Operation {
                 )
             }
             Self::ViewProdOnly { .. } => format!("Let {name} only view prod"),
+            Self::TeamViewsProdOnly { .. } => format!("Let team {name} only view prod"),
             Self::MakePlainMember { .. } => format!("Make {name} a plain member"),
             Self::CreateTeam { name, .. } => format!("Create team {name}"),
             Self::EditTeam { team, from, to } => Change::EditTeam {
@@ -234,13 +246,29 @@ impl Operation {
                     host: hook.host.clone(),
                 }))
             }
-            Self::Demote { user: id } => mover.demote(user(id)?),
-            Self::MoveRolesIntoTeams { user: id } => mover.roles_into_teams(user(id)?)?,
+            Self::Demote { user: id, keeps } => mover.demote(user(id)?, keeps.as_ref()),
+            Self::MoveRolesIntoTeams { user: id, fates } => {
+                mover.roles_into_teams(user(id)?, fates)?
+            }
             Self::MoveConnectionRolesIntoTeam { user: id } => {
                 mover.connections_into_team(user(id)?)?
             }
             Self::LowerToJob { user: id } => mover.lower_to_job(user(id)?)?,
-            Self::ViewProdOnly { user: id } => mover.view_prod_only(user(id)?),
+            Self::ViewProdOnly {
+                user: id,
+                stays_in,
+                no_new_teams,
+            } => {
+                let mover = if *no_new_teams {
+                    mover.without_new_teams()
+                } else {
+                    mover
+                };
+                mover.view_prod_only(user(id)?, stays_in)
+            }
+            Self::TeamViewsProdOnly { team: id } => {
+                Proposal::of(moves::team_views_prod_only(projected, team(id)?))
+            }
             Self::MakePlainMember { user: id } => moves::make_plain_member(account, user(id)?),
             Self::CreateTeam { name, description } => Proposal::of([Change::CreateTeam {
                 team: stand_in(name),

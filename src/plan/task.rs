@@ -186,10 +186,7 @@ impl Task {
         let object = &finding.object;
         let step = finding.check.about().step;
         match &self.kind {
-            TaskKind::Request(change) => {
-                let is_its_kind = step.is_some() || finding.check == Check::LeaverHasAccess;
-                is_its_kind && change.subject() == *object
-            }
+            TaskKind::Request(change) => step.is_some() && change.subject() == *object,
             TaskKind::RetireKey(key) => *object == Object::Key(key.clone()),
             TaskKind::RemovePersonalKey(user) | TaskKind::ReplacePersonalKey(user) => {
                 *object == Object::User(user.clone())

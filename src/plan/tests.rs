@@ -95,7 +95,7 @@ fn moments(account: &Account, plan: &Plan) -> Vec<Account> {
 }
 
 fn planned(facts: Facts, steps: &[Step]) -> Plan {
-    let compiled = crate::hardening::defaults(facts, steps)
+    let compiled = crate::hardening::defaults(facts, steps, 1)
         .draft
         .compile(facts, "");
     assert_eq!(compiled.left_out, []);
@@ -275,7 +275,7 @@ fn a_team_that_two_operations_need_is_made_for_either() {
     }
     let plan = compile(
         &account,
-        people.map(|name| Operation::MoveRolesIntoTeams { user: name.into() }),
+        people.map(|name| Operation::move_into_teams(&name.into())),
     )
     .plan;
     assert_eq!(going_ahead_without(&plan, 1), [2]);
@@ -297,8 +297,14 @@ fn demoting_someone_who_is_no_longer_an_administrator_gives_them_nothing() {
     let mut account = sample::account();
     account.add_user("ann", &[("destination:prod", "View Destination")]);
     assert!(
-        compile(&account, [Operation::Demote { user: "ann".into() }])
-            .plan
-            .is_empty()
+        compile(
+            &account,
+            [Operation::Demote {
+                user: "ann".into(),
+                keeps: None
+            }]
+        )
+        .plan
+        .is_empty()
     );
 }

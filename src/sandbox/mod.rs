@@ -4,6 +4,7 @@
 
 mod auth;
 mod catalog;
+mod company;
 mod directory;
 mod exports;
 mod faults;
@@ -17,6 +18,7 @@ mod story;
 mod world;
 mod writes;
 
+pub use company::{Company, CompanyKind};
 pub use directory::{DIRECTORY_TOKEN, Directory};
 pub use exports::exports;
 pub use faults::{Fault, Mishap};

@@ -34,6 +34,10 @@ pub enum Target {
     People(UserId),
     /// A row of a step's table, with all its findings.
     Decision(Step, FindingKey),
+    /// A destination in the design of the teams.
+    TeamsOf(DestinationId),
+    /// A direct role there that is too rare for a team.
+    OddRole(UserId, DestinationId),
     /// The operations that are folded together with this one.
     Operations(OperationId),
     /// A heading in a list, by its place there. The cursor passes over it.

@@ -89,7 +89,7 @@ impl Headless {
     /// findings and changes.
     pub fn check_and_plan(&self) -> (usize, usize) {
         let facts = self.driver.state.facts();
-        let draft = hardening::defaults(facts, &Step::all().collect_vec()).draft;
+        let draft = hardening::defaults(facts, &Step::all().collect_vec(), 1).draft;
         (
             facts.findings().len(),
             draft.compile(facts, "").plan.changes.len(),
@@ -177,6 +177,10 @@ impl Headless {
     /// Whether keys are waiting for the analysis.
     pub fn has_typeahead(&self) -> bool {
         !self.driver.state.typeahead.0.is_empty()
+    }
+
+    pub fn has_prompt(&self) -> bool {
+        !self.driver.state.prompts.is_empty()
     }
 
     pub fn is_applying(&self) -> bool {

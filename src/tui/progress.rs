@@ -13,6 +13,7 @@ use crate::account::AccountId;
 use crate::checks::{Check, Step};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::hardening::Figures;
 use crate::home::Home;
 use crate::plan::Draft;
 use crate::store::version1;
@@ -31,6 +32,12 @@ pub struct Progress<Staged: Default = Draft, Decided = Row> {
     #[serde(rename = "step")]
     pub position: Option<PassPosition>,
     pub steps_done: BTreeSet<Step>,
+    /// Those in which something was accepted, staged or declined.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub steps_worked: BTreeSet<Step>,
+    /// The account when the pass began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub figures: Option<Figures>,
     pub seconds_spent: u64,
     /// How many findings each check had when the pass began, for the before-and-after report.
     pub before: BTreeMap<Check, usize>,
@@ -44,6 +51,8 @@ impl<Staged: Default, Decided> Default for Progress<Staged, Decided> {
             staged: Staged::default(),
             position: None,
             steps_done: BTreeSet::new(),
+            steps_worked: BTreeSet::new(),
+            figures: None,
             seconds_spent: 0,
             before: BTreeMap::new(),
             decisions: Vec::new(),
@@ -119,6 +128,7 @@ impl Progress {
                 .into_iter()
                 .map(|decision| decision.upgrade(Timestamp::now()))
                 .collect(),
+            ..Self::default()
         })
     }
 
@@ -150,6 +160,8 @@ impl Progress {
             stored.position = self.position;
             stored.before.clone_from(&self.before);
             stored.steps_done.clone_from(&self.steps_done);
+            stored.steps_worked.clone_from(&self.steps_worked);
+            stored.figures = self.figures;
         }
         stored.seconds_spent = stored.seconds_spent.max(self.seconds_spent);
         stored

@@ -17,7 +17,7 @@ use crate::checks::{Check, Step};
 use crate::cost::Usage;
 use crate::error::Result;
 use crate::facts::{Facts, Inputs};
-use crate::hardening::Section;
+use crate::hardening::{Figures, Section};
 use crate::plan::{Draft, Staged};
 use crate::policy::Policy;
 use crate::roster::Roster;
@@ -262,15 +262,13 @@ impl Workspace {
     }
 
     fn restage(&mut self, changed: &Staged) {
-        self.revise(
-            changed
-                .step()
-                .map_or(Outdated::AllSteps, Outdated::StepsAfter),
-        );
+        let step = changed.step().filter(|_| changed.label().is_none());
+        self.revise(step.map_or(Outdated::AllSteps, Outdated::StepsAfter));
         self.touch_progress();
     }
 
     pub fn stage(&mut self, staged: Staged) {
+        self.progress.steps_worked.extend(staged.step());
         self.restage(&staged);
         for replaced in self.progress.staged.add(staged) {
             self.restage(&replaced);
@@ -299,8 +297,10 @@ impl Workspace {
     }
 
     /// `before` is how many findings each check has.
-    pub fn restart_pass(&mut self, before: BTreeMap<Check, usize>) {
+    pub fn restart_pass(&mut self, before: BTreeMap<Check, usize>, figures: Figures) {
         self.progress.before = before;
+        self.progress.figures = Some(figures);
+        self.progress.steps_worked.clear();
         self.progress.steps_done.clear();
         self.progress.seconds_spent = 0;
         self.move_to(PassPosition::At(Step::People));
@@ -308,6 +308,20 @@ impl Workspace {
 
     pub fn move_to(&mut self, position: PassPosition) {
         self.progress.position = Some(position);
+        self.touch_progress();
+    }
+
+    pub fn work_on(&mut self, step: Step) {
+        self.progress.steps_worked.insert(step);
+        self.touch_progress();
+    }
+
+    /// `today` goes by the labels as they will be.
+    pub fn recount_prod(&mut self, today: Figures) {
+        self.progress.figures = self
+            .progress
+            .figures
+            .map(|figures| figures.relabelled(today));
         self.touch_progress();
     }
 

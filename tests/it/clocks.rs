@@ -79,7 +79,7 @@ fn a_pass_that_removes_most_people_says_so_last() {
         .says(&warning);
 
     let mut console = stage.console();
-    console.begin_pass().press("enter enter enter enter");
+    console.begin_pass().press("enter enter enter");
     console.accept_fixes().review().shows(alarm);
 
     Stage::small()

@@ -4,6 +4,7 @@ use fivekeep::testing::Headless;
 
 use crate::harness::steps::*;
 use crate::harness::{Look, Stage, fields};
+use crate::oracle;
 
 /// A console that counts its key presses. Typed text is not counted.
 struct Counted {
@@ -44,13 +45,10 @@ impl Counted {
 }
 
 fn go_through_the_demo(pass: &mut Counted) {
-    pass.press(HARDEN_TAB)
-        .press("enter")
-        .shows("Is SCIM on?")
-        .accept_default();
-    pass.shows("Does your plan have teams?").accept_default();
+    pass.press(HARDEN_TAB).press("enter");
     pass.shows("[x] breakglass@acme.example").accept_default();
     pass.shows("Which users are services?").accept_default();
+    pass.shows("Is SCIM on?").accept_default();
 
     pass.press("a")
         .shows("What uses the API key of lee@agency.example?")
@@ -87,15 +85,15 @@ fn go_through_the_demo(pass: &mut Counted) {
     pass.answer("rotated by hand each quarter").accept_default();
 
     pass.accept_next_step()
-        .shows("The teams afterwards")
+        .shows("They lose something")
         .press("y");
     pass.shows("Keep it for a year").accept_default();
     pass.accept_next_step()
         .shows("Who are the analysts?")
         .accept_default();
+    pass.shows("events_lake").answer("prod");
     pass.shows("Let xin@acme.example only view prod")
         .accept_default();
-    pass.shows("events_lake").answer("prod");
     pass.accept_next_step();
     pass.accept_next_step()
         .shows("Who may…")
@@ -184,10 +182,10 @@ fn the_demo_ends_clean_within_eighty_keys() {
 
 fn begin(stage: &Stage, scim: &str) -> Headless {
     let mut console = stage.console();
-    console.begin_pass().answer(scim);
-    console.accept_default(); // Whether the plan has teams.
+    console.begin_pass();
     console.accept_default(); // The break-glass users.
     console.accept_default(); // The service users.
+    console.answer(scim); // Or, where there is no team, whether the plan has any.
     console
 }
 
@@ -206,7 +204,11 @@ fn a_step_that_is_passed_over_is_skipped_and_that_survives_quitting() {
         .shows("1 of 7 steps done, 1 skipped")
         .shows("skipped 6");
     console.filter("Finish").shows("The account is not clean");
-    console.shows("6 more administrators");
+    console
+        .shows("9 → 9 administrators")
+        .press("enter")
+        .filter("needed")
+        .shows("6 more administrators");
 }
 
 #[test]
@@ -214,12 +216,16 @@ fn a_new_team_can_be_given_another_name() {
     let stage = Stage::small();
     let mut console = begin(&stage, "no");
     console.accept_fixes().next_step().next_step().next_step();
-    console.accept_fixes().shows("prod-edit").press("e");
+    console
+        .filter("ann")
+        .shows("holds edit")
+        .press("enter")
+        .answer("own");
+    console.back().shows("+ prod-edit 1").press("e");
     console
         .press("ctrl-u")
         .answer("builders")
-        .shows("builders")
-        .press("y");
+        .shows("+ builders 1");
     console.back().review().confirm_and_apply();
     assert_eq!(
         stage.json("list teams").row("name", "builders")["members"][0],
@@ -249,4 +255,50 @@ fn the_pass_completes_without_teams() {
         .review()
         .confirm_and_apply()
         .shows("exactly as the review showed");
+}
+
+#[test]
+fn answers_outlast_esc_and_a_plan_without_teams_is_not_asked_about_scim() {
+    let stage = Stage::small().refusing("teams", 403);
+    let mut console = stage.console();
+    console.begin_pass().press("space enter").back();
+    assert!(
+        stage
+            .read("fivekeep.toml")
+            .contains("break_glass = [\"boss@s.example\"]")
+    );
+    console
+        .press("enter")
+        .shows("[x] boss@s.example")
+        .press("enter enter");
+    console
+        .shows("Does your plan have teams?")
+        .answer("no")
+        .shows("Step 1 of 7");
+}
+
+#[test]
+fn what_a_demoted_administrator_keeps_can_be_chosen() {
+    let stage = Stage::demo();
+    let mut console = begin(&stage, "no");
+    console
+        .next_step()
+        .filter("grace")
+        .shows("views everything")
+        .press("e");
+    console.answer("Every destination").answer("Nothing");
+    console
+        .answer("finance_dev")
+        .answer("Create")
+        .accept_default();
+    console
+        .shows("create on finance_dev")
+        .press("enter")
+        .shows("Unstage: Demote");
+    assert_eq!(console.screen().matches("Demote grace").count(), 1);
+    console.back().review().confirm_and_apply();
+    let mut access = oracle::access(&stage.world());
+    access.retain(|(who, _), _| who == "grace@acme.example");
+    let only = ("grace@acme.example".to_owned(), "finance_dev".to_owned());
+    assert_eq!(access, [(only, 2)].into());
 }

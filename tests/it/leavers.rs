@@ -4,18 +4,33 @@ use crate::harness::steps::Steps;
 use crate::harness::{Look, Stage, fields};
 
 #[test]
-fn the_pass_adds_a_leaver_to_no_team_and_says_who_they_are() {
-    let out = Stage::small()
-        .json("--demo plan -o plan.json")
-        .exits(0)
-        .says("marek@acme.example has left, says Okta");
-    let changes = fields(&out, "change");
-    let is_added = |who: &str| {
-        let start = format!("Add {who}@acme.example to team");
-        changes.iter().any(|change| change.starts_with(&start))
-    };
-    assert!(is_added("kenji"), "{changes:#?}");
-    assert!(!is_added("marek"), "{changes:#?}");
+fn the_pass_begins_with_whoever_has_left_and_gives_them_nothing() {
+    let stage = Stage::small();
+    let out = stage.json("--demo plan -o plan.json").exits(0);
+    let mut changes = fields(&out, "change");
+    assert!(
+        changes.contains(&"Delete user marek@acme.example".into()),
+        "{changes:#?}"
+    );
+    // Lee holds an API key, and so only loses access.
+    assert!(!changes.contains(&"Delete user lee@agency.example".into()));
+    assert!(
+        changes
+            .iter()
+            .any(|change| change.starts_with("Remove lee@agency.example"))
+    );
+
+    changes.extend(fields(
+        &stage.json("--demo plan --step 2 -o plan.json"),
+        "change",
+    ));
+    changes.retain(|change| change.contains("marek@"));
+    assert!(
+        changes
+            .iter()
+            .all(|change| change.starts_with("Delete") || change.starts_with("Remove")),
+        "{changes:#?}"
+    );
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod activity;
 mod applying;
 mod bad_input;
 mod clocks;
+mod companies;
 mod console;
 mod cost;
 mod cost_advice;

@@ -139,8 +139,8 @@ di = { role = "Owner", login = 9, on = { dev = "View Destination" } }"#;
         .exits(0)
         .never_says("Create team");
     stage.apply().exits(0);
-    assert_eq!(level(&stage, "di@s.example", "dev"), Some(4));
-    assert_eq!(level(&stage, "di@s.example", "prod"), None);
+    assert_eq!(level(&stage, "di@s.example", "dev"), Some(1));
+    assert_eq!(level(&stage, "di@s.example", "prod"), Some(1));
     stage.run("check").says("not available on this plan");
     assert_eq!(stage.json("plan -o again.json").rows().len(), 0);
 }

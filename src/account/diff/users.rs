@@ -8,6 +8,9 @@ use super::places::{Collector, Movement, Side};
 use super::shift::{Holding, Power, Shift};
 use crate::account::{ADMINISTRATOR, Account, Grants, Object, Role, TEAM_MANAGER, TeamId, User};
 
+const ACCOUNT_ANALYST: &str = "Account Analyst";
+const REVIEWER: &str = "Account Reviewer";
+
 /// The shifts of one person, who may be absent on either side.
 pub fn user_diff(
     before: &Account,
@@ -60,8 +63,15 @@ impl<'a> AccountAccess<'a> {
         }
         // An administrator can do all that the other account roles can.
         if !other.roles.contains(&ADMINISTRATOR.into()) {
-            let roles = self.roles.difference(&other.roles).cloned();
-            powers.extend(roles.map(Power::AccountRole));
+            // And an Account Analyst sees all that an Account Reviewer does.
+            let is_included = |role: &&Role| {
+                role.as_str() == REVIEWER && other.roles.contains(&ACCOUNT_ANALYST.into())
+            };
+            let roles = self
+                .roles
+                .difference(&other.roles)
+                .filter(|role| !is_included(role));
+            powers.extend(roles.cloned().map(Power::AccountRole));
         }
         powers
     }

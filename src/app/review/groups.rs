@@ -6,7 +6,7 @@ use std::mem::discriminant;
 use super::Review;
 use crate::account::{Direction, Object, Shift};
 use crate::checks::Step;
-use crate::plan::{Operation, OperationId, PlannedOperation, Removal};
+use crate::plan::{Operation, OperationId, PlannedOperation, Removal, RoleFate};
 use crate::text;
 
 #[derive(Clone, Debug)]
@@ -26,6 +26,9 @@ fn title_of_several(operation: &Operation, count: usize) -> Option<String> {
         } => format!("Delete {count} users"),
         Operation::Offboard { .. } => format!("Remove all access from {count} people"),
         Operation::Demote { .. } => format!("Demote {count} administrators"),
+        Operation::MoveRolesIntoTeams { fates, .. } if fates.values().any(RoleFate::is_loss) => {
+            format!("Move {count} people into teams, with less than they had")
+        }
         Operation::MoveRolesIntoTeams { .. } => {
             format!("Move the direct roles of {count} people into teams")
         }

@@ -231,6 +231,7 @@ impl Case {
             AnalystEditsProd | JobExceeded | SpenderUnapproved => {
                 self.grant_ann("destination:prod", "Edit Destination");
             }
+            AccountRoleEditsProd => self.grant_ann("account", "Account Analyst"),
             CanCreateConnections => self.grant_ann("destination:prod", "Create Connection"),
             PlatformConnectorOff => self.connection("meta").paused = true,
             LogExportOff => self.account.log_services[0].enabled = false,
@@ -314,6 +315,7 @@ pub fn spoilt_subject(check: Check) -> &'static str {
         | DriftDirectGrant
         | DirectConnectionGrant
         | AnalystEditsProd
+        | AccountRoleEditsProd
         | JobExceeded
         | SpenderUnapproved
         | RosterLeft

@@ -50,7 +50,9 @@ pub fn remedies(facts: Facts, finding: &Finding) -> Vec<Remedy> {
             save("Save a workflow and a cron line", Document::ScheduledCheck)
         }
         (Check::NoWrittenRule, _) => ask("Write the rule", Question::Rules),
-        (Check::EmptyTeam, Object::Team(id)) => empty_team(facts, id),
+        (Check::EmptyTeam, Object::Team(id)) => {
+            vec![Remedy::stage(Operation::DeleteTeam { team: id.clone() }, facts).proposed()]
+        }
         (Check::TeamHoldsNothing, Object::Team(id)) => {
             vec![Remedy::stage(
                 Operation::DeleteTeam { team: id.clone() },
@@ -98,34 +100,6 @@ fn spanning(facts: Facts, team: &TeamId, finding: &Finding) -> Vec<Remedy> {
         ),
         Remedy::stage(Operation::SplitTeam { team: team.clone() }, facts),
     ]
-}
-
-/// A script deletes no team. It does take the role from a team of administrators.
-fn empty_team(facts: Facts, id: &TeamId) -> Vec<Remedy> {
-    let mut remedies =
-        vec![Remedy::stage(Operation::DeleteTeam { team: id.clone() }, facts).proposed()];
-    if facts.account.is_admin_team(id) {
-        let revoke = Operation::set_role(
-            facts.account,
-            Holder::Team(id.clone()),
-            Scope::Account,
-            None,
-        );
-        let mut staged = Staged::new(revoke, facts);
-        staged.premises.push(Premise::TeamMembers {
-            team: id.clone(),
-            at_most: BTreeSet::new(),
-        });
-        remedies.push(
-            Remedy::new(
-                "revoke",
-                staged.title.clone(),
-                Action::Stage(Box::new(staged)),
-            )
-            .by_default(),
-        );
-    }
-    remedies
 }
 
 /// The environment that its name suggests comes first, and is proposed.

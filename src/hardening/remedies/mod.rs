@@ -3,10 +3,13 @@
 mod account;
 mod keys;
 mod people;
+mod prod;
 mod remedy;
+mod shelter;
 
 pub use people::personal_key_task;
 pub use remedy::{Action, Question, Remedy, Taken};
+pub use shelter::shelter;
 
 use crate::access_file::Mismatch;
 use crate::account::Object;
@@ -43,7 +46,9 @@ pub fn for_finding(facts: Facts, finding: &Finding) -> Vec<Remedy> {
         if !finding.counts() {
             remedy.taken = Taken::WhenChosen;
         }
-        if let Action::Stage(staged) = &mut remedy.action {
+        if let Action::Stage(staged) = &mut remedy.action
+            && staged.cause.is_none()
+        {
             **staged = staged.as_ref().clone().answering(finding);
         }
     }

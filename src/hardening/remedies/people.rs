@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
+use super::prod;
 use super::remedy::{Action, Question, Remedy};
+use super::shelter::shelter;
 use crate::account::{Caller, Object, User, destination_grants};
 use crate::checks::{Allowance, Check};
 use crate::facts::Facts;
@@ -31,7 +33,7 @@ pub fn remedies(facts: Facts, check: Check, user: &User) -> Vec<Remedy> {
                 Question::NewKey,
             )]
         }
-        Check::LeaverHasAccess | Check::RosterLeft => person.offboarding(None),
+        Check::LeaverHasAccess | Check::RosterLeft => person.left(),
         Check::RosterUnknown => person.offboarding(Some("Find out who it is first.")),
         Check::EndDate => person.past_end_date(),
         Check::JobExceeded => person.beyond_job(),
@@ -52,7 +54,8 @@ pub fn remedies(facts: Facts, check: Check, user: &User) -> Vec<Remedy> {
                 facts,
             )]
         }
-        Check::AnalystEditsProd => vec![person.view_prod_only()],
+        Check::AccountRoleEditsProd => Vec::from_iter(prod::account_reviewer(facts, user)),
+        Check::AnalystEditsProd => Vec::from_iter(prod::view_prod_only(facts, user)),
         _ => Vec::new(),
     }
 }
@@ -67,17 +70,8 @@ impl Person<'_> {
         self.facts.account.caller == Caller::User(self.user.id.clone())
     }
 
-    /// Why they are never removed or lowered without being asked.
     fn shelter(&self) -> Option<&'static str> {
-        if self.is_caller() {
-            Some("This is you.")
-        } else if self.facts.policy.is_break_glass(self.user) {
-            Some("This is a break-glass user.")
-        } else if self.facts.policy.is_service(self.user) {
-            Some("This is a service user: something may depend on it.")
-        } else {
-            None
-        }
+        shelter(self.facts, self.user)
     }
 
     fn offboarding(&self, objection: Option<&str>) -> Vec<Remedy> {
@@ -101,6 +95,22 @@ impl Person<'_> {
         let mut remedies = vec![delete.unless(self.shelter().or(objection))];
         if !user.grants.is_empty() {
             remedies.push(offboard(Removal::KeepUser));
+        }
+        remedies
+    }
+
+    /// Deleting them would delete their API key for good, so its holder loses their access instead.
+    fn left(&self) -> Vec<Remedy> {
+        if self.user.has_api_key != Some(true) {
+            return self.offboarding(None);
+        }
+        let mut remedies = self.offboarding(Some("Their API key is deleted with them."));
+        remedies.insert(0, self.ask_about_key());
+        if !self.user.grants.is_empty()
+            && let Some(cut_off) = remedies.pop()
+        {
+            let caution = "Their API key loses its access too. This can be undone.";
+            remedies.insert(0, cut_off.with_caution(caution).unless(self.shelter()));
         }
         remedies
     }
@@ -143,12 +153,7 @@ impl Person<'_> {
         if facts.is_away(user) && covering.iter().all(Option::is_none) {
             return None;
         }
-        let mut remedy = Remedy::stage(
-            Operation::MoveRolesIntoTeams {
-                user: user.id.clone(),
-            },
-            facts,
-        );
+        let mut remedy = Remedy::stage(Operation::move_into_teams(&user.id), facts);
         if covering.iter().all(Option::is_some) {
             let teams = text::list(covering.iter().flatten().map(|team| &team.name).unique());
             remedy = remedy.labelled(format!("Drop it: team {teams} gives it already"));
@@ -164,6 +169,7 @@ impl Person<'_> {
         let mut remedy = Remedy::stage(
             Operation::Demote {
                 user: self.user.id.clone(),
+                keeps: Some(moves::usually_kept(self.facts, self.user)),
             },
             self.facts,
         );
@@ -181,7 +187,7 @@ impl Person<'_> {
         let note = self.facts.policy.people.get(&self.user.email);
         let mut remedies = Vec::new();
         if note.is_some_and(|note| note.end_date.is_some()) {
-            remedies = self.offboarding(None);
+            remedies = self.left();
         }
         remedies.push(Remedy::ask(
             "Record their job and last day",
@@ -202,24 +208,6 @@ impl Person<'_> {
             Question::Job(id.clone()),
         ));
         remedies
-    }
-
-    fn view_prod_only(&self) -> Remedy {
-        let Facts {
-            account, policy, ..
-        } = self.facts;
-        let rests_on_a_guess = account
-            .reaches(&self.user.grants)
-            .iter()
-            .any(|(id, reach)| {
-                reach.can_change() && policy.label(account, id) == Label::Guessed(Environment::Prod)
-            });
-        let unconfirmed =
-            rests_on_a_guess.then_some("Confirm first that these destinations are prod.");
-        let operation = Operation::ViewProdOnly {
-            user: self.user.id.clone(),
-        };
-        Remedy::stage(operation, self.facts).unless(self.shelter().or(unconfirmed))
     }
 }
 

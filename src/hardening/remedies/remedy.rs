@@ -10,6 +10,8 @@ use crate::policy::Edit;
 pub struct Remedy {
     pub label: String,
     pub action: Action,
+    /// What is done along with it.
+    pub also: Vec<Action>,
     /// A word or two for a table's column, such as "demote".
     pub verb: &'static str,
     pub taken: Taken,
@@ -61,22 +63,30 @@ pub enum Question {
 }
 
 impl Remedy {
-    pub(super) fn new(verb: &'static str, label: impl Into<String>, action: Action) -> Self {
+    pub(in crate::hardening) fn new(
+        verb: &'static str,
+        label: impl Into<String>,
+        action: Action,
+    ) -> Self {
         Self {
             label: label.into(),
             verb,
             action,
+            also: Vec::new(),
             taken: Taken::WhenChosen,
             caution: None,
         }
     }
 
-    pub(super) fn ask(label: &str, question: Question) -> Self {
+    pub(in crate::hardening) fn ask(label: &str, question: Question) -> Self {
         Self::new(question.verb(), label, Action::Ask(question))
     }
 
-    pub(super) fn stage(operation: Operation, facts: Facts) -> Self {
-        let staged = Staged::new(operation, facts);
+    pub(in crate::hardening) fn stage(operation: Operation, facts: Facts) -> Self {
+        Self::of(Staged::new(operation, facts))
+    }
+
+    pub(in crate::hardening) fn of(staged: Staged) -> Self {
         Self::new(
             staged.operation.verb(),
             staged.title.clone(),
@@ -84,21 +94,25 @@ impl Remedy {
         )
     }
 
-    pub(super) fn by_default(self) -> Self {
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.also.iter().chain([&self.action])
+    }
+
+    pub(in crate::hardening) fn by_default(self) -> Self {
         Self {
             taken: Taken::ByDefault,
             ..self
         }
     }
 
-    pub(super) fn proposed(self) -> Self {
+    pub(in crate::hardening) fn proposed(self) -> Self {
         Self {
             taken: Taken::WhenAccepted,
             ..self
         }
     }
 
-    pub(super) fn labelled(self, label: impl Into<String>) -> Self {
+    pub(in crate::hardening) fn labelled(self, label: impl Into<String>) -> Self {
         Self {
             label: label.into(),
             ..self
@@ -126,14 +140,14 @@ impl Remedy {
     }
 
     /// Taken by default, unless there is an objection.
-    pub(super) fn unless(self, objection: Option<&str>) -> Self {
+    pub(in crate::hardening) fn unless(self, objection: Option<&str>) -> Self {
         match objection {
             None => self.by_default(),
             Some(objection) => self.with_caution(objection),
         }
     }
 
-    pub(super) fn with_caution(self, caution: &str) -> Self {
+    pub(in crate::hardening) fn with_caution(self, caution: &str) -> Self {
         Self {
             caution: Some(caution.into()),
             ..self

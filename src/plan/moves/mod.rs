@@ -1,20 +1,22 @@
 //! Reshaping access: moving it into teams that each stand for one destination and role, and
 //! trimming it.
 
+mod names;
 mod placement;
 mod teams;
 mod trim;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
+pub use names::name_for;
 pub use placement::Placement;
-pub use teams::name_for;
-use teams::{Purpose, TeamFinder};
-pub use trim::kept_after_demotion;
+use teams::Purpose;
+pub use teams::{TeamFinder, is_of_analysts};
+pub use trim::{team_views_prod_only, usually_kept};
 
-use super::Change;
 use super::proposal::Proposal;
+use super::{Change, RoleFate};
 use crate::account::{
     Account, DestinationId, Grants, Holder, Level, Role, Roles, Scope, TEAM_MANAGER, TEAM_MEMBER,
     Team, TeamId, Tier, User, UserId, destination_grants,
@@ -31,6 +33,7 @@ pub struct Mover<'a> {
     changes: Vec<Change>,
     /// The person who is being onboarded, and so is not away, whatever was known of them.
     newcomer: Option<UserId>,
+    invents_teams: bool,
 }
 
 impl<'a> Mover<'a> {
@@ -41,6 +44,14 @@ impl<'a> Mover<'a> {
             wanted: BTreeSet::new(),
             changes: Vec::new(),
             newcomer: None,
+            invents_teams: true,
+        }
+    }
+
+    pub fn without_new_teams(self) -> Self {
+        Self {
+            invents_teams: false,
+            ..self
         }
     }
 
@@ -83,8 +94,11 @@ impl<'a> Mover<'a> {
         let scope = Scope::Destination(destination.clone());
         let role = Role::from(self.facts.account.roles.name(role));
         let is_newcomer = self.newcomer.as_ref() == Some(&user.id);
-        if self.has_teams() && (is_newcomer || !self.facts.is_away(user)) {
-            self.join(user, vec![(scope, role)]);
+        let purpose = vec![(scope.clone(), role.clone())];
+        let has_team =
+            self.has_teams() && (self.invents_teams || self.teams.existing(&purpose).is_some());
+        if has_team && (is_newcomer || !self.facts.is_away(user)) {
+            self.join(user, purpose);
         } else {
             self.wanted.insert(scope.clone());
             self.set(user, scope, Some(role));
@@ -110,13 +124,29 @@ impl<'a> Mover<'a> {
 
     /// A role that a team already gives them is dropped. For the rest they join a team that holds
     /// several of them and nothing else, or one team for each.
-    pub fn roles_into_teams(mut self, user: &User) -> Result<Proposal, String> {
+    pub fn roles_into_teams(
+        mut self,
+        user: &User,
+        fates: &BTreeMap<DestinationId, RoleFate>,
+    ) -> Result<Proposal, String> {
         self.ensure_teams()?;
         let account = self.facts.account;
         let mut moved = Grants::new();
         let mut uncovered = Grants::new();
         for (destination, role) in destination_grants(&user.grants) {
             let scope = Scope::Destination(destination.clone());
+            let role = match fates.get(destination).unwrap_or(&RoleFate::Move) {
+                RoleFate::Stay => continue,
+                RoleFate::Lose => {
+                    moved.insert(scope, role.clone());
+                    continue;
+                }
+                RoleFate::Lower(lower) if covers(&account.roles, role, lower) => lower,
+                RoleFate::Lower(lower) => {
+                    return Err(format!("{lower} is more than {} now holds", user.email));
+                }
+                RoleFate::Move => role,
+            };
             if covering_team(account, user, destination, role).is_some() {
                 moved.insert(scope, role.clone());
             } else if !self.facts.is_away(user) {

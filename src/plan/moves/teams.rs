@@ -2,8 +2,10 @@
 
 use itertools::Itertools;
 
+use super::names::{name_by_habit, name_for};
 use crate::account::{
-    Account, Grants, Holder, Level, List, Role, Scope, Team, TeamId, User, stand_in,
+    Account, Grants, Holder, Level, List, Role, Scope, Team, TeamId, User, destination_grants,
+    stand_in,
 };
 use crate::facts::Facts;
 use crate::plan::{Change, free_name};
@@ -42,16 +44,28 @@ impl<'a> TeamFinder<'a> {
         if let Some(invented) = self.invented.iter().find(|team| team.purpose == purpose) {
             return invented.id.clone();
         }
-        let usual_name = self.usual_name(&purpose);
-        let fitting = self
-            .account
-            .teams
-            .values()
-            .filter(|team| self.holds_exactly(team, &purpose));
-        match fitting.min_by_key(|team| team.name != usual_name) {
+        match self.existing(&purpose) {
             Some(team) => team.id.clone(),
-            None => self.invent(purpose, &usual_name),
+            None => {
+                let usual_name = self.usual_name(&purpose);
+                self.invent(purpose, &usual_name)
+            }
         }
+    }
+
+    /// A team that holds exactly these roles.
+    pub fn existing(&self, purpose: &Purpose) -> Option<&'a Team> {
+        let teams = self.account.teams.values();
+        let fitting = teams
+            .filter(|team| self.holds_exactly(team, purpose))
+            .collect_vec();
+        if fitting.len() < 2 {
+            return fitting.first().copied();
+        }
+        let usual_name = self.usual_name(purpose);
+        fitting
+            .into_iter()
+            .min_by_key(|team| team.name != usual_name)
     }
 
     /// The team with most of these roles, if one holds several of them and nothing else.
@@ -59,7 +73,7 @@ impl<'a> TeamFinder<'a> {
         let roles = &self.account.roles;
         let fits = |team: &&Team| {
             team.grants.len() > 1
-                && self.is_lasting(team)
+                && self.may_be_joined(team)
                 && team
                     .grants
                     .iter()
@@ -76,7 +90,17 @@ impl<'a> TeamFinder<'a> {
         let holds = |(scope, role): &(Scope, Role)| {
             self.account.roles.same(team.grants.get(scope), Some(role))
         };
-        team.grants.len() == purpose.len() && purpose.iter().all(holds) && self.is_lasting(team)
+        team.grants.len() == purpose.len() && purpose.iter().all(holds) && self.may_be_joined(team)
+    }
+
+    /// Analysts who can change prod are about to be lowered, and would take a newcomer with them.
+    fn may_be_joined(&self, team: &Team) -> bool {
+        let changes_prod = |(id, role)| {
+            self.account.roles.level(role) > Some(Level::View)
+                && self.policy.label(self.account, id).is_prod()
+        };
+        self.is_lasting(team)
+            && !(is_of_analysts(team) && destination_grants(&team.grants).any(changes_prod))
     }
 
     fn is_lasting(&self, team: &Team) -> bool {
@@ -87,9 +111,11 @@ impl<'a> TeamFinder<'a> {
             .all(|grant| grant.holder != holder)
     }
 
-    fn usual_name(&self, purpose: &Purpose) -> String {
-        let name = name_for(self.account, purpose);
-        self.policy.team_names.get(&name).cloned().unwrap_or(name)
+    pub fn usual_name(&self, purpose: &Purpose) -> String {
+        let chosen = self.policy.team_names.get(&name_for(self.account, purpose));
+        chosen
+            .cloned()
+            .unwrap_or_else(|| name_by_habit(self.account, purpose))
     }
 
     fn invent(&mut self, purpose: Purpose, usual_name: &str) -> TeamId {
@@ -170,16 +196,9 @@ impl<'a> TeamFinder<'a> {
     }
 }
 
-/// `finance-prod-edit`, or `finance-prod-netsuite-manage` for a team on connections.
-pub fn name_for(account: &Account, purpose: &Purpose) -> String {
-    let Some((scope, role)) = purpose.first() else {
-        return String::new();
-    };
-    let mut words = vec![account.scope_name(scope)];
-    if purpose.len() > 1 {
-        words.push(format!("and {} more", purpose.len() - 1));
-    }
-    let level = account.roles.standard(role).and_then(|role| role.level);
-    words.push(level.map_or(role.to_string(), |level| level.to_string()));
-    text::slug(&words.join(" "))
+/// Whether its name or description calls its members analysts.
+pub fn is_of_analysts(team: &Team) -> bool {
+    format!("{} {}", team.name, team.description)
+        .to_lowercase()
+        .contains("analyst")
 }

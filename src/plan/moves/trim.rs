@@ -1,59 +1,130 @@
 //! Lowering someone: cutting the paths that give too much, and making up what they should keep.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
 use super::Mover;
 use crate::account::{
-    ADMINISTRATOR, Account, DestinationId, Holder, Level, Path, Role, Roles, Scope, Tier, User,
-    UserId,
+    ADMINISTRATOR, Account, DestinationId, Grants, Holder, Level, Path, Role, Roles, Scope, Team,
+    TeamId, Tier, User, UserId, destination_grants,
 };
 use crate::checks::Allowance;
 use crate::error::Result;
+use crate::facts::Facts;
 use crate::plan::Change;
 use crate::plan::proposal::Proposal;
 use crate::text;
 
-/// The destinations in which someone holds a role or has created a connection.
-fn workplaces(account: &Account, user: &User) -> BTreeSet<DestinationId> {
-    let mut destinations = BTreeSet::new();
-    for path in account.paths(&user.grants) {
-        destinations.extend(account.destination_of(&path.scope).cloned());
+/// Whoever created a connection within so many days is taken to work in its destination.
+const RECENT_DAYS: i64 = 365;
+
+/// What a demoted administrator keeps unless someone chooses otherwise: a view of everything, edit
+/// where they lately created a connection, and what their team of administrators held besides.
+pub fn usually_kept(facts: Facts, user: &User) -> Grants {
+    let account = facts.account;
+    let mut kept = Grants::new();
+    if facts.has_left(user).is_some() {
+        return kept;
     }
+    let allowed = Allowance::of(facts, user);
+    let mut levels: BTreeMap<&DestinationId, Option<Level>> = BTreeMap::new();
     for connection in account.connections.values() {
-        if connection.created_by.as_ref() == Some(&user.id) {
-            destinations.insert(connection.destination.clone());
+        let is_recent = connection
+            .created_at
+            .is_some_and(|at| text::days(at, facts.now) <= RECENT_DAYS);
+        if is_recent && connection.created_by.as_ref() == Some(&user.id) {
+            levels.insert(&connection.destination, Some(Level::Edit));
         }
     }
-    destinations
+    let mut remaining = user.grants.clone();
+    remaining.retain(|_, role| !account.roles.is(role, ADMINISTRATOR));
+    for team in user.teams().filter_map(|(id, _)| account.teams.get(id)) {
+        if account.is_admin_team(&team.id) {
+            remaining.remove(&Scope::Team(team.id.clone()));
+            for (id, role) in destination_grants(&team.grants) {
+                let level = levels.entry(id).or_default();
+                *level = account.roles.level(role).max(*level);
+            }
+        }
+    }
+    if let Some(reviewer) = Roles::giving(Tier::Account, Level::View)
+        && !facts.is_away(user)
+        && !remaining.contains_key(&Scope::Account)
+        && allowed
+            .as_ref()
+            .is_none_or(|allowed| allowed.permits(&reviewer))
+    {
+        remaining.insert(Scope::Account, reviewer.clone());
+        kept.insert(Scope::Account, reviewer);
+    }
+    for (id, level) in levels {
+        let level = allowed
+            .as_ref()
+            .map_or(level, |allowed| level.min(allowed.most(id)));
+        if level > account.reach(&remaining, id).and_then(|reach| reach.known)
+            && let Some(role) = level.and_then(|level| Roles::giving(Tier::Destination, level))
+        {
+            kept.insert(Scope::Destination(id.clone()), role);
+        }
+    }
+    kept
 }
 
-/// What a demotion leaves someone, in words.
-pub fn kept_after_demotion(account: &Account, user: &UserId) -> String {
-    let kept = account
-        .users
-        .get(user)
-        .map(|user| workplaces(account, user))
-        .unwrap_or_default();
-    if kept.is_empty() {
-        return "no destination".into();
+/// A custom role is left alone, since it may give less than view.
+pub fn team_views_prod_only(facts: Facts, team: &Team) -> Vec<Change> {
+    let account = facts.account;
+    let is_prod = |id| facts.policy.label(account, id).is_prod();
+    let mut changes = Vec::new();
+    for (scope, role) in &team.grants {
+        let reaches_prod = match account.destination_of(scope) {
+            Some(id) => is_prod(id),
+            None => account.destinations.keys().any(is_prod),
+        };
+        let can_change = matches!(
+            account.roles.level(role),
+            Some(Level::Create | Level::Edit | Level::Manage)
+        );
+        if reaches_prod && can_change {
+            let viewer = Roles::giving(scope.tier(), Level::View);
+            changes.push(Change::role(
+                account,
+                Holder::Team(team.id.clone()),
+                scope.clone(),
+                viewer,
+            ));
+        }
     }
-    let names = kept.iter().map(|id| account.destination_name(id)).sorted();
-    format!("manages {}", text::list(names))
+    changes
 }
 
 impl Mover<'_> {
-    pub fn demote(mut self, user: &User) -> Proposal {
+    pub fn demote(mut self, user: &User, chosen: Option<&Grants>) -> Proposal {
         let account = self.facts.account;
-        // Manage is what an administrator keeps, and would be a gain for anyone else.
+        // What an administrator keeps would be a gain for anyone else.
         if !account.is_admin(user) {
             return Proposal::default();
         }
-        let workplaces = workplaces(account, user);
+        let kept = match chosen {
+            Some(chosen) if self.facts.has_left(user).is_none() => chosen.clone(),
+            _ => usually_kept(self.facts, user),
+        };
+        self.invents_teams = chosen.is_none();
+        let account_role = kept.get(&Scope::Account).cloned();
+        let mut user = user.clone();
+        if let Some(role) = &account_role
+            && !user.grants.contains_key(&Scope::Account)
+        {
+            self.set(&user, Scope::Account, Some(role.clone()));
+            user.grants.insert(Scope::Account, role.clone());
+        }
         let is_administrator = |path: &Path| account.roles.is(&path.role, ADMINISTRATOR);
-        let keep = |id: &DestinationId, _| workplaces.contains(id).then_some(Level::Manage);
-        self.reshape(user, is_administrator, keep, None);
+        let keep = |id: &DestinationId, _| {
+            account
+                .roles
+                .level(kept.get(&Scope::Destination(id.clone()))?)
+        };
+        self.reshape(&user, is_administrator, keep, account_role);
         self.finish()
     }
 
@@ -61,31 +132,44 @@ impl Mover<'_> {
         let Some(allowed) = Allowance::of(self.facts, user) else {
             return Err(format!("the policy gives {} no job", user.email));
         };
-        self.limit(user, |id| allowed.most(id), |role| allowed.permits(role));
+        self.limit(
+            user,
+            |id| allowed.most(id),
+            |role| allowed.permits(role),
+            &BTreeSet::new(),
+        );
         Ok(self.finish())
     }
 
-    pub fn view_prod_only(mut self, user: &User) -> Proposal {
+    pub fn view_prod_only(mut self, user: &User, stays_in: &BTreeSet<TeamId>) -> Proposal {
         let facts = self.facts;
         let most = |id: &DestinationId| {
             let is_prod = facts.policy.label(facts.account, id).is_prod();
             Some(if is_prod { Level::View } else { Level::Manage })
         };
-        self.limit(user, most, |_| true);
+        self.limit(user, most, |_| true, stays_in);
         self.finish()
     }
 
     /// Lowers someone to `most(destination)` wherever they exceed it, and keeps what they have
-    /// elsewhere. They leave any team that gives too much: a shared team is never lowered. An
+    /// elsewhere. They leave any team that gives too much, unless it is one of `stays_in`. An
     /// account role that fails `may_keep`, or exceeds a limit, is removed.
     fn limit(
         &mut self,
         user: &User,
         most: impl Fn(&DestinationId) -> Option<Level>,
         may_keep: impl Fn(&Role) -> bool,
+        stays_in: &BTreeSet<TeamId>,
     ) {
         let account = self.facts.account;
         let exceeds = |path: &Path| {
+            if path
+                .team
+                .as_ref()
+                .is_some_and(|team| stays_in.contains(team))
+            {
+                return false;
+            }
             let level = account.roles.level(&path.role);
             if path.scope == Scope::Account {
                 return !may_keep(&path.role)

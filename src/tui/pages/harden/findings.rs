@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use jiff::ToSpan;
 
-use super::{questions, view};
+use super::{designer, questions, view};
 use crate::account::Object;
 use crate::checks::{CauseKey, Check, Finding, Status};
 use crate::error::Result;
@@ -22,6 +22,7 @@ use crate::tui::state::State;
 
 /// How long a declined finding stays so, unless another date is typed.
 const USUAL_EXCEPTION_DAYS: i64 = 90;
+const MESSAGES_SHOWN: usize = 4;
 
 /// The findings that the line under the cursor stands for.
 fn current(state: &State) -> Vec<&Advice> {
@@ -53,7 +54,7 @@ fn current(state: &State) -> Vec<&Advice> {
     }
 }
 
-fn current_row(state: &State) -> Option<(&StepTable, &StepRow)> {
+pub fn current_row(state: &State) -> Option<(&StepTable, &StepRow)> {
     let Target::Decision(step, key) = state.screen.subject()? else {
         return None;
     };
@@ -78,7 +79,9 @@ pub fn no_finding(state: &State) -> Blocked {
 }
 
 pub fn cannot_toggle(state: &State) -> Blocked {
-    no_finding(state).or_else(|| cannot_stage(state))
+    no_finding(state)
+        .filter(|_| !designer::is_under_cursor(state))
+        .or_else(|| cannot_stage(state))
 }
 
 /// What is staged in answer to the line under the cursor.
@@ -103,6 +106,9 @@ fn staged_fixes(state: &State) -> Vec<Staged> {
 
 /// Takes what is proposed, or takes it back. Where nothing is proposed, it asks.
 pub fn toggle(state: &mut State) {
+    if designer::is_under_cursor(state) {
+        return designer::next_choice(state);
+    }
     let staged = staged_fixes(state);
     if !staged.is_empty() {
         state.workspace.unstage_each(&staged);
@@ -142,14 +148,17 @@ pub fn take_all(state: &mut State, remedies: Vec<Remedy>) {
     let mut operations = Vec::new();
     let mut edits = Vec::new();
     let mut accepted = Vec::new();
-    for remedy in remedies {
-        match remedy.action {
+    for action in remedies.iter().flat_map(Remedy::actions) {
+        match action.clone() {
             Action::Stage(staged) => operations.push(*staged),
             Action::Decide(more) => edits.extend(more),
             Action::Accept(mismatch) => accepted.push(*mismatch),
             Action::Ask(_) => {}
         }
     }
+    // The members of one team share its fix.
+    let mut causes = HashSet::new();
+    operations.retain(|staged| staged.cause.is_none() || causes.insert(staged.cause.clone()));
     state.stage(operations);
     if !accepted.is_empty() {
         access_file::accept(state, accepted);
@@ -175,16 +184,19 @@ fn choices(advice: &[&Advice], staged: Vec<Staged>) -> Picker {
     let finding = &advice[0].finding;
     let about = finding.check.about();
     let mut entries = Vec::new();
-    for staged in staged {
+    for staged in &staged {
         entries.push(MenuItem::new(
             format!("Unstage: {}", staged.title),
-            Choice::unstage(vec![staged]),
+            Choice::unstage(vec![staged.clone()]),
         ));
     }
     let mut cautions = Vec::new();
     for Advice { finding, remedies } in advice {
         for remedy in remedies {
             cautions.extend(remedy.caution.as_deref());
+            if staged.iter().any(|staged| staged.title == remedy.label) {
+                continue;
+            }
             let choice = Choice::of(
                 |state, (finding, remedy)| take(state, &finding, remedy),
                 (finding.clone(), remedy.clone()),
@@ -201,7 +213,12 @@ fn choices(advice: &[&Advice], staged: Vec<Staged>) -> Picker {
         .iter()
         .map(|advice| advice.finding.clone())
         .collect_vec();
-    let found = findings.iter().map(|finding| &finding.message).join("; ");
+    let found = findings
+        .iter()
+        .map(|finding| &finding.message)
+        .unique()
+        .take(MESSAGES_SHOWN)
+        .join("; ");
     let label = if are_declined(&findings) {
         "Reopen it"
     } else {
@@ -226,10 +243,8 @@ pub fn take(state: &mut State, finding: &Finding, remedy: Remedy) {
         return;
     }
     match remedy.action {
-        Action::Stage(staged) => state.stage(vec![*staged]),
-        Action::Decide(edits) => state.decide(edits),
-        Action::Accept(_) => take_all(state, vec![remedy]),
         Action::Ask(question) => questions::ask(state, question, finding),
+        Action::Stage(_) | Action::Decide(_) | Action::Accept(_) => take_all(state, vec![remedy]),
     }
 }
 
@@ -295,6 +310,12 @@ fn except(
     state
         .workspace
         .unstage(|staged| staged.finding().is_some_and(|key| keys.contains(key)));
+    for step in findings
+        .iter()
+        .filter_map(|finding| finding.check.about().step)
+    {
+        state.workspace.work_on(step);
+    }
     let except = |finding: &Finding| {
         Edit::Except(Exception {
             check: finding.check.to_string(),

@@ -7,10 +7,10 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::view::Interview;
-use super::{findings, pass, questions, view};
-use crate::checks::Step;
+use super::{designer, findings, pass, questions};
+use crate::checks::{Check, Step};
 use crate::error::Result;
-use crate::hardening::{Advice, Fate, Section, TeamFate, TeamOutlook};
+use crate::hardening::{Advice, Fate, Section};
 use crate::policy::{Edit, Setting};
 use crate::tui::actions::blocked::cannot_stage;
 use crate::tui::binding::Blocked;
@@ -24,6 +24,9 @@ pub fn cannot_begin(state: &State) -> Blocked {
 }
 
 pub fn begin(state: &mut State) {
+    if let Some(step) = pass::selected_step(state) {
+        state.workspace.work_on(step);
+    }
     state.views.interview = pass::selected_step(state).map(|step| Interview {
         step,
         has_opened: false,
@@ -54,7 +57,7 @@ pub fn go_on(state: &mut State) {
 fn take_turn(state: &mut State, interview: &mut Interview) -> bool {
     if !std::mem::replace(&mut interview.has_opened, true) {
         match interview.step {
-            Step::Teams => show_layout(state),
+            Step::Teams => designer::offer_the_rest(state),
             Step::Environments if !state.account().is_small() => questions::analysts(state),
             _ => {}
         }
@@ -65,12 +68,19 @@ fn take_turn(state: &mut State, interview: &mut Interview) -> bool {
         let finding = &advice.finding;
         analysis.outlook().fate(finding) == Fate::Left
             && !interview.handled.contains(&finding.key())
+            && !advice.remedies.is_empty()
     };
-    let due = analysis
+    let mut due = analysis
         .advice(Section::Step(interview.step))
         .iter()
         .filter(is_due)
         .collect_vec();
+
+    // Which destinations are prod decides what else is due.
+    let is_unlabelled = |advice: &&Advice| advice.finding.check == Check::DestinationUnlabelled;
+    if due.iter().any(is_unlabelled) {
+        due.retain(is_unlabelled);
+    }
 
     // One check at a time: an empty team that someone joins is not to be deleted.
     let proposed = due
@@ -92,7 +102,7 @@ fn take_turn(state: &mut State, interview: &mut Interview) -> bool {
         return true;
     }
 
-    let askable = due.iter().filter(|advice| !advice.remedies.is_empty());
+    let askable = due.iter();
     let Some(&worst) = askable
         .clone()
         .min_by_key(|advice| Reverse(advice.finding.severity))
@@ -123,76 +133,4 @@ fn conclude(state: &mut State, step: Step) {
             "Still open here: {open}. Enter shows the choices; d declines."
         )),
     }
-}
-
-fn teams_of_step(state: &State) -> &[TeamOutlook] {
-    state
-        .workspace
-        .analysis()
-        .step(Step::Teams)
-        .map_or(&[], |table| &table.teams)
-}
-
-fn show_layout(state: &mut State) {
-    let teams = teams_of_step(state);
-    let count = |fate| teams.iter().filter(|team| team.fate == fate).count();
-    if count(TeamFate::Unchanged) == teams.len() {
-        return;
-    }
-    let before = teams.len() - count(TeamFate::New);
-    let after = teams.len() - count(TeamFate::Deleted);
-    let mut sheet = Sheet::default();
-    sheet.titled(format!("The teams afterwards: {after}, from {before}"));
-    sheet.table(view::team_layout(teams));
-    let mut dialog = Dialog::of(sheet).button("y", "stage this", Choice::go_on());
-    if count(TeamFate::New) > 0 {
-        dialog = dialog.button("e", "edit the new names", Choice::new(ask_for_team_names));
-    }
-    state.open(dialog);
-}
-
-fn ask_for_team_names(state: &mut State) {
-    let mut form = Form::new("Names of the new teams", "");
-    let mut slots = Vec::new();
-    let mut usual_names = Vec::new();
-    for team in teams_of_step(state)
-        .iter()
-        .filter(|team| team.fate == TeamFate::New)
-    {
-        slots.push(form.add(Field::new(&team.holds).value(Some(&team.name)), typed::text));
-        usual_names.push(team.usual_name.clone());
-    }
-    state.open(form.on_submit(move |state, values| {
-        let names: Vec<_> = slots.iter().map(|slot| slot.get(values)).try_collect()?;
-        name_teams(state, &usual_names, &names)
-    }));
-}
-
-fn name_teams(state: &mut State, usual_names: &[String], names: &[String]) -> Result<(), String> {
-    if names.iter().any(String::is_empty)
-        || !names.iter().map(|name| name.to_lowercase()).all_unique()
-    {
-        return Err("Each team needs a name of its own.".into());
-    }
-    if let Some(taken) = names
-        .iter()
-        .find(|name| state.account().team_named(name).is_some())
-    {
-        return Err(format!("There is already a team named {taken}."));
-    }
-    let mut edits = Vec::new();
-    for (usual, name) in usual_names.iter().zip(names) {
-        let setting = if name == usual {
-            Setting::Unset
-        } else {
-            Setting::typed(name)
-        };
-        edits.push(Edit::set(&["team_names", usual], setting));
-    }
-    state.decide(edits);
-    // The layout is shown again, under the new names.
-    if let Some(interview) = &mut state.views.interview {
-        interview.has_opened = false;
-    }
-    Ok(())
 }

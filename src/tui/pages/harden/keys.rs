@@ -1,11 +1,12 @@
 //! The Harden tab's keys. Those for a finding work on Home too.
 
-use super::setup::{AfterSetup, SetupSoFar};
-use super::{findings, interview, pass, questions, setup};
+use super::setup::AfterSetup;
+use super::{demotion, designer, findings, interview, pass, questions, setup};
+use crate::checks::Step;
 use crate::hardening::Section;
 use crate::tui::actions::blocked::cannot_stage;
 use crate::tui::actions::open::enter;
-use crate::tui::binding::Binding;
+use crate::tui::binding::{Binding, Blocked};
 use crate::tui::content::Target;
 use crate::tui::page::{Focus, Page};
 use crate::tui::state::State;
@@ -49,15 +50,35 @@ pub static KEYS: &[Binding] = &[
     .on(FINDINGS)
     .unless(findings::no_finding)
     .waits_if(findings::is_advice_behind),
-    Binding::at_once(&["e"], "Say who the analysts are", questions::analysts)
-        .in_footer("analysts")
-        .on(HERE)
-        .unless(pass::not_on_environments),
+    Binding::new(
+        &["e"],
+        "Change what an administrator keeps, the new teams' names, or who the analysts are",
+        change,
+    )
+    .in_footer("change")
+    .on(HERE)
+    .unless(nothing_to_change)
+    .waits_if(findings::is_advice_behind),
     Binding::new(&["n"], "Finish this step and go to the next", pass::next)
         .in_footer("next")
         .on(HERE)
         .unless(pass::not_on_a_step),
 ];
+
+fn nothing_to_change(state: &State) -> Blocked {
+    match pass::selected_step(state) {
+        Some(Step::Admins | Step::Teams | Step::Environments) => cannot_stage(state),
+        _ => Some("this belongs to steps 2, 4 and 5"),
+    }
+}
+
+fn change(state: &mut State) {
+    match pass::selected_step(state) {
+        Some(Step::Admins) => demotion::choose(state),
+        Some(Step::Teams) => designer::ask_for_names(state),
+        _ => questions::analysts(state),
+    }
+}
 
 /// Here Enter also begins the pass, and moves it to the selected step.
 fn open_row(state: &mut State) {
@@ -70,16 +91,17 @@ fn open_row(state: &mut State) {
         return state.warn(cannot_stage(state).unwrap_or_default());
     }
     if !has_begun && !setup::is_answered(state) {
-        return setup::go_on(state, SetupSoFar::new(AfterSetup::BeginPass));
+        return setup::ask(state, AfterSetup::BeginPass);
     }
     match row {
         Some(Target::Overview) if has_begun => {
-            setup::go_on(state, SetupSoFar::new(AfterSetup::Stay));
+            setup::ask(state, AfterSetup::Stay);
         }
         Some(Target::Overview) => pass::begin(state),
         Some(Target::Section(Section::Step(step))) if state.screen.focus == Focus::List => {
             pass::go_to(state, step);
         }
+        _ if designer::is_under_cursor(state) => designer::offer_choices(state),
         _ => enter(state),
     }
 }

@@ -1,5 +1,7 @@
 //! The Harden tab: the pass, and what can be done about any finding.
 
+pub mod demotion;
+pub mod designer;
 pub mod findings;
 pub mod interview;
 pub mod keys;

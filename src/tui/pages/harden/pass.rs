@@ -2,7 +2,7 @@
 
 use super::report;
 use crate::checks::Step;
-use crate::hardening::Section;
+use crate::hardening::{Figures, Section};
 use crate::tui::actions::access_file;
 use crate::tui::actions::blocked::nothing_staged;
 use crate::tui::binding::Blocked;
@@ -39,7 +39,8 @@ fn show_position(state: &mut State) {
 
 pub fn restart(state: &mut State) {
     let before = state.workspace.analysis().open_counts();
-    state.workspace.restart_pass(before);
+    let figures = Figures::of(state.facts());
+    state.workspace.restart_pass(before, figures);
     show_position(state);
 }
 
@@ -65,12 +66,12 @@ pub fn not_on_a_step(state: &State) -> Blocked {
     (!has_begun(state)).then_some("press enter to begin the pass")
 }
 
-pub fn not_on_environments(state: &State) -> Blocked {
-    (selected_step(state) != Some(Step::Environments)).then_some("this belongs to step 5")
-}
-
 pub fn next(state: &mut State) {
     if let Some(step) = selected_step(state) {
+        if step == Step::Environments {
+            let today = Figures::of(state.projected().with(state.account()));
+            state.workspace.recount_prod(today);
+        }
         state.workspace.finish_step(step);
         show_position(state);
     }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::setup;
-use super::setup::{AfterSetup, SetupSoFar};
+use super::setup::AfterSetup;
 use crate::account::{User, UserId};
 use crate::checks::{Check, Finding, FindingKey};
 use crate::error::Result;
@@ -34,7 +34,7 @@ pub fn ask(state: &mut State, question: Question, finding: &Finding) {
         Question::Job(user) => notes::ask_for_job(state, &[user]),
         Question::Register(lake) => lake_keys::ask_for_register(state, lake),
         Question::AccessReview => navigate::visit(state, Page::AccessReview),
-        Question::Setup => setup::go_on(state, SetupSoFar::new(AfterSetup::Stay)),
+        Question::Setup => setup::ask(state, AfterSetup::Stay),
         Question::Promote => {
             let fix = |promotion: Staged| Choice::stage(vec![promotion.answering(finding)]);
             state.open(successor_picker(state.projected(), fix));
@@ -72,6 +72,7 @@ fn ask_for_rules(state: &mut State) {
     let rules = &state.policy().rules;
     let mut creators = vec!["platform-lead".to_owned()];
     creators.extend(likely_creators(state.projected()));
+    let creators = creators.into_iter().unique().collect_vec();
     let field = |label, known: &[String], usual: &str| {
         let names = if known.is_empty() {
             usual.to_owned()
@@ -80,10 +81,12 @@ fn ask_for_rules(state: &mut State) {
         };
         Field::new(label).value(Some(names))
     };
-    let intro =
-        "Name addresses, teams or jobs, with commas. Those who can do it now are filled in.";
+    let intro = format!(
+        "Name teams or jobs, with commas. These will be able to create connections: {}.",
+        creators.join(", ")
+    );
     let caller = state.account().caller_name();
-    let form = PolicyForm::new("Who may…", intro)
+    let form = PolicyForm::new("Who may…", &intro)
         .with(
             "create_connections",
             field(

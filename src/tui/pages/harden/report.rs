@@ -10,6 +10,7 @@ pub fn save(state: &mut State) {
             session,
             state.facts(),
             &progress.before,
+            progress.figures,
             progress.seconds_spent / 60,
         )
     });

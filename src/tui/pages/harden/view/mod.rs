@@ -1,11 +1,12 @@
 //! The Harden tab: the opening questions, the seven steps, and the finish.
 
 mod step;
+pub mod teams;
 
 use std::collections::HashSet;
 
 use itertools::Itertools;
-pub use step::{fixes_of, team_layout};
+pub use step::{chosen_to_keep, fixes_of};
 
 use super::sso_view;
 use crate::checks::{FindingKey, Step};
@@ -22,10 +23,12 @@ fn remainder(scene: Scene, section: Section) -> Remainder {
         .remainder(|other| other == section)
 }
 
-/// A step is done once it has been gone through and has nothing left open.
+/// A step is done once it was worked through, or passed with nothing open.
 fn is_done(scene: Scene, step: Step) -> bool {
     let Remainder { open, unknown, .. } = remainder(scene, Section::Step(step));
-    scene.workspace.progress().steps_done.contains(&step) && open + unknown == 0
+    let progress = scene.workspace.progress();
+    progress.steps_done.contains(&step)
+        && (open + unknown == 0 || progress.steps_worked.contains(&step))
 }
 
 /// How much of the pass is done, and the words to go with it.
@@ -78,6 +81,9 @@ fn step_status(scene: Scene, step: Step) -> Piece {
         waiting,
     } = remainder(scene, Section::Step(step));
     let is_visited = scene.workspace.progress().steps_done.contains(&step);
+    if open > 0 && is_done(scene, step) {
+        return toned(format!("{open} left"), Tone::Warn);
+    }
     if open > 0 && is_visited {
         return toned(format!("skipped {open}"), Tone::Warn);
     }
@@ -193,14 +199,19 @@ fn finish(sheet: &mut Sheet, scene: Scene) {
     sheet
         .lines
         .push(Line::new([], [toned(next, Tone::Strong)]).about(Target::Finish));
-    sheet.section(
-        "What is left, the worst first",
-        common::causes(scene, &outlook.left),
-    );
     if scene.workspace.progress().position.is_some() {
         let heading = "Open findings of the seven steps: before → after";
         common::before_and_after(sheet, scene, heading, &outlook.open_counts());
     }
+    sheet.section(
+        "What is left, the worst first",
+        common::causes(scene, &outlook.left),
+    );
+    sheet.bullets("Your tasks", &outlook.your_tasks);
+    sheet.bullets(
+        "For the identity provider's administrator",
+        &outlook.idp_tasks,
+    );
 }
 
 /// Accepting a step: its proposals are taken, and what only a person knows is asked in turn.

@@ -2,18 +2,21 @@
 
 use itertools::Itertools;
 
-use crate::account::Object;
-use crate::checks::{FindingKey, Severity, Status, Step};
-use crate::hardening;
-use crate::hardening::{Advice, Demotion, Fate, StepRow, StepTable, TeamFate, TeamOutlook};
-use crate::plan::Staged;
+use super::teams;
+use crate::account::{Grants, Object};
+use crate::checks::{Check, FindingKey, Severity, Status, Step};
+use crate::hardening::{Advice, Demotion, Fate, StepRow, StepTable};
+use crate::plan::{Operation, Staged};
 use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, link, number, plain, toned};
 use crate::tui::scene::Scene;
+use crate::{hardening, text};
 
 /// The staged operations that answer one of a row's findings, or that once did.
 pub fn fixes_of(step: Step, row: &FindingKey, staged: &Staged) -> bool {
     let is_about_row = |key: &FindingKey| {
-        key == row || (key.object == row.object && key.object != Object::Account)
+        // Direct roles on destinations have rows of their own, in the designer.
+        let shares_row = key.object != Object::Account && key.check != Check::DirectGrant;
+        key == row || (key.object == row.object && shares_row)
     };
     staged.step() == Some(step) && staged.finding().is_some_and(is_about_row)
 }
@@ -31,12 +34,16 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, step: Step) {
     let Some(table) = scene.analysis().step(step) else {
         return sheet.push(dim("Checking…"));
     };
-    if table.rows.is_empty() {
+    if table.rows.is_empty() && table.design.roles.is_empty() {
         sheet.gap();
         return sheet.push(toned(
             "Nothing found. Press n for the next step.",
             Tone::Good,
         ));
+    }
+    teams::fill(sheet, scene, &table.design);
+    if table.rows.is_empty() {
+        return;
     }
     let staged = scene.workspace.staged().operations.iter();
     let by_object = staged
@@ -66,16 +73,6 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, step: Step) {
         lines.push(line.about(Target::Decision(step, row.key.clone())));
     }
     sheet.table(lines);
-    if table
-        .teams
-        .iter()
-        .any(|team| team.fate != TeamFate::Unchanged)
-    {
-        sheet.section(
-            "The teams, with what this step proposes",
-            team_layout(&table.teams),
-        );
-    }
 }
 
 /// How this account makes a step differ from the usual.
@@ -151,7 +148,17 @@ fn choice(scene: Scene, advice: &[&Advice], fix: Option<&Staged>) -> Piece {
 fn line(scene: Scene, table: &StepTable, row: &StepRow, fix: Option<&Staged>) -> Line {
     let advice = table.advice_of(row).collect_vec();
     let mut found = Vec::new();
-    for Advice { finding, .. } in &advice {
+    let (own, members): (Vec<&Advice>, Vec<&Advice>) = advice
+        .iter()
+        .partition(|advice| advice.finding.object == row.key.object);
+    if let Some(Advice { finding, .. }) = members.first() {
+        let count = text::count(members.len(), "member");
+        found.push(toned(
+            format!("{count}, such as {}: {}", finding.subject, finding.message),
+            finding.severity,
+        ));
+    }
+    for Advice { finding, .. } in own {
         if !found.is_empty() {
             found.push(dim("; "));
         }
@@ -201,45 +208,29 @@ fn administrator_line(
     let is_going = fix.is_some() || advice.iter().any(is_in_excess);
     let mut afterwards = Vec::new();
     let mut columns = vec![dim("  keep"), name(row)];
-    if is_going {
+    let account = scene.account();
+    if is_going
+        && let Object::User(id) = &row.key.object
+        && let Some(user) = account.users.get(id)
+    {
         columns[0] = choice(scene, &advice, fix);
-        if advice
-            .iter()
-            .flat_map(|advice| &advice.remedies)
-            .any(|remedy| remedy.caution.is_some())
-        {
-            afterwards.push(toned("! ", Tone::Warn));
+        let keeps = fix.and_then(chosen_to_keep).unwrap_or(&demotion.keeps);
+        afterwards.push(plain(Demotion::in_words(account, user, keeps)));
+        let remedies = advice.iter().flat_map(|advice| &advice.remedies);
+        for caution in remedies.filter_map(|remedy| remedy.caution.as_ref()) {
+            afterwards.push(toned(format!(". {caution}"), Tone::Warn));
         }
-        afterwards.push(plain(&demotion.leaves));
     } else if let Err(what) = &demotion.staged {
-        let is_caller = scene.account().caller_name() == row.key.subject;
+        let is_caller = account.caller_name() == row.key.subject;
         afterwards.push(dim(if is_caller { "you" } else { what }));
     }
     columns.extend(row.cells.iter().map(dim));
-    let cautions = advice
-        .iter()
-        .flat_map(|advice| &advice.remedies)
-        .filter_map(|remedy| remedy.caution.as_ref());
-    Line {
-        below: cautions
-            .map(|caution| vec![toned(caution, Tone::Warn)])
-            .collect(),
-        ..Line::row(columns, afterwards)
-    }
+    Line::new(columns, afterwards)
 }
 
-pub fn team_layout(teams: &[TeamOutlook]) -> impl Iterator<Item = Line> {
-    teams.iter().map(|team| {
-        let tone = if team.fate == TeamFate::Unchanged {
-            Tone::Dim
-        } else {
-            Tone::Staged
-        };
-        let columns = [
-            toned(team.fate.to_string(), tone),
-            plain(&team.name),
-            number(team.members),
-        ];
-        Line::row(columns, [dim(&team.holds)])
-    })
+pub fn chosen_to_keep(staged: &Staged) -> Option<&Grants> {
+    match &staged.operation {
+        Operation::Demote { keeps, .. } => keeps.as_ref(),
+        _ => None,
+    }
 }

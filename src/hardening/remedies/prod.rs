@@ -1,0 +1,169 @@
+//! Remedies for people who can change prod and should not. A team's role is fixed before its
+//! members.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::remedy::{Action, Remedy};
+use super::shelter::shelter;
+use crate::account::{Holder, Level, Object, Roles, Scope, Team, TeamId, Tier, User, stand_in};
+use crate::checks::{Allowance, Check, editing_account_paths};
+use crate::facts::Facts;
+use crate::hardening::answers::ANALYST;
+use crate::hardening::design::{SMALLEST_TEAM, keeping};
+use crate::plan::{Change, Operation, Staged, moves};
+use crate::policy::{Environment, Label};
+
+/// Account Analyst becomes Account Reviewer, wherever it is held.
+pub fn account_reviewer(facts: Facts, user: &User) -> Option<Remedy> {
+    let mut lowerings = Vec::new();
+    for path in editing_account_paths(facts, user) {
+        let holder = path
+            .team
+            .map_or(Holder::User(user.id.clone()), Holder::Team);
+        let object = Object::from(&holder);
+        let fits_their_job = |role: &_| {
+            matches!(holder, Holder::Team(_))
+                || Allowance::of(facts, user).is_none_or(|allowed| allowed.permits(role))
+        };
+        let reviewer = Roles::giving(Tier::Account, Level::View).filter(fits_their_job);
+        let lower = Operation::set_role(facts.account, holder, Scope::Account, reviewer);
+        let staged = Staged::new(lower, facts).because("The account role can change prod");
+        lowerings.push(staged.for_check(Check::AccountRoleEditsProd, object, facts));
+    }
+    let remedy = Remedy {
+        verb: "lower",
+        ..all_of(lowerings)?
+    };
+    Some(match shelter(facts, user) {
+        Some(objection) => remedy.with_caution(objection),
+        None => remedy
+            .proposed()
+            .with_caution("They can then change only where they hold another role."),
+    })
+}
+
+pub fn view_prod_only(facts: Facts, user: &User) -> Option<Remedy> {
+    let account = facts.account;
+    let teams = user.teams().filter_map(|(id, _)| account.teams.get(id));
+    let lowered = teams
+        .filter(|team| can_be_lowered(facts, team))
+        .collect_vec();
+    let mut lowerings = Vec::new();
+    let mut keeps_direct_roles = false;
+    let mut without_them = user.clone();
+    for team in &lowered {
+        without_them.grants.remove(&Scope::Team(team.id.clone()));
+        let lower = Operation::TeamViewsProdOnly {
+            team: team.id.clone(),
+        };
+        let staged = Staged::new(lower, facts).because("All of its members are analysts");
+        lowerings.push(staged.for_check(
+            Check::AnalystEditsProd,
+            Object::Team(team.id.clone()),
+            facts,
+        ));
+    }
+    if lowered.is_empty() || !prod_that_they_change(facts, &without_them).is_empty() {
+        let lower = Operation::ViewProdOnly {
+            user: user.id.clone(),
+            stays_in: lowered
+                .iter()
+                .map(|team| team.id.clone())
+                .collect::<BTreeSet<_>>(),
+            no_new_teams: fellow_analysts(facts, user, &lowered) < SMALLEST_TEAM,
+        };
+        keeps_direct_roles = gives_direct_roles(facts, &lower);
+        lowerings.push(Staged::new(lower, facts));
+    }
+    let is_guess = prod_that_they_change(facts, user).contains(&Label::Guessed(Environment::Prod));
+    let unconfirmed = is_guess.then_some("Confirm first that these destinations are prod.");
+    let kept =
+        is_kept_directly(facts, user).then_some("Their direct role was kept as an exception.");
+    let mut remedy = all_of(lowerings)?;
+    if keeps_direct_roles
+        && facts.policy.has_teams(account)
+        && !facts.excepts(Check::DirectGrant, &user.email)
+    {
+        remedy
+            .also
+            .push(Action::Decide(vec![keeping(facts, &user.id)]));
+    }
+    Some(remedy.unless(shelter(facts, user).or(unconfirmed).or(kept)))
+}
+
+/// The most analysts that leave any one of their teams together.
+fn fellow_analysts(facts: Facts, user: &User, lowered: &[&Team]) -> usize {
+    let account = facts.account;
+    let teams = user.teams().filter_map(|(id, _)| account.teams.get(id));
+    let left = teams.filter(|team| {
+        !lowered.contains(team) && !moves::team_views_prod_only(facts, team).is_empty()
+    });
+    let is_analyst = |(member, _): &(&User, _)| facts.policy.job_of(member) == Some(ANALYST);
+    left.map(|team| account.members(&team.id).filter(is_analyst).count())
+        .max()
+        .unwrap_or_default()
+}
+
+fn gives_direct_roles(facts: Facts, operation: &Operation) -> bool {
+    let is_direct = |change: &Change| {
+        matches!(
+            change,
+            Change::Role {
+                holder: Holder::User(_),
+                scope: Scope::Destination(_),
+                to: Some(_),
+                ..
+            }
+        )
+    };
+    operation
+        .propose(facts, facts)
+        .is_ok_and(|proposal| proposal.changes.iter().any(is_direct))
+}
+
+/// The last names the remedy.
+fn all_of(mut operations: Vec<Staged>) -> Option<Remedy> {
+    let last = operations.pop()?;
+    let also = operations
+        .into_iter()
+        .map(|staged| Action::Stage(Box::new(staged)))
+        .collect();
+    Some(Remedy {
+        also,
+        ..Remedy::of(last)
+    })
+}
+
+/// Whether it can change prod, and lowering it would cost nobody but analysts anything.
+fn can_be_lowered(facts: Facts, team: &Team) -> bool {
+    let account = facts.account;
+    let is_analyst =
+        |user: &User| facts.policy.job_of(user) == Some(ANALYST) && shelter(facts, user).is_none();
+    // A team that the plan creates is simply not joined.
+    team.id != stand_in::<TeamId>(&team.name)
+        && !account.is_admin_team(&team.id)
+        && !moves::team_views_prod_only(facts, team).is_empty()
+        && account
+            .members(&team.id)
+            .all(|(user, _)| is_analyst(user) || facts.has_left(user).is_some())
+}
+
+fn prod_that_they_change(facts: Facts, user: &User) -> Vec<Label> {
+    let changed = facts
+        .reaches(user)
+        .into_iter()
+        .filter(|(_, reach)| reach.can_change());
+    let labels = changed.map(|(id, _)| facts.policy.label(facts.account, &id));
+    labels.filter(|label| label.is_prod()).collect()
+}
+
+fn is_kept_directly(facts: Facts, user: &User) -> bool {
+    let mut direct = user.clone();
+    direct
+        .grants
+        .retain(|scope, _| scope.tier() == Tier::Destination);
+    facts.excepts(Check::DirectGrant, &user.email)
+        && !prod_that_they_change(facts, &direct).is_empty()
+}
