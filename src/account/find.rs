@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::model::Team;
 use super::{
-    Account, Connection, Destination, DestinationId, Holder, Key, Role, Scope, Source, Tier, User,
+    Account, Connection, Destination, DestinationId, Holder, Key, Object, Role, Scope, Source,
+    Tier, User,
 };
 use crate::error::{Error, Result};
 use crate::text;
@@ -221,6 +222,68 @@ impl Account {
             item: key,
         });
         self.find(KEY, candidates.collect(), query, Typed::Whole)
+    }
+
+    /// A destination, connection, person, team or key: whichever has the name that fits best.
+    pub fn find_anything(&self, query: &str) -> Result<Option<Object>> {
+        let mut named: Vec<(Object, &str, &str, Kind)> = Vec::new();
+        named.extend(self.destinations.iter().map(|(id, it)| {
+            (
+                Object::Destination(id.clone()),
+                id.as_str(),
+                it.name.as_str(),
+                DESTINATION,
+            )
+        }));
+        named.extend(self.connections.iter().map(|(id, it)| {
+            (
+                Object::Connection(id.clone()),
+                id.as_str(),
+                it.name.as_str(),
+                CONNECTION,
+            )
+        }));
+        named.extend(self.users.iter().map(|(id, it)| {
+            (
+                Object::User(id.clone()),
+                id.as_str(),
+                it.email.as_str(),
+                USER,
+            )
+        }));
+        named.extend(self.teams.iter().map(|(id, it)| {
+            (
+                Object::Team(id.clone()),
+                id.as_str(),
+                it.name.as_str(),
+                TEAM,
+            )
+        }));
+        named.extend(
+            self.keys
+                .iter()
+                .map(|(id, it)| (Object::Key(id.clone()), id.as_str(), it.name.as_str(), KEY)),
+        );
+        let query = query.trim();
+        let fitting = named.iter().filter_map(|(item, id, name, kind)| {
+            Some((
+                Candidate { id, name, item }.fit(query, Typed::Part)?,
+                item,
+                kind,
+            ))
+        });
+        let best = fitting.min_set_by_key(|(fit, ..)| *fit);
+        if best.len() < 2 {
+            return Ok(best.first().map(|(_, object, _)| (*object).clone()));
+        }
+        let choices = best
+            .iter()
+            .map(|(_, object, kind)| format!("the {} {}", kind.noun, self.name_of(object)));
+        let error = Error::input(format!(
+            "\"{query}\" could be {}",
+            text::list(choices.sorted())
+        ));
+        Err(error.hint("Give the whole name, or the id."))
     }
 
     /// The one candidate that fits better than all the others.

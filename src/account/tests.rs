@@ -227,6 +227,7 @@ fn the_counts_agree_with_who() {
         AccessCounts {
             people: 4,
             changers: 3,
+            known_changers: 3,
             changing_teams: 1,
             connections: 1
         }
@@ -236,6 +237,7 @@ fn the_counts_agree_with_who() {
         AccessCounts {
             people: 3,
             changers: 2,
+            known_changers: 2,
             changing_teams: 0,
             connections: 1
         }

@@ -1,7 +1,7 @@
 //! What outlasts a run: manual tasks, and offboardings that are not yet verified.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -209,6 +209,38 @@ impl Session {
             follow_up.idp_request = Some(path);
         }
         Ok(follow_up)
+    }
+
+    /// The documents about a run, each after its title: the pass's report first.
+    pub fn records_of(&self, loaded: &Loaded, run: &Run) -> Result<Vec<(String, String)>> {
+        let is_named = |path: &Path, is_meant: &dyn Fn(&str) -> bool| {
+            is_meant(&path.file_name().unwrap_or_default().to_string_lossy())
+        };
+        let mut shared = loaded.folder.records(RecordKind::Documents)?;
+        // This machine has the latest copy of the rest.
+        shared.retain(|path| !run.is_own || is_named(path, &|name| name.ends_with("-pass.md")));
+        let mut own = files::list(&self.home.account(&loaded.account.id).join("records"))?;
+        own.retain(|path| {
+            is_named(path, &|name| {
+                name.starts_with(&format!("run-{}-", run.number))
+            })
+        });
+        let mut documents = Vec::new();
+        for path in shared.iter().rev() {
+            documents.extend(files::read(path)?.filter(|text| text.contains(&run.id.to_string())));
+        }
+        for path in &own {
+            documents.extend(files::read(path)?);
+        }
+        let title = |text: &str| {
+            text.lines()
+                .next()
+                .unwrap_or_default()
+                .trim_start_matches("# ")
+                .to_owned()
+        };
+        let titled = documents.into_iter().map(|text| (title(&text), text));
+        Ok(titled.unique_by(|(title, _)| title.clone()).collect())
     }
 
     /// Follows up every run with loose ends against a fresh read.

@@ -11,8 +11,16 @@ use crate::secret::Credentials;
 use crate::store::Profiles;
 use crate::store::keyring::Slot;
 
+pub const WHICH_KEY: &str = "Bring an Account Administrator's own API key: in Fivetran, \
+ click your user name, then API Key.\n\
+    Only that kind of key can see system keys. A system key works for the rest, as far as its \
+    permissions go.";
+
 /// How a profile keeps its credentials.
+#[derive(Clone)]
 pub enum Keep {
+    /// They serve for this run only.
+    Nowhere,
     InKeyring,
     /// Nothing is stored but this command, which prints `key:secret`.
     ByCommand(String),
@@ -24,6 +32,7 @@ impl Session {
     pub async fn login(&mut self, credentials: Credentials, keep: Keep) -> Result<Option<Account>> {
         let url = self.api_url();
         let origin = match &keep {
+            Keep::Nowhere => "the prompt, for this run only".to_owned(),
             Keep::InKeyring => "the keyring".to_owned(),
             Keep::ByCommand(command) => format!("the command `{command}`"),
         };
@@ -36,6 +45,7 @@ impl Session {
         };
 
         let command = match keep {
+            Keep::Nowhere => return Ok(identity),
             Keep::InKeyring => {
                 Slot::profile(&self.name).write(&credentials.pair())?;
                 None

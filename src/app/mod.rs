@@ -31,7 +31,7 @@ pub use access::{
     AccessOrWhyNot, AccessRequest, Removals, comment_on_failure, comment_on_plan,
     follow_access_file, read_access_file,
 };
-pub use apply::{IfQuotaShort, NewSecret, Report, Shortfall, Update};
+pub use apply::{IfQuotaShort, NewSecret, Pace, Report, Shortfall, Update};
 pub use costs::Costs;
 pub use data::{Freshness, LatestChange, NO_SOURCE, SECRET_VARIABLE, run_blocking};
 pub use directory::DIRECTORY_VARIABLE;
@@ -40,7 +40,7 @@ pub use exposures::{RotationTask, rotation_tasks, still_exposed};
 pub use follow_up::{Departure, OpenTask, open_tasks};
 pub use gather::{Loaded, Memory};
 pub use init::Workflows;
-pub use login::Keep;
+pub use login::{Keep, WHICH_KEY};
 pub use lookup::{Lookup, count_risks, risks};
 pub use planning::Unfinished;
 pub use requests::Request;

@@ -1,7 +1,8 @@
 //! Findings as people read them: one line for one cause, the worst first.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+
+use itertools::Itertools;
 
 use super::{Check, Finding, Severity, Status};
 use crate::account::{Account, Object};
@@ -22,6 +23,16 @@ impl CauseKey {
             severity: Reverse(finding.severity),
             check: finding.check,
         }
+    }
+
+    /// A check's findings share a line whatever their severities, apart from those that only
+    /// inform.
+    pub fn covers(self, finding: &Finding) -> bool {
+        self.line() == Self::of(finding).line()
+    }
+
+    fn line(self) -> (Status, Check, bool) {
+        (self.status, self.check, self.severity() == Severity::Info)
     }
 
     pub fn severity(self) -> Severity {
@@ -77,15 +88,18 @@ impl Finding {
 }
 
 pub fn by_cause<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<CommonCause<'a>> {
-    let mut causes: BTreeMap<CauseKey, Vec<&Finding>> = BTreeMap::new();
-    for finding in findings {
-        causes
-            .entry(CauseKey::of(finding))
-            .or_default()
-            .push(finding);
+    let worst_first = findings
+        .into_iter()
+        .sorted_by_key(|finding| CauseKey::of(finding));
+    let mut causes: Vec<CommonCause> = Vec::new();
+    for finding in worst_first {
+        match causes.iter_mut().rfind(|cause| cause.key.covers(finding)) {
+            Some(cause) => cause.findings.push(finding),
+            None => causes.push(CommonCause {
+                key: CauseKey::of(finding),
+                findings: vec![finding],
+            }),
+        }
     }
     causes
-        .into_iter()
-        .map(|(key, findings)| CommonCause { key, findings })
-        .collect()
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::Check;
 use super::problem::Problem;
 use crate::account::{
     ADMINISTRATOR, Account, BILLING, DESTINATION_CREATOR, DestinationId, Level, Reach, Role, User,
@@ -160,7 +161,11 @@ pub fn unapproved_spenders(facts: Facts) -> Vec<Problem> {
     let account = facts.account;
     let mut problems = Vec::new();
     for user in account.users.values() {
-        if user.suspended || is_approved_to_create(facts, user) {
+        // Whoever keeps a direct role by a dated exception is approved until that date.
+        if user.suspended
+            || is_approved_to_create(facts, user)
+            || facts.excepts(Check::DirectGrant, &user.email)
+        {
             continue;
         }
         if account.is_admin(user) || holds_account_role(account, user, BILLING) {

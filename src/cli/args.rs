@@ -10,7 +10,7 @@ use super::output::Format;
 use super::{
     access_file, access_review, activity, apply, check, cost, directory, doctor, expire, grant,
     history, init, key, lake, list, login, manual, offboard, onboard, pause, plan, report, roster,
-    snapshot, sso, team, warehouse, who,
+    snapshot, sso, status, team, warehouse, who,
 };
 use crate::table::values::DayOrder;
 
@@ -69,7 +69,7 @@ pub enum Command {
     /// Show which credentials are in use, what they can read, and the quota left
     Doctor(doctor::Args),
     /// Show what needs attention, and what is due
-    Status,
+    Status(status::Args),
     /// Show everyone and every key that reaches a destination
     Who(who::WhoArgs),
     /// Show everything that a user reaches

@@ -3,7 +3,9 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::sync::atomic::Ordering;
+use std::sync::{Mutex, PoisonError};
 
+use jiff::Timestamp;
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
@@ -11,7 +13,7 @@ use super::confirm::Consent;
 use super::output::{Answer, Format};
 use super::terminal::{note, write_out};
 use super::{Context, confirm, preview, terminal};
-use crate::app::{Decisions, Departure, NewSecret, OpenTask, Report, Review, Update};
+use crate::app::{Decisions, Departure, NewSecret, OpenTask, Pace, Report, Review, Update};
 use crate::error::{Exit, Result};
 use crate::store::Outcome;
 
@@ -73,9 +75,16 @@ pub async fn run_confirmed(
             .print(format);
     }
     context.applying.store(true, Ordering::SeqCst);
+    let so_far = Mutex::new(Pace::new(decisions, Timestamp::now()));
     let report = context
         .session
         .apply(decisions, context.if_quota_short, |update| {
+            let mut pace = so_far.lock().unwrap_or_else(PoisonError::into_inner);
+            pace.note(&update);
+            terminal::show_bar(
+                pace.ratio(),
+                &format!("{} · Ctrl-C stops", pace.words(Timestamp::now())),
+            );
             show_update(review, format, update)
         })
         .await;
@@ -111,15 +120,8 @@ pub async fn run_confirmed(
 
 fn show_update(review: &Review, format: Format, update: Update) -> io::Result<()> {
     match update {
-        Update::Working(id) => {
-            let operation = review
-                .plan
-                .change(id)
-                .and_then(|planned| preview::operation_of(&review.plan, planned));
-            terminal::show_progress(operation.unwrap_or_default());
-        }
         // The preview has listed them, so only trouble is news.
-        Update::Finished(_, Outcome::Made | Outcome::AlreadySo) => {}
+        Update::Working(_) | Update::Finished(_, Outcome::Made | Outcome::AlreadySo) => {}
         Update::Finished(id, outcome) => {
             if let Some(planned) = review.plan.change(id) {
                 note(format!(

@@ -2,36 +2,28 @@
 
 use super::connect::Context;
 use super::terminal;
-use crate::app::Keep;
+use crate::app::{Keep, WHICH_KEY};
 use crate::error::{Error, Exit, Result};
 use crate::secret::Credentials;
 use crate::store::credentials::OTHER_SOURCES;
 use crate::store::keyring;
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct Args {
     /// Keep no key: run this whenever one is needed. It must print key:secret
     #[arg(long, value_name = "COMMAND")]
     command: Option<String>,
 }
 
-const WHICH_KEY: [&str; 3] = [
-    "Bring an Account Administrator's own API key: in Fivetran, click your user name, then API \
-     Key.",
-    "Only that kind of key can see system keys. A system key works for the rest, as far as its \
-     permissions go.",
-    "",
-];
-
 pub async fn login(context: &mut Context, args: Args) -> Result<Exit> {
     refuse_in_demo(context)?;
-    for line in WHICH_KEY {
+    for line in WHICH_KEY.lines() {
         terminal::note(line);
     }
     let keep = args.command.map_or(Keep::InKeyring, Keep::ByCommand);
     let credentials = match &keep {
         Keep::ByCommand(command) => Credentials::from_command(command)?,
-        Keep::InKeyring => credentials_for_keyring()?,
+        Keep::InKeyring | Keep::Nowhere => credentials_for_keyring()?,
     };
 
     let session = &mut context.session;

@@ -90,7 +90,7 @@ async fn dispatch(context: &mut Context, command: Option<Command>) -> Result<Exi
         Command::Init(args) => init::run(context, args).await,
         Command::Logout => login::logout(context),
         Command::Doctor(args) => doctor::run(context, args).await,
-        Command::Status => status::run(context).await,
+        Command::Status(args) => status::run(context, args).await,
         Command::Who(args) => who::who(context, args).await,
         Command::Access(args) => who::access(context, args).await,
         Command::List(args) => list::run(context, args).await,

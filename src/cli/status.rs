@@ -3,10 +3,11 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::args::one_of;
 use super::connect::Context;
 use super::output::Answer;
 use crate::app::{CostGlance, Freshness, LatestChange, open_tasks};
-use crate::checks::{CommonCause, by_cause};
+use crate::checks::{CommonCause, Finding, Severity, Status, by_cause};
 use crate::error::{Exit, Result};
 use crate::facts::Facts;
 use crate::hardening::Outlook;
@@ -15,7 +16,14 @@ use crate::{app, text};
 
 const CHANGES_IN_A_TABLE: usize = 5;
 
-pub async fn run(context: &mut Context) -> Result<Exit> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Exit with 1 if something of this severity or worse needs attention
+    #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>())]
+    fail_on: Option<Severity>,
+}
+
+pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let mut loaded = context.load().await?;
     let session = &context.session;
     // Another fivekeep may hold the journal, and then writes them itself.
@@ -53,13 +61,21 @@ pub async fn run(context: &mut Context) -> Result<Exit> {
     let mut answer =
         Answer::new(&["severity", "summary", "fix"], rows).warn(inputs.directory_failure.clone());
     answer.complete = inputs.directory_failure.is_none();
-    answer
+    let exit = answer
         .about(account)
         .headline(format!("{}. {}", account.name, outlook.verdict()))
         .with("due", due)
         .with("latest_changes", changes)
         .footer(footer)
-        .print(context.format)
+        .print(context.format)?;
+    let fails = |finding: &Finding| {
+        finding.status == Status::Open
+            && args.fail_on.is_some_and(|least| finding.severity >= least)
+    };
+    if exit == Exit::Done && outlook.findings_left().any(fails) {
+        return Ok(Exit::Findings);
+    }
+    Ok(exit)
 }
 
 fn row(facts: Facts, outlook: &Outlook, cause: &CommonCause) -> Value {

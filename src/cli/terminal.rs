@@ -63,6 +63,17 @@ pub fn show_progress(line: &str) {
     }
 }
 
+/// A progress line that begins with a bar. `ratio` is from 0 to 1.
+pub fn show_bar(ratio: f64, words: &str) {
+    const WIDTH: usize = 14;
+    let filled = ((ratio * WIDTH as f64) as usize).min(WIDTH);
+    show_progress(&format!(
+        "{}{} {words}",
+        "━".repeat(filled),
+        "─".repeat(WIDTH - filled)
+    ));
+}
+
 pub fn is_interactive() -> bool {
     io::stdin().is_terminal()
 }

@@ -7,11 +7,10 @@ use secrecy::SecretString;
 use super::args::one_of;
 use super::connect::Context;
 use super::terminal;
-use crate::account::Account;
 use crate::app::{SECRET_VARIABLE, Session};
 use crate::error::{Error, Exit, Result};
 use crate::store::keyring;
-use crate::warehouse::{Dialect, Location};
+use crate::warehouse::{Dialect, Location, LocationPart};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,50 +58,6 @@ pub struct Args {
     forget: bool,
 }
 
-/// A part of a warehouse's location that may be asked for at the terminal.
-#[derive(Clone, Copy, PartialEq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-enum Field {
-    Host,
-    Database,
-    Schema,
-    User,
-    Compute,
-    Role,
-    Region,
-}
-
-impl Field {
-    fn applies_to(self, kind: Dialect) -> bool {
-        match self {
-            Self::Database | Self::Schema => true,
-            Self::Host => kind != Dialect::BigQuery,
-            Self::User => matches!(kind, Dialect::Postgres | Dialect::Redshift),
-            Self::Compute => matches!(kind, Dialect::Snowflake | Dialect::Databricks),
-            Self::Role => kind == Dialect::Snowflake,
-            Self::Region => kind == Dialect::BigQuery,
-        }
-    }
-
-    /// The flag, else the answer at the terminal. If that is missing or empty, what was known.
-    fn choose(
-        self,
-        kind: Dialect,
-        flag: Option<String>,
-        known: Option<String>,
-    ) -> Result<Option<String>> {
-        let given = match flag {
-            Some(flag) => flag,
-            None if terminal::is_interactive() && self.applies_to(kind) => {
-                let default = known.as_deref().unwrap_or_default();
-                terminal::ask(&format!("{kind} {self} [{default}]: "))?
-            }
-            None => return Ok(known),
-        };
-        Ok(if given.is_empty() { known } else { Some(given) })
-    }
-}
-
 pub async fn run(context: &mut Context, args: Args) -> Result<Exit> {
     let outcome = if args.forget {
         context.session.forget_warehouse()?;
@@ -133,7 +88,7 @@ async fn set_up_exports(session: &Session, path: &Path) -> Result<String> {
 async fn set_up_warehouse(context: &mut Context, args: Args) -> Result<String> {
     let (loaded, _) = context.load_if_possible().await?;
     let session = &context.session;
-    let known = known_location(session, &loaded.account, args.kind)?;
+    let known = session.known_location(&loaded.account, args.kind)?;
     let mut location = complete_location(known, args)?;
     let secret = match session.warehouse_secret(&location).await? {
         Some(secret) => secret,
@@ -150,73 +105,48 @@ async fn set_up_warehouse(context: &mut Context, args: Args) -> Result<String> {
     ))
 }
 
-/// What the profile says, or else the Platform connection, if that is of the kind asked for.
-fn known_location(session: &Session, account: &Account, kind: Option<Dialect>) -> Result<Location> {
-    let is_wanted = |location: &Location| kind.is_none_or(|kind| kind == location.kind);
-    if let Some(location) = &session.profile.warehouse
-        && is_wanted(location)
-    {
-        return Ok(location.clone());
-    }
-    let guess = Location::guess(account);
-    if let Some((_, destination)) = Location::connector(account)
-        && Dialect::of(destination).is_some()
-        && is_wanted(&guess)
-    {
-        return Ok(guess);
-    }
-    let Some(kind) = kind else {
-        let message = "there is no Platform Connector in a supported warehouse to go by";
-        let hint = "Name the kind, as in: fivekeep warehouse snowflake";
-        return Err(Error::input(message).hint(hint));
-    };
-    Ok(Location {
-        kind,
-        schema: guess.schema,
-        ..Location::default()
-    })
-}
-
 /// Flags come first, then answers at the terminal, then what was known.
 fn complete_location(known: Location, args: Args) -> Result<Location> {
     let kind = known.kind;
-    // The questions are asked in the order of these fields.
-    Ok(Location {
-        kind,
-        host: Field::Host.choose(kind, args.host, known.host)?,
-        database: Field::Database.choose(kind, args.database, known.database)?,
-        schema: Field::Schema
-            .choose(kind, args.schema, Some(known.schema))?
-            .unwrap_or_default(),
-        user: Field::User.choose(kind, args.user, known.user)?,
-        compute: Field::Compute.choose(kind, args.compute, known.compute)?,
-        role: Field::Role.choose(kind, args.role, known.role)?,
-        region: Field::Region.choose(kind, args.region, known.region)?,
-        ca: args
-            .ca
-            .map(std::path::absolute)
-            .transpose()
-            .map_err(Error::input)?
-            .or(known.ca),
+    let ca = args
+        .ca
+        .map(std::path::absolute)
+        .transpose()
+        .map_err(Error::input)?;
+    let mut location = Location {
+        ca: ca.or(known.ca),
         oauth: args.oauth,
         max_gib: args.max_gib.or(known.max_gib),
         command: args.command,
         keyring: false,
-    })
+        ..known
+    };
+    for (part, mut given) in [
+        (LocationPart::Host, args.host),
+        (LocationPart::Database, args.database),
+        (LocationPart::Schema, args.schema),
+        (LocationPart::User, args.user),
+        (LocationPart::Compute, args.compute),
+        (LocationPart::Role, args.role),
+        (LocationPart::Region, args.region),
+    ] {
+        if given.is_none() && terminal::is_interactive() && part.applies_to(kind) {
+            let default = location.part(part).map_or("", String::as_str);
+            given = Some(terminal::ask(&format!("{kind} {part} [{default}]: "))?);
+        }
+        if let Some(given) = given.filter(|given| !given.is_empty()) {
+            location.set_part(part, Some(given));
+        }
+    }
+    Ok(location)
 }
 
 /// Nobody is asked for a credential until it is known that there is somewhere to keep it.
 fn secret_for_keyring(kind: Dialect) -> Result<SecretString> {
     keyring::probe()
         .map_err(|error| error.hint(format!("Give --command, or set {SECRET_VARIABLE}.")))?;
-    let prompt = match kind {
-        Dialect::Snowflake => "Programmatic access token: ",
-        Dialect::BigQuery => "Access token: ",
-        Dialect::Databricks => "Personal access token: ",
-        Dialect::Postgres | Dialect::Redshift => "Password: ",
-    };
     let secret = if terminal::is_interactive() {
-        terminal::ask_masked(prompt)?
+        terminal::ask_masked(&format!("{}: ", kind.credential_name()))?
     } else {
         terminal::read_piped()?
     };

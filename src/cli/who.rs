@@ -6,20 +6,25 @@ use serde_json::{Value, json};
 
 use super::connect::Context;
 use super::output::Answer;
-use crate::account::{Account, Need, Object, Path, Principal, Reach, Scope, Typed, User};
-use crate::app::Lookup;
-use crate::error::{Exit, Result};
+use crate::account::{
+    Account, Connection, Destination, DestinationId, Need, Object, Path, Principal, Reach, Scope,
+    Typed, User, UserId,
+};
+use crate::app::{Loaded, Lookup};
+use crate::error::{Error, Exit, Result};
 use crate::facts::Facts;
 use crate::text;
 
 const WAREHOUSE_CAVEAT: &str =
     "This is access in Fivetran. Grants inside the warehouse are not covered.";
 
+const ACCESS_COLUMNS: [&str; 4] = ["destination", "level", "paths", "notes"];
+
 const QUICK_CAVEAT: &str = "--quick left out direct roles on single connections";
 
 #[derive(clap::Args)]
 pub struct WhoArgs {
-    /// A destination or destination/connection, by id, name or an unambiguous part of the name
+    /// A destination or a connection, by id, name or an unambiguous part of the name
     #[arg(value_name = "PLACE")]
     destination: String,
     /// Only those who reach this connection in it
@@ -32,30 +37,85 @@ pub struct WhoArgs {
 
 #[derive(clap::Args)]
 pub struct AccessArgs {
-    /// An id, an address, or an unambiguous part of one
-    user: String,
+    /// A person, a team or a key, by id, name or an unambiguous part of the name
+    name: String,
+}
+
+/// Each command looks first among the kinds that it is meant for, and then answers for any other.
+fn find(account: &Account, query: &str, own_kind: Result<Object>) -> Result<Object> {
+    own_kind.or_else(|error| match account.find_place(query, Typed::Whole) {
+        Ok(place) => Ok(object_of(place)),
+        Err(_) => account.find_anything(query)?.ok_or(error),
+    })
+}
+
+fn object_of((destination, connection): (&Destination, Option<&Connection>)) -> Object {
+    match connection {
+        Some(connection) => Object::Connection(connection.id.clone()),
+        None => Object::Destination(destination.id.clone()),
+    }
 }
 
 pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
-    let loaded = if args.quick {
-        let mut loaded = context.load_outline().await?;
-        let (destination, _) = loaded.account.find_place(&args.destination, Typed::Part)?;
-        let id = destination.id.clone();
+    let mut loaded = if args.quick {
+        context.load_outline().await?
+    } else {
+        context.load().await?
+    };
+    let account = &loaded.account;
+    let place = account
+        .find_place(&args.destination, Typed::Part)
+        .map(object_of);
+    let mut object = find(account, &args.destination, place)?;
+    let (Some(destination), _) = place_of(account, &object) else {
+        return answer_access(context, loaded, &object).await;
+    };
+    let id = destination.id.clone();
+    if let Some(name) = &args.connection {
+        object = Object::Connection(account.find_connection(&id, name)?.id.clone());
+    }
+    if args.quick {
         context
             .session
             .look_up(&mut loaded, Need::WhoReaches(id))
             .await?;
-        loaded
-    } else {
-        context.load().await?
-    };
+    }
     // The cache has them, so offline nothing is left out.
     let is_quick = args.quick && !context.session.options.offline;
-    let account = &loaded.account;
-    let (destination, mut connection) = account.find_place(&args.destination, Typed::Part)?;
-    if let Some(name) = &args.connection {
-        connection = Some(account.find_connection(&destination.id, name)?);
+    answer_who(context, &loaded, &object, is_quick.then_some(QUICK_CAVEAT))
+}
+
+fn place_of<'a>(
+    account: &'a Account,
+    object: &Object,
+) -> (Option<&'a Destination>, Option<&'a Connection>) {
+    match object {
+        Object::Destination(id) => (account.destinations.get(id), None),
+        Object::Connection(id) => {
+            let connection = account.connections.get(id);
+            (
+                connection.and_then(|connection| account.destinations.get(&connection.destination)),
+                connection,
+            )
+        }
+        _ => (None, None),
     }
+}
+
+/// `left_out` says what a quick reading lacks.
+fn answer_who(
+    context: &Context,
+    loaded: &Loaded,
+    object: &Object,
+    left_out: Option<&str>,
+) -> Result<Exit> {
+    let account = &loaded.account;
+    let (Some(destination), connection) = place_of(account, object) else {
+        return Err(Error::input(format!(
+            "the destination of {} is not listed",
+            account.name_of(object)
+        )));
+    };
     let place = match connection {
         Some(connection) => account.name_of(&Object::Connection(connection.id.clone())),
         None => destination.name.clone(),
@@ -69,9 +129,9 @@ pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
     let subject = json!({"id": destination.id, "name": destination.name});
     Answer::new(&["kind", "name", "level", "paths", "notes"], rows)
         .about(account)
-        .warn(is_quick.then(|| QUICK_CAVEAT.to_owned()))
+        .warn(left_out.map(str::to_owned))
         .with("destination", subject)
-        .with("quick", is_quick)
+        .with("quick", left_out.is_some())
         .headline(lookup.answer(&place))
         .footer([WAREHOUSE_CAVEAT])
         .print(context.format)
@@ -95,12 +155,92 @@ fn principal_row(facts: Facts, who: Principal, reach: &Reach) -> Value {
 }
 
 pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
-    let mut loaded = context.load_outline().await?;
-    let id = loaded
-        .account
-        .find_user(&args.user, Typed::Part)?
-        .id
-        .clone();
+    let loaded = context.load_outline().await?;
+    let account = &loaded.account;
+    let user = account
+        .find_user(&args.name, Typed::Part)
+        .map(|user| Object::User(user.id.clone()));
+    let object = find(account, &args.name, user)?;
+    if let Object::Destination(_) | Object::Connection(_) = object {
+        let whole = context.load().await?;
+        return answer_who(context, &whole, &object, None);
+    }
+    answer_access(context, loaded, &object).await
+}
+
+/// For a team or a key. A person has an answer of their own.
+async fn answer_access(context: &Context, mut loaded: Loaded, object: &Object) -> Result<Exit> {
+    match object {
+        Object::User(id) => return answer_for_person(context, loaded, id).await,
+        Object::Team(id) => {
+            context
+                .session
+                .look_up(&mut loaded, Need::TeamAndMembers(id.clone()))
+                .await?
+        }
+        _ => {}
+    }
+    let facts = loaded.facts();
+    let account = facts.account;
+    let name = account.name_of(object);
+    let (kind, subject, reaches) = match object {
+        Object::Team(id) => {
+            let members = account
+                .members(id)
+                .map(|(user, _)| &user.email)
+                .sorted()
+                .collect_vec();
+            let reaches = account
+                .teams
+                .get(id)
+                .map(|team| account.reaches(&team.grants));
+            (
+                "team",
+                json!({"id": id, "name": name, "members": members}),
+                reaches,
+            )
+        }
+        Object::Key(id) => (
+            "key",
+            json!({"id": id, "name": name}),
+            account.keys.get(id).map(|key| account.key_reaches(key)),
+        ),
+        _ => return Err(Error::input(format!("{name} is no person, team or key"))),
+    };
+    let reaches = reaches.unwrap_or_default();
+    let at_least = if account.is_complete() {
+        ""
+    } else {
+        "at least "
+    };
+    let headline = format!(
+        "The {kind} {name} reaches {at_least}{}.",
+        text::count(reaches.len(), "destination")
+    );
+    let by_name = reaches
+        .into_iter()
+        .sorted_by_key(|(id, _)| account.destination_name(id).to_owned());
+    let rows = by_name.map(|(id, reach)| {
+        with_reach(
+            destination_row(account, &id),
+            account,
+            &facts.as_declared(reach),
+            &[],
+        )
+    });
+    Answer::new(&ACCESS_COLUMNS, rows)
+        .about(account)
+        .with(kind, subject)
+        .headline(headline)
+        .footer([WAREHOUSE_CAVEAT])
+        .print(context.format)
+}
+
+fn destination_row(account: &Account, id: &DestinationId) -> Value {
+    json!({"destination": account.destination_name(id), "destination_id": id})
+}
+
+async fn answer_for_person(context: &Context, mut loaded: Loaded, id: &UserId) -> Result<Exit> {
     context
         .session
         .look_up(&mut loaded, Need::Person(id.clone()))
@@ -113,7 +253,7 @@ pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
         .iter()
         .sorted_by_key(|(id, _)| account.destination_name(id));
     let rows = by_name.map(|(id, reach)| {
-        let row = json!({"destination": account.destination_name(id), "destination_id": id});
+        let row = destination_row(account, id);
         let times_left = loaded.facts().times_left(&user.id, reach);
         with_reach(
             row,
@@ -144,7 +284,7 @@ pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
         "teams": teams,
         "notes": user.marks(),
     });
-    Answer::new(&["destination", "level", "paths", "notes"], rows)
+    Answer::new(&ACCESS_COLUMNS, rows)
         .about(account)
         .with("user", subject)
         .headline(summary)

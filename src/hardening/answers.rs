@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::account::{
-    ADMINISTRATOR, DESTINATION_CREATOR, Holder, Level, Object, Role, Scope, Team, UserId,
+    ADMINISTRATOR, DESTINATION_CREATOR, Holder, Level, Object, Role, Scope, UserId,
 };
 use crate::facts::Facts;
 use crate::plan::moves::is_of_analysts;

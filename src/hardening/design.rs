@@ -284,6 +284,14 @@ impl<'a> Designer<'a> {
         let account = self.facts.account;
         let mut without_it = user.grants.clone();
         without_it.remove(&Scope::Destination(seat.0.clone()));
+        // Step 5 lowers an account role that can edit, so they must not come to depend on it.
+        if let Some(role) = without_it
+            .get_mut(&Scope::Account)
+            .filter(|role| account.roles.level(role) == Some(Level::Edit))
+            && let Some(reviewer) = Roles::giving(Tier::Account, Level::View)
+        {
+            *role = reviewer;
+        }
         let left = account
             .reach(&without_it, &seat.0)
             .and_then(|reach| reach.known);

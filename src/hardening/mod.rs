@@ -30,9 +30,7 @@ use crate::asset;
 use crate::checks::{Check, Finding, Step};
 use crate::error::Result;
 use crate::facts::Facts;
-use crate::plan::{
-    AdminMinimum, Draft, Guards, PlanBuilder, Protections, Requested, RoleFate, Staged,
-};
+use crate::plan::{AdminMinimum, Draft, Guards, PlanBuilder, Protections, RoleFate, Staged};
 
 #[derive(Debug, Deserialize)]
 pub struct AboutStep {

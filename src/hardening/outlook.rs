@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::figures::Figures;
 use super::{Advice, Section, advise};
-use crate::checks::{CauseKey, Check, CommonCause, Finding, FindingKey, Status, Step};
+use crate::checks::{Check, CommonCause, Finding, FindingKey, Status, Step};
 use crate::facts::Facts;
 use crate::plan::Task;
 use crate::text;
@@ -89,7 +89,7 @@ impl Outlook {
         let theirs = self
             .left
             .iter()
-            .filter(|advice| CauseKey::of(&advice.finding) == cause.key);
+            .filter(|advice| cause.key.covers(&advice.finding));
         let proposals = theirs.clone().filter_map(Advice::proposal).collect_vec();
         match proposals[..] {
             [] => theirs

@@ -14,6 +14,7 @@ use crate::document::render;
 use crate::error::Result;
 use crate::facts::Facts;
 use crate::folder::RecordKind;
+use crate::plan::RunId;
 use crate::text;
 
 /// One check's open findings before and after the pass.
@@ -66,6 +67,7 @@ pub fn save_report(
     facts: Facts,
     before: &BTreeMap<Check, usize>,
     figures_before: Option<Figures>,
+    run: Option<&RunId>,
     minutes: u64,
 ) -> Result<PathBuf> {
     let open = open_tasks(&session.history(&facts.account.id)?.runs);
@@ -77,6 +79,7 @@ pub fn save_report(
         "account": facts.account.name,
         "now": text::moment(facts.now),
         "minutes": minutes,
+        "run": run,
         "verdict": outlook.verdict(),
         "figures": figures_before.map(|before| before.beside(outlook.figures)),
         "your_tasks": outlook.your_tasks,

@@ -11,7 +11,7 @@ use crate::account::{ADMINISTRATOR, Account, Grants, Level, Object, Path, Scope,
 use crate::checks::{Check, FindingKey, Step};
 use crate::error::Result;
 use crate::facts::Facts;
-use crate::plan::{AdminMinimum, Cause, Guards, Operation, PolicyEdit, Protections, Staged, moves};
+use crate::plan::{AdminMinimum, Guards, Operation, PolicyEdit, Protections, Staged, moves};
 use crate::text;
 
 #[derive(Debug)]

@@ -32,7 +32,8 @@ impl Operation {
             Self::EndGrant { .. } => "end it",
             Self::Offboard { .. } => "cut off",
             Self::SetRole { to: None, .. } => "revoke",
-            Self::SetRole { .. } => "grant",
+            Self::SetRole { from: None, .. } => "grant",
+            Self::SetRole { .. } => "change",
             Self::Demote { .. } => "demote",
             Self::MoveRolesIntoTeams { fates, .. } if fates.values().any(RoleFate::is_loss) => {
                 "lower"

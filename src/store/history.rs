@@ -194,6 +194,7 @@ impl History {
             .collect();
         for run in &mut self.runs {
             run.undone_by = None;
+            run.finished_by = None;
             let plan = &mut run.plan;
             match &plan.undoes_id {
                 Some(id) => plan.undoes = numbers.get(id).copied(),
@@ -210,6 +211,28 @@ impl History {
                 self.mark_undone(undone, undo.number);
             }
         }
+        for position in 0..self.runs.len() {
+            self.runs[position].finished_by = self.finisher_of(position);
+        }
+    }
+
+    /// The last of the later runs that between them made every change that this one left.
+    fn finisher_of(&self, position: usize) -> Option<u32> {
+        let (run, later) = self.runs[position..].split_first()?;
+        if run.is_cut_off() || !run.is_interrupted() {
+            return None;
+        }
+        let mut finisher = None;
+        for left in run.left().into_iter().filter_map(|id| run.plan.change(id)) {
+            let made_it = |other: &&Run| {
+                let mut changes = other.plan.changes.iter();
+                changes.any(|planned| {
+                    planned.change == left.change && other.progress.is_settled(planned)
+                })
+            };
+            finisher = finisher.max(Some(later.iter().find(made_it)?.number));
+        }
+        finisher
     }
 
     /// An undo that was planned before its run was finished takes back only a part of it.

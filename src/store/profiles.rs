@@ -38,6 +38,9 @@ pub struct Profiles {
     /// The profile used without `--profile`.
     pub default: Option<String>,
     pub profiles: BTreeMap<String, Profile>,
+    /// The console's keys that differ from the usual, by action.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub keys: BTreeMap<String, Vec<String>>,
 }
 
 impl Profiles {
@@ -51,6 +54,10 @@ impl Profiles {
         Error::unless_readable(version.unwrap_or_default().unsigned_abs(), VERSION)
             .map_err(|error| error.about(path.display()))?;
         toml::from_str(&text).map_err(broken)
+    }
+
+    pub fn named(home: &Home, name: &str) -> Result<Profile> {
+        Ok(Self::read(home)?.profiles.remove(name).unwrap_or_default())
     }
 
     /// Changes one profile, creating it if need be. The first profile becomes the default.

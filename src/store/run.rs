@@ -72,6 +72,8 @@ pub struct Run {
     /// When a read-back first showed each leaver to have no access.
     pub verified: BTreeMap<UserId, Timestamp>,
     pub undone_by: Option<u32>,
+    /// The later run that made the last of the changes that this one failed to.
+    pub finished_by: Option<u32>,
 }
 
 /// What is known of a run besides its first line.
@@ -114,6 +116,7 @@ impl Run {
             differences: Vec::new(),
             verified: BTreeMap::new(),
             undone_by: None,
+            finished_by: None,
         }
     }
 
@@ -296,7 +299,8 @@ impl Run {
     /// Whether trying again could get further. Changes that were held back need a new plan instead.
     pub fn is_interrupted(&self) -> bool {
         let has_failed = |id: &ChangeId| matches!(self.outcome(*id), Some(Outcome::Failed(_)));
-        self.is_cut_off() || (self.undone_by.is_none() && self.left().iter().any(has_failed))
+        let is_open = self.undone_by.is_none() && self.finished_by.is_none();
+        self.is_cut_off() || (is_open && self.left().iter().any(has_failed))
     }
 
     pub fn can_be_resumed(&self) -> bool {
@@ -308,7 +312,9 @@ impl Run {
             RunStatus::Undone
         } else if self.is_interrupted() {
             RunStatus::Unfinished
-        } else if !self.left().is_empty() || !self.confirmation.held.is_empty() {
+        } else if (!self.left().is_empty() && self.finished_by.is_none())
+            || !self.confirmation.held.is_empty()
+        {
             RunStatus::PartlyHeld
         } else if !self.differences.is_empty() {
             RunStatus::Differs

@@ -12,6 +12,8 @@ pub type Blocked = Option<&'static str>;
 pub struct Binding {
     pub keys: &'static [&'static str],
     pub help: &'static str,
+    /// For the config file, where the label will not do.
+    name: &'static str,
     /// For the footer. Empty keeps it out of there.
     pub label: &'static str,
     /// Where it applies. Empty is everywhere.
@@ -42,6 +44,7 @@ impl Binding {
         Self {
             keys,
             help,
+            name: "",
             label: "",
             pages: &[],
             blocked: |_| None,
@@ -93,8 +96,17 @@ impl Binding {
         Self { blocked, ..self }
     }
 
-    pub fn first_key(&self) -> &'static str {
-        self.keys.first().copied().unwrap_or_default()
+    pub const fn named(self, name: &'static str) -> Self {
+        Self { name, ..self }
+    }
+
+    /// The action's name in the config file.
+    pub fn name(&self) -> String {
+        text::slug(if self.name.is_empty() {
+            self.label
+        } else {
+            self.name
+        })
     }
 
     pub fn applies_on(&self, page: Page) -> bool {
@@ -103,7 +115,10 @@ impl Binding {
 
     pub fn run(&self, state: &mut State) {
         if let Some(why) = (self.blocked)(state) {
-            return state.warn(format!("{}: {why}", self.first_key()));
+            return state.warn(format!(
+                "{}: {why}",
+                state.setup.keymap.first_key(self).unwrap_or(self.label)
+            ));
         }
         let hidden = match self.kind {
             BindingKind::OnMarks if state.screen.focus == Focus::List => {
@@ -119,16 +134,4 @@ impl Binding {
             ));
         }
     }
-}
-
-/// The bindings of a page, without those whose first key another has taken.
-pub fn on_page(
-    bindings: &[&'static Binding],
-    page: Page,
-) -> impl Iterator<Item = &'static Binding> {
-    let applying = bindings
-        .iter()
-        .copied()
-        .filter(move |binding| binding.applies_on(page));
-    applying.unique_by(|binding| binding.first_key())
 }

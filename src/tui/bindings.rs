@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::actions::blocked::{cannot_read, cannot_stage, in_review};
 use super::actions::{
-    access_file, grants, leave, loading, navigate, notes, open, palette, staging, temporary,
+    access_file, grants, leave, loading, navigate, notes, open, palette, setup, staging, temporary,
 };
 use super::binding::Binding;
 use super::page::Page;
@@ -58,6 +58,10 @@ static SHARED_KEYS: &[Binding] = &[
     )
     .in_footer("back")
     .unless(leave::nowhere_back),
+    Binding::new(&["."], "List what can be done with this row", |state| {
+        palette::actions(state, &BINDINGS);
+    })
+    .in_footer("actions"),
     Binding::at_once(
         &["/"],
         "Filter the list, or the detail if that has the focus",
@@ -128,6 +132,17 @@ static SHARED_KEYS: &[Binding] = &[
     )
     .in_footer("import")
     .on(&[Page::Cost, Page::Activity]),
+    Binding::at_once(&["I"], "Set up the warehouse", setup::warehouse::ask)
+        .in_footer("warehouse")
+        .on(&[Page::Cost, Page::Activity]),
+    Binding::at_once(
+        &["v"],
+        "Read the record of this run, or copy it",
+        pages::history::records::open,
+    )
+    .in_footer("record")
+    .on(&[Page::History, Page::Review])
+    .unless(pages::history::records::no_run),
     Binding::at_once(
         &["o"],
         "Offboard this person, or the marked ones",
@@ -214,15 +229,18 @@ static SHARED_KEYS: &[Binding] = &[
         "List temporary access, and end some now",
         temporary::ask_which_to_end,
     )
-    .unless(temporary::none_to_end),
+    .unless(temporary::none_to_end)
+    .named("temporary-access"),
     Binding::new(
         &["W"],
         "The access file: export it, or settle its differences",
         access_file::menu,
     )
-    .unless(|state| cannot_stage(state).or_else(|| opening::is_unfinished(state))),
+    .unless(|state| cannot_stage(state).or_else(|| opening::is_unfinished(state)))
+    .named("access-file"),
     Binding::at_once(&["U"], "Unstage something", staging::ask_to_unstage)
-        .unless(staging::cannot_unstage),
+        .unless(staging::cannot_unstage)
+        .named("unstage"),
     Binding::at_once(&["p"], "Review what is staged", opening::open)
         .in_footer("review")
         .unless(opening::cannot_open),
@@ -264,65 +282,70 @@ static SHARED_KEYS: &[Binding] = &[
     )
     .in_footer("quit"),
     // Moving about
-    Binding::movement(&["j", "down"], "Down", |state| navigate::scroll(state, 1)),
-    Binding::movement(&["k", "up"], "Up", |state| navigate::scroll(state, -1)),
+    Binding::movement(&["j", "down"], "Down", |state| navigate::scroll(state, 1)).named("down"),
+    Binding::movement(&["k", "up"], "Up", |state| navigate::scroll(state, -1)).named("up"),
     Binding::movement(&["pgdn", "ctrl-d"], "Down a page", |state| {
         navigate::scroll_pages(state, 1);
-    }),
+    })
+    .named("page-down"),
     Binding::movement(&["pgup", "ctrl-u"], "Up a page", |state| {
         navigate::scroll_pages(state, -1);
-    }),
+    })
+    .named("page-up"),
     Binding::movement(&["g", "home"], "To the top", |state| {
         navigate::scroll(state, isize::MIN);
-    }),
+    })
+    .named("top"),
     Binding::movement(&["G", "end"], "To the bottom", |state| {
         navigate::scroll(state, isize::MAX);
-    }),
+    })
+    .named("bottom"),
     Binding::movement(
         &["tab"],
         "Next tab; a digit goes straight to one",
         |state| navigate::cycle(state, 1),
     )
-    .unless(in_review),
+    .unless(in_review)
+    .named("next-tab"),
     Binding::movement(&["shift-tab"], "Previous tab", |state| {
         navigate::cycle(state, -1);
     })
-    .unless(in_review),
+    .unless(in_review)
+    .named("previous-tab"),
     Binding::at_once(
         &["f"],
         "Follow another of the names on this line",
         navigate::follow_any,
     )
-    .unless(navigate::no_names),
+    .unless(navigate::no_names)
+    .named("follow"),
     Binding::at_once(
         &["space"],
         "Mark this row, to act on several at once",
         navigate::mark,
     )
-    .on(LOOK),
-    Binding::at_once(&["s"], "Sort by the next column", navigate::sort),
-    Binding::at_once(&["S"], "Reverse the order", navigate::reverse),
+    .on(LOOK)
+    .named("mark"),
+    Binding::at_once(&["s"], "Sort by the next column", navigate::sort).named("sort"),
+    Binding::at_once(&["S"], "Reverse the order", navigate::reverse).named("reverse"),
     Binding::at_once(
         &["y"],
         "Copy the name or line under the cursor",
         navigate::copy,
-    ),
+    )
+    .named("copy"),
     Binding::at_once(&["r"], "Read the account again", |state| {
         loading::load(state);
     })
-    .unless(|state| in_review(state).or(cannot_read(state))),
+    .unless(|state| in_review(state).or(cannot_read(state)))
+    .named("read-again"),
     Binding::at_once(
         &["M"],
         "Give the mouse to the terminal, or take it back",
         navigate::toggle_mouse,
-    ),
+    )
+    .named("mouse"),
     Binding::at_once(&["ctrl-z"], "Suspend to the shell", leave::suspend)
-        .unless(leave::cannot_suspend),
+        .unless(leave::cannot_suspend)
+        .named("suspend"),
 ];
-
-pub fn find(page: Page, key: &str) -> Option<&'static Binding> {
-    BINDINGS
-        .iter()
-        .copied()
-        .find(|binding| binding.keys.contains(&key) && binding.applies_on(page))
-}

@@ -412,6 +412,23 @@ impl Listing {
         self
     }
 
+    pub fn without_empty_columns(mut self) -> Self {
+        for column in (1..self.columns.len()).rev() {
+            let is_empty = |row: &Row| {
+                row.cells
+                    .get(column)
+                    .is_some_and(|cell| cell.text.is_empty())
+            };
+            if self.rows.iter().all(is_empty) {
+                self.columns.remove(column);
+                for row in &mut self.rows {
+                    row.cells.remove(column);
+                }
+            }
+        }
+        self
+    }
+
     pub fn when_empty(self, text: impl Into<String>) -> Self {
         Self {
             when_empty: text.into(),

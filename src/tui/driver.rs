@@ -9,9 +9,11 @@ use ratatui::layout::Size;
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
+use super::bindings::BINDINGS;
 use super::effect::{Effect, FileEffect, TerminalEffect};
 use super::event::Event;
 use super::jobs::{JobContext, JobKind, JobWork, Reading};
+use super::keyboard::Keymap;
 use super::progress::Progress;
 use super::state::{Setup, State};
 use super::update::update;
@@ -20,6 +22,7 @@ use super::workspace::AnalysisOrder;
 use crate::app::Session;
 use crate::error::Result;
 use crate::fivetran::Traffic;
+use crate::store::Profiles;
 use crate::tui::saver::Saver;
 
 /// For work on other threads.
@@ -56,6 +59,9 @@ impl Driver {
             offline: options.offline,
             demo: options.demo,
             has_directory: session.has_directory(),
+            needs_key: session.client.is_none() && !options.offline,
+            keymap: Keymap::new(Profiles::read(&session.home)?.keys, &BINDINGS)
+                .map_err(|error| error.about(session.home.profiles().display()))?,
             profiles: session.profile_names()?,
             colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
         };
@@ -63,7 +69,7 @@ impl Driver {
         let account = if options.offline {
             Some(session.cached_or_refuse()?)
         } else {
-            session.cached()
+            session.cached().filter(|_| !setup.needs_key)
         };
         let cached = match account {
             Some(account) => Some(Box::new(Reading::of(&session, session.gather(account)?)?)),
@@ -104,7 +110,7 @@ impl Driver {
     /// Gives back the effects that need the terminal.
     pub fn handle(&mut self, event: Event) -> Vec<TerminalEffect> {
         let mut for_terminal = Vec::new();
-        let mut next_profile = None;
+        let mut next_session = None;
         let mut effects = VecDeque::from(update(&mut self.state, event, Timestamp::now()));
         while let Some(effect) = effects.pop_front() {
             match effect {
@@ -117,11 +123,16 @@ impl Driver {
                     effects.extend(update(&mut self.state, event, Timestamp::now()));
                 }
                 Effect::Terminal(effect) => for_terminal.push(effect),
-                Effect::SwitchProfile(name) => next_profile = Some(name),
+                Effect::SwitchProfile(name) => {
+                    let known = self.left.get(&name).cloned();
+                    next_session = Some(known.map_or_else(|| self.session.switched_to(&name), Ok));
+                }
+                Effect::Reopen(session) => next_session = Some(Ok(*session.0)),
+                Effect::UseProfile(profile) => self.session.profile = *profile,
             }
         }
-        if let Some(name) = next_profile
-            && let Err(error) = self.switch_to(&name)
+        if let Some(session) = next_session
+            && let Err(error) = session.and_then(|session| self.switch_to(session))
         {
             self.state.show_error(&error, None);
         }
@@ -129,11 +140,7 @@ impl Driver {
     }
 
     /// What the old profile's work still sends goes to a channel that nobody reads.
-    fn switch_to(&mut self, name: &str) -> Result<()> {
-        let session = match self.left.get(name) {
-            Some(session) => session.clone(),
-            None => self.session.switched_to(name)?,
-        };
+    fn switch_to(&mut self, session: Session) -> Result<()> {
         // The other profile may be for the same account, and read the same progress.
         self.saver.finish();
         let next = Self::new(session, self.state.size)?;
@@ -141,7 +148,9 @@ impl Driver {
         old.stop.cancel();
         self.state.mouse = old.state.mouse;
         self.left = old.left;
-        self.left.insert(old.session.name.clone(), old.session);
+        if old.session.name != self.session.name {
+            self.left.insert(old.session.name.clone(), old.session);
+        }
         let known = self.state.setup.profiles.iter().chain(self.left.keys());
         self.state.setup.profiles = known.unique().cloned().collect();
         Ok(())

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use secrecy::SecretString;
 
 use super::jobs::{FileWork, JobKind, JobWork};
+use super::opaque::Opaque;
 use super::page::Mouse;
 use super::progress::Progress;
 use super::work::Ticket;
 use super::workspace::AnalysisOrder;
+use crate::app::Session;
 use crate::policy::Edit;
+use crate::store::Profile;
 
 #[derive(Debug)]
 pub enum Effect {
@@ -26,6 +29,10 @@ pub enum Effect {
     Terminal(TerminalEffect),
     /// After all the other effects, since the state does not outlive it.
     SwitchProfile(String),
+    /// The same, for a session that has just been given its key.
+    Reopen(Opaque<Box<Session>>),
+    /// The profile has been given a warehouse or a directory.
+    UseProfile(Box<Profile>),
 }
 
 /// These are quick, and are carried out in order before the next event.
@@ -46,6 +53,8 @@ pub enum TerminalEffect {
     Mouse(Mouse),
     Suspend,
     Quit,
+    /// Ends this console, so that one on the demo account can open.
+    OpenDemo,
 }
 
 impl From<FileEffect> for Effect {

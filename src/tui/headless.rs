@@ -138,7 +138,7 @@ impl Headless {
                 TerminalEffect::Copy(text) => {
                     self.clipboard = Some(text.expose_secret().to_owned());
                 }
-                TerminalEffect::Quit => self.has_quit = true,
+                TerminalEffect::Quit | TerminalEffect::OpenDemo => self.has_quit = true,
                 TerminalEffect::Mouse(_) | TerminalEffect::Suspend => {}
             }
         }

@@ -21,9 +21,14 @@ pub fn markdown() -> String {
         } else {
             pages.iter().join(", ")
         };
-        text += &format!("\n### {title}\n\n| Key | What it does |\n|---|---|\n");
+        text += &format!("\n### {title}\n\n| Key | Action | What it does |\n|---|---|---|\n");
         for binding in BINDINGS.iter().filter(|binding| binding.pages == pages) {
-            text += &format!("| `{}` | {} |\n", binding.keys.join("` `"), binding.help);
+            text += &format!(
+                "| `{}` | {} | {} |\n",
+                binding.keys.join("` `"),
+                binding.name(),
+                binding.help
+            );
         }
     }
     text

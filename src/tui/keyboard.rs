@@ -1,6 +1,9 @@
 //! Keys by the names that the key reference gives them, and pasted text.
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use std::collections::BTreeMap;
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use itertools::Itertools;
 use tui_input::{Input, InputRequest};
 
 use crate::text;
@@ -21,6 +24,10 @@ const NAMED: &[(&str, KeyCode)] = &[
     ("backspace", KeyCode::Backspace),
     ("space", KeyCode::Char(' ')),
 ];
+
+/// The keys that the config file gives, by the action's name. An empty list unbinds it.
+#[derive(Clone, Debug, Default)]
+pub struct Keymap(pub BTreeMap<String, Vec<String>>);
 
 /// Far more than any field needs.
 const LONGEST_PASTE: usize = 2_000;
@@ -54,5 +61,52 @@ pub fn key_named(name: &str) -> KeyEvent {
 pub fn paste_into(input: &mut Input, text: &str) {
     for c in text::clean(text.trim()).chars().take(LONGEST_PASTE) {
         input.handle(InputRequest::InsertChar(c));
+    }
+}
+
+/// Windows reports AltGr as Ctrl and Alt together, with the character that it types.
+pub fn is_alt_gr(key: KeyEvent) -> bool {
+    matches!(key.code, KeyCode::Char(_))
+        && key
+            .modifiers
+            .contains(KeyModifiers::CONTROL | KeyModifiers::ALT)
+}
+
+/// On Windows pasted text arrives as keys, faster than anyone types. `burst` is the events that
+/// came together.
+pub fn as_pasted_text(burst: &[Event]) -> Option<String> {
+    let mut text = String::new();
+    for key in burst.iter().filter_map(Event::as_key_press_event) {
+        text.push(match key.code {
+            KeyCode::Char(c) => c,
+            KeyCode::Enter => '\n',
+            KeyCode::Tab => '\t',
+            _ => return None,
+        });
+    }
+    // A key that is held down repeats itself.
+    (text.chars().count() > 2 && !text.chars().all_equal()).then_some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn burst(names: &str) -> Vec<Event> {
+        names
+            .split(' ')
+            .map(|name| Event::Key(key_named(name)))
+            .collect()
+    }
+
+    #[test]
+    fn a_burst_of_keys_is_pasted_text_and_a_held_key_is_not() {
+        assert_eq!(
+            as_pasted_text(&burst("o d y enter")).as_deref(),
+            Some("ody\n")
+        );
+        for typed in ["j j j j", "o d", "down j k"] {
+            assert_eq!(as_pasted_text(&burst(typed)), None, "{typed}");
+        }
     }
 }

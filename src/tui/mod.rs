@@ -14,6 +14,7 @@ mod headless;
 mod jobs;
 mod key_reference;
 mod keyboard;
+mod keymap;
 mod opaque;
 mod page;
 mod pages;
@@ -33,4 +34,4 @@ mod workspace;
 
 pub use headless::Headless;
 pub use page::Mouse;
-pub use terminal::run;
+pub use terminal::{Ending, run};

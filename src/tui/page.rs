@@ -66,3 +66,6 @@ pub enum Mouse {
     /// It is the terminal's, for selecting text.
     Released,
 }
+
+/// From this width on, list and detail are both worth their room.
+pub const WIDE: u16 = 120;

@@ -22,8 +22,13 @@ pub fn rank(query: &str, texts: &[String]) -> Vec<usize> {
         return (0..texts.len()).collect();
     };
     let mut matches = matching(texts, &words, |text, word| text.contains(word));
-    if matches.is_empty() {
-        matches = matching(texts, &words, has_abbreviation);
+    // A longer name that holds `prd/salesforce` must not hide `prod/salesforce`.
+    let is_loose =
+        |position: &usize| closeness(&texts[*position], query.trim()) == Closeness::Elsewhere;
+    if matches.is_empty() || (first_word.contains('/') && matches.iter().all(is_loose)) {
+        matches = matching(texts, &words, |text, word| {
+            text.contains(word) || has_abbreviation(text, word)
+        });
     }
 
     // A cheap order first, which decides what is worth scoring.
@@ -62,14 +67,21 @@ pub fn filter_sheet(sheet: &mut Sheet, query: &str) {
 enum Closeness {
     Exact,
     Prefix,
+    /// What follows the slash is the whole name of the connection.
+    SameConnection,
     Elsewhere,
 }
 
 /// A text begins with its name, which a space ends.
 fn closeness(text: &str, query: &str) -> Closeness {
+    let name = text.split_whitespace().next().unwrap_or_default();
+    let connection = query.rfind('/').map(|slash| &query[slash..]);
     match text.trim_start().strip_prefix(query) {
         Some(rest) if rest.is_empty() || rest.starts_with(' ') => Closeness::Exact,
         Some(_) => Closeness::Prefix,
+        None if connection.is_some_and(|connection| name.ends_with(connection)) => {
+            Closeness::SameConnection
+        }
         None => Closeness::Elsewhere,
     }
 }
@@ -123,6 +135,16 @@ mod tests {
         assert_eq!(rank("fnprd", &texts), [1]);
         assert_eq!(rank("", &texts), [0, 1, 2, 3]);
         assert_eq!(rank("zz", &texts), [0; 0]);
+    }
+
+    #[test]
+    fn a_connection_with_the_whole_name_beats_a_longer_one() {
+        let texts = [
+            "mktg_prd/salesforce_test connection",
+            "finance_prod/salesforce connection",
+        ]
+        .map(String::from);
+        assert_eq!(rank("prd/salesforce", &texts), [1, 0]);
     }
 
     #[test]

@@ -1,8 +1,10 @@
 //! The real terminal: taking it over, the event loop, and giving it back on every way out.
 
 use std::io::{
-    stdout, {self},
+    IsTerminal, Stdout, stdout, {self},
 };
+use std::mem::ManuallyDrop;
+use std::time::Duration;
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{
@@ -13,16 +15,18 @@ use crossterm::terminal::{
     EnterAlternateScreen, LeaveAlternateScreen, {self},
 };
 use crossterm::{cursor, execute};
-use futures::{FutureExt, StreamExt};
+use futures::{FutureExt, Stream, StreamExt};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
-use ratatui::layout::Size;
+use ratatui::layout::{Rect, Size};
 use secrecy::ExposeSecret;
+use tokio::time::sleep;
 
 use super::draw::draw;
 use super::driver::Driver;
 use super::effect::TerminalEffect;
 use super::event::Event;
+use super::keyboard::as_pasted_text;
 use super::page::Mouse;
 use super::update::next_tick;
 use crate::app::Session;
@@ -87,15 +91,52 @@ fn termination() -> io::Result<impl Future<Output = ()>> {
     Ok(tokio::signal::ctrl_c().map(drop))
 }
 
+/// An item for each time that the process goes on after it was stopped.
+#[cfg(unix)]
+fn resumptions() -> io::Result<impl Stream<Item = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut resumed = signal(SignalKind::from_raw(rustix::process::Signal::CONT.as_raw()))?;
+    Ok(futures::stream::poll_fn(move |context| {
+        resumed.poll_recv(context)
+    }))
+}
+
+#[cfg(not(unix))]
+fn resumptions() -> io::Result<impl Stream<Item = ()>> {
+    Ok(futures::stream::pending())
+}
+
+/// Resolves once the window is gone. No signal need say so, and crossterm then only spins.
+async fn closing() {
+    while stdout().is_terminal() {
+        tokio::time::sleep(Duration::from_secs(2)).await;
+    }
+}
+
+/// On Windows, the events that come along with the first may be pasted text.
+async fn with_its_burst(first: input::Event, inputs: &mut EventStream) -> io::Result<Vec<Event>> {
+    let mut burst = vec![first];
+    while cfg!(windows)
+        && let Ok(Some(next)) = tokio::time::timeout(Duration::from_millis(2), inputs.next()).await
+    {
+        burst.push(next?);
+    }
+    if let Some(text) = as_pasted_text(&burst) {
+        burst = vec![input::Event::Paste(text)];
+    }
+    Ok(burst.into_iter().map(Event::Input).collect())
+}
+
 /// Returns when the shell brings the process back.
 fn suspend(mouse: Mouse) -> io::Result<()> {
     give_back();
+    // The whole group, since the shell gets the terminal back only once a wrapper script stops too.
     #[cfg(unix)]
-    signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?;
+    rustix::process::kill_current_process_group(rustix::process::Signal::TSTP)?;
     take_over(mouse)
 }
 
-pub async fn run(session: Session, mouse: Mouse) -> Result<()> {
+pub async fn run(session: Session, mouse: Mouse) -> Result<Ending> {
     let failed = |error: io::Error| Error::unfinished(format!("cannot use the terminal: {error}"));
     let (width, height) = terminal::size().map_err(failed)?;
     let mut driver = Driver::new(session, Size::new(width, height))?;
@@ -111,17 +152,18 @@ pub async fn run(session: Session, mouse: Mouse) -> Result<()> {
     let ending = event_loop(&mut driver).await;
     give_back();
     match ending.map_err(failed)? {
-        SaveOrApply::Quit => Ok(()),
-        SaveOrApply::BySystem if driver.state.work.is_applying() => {
+        ending @ (Ending::Quit | Ending::ForTheDemo) => Ok(ending),
+        Ending::BySystem if driver.state.work.is_applying() => {
             Err(Error::unfinished("ended by the system during a run")
                 .hint("Open the console again to resume it."))
         }
-        SaveOrApply::BySystem => Err(Error::unfinished("ended by the system")),
+        Ending::BySystem => Err(Error::unfinished("ended by the system")),
     }
 }
 
-enum SaveOrApply {
+pub enum Ending {
     Quit,
+    ForTheDemo,
     BySystem,
 }
 
@@ -136,11 +178,17 @@ fn needs_a_frame(event: &Event) -> bool {
     )
 }
 
-async fn event_loop(driver: &mut Driver) -> io::Result<SaveOrApply> {
+async fn event_loop(driver: &mut Driver) -> io::Result<Ending> {
     let mut terminated = std::pin::pin!(termination()?);
     take_over(driver.state.mouse)?;
-    let new_screen = || Terminal::new(CrosstermBackend::new(stdout()));
-    let mut screen = new_screen()?;
+    let mut resumed = std::pin::pin!(resumptions()?);
+    let mut closed = std::pin::pin!(closing());
+    // Dropping it prints to the terminal, which panics if that is gone.
+    let mut screen = ManuallyDrop::new(Terminal::new(CrosstermBackend::new(stdout()))?);
+    let forget_screen = |screen: &mut Terminal<CrosstermBackend<Stdout>>| {
+        let size = screen.size()?;
+        screen.resize(Rect::new(0, 0, size.width, size.height))
+    };
     let mut inputs = EventStream::new();
     let mut changed = true;
     loop {
@@ -149,17 +197,28 @@ async fn event_loop(driver: &mut Driver) -> io::Result<SaveOrApply> {
             driver.state.size = frame.area.as_size();
         }
         let tick = next_tick(&driver.state);
-        let event = tokio::select! {
-            () = &mut terminated => return Ok(SaveOrApply::BySystem),
+        let events = tokio::select! {
+            () = &mut terminated => return Ok(Ending::BySystem),
+            () = &mut closed => return Ok(Ending::BySystem),
+            Some(()) = resumed.next() => {
+                // The shell has had the terminal, and set it its own way.
+                terminal::disable_raw_mode()?;
+                take_over(driver.state.mouse)?;
+                forget_screen(&mut screen)?;
+                vec![Event::Tick]
+            }
             input = inputs.next() => match input {
-                Some(input) => Event::Input(input?),
-                None => return Ok(SaveOrApply::BySystem),
+                Some(input) => with_its_burst(input?, &mut inputs).await?,
+                None => return Ok(Ending::BySystem),
             },
-            event = driver.next() => event,
-            () = tokio::time::sleep(tick.unwrap_or_default()), if tick.is_some() => Event::Tick,
+            event = driver.next() => vec![event],
+            () = sleep(tick.unwrap_or_default()), if tick.is_some() => vec![Event::Tick],
         };
-        changed = needs_a_frame(&event);
-        let mut effects = driver.handle(event);
+        changed = events.iter().any(needs_a_frame);
+        let mut effects: Vec<_> = events
+            .into_iter()
+            .flat_map(|event| driver.handle(event))
+            .collect();
         // A job can report faster than the screen can be drawn.
         while let Some(event) = driver.next().now_or_never() {
             effects.extend(driver.handle(event));
@@ -167,7 +226,8 @@ async fn event_loop(driver: &mut Driver) -> io::Result<SaveOrApply> {
         }
         for effect in effects {
             match effect {
-                TerminalEffect::Quit => return Ok(SaveOrApply::Quit),
+                TerminalEffect::Quit => return Ok(Ending::Quit),
+                TerminalEffect::OpenDemo => return Ok(Ending::ForTheDemo),
                 TerminalEffect::Copy(text) => {
                     let copy = CopyToClipboard::to_clipboard_from(text.expose_secret());
                     execute!(stdout(), copy)?;
@@ -175,7 +235,7 @@ async fn event_loop(driver: &mut Driver) -> io::Result<SaveOrApply> {
                 TerminalEffect::Mouse(mouse) => capture_mouse(mouse)?,
                 TerminalEffect::Suspend => {
                     suspend(driver.state.mouse)?;
-                    screen = new_screen()?;
+                    forget_screen(&mut screen)?;
                 }
             }
         }

@@ -17,7 +17,7 @@ use databricks::Databricks;
 use postgres::Postgres;
 use query::{QUERY_TIMEOUT, QueryError, ResultSet};
 use secrecy::{ExposeSecret, SecretString};
-pub use settings::{Dialect, Location};
+pub use settings::{Dialect, Location, LocationPart};
 use snowflake::Snowflake;
 pub use table::PlatformTable;
 

@@ -55,3 +55,66 @@ pub struct Location {
     /// Whether the credential is in the keyring.
     pub keyring: bool,
 }
+
+/// A part of a warehouse's location that may be asked for.
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumIter)]
+#[strum(serialize_all = "lowercase")]
+pub enum LocationPart {
+    Host,
+    Database,
+    Schema,
+    User,
+    Compute,
+    Role,
+    Region,
+}
+
+impl LocationPart {
+    pub fn applies_to(self, kind: Dialect) -> bool {
+        match self {
+            Self::Database | Self::Schema => true,
+            Self::Host => kind != Dialect::BigQuery,
+            Self::User => matches!(kind, Dialect::Postgres | Dialect::Redshift),
+            Self::Compute => matches!(kind, Dialect::Snowflake | Dialect::Databricks),
+            Self::Role => kind == Dialect::Snowflake,
+            Self::Region => kind == Dialect::BigQuery,
+        }
+    }
+}
+
+impl Location {
+    pub fn part(&self, part: LocationPart) -> Option<&String> {
+        match part {
+            LocationPart::Host => self.host.as_ref(),
+            LocationPart::Database => self.database.as_ref(),
+            LocationPart::Schema => Some(&self.schema),
+            LocationPart::User => self.user.as_ref(),
+            LocationPart::Compute => self.compute.as_ref(),
+            LocationPart::Role => self.role.as_ref(),
+            LocationPart::Region => self.region.as_ref(),
+        }
+    }
+
+    pub fn set_part(&mut self, part: LocationPart, value: Option<String>) {
+        match part {
+            LocationPart::Host => self.host = value,
+            LocationPart::Database => self.database = value,
+            LocationPart::Schema => self.schema = value.unwrap_or_default(),
+            LocationPart::User => self.user = value,
+            LocationPart::Compute => self.compute = value,
+            LocationPart::Role => self.role = value,
+            LocationPart::Region => self.region = value,
+        }
+    }
+}
+
+impl Dialect {
+    pub fn credential_name(self) -> &'static str {
+        match self {
+            Self::Snowflake => "Programmatic access token",
+            Self::BigQuery => "Access token",
+            Self::Databricks => "Personal access token",
+            Self::Postgres | Self::Redshift => "Password",
+        }
+    }
+}

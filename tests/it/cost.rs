@@ -185,7 +185,7 @@ fn without_a_source_both_faces_say_how_to_get_one() {
     stage
         .console()
         .press("6")
-        .shows("fivekeep warehouse")
+        .shows("press I to connect")
         .shows("i import");
 }
 

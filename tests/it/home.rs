@@ -12,7 +12,7 @@ fn home_leads_with_the_worst_and_its_fix_is_one_key_away() {
     console
         .shows("6 more administrators than are needed")
         .shows("Key monitoring expires");
-    console.shows("C connections H history X matrix Q access review");
+    console.shows("q quit C connections");
 
     console.filter("more administrators").press("space");
     console.shows("6 staged").lacks("6 more administrators");

@@ -20,6 +20,7 @@ mod docs;
 mod engines;
 mod evidence;
 mod faults;
+mod finishing;
 mod folder;
 mod formats;
 mod fuzz;

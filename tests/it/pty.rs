@@ -5,6 +5,7 @@ use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use fivekeep::testing::{KEY, SECRET};
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
 use crate::harness::{BINARY, Stage, eventually};
@@ -131,7 +132,7 @@ fn from_the_first_run_to_an_applied_plan() {
     let stage = Stage::small().without_key();
     let mut pty = Pty::start(&stage, BINARY, &[]);
     pty.wait_for("look around a demo account")
-        .send("d\r", "up to date")
+        .send("d", "up to date")
         .send(":lee@\r", "Lee Marsh");
     pty.send("o", "leaves behind")
         .send("d", "Who takes over?")
@@ -146,6 +147,49 @@ fn from_the_first_run_to_an_applied_plan() {
     let flags = pty.master.get_termios().unwrap().local_flags;
     assert!(format!("{flags:?}").contains("ICANON"), "raw mode is off");
     stage.run("--demo list users").exits(0).never_says("lee@");
+}
+
+#[test]
+fn the_welcome_verifies_a_key_and_opens_the_account() {
+    let stage = Stage::small().without_key();
+    let mut pty = Pty::start(&stage, BINARY, &[]);
+    pty.wait_for("Welcome")
+        .send("o", "API secret")
+        .send(&format!("{KEY}\rwrong\r"), "does not accept");
+    pty.send(&format!("\x15{SECRET}\r"), "Small Co")
+        .wait_for("up to date");
+    pty.type_keys("q").ends_cleanly(0);
+    assert!(!stage.all_files().contains(SECRET));
+}
+
+#[test]
+fn keys_work_after_a_stop_from_outside_and_under_a_wrapper_script() {
+    let stage = Stage::small().with_env("PS1", "ready$ ");
+    stage.write(
+        "wrapper",
+        format!("echo $$ > group\n'{BINARY}'\necho wrapper ended"),
+    );
+    let mut pty = Pty::start(&stage, "sh", &["-i"]);
+    pty.wait_for("ready$")
+        .send("sh wrapper\r", "up to date")
+        .send("\x1a", "Stopped")
+        .is_given_back();
+    pty.send("fg\r", "needs attention");
+    let stop = format!("kill -TSTP -{}", stage.read("group").trim());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &stop])
+            .status()
+            .unwrap()
+            .success()
+    );
+    pty.wait_for("ready$")
+        .send("stty sane; printf '\\033[2J'; echo back$?\n", "back0")
+        .send("fg\r", "needs attention");
+    pty.send("2", "last login")
+        .send("q", "wrapper ended")
+        .type_keys("exit 0\r")
+        .ends_cleanly(0);
 }
 
 #[test]

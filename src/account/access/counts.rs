@@ -13,7 +13,9 @@ pub struct AccessCounts {
     pub people: usize,
     /// People who can, or through a custom role might, change connections.
     pub changers: usize,
-    /// Teams of which the same is true.
+    /// Those of them for whom it is certain.
+    pub known_changers: usize,
+    /// Teams that can or might.
     pub changing_teams: usize,
     /// The connections in it.
     pub connections: usize,
@@ -25,7 +27,12 @@ impl AccessCounts {
         let people = text::count(self.changers, "person");
         let teams = text::count(self.changing_teams, "team");
         let connections = text::count(self.connections, "connection");
-        format!("{people} and {teams} can change {connections}")
+        let verb = if self.known_changers < self.changers {
+            "can or, by a custom role, may"
+        } else {
+            "can"
+        };
+        format!("{people} and {teams} {verb} change {connections}")
     }
 }
 
@@ -35,6 +42,7 @@ impl Account {
         &self,
         as_declared: impl Fn(Reach) -> Reach,
     ) -> HashMap<DestinationId, AccessCounts> {
+        let can_change = |reach: Reach| as_declared(reach).can_change();
         let might_change = |reach: Reach| {
             let reach = as_declared(reach);
             reach.can_change() || reach.level() == Level::Unknown
@@ -51,12 +59,16 @@ impl Account {
         for user in self.users.values() {
             let (specific, elsewhere) = self.spread(&user.grants);
             let reaches_all = elsewhere.is_some();
+            let surely_changes_all = elsewhere.clone().is_some_and(can_change);
             let changes_all = elsewhere.is_some_and(might_change);
+            everywhere.known_changers += usize::from(surely_changes_all);
             everywhere.people += usize::from(reaches_all);
             everywhere.changers += usize::from(changes_all);
             for (id, reach) in specific {
                 let here = counts.entry(id).or_default();
                 here.people += usize::from(!reaches_all);
+                here.known_changers +=
+                    usize::from(!surely_changes_all && can_change(reach.clone()));
                 here.changers += usize::from(!changes_all && might_change(reach));
             }
         }
@@ -77,6 +89,7 @@ impl Account {
         for here in counts.values_mut() {
             here.people += everywhere.people;
             here.changers += everywhere.changers;
+            here.known_changers += everywhere.known_changers;
             here.changing_teams += everywhere.changing_teams;
         }
         counts

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use fresh::FreshReads;
 use quota::Fit;
 pub use quota::{IfQuotaShort, Shortfall};
-pub use report::{NewSecret, Report, Update};
+pub use report::{NewSecret, Pace, Report, Update};
 use runner::{Halt, Runner};
 
 use super::follow_up::Occasion;

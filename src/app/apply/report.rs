@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::app::{Departure, Loaded, OpenTask};
+use jiff::Timestamp;
+
+use crate::app::{Decisions, Departure, Loaded, OpenTask, OperationState};
 use crate::error::Exit;
 use crate::plan::{ChangeId, OperationId, RunId};
 use crate::secret::Credentials;
@@ -24,6 +26,52 @@ pub enum Update {
     Working(ChangeId),
     Finished(ChangeId, Outcome),
     Secret(NewSecret),
+}
+
+/// How far a run has got.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    done: usize,
+    total: usize,
+    began_at: Timestamp,
+}
+
+impl Pace {
+    pub fn new(decisions: &Decisions, now: Timestamp) -> Self {
+        let total = decisions
+            .writes_of(&decisions.in_state(&OperationState::Confirmed))
+            .len();
+        Self {
+            done: 0,
+            total,
+            began_at: now,
+        }
+    }
+
+    pub fn note(&mut self, update: &Update) {
+        if let Update::Finished(..) = update {
+            self.done = (self.done + 1).min(self.total);
+        }
+    }
+
+    /// From 0 to 1.
+    pub fn ratio(self) -> f64 {
+        self.done as f64 / self.total.max(1) as f64
+    }
+
+    /// "61 of 148 changes · about 20 s left". The first few changes say nothing about the time.
+    pub fn words(self, now: Timestamp) -> String {
+        const ENOUGH_TO_GO_BY: usize = 3;
+        let words = format!("{} of {}", self.done, text::count(self.total, "change"));
+        if self.done < ENOUGH_TO_GO_BY {
+            return words;
+        }
+        let spent = now.duration_since(self.began_at).as_secs_f64();
+        match (spent / self.ratio() - spent).ceil() as u64 {
+            seconds @ ..120 => format!("{words} · about {seconds} s left"),
+            seconds => format!("{words} · about {} min left", seconds / 60),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

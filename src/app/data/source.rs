@@ -91,6 +91,33 @@ impl Session {
         Warehouse::connect(location, secret).await
     }
 
+    /// What the profile says, or else the Platform connection, if that is of the kind asked for.
+    pub fn known_location(&self, account: &Account, kind: Option<Dialect>) -> Result<Location> {
+        let is_wanted = |location: &Location| kind.is_none_or(|kind| kind == location.kind);
+        if let Some(location) = &self.profile.warehouse
+            && is_wanted(location)
+        {
+            return Ok(location.clone());
+        }
+        let guess = Location::guess(account);
+        if let Some((_, destination)) = Location::connector(account)
+            && Dialect::of(destination).is_some()
+            && is_wanted(&guess)
+        {
+            return Ok(guess);
+        }
+        let Some(kind) = kind else {
+            let message = "there is no Platform Connector in a supported warehouse to go by";
+            let hint = "Name the kind, as in: fivekeep warehouse snowflake";
+            return Err(Error::input(message).hint(hint));
+        };
+        Ok(Location {
+            kind,
+            schema: guess.schema,
+            ..Location::default()
+        })
+    }
+
     /// Stores nothing until the tables have been read. Gives which of them can be.
     pub async fn keep_warehouse(&self, location: Location, secret: SecretString) -> Result<String> {
         let warehouse = Warehouse::connect(&location, secret.clone()).await?;

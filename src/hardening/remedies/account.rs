@@ -1,17 +1,16 @@
 //! Remedies for findings about the account, a team, a destination or a connection.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use jiff::ToSpan;
 use strum::IntoEnumIterator;
 
 use super::remedy::{Action, Question, Remedy};
-use crate::account::{ConnectionId, DestinationId, Holder, Object, Scope, TeamId};
+use crate::account::{ConnectionId, DestinationId, Object, TeamId};
 use crate::checks::{Check, Finding, Status};
 use crate::facts::Facts;
-use crate::plan::{Document, Operation, PolicyEdit, Premise, Proof, Staged, Task, TaskKind};
+use crate::plan::{Document, Operation, PolicyEdit, Proof, Task, TaskKind};
 use crate::policy::{Day, Edit, Environment, Exception};
 
 pub fn remedies(facts: Facts, finding: &Finding) -> Vec<Remedy> {

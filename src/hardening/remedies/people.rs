@@ -9,7 +9,6 @@ use crate::account::{Caller, Object, User, destination_grants};
 use crate::checks::{Allowance, Check};
 use crate::facts::Facts;
 use crate::plan::{Operation, Premise, Proof, Removal, Task, TaskKind, moves};
-use crate::policy::{Environment, Label};
 use crate::text;
 
 pub fn remedies(facts: Facts, check: Check, user: &User) -> Vec<Remedy> {

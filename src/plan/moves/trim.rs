@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Mover;
 use crate::account::{
     ADMINISTRATOR, Account, DestinationId, Grants, Holder, Level, Path, Role, Roles, Scope, Team,
-    TeamId, Tier, User, UserId, destination_grants,
+    TeamId, Tier, User, destination_grants,
 };
 use crate::checks::Allowance;
 use crate::error::Result;

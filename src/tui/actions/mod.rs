@@ -11,6 +11,7 @@ pub mod open;
 pub mod palette;
 pub mod policy_form;
 pub mod selection;
+pub mod setup;
 pub mod staging;
 pub mod temporary;
 

@@ -203,6 +203,9 @@ pub fn reverse(state: &mut State) {
 /// The first name on the line under the cursor, else the whole line, else the selected row's name.
 fn text_under_cursor(state: &State) -> Option<String> {
     let Some(line) = state.screen.current_line() else {
+        if let Some(Target::Object(object)) = state.screen.selected() {
+            return Some(state.account().name_of(object));
+        }
         let pane = state.screen.pane();
         return Some(pane.row()?.cells.get(pane.listing.flexible)?.text.clone());
     };

@@ -3,9 +3,9 @@
 use super::navigate;
 use crate::tui::binding::Blocked;
 use crate::tui::content::Target;
-use crate::tui::page::Focus;
+use crate::tui::page::{Focus, Page};
 use crate::tui::pages::cost;
-use crate::tui::pages::harden::{findings, pass, sso_keys};
+use crate::tui::pages::harden::{findings, pass, setup, sso_keys};
 use crate::tui::state::State;
 
 pub fn nothing_to_open(state: &State) -> Blocked {
@@ -31,6 +31,9 @@ pub fn enter(state: &mut State) {
         match subject {
             Target::Cause(_) | Target::People(_) => return navigate::toggle_fold(state, &subject),
             Target::Operations(_) if is_in_list => return navigate::toggle_fold(state, &subject),
+            Target::Overview if state.screen.page() == Page::Home => {
+                return setup::begin_pass(state);
+            }
             Target::Finding(_) if is_in_list => return findings::options(state),
             _ => {}
         }

@@ -55,7 +55,13 @@ pub fn draw(frame: &mut Frame, banner: Rect, state: &State, theme: Theme) {
             width,
             ..plot
         };
-        frame.render_widget(column(bar, highest, selected, area, theme), area);
+        // Months that are given the same amount are given the same height.
+        let alike = shown
+            .iter()
+            .map(Bar::total)
+            .filter(|total| total.short() == bar.total().short());
+        let totals = [alike.max().unwrap_or_default(), highest];
+        frame.render_widget(column(bar, totals, selected, area, theme), area);
     }
     frame.render_widget(legend(&chart, theme), legend_area);
 }
@@ -75,28 +81,26 @@ fn view_names(current: CostQuestion, theme: Theme) -> Line<'static> {
 /// The bar's amount, its cells and its month.
 fn column(
     bar: &Bar,
-    highest: Cents,
+    [shown_total, highest]: [Cents; 2],
     selected: Option<Month>,
     area: Rect,
     theme: Theme,
 ) -> Paragraph<'static> {
     let room = usize::from(area.height) - 2;
-    let scaled = Cents(2 * room as i128)
-        .scaled(bar.total().0, highest.0)
+    let width = usize::from(area.width);
+    // A bar has few rows, so it is shared out cell by cell.
+    let size = (Cents((room * width) as i128)
+        .scaled(shown_total.0, highest.0)
         .0
-        .max(0) as usize;
-    let height = scaled
-        .div_ceil(2)
+        .max(0) as usize)
         .max(usize::from(bar.total() > Cents(0)))
-        .min(room);
+        .min(room * width);
 
     // However little of the month is left, its estimate shows.
-    let has_estimate = bar.estimate > Cents(0) && height > 0;
-    let estimated = (Cents(height as i128)
-        .scaled(bar.estimate.0, bar.total().0)
-        .0 as usize)
+    let has_estimate = bar.estimate > Cents(0) && size > 0;
+    let estimated = (Cents(size as i128).scaled(bar.estimate.0, bar.total().0).0 as usize)
         .max(usize::from(has_estimate))
-        .min(height);
+        .min(size);
     let weights: Vec<_> = bar
         .parts
         .iter()
@@ -105,7 +109,7 @@ fn column(
     let mut cells = Vec::new();
     for (pattern, share) in PARTS
         .into_iter()
-        .zip(Cents((height - estimated) as i128).split(&weights))
+        .zip(Cents((size - estimated) as i128).split(&weights))
     {
         cells.extend(std::iter::repeat_n(pattern, share.0 as usize));
     }
@@ -117,7 +121,7 @@ fn column(
     } else {
         (name, Tone::Plain)
     };
-    let mut lines = vec![Line::default(); room.saturating_sub(cells.len())];
+    let mut lines = vec![Line::default(); room.saturating_sub(cells.len().div_ceil(width))];
     lines.push(
         theme
             .text(
@@ -126,8 +130,10 @@ fn column(
             )
             .into(),
     );
-    for (symbol, tone) in cells.into_iter().rev() {
-        lines.push(theme.text(symbol.repeat(area.width.into()), tone).into());
+    for row in cells.chunks(width).rev() {
+        let mut line = Line::from_iter(row.iter().map(|(symbol, tone)| theme.text(*symbol, *tone)));
+        line.push_span(" ".repeat(width - row.len()));
+        lines.push(line);
     }
     lines.push(theme.text(label, tone).into());
     Paragraph::new(lines).centered()

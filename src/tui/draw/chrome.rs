@@ -13,7 +13,7 @@ use crate::tui::content::Tone;
 use crate::tui::page::{Hit, Page, SIDE_PAGES, TABS};
 use crate::tui::pages::harden;
 use crate::tui::state::State;
-use crate::tui::{binding, views};
+use crate::tui::views;
 
 const FILTER_HINTS: [(&str, &str); 3] = [
     ("enter", "keep the filter"),
@@ -68,8 +68,20 @@ pub fn banner(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
     }
 }
 
+/// How far the run has got or, with none under way, the pass.
 pub fn gauge(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
-    let (ratio, words) = harden::view::clock(state.scene());
+    let (ratio, words) = match state
+        .views
+        .review
+        .as_ref()
+        .and_then(|reviewing| reviewing.pace)
+    {
+        Some(pace) => (
+            pace.ratio(),
+            format!("{} · q stops after this write", pace.words(state.now)),
+        ),
+        None => harden::view::clock(state.scene()),
+    };
     let gauge = LineGauge::default()
         .ratio(ratio)
         .label(format!(" {words} "))
@@ -92,19 +104,23 @@ pub fn footer(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
     frame.render_widget(hints, area);
 }
 
-/// The keys that work now, with their labels: as many as fit in `width`.
-fn page_hints(state: &State, width: u16) -> Vec<(&'static str, &'static str)> {
-    let mut hints: Vec<_> = binding::on_page(&BINDINGS, state.screen.page())
-        .filter(|binding| !binding.label.is_empty() && (binding.blocked)(state).is_none())
-        .map(|binding| (binding.first_key(), binding.label))
-        .collect();
-    let may_go = |(key, _): &(&str, &str)| !is_always_shown(key, state.screen.page());
-    while hints_width(&hints) > usize::from(width) + 1 {
-        let Some(last) = hints.iter().rposition(may_go) else {
-            break;
-        };
-        hints.remove(last);
+/// The keys that work now, with their labels: the basics, and then as many as fit in `width`.
+fn page_hints(state: &State, width: u16) -> Vec<(&str, &'static str)> {
+    let page = state.screen.page();
+    let basics = basics(page);
+    let mut hints = Vec::new();
+    for (key, binding) in state.setup.keymap.on_page(&BINDINGS, page) {
+        if !binding.label.is_empty() && (binding.blocked)(state).is_none() {
+            hints.push((key, binding.label));
+        }
     }
+    hints.sort_by_key(|(_, label)| {
+        basics
+            .iter()
+            .position(|basic| basic == label)
+            .unwrap_or(basics.len())
+    });
+    while hints_width(&hints) > usize::from(width) + 1 && hints.pop().is_some() {}
     hints
 }
 
@@ -115,12 +131,32 @@ fn hints_width(hints: &[(&str, &str)]) -> usize {
         .sum()
 }
 
-/// The ways to the help and onwards stay, whatever else has to go.
-fn is_always_shown(key: &str, page: Page) -> bool {
+/// By their labels.
+fn basics(page: Page) -> &'static [&'static str] {
     match page {
-        Page::Home => matches!(key, "space" | "C" | "H" | "X" | "Q" | "?"),
-        Page::Harden => matches!(key, "n" | "p" | "?"),
-        _ => matches!(key, "p" | "?"),
+        Page::Review => &[
+            "confirm",
+            "skip",
+            "confirm all",
+            "apply",
+            "administrators",
+            "record",
+            "back",
+            "help",
+        ],
+        Page::Harden => &[
+            "options",
+            "accept all",
+            "next",
+            "review",
+            "actions",
+            "help",
+            "fix",
+            "change",
+        ],
+        _ => &[
+            "open", "actions", "filter", "go to", "help", "quit", "review",
+        ],
     }
 }
 

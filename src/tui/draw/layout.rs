@@ -6,14 +6,12 @@ use unicode_width::UnicodeWidthStr;
 
 use super::fit;
 use crate::tui::content::Sheet;
-use crate::tui::page::{Focus, Page};
+use crate::tui::page::{Focus, Page, WIDE};
 use crate::tui::pages::cost::view::CostQuestion;
 use crate::tui::pane::Pane;
 use crate::tui::state::State;
 use crate::tui::views;
 
-/// From this width on, list and detail are both worth their room.
-const WIDE: u16 = 120;
 pub const COLUMN_GAP: usize = 2;
 /// The list's borders and its cursor's column.
 const LIST_FRAME: usize = 3;
@@ -63,6 +61,7 @@ pub fn detail_fits(state: &State, sheet: &Sheet) -> bool {
 fn banner_height(state: &State, screen: Rect) -> u16 {
     match state.screen.page() {
         Page::Harden => 1,
+        Page::Review if state.work.is_applying() => 1,
         Page::Cost
             if screen.height >= 20 && !state.workspace.analysis().statements().is_empty() =>
         {
@@ -75,24 +74,25 @@ fn banner_height(state: &State, screen: Rect) -> u16 {
     }
 }
 
-/// All panels but the last stand in a row, and the last lies under them.
+/// The panels stand in a row, apart from a last one that is a table, which lies under them.
 fn body_and_panels(panels: &[Sheet], body: Rect) -> (Rect, Vec<Rect>) {
     const ROW_HEIGHT: u16 = 6;
-    /// The columns that each gets of eighty.
-    const ROW_SHARES: [u16; 3] = [23, 28, 29];
-    let Some((last, row)) = panels
-        .split_last()
-        .filter(|_| body.height >= 3 * ROW_HEIGHT)
-    else {
+    if panels.is_empty() || body.height < 3 * ROW_HEIGHT {
         return (body, Vec::new());
-    };
-    let last_height = height_for(last.lines.len().max(1)).min(body.height / 5);
+    }
+    let table = panels
+        .last()
+        .filter(|last| last.lines.iter().all(|line| line.tabular));
+    let in_the_row = panels.len() - usize::from(table.is_some());
+    let table_height = table.map_or(0, |table| {
+        height_for(table.lines.len()).min(body.height / 5)
+    });
     let [body, middle, bottom] =
-        Layout::vertical([Fill(1), Length(ROW_HEIGHT), Length(last_height)]).areas(body);
-    let mut areas = Layout::horizontal(ROW_SHARES.iter().take(row.len()).map(|share| Fill(*share)))
-        .split(middle)
-        .to_vec();
-    areas.push(bottom);
+        Layout::vertical([Fill(1), Length(ROW_HEIGHT), Length(table_height)]).areas(body);
+    // The first has the shortest lines.
+    let shares = (0..in_the_row).map(|position| Fill(if position == 0 { 4 } else { 5 }));
+    let mut areas = Layout::horizontal(shares).split(middle).to_vec();
+    areas.extend(table.map(|_| bottom));
     (body, areas)
 }
 

@@ -26,10 +26,16 @@ pub fn draw(frame: &mut Frame, state: &State) {
     let theme = Theme {
         colour: state.setup.colour,
     };
+    if let Some(welcome) = state.prompts.last().filter(|_| state.setup.needs_key) {
+        return prompts::draw(frame, welcome, state, theme);
+    }
     header::draw(frame, areas.header, state, theme);
     chrome::tabs(frame, areas.tabs, state, theme);
     match state.screen.page() {
         Page::Harden => chrome::gauge(frame, areas.banner, state, theme),
+        Page::Review if state.work.is_applying() => {
+            chrome::gauge(frame, areas.banner, state, theme)
+        }
         Page::Cost => chart::draw(frame, areas.banner, state, theme),
         _ => chrome::banner(frame, areas.banner, state, theme),
     }

@@ -15,6 +15,7 @@ use screen::{Bookmark, Screen};
 use super::content::{Piece, Sheet, Target, Tone, toned};
 use super::effect::{Effect, FileEffect};
 use super::jobs::{JobKind, Reading, StateChange};
+use super::keyboard::Keymap;
 use super::opaque::Opaque;
 use super::page::{Focus, Mouse, Page};
 use super::prompt::{Dialog, Form, Menu, Prompt};
@@ -40,6 +41,9 @@ pub struct Setup {
     pub demo: bool,
     pub colour: bool,
     pub has_directory: bool,
+    /// There is none yet, so the console opens on its welcome.
+    pub needs_key: bool,
+    pub keymap: Keymap,
     /// The one in use, and then the others.
     pub profiles: Vec<String>,
 }

@@ -6,10 +6,10 @@ use tui_input::backend::crossterm::EventHandler;
 
 use super::answers;
 use crate::tui::actions::blocked::in_review;
-use crate::tui::actions::navigate;
-use crate::tui::bindings;
+use crate::tui::actions::{leave, navigate};
+use crate::tui::bindings::BINDINGS;
 use crate::tui::jobs::JobKind;
-use crate::tui::keyboard::{key_name, paste_into};
+use crate::tui::keyboard::{is_alt_gr, key_name, paste_into};
 use crate::tui::page::{Focus, Hit, TABS};
 use crate::tui::pages::harden::interview;
 use crate::tui::pane::step;
@@ -24,6 +24,7 @@ pub fn receive(state: &mut State, event: Event) {
             state.screen.outdate();
         }
         Event::Key(key) if key.kind == KeyEventKind::Release => {}
+        Event::Key(key) if is_alt_gr(key) => receive(state, Event::Key(key.code.into())),
         Event::Key(_) | Event::Paste(_) => {
             state.last_input = state.now;
             state.typeahead.0.push_back(event);
@@ -62,7 +63,10 @@ fn has_to_wait(state: &State, key: KeyEvent) -> bool {
     if interview::is_under_way(state) || state.work.is_doing(JobKind::Reconsider) {
         return true;
     }
-    let binding = bindings::find(state.screen.page(), &key_name(key));
+    let binding = state
+        .setup
+        .keymap
+        .find(&BINDINGS, state.screen.page(), &key_name(key));
     binding.is_some_and(|binding| (binding.waits)(state))
 }
 
@@ -71,6 +75,8 @@ fn on_key(state: &mut State, key: KeyEvent) {
     let name = key_name(key);
     if name == "ctrl-z" {
         dispatch(state, &name);
+    } else if name == "ctrl-c" && state.setup.needs_key {
+        leave::quit(state);
     } else if !state.prompts.is_empty() {
         answers::press(state, key);
     } else if state.screen.is_typing {
@@ -81,7 +87,7 @@ fn on_key(state: &mut State, key: KeyEvent) {
 }
 
 fn dispatch(state: &mut State, key: &str) {
-    if let Some(binding) = bindings::find(state.screen.page(), key) {
+    if let Some(binding) = state.setup.keymap.find(&BINDINGS, state.screen.page(), key) {
         binding.run(state);
         return;
     }

@@ -15,6 +15,7 @@ use super::event::Event;
 use super::page::Page;
 use super::pages::{activity, cost, home};
 use super::state::State;
+use crate::tui::actions::setup::welcome;
 use crate::tui::actions::temporary;
 
 /// After this long without a key, the pass's clock takes it that nobody is there.
@@ -36,6 +37,10 @@ pub fn update(state: &mut State, event: Event, now: Timestamp) -> Vec<Effect> {
     }
     state.refresh_page();
     input::catch_up(state);
+    if state.setup.needs_key {
+        welcome::keep_open(state);
+        return state.take_effects();
+    }
     temporary::offer_endings(state);
     fetch_for_page(state);
     state.refresh_page();

@@ -48,6 +48,9 @@ fn opened(state: &mut State, cached: Option<Box<Reading>>) {
         state.merge(cached.files, state.workspace.revision());
         state.recall(cached.remembered);
     }
+    if state.setup.needs_key {
+        return;
+    }
     if !state.setup.offline {
         loading::load(state);
     }

@@ -372,6 +372,7 @@ fn a_temporary_grant_is_offered_for_ending_when_its_time_comes() {
         demo: false,
         colour: false,
         profiles: Vec::new(),
+        ..Setup::default()
     };
     let mut state = State::new(setup, Size::new(80, 24), sample::now());
     state.workspace.set_policy(Arc::new(policy.unwrap()));

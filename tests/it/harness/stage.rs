@@ -41,7 +41,7 @@ pub fn eventually(mut happened: impl FnMut() -> bool) {
     let start = Instant::now();
     while !happened() {
         assert!(
-            start.elapsed() < Duration::from_secs(120),
+            start.elapsed() < Duration::from_secs(std::env::var("PATIENCE").map_or(120, |_| 12)),
             "it never happened"
         );
         std::thread::sleep(Duration::from_millis(5));

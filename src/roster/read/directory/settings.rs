@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(
+    strum::EnumIter,
     Clone,
     Copy,
     Debug,
@@ -75,5 +76,23 @@ impl Directory {
             arguments.extend(value.iter().map(|value| format!("{flag}={value}")));
         }
         arguments
+    }
+}
+
+impl Directory {
+    /// With nothing else set.
+    pub fn of(provider: Provider) -> Self {
+        Self {
+            provider,
+            url: None,
+            client_id: None,
+            key_id: None,
+            tenant: None,
+            login_url: None,
+            admin: None,
+            app: None,
+            command: None,
+            keyring: false,
+        }
     }
 }

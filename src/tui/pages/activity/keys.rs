@@ -33,7 +33,8 @@ pub static KEYS: &[Binding] = &[
     Binding::at_once(&["r"], "Read the logs again", |state| {
         read_timeline(state, Freshness::Fresh);
     })
-    .on(HERE),
+    .on(HERE)
+    .named("read-again"),
 ];
 
 fn set_filter(state: &mut State, filter: Filter) {

@@ -13,8 +13,8 @@ use crate::tui::jobs::JobKind;
 use crate::tui::scene::Scene;
 use crate::tui::views::common;
 
-const NO_SOURCE: &str = "Only fivekeep's own journal is shown. For everyone's changes, run \
-    `fivekeep warehouse` in a shell, or press i to read an export of the Platform Connector's log.";
+const NO_SOURCE: &str = "Only fivekeep's own journal is shown. For everyone's changes, \
+ press I to connect to the warehouse, or i to read an export of the Platform Connector's log.";
 
 const NO_MATCH: &str =
     "No change matches in the period that the data covers. F sets the filter, and x clears it.";

@@ -52,7 +52,8 @@ pub static KEYS: &[Binding] = &[
     Binding::at_once(&["r"], "Read the usage again", |state| {
         jobs::read_usage(state, Freshness::Fresh);
     })
-    .on(HERE),
+    .on(HERE)
+    .named("read-again"),
 ];
 
 fn shown_month(state: &State) -> Option<&Statement> {

@@ -11,11 +11,12 @@ use crate::tui::content::{
 use crate::tui::scene::Scene;
 use crate::tui::views::common;
 
-const COLUMNS: [&str; 8] = [
+const COLUMNS: [&str; 9] = [
     "name",
     "env",
     "people",
     "can change",
+    "unknown",
     "risky",
     "findings",
     "connections",
@@ -28,6 +29,7 @@ pub fn listing(scene: Scene) -> Listing {
     let none = "This account has no destination yet. Create one in Fivetran, then press r.";
     Listing::new(&COLUMNS, rows)
         .by_name()
+        .without_empty_columns()
         .when_empty(common::why_empty(scene, Source::Destinations, none))
 }
 
@@ -40,8 +42,9 @@ fn row(scene: Scene, destination: &Destination) -> Row {
         plain(&destination.name),
         dim(scene.policy().label(account, id).to_string()),
         head_count(account, counts.map(|counts| counts.people)),
-        head_count(account, counts.map(|counts| counts.changers)),
-        risky(scene.analysis().risky(id)),
+        head_count(account, counts.map(|counts| counts.known_changers)),
+        warning_count(counts.map_or(0, |counts| counts.changers - counts.known_changers)),
+        warning_count(scene.analysis().risky(id)),
         common::findings_cell(scene, &object),
         counts.map_or_else(|| dim("…"), |counts| number(counts.connections)),
         dim(destination.service_name()),
@@ -49,8 +52,8 @@ fn row(scene: Scene, destination: &Destination) -> Row {
     Row::new(object, cells)
 }
 
-/// The people and keys that reach it and should not, or not as they do.
-fn risky(count: usize) -> Piece {
+/// Nothing for none.
+fn warning_count(count: usize) -> Piece {
     let text = if count == 0 {
         String::new()
     } else {

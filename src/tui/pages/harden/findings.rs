@@ -7,7 +7,7 @@ use jiff::ToSpan;
 
 use super::{designer, questions, view};
 use crate::account::Object;
-use crate::checks::{CauseKey, Check, Finding, Status};
+use crate::checks::{Check, Finding, Status};
 use crate::error::Result;
 use crate::hardening::{Action, Advice, Remedy, Section, StepRow, StepTable};
 use crate::plan::Staged;
@@ -46,7 +46,7 @@ fn current(state: &State) -> Vec<&Advice> {
         Some(Target::Finding(key)) => among(key.check, &|finding| {
             finding.check == key.check && finding.key() == *key
         }),
-        Some(Target::Cause(key)) => among(key.check, &|finding| CauseKey::of(finding) == *key),
+        Some(Target::Cause(key)) => among(key.check, &|finding| key.covers(finding)),
         Some(Target::Decision(..)) => current_row(state)
             .map(|(table, row)| table.advice_of(row).collect())
             .unwrap_or_default(),

@@ -9,14 +9,10 @@ use itertools::Itertools;
 use super::view::Interview;
 use super::{designer, findings, pass, questions};
 use crate::checks::{Check, Step};
-use crate::error::Result;
 use crate::hardening::{Advice, Fate, Section};
-use crate::policy::{Edit, Setting};
 use crate::tui::actions::blocked::cannot_stage;
 use crate::tui::binding::Blocked;
-use crate::tui::content::Sheet;
 use crate::tui::page::Page;
-use crate::tui::prompt::{Choice, Dialog, Field, Form, typed};
 use crate::tui::state::State;
 
 pub fn cannot_begin(state: &State) -> Blocked {

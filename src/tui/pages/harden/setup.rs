@@ -3,6 +3,7 @@
 use super::pass;
 use crate::account::UserId;
 use crate::policy::{Edit, Setting};
+use crate::tui::actions::blocked::cannot_stage;
 use crate::tui::actions::{emails, everyone};
 use crate::tui::prompt::{Choice, MenuItem, Picker};
 use crate::tui::state::State;
@@ -16,6 +17,17 @@ pub enum AfterSetup {
 /// SCIM is settled last, so that its answer shows that none was left out.
 pub fn is_answered(state: &State) -> bool {
     state.policy().scim.is_some() && state.policy().teams.is_some()
+}
+
+/// Or goes on with it.
+pub fn begin_pass(state: &mut State) {
+    if let Some(why) = cannot_stage(state) {
+        state.warn(why);
+    } else if pass::has_begun(state) || is_answered(state) {
+        pass::begin(state);
+    } else {
+        ask(state, AfterSetup::BeginPass);
+    }
 }
 
 pub fn ask(state: &mut State, then: AfterSetup) {

@@ -87,6 +87,10 @@ fn fill_run(sheet: &mut Sheet, run: &Run) {
         ("approver", run.confirmation.approver.clone()),
         ("ticket", run.confirmation.ticket.clone()),
         ("minimum waived", run.confirmation.waiver.clone()),
+        (
+            "finished by",
+            run.finished_by.map(|later| format!("run {later}")),
+        ),
         ("undone by", run.undone_by.map(|undo| format!("run {undo}"))),
     ]);
     sheet.bullets("Differences from the review", &run.differences);

@@ -2,15 +2,19 @@
 
 use itertools::Itertools;
 use jiff::Timestamp;
+use unicode_width::UnicodeWidthStr;
 
-use crate::account::Source;
+use crate::account::{Object, Source};
 use crate::app::{CostGlance, DueKind, LatestChange};
-use crate::checks::{CauseKey, CommonCause, by_cause};
+use crate::checks::{CommonCause, Finding, Status, by_cause};
 use crate::cost::Cents;
 use crate::hardening::Advice;
+use crate::store::Run;
 use crate::tui::content::{
     Line, Listing, Row, Sheet, Target, Tone, dim, fold_sign, link, plain, toned,
 };
+use crate::tui::page::WIDE;
+use crate::tui::progress::PassPosition;
 use crate::tui::scene::Scene;
 use crate::tui::views::common;
 use crate::{app, text};
@@ -20,23 +24,86 @@ const MONTHS_IN_THE_TREND: usize = 12;
 
 pub fn listing(scene: Scene, view: &HomeView) -> Listing {
     let outlook = scene.analysis().outlook();
-    let mut rows = Vec::new();
-    for cause in by_cause(outlook.findings_left()) {
-        rows.extend(rows_of(scene, &cause));
+    let causes = by_cause(outlook.findings_left());
+    let mut rows = Vec::from_iter(pass_row(scene, &causes));
+    for cause in &causes {
+        rows.extend(rows_of(scene, cause));
     }
-    let none = if scene.workspace.is_analysed() {
+    let mut panels = vec![account(scene), cost(scene), due(scene), latest(scene, view)];
+    panels.retain(|panel| !panel.lines.is_empty());
+    let none = if scene.workspace.is_analysed() && !scene.account().users.is_empty() {
         outlook.verdict()
     } else {
         "Checking…".into()
     };
     Listing {
         flexible: 1,
-        panels: vec![account(scene), cost(scene), due(scene), latest(scene, view)],
+        panels,
         ..Listing::new(&["severity", "needs attention", "fix"], rows).when_empty(common::why_empty(
             scene,
             Source::Users,
             &none,
         ))
+    }
+}
+
+/// The next thing to do, until the pass has been gone through.
+fn pass_row(scene: Scene, causes: &[CommonCause]) -> Option<Row> {
+    let open = causes.iter().filter(|cause| cause.findings[0].counts());
+    let settled = open
+        .clone()
+        .filter(|cause| cause.key.check.about().step.is_some())
+        .count();
+    let is_of_pass = |run: &Run| {
+        run.plan
+            .operations
+            .iter()
+            .any(|planned| planned.step.is_some())
+    };
+    let words = match scene.workspace.progress().position {
+        Some(PassPosition::At(step)) => format!("Go on with the hardening pass, at step {step}"),
+        None if settled > 0 && !scene.workspace.history().runs.iter().any(is_of_pass) => {
+            format!(
+                "Start the hardening pass. It settles {settled} of these {}",
+                open.count()
+            )
+        }
+        None | Some(PassPosition::Finish) => return None,
+    };
+    Some(Row::new(
+        Target::Overview,
+        [
+            toned("next", Tone::Good),
+            toned(words, Tone::Strong),
+            dim("enter"),
+        ],
+    ))
+}
+
+/// A finding's own words if they fit, and else its subject with the check's title.
+fn in_one_line(scene: Scene, sentence: String, finding: &Finding) -> String {
+    /// The borders, the severity and the fix.
+    const TAKEN: usize = 26;
+    let width = usize::from(scene.size.width);
+    let list_width = if scene.size.width < WIDE {
+        width
+    } else {
+        width * 3 / 5
+    };
+    let fits = |line: &String| line.width() + TAKEN <= list_width;
+    if fits(&sentence) {
+        return sentence;
+    }
+    let title = &finding.check.about().title;
+    match finding.object {
+        Object::Account if finding.status == Status::Unknown => format!("Not checked: {title}"),
+        Object::Account => title.clone(),
+        _ => Some(format!(
+            "{title}: {}",
+            finding.short_subject(scene.account())
+        ))
+        .filter(fits)
+        .unwrap_or(title.clone()),
     }
 }
 
@@ -48,7 +115,11 @@ fn rows_of(scene: Scene, cause: &CommonCause) -> Vec<Row> {
     if cause.findings.len() == 1 {
         return vec![Row::new(
             Target::Finding(first.key()),
-            [common::severity(first), plain(summary), fix],
+            [
+                common::severity(first),
+                plain(in_one_line(scene, summary, first)),
+                fix,
+            ],
         )];
     }
 
@@ -70,7 +141,7 @@ fn rows_of(scene: Scene, cause: &CommonCause) -> Vec<Row> {
 
 fn advice_on<'a>(scene: Scene<'a>, row: &Target) -> Vec<&'a Advice> {
     let is_meant = |Advice { finding, .. }: &&Advice| match row {
-        Target::Cause(key) => CauseKey::of(finding) == *key,
+        Target::Cause(key) => key.covers(finding),
         Target::Finding(key) => finding.check == key.check && finding.key() == *key,
         _ => false,
     };
@@ -84,6 +155,14 @@ fn advice_on<'a>(scene: Scene<'a>, row: &Target) -> Vec<&'a Advice> {
 }
 
 pub fn fill(sheet: &mut Sheet, scene: Scene, row: &Target) {
+    if *row == Target::Overview {
+        sheet.titled("The hardening pass");
+        return sheet.text(
+            "Seven steps in about 90 minutes: people, administrators, keys, \
+         teams, environments, evidence and rules. Nothing is written to Fivetran until you have \
+         reviewed it. Press enter.",
+        );
+    }
     let advice = advice_on(scene, row);
     let Some(first) = advice.first() else { return };
     let about = first.finding.check.about();
@@ -119,14 +198,7 @@ fn account(scene: Scene) -> Sheet {
 
 fn cost(scene: Scene) -> Sheet {
     let Some(glance) = CostGlance::of(scene.analysis().statements()) else {
-        let mut sheet = Sheet::with_text("Cost", "");
-        let why = if scene.workspace.has_data_source {
-            "Press 6 to read it."
-        } else {
-            "Press 6 to set it up."
-        };
-        sheet.push(dim(why));
-        return sheet;
+        return Sheet::default();
     };
     let mut sheet = Sheet::with_text("Cost", "");
     sheet.push(toned(trend(&glance.months), Tone::Heading));
@@ -181,11 +253,6 @@ fn latest(scene: Scene, view: &HomeView) -> Sheet {
     let Some(changes) = &view.latest else {
         return sheet;
     };
-    if changes.is_empty() {
-        sheet.push(dim(
-            "None by fivekeep. Press 7 for what Fivetran's log has.",
-        ));
-    }
     let now = scene.facts().now;
     sheet.table(changes.iter().map(|change| {
         Line::row(

@@ -265,8 +265,8 @@ pub fn ask_for_approval(state: &mut State) {
     };
     let Approval { approver, ticket } = decisions.approval.clone();
     let mut form = Form::new("For the journal", "");
-    let approver = form.add(Field::new("Approver").value(approver), typed::optional);
     let ticket = form.add(Field::new("Ticket").value(ticket), typed::optional);
+    let approver = form.add(Field::new("Approver").value(approver), typed::optional);
     state.open(form.on_submit(move |state, values| {
         if let Some(decisions) = deciding_mut(state) {
             decisions.approval = Approval {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::app::{Decisions, OperationGroup, Report};
+use crate::app::{Decisions, OperationGroup, Pace, Report};
 use crate::plan::{ChangeId, Draft, OperationId};
 use crate::store::Outcome;
 use crate::tui::content::Target;
@@ -26,6 +26,8 @@ pub struct Reviewing {
     pub phase: Phase,
     /// Of this attempt, so far.
     pub outcomes: BTreeMap<ChangeId, Outcome>,
+    /// While the run is under way.
+    pub pace: Option<Pace>,
 }
 
 impl Reviewing {
@@ -35,6 +37,7 @@ impl Reviewing {
             draft,
             phase: Phase::Deciding,
             outcomes: BTreeMap::new(),
+            pace: None,
         }
     }
 

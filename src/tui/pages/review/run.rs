@@ -4,10 +4,13 @@ use super::deciding::{deciding, not_deciding};
 use super::reviewing::Phase;
 use super::{opening, view};
 use crate::app::{
-    Decisions, IfQuotaShort, NewSecret, OperationState, Report, Shortfall, Update, outcome,
+    Decisions, IfQuotaShort, NewSecret, OperationState, Pace, Report, Shortfall, Update, outcome,
 };
 use crate::error::{Error, Result};
 use crate::log::OrLog;
+use crate::plan::PlannedChange;
+use crate::policy::{Edit, Setting};
+use crate::store::Outcome;
 use crate::text;
 use crate::tui::actions::loading;
 use crate::tui::binding::Blocked;
@@ -85,6 +88,7 @@ fn start(state: &mut State, if_short: IfQuotaShort) {
         return;
     };
     reviewing.phase = Phase::Starting;
+    reviewing.pace = Some(Pace::new(&reviewing.decisions, state.now));
     let decisions = reviewing.decisions.clone();
     let since = state.workspace.revision();
     let then = move |state: &mut State, result| match result {
@@ -144,6 +148,14 @@ fn hand_over(state: &mut State) {
 pub fn progressed(state: &mut State, update: Update) {
     hand_over(state);
     state.screen.outdate();
+    if let Some(pace) = state
+        .views
+        .review
+        .as_mut()
+        .and_then(|reviewing| reviewing.pace.as_mut())
+    {
+        pace.note(&update);
+    }
     match (update, &mut state.views.review) {
         (Update::Secret(secret), _) => show_secret(state, secret),
         (Update::Working(id), Some(reviewing)) => {
@@ -222,11 +234,33 @@ fn ended(state: &mut State, report: Box<Report>, refreshed: Refreshed, since: Re
     let Some(reviewing) = &mut state.views.review else {
         return;
     };
+    let plan = &reviewing.decisions.review().plan;
+    let was_refused = |planned: &PlannedChange| {
+        planned.change.belongs_to_idp()
+            && matches!(
+                reviewing.outcomes.get(&planned.id),
+                Some(Outcome::Failed(_))
+            )
+    };
+    let may_be_scim = plan.changes.iter().any(was_refused);
+    let run = report.run_id.clone();
     reviewing.phase = Phase::Done(report);
     if reviewing.is_of_pass() && state.workspace.progress().position.is_some() {
-        harden::report::save(state);
+        harden::report::save_after(state, Some(run));
+    }
+    if may_be_scim && !state.policy().uses_scim() && state.policy().teams != Some(false) {
+        offer_scim(state);
     }
     state.arrive(Page::Review, Some(&Target::Overview), Focus::List);
+}
+
+/// No reply is known to say that SCIM is the reason, so it is a question.
+fn offer_scim(state: &mut State) {
+    let text = "Fivetran did not accept a change to a user or a team. It refuses all of \
+     those while SCIM is on.\nIf it is on, such changes become a request for your identity \
+     provider from now on.";
+    let yes = Choice::decide(vec![Edit::set(&["scim"], Setting::Flag(true))]);
+    state.open(Dialog::new("Is SCIM on?", text).button("s", "SCIM is on", yes));
 }
 
 /// The run could not start, or could not be journalled.

@@ -80,10 +80,15 @@ fn offer_what_fits(
             vec![("system", Setting::typed(system)), ("owner", owner)],
         );
     }
+    let can_cut_off =
+        matches!(finding.object, Object::Key(_)) || !removals(state, finding).is_empty();
     if !entries.is_empty() {
         entries.push(MenuItem::new("Leave it as it is", Choice::go_on()));
         let intro = match system {
             Some(system) => format!("{system} uses it. What fits that comes first."),
+            None if !can_cut_off => {
+                "Nobody knows what uses it, and only its holder can revoke it.".into()
+            }
             None => {
                 "Nobody knows what uses it. Cutting it off shows that, and can be undone.".into()
             }

@@ -1,7 +1,10 @@
 //! The Keys tab.
 
-use crate::account::{Account, Key, KeyId, Object, Rule, Source};
+use itertools::Itertools;
+
+use crate::account::{Account, Key, KeyId, Object, Rule, Source, User};
 use crate::text;
+use crate::tui::actions::everyone;
 use crate::tui::content::{Line, Listing, Row, Sheet, Tone, dim, plain, toned};
 use crate::tui::scene::Scene;
 use crate::tui::views::common;
@@ -11,11 +14,37 @@ pub fn listing(scene: Scene) -> Listing {
     let existing = &scene.account().keys;
     let projected = scene.projected().account.keys.values();
     let staged = projected.filter(|key| !existing.contains_key(&key.id));
-    let rows = existing.values().chain(staged).map(|key| row(scene, key));
+    let system_keys = existing
+        .values()
+        .chain(staged)
+        .sorted_by_key(|key| key.name.to_lowercase());
+    let holders = everyone(scene.account())
+        .into_iter()
+        .filter(|user| user.has_api_key == Some(true));
+    let rows = system_keys
+        .map(|key| row(scene, key))
+        .chain(holders.map(|user| personal_row(scene, user)));
     let none = "There are no system keys. Press n to create one.";
     Listing::new(&["name", "findings", "system", "used", "expires"], rows)
-        .by_name()
         .when_empty(common::why_empty(scene, Source::Keys, none))
+}
+
+/// Fivetran says who has one, and nothing of its use.
+fn personal_row(scene: Scene, user: &User) -> Row {
+    let object = Object::User(user.id.clone());
+    let kind = if scene.policy().is_service(user) {
+        "service user's key"
+    } else {
+        "personal key"
+    };
+    let cells = [
+        plain(scene.account().short_name(&object)),
+        common::findings_cell(scene, &object),
+        dim(kind),
+        dim("").ranked(0),
+        dim(""),
+    ];
+    Row::new(object, cells)
 }
 
 fn row(scene: Scene, key: &Key) -> Row {

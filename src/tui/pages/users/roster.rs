@@ -11,6 +11,7 @@ use crate::roster::{Comparison, FileReading, Layout, NOT_UNDERSTOOD, Roster, Sta
 use crate::table::values::DayOrder;
 use crate::text;
 use crate::tui::actions::blocked::in_review;
+use crate::tui::actions::setup;
 use crate::tui::binding::Blocked;
 use crate::tui::content::{Line, Sheet, Target, Tone, dim, number, plain, toned};
 use crate::tui::jobs::{Job, JobContext, JobKind, typed_path};
@@ -31,7 +32,7 @@ pub fn ask_for_file(state: &mut State) {
     let file_hint = if state.setup.has_directory {
         "CSV, TSV or XLSX; empty for the directory"
     } else {
-        "CSV, TSV or XLSX"
+        "CSV, TSV or XLSX; empty to set up a directory"
     };
     let column = |label| Field::new(label).hint("its header, if it is not found");
     let intro = "An HR sheet, or an export of users from Okta, Entra or Google.";
@@ -50,7 +51,7 @@ pub fn ask_for_file(state: &mut State) {
         match file.get(values)? {
             Some(file) => read_file(state, typed_path(&file), layout, dates),
             None if state.setup.has_directory => read_directory(state, Showing::Open),
-            None => return Err("Name a file.".into()),
+            None => setup::directory::ask(state),
         }
         Ok(())
     }));

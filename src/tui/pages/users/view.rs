@@ -28,6 +28,7 @@ pub fn listing(scene: Scene) -> Listing {
     let none = "This key can see no users.";
     Listing::new(&COLUMNS, rows)
         .by_name()
+        .without_empty_columns()
         .when_empty(common::why_empty(scene, Source::Users, none))
 }
 
@@ -42,13 +43,15 @@ fn row(scene: Scene, user: &User) -> Row {
     };
     notes.splice(0..0, roster_note);
     let cells = [
-        plain(&user.email),
+        plain(scene.account().short_name(&object)),
         last_login(scene, user),
         account_roles(scene.account(), user),
         common::findings_cell(scene, &object),
         toned(notes.join(", "), tone),
         dim(scene.policy().job_of(user).unwrap_or_default()),
         dim(user.full_name()),
+        // Beyond the last column, for the filter alone.
+        dim(&user.email),
     ];
     Row::new(object, cells)
 }

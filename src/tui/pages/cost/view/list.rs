@@ -11,8 +11,8 @@ const COLUMNS: [&str; 6] = ["name", "cost", "change", "share", "paid MAR", "free
 
 const HOW_TO_GET_USAGE: &str = "Fivetran's API has no usage figures. Its Platform Connector writes \
     them to your warehouse, and step 6 of the Harden tab switches it on.\n\n\
-    Then either run `fivekeep warehouse` in a shell to connect, or export the tables \
-    (`fivekeep cost --sql` prints the queries) and press i to read the files.";
+        Then press I to connect to the warehouse, or export the tables and press i to read the \
+        files.";
 
 pub fn listing(scene: Scene, statement: &Statement) -> Listing {
     let explanation = scene.analysis().costs().explanation(statement.month);

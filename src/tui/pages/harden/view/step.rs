@@ -7,7 +7,7 @@ use crate::account::{Grants, Object};
 use crate::checks::{Check, FindingKey, Severity, Status, Step};
 use crate::hardening::{Advice, Demotion, Fate, StepRow, StepTable};
 use crate::plan::{Operation, Staged};
-use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, link, number, plain, toned};
+use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, link, plain, toned};
 use crate::tui::scene::Scene;
 use crate::{hardening, text};
 

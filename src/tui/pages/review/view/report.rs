@@ -35,7 +35,7 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, reviewing: &Reviewing, report: &Rep
         departures.partition(|departure| departure.remaining.is_nothing());
     sheet.section("Not offboarded yet", here.into_iter().map(departure_line));
     sheet.section(
-        "Offboarded, with a record each",
+        "Offboarded; v reads each one's record",
         gone.into_iter().map(departure_line),
     );
     if reviewing.is_of_pass()
@@ -45,7 +45,9 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, reviewing: &Reviewing, report: &Rep
         let outlook = scene.analysis().outlook();
         sheet.gap();
         sheet.push(toned(outlook.verdict(), Tone::Strong));
-        sheet.push(dim("Finish, on the Harden tab, lists what is left."));
+        sheet.push(dim(
+            "v reads the report. Finish, on the Harden tab, lists what is left.",
+        ));
         if scene.workspace.access_path().is_none() {
             sheet.text("To keep it this way, W exports an access file for git.");
         }
