@@ -41,10 +41,13 @@ jobs:
           done
           cp README.md CHANGELOG.md LICENSE-* fivekeep
           tar czf "fivekeep-$GITHUB_REF_NAME-$RUNNER_OS-$RUNNER_ARCH.tar.gz" fivekeep
+      - run: pipx run maturin build --release --locked --bindings bin --out .
       - uses: actions/upload-artifact@v6
         with:
           name: fivekeep-${{ runner.os }}-${{ runner.arch }}
-          path: fivekeep-*.tar.gz
+          path: |
+            fivekeep-*.tar.gz
+            fivekeep-*.whl
 
   release:
     needs: build
@@ -58,6 +61,6 @@ jobs:
       - env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          sha256sum fivekeep-*.tar.gz >SHA256SUMS
+          sha256sum fivekeep-*.tar.gz fivekeep-*.whl >SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag \
-            --notes "CHANGELOG.md lists what is new." fivekeep-*.tar.gz SHA256SUMS
+            --notes "CHANGELOG.md lists what is new." fivekeep-*.tar.gz fivekeep-*.whl SHA256SUMS

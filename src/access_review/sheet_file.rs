@@ -13,11 +13,23 @@ fn is_header(row: &[String]) -> bool {
 }
 
 pub fn read_review_sheet(path: &Path) -> Result<Vec<ReturnedRow>> {
-    let Some(mut table) = Table::open(path, &is_header)? else {
+    let tables = Table::open_all(path, &is_header)?;
+    if tables.is_empty() {
         let error =
             Error::input("it is not a reviewer's sheet: no header has the columns row and who");
         return Err(error.about(path.display()));
-    };
+    }
+    let mut rows = Vec::new();
+    for table in tables {
+        rows.extend(read_rows(table)?);
+    }
+    if rows.is_empty() {
+        return Err(Error::input("the sheet has no rows").about(path.display()));
+    }
+    Ok(rows)
+}
+
+fn read_rows(mut table: Table) -> Result<Vec<ReturnedRow>> {
     let reviewer = table.column(&["reviewer"])?;
     let id = table.require(&["row"])?;
     let who = table.require(&["who"])?;
@@ -44,9 +56,6 @@ pub fn read_review_sheet(path: &Path) -> Result<Vec<ReturnedRow>> {
             // Excel's plain CSV is not UTF-8, and an accent in a reason must not cost the sheet.
             reason: String::from_utf8_lossy(table.bytes(reason)).into(),
         });
-    }
-    if rows.is_empty() {
-        return Err(Error::input("the sheet has no rows").about(path.display()));
     }
     Ok(rows)
 }

@@ -107,16 +107,19 @@ impl ReturnedRow {
 
     fn ruling(&self) -> Result<Option<Ruling>, String> {
         let word = comparable(&self.decision);
-        if word.is_empty() {
-            return Ok(None);
-        }
-        let why = |_| {
-            format!(
+        match word.trim_end_matches(['.', '!']) {
+            _ if word.is_empty() => Ok(None),
+            "keep" | "kept" | "ok" | "okay" | "yes" | "y" | "approve" | "approved" | "retain" => {
+                Ok(Some(Ruling::Keep))
+            }
+            "revoke" | "revoked" | "remove" | "removed" | "no" | "n" | "delete" | "deny" => {
+                Ok(Some(Ruling::Revoke))
+            }
+            _ => Err(format!(
                 "row {} has the decision \"{}\": write keep or revoke",
                 self.id, self.decision
-            )
-        };
-        word.parse().map(Some).map_err(why)
+            )),
+        }
     }
 }
 
@@ -252,5 +255,28 @@ impl AccessReview {
             self.returned.push(import.file.clone());
         }
         warnings
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ordinary_words_are_decisions() {
+        let ruling = |word: &str| {
+            ReturnedRow {
+                decision: word.into(),
+                ..ReturnedRow::default()
+            }
+            .ruling()
+        };
+        for word in ["OK", "Yes", "keep."] {
+            assert_eq!(ruling(word), Ok(Some(Ruling::Keep)), "{word}");
+        }
+        for word in ["Remove", "no"] {
+            assert_eq!(ruling(word), Ok(Some(Ruling::Revoke)), "{word}");
+        }
+        assert!(ruling("x").is_err());
     }
 }

@@ -70,11 +70,18 @@ fn sheets_among(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
                 .iter()
                 .any(|ending| name.ends_with(ending))
     };
+    // Excel keeps one beside each workbook that is open, and a shell's `*` finds it.
+    let is_lock_file = |path: &PathBuf| {
+        path.file_name()
+            .unwrap_or_default()
+            .as_encoded_bytes()
+            .starts_with(b"~$")
+    };
     let mut sheets = Vec::new();
     for path in paths {
         if path.is_dir() {
             sheets.extend(files::list(path)?.into_iter().filter(is_sheet));
-        } else {
+        } else if !is_lock_file(path) {
             sheets.push(path.clone());
         }
     }

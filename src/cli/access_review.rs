@@ -20,11 +20,13 @@ use crate::text;
 pub enum Command {
     /// Freeze who has what, and write a sheet and a covering note for each reviewer
     Start {
+        /// The folder to write the sheets into
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
     /// Write the open review's sheets again
     Sheets {
+        /// The folder to write the sheets into
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },

@@ -53,7 +53,10 @@ pub enum Command {
     /// Delete a key
     Delete(Target),
     /// Print the key:secret that --to-keyring stored
-    Secret { name: String },
+    Secret {
+        /// The key's whole name
+        name: String,
+    },
 }
 
 #[derive(clap::Args)]

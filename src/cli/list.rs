@@ -14,6 +14,7 @@ use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// What to list
     #[arg(value_enum)]
     what: Kind,
 }

@@ -14,6 +14,7 @@ use crate::{app, text};
 pub enum Command {
     /// Create a team with no role and no member
     Create {
+        /// The new team's name
         team: String,
         /// What it is for
         #[arg(long, value_name = "TEXT")]
@@ -23,6 +24,7 @@ pub enum Command {
     },
     /// Empty a team and delete it
     Delete {
+        /// The team's name or id
         team: String,
         #[command(flatten)]
         ending: SaveOrApply,
@@ -41,6 +43,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Members {
+    /// The team's name or id
     team: String,
     /// A whole address, or an id
     #[arg(required = true, value_name = "USER")]

@@ -8,7 +8,7 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use reqwest::{Client, Response, Url, redirect, retry};
-pub use sender::{Reply, Route, send, send_once};
+pub use sender::{Reply, Route, is_googles_throttling, send, send_once};
 
 use crate::error::{Error, Result, root_cause};
 
@@ -117,7 +117,12 @@ impl From<reqwest::Error> for Broken {
         // The address may hold a token.
         let error = error.without_url();
         if error.is_connect() {
-            Self::Unreachable(root_cause(&error))
+            let mut cause = root_cause(&error);
+            if cause.contains("UnknownIssuer") {
+                cause += ". If your company has its own certificate authority, add it to \
+                 the system's store or, on Linux, set SSL_CERT_FILE";
+            }
+            Self::Unreachable(cause)
         } else if error.is_timeout() {
             Self::TimedOut
         } else {

@@ -41,14 +41,8 @@ impl Reply {
         self.json.as_ref().unwrap_or(&Value::Null)
     }
 
-    /// Google throttles with a 403.
     fn is_throttled(&self) -> bool {
-        let reason = self.body()["error"]["errors"][0]["reason"].as_str();
-        self.status == 429
-            || matches!(
-                reason,
-                Some("userRateLimitExceeded" | "rateLimitExceeded" | "quotaExceeded")
-            )
+        self.status == 429 || is_googles_throttling(self.body())
     }
 
     /// How long the server asks to be left alone. Okta gives the end of the wait, in epoch seconds.
@@ -81,6 +75,15 @@ impl Reply {
                 .unwrap_or(FIRST_PAUSE * 2_u32.pow(retries))
         })
     }
+}
+
+/// Google throttles with a 403, and says so in the body.
+pub fn is_googles_throttling(body: &Value) -> bool {
+    let reason = body["error"]["errors"][0]["reason"].as_str();
+    matches!(
+        reason,
+        Some("userRateLimitExceeded" | "rateLimitExceeded" | "quotaExceeded")
+    )
 }
 
 pub async fn send_once(request: RequestBuilder, route: Route) -> Result<Response, Broken> {

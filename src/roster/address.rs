@@ -3,9 +3,10 @@
 /// The address in a cell, in lower case, however it is dressed: `Name <a@b>`, `mailto:`, or a
 /// guest's `a_b#EXT#@tenant`.
 pub fn address(cell: &str) -> Option<String> {
-    let lower = cell.to_lowercase();
-    let in_brackets = lower.rsplit('<').next()?.trim_end_matches('>');
-    let bare = in_brackets.trim().trim_start_matches("mailto:");
+    let lower = cell.replace(is_invisible, "").to_lowercase();
+    let is_punctuation = |c: char| c.is_whitespace() || ">;,.'\"".contains(c);
+    let in_brackets = lower.rsplit('<').next()?.trim_matches(is_punctuation);
+    let bare = in_brackets.trim_start_matches("mailto:");
     let address = match bare.split_once("#ext#@") {
         Some((guest, _tenant)) => {
             let (name, domain) = guest.rsplit_once('_')?;
@@ -14,6 +15,16 @@ pub fn address(cell: &str) -> Option<String> {
         None => bare.to_owned(),
     };
     is_one_address(&address).then_some(address)
+}
+
+/// Marks of direction, joiners and soft hyphens, which come along when text is pasted.
+fn is_invisible(c: char) -> bool {
+    let marks = [
+        '\u{200b}'..='\u{200f}',
+        '\u{202a}'..='\u{202e}',
+        '\u{2060}'..='\u{2069}',
+    ];
+    matches!(c, '\u{ad}' | '\u{feff}') || marks.iter().any(|range| range.contains(&c))
 }
 
 fn is_one_address(text: &str) -> bool {
@@ -35,6 +46,8 @@ mod tests {
         for cell in [
             "Lee_M@Agency.example",
             "Lee <lee_m@agency.example>",
+            "Lee <lee_m@agency.example>; ",
+            "\u{200e}lee_m@agency.example;",
             "lee_m_agency.example#EXT#@acme.onmicrosoft.example",
         ] {
             assert_eq!(address(cell).unwrap(), "lee_m@agency.example");

@@ -38,6 +38,10 @@ pub struct Columns {
     pub end_dates: Vec<usize>,
     /// Some column is not known, and might be the one that says who has left.
     pub has_unknown: bool,
+    /// Those of them whose values are watched for a sign of that.
+    pub unplaced: Vec<usize>,
+    /// The day from which a row's status holds, in a file with a row for each change.
+    pub status_date: Option<usize>,
     pub job: Option<usize>,
     pub group: Option<usize>,
     /// Tells users from groups and service principals.
@@ -174,12 +178,26 @@ impl Layout {
         .flatten()
         .copied()
         .collect_vec();
+        let end_dates = candidates(headers, self.end_date.as_deref(), &known.end_date)?;
+        let status_date = columns_known(headers, &known.status_date).first().copied();
+        let placed = [&harmless[..], &statuses, &end_dates, status_date.as_slice()].concat();
+        // Whoever has said how to read the file has looked at its columns.
+        let is_explained = self.all_here || (self.status.is_some() && self.end_date.is_some());
+        let is_unplaced = |column: &usize| {
+            let header = &headers[*column];
+            !is_explained
+                && !placed.contains(column)
+                && !is_foreign(header)
+                && !known.unrelated.occur_in(header)
+        };
         Ok(Columns {
+            unplaced: (0..headers.len()).filter(is_unplaced).collect(),
+            status_date,
             statuses: statuses
                 .into_iter()
                 .map(|column| StatusColumn::new(column, &plain(&headers[column])))
                 .collect(),
-            end_dates: candidates(headers, self.end_date.as_deref(), &known.end_date)?,
+            end_dates,
             has_unknown: (0..headers.len()).any(|column| !harmless.contains(&column)),
             addresses,
             job: jobs.first().copied(),

@@ -57,6 +57,22 @@ impl<'a> Person<'a> {
         }
     }
 
+    /// A directory disables a shared mailbox, which such a user often has.
+    fn exempted(self, policy: &Policy) -> Self {
+        let is_exempt = self
+            .user
+            .is_some_and(|user| policy.is_service(user) || policy.is_break_glass(user));
+        if !is_exempt || self.standing != Standing::Left {
+            return self;
+        }
+        Self {
+            standing: Standing::Ok,
+            note: format!("{}, which a service or break-glass user may be", self.note),
+            exempt: true,
+            ..self
+        }
+    }
+
     fn only_in_account(user: &'a User, policy: &Policy) -> Self {
         let exempt = policy.is_service(user) || policy.is_break_glass(user);
         let note = if exempt {
@@ -180,7 +196,7 @@ impl Roster {
         let mut people = Vec::new();
         for user in account.users.values() {
             if let Some(entry) = entries.get(user.email.to_lowercase().as_str()) {
-                people.push(Person::in_both(user, entry, today));
+                people.push(Person::in_both(user, entry, today).exempted(policy));
             } else if self.only_group.is_none() {
                 people.push(Person::only_in_account(user, policy));
             }

@@ -18,7 +18,7 @@ pub enum Presence {
 }
 
 impl Presence {
-    fn of_phrase(status: &str) -> Option<Self> {
+    pub(super) fn of_phrase(status: &str) -> Option<Self> {
         let values = &VOCABULARY.values;
         if values.here.has(status) {
             return Some(Self::Here);
@@ -81,6 +81,8 @@ impl StatusColumn {
 
     fn truth(self, cell: &str) -> Option<bool> {
         let values = &VOCABULARY.values;
+        // pandas writes a column of flags that has blanks as 1.0 and 0.0.
+        let cell = cell.trim_end_matches(".0").trim_end_matches(",0");
         let is_letter = |letter| self.is_flag && cell.eq_ignore_ascii_case(letter);
         if values.yes.has(cell) || is_letter("t") {
             return Some(true);

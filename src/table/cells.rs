@@ -79,7 +79,7 @@ impl Table {
     /// Looks through the whole column for a date such as 25/03 that can only be read one way.
     fn find_day_order(&self, column: usize) -> Option<DayOrder> {
         let is_header = |row: &[String]| row.starts_with(&self.headers);
-        let mut second_pass = Self::open(&self.path, &is_header).ok()??;
+        let mut second_pass = Self::open_tab(&self.path, &is_header, self.tab).ok()??;
         while second_pass.next_row().ok()? {
             let cell = second_pass.text(column).ok()?;
             if let Some(order) = DayOrder::shown_by(cell) {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::Table;
 use super::file::Rereadable;
 use super::values::DayOrder;
+use super::{Table, is_workbook};
 use crate::error::{Error, Result};
 use crate::files::cannot_read;
 use crate::text;
@@ -98,17 +98,20 @@ impl Content {
     }
 }
 
-fn identify(path: PathBuf, is_service_log: LogTest) -> Result<Export> {
-    if let Some(table) = Table::open(&path, &|row| Content::of(row).is_some())? {
-        return Ok(match Content::of(&table.headers) {
+/// A workbook may hold a table on each of its tabs.
+fn identify(path: PathBuf, is_service_log: LogTest) -> Result<Vec<Export>> {
+    let tables = Table::open_all(&path, &|row| Content::of(row).is_some())?;
+    if !tables.is_empty() {
+        let export = |table: Table| match Content::of(&table.headers) {
             Some(content) => Export::Table(content, Box::new(table)),
-            None => Export::Unknown(path),
-        });
+            None => Export::Unknown(path.clone()),
+        };
+        return Ok(tables.into_iter().map(export).collect());
     }
     if is_service_log(&path)? {
-        return Ok(Export::ServiceLog(path));
+        return Ok(vec![Export::ServiceLog(path)]);
     }
-    Ok(Export::Unknown(path))
+    Ok(vec![Export::Unknown(path)])
 }
 
 /// Unloads put markers that start with a dot or an underscore beside their parts.
@@ -146,10 +149,7 @@ fn collect_files(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Resul
 
 impl Exports {
     /// Each file in turn, so that one is open at a time.
-    pub fn files(
-        &self,
-        is_service_log: LogTest,
-    ) -> Result<impl ExactSizeIterator<Item = Result<Export>>> {
+    pub fn files(&self, is_service_log: LogTest) -> Result<impl Iterator<Item = Result<Export>>> {
         let is_folder = self.path.is_dir();
         let source = Rereadable::of(&self.path)?;
         let mut paths = Vec::new();
@@ -158,14 +158,26 @@ impl Exports {
         } else {
             paths.push(source.path.clone());
         }
-        Ok(paths.into_iter().map(move |path| {
+        Ok(paths.into_iter().flat_map(move |path| {
             // A pipe's copy must last as long as its reading.
             let _source = &source;
             match identify(path, is_service_log) {
-                Err(error) if is_folder => Ok(Export::Unreadable(error)),
-                other => other,
+                Ok(exports) => exports.into_iter().map(Ok).collect(),
+                Err(error) if is_folder => vec![Ok(Export::Unreadable(error))],
+                Err(error) => vec![Err(error)],
             }
         }))
+    }
+
+    /// Several files, or a workbook, whose tabs may each be a table.
+    pub fn has_several_parts(&self) -> Result<bool> {
+        let mut paths = Vec::new();
+        if self.path.is_dir() {
+            collect_files(&self.path, 0, &mut paths)?;
+        } else {
+            paths.push(self.path.clone());
+        }
+        Ok(paths.len() > 1 || paths.iter().any(|path| is_workbook(path)))
     }
 
     pub fn describe(&self) -> String {

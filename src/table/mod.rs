@@ -23,7 +23,8 @@ use json::JsonTable;
 pub use platform::{
     CONNECTION_ID_COLUMNS, CREDITS_WARNING, DESTINATION_COLUMNS, NAME_COLUMNS, NAMELESS,
 };
-use sheet::Sheet;
+pub use sheet::BARE_FORMULA;
+use sheet::{Sheet, Tabs};
 use values::{DayOrder, DecimalMark, excerpt};
 pub use values::{WrittenTime, non_empty};
 
@@ -54,9 +55,9 @@ enum Source {
 }
 
 impl Source {
-    fn open(path: &Path, is_header: IsHeader) -> Result<Option<Self>> {
+    fn open(path: &Path, is_header: IsHeader, tab: usize) -> Result<Option<Self>> {
         if is_workbook(path) {
-            return Ok(Sheet::open(path, is_header)?.map(Self::Sheet));
+            return Ok(Sheet::open(path, is_header, tab)?.map(Self::Sheet));
         }
         if let Some(records) = json::records(path)? {
             return Ok(JsonTable::open(path, records, is_header)?.map(Self::Json));
@@ -76,6 +77,8 @@ impl Source {
 
 pub struct Table {
     path: PathBuf,
+    /// Among the visible tabs that have the header.
+    tab: usize,
     pub headers: Vec<String>,
     /// With the empty cells after the last name, under which a spreadsheet puts notes.
     header_cells: usize,
@@ -101,14 +104,55 @@ fn is_blank(cell: &[u8]) -> bool {
     cell.trim_ascii().is_empty()
 }
 
+/// The line under a header, such as `-----+-----`.
+fn is_drawn_rule(row: &[u8]) -> bool {
+    row.windows(3).any(|bytes| bytes == b"-+-")
+        && row.trim_ascii().iter().all(|byte| b"-+".contains(byte))
+}
+
 impl Table {
     /// `None` if no row near the start is a header.
     pub fn open(path: &Path, is_header: IsHeader) -> Result<Option<Self>> {
-        let Some(source) = Source::open(path, is_header)? else {
+        Self::open_tab(path, is_header, 0)
+    }
+
+    /// A table for each visible tab of a workbook that has the header. Any other file is one table.
+    pub fn open_all(path: &Path, is_header: IsHeader) -> Result<Vec<Self>> {
+        let Some(first) = Self::open(path, is_header)? else {
+            return Ok(Vec::new());
+        };
+        let count = first.tabs().map_or(1, |tabs| tabs.visible.len());
+        let mut tables = vec![first];
+        for tab in 1..count {
+            tables.extend(Self::open_tab(path, is_header, tab)?);
+        }
+        Ok(tables)
+    }
+
+    fn tabs(&self) -> Option<&Tabs> {
+        match &self.source {
+            Source::Sheet(sheet) => Some(&sheet.tabs),
+            Source::Delimited(_) | Source::Json(_) => None,
+        }
+    }
+
+    /// Its name, in a workbook where several tabs have the header.
+    pub fn tab_name(&self) -> Option<&String> {
+        self.sheet_name()
+            .filter(|_| self.tabs().is_some_and(|tabs| tabs.visible.len() > 1))
+    }
+
+    pub fn sheet_name(&self) -> Option<&String> {
+        self.tabs()?.visible.get(self.tab)
+    }
+
+    fn open_tab(path: &Path, is_header: IsHeader, tab: usize) -> Result<Option<Self>> {
+        let Some(source) = Source::open(path, is_header, tab)? else {
             return Ok(None);
         };
         let mut table = Self {
             path: path.into(),
+            tab,
             headers: Vec::new(),
             header_cells: 0,
             decimal_mark: source.decimal_mark(),
@@ -183,6 +227,10 @@ impl Table {
             if self.row.iter().all(is_blank) || self.repeats_header() {
                 continue;
             }
+            if self.rows_read == 0 && is_drawn_rule(self.row.as_slice()) {
+                let error = self.error("this is a table drawn for reading, as psql prints one");
+                return Err(error.hint("Export it as CSV: in psql, with --csv or \\copy."));
+            }
             let width = self.headers.len();
             let cells = self.row.len();
             if cells > self.header_cells && !self.row.iter().skip(width).all(is_blank) {
@@ -241,7 +289,11 @@ impl Table {
 
     /// The file and the current line, to start a message with.
     pub fn place(&self) -> String {
-        format!("{}, line {}", self.path.display(), self.line())
+        let tab = self
+            .tab_name()
+            .map(|name| format!(", tab {name}"))
+            .unwrap_or_default();
+        format!("{}{tab}, line {}", self.path.display(), self.line())
     }
 
     pub fn error(&self, cause: impl Display) -> Error {
@@ -267,6 +319,16 @@ impl Table {
 
     /// The warnings of a table that was read to its end.
     pub fn finish(mut self) -> Vec<String> {
+        let hidden = self
+            .tabs()
+            .filter(|_| self.tab == 0)
+            .map(|tabs| tabs.hidden.clone());
+        for name in hidden.unwrap_or_default() {
+            self.warnings.push(format!(
+                "{}: the hidden tab \"{name}\" was not read",
+                self.path.display()
+            ));
+        }
         if DOWNLOAD_LIMITS.contains(&self.rows_read) {
             self.warnings.push(format!(
                 "{} has exactly {} rows; if a download limit cut it short, the rest is missing",

@@ -4,7 +4,7 @@ use std::io::{Read, Seek};
 use std::path::Path;
 use std::vec;
 
-use calamine::{Data, Reader, Xlsx, XlsxError};
+use calamine::{Data, DataRef, Reader, SheetVisible, Xlsx, XlsxError};
 use csv::ByteRecord;
 
 use super::{HEADER_WITHIN_ROWS, IsHeader};
@@ -14,6 +14,8 @@ use crate::files::cannot_read;
 const LARGEST_WORKBOOK: u64 = 64 << 20;
 /// After so many empty columns, a cell in the header's row is no part of the table.
 const WIDEST_GAP: usize = 50;
+/// Stands in such a cell, so that no reader takes it for a blank.
+pub const BARE_FORMULA: &str = "=(a formula with no stored value)";
 
 struct Row {
     /// As the spreadsheet shows it, from 1.
@@ -50,6 +52,14 @@ pub struct Sheet {
     width: usize,
     /// The number of the row last read.
     pub row_number: u64,
+    pub tabs: Tabs,
+}
+
+/// The tabs of a workbook that have the header.
+#[derive(Clone, Debug, Default)]
+pub struct Tabs {
+    pub visible: Vec<String>,
+    pub hidden: Vec<String>,
 }
 
 fn cell_text(cell: Data) -> String {
@@ -68,10 +78,13 @@ fn filled_rows<R: Read + Seek>(workbook: &mut Xlsx<R>, name: &str) -> Result<Vec
         other => other?,
     };
     let mut rows: Vec<Row> = Vec::new();
-    while let Some(cell) = reader.next_cell()? {
-        let (line, column) = cell.get_position();
+    while let Some(cell) = reader.next_cell_with_formula()? {
+        let (line, column) = cell.pos;
         let number = u64::from(line) + 1;
-        let text = cell_text(cell.get_value().clone().into());
+        let text = match cell.value {
+            DataRef::Empty if cell.formula.is_some() => BARE_FORMULA.to_owned(),
+            value => cell_text(value.into()),
+        };
         match rows.last_mut() {
             _ if text.is_empty() => {}
             Some(row) if row.number == number => row.cells.push((column as usize, text)),
@@ -85,8 +98,8 @@ fn filled_rows<R: Read + Seek>(workbook: &mut Xlsx<R>, name: &str) -> Result<Vec
 }
 
 impl Sheet {
-    /// The first sheet that has the header, from the header on.
-    pub fn open(path: &Path, is_header: IsHeader) -> Result<Option<Self>> {
+    /// From the header on. `tab` counts, from 0, among the visible tabs that have the header.
+    pub fn open(path: &Path, is_header: IsHeader, tab: usize) -> Result<Option<Self>> {
         if let Ok(metadata) = path.metadata()
             && metadata.len() > LARGEST_WORKBOOK
         {
@@ -95,20 +108,37 @@ impl Sheet {
         }
         let unreadable = |error| cannot_read(path, error);
         let mut workbook: Xlsx<_> = calamine::open_workbook(path).map_err(unreadable)?;
-        for name in workbook.sheet_names() {
-            let mut rows = filled_rows(&mut workbook, &name).map_err(unreadable)?;
+        let mut tabs = Tabs::default();
+        let mut wanted = None;
+        for sheet in workbook.sheets_metadata().to_vec() {
+            let mut rows = filled_rows(&mut workbook, &sheet.name).map_err(unreadable)?;
             let mut first_rows = rows.iter().take(HEADER_WITHIN_ROWS);
-            if let Some(header) =
-                first_rows.position(|row| is_header(&row.first_cells(row.width())))
-            {
-                return Ok(Some(Self {
-                    width: rows[header].width(),
-                    rows: rows.split_off(header).into_iter(),
-                    row_number: 0,
-                }));
+            let Some(header) = first_rows.position(|row| is_header(&row.first_cells(row.width())))
+            else {
+                continue;
+            };
+            if sheet.visible != SheetVisible::Visible {
+                tabs.hidden.push(sheet.name);
+                continue;
             }
+            if tabs.visible.len() == tab {
+                wanted = Some(rows.split_off(header));
+            }
+            tabs.visible.push(sheet.name);
         }
-        Ok(None)
+        if let ([], [hidden, ..]) = (&tabs.visible[..], &tabs.hidden[..]) {
+            let error = cannot_read(
+                path,
+                format!("the only table is on the hidden tab \"{hidden}\""),
+            );
+            return Err(error.hint("If it is current, unhide it."));
+        }
+        Ok(wanted.map(|rows| Self {
+            width: rows[0].width(),
+            rows: rows.into_iter(),
+            row_number: 0,
+            tabs,
+        }))
     }
 
     /// Reads the next row into `row`. False at the end.

@@ -167,6 +167,7 @@ fn an_altered_row_or_a_sheet_of_another_review_is_refused_by_name() {
     for (column, value) in [
         ("role", "View Destination"),
         ("decision", "maybe"),
+        ("decision", "ok?"),
         ("reviewer", "bob@s.example"),
     ] {
         let mut sheet = good.clone();

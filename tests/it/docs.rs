@@ -29,9 +29,11 @@ fn assert_current(page: &str, text: &str) {
 
 fn argument_row(argument: &Arg) -> String {
     let mut meaning = Vec::new();
-    if let Some(help) = argument.get_help() {
-        meaning.push(help.to_string());
-    }
+    let help = argument.get_help();
+    meaning.push(
+        help.unwrap_or_else(|| panic!("{argument} is not described"))
+            .to_string(),
+    );
     if argument.get_action().takes_values() {
         let values = argument.get_possible_values();
         if !values.is_empty() && !argument.is_hide_possible_values_set() {
@@ -50,35 +52,69 @@ fn argument_row(argument: &Arg) -> String {
 }
 
 /// Adds a section for the command, and one for each command below it.
-fn describe(command: &Command, name: &str, page: &mut String) {
+fn describe(command: &Command, name: &str, shared: &[String], page: &mut String) {
     write!(page, "\n### {name}\n\n{}.\n", command.get_about().unwrap()).unwrap();
     // Global arguments are listed once, at the root.
     let is_root = !name.contains(' ');
-    let rows: String = command
+    let arguments = command
         .get_arguments()
-        .filter(|arg| arg.is_global_set() == is_root && arg.get_id() != "help")
-        .map(argument_row)
-        .collect();
+        .filter(|arg| arg.is_global_set() == is_root && arg.get_id() != "help");
+    let (common, own): (Vec<_>, Vec<_>) =
+        arguments.partition(|arg| shared.contains(&argument_row(arg)));
+    if !common.is_empty() {
+        let flags = common
+            .iter()
+            .map(|arg| format!("`--{}`", arg.get_long().unwrap()))
+            .join(", ");
+        write!(
+            page,
+            "\nIt takes these [shared flags](#shared-flags): {flags}.\n"
+        )
+        .unwrap();
+    }
+    let rows: String = own.into_iter().map(argument_row).collect();
     if !rows.is_empty() {
         page.push_str("\n| Argument | Meaning |\n|---|---|\n");
         page.push_str(&rows);
     }
     for inner in command.get_subcommands() {
         if inner.get_name() != "help" {
-            describe(inner, &format!("{name} {}", inner.get_name()), page);
+            describe(inner, &format!("{name} {}", inner.get_name()), shared, page);
         }
     }
+}
+
+fn flag_rows(command: &Command) -> Vec<String> {
+    let is_own_flag =
+        |arg: &&Arg| arg.get_long().is_some_and(|long| long != "help") && !arg.is_global_set();
+    let own = command
+        .get_arguments()
+        .filter(is_own_flag)
+        .map(argument_row);
+    own.chain(command.get_subcommands().flat_map(flag_rows))
+        .collect()
 }
 
 #[test]
 fn the_reference_has_every_command_and_key() {
     let mut page = format!(
-        "# Reference\n\nA test makes this page from the program.\n\n## Keys\n{}\n## Commands\n",
+        "# Reference\n\nA test makes this page from the program.\n\n## Keys\n{}",
         Headless::key_reference()
     );
     let mut grammar = grammar();
     grammar.build();
-    describe(&grammar, "fivekeep", &mut page);
+    let rows = flag_rows(&grammar);
+    let counts = rows.iter().counts();
+    let shared = rows
+        .iter()
+        .unique()
+        .filter(|row| counts[row] > 3)
+        .cloned()
+        .collect_vec();
+    page += "\n## Shared flags\n\n| Flag | Meaning |\n|---|---|\n";
+    page += &shared.concat();
+    page += "\n## Commands\n";
+    describe(&grammar, "fivekeep", &shared, &mut page);
     assert_current("docs/reference.md", &page);
 }
 

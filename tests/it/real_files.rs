@@ -252,3 +252,100 @@ fn json_that_is_broken_is_called_that() {
             .says("line 1: it is not a whole JSON object");
     }
 }
+
+/// Everyone who is not `ok`, each as "address status".
+fn not_ok(out: &Out) -> Vec<String> {
+    let mut standings = fields(out, "email status");
+    standings.retain(|line| !line.ends_with(" ok"));
+    standings
+}
+
+#[test]
+fn no_tab_row_or_mark_hides_a_leaver() {
+    let stage = Stage::demo();
+    let read = |name| {
+        stage
+            .json(&format!("roster {}", case(&format!("misread/{name}"))))
+            .exits(1)
+    };
+    for name in [
+        "hidden-tab.xlsx",
+        "leavers-tab.xlsx",
+        "status-history.csv",
+        "pasted-address.csv",
+        "pandas-flag.csv",
+    ] {
+        assert_eq!(not_ok(&read(name)), ["lee@agency.example left"], "{name}");
+    }
+    read("hidden-tab.xlsx").says("was not read");
+    assert_eq!(
+        not_ok(&read("relieving-date.csv").says("Relieving Date")),
+        ["lee@agency.example unknown"]
+    );
+    let formulas = read("resaved-formulas.xlsx").says("a formula with no stored value");
+    assert_eq!(
+        formulas.row("email", "lee@agency.example")["status"],
+        "unknown"
+    );
+}
+
+#[test]
+fn a_column_is_judged_by_its_values_and_a_history_by_its_dates() {
+    let stage = Stage::small();
+    let others = |rest| {
+        ["me", "boss", "gone"]
+            .map(|name| format!("{name}@s.example,{rest}\n"))
+            .concat()
+    };
+    for (header, usual, rows, expected) in [
+        (
+            "Status,Lifecycle",
+            "Full-Time,Current",
+            "ann@s.example,Full-Time,Resigned\nbob@s.example,Full-Time,Current",
+            "unknown",
+        ),
+        (
+            "Status,Zeitpunkt",
+            "Full-Time,",
+            "ann@s.example,Full-Time,2025-08-15\nbob@s.example,Full-Time,",
+            "unknown",
+        ),
+        (
+            "Status,Exited",
+            "Full-Time,N",
+            "ann@s.example,Full-Time,Y\nbob@s.example,Full-Time,N",
+            "unknown",
+        ),
+        (
+            "Status,Effective date",
+            "Active,2020-01-01",
+            "ann@s.example,Terminated,2024-01-01\nann@s.example,Active,2020-01-01\n\
+             bob@s.example,Terminated,2021-01-01\nbob@s.example,Active,2022-01-01\n\
+             bob@s.example,Terminated,2800-01-01",
+            "left",
+        ),
+    ] {
+        stage.write(
+            "people.csv",
+            format!("Email,{header}\n{}{rows}\n", others(usual)),
+        );
+        assert_eq!(
+            not_ok(&stage.json("roster people.csv")),
+            [format!("ann@s.example {expected}")],
+            "{header}"
+        );
+    }
+}
+
+#[test]
+fn a_table_that_psql_drew_is_told_from_csv() {
+    let stage = Stage::small();
+    stage.write(
+        "people.csv",
+        " email | status\n-------+-------\n ann@s.example | Active\n(1 row)\n",
+    );
+    stage
+        .run("roster people.csv")
+        .exits(2)
+        .says("Export it as CSV");
+}

@@ -99,6 +99,16 @@ impl WorkflowContext<'_> {
             "fivekeep directory {}",
             shell_words::join(settings.arguments())
         ));
+        if settings.command.is_some() {
+            let step = format!(
+                "      # Sign in here, so that the command can print a token.\n      - \
+                 run: {command}\n        continue-on-error: true"
+            );
+            return source
+                .replace("@DIRECTORY@", "--directory")
+                .replace("          # @DIRECTORY_SECRET@\n", "")
+                .replace("      # @DIRECTORY_STEP@", &step);
+        }
         let step = format!(
             "      # Set this secret too, to the directory's credential.\n      - run: \
              {command}\n        continue-on-error: true\n        env:\n{secret}"

@@ -59,7 +59,8 @@ impl Exports {
             ..Usage::default()
         };
         let files = self.files(has_events)?;
-        let mut seen = (files.len() > 1).then(SeenDigests::default);
+        let may_overlap = self.has_several_parts()?;
+        let mut seen = may_overlap.then(SeenDigests::default);
         let mut has_usage = false;
         let mut skipped = Skipped::default();
         for file in files {

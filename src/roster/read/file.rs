@@ -3,6 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::several_rows::{doubt_where_tabs_differ, keep_latest};
+use super::unplaced::Signs;
 use crate::error::{Error, Result};
 use crate::roster::address::address;
 use crate::roster::columns::{Columns, Layout};
@@ -20,6 +25,11 @@ fn is_person(kind: &str) -> bool {
         text::squash(kind).as_str(),
         "" | "user" | "member" | "guest"
     )
+}
+
+/// "Leavers", or "Former staff".
+fn is_of_leavers(tab: &str) -> bool {
+    Presence::of_phrase(tab.trim_end_matches('s')) == Some(Presence::Gone)
 }
 
 /// A cell may list several groups. A group's address stands for its name.
@@ -78,6 +88,14 @@ impl Reader<'_> {
     }
 
     fn status_of_silence(&self) -> Status {
+        let has_no_last_days = self.columns.end_dates.is_empty();
+        if let Some(tab) = self
+            .table
+            .sheet_name()
+            .filter(|tab| has_no_last_days && is_of_leavers(tab))
+        {
+            return Status::Gone(format!("on the tab {tab}"));
+        }
         let Columns {
             statuses,
             end_dates,
@@ -135,10 +153,52 @@ impl Reader<'_> {
         for column in &self.columns.end_dates {
             self.add_end_date(&mut entry, *column)?;
         }
+        if let Some(column) = self
+            .columns
+            .status_date
+            .filter(|column| !self.table.bytes(*column).is_empty())
+        {
+            entry.status_since = Some(self.table.day(column, self.dates)?);
+        }
         entry.groups = group_names(self.table.text(self.columns.group)?);
         entry.groups.extend(self.layout.only_group.clone());
         entry.job = non_empty(&String::from_utf8_lossy(self.table.bytes(self.columns.job)));
         Ok(Some(entry))
+    }
+
+    /// Gives the people, and how many rows were not a person's.
+    fn read_all(&mut self) -> Result<(Vec<RosterRow>, usize)> {
+        let mut entries = Vec::new();
+        let mut other_rows = 0;
+        let mut signs = Signs::default();
+        while self.table.next_row()? {
+            if entries.len() >= MOST_PEOPLE {
+                return Err(self.table.error("a roster has at most a million rows"));
+            }
+            let Some(entry) = self.entry()? else {
+                other_rows += 1;
+                continue;
+            };
+            for column in &self.columns.unplaced {
+                signs.look(&self.table, *column, entries.len());
+            }
+            entries.push(entry);
+        }
+        signs.mark(&self.table.headers, &mut entries);
+        Ok((entries, other_rows))
+    }
+
+    fn is_plain_list(&self) -> bool {
+        let Columns {
+            statuses,
+            end_dates,
+            has_unknown,
+            ..
+        } = &self.columns;
+        statuses.is_empty()
+            && end_dates.is_empty()
+            && !has_unknown
+            && self.layout.only_group.is_none()
     }
 
     fn columns_in_words(&self) -> Vec<String> {
@@ -171,14 +231,24 @@ fn has_several_cells(row: &[String]) -> bool {
     row.iter().filter(|cell| !cell.is_empty()).count() > 1
 }
 
-fn open_roster(path: &Path, layout: &Layout) -> Result<Table> {
+/// Never empty.
+fn open_roster(path: &Path, layout: &Layout) -> Result<Vec<Table>> {
     // A title of one cell, such as "E-mail list", is the header only if no wider row is.
     let is_wide_header = |row: &[String]| has_several_cells(row) && layout.is_header(row);
-    if let Some(table) = Table::open(path, &is_wide_header)? {
-        return Ok(table);
-    }
-    if let Some(table) = Table::open(path, &|row| layout.is_header(row))? {
-        return Ok(table);
+    let wide = Table::open_all(path, &is_wide_header)?;
+    let any = Table::open_all(path, &|row| layout.is_header(row))?;
+    // A tab may be a bare list of addresses.
+    let bare = |table: &Table| {
+        wide.is_empty()
+            || (table.sheet_name().is_some()
+                && table.headers.len() == 1
+                && !wide
+                    .iter()
+                    .any(|other| other.sheet_name() == table.sheet_name()))
+    };
+    let narrow = any.into_iter().filter(bare).collect_vec();
+    if !wide.is_empty() || !narrow.is_empty() {
+        return Ok(wide.into_iter().chain(narrow).collect());
     }
 
     let wanted = match &layout.email {
@@ -213,59 +283,63 @@ pub fn read_roster(
 ) -> Result<Roster> {
     let file = Rereadable::of(given)?;
     let layout = layout_for(&file.path, said, known)?;
-    let table = open_roster(&file.path, layout)?;
-    let columns = layout
-        .columns(&table.headers)
-        .map_err(|error| error.about(table.place()))?;
-    let mut reader = Reader {
-        table,
-        columns,
-        layout,
-        dates,
-        statuses: BTreeMap::new(),
-    };
-    let mut entries = Vec::new();
-    let mut other_rows = 0;
-    while reader.table.next_row()? {
-        if entries.len() >= MOST_PEOPLE {
-            return Err(reader.table.error("a roster has at most a million rows"));
-        }
-        match reader.entry()? {
-            Some(entry) => entries.push(entry),
-            None => other_rows += 1,
-        }
-    }
     let name = given.display();
+    let today = text::day(Timestamp::now());
+    let mut reading: Option<FileReading> = None;
+    let mut tabs = Vec::new();
+    let mut warnings = Vec::new();
+    for table in open_roster(&file.path, layout)? {
+        let columns = layout
+            .columns(&table.headers)
+            .map_err(|error| error.about(table.place()))?;
+        let mut reader = Reader {
+            table,
+            columns,
+            layout,
+            dates,
+            statuses: BTreeMap::new(),
+        };
+        let (mut entries, other_rows) = reader.read_all()?;
+        keep_latest(&mut entries, today);
+        let tab = reader.table.sheet_name().cloned().unwrap_or_default();
+        let is_list_of_those_here = reader.is_plain_list() && !is_of_leavers(&tab);
+        let reading = reading.get_or_insert_with(|| FileReading {
+            path: given.into(),
+            headers: reader.table.headers.clone(),
+            layout: layout.clone(),
+            columns: reader.columns_in_words(),
+            statuses: BTreeMap::new(),
+        });
+        for (status, count) in reader.statuses {
+            *reading.statuses.entry(status).or_default() += count;
+        }
+        let part = reader
+            .table
+            .tab_name()
+            .map_or(name.to_string(), |tab| format!("the tab {tab}"));
+        warnings.extend(reader.table.finish());
+        if other_rows > 0 {
+            warnings.push(format!(
+                "{} of {part} did not describe a person with an address",
+                text::count(other_rows, "row")
+            ));
+        }
+        if is_list_of_those_here {
+            warnings.push(format!(
+                "{part} has no status or last day, so it is taken as a list of who is still here"
+            ));
+        }
+        tabs.push((tab, entries));
+    }
+    doubt_where_tabs_differ(&mut tabs, today);
+    let entries = tabs
+        .into_iter()
+        .flat_map(|(_, entries)| entries)
+        .collect_vec();
     if entries.is_empty() {
         return Err(Error::input(format!(
             "{name}: no row has an e-mail address"
         )));
-    }
-
-    let reading = FileReading {
-        path: given.into(),
-        headers: reader.table.headers.clone(),
-        layout: layout.clone(),
-        columns: reader.columns_in_words(),
-        statuses: reader.statuses,
-    };
-    let mut warnings = reader.table.finish();
-    if other_rows > 0 {
-        warnings.push(format!(
-            "{} of {name} did not describe a person with an address",
-            text::count(other_rows, "row")
-        ));
-    }
-    let Columns {
-        statuses,
-        end_dates,
-        has_unknown,
-        ..
-    } = reader.columns;
-    if statuses.is_empty() && end_dates.is_empty() && !has_unknown && layout.only_group.is_none() {
-        warnings.push(format!(
-            "{name} has no status or last day, so it is taken as a list of who is still here"
-        ));
     }
     Ok(Roster {
         origin: given
@@ -273,7 +347,7 @@ pub fn read_roster(
             .unwrap_or_default()
             .to_string_lossy()
             .into_owned(),
-        file: Some(reading),
+        file: reading,
         entries,
         only_group: layout.only_group.clone(),
         warnings,

@@ -2,6 +2,8 @@
 
 pub mod directory;
 pub mod file;
+mod several_rows;
+mod unplaced;
 
 pub use directory::read_directory;
 pub use file::read_roster;

@@ -362,3 +362,78 @@ fn a_directory_that_cannot_be_reached_blocks_nothing_and_the_review_says_so() {
         .exits(0)
         .says("The directory was not asked");
 }
+
+#[test]
+fn an_okta_service_account_with_a_leavers_email_hides_no_leaver() {
+    let user = |login: &str, email: &str, status: &str| {
+        let profile = json!({"login": login, "email": email});
+        json!({"id": login, "status": status, "profile": profile})
+    };
+    let users = json!([
+        user("svc-1", "bob@s.example", "ACTIVE"),
+        user("bob@s.example", "bob@s.example", "SUSPENDED"),
+        user("svc-2", "ann@s.example", "ACTIVE"),
+        user("ann", "ann@s.example", "SUSPENDED"),
+        user("boss@s.example", "boss@s.example", "SUSPENDED"),
+    ]);
+    let mock = Mock::new(move |seen| {
+        reply(
+            200,
+            if seen.path.ends_with("/users") {
+                users.clone()
+            } else {
+                json!([])
+            },
+        )
+    });
+    let stage = set_up("okta", &mock, TOKEN, "").policy("break_glass = ['boss@s.example']");
+    let out = stage.json("roster").exits(1);
+    for (name, status) in [("bob", "left"), ("ann", "unknown"), ("boss", "ok")] {
+        assert_eq!(
+            out.row("email", &format!("{name}@s.example"))["status"],
+            status,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn google_gets_a_quota_project_and_a_foreign_inner_group_is_only_a_warning() {
+    let mock = Mock::new(
+        |seen| match seen.path.trim_start_matches("/admin/directory/v1/") {
+            _ if !seen.headers.contains_key("x-goog-user-project") => reply(
+                403,
+                json!({"error": {"message": "It requires a quota project"}}),
+            ),
+            "users" if seen.query.contains_key("showDeleted") => reply(200, json!({})),
+            "users" => reply(
+                200,
+                json!({"users": [{"id": "1", "primaryEmail": "me@s.example"}]}),
+            ),
+            "groups" => reply(200, json!({"groups": [{"id": "own", "name": "readers"}]})),
+            "groups/own/members" => reply(
+                200,
+                json!({"members": [{"id": "foreign", "type": "GROUP"}]}),
+            ),
+            _ => reply(403, json!({"error": {"message": "Not Authorized"}})),
+        },
+    );
+    let stage = Stage::small().with_env("FIVEKEEP_DIRECTORY_SECRET", TOKEN);
+    let set_up = format!(
+        "directory google --url {} --command 'gcloud auth print-access-token'",
+        mock.url
+    );
+    stage
+        .run(&set_up)
+        .exits(3)
+        .says("GOOGLE_CLOUD_QUOTA_PROJECT");
+    let stage = stage.with_env("GOOGLE_CLOUD_QUOTA_PROJECT", "mine");
+    stage.run(&set_up).exits(0);
+    stage.run("roster").says("another organisation's");
+    stage.run("write scheduled-check").exits(0);
+    let files = stage.all_files();
+    assert!(
+        files.contains("--command=gcloud auth")
+            && !files.contains("secrets.FIVEKEEP_DIRECTORY_SECRET")
+    );
+}

@@ -79,6 +79,8 @@ pub fn url(base: &Url, segments: &[&str], query: &[(&str, &str)]) -> Result<Url>
 
 pub enum Scheme {
     Bearer,
+    /// With the Google project whose quota is used.
+    BearerForProject(String),
     /// Okta's API token.
     Ssws,
     Dpop(Box<Prover>),
@@ -99,6 +101,13 @@ pub struct Failure {
     /// Of the reply that refused it, with its body.
     pub reply: Option<(u16, Value)>,
     pub error: Error,
+}
+
+impl Failure {
+    /// Refused for good, and not for now.
+    pub fn is_forbidden(&self) -> bool {
+        matches!(&self.reply, Some((403, body)) if !http::is_googles_throttling(body))
+    }
 }
 
 impl From<Error> for Failure {
@@ -145,6 +154,9 @@ impl Api {
         let token = self.token.expose_secret();
         Ok(match &self.scheme {
             Scheme::Bearer => request.bearer_auth(token),
+            Scheme::BearerForProject(project) => request
+                .bearer_auth(token)
+                .header("x-goog-user-project", project),
             Scheme::Ssws => request.header("authorization", format!("SSWS {token}")),
             Scheme::Dpop(prover) => request
                 .header("authorization", format!("DPoP {token}"))
@@ -164,6 +176,9 @@ impl Api {
         }
         let error = Error::unfinished(scrub(&refusal(&reply, url), &[self.token.expose_secret()]));
         let error = match reply.status {
+            403 if error.message.contains("quota project") => {
+                error.hint("Set GOOGLE_CLOUD_QUOTA_PROJECT to a project with the Admin SDK on.")
+            }
             401 | 403 => error.hint("`fivekeep directory` names the permissions that it needs."),
             _ => error,
         };

@@ -16,6 +16,7 @@ use crate::http::Reply;
 use crate::roster::{RosterRow, Status};
 
 const API: &str = "https://admin.googleapis.com";
+const QUOTA_PROJECT_VARIABLE: &str = "GOOGLE_CLOUD_QUOTA_PROJECT";
 const SCOPES: [&str; 2] = [
     "https://www.googleapis.com/auth/admin.directory.user.readonly",
     "https://www.googleapis.com/auth/admin.directory.group.readonly",
@@ -139,7 +140,14 @@ pub(super) async fn read(
         settings.url.as_deref().unwrap_or(API),
         "/admin/directory/v1",
     )?;
-    let google = Api::new(base, Scheme::Bearer, token(settings, secret).await?)?;
+    // A person's token, as gcloud gives, is refused unless a project is named for its quota.
+    let scheme = match std::env::var(QUOTA_PROJECT_VARIABLE) {
+        Ok(project) if !project.trim().is_empty() => {
+            Scheme::BearerForProject(project.trim().into())
+        }
+        _ => Scheme::Bearer,
+    };
+    let google = Api::new(base, scheme, token(settings, secret).await?)?;
 
     let users = api::url(&google.base, &["users"], &[EVERYONE, ("maxResults", "500")])?;
     let mut deleted = users.clone();
@@ -173,7 +181,7 @@ pub(super) async fn read(
 }
 
 /// With the members of groups inside it, since Google's own flattening has lost people.
-async fn members(google: &Api, group: String, people: &People) -> Result<Option<Vec<String>>> {
+async fn members(google: &Api, group: String, people: &mut People) -> Result<Option<Vec<String>>> {
     let mut ids = Vec::new();
     let mut seen = HashSet::from([group.clone()]);
     let mut to_read = vec![group.clone()];
@@ -183,7 +191,16 @@ async fn members(google: &Api, group: String, people: &People) -> Result<Option<
             &["groups", &next, "members"],
             &[("maxResults", "200")],
         )?;
-        let members = unless_deleted(google.list::<Member>(url, page).await)?;
+        let members = match google.list::<Member>(url, page).await {
+            Err(failure) if next != group && failure.is_forbidden() => {
+                people.warnings.push(format!(
+                    "the members of the inner group {next} were \
+                 not read: it may be another organisation's"
+                ));
+                continue;
+            }
+            other => unless_deleted(other)?,
+        };
         if members.is_none() && next == group {
             return Ok(None);
         }

@@ -11,6 +11,7 @@ mod signing;
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use secrecy::{ExposeSecret, SecretString};
@@ -18,7 +19,7 @@ use settings::{Directory, Provider};
 
 use crate::error::{Error, Result};
 use crate::roster::address::address;
-use crate::roster::{Roster, RosterRow};
+use crate::roster::{Roster, RosterRow, Status};
 use crate::secret::scrub;
 use crate::{asset, text};
 
@@ -49,6 +50,9 @@ pub async fn read_directory(
         let message = scrub(&error.message, &[secret.expose_secret()]);
         Error { message, ..error }.about(name)
     })?;
+    if settings.provider == Provider::Okta {
+        people.settle_shared_addresses();
+    }
     Ok(Roster {
         origin: name.into(),
         is_directory: true,
@@ -86,8 +90,44 @@ impl People {
         self.entries.get_mut(*self.positions.get(id)?)
     }
 
+    /// For Okta, where the aliases are e-mail addresses. One that is nobody's login is its holders'
+    /// own, and says nothing sure if some of them have gone and others have not.
+    fn settle_shared_addresses(&mut self) {
+        let logins: HashSet<String> = self
+            .entries
+            .iter()
+            .flat_map(|entry| entry.addresses.clone())
+            .collect();
+        let claims = self.entries.iter().flat_map(|entry| {
+            entry
+                .aliases
+                .iter()
+                .map(|email| (email.clone(), matches!(entry.status, Status::Gone(_))))
+        });
+        let mut disputed = claims.into_group_map();
+        disputed.retain(|email, gone| !logins.contains(email) && !gone.iter().all_equal());
+        for entry in &mut self.entries {
+            let is_own =
+                |email: &mut String| !logins.contains(email) && !disputed.contains_key(email);
+            let own = entry.aliases.extract_if(.., is_own).collect_vec();
+            entry.addresses.splice(0..0, own);
+        }
+        self.entries
+            .extend(disputed.into_keys().sorted().map(|email| RosterRow {
+                addresses: vec![email],
+                status: Status::Unclear(
+                    "both a user who is active and one who is not have this e-mail".into(),
+                ),
+                ..RosterRow::default()
+            }));
+    }
+
     fn ensure_some(&self, hint: &str) -> Result<()> {
-        if self.entries.iter().all(|entry| entry.addresses.is_empty()) {
+        if self
+            .entries
+            .iter()
+            .all(|entry| entry.addresses.is_empty() && entry.aliases.is_empty())
+        {
             return Err(Error::unfinished(
                 "it lists nobody with an address, which is not believed",
             )

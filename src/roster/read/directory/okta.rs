@@ -66,7 +66,9 @@ impl User {
             _ => Status::Unclear(format!("the status \"{word}\" is not known")),
         };
         RosterRow {
-            addresses: addresses(self.profile.email.iter().chain(&self.profile.login)),
+            addresses: addresses(&self.profile.login),
+            // Only a login is unique. A service account may have a leaver's address as its e-mail.
+            aliases: addresses(&self.profile.email),
             status,
             status_since: day(self.status_changed.as_ref()),
             job: self.profile.title.clone(),

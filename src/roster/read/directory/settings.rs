@@ -70,6 +70,7 @@ impl Directory {
             ("--login-url", &self.login_url),
             ("--admin", &self.admin),
             ("--app", &self.app),
+            ("--command", &self.command),
         ];
         let mut arguments = vec![self.provider.to_string()];
         for (flag, value) in flags {
