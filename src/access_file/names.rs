@@ -1,5 +1,6 @@
 //! Between the names in the file and the things in the account, both ways.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use itertools::Itertools;
@@ -7,11 +8,15 @@ use itertools::Itertools;
 use crate::account::{Account, Holder, Object, Role, Scope, TeamId, Tier, UserId};
 use crate::text;
 
+const MOST_SUGGESTIONS: u32 = 25;
+
 /// The things of one kind. `T` is what stands for one of them.
 pub struct Index<T> {
     noun: &'static str,
     /// By id and by name in lower case.
     by_spelling: HashMap<String, Vec<Named<T>>>,
+    /// Near matches take a pass over all the names, so only the first mistakes get them.
+    suggestions_left: Cell<u32>,
 }
 
 #[derive(Clone)]
@@ -31,7 +36,11 @@ impl<T: Clone + PartialEq> Index<T> {
                 by_spelling.entry(spelling).or_default().push(named.clone());
             }
         }
-        Self { noun, by_spelling }
+        Self {
+            noun,
+            by_spelling,
+            suggestions_left: Cell::new(MOST_SUGGESTIONS),
+        }
     }
 
     fn alike(&self, text: &str) -> &[Named<T>] {
@@ -73,7 +82,13 @@ impl<T: Clone + PartialEq> Index<T> {
             .values()
             .flatten()
             .map(|named| named.name.as_str());
-        match text::did_you_mean(text, names.unique()) {
+        let left = self
+            .suggestions_left
+            .replace(self.suggestions_left.get().saturating_sub(1));
+        match (left > 0)
+            .then(|| text::did_you_mean(text, names.unique()))
+            .flatten()
+        {
             Some(advice) => format!("there is no {noun} \"{text}\". {advice}"),
             None => format!("there is no {noun} \"{text}\""),
         }

@@ -9,9 +9,9 @@ use super::access::{Access, Through};
 use super::news::{LastReview, News};
 use super::record::{AccessReview, Row};
 use super::reviewers::Reviewers;
-use crate::account::Object;
+use crate::account::{Level, Object, Scope};
 use crate::checks::{Check, Finding};
-use crate::facts::Facts;
+use crate::facts::{Facts, LastUse};
 
 /// With one of these findings, no access is needed anywhere.
 const REASONS_TO_REVOKE: [Check; 5] = [
@@ -112,12 +112,29 @@ fn suggestion(facts: Facts, access: &Access, findings: &[Finding]) -> String {
     {
         return format!("look closer: temporary, {}", grant.time_left(facts.now));
     }
+    let last_use = match (&access.who, &access.scope) {
+        (Object::User(id), Scope::Destination(destination))
+            if facts.account.roles.level(&access.role) > Some(Level::View) =>
+        {
+            facts.account.users.get(id).and_then(|user| {
+                facts.use_of_reach(
+                    user,
+                    destination,
+                    &facts.account.reach(&user.grants, destination)?,
+                )
+            })
+        }
+        _ => None,
+    };
     let flags = open()
         .filter_map(|finding| finding.check.about().flag.as_ref())
         .unique()
         .join(", ");
-    if flags.is_empty() {
-        return "keep".into();
+    match (last_use, flags.as_str()) {
+        (Some(unused @ LastUse::Unused(_)), "") => format!("look closer: {unused}"),
+        (Some(last_use), "") => format!("keep: {last_use}"),
+        (None, "") => "keep".into(),
+        (Some(last_use), _) => format!("look closer: {flags}, {last_use}"),
+        (None, _) => format!("look closer: {flags}"),
     }
-    format!("look closer: {flags}")
 }

@@ -56,6 +56,15 @@ pub enum Holder {
     Team(TeamId),
 }
 
+impl Holder {
+    pub fn id(&self) -> &str {
+        match self {
+            Self::User(id) => id.as_str(),
+            Self::Team(id) => id.as_str(),
+        }
+    }
+}
+
 /// Where a role applies. Membership of a team is a user's role at that team's scope.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]

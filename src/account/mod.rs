@@ -65,6 +65,9 @@ pub struct Account {
     pub connections: BTreeMap<ConnectionId, Connection>,
     pub keys: BTreeMap<KeyId, Key>,
     pub roles: Roles,
+    /// When Fivetran says that each destination role and membership began, by its holder's id.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub granted_at: BTreeMap<String, BTreeMap<Scope, Timestamp>>,
     pub webhooks: Vec<Webhook>,
     pub log_services: Vec<LogService>,
     pub gaps: BTreeMap<Source, Gap>,
@@ -101,10 +104,30 @@ impl Account {
 
     /// Gives the role that was there.
     pub fn set_role(&mut self, holder: &Holder, scope: &Scope, role: Option<Role>) -> Option<Role> {
+        self.set_granted_at(holder, scope, None);
         let grants = self.grants_mut(holder)?;
         match role {
             Some(role) => grants.insert(scope.clone(), role),
             None => grants.remove(scope),
+        }
+    }
+
+    pub fn granted_at(&self, holder: &Holder, scope: &Scope) -> Option<Timestamp> {
+        self.granted_at.get(holder.id())?.get(scope).copied()
+    }
+
+    pub fn set_granted_at(&mut self, holder: &Holder, scope: &Scope, time: Option<Timestamp>) {
+        match (time, self.granted_at.get_mut(holder.id())) {
+            (Some(time), _) => {
+                self.granted_at
+                    .entry(holder.id().to_owned())
+                    .or_default()
+                    .insert(scope.clone(), time);
+            }
+            (None, Some(times)) => {
+                times.remove(scope);
+            }
+            (None, None) => {}
         }
     }
 

@@ -8,8 +8,10 @@ mod names;
 mod payload;
 pub mod read;
 mod timeline;
+mod uses;
 
 pub use event::{Event, Origin};
 pub use filter::Filter;
 pub use names::Names;
 pub use timeline::Timeline;
+pub use uses::{Changes, Uses};

@@ -12,6 +12,7 @@ use crate::access_file::AccessFile;
 use crate::access_review::AccessReview;
 use crate::access_review::storage::AccessReviews;
 use crate::account::{Account, Caller, Installations};
+use crate::activity::Uses;
 use crate::cost::Usage;
 use crate::error::Result;
 use crate::facts::{Census, Facts, Inputs};
@@ -119,6 +120,10 @@ impl Loaded {
         self.inputs_mut().usage = usage;
     }
 
+    pub fn set_uses(&mut self, uses: Option<Arc<Uses>>) {
+        self.inputs_mut().uses = uses;
+    }
+
     pub fn set_roster(&mut self, roster: Arc<Roster>) {
         let today = self.facts().today();
         self.inputs_mut().set_roster(roster, today);
@@ -199,6 +204,12 @@ impl Session {
 
     pub async fn add_usage(&self, loaded: &mut Loaded, freshness: Freshness) {
         loaded.set_usage(self.usage_for_checks(&loaded.account, freshness).await);
+        loaded.set_uses(self.uses(loaded, freshness).await);
+    }
+
+    /// For a lookup, which never wakes a warehouse.
+    pub async fn add_known_uses(&self, loaded: &mut Loaded) {
+        loaded.set_uses(self.uses(loaded, Freshness::Cached).await);
     }
 
     /// Work goes on without a directory that cannot be read, and says so.

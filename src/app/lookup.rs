@@ -12,6 +12,8 @@ pub struct Lookup<'a> {
     /// The highest level first.
     pub entries: Vec<(Principal<'a>, Reach)>,
     account: &'a Account,
+    /// What the log says of the destination's use, in a sentence.
+    use_in_words: Option<String>,
 }
 
 impl<'a> Lookup<'a> {
@@ -29,6 +31,7 @@ impl<'a> Lookup<'a> {
             )
         });
         Self {
+            use_in_words: use_in_words(facts, destination, &entries).filter(|_| only.is_none()),
             entries,
             account: facts.account,
         }
@@ -55,6 +58,7 @@ impl<'a> Lookup<'a> {
         if !self.account.has(Source::Keys) {
             answer += " An unknown number of keys reach it.";
         }
+        answer.extend(self.use_in_words.iter().map(|words| format!(" {words}")));
         answer
     }
 
@@ -66,6 +70,27 @@ impl<'a> Lookup<'a> {
             .count();
         text::people_and_keys(counted.count() - keys, keys)
     }
+}
+
+fn use_in_words(
+    facts: Facts,
+    id: &DestinationId,
+    entries: &[(Principal, Reach)],
+) -> Option<String> {
+    facts.inputs.uses.as_ref()?;
+    let has_changed = |(who, _): &&(Principal, Reach)| match who {
+        Principal::User(user) => facts.has_changed(user, id) == Some(true),
+        Principal::Key(_) => false,
+    };
+    let people = text::count(entries.iter().filter(has_changed).count(), "person");
+    let days = facts.policy.thresholds.unused_days;
+    Some(match facts.changes_by_strangers(id) {
+        0 => format!("The log shows changes by {people} in {days} days."),
+        count => format!(
+            "The log shows changes by {people} in {days} days, and {} by actors who match nobody.",
+            text::count(count as usize, "change")
+        ),
+    })
 }
 
 /// Why someone's access to a destination is a risk, in a few words each. `findings` are theirs.

@@ -52,6 +52,7 @@ pub enum Check {
     SharedEnvironment,
     AccountRoleEditsProd,
     AnalystEditsProd,
+    AccessUnused,
     PlatformConnectorOff,
     LogExportOff,
     ChangeReviewMissing,
@@ -126,6 +127,8 @@ pub enum Severity {
 pub enum Input {
     #[strum(to_string = "usage data (fivekeep warehouse)")]
     Usage,
+    #[strum(to_string = "Fivetran's log (fivekeep warehouse)")]
+    Log,
     #[strum(to_string = "a roster (--roster or --directory)")]
     Roster,
     #[strum(to_string = "a baseline (--baseline)")]

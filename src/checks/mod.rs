@@ -27,10 +27,12 @@ mod teams;
 mod temporary;
 #[cfg(test)]
 mod tests;
+mod unused;
 
 pub use environments::editing_account_paths;
 use serde::{Deserialize, Serialize};
 use strum::Display;
+pub use unused::unused_roles;
 
 pub use self::catalog::{Check, Input, Severity};
 pub use self::causes::{CauseKey, CommonCause, by_cause};

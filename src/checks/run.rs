@@ -3,7 +3,7 @@
 use super::problem::Problem;
 use super::{
     Check, Finding, Input, Status, access, admins, connections, cost, drift, environments,
-    evidence, jobs, keys, lakes, people, records, roster, rules, teams, temporary,
+    evidence, jobs, keys, lakes, people, records, roster, rules, teams, temporary, unused,
 };
 use crate::account::{Account, Source};
 use crate::cost::Ledger;
@@ -14,6 +14,7 @@ impl Inputs {
     pub fn has(&self, input: Input) -> bool {
         match input {
             Input::Usage => self.usage.is_some(),
+            Input::Log => self.uses.is_some(),
             Input::Roster => self.roster.is_some() || self.directory_failure.is_some(),
             Input::Baseline => self.baseline.is_some(),
             Input::Access => self.access.is_some(),
@@ -139,6 +140,7 @@ fn problems(check: Check, facts: Facts) -> Vec<Problem> {
         Check::SharedEnvironment => environments::shared(facts),
         Check::AccountRoleEditsProd => environments::account_roles_editing_prod(facts),
         Check::AnalystEditsProd => environments::analysts_editing_prod(facts),
+        Check::AccessUnused => unused::access(facts),
         Check::PlatformConnectorOff => evidence::platform_connector(facts),
         Check::LogExportOff => evidence::log_export(facts),
         Check::ChangeReviewMissing => evidence::change_review(facts),
@@ -222,7 +224,7 @@ fn with_baseline(facts: Facts, check: fn(Facts, &Account) -> Vec<Problem>) -> Ve
 impl Facts<'_> {
     /// Whether a dated exception in the policy covers this subject today.
     pub fn excepts(self, check: Check, subject: &str) -> bool {
-        let id: &str = check.into();
+        let id = check.id();
         let mut exceptions = self.policy.exceptions.iter();
         exceptions.any(|exception| {
             exception.check == id && exception.holds_on(self.today()) && exception.is_about(subject)

@@ -16,6 +16,7 @@ use crate::store::keyring;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Your identity provider
     #[arg(value_parser = one_of::<Provider>(), required_unless_present = "forget")]
     provider: Option<Provider>,
     /// Your Okta organisation, or another address for Microsoft's or Google's API

@@ -20,6 +20,7 @@ pub struct Args {
 pub enum WebhookCommand {
     /// Delete a webhook. This cannot be undone
     Delete {
+        /// The webhook's id
         id: String,
         #[command(flatten)]
         ending: SaveOrApply,

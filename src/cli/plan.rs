@@ -34,6 +34,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct WriteArgs {
+    /// What to write
     #[arg(value_parser = one_of::<Document>())]
     document: Document,
     /// The folder to write into [default: the policy's]

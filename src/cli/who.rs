@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use super::connect::Context;
 use super::output::Answer;
 use crate::account::{
-    Account, Connection, Destination, DestinationId, Need, Object, Path, Principal, Reach, Scope,
-    Typed, User, UserId,
+    Account, Connection, Destination, DestinationId, Holder, Need, Object, Path, Principal, Reach,
+    Scope, Typed, User, UserId,
 };
-use crate::app::{Loaded, Lookup};
+use crate::app::{Loaded, Lookup, could_grant, granters_in_words};
 use crate::error::{Error, Exit, Result};
-use crate::facts::Facts;
+use crate::facts::{Facts, LastUse};
 use crate::text;
 
 const WAREHOUSE_CAVEAT: &str =
@@ -80,6 +80,7 @@ pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
             .look_up(&mut loaded, Need::WhoReaches(id))
             .await?;
     }
+    context.session.add_known_uses(&mut loaded).await;
     // The cache has them, so offline nothing is left out.
     let is_quick = args.quick && !context.session.options.offline;
     answer_who(context, &loaded, &object, is_quick.then_some(QUICK_CAVEAT))
@@ -125,19 +126,26 @@ fn answer_who(
     let rows = lookup
         .entries
         .iter()
-        .map(|(who, reach)| principal_row(loaded.facts(), *who, reach));
+        .map(|(who, reach)| principal_row(loaded.facts(), *who, &destination.id, reach));
+    let granters = could_grant(loaded.facts(), &destination.id);
     let subject = json!({"id": destination.id, "name": destination.name});
     Answer::new(&["kind", "name", "level", "paths", "notes"], rows)
         .about(account)
         .warn(left_out.map(str::to_owned))
         .with("destination", subject)
         .with("quick", left_out.is_some())
+        .with("could_grant", &granters)
         .headline(lookup.answer(&place))
-        .footer([WAREHOUSE_CAVEAT])
+        .footer([&granters_in_words(&granters), WAREHOUSE_CAVEAT])
         .print(context.format)
 }
 
-fn principal_row(facts: Facts, who: Principal, reach: &Reach) -> Value {
+fn principal_row(
+    facts: Facts,
+    who: Principal,
+    destination: &DestinationId,
+    reach: &Reach,
+) -> Value {
     let Facts { account, now, .. } = facts;
     match who {
         Principal::User(user) => {
@@ -145,7 +153,10 @@ fn principal_row(facts: Facts, who: Principal, reach: &Reach) -> Value {
             let times_left = facts.times_left(&user.id, reach);
             let mut marks = user.marks();
             marks.extend(times_left.iter().map(String::as_str));
-            with_reach(row, account, reach, &marks)
+            with_use(
+                with_reach(row, account, reach, &marks),
+                facts.use_of_reach(user, destination, reach),
+            )
         }
         Principal::Key(key) => {
             let row = json!({"kind": "key", "name": key.name, "id": key.id});
@@ -162,7 +173,8 @@ pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
         .map(|user| Object::User(user.id.clone()));
     let object = find(account, &args.name, user)?;
     if let Object::Destination(_) | Object::Connection(_) = object {
-        let whole = context.load().await?;
+        let mut whole = context.load().await?;
+        context.session.add_known_uses(&mut whole).await;
         return answer_who(context, &whole, &object, None);
     }
     answer_access(context, loaded, &object).await
@@ -170,13 +182,14 @@ pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
 
 /// For a team or a key. A person has an answer of their own.
 async fn answer_access(context: &Context, mut loaded: Loaded, object: &Object) -> Result<Exit> {
+    context.session.add_known_uses(&mut loaded).await;
     match object {
         Object::User(id) => return answer_for_person(context, loaded, id).await,
         Object::Team(id) => {
             context
                 .session
                 .look_up(&mut loaded, Need::TeamAndMembers(id.clone()))
-                .await?
+                .await?;
         }
         _ => {}
     }
@@ -200,19 +213,14 @@ async fn answer_access(context: &Context, mut loaded: Loaded, object: &Object) -
                 reaches,
             )
         }
-        Object::Key(id) => (
-            "key",
-            json!({"id": id, "name": name}),
-            account.keys.get(id).map(|key| account.key_reaches(key)),
-        ),
+        Object::Key(id) => {
+            let reaches = account.keys.get(id).map(|key| account.key_reaches(key));
+            ("key", json!({"id": id, "name": name}), reaches)
+        }
         _ => return Err(Error::input(format!("{name} is no person, team or key"))),
     };
     let reaches = reaches.unwrap_or_default();
-    let at_least = if account.is_complete() {
-        ""
-    } else {
-        "at least "
-    };
+    let at_least = at_least(account);
     let headline = format!(
         "The {kind} {name} reaches {at_least}{}.",
         text::count(reaches.len(), "destination")
@@ -221,11 +229,18 @@ async fn answer_access(context: &Context, mut loaded: Loaded, object: &Object) -
         .into_iter()
         .sorted_by_key(|(id, _)| account.destination_name(id).to_owned());
     let rows = by_name.map(|(id, reach)| {
-        with_reach(
-            destination_row(account, &id),
-            account,
-            &facts.as_declared(reach),
-            &[],
+        let last_use = match object {
+            Object::Team(team) => facts.use_of_role(&Holder::Team(team.clone()), &id),
+            _ => None,
+        };
+        with_use(
+            with_reach(
+                destination_row(account, &id),
+                account,
+                &facts.as_declared(reach),
+                &[],
+            ),
+            last_use,
         )
     });
     Answer::new(&ACCESS_COLUMNS, rows)
@@ -234,6 +249,14 @@ async fn answer_access(context: &Context, mut loaded: Loaded, object: &Object) -
         .headline(headline)
         .footer([WAREHOUSE_CAVEAT])
         .print(context.format)
+}
+
+fn at_least(account: &Account) -> &'static str {
+    if account.is_complete() {
+        ""
+    } else {
+        "at least "
+    }
 }
 
 fn destination_row(account: &Account, id: &DestinationId) -> Value {
@@ -255,11 +278,10 @@ async fn answer_for_person(context: &Context, mut loaded: Loaded, id: &UserId) -
     let rows = by_name.map(|(id, reach)| {
         let row = destination_row(account, id);
         let times_left = loaded.facts().times_left(&user.id, reach);
-        with_reach(
-            row,
-            account,
-            reach,
-            &times_left.iter().map(String::as_str).collect_vec(),
+        let marks = times_left.iter().map(String::as_str).collect_vec();
+        with_use(
+            with_reach(row, account, reach, &marks),
+            loaded.facts().use_of_reach(user, id, reach),
         )
     });
     let roles = account
@@ -293,11 +315,7 @@ async fn answer_for_person(context: &Context, mut loaded: Loaded, id: &UserId) -
 }
 
 fn user_summary(account: &Account, user: &User, destinations: usize, now: Timestamp) -> String {
-    let at_least = if account.is_complete() {
-        ""
-    } else {
-        "at least "
-    };
+    let at_least = at_least(account);
     let marks: String = user
         .marks()
         .iter()
@@ -337,6 +355,24 @@ fn with_reach(mut row: Value, account: &Account, reach: &Reach, marks: &[&str]) 
     row["paths"] = paths.collect();
     row["connections"] = connections.collect();
     row["notes"] = json!(notes);
+    row
+}
+
+/// Without a log, a row says nothing of use.
+fn with_use(mut row: Value, last_use: Option<LastUse>) -> Value {
+    let Some(last_use) = last_use else {
+        return row;
+    };
+    if let Some(notes) = row["notes"].as_array_mut() {
+        notes.push(last_use.to_string().into());
+    }
+    row["use"] = match last_use {
+        LastUse::Used(changes) => {
+            json!({"status": "used", "last": changes.last, "changes": changes.count})
+        }
+        LastUse::Unused(days) => json!({"status": "unused", "days": days}),
+        LastUse::Unknown(why, from) => json!({"status": "unknown", "why": why, "known_from": from}),
+    };
     row
 }
 

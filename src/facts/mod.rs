@@ -1,5 +1,6 @@
 //! What checks and planners work from: the account, its policy, the time and any other inputs.
 
+mod last_use;
 mod leavers;
 mod proof;
 mod recorded;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
+pub use last_use::LastUse;
 pub use leavers::{ListedAsGone, Offboardings, WhyLeft};
 pub use proof::{Census, Proven, TEAMS_QUESTION, Unproven};
 pub use recorded::RecordedChanges;
@@ -19,6 +21,7 @@ pub use terms::{PastTerm, Seat, Tenure, Tenures, Term};
 
 use crate::access_file::{AccessFile, Context, Mismatch};
 use crate::account::{AccessCounts, Account, DestinationId, Installations, Reach, Role, User};
+use crate::activity::Uses;
 use crate::cost::{Curve, Ledger, Usage};
 use crate::error::Result;
 use crate::policy::Policy;
@@ -41,6 +44,8 @@ pub struct LakeLoss {
 pub struct Inputs {
     /// An error is a source that is set up and could not be read.
     pub usage: Option<Result<Arc<Usage>, String>>,
+    /// From the log, if there is one.
+    pub uses: Option<Arc<Uses>>,
     pub roster: Option<Arc<Roster>>,
     pub gone_by_roster: ListedAsGone,
     pub gone_by_directory: ListedAsGone,

@@ -127,8 +127,15 @@ async fn destination_grants(client: &Client, holder: Holder) -> Result<Patch, Fa
     let Some(memberships) = unless_gone(reply, Missing::of(&holder))? else {
         return Ok(gone(holder));
     };
+    let times: Vec<_> = memberships
+        .iter()
+        .map(|it: &wire::Membership| (Scope::Destination(it.id.as_str().into()), it.created_at()))
+        .collect();
     let grants = to_grants(memberships, |id| Scope::Destination(id.into()));
     Ok(patch(move |account| {
+        for (scope, time) in times {
+            account.set_granted_at(&holder, &scope, time);
+        }
         merge::destination_grants(account, &holder, grants);
     }))
 }

@@ -137,6 +137,7 @@ pub fn members(account: &mut Account, team: TeamId, listed: Vec<wire::Member>) -
         if !account.users.contains_key(id) {
             follow_ups.extend(Part::holdings(&Holder::User(id.clone())));
         }
+        account.set_granted_at(&Holder::User(id.clone()), &scope, member.created_at());
         let user = account.users.entry(id.clone()).or_insert_with(|| User {
             id: id.clone(),
             email: id.to_string(),

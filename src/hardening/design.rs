@@ -11,8 +11,8 @@ use crate::account::{
     Account, Caller, DestinationId, Grants, Holder, Level, Object, Role, Roles, Scope, TeamId,
     Tier, User, UserId, destination_grants,
 };
-use crate::checks::Check;
-use crate::facts::Facts;
+use crate::checks::{Check, unused_roles};
+use crate::facts::{Facts, LastUse};
 use crate::plan::moves::{TeamFinder, covering_team, name_for};
 use crate::plan::{Operation, RoleFate, Staged};
 use crate::policy::{Day, Edit, Exception};
@@ -50,6 +50,7 @@ pub struct DirectRole {
     pub is_odd: bool,
     /// A dated exception covers the person's direct roles.
     pub is_kept: bool,
+    pub last_use: Option<LastUse>,
 }
 
 /// One thing that can become of a direct role.
@@ -197,16 +198,19 @@ impl<'a> Designer<'a> {
             .collect()
     }
 
-    fn is_analyst_on_prod(&self, user: &User, id: &DestinationId) -> bool {
-        self.analysts.contains(&user.id)
-            && self.facts.policy.label(self.facts.account, id).is_prod()
+    /// As an analyst on prod, or because they have changed nothing there.
+    fn should_only_view(&self, user: &User, id: &DestinationId) -> bool {
+        let facts = self.facts;
+        (self.analysts.contains(&user.id) && facts.policy.label(facts.account, id).is_prod())
+            || unused_roles(facts, &Holder::User(user.id.clone())).contains(&id)
     }
 
-    /// An analyst is put in no team that changes prod, and you may not change your own roles.
+    /// Whoever should only view is put in no team that does more, and you may not change your own
+    /// roles.
     fn must_be_asked(&self, user: &User, (id, role): &Seat) -> bool {
         let account = self.facts.account;
         let can_change = account.roles.level(role) > Some(Level::View);
-        (can_change && self.is_analyst_on_prod(user, id))
+        (can_change && self.should_only_view(user, id))
             || account.caller == Caller::User(user.id.clone())
     }
 
@@ -267,6 +271,9 @@ impl<'a> Designer<'a> {
             role: role.clone(),
             is_odd: placings.len() > 1,
             placings,
+            last_use: self
+                .facts
+                .use_of_role(&Holder::User(user.id.clone()), destination),
             is_kept: self.facts.excepts(Check::DirectGrant, &user.email),
         });
     }
@@ -343,6 +350,9 @@ impl<'a> Designer<'a> {
             Some(", as a protected user")
         } else if account.roles.level(role) == Some(Level::Unknown) {
             Some(", as a custom role")
+        } else if self.facts.has_changed(user, id) == Some(true) && !self.should_only_view(user, id)
+        {
+            Some(", as they use it")
         } else {
             owns_it().then_some(", as its owner")
         }
@@ -361,7 +371,7 @@ impl<'a> Designer<'a> {
             .roles
             .level(role)
             .filter(|level| *level != Level::Unknown)?;
-        let most = if self.is_analyst_on_prod(user, id) {
+        let most = if self.should_only_view(user, id) {
             Level::View
         } else {
             Level::Edit

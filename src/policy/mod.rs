@@ -89,6 +89,8 @@ pub struct Policy {
 pub struct Thresholds {
     pub dormant_days: u32,
     pub invitation_days: u32,
+    /// How long a role must have changed nothing to count as unused.
+    pub unused_days: u32,
     pub min_admins: usize,
     pub max_admins: usize,
     pub key_unused_days: u32,
@@ -112,6 +114,7 @@ impl Default for Thresholds {
         Self {
             dormant_days: 90,
             invitation_days: 30,
+            unused_days: 90,
             min_admins: 2,
             max_admins: 3,
             key_unused_days: 90,

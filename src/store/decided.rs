@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
-
 use super::Run;
 use super::history::History;
 use crate::account::{Direction, Holder, Object};

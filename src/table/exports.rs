@@ -180,6 +180,10 @@ impl Exports {
         Ok(paths.len() > 1 || paths.iter().any(|path| is_workbook(path)))
     }
 
+    pub fn is_pipe(&self) -> bool {
+        !self.path.is_dir() && !self.path.is_file()
+    }
+
     pub fn describe(&self) -> String {
         let name = self.path.file_name().unwrap_or(self.path.as_os_str());
         format!("the export {}", name.display())

@@ -1,7 +1,5 @@
 //! One key: what it does, where, and why it may do nothing just now.
 
-use itertools::Itertools;
-
 use super::page::{Focus, Page};
 use super::state::State;
 use crate::text;

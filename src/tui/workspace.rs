@@ -12,6 +12,7 @@ use super::analysis::{Analysis, Outdated};
 use super::progress::{PassPosition, Progress};
 use crate::access_review::{AccessReview, Row, last_closed};
 use crate::account::{Account, AccountId};
+use crate::activity::Uses;
 use crate::app::{Loaded, Memory, open_tasks};
 use crate::checks::{Check, Step};
 use crate::cost::Usage;
@@ -235,6 +236,11 @@ impl Workspace {
 
     pub fn set_usage(&mut self, usage: Option<Result<Arc<Usage>, String>>) {
         self.loaded.set_usage(usage);
+        self.revise(Outdated::Everything);
+    }
+
+    pub fn set_uses(&mut self, uses: Option<Arc<Uses>>) {
+        self.loaded.set_uses(uses);
         self.revise(Outdated::Everything);
     }
 

@@ -68,6 +68,14 @@ impl Dialect {
         }
     }
 
+    /// The piece of some text, counted from 1, between occurrences of `separator`.
+    pub fn piece(self, expression: &str, separator: &str, number: usize) -> String {
+        match self {
+            Self::BigQuery => format!("SPLIT({expression}, '{separator}')[SAFE_ORDINAL({number})]"),
+            _ => format!("SPLIT_PART({expression}, '{separator}', {number})"),
+        }
+    }
+
     pub fn days_ago(self, days: u32) -> String {
         match self {
             Self::Snowflake => format!("DATEADD(day, -{days}, CURRENT_TIMESTAMP())"),

@@ -95,6 +95,21 @@ fn agrees_with_the_files(secret: &str, settings: &str) -> Stage {
         let from_files = stage.json(&format!("{question} --from {}", fixture("platform")));
         assert_eq!(from_warehouse.rows(), from_files.rows(), "{question}");
     }
+    // The files' days are long past, so the window is made to reach back to them.
+    let by_files = stage
+        .another_machine()
+        .policy("thresholds.unused_days = 3650");
+    by_files
+        .run(&format!("warehouse --exports {}", fixture("platform")))
+        .exits(0);
+    stage.write("fivekeep.toml", "thresholds.unused_days = 3650");
+    stage.run("check --only access-unused").exits(0);
+    let answer = by_files
+        .run("who prod")
+        .exits(0)
+        .says("The log shows changes");
+    assert_eq!(stage.run("who prod").stdout, answer.stdout);
+    assert!(answer.stdout.contains("the last on"), "{}", answer.stdout);
     let earliest = stage.json("activity --since 2026-01-01 --until 2026-02-14");
     assert_eq!(
         fields(&earliest, "time event actor connection"),

@@ -206,3 +206,23 @@ fn the_owners_review_access_file_and_roster_layout_of_version_2_open() {
         ]
     );
 }
+
+/// The sample is of the demo account, after one offboarding and one temporary grant.
+#[test]
+fn the_folder_journal_and_plan_of_version_3_open() {
+    let stage = Stage::demo();
+    copy(&fixture_path("formats/3"), &stage.path(""));
+    stage.run("history").exits(0).says("victor@acme.example");
+    stage
+        .run("check --only leaver-has-access")
+        .exits(1)
+        .says("victor@acme.example");
+    stage
+        .run("apply plan.json --yes")
+        .exits(0)
+        .says("exactly as the review showed");
+
+    // Without the journal, the shared records tell of the same runs.
+    std::fs::remove_dir_all(stage.path("accounts")).unwrap();
+    stage.run("history").exits(0).says("victor@acme.example");
+}

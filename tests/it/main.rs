@@ -31,6 +31,7 @@ mod home;
 mod joining;
 mod keys;
 mod lakes;
+mod last_use;
 mod layers;
 mod leavers;
 mod limits;

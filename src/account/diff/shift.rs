@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::account::{Level, Object, Role, Rule};
+use crate::account::{ADMINISTRATOR, Level, Object, Role, Rule};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
@@ -109,6 +109,18 @@ impl Shift {
     /// What follows the line in brackets.
     pub fn remarks(&self) -> Vec<&str> {
         let mut remarks = Vec::from_iter(self.lake.as_deref());
+        let lets_others_in = |power: &Power| match power {
+            Power::ManageTeam => true,
+            Power::AccountRole(role) => role.as_str() == ADMINISTRATOR,
+            Power::Level(level) => {
+                *level == Level::Manage && matches!(self.place, Object::Destination(_))
+            }
+            Power::KeyRules(rules) => rules.iter().any(Rule::appoints),
+            Power::SignIn | Power::CustomRole(_) => false,
+        };
+        if self.gained.iter().any(lets_others_in) {
+            remarks.push("can then let others in");
+        }
         if self.by_identity_provider {
             remarks.push("once the identity provider acts");
         }

@@ -4,6 +4,7 @@ use std::array;
 
 use itertools::Itertools;
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::de::IgnoredAny;
 
 use super::audit_columns::{AUDIT_COLUMNS, audit_row};
@@ -13,6 +14,7 @@ use crate::activity::event::{Event, Origin};
 use crate::activity::filter::Filter;
 use crate::activity::names::Names;
 use crate::activity::timeline::Timeline;
+use crate::activity::uses::Uses;
 use crate::error::Result;
 use crate::table::values::DayOrder;
 use crate::table::{
@@ -52,11 +54,32 @@ fn is_escaped(json: &str) -> bool {
         || (json.contains(r#"\\""#) && !is_whole(json) && is_whole(&json.replace(r"\\", r"\")))
 }
 
+struct LogRow<'a> {
+    time: Timestamp,
+    name: &'a str,
+    connection: &'a str,
+    payload: &'a str,
+}
+
+impl LogRow<'_> {
+    fn bare(&self) -> Event {
+        Event {
+            connection: non_empty(self.connection),
+            ..Event::new(self.time, self.name, Origin::Log)
+        }
+    }
+
+    /// `None` for sync noise.
+    fn change(&self) -> Option<Event> {
+        Event::may_matter(self.name, self.payload)
+            .then(|| self.bare().with_payload(self.payload))?
+    }
+}
+
 fn read_log(
     table: &mut Table,
     dates: Option<DayOrder>,
-    timeline: &mut Timeline,
-    filter: &Filter,
+    mut take: impl FnMut(&LogRow),
 ) -> Result<()> {
     let time_column = table.require(&["time_stamp"])?;
     let name_column = table.require(&["message_event"])?;
@@ -69,25 +92,21 @@ fn read_log(
             continue;
         }
         let time = table.time(time_column, dates)?;
-        let name = table.text(name_column)?;
-        timeline.saw(Origin::Log, time);
         // A payload that was cut off may end inside a character.
         let payload = String::from_utf8_lossy(table.bytes(payload_column));
         if is_escaped(&payload) {
             return Err(table.backslash_escapes());
         }
-        if !filter.covers(time) || !Event::may_matter(name, &payload) {
-            continue;
-        }
-        let id = non_empty(table.text(id_column)?);
-        let old_id = non_empty(table.text(old_id_column)?);
-        let bare = Event {
-            connection: id.or(old_id),
-            ..Event::new(time, name, Origin::Log)
+        let connection = match table.text(id_column)? {
+            "" => table.text(old_id_column)?,
+            id => id,
         };
-        if let Some(event) = bare.with_payload(&payload) {
-            timeline.add(event, filter);
-        }
+        take(&LogRow {
+            time,
+            name: table.text(name_column)?,
+            connection,
+            payload: &payload,
+        });
     }
     Ok(())
 }
@@ -95,8 +114,7 @@ fn read_log(
 fn read_audit(
     table: &mut Table,
     dates: Option<DayOrder>,
-    timeline: &mut Timeline,
-    filter: &Filter,
+    mut take: impl FnMut(Event),
 ) -> Result<()> {
     let time_column = table.require(&["captured_at"])?;
     table.require(&["action"])?;
@@ -117,12 +135,53 @@ fn read_audit(
             return Err(table.backslash_escapes());
         }
         let row = audit_row(time, array::from_fn(|index| cells[index].as_ref()));
-        timeline.add(row.to_event(), filter);
+        take(row.to_event());
     }
     Ok(())
 }
 
+fn add_to_timeline(row: &LogRow, timeline: &mut Timeline, filter: &Filter) {
+    timeline.saw(Origin::Log, row.time);
+    if filter.covers(row.time)
+        && let Some(event) = row.change()
+    {
+        timeline.add(event, filter);
+    }
+}
+
+fn add_to_uses(row: &LogRow, uses: &mut Uses, names: &Names) {
+    let actor = row.change().map(|event| event.actor.unwrap_or_default());
+    uses.add_event(&row.bare(), actor.as_deref(), names);
+}
+
 impl Exports {
+    /// `None` if there is no export of the `log` table.
+    pub fn uses(&self, account: &Account, since: Date) -> Result<Option<Uses>> {
+        let mut names = self.names()?;
+        names.learn(account);
+        let mut uses = Uses::since(since);
+        let mut has_log = false;
+        for file in self.files(has_events)? {
+            match file? {
+                Export::Table(Content::Log, mut table) => {
+                    read_log(&mut table, self.dates, |row| {
+                        add_to_uses(row, &mut uses, &names);
+                    })?;
+                    has_log = true;
+                }
+                Export::Table(Content::Audit, mut table) => {
+                    read_audit(&mut table, self.dates, |event| {
+                        uses.add_event(&event, event.actor.as_deref(), &names);
+                    })?;
+                }
+                // It may be the part of the log that shows a use.
+                Export::Unreadable(error) => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(has_log.then_some(uses))
+    }
+
     fn names(&self) -> Result<Names> {
         let mut names = Names::default();
         // A single file may be a pipe, so it is read only once, for its events.
@@ -150,12 +209,14 @@ impl Exports {
         for file in self.files(has_events)? {
             match file? {
                 Export::Table(Content::Log, mut table) => {
-                    read_log(&mut table, self.dates, &mut timeline, filter)?;
+                    read_log(&mut table, self.dates, |row| {
+                        add_to_timeline(row, &mut timeline, filter);
+                    })?;
                     timeline.warnings.extend(table.finish());
                     has_log = true;
                 }
                 Export::Table(Content::Audit, mut table) => {
-                    read_audit(&mut table, self.dates, &mut timeline, filter)?;
+                    read_audit(&mut table, self.dates, |event| timeline.add(event, filter))?;
                     timeline.warnings.extend(table.finish());
                     has_log = true;
                 }

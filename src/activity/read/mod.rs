@@ -4,3 +4,4 @@ mod audit_columns;
 pub mod files;
 pub mod service_log;
 pub mod warehouse;
+mod warehouse_uses;

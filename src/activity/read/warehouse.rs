@@ -44,6 +44,15 @@ fn in_period(time: &str, filter: &Filter, now: Timestamp) -> String {
     condition
 }
 
+/// The condition that tells a change from sync noise.
+pub(super) fn is_change_sql(name: &str, payload: &str) -> String {
+    let changes = CHANGE_EVENTS
+        .iter()
+        .map(|name| format!("'{name}'"))
+        .join(", ");
+    format!("LOWER({name}) IN ({changes}) OR {payload} LIKE '%\"actor%'")
+}
+
 impl Warehouse {
     pub async fn activity(&self, account: &Account, filter: &Filter) -> Result<Timeline> {
         let mut timeline = Timeline::new(self.location.describe(), Timestamp::now());
@@ -77,7 +86,7 @@ impl Warehouse {
     }
 
     /// Redshift does not say which columns are SUPER, and casts an object in one to null.
-    async fn note_super_columns(&self, table: &mut PlatformTable) {
+    pub(super) async fn note_super_columns(&self, table: &mut PlatformTable) {
         let is_payload = |name: &str| {
             table.dialect == Dialect::Redshift
                 && ["message_data", "old_values", "new_values"].contains(&name)
@@ -112,7 +121,7 @@ impl Warehouse {
         Ok(())
     }
 
-    async fn read_connection_names(&self, table: &str, names: &mut Names) -> Result<()> {
+    pub(super) async fn read_connection_names(&self, table: &str, names: &mut Names) -> Result<()> {
         let Ok(table) = self.discover(table).await? else {
             return Ok(());
         };
@@ -141,12 +150,7 @@ impl Warehouse {
         table.require(&["message_event"])?;
         let name_sql = table.text(&["message_event"]);
         let payload_sql = table.text(&["message_data"]);
-        let changes = CHANGE_EVENTS
-            .iter()
-            .map(|name| format!("'{name}'"))
-            .join(", ");
-        let is_change =
-            format!("LOWER({name_sql}) IN ({changes}) OR {payload_sql} LIKE '%\"actor%'");
+        let is_change = is_change_sql(&name_sql, &payload_sql);
         let query = EventQuery {
             table,
             origin: Origin::Log,

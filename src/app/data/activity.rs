@@ -7,10 +7,11 @@ use jiff::civil::Date;
 
 use super::{Dataset, Freshness, Question, run_blocking};
 use crate::account::{Account, Object};
-use crate::activity::{Event, Filter, Origin, Timeline};
-use crate::app::Session;
+use crate::activity::{Event, Filter, Origin, Timeline, Uses};
+use crate::app::{Loaded, Session};
 use crate::cost::ConnectionChange;
 use crate::error::{Error, Result};
+use crate::log::OrLog;
 use crate::plan::Change;
 use crate::store::{Intent, Run};
 use crate::text;
@@ -91,6 +92,28 @@ impl Session {
             });
         }
         Some(changes)
+    }
+
+    /// Who has changed what within the policy's window. `None` if there is no log at hand.
+    pub async fn uses(&self, loaded: &Loaded, freshness: Freshness) -> Option<Arc<Uses>> {
+        let account = loaded.account.clone();
+        let since = loaded.facts().use_window_start();
+        let outcome = if let Some(location) = &self.profile.warehouse {
+            let period = loaded.policy.thresholds.unused_days.to_string();
+            let question = Question {
+                location,
+                dataset: Dataset::Uses,
+                period,
+            };
+            let query = async move |warehouse: Warehouse| warehouse.uses(&account, since).await;
+            self.cached_query(question, freshness, query).await
+        } else {
+            // A single file may be a pipe, which can be read only once.
+            let exports = self.exports().filter(|exports| !exports.is_pipe())?;
+            run_blocking(move || exports.uses(&account, since)).await
+        };
+        outcome.as_ref().or_log("the log was not read for last use");
+        outcome.ok()?.map(Arc::new)
     }
 
     /// Fivetran's logs, where there is a source for them, and the journal's writes.

@@ -43,15 +43,17 @@ pub enum Freshness {
 enum Dataset {
     Usage,
     Activity,
+    Uses,
 }
 
 impl Dataset {
-    const ALL: [Self; 2] = [Self::Usage, Self::Activity];
+    const ALL: [Self; 3] = [Self::Usage, Self::Activity, Self::Uses];
 
     fn cache_name(self) -> &'static str {
         match self {
             Self::Usage => "usage",
             Self::Activity => "activity",
+            Self::Uses => "uses",
         }
     }
 }

@@ -5,7 +5,6 @@ pub mod texts;
 
 use std::path::Path;
 
-use itertools::Itertools;
 use schedules::{CronContext, WorkflowContext};
 
 use super::Session;

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::ToSpan;
+
 use crate::access_file::AccessFile;
 use crate::account::sample::{
     ago, now, {self},
@@ -10,6 +12,7 @@ use crate::account::{
     ADMINISTRATOR, Account, Connection, Holder, Key, LogService, PLATFORM_SERVICE, Permit, Rule,
     Schema, Scope, User,
 };
+use crate::activity::Uses;
 use crate::checks::{Check, Finding, Status};
 use crate::cost::tests::usage;
 use crate::facts::{Facts, Inputs, LakeLoss};
@@ -157,7 +160,11 @@ impl Case {
             entries: self.roster.clone(),
             ..Roster::default()
         };
+        let mut uses = Uses::since(text::day(ago(90).unwrap()));
+        uses.days
+            .insert("prod".into(), uses.since.series(1.day()).take(91).collect());
         Inputs {
+            uses: Some(Arc::new(uses)),
             usage: Some(Ok(Arc::new(usage(&self.usage)))),
             roster: Some(Arc::new(roster)),
             baseline: Some(Arc::new(self.baseline.clone())),
@@ -232,6 +239,12 @@ impl Case {
                 self.grant_ann("destination:prod", "Edit Destination");
             }
             AccountRoleEditsProd => self.grant_ann("account", "Account Analyst"),
+            AccessUnused => {
+                self.grant_ann("destination:prod", "Edit Destination");
+                let prod = Scope::Destination("prod".into());
+                self.account
+                    .set_granted_at(&Holder::User("ann".into()), &prod, ago(200));
+            }
             CanCreateConnections => self.grant_ann("destination:prod", "Create Connection"),
             PlatformConnectorOff => self.connection("meta").paused = true,
             LogExportOff => self.account.log_services[0].enabled = false,
@@ -316,6 +329,7 @@ pub fn spoilt_subject(check: Check) -> &'static str {
         | DirectConnectionGrant
         | AnalystEditsProd
         | AccountRoleEditsProd
+        | AccessUnused
         | JobExceeded
         | SpenderUnapproved
         | RosterLeft

@@ -95,7 +95,7 @@ fn a_check_is_not_run_without_its_file_and_is_unknown_if_the_usage_failed() {
 
         let expected = match input {
             Input::Usage => vec![(Status::Unknown, "Test".into())],
-            Input::Roster | Input::Baseline | Input::Access => Vec::new(),
+            Input::Log | Input::Roster | Input::Baseline | Input::Access => Vec::new(),
         };
         assert_eq!(case.results(check, &usage_failed), expected, "{check}");
     }

@@ -125,9 +125,19 @@ impl From<Team> for domain::Team {
 pub struct Membership {
     pub id: String,
     role: Option<String>,
+    created_at: Option<String>,
+}
+
+/// It only ever shows that a role is old, so a time that makes no sense costs nothing else.
+fn time_given(created_at: Option<&String>) -> Option<Timestamp> {
+    created_at?.parse().ok()
 }
 
 impl Membership {
+    pub fn created_at(&self) -> Option<Timestamp> {
+        time_given(self.created_at.as_ref())
+    }
+
     pub fn role(&self) -> Option<Role> {
         non_empty(self.role.clone())
     }
@@ -138,9 +148,14 @@ impl Membership {
 pub struct Member {
     pub user_id: UserId,
     role: Option<String>,
+    created_at: Option<String>,
 }
 
 impl Member {
+    pub fn created_at(&self) -> Option<Timestamp> {
+        time_given(self.created_at.as_ref())
+    }
+
     pub fn role(&self) -> Role {
         non_empty(self.role.clone()).unwrap_or(domain::TEAM_MEMBER.into())
     }

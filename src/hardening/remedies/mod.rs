@@ -26,6 +26,9 @@ pub fn for_finding(facts: Facts, finding: &Finding) -> Vec<Remedy> {
             .as_deref()
             .map(|mismatch| ways_out(facts, mismatch)),
         _ if finding.check == Check::GrantOverdue => Some(endings(facts, &finding.object)),
+        object if finding.check == Check::AccessUnused => {
+            Some(Vec::from_iter(prod::view_where_unused(facts, object)))
+        }
         object if finding.check == Check::OwnerGone && finding.counts() => {
             Some(vec![new_owner(facts, object)])
         }

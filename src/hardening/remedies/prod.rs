@@ -7,13 +7,16 @@ use itertools::Itertools;
 
 use super::remedy::{Action, Remedy};
 use super::shelter::shelter;
-use crate::account::{Holder, Level, Object, Roles, Scope, Team, TeamId, Tier, User, stand_in};
-use crate::checks::{Allowance, Check, editing_account_paths};
+use crate::account::{
+    Caller, DestinationId, Holder, Level, Object, Roles, Scope, Team, TeamId, Tier, User, stand_in,
+};
+use crate::checks::{Allowance, Check, editing_account_paths, unused_roles};
 use crate::facts::Facts;
 use crate::hardening::answers::ANALYST;
 use crate::hardening::design::{SMALLEST_TEAM, keeping};
-use crate::plan::{Change, Operation, Staged, moves};
+use crate::plan::{Change, FixedWrites, Operation, Staged, moves};
 use crate::policy::{Environment, Label};
+use crate::text;
 
 /// Account Analyst becomes Account Reviewer, wherever it is held.
 pub fn account_reviewer(facts: Facts, user: &User) -> Option<Remedy> {
@@ -121,6 +124,41 @@ fn gives_direct_roles(facts: Facts, operation: &Operation) -> bool {
     operation
         .propose(facts, facts)
         .is_ok_and(|proposal| proposal.changes.iter().any(is_direct))
+}
+
+/// Never taken by a script, nor in place of a choice of step 4.
+pub fn view_where_unused(facts: Facts, object: &Object) -> Option<Remedy> {
+    let account = facts.account;
+    let holder = match object {
+        Object::User(id) => Holder::User(id.clone()),
+        Object::Team(id) => Holder::Team(id.clone()),
+        _ => return None,
+    };
+    let unused = unused_roles(facts, &holder);
+    let viewer = Roles::giving(Tier::Destination, Level::View);
+    let lower = |id: &&DestinationId| {
+        Change::role(
+            account,
+            holder.clone(),
+            Scope::Destination((*id).clone()),
+            viewer.clone(),
+        )
+    };
+    let places = text::list(unused.iter().map(|id| account.destination_name(id)));
+    let writes = FixedWrites {
+        title: format!("Let {} only view {places}", account.holder_name(&holder)),
+        changes: unused.iter().map(lower).collect(),
+        ..FixedWrites::default()
+    };
+    let remedy = Remedy {
+        verb: "lower",
+        ..Remedy::stage(Operation::Writes(writes), facts)
+    };
+    let is_you = matches!(&holder, Holder::User(id) if account.caller == Caller::User(id.clone()));
+    if is_you || facts.excepts(Check::DirectGrant, &account.name_of(object)) {
+        return Some(remedy.with_caution("This role is your own, or was kept as an exception."));
+    }
+    Some(remedy.proposed())
 }
 
 /// The last names the remedy.

@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
-
 use super::Mover;
 use crate::account::{
     ADMINISTRATOR, Account, DestinationId, Grants, Holder, Level, Path, Role, Roles, Scope, Team,
@@ -20,7 +18,8 @@ use crate::text;
 const RECENT_DAYS: i64 = 365;
 
 /// What a demoted administrator keeps unless someone chooses otherwise: a view of everything, edit
-/// where they lately created a connection, and what their team of administrators held besides.
+/// where they lately changed or created a connection, and what their team of administrators held
+/// besides.
 pub fn usually_kept(facts: Facts, user: &User) -> Grants {
     let account = facts.account;
     let mut kept = Grants::new();
@@ -36,6 +35,14 @@ pub fn usually_kept(facts: Facts, user: &User) -> Grants {
         if is_recent && connection.created_by.as_ref() == Some(&user.id) {
             levels.insert(&connection.destination, Some(Level::Edit));
         }
+    }
+    // Where the log knows, it has the last word.
+    for id in account.destinations.keys() {
+        match facts.has_changed(user, id) {
+            Some(true) => levels.insert(id, Some(Level::Edit)),
+            Some(false) => levels.remove(id),
+            None => None,
+        };
     }
     let mut remaining = user.grants.clone();
     remaining.retain(|_, role| !account.roles.is(role, ADMINISTRATOR));

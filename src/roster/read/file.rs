@@ -188,6 +188,16 @@ impl Reader<'_> {
         Ok((entries, other_rows))
     }
 
+    fn reading_of(&self, path: &Path) -> FileReading {
+        FileReading {
+            path: path.into(),
+            headers: self.table.headers.clone(),
+            layout: self.layout.clone(),
+            columns: self.columns_in_words(),
+            statuses: BTreeMap::new(),
+        }
+    }
+
     fn is_plain_list(&self) -> bool {
         let Columns {
             statuses,
@@ -303,13 +313,7 @@ pub fn read_roster(
         keep_latest(&mut entries, today);
         let tab = reader.table.sheet_name().cloned().unwrap_or_default();
         let is_list_of_those_here = reader.is_plain_list() && !is_of_leavers(&tab);
-        let reading = reading.get_or_insert_with(|| FileReading {
-            path: given.into(),
-            headers: reader.table.headers.clone(),
-            layout: layout.clone(),
-            columns: reader.columns_in_words(),
-            statuses: BTreeMap::new(),
-        });
+        let reading = reading.get_or_insert_with(|| reader.reading_of(given));
         for (status, count) in reader.statuses {
             *reading.statuses.entry(status).or_default() += count;
         }

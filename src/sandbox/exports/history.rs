@@ -1,5 +1,6 @@
 //! A story's log and audit trail.
 
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Map, Value, json};
 
@@ -26,10 +27,21 @@ pub fn log(story: &Story, now: Timestamp) -> Rows {
     }
 
     // A real log is mostly syncs, which are no one's change.
-    let connection = story.log.first().map_or("", |event| &event.on);
-    for days in LAST_SYNC..LOG_DAYS {
-        let data = json!({"status": "SUCCESSFUL"});
-        rows.push(log_row(time_stamp(now, days), connection, "sync_end", data));
+    let running = story
+        .connections()
+        .into_iter()
+        .filter(|(.., connection)| connection.deleted.is_none());
+    for (destination, name, _) in running.unique_by(|(destination, ..)| *destination) {
+        let connection = format!("{destination}/{name}");
+        for days in LAST_SYNC..LOG_DAYS {
+            let time = format!("{:.0}", now - SignedDuration::from_hours(24 * days));
+            rows.push(log_row(
+                time,
+                &connection,
+                "sync_end",
+                json!({"status": "SUCCESSFUL"}),
+            ));
+        }
     }
     rows
 }

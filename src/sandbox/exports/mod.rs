@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::story::Story;
 
 /// The data stops this many days ago, when the demo's Platform Connector was paused.
-const LAST_SYNC: i64 = 6;
+const LAST_SYNC: i64 = 4;
 
 type Row = Vec<String>;
 type Rows = Vec<Row>;

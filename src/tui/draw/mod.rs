@@ -34,7 +34,7 @@ pub fn draw(frame: &mut Frame, state: &State) {
     match state.screen.page() {
         Page::Harden => chrome::gauge(frame, areas.banner, state, theme),
         Page::Review if state.work.is_applying() => {
-            chrome::gauge(frame, areas.banner, state, theme)
+            chrome::gauge(frame, areas.banner, state, theme);
         }
         Page::Cost => chart::draw(frame, areas.banner, state, theme),
         _ => chrome::banner(frame, areas.banner, state, theme),

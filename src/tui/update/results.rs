@@ -77,6 +77,7 @@ fn finished(state: &mut State, ticket: Ticket, result: JobResult) {
     }
     if let Some(load) = state.just_loaded.take() {
         users::roster::read_directory_quietly(state);
+        cost::jobs::read_uses(state, Freshness::Cached);
         match load {
             Load::First => history::keys::offer_to_resume(state),
             Load::Later => state.say("The account is up to date."),

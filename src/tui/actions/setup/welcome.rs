@@ -39,7 +39,7 @@ fn find_keyring(state: &mut State) {
         "That is usual over SSH and in containers. Go back, and enter a key for this run only.";
     let work = move |_| async move { keyring::probe().map_err(|error| error.hint(hint)) };
     state.start(Job::new(JobKind::Read, work, |state, ()| {
-        ask_for_key(state, Keep::InKeyring)
+        ask_for_key(state, Keep::InKeyring);
     }));
 }
 
@@ -64,7 +64,7 @@ fn ask_for_key(state: &mut State, keep: Keep) {
             Ok(Box::new(session))
         };
         state.start(Job::new(JobKind::Read, work, |state, session| {
-            state.ask_for(Effect::Reopen(Opaque(session)))
+            state.ask_for(Effect::Reopen(Opaque(session)));
         }));
         Ok(())
     }));

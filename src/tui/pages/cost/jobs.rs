@@ -24,8 +24,25 @@ pub fn read_usage(state: &mut State, freshness: Freshness) {
                 .usage_for_checks(&context.loaded.account, freshness)
                 .await)
         },
-        |state, usage| state.workspace.set_usage(usage),
+        move |state, usage| {
+            state.workspace.set_usage(usage);
+            read_uses(state, freshness);
+        },
     ));
+}
+
+/// It places the log's rows by the account's connections, so it follows each reading of those.
+pub fn read_uses(state: &mut State, freshness: Freshness) {
+    if state.workspace.has_data_source && !state.account().connections.is_empty() {
+        let work = move |context: JobContext| async move {
+            Ok(context.session.uses(&context.loaded, freshness).await)
+        };
+        state.start(Job::new(
+            JobKind::Beside("last use"),
+            work,
+            |state, uses| state.workspace.set_uses(uses),
+        ));
+    }
 }
 
 /// Asks once, when the tab is first shown.
@@ -82,5 +99,6 @@ fn use_exports(state: &mut State, (exports, usage): (Exports, UsageOrWhyNot)) {
     state.say(format!("Reading from {}.", exports.path.display()));
     state.workspace.has_data_source = true;
     state.workspace.exports = Some(exports);
+    read_uses(state, Freshness::Fresh);
     state.workspace.set_usage(usage);
 }

@@ -1,6 +1,7 @@
 //! Going through the hardening pass: beginning, the next step, and the finish.
 
 use super::report;
+use crate::app::Freshness;
 use crate::checks::Step;
 use crate::hardening::{Figures, Section};
 use crate::tui::actions::access_file;
@@ -8,6 +9,7 @@ use crate::tui::actions::blocked::nothing_staged;
 use crate::tui::binding::Blocked;
 use crate::tui::content::Target;
 use crate::tui::page::{Focus, Page};
+use crate::tui::pages::cost;
 use crate::tui::pages::review::opening;
 use crate::tui::progress::PassPosition;
 use crate::tui::prompt::{Choice, MenuItem, Picker};
@@ -38,6 +40,7 @@ fn show_position(state: &mut State) {
 }
 
 pub fn restart(state: &mut State) {
+    cost::jobs::read_uses(state, Freshness::Recent);
     let before = state.workspace.analysis().open_counts();
     let figures = Figures::of(state.facts());
     state.workspace.restart_pass(before, figures);

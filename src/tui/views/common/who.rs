@@ -12,8 +12,8 @@ use crate::account::{
     Account, Connection, DestinationId, Holder, Object, Path, Principal, Reach, Scope, Source,
     TeamId,
 };
-use crate::app::{Lookup, risks};
-use crate::facts::Facts;
+use crate::app::{Lookup, could_grant, granters_in_words, risks};
+use crate::facts::{Facts, LastUse};
 use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, fold_sign, link, plain, toned};
 use crate::tui::scene::Scene;
 
@@ -64,7 +64,16 @@ pub fn who_reaches(
             continue;
         };
         let target = Target::People(first.id.clone());
-        lines.push(folded_line(scene, &fold, &entries, &target));
+        let mut line = folded_line(scene, &fold, &entries, &target);
+        if let Fold::Team(team, _) = fold
+            && let Some(note) =
+                use_note(scene.facts().use_of_role(&Holder::Team(team), destination))
+        {
+            line.text
+                .extend((!line.text.is_empty()).then(|| dim(" · ")));
+            line.text.push(note);
+        }
+        lines.push(line);
         if sheet.is_filtered || scene.unfolded.contains(&target) {
             lines.extend(
                 entries
@@ -75,6 +84,12 @@ pub fn who_reaches(
     }
     sheet.table(lines);
     warn_if_missing(sheet, account, Source::Keys);
+    if !sheet.preview {
+        sheet.push(dim(granters_in_words(&could_grant(
+            scene.facts(),
+            destination,
+        ))));
+    }
 }
 
 /// In the lookup's order, except that within a level the folds come first.
@@ -183,6 +198,11 @@ fn own_line(scene: Scene, entry: &Reacher, destination: &DestinationId, indent: 
         notes.push(toned(format!("! {}", risks.join(", ")), Tone::Warn));
     }
     if let Principal::User(user) = who {
+        notes.extend(use_note(scene.facts().use_of_reach(
+            user,
+            destination,
+            reach,
+        )));
         notes.extend(
             scene
                 .facts()
@@ -227,6 +247,13 @@ fn way(account: &Account, who: Principal, path: &Path) -> Piece {
         (Principal::User(_), Some(team), _) => named(account, Object::Team(team.clone())),
         (Principal::User(_), None, _) => dim(account.origin_of(path)),
     }
+}
+
+fn use_note(last_use: Option<LastUse>) -> Option<Piece> {
+    Some(match last_use? {
+        unused @ LastUse::Unused(_) => toned(format!("! {unused}"), Tone::Warn),
+        other => dim(other.to_string()),
+    })
 }
 
 /// What keeps someone from using the access just now.

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::account::{Account, DestinationId, Object, Role, Scope, UserId};
 use crate::checks::Step;
+use crate::facts::LastUse;
 use crate::hardening::{DirectRole, Placing, TeamDesign};
 use crate::plan::{Draft, Operation, RoleFate};
 use crate::text;
@@ -149,7 +150,15 @@ fn odd_line(account: &Account, role: &DirectRole, choices: &Choices) -> Line {
         Some(_) => toned(format!("✓ {words}"), Tone::Staged),
         None => toned(format!("{words}?"), Tone::Warn),
     };
-    let holds = dim(format!("holds {} → ", level_word(account, &role.role)));
+    let known_use = role
+        .last_use
+        .as_ref()
+        .filter(|it| !matches!(it, LastUse::Unknown(..)));
+    let used = known_use.map(|it| format!(", {it}")).unwrap_or_default();
+    let holds = dim(format!(
+        "holds {}{used} → ",
+        level_word(account, &role.role)
+    ));
     Line::new([plain(format!("  {who}"))], [holds, choice])
         .about(Target::OddRole(role.user.clone(), role.destination.clone()))
 }
