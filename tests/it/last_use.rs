@@ -138,7 +138,7 @@ fn an_unused_role_is_lowered_only_when_asked_and_never_for_a_service() {
         .shows("Can let others in");
     console
         .press("0")
-        .filter("not used a role")
+        .filter("A role that can")
         .press("space")
         .review()
         .confirm_and_apply();
