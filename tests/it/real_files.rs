@@ -311,6 +311,12 @@ fn a_column_is_judged_by_its_values_and_a_history_by_its_dates() {
             "unknown",
         ),
         (
+            "Status,Relieving date",
+            "Full-Time,",
+            "ann@s.example,Full-Time,45884\nbob@s.example,Full-Time,",
+            "unknown",
+        ),
+        (
             "Status,Exited",
             "Full-Time,N",
             "ann@s.example,Full-Time,Y\nbob@s.example,Full-Time,N",

@@ -19,21 +19,33 @@ pub struct Signs {
     dated: HashMap<usize, Vec<usize>>,
 }
 
+fn is_date(cell: &str) -> bool {
+    let is_read_as = |order| WrittenTime::parse(cell, || Some(order)).is_ok();
+    cell.contains(['-', '/', '.', ' '])
+        && (is_read_as(DayOrder::DayFirst) || is_read_as(DayOrder::MonthFirst))
+}
+
+/// A date that has lost its format is a count of days, or digits such as 20250815.
+fn is_a_spreadsheets_day(cell: &str) -> bool {
+    matches!(
+        cell.parse(),
+        Ok(25_569..70_000 | 19_700_101..21_000_101_u32)
+    )
+}
+
 impl Signs {
     /// Looks at one cell of the table's current row, which is the person at `row`.
     pub fn look(&mut self, table: &Table, column: usize, row: usize) {
         let header = &table.headers[column];
         let cell = String::from_utf8_lossy(table.bytes(column));
-        let is_date = cell.contains(['-', '/', '.', ' '])
-            && WrittenTime::parse(&cell, || Some(DayOrder::DayFirst))
-                .or_else(|_| WrittenTime::parse(&cell, || Some(DayOrder::MonthFirst)))
-                .is_ok();
         let is_about_leaving = VOCABULARY.headers.leaving.occur_in(header);
         // Single letters are ADP's statuses, and elsewhere mean anything.
         let says_gone = cell.len() > 2
             && cell.split_whitespace().count() <= 4
             && Presence::of_phrase(&cell) == Some(Presence::Gone);
-        if is_date {
+        let is_day_number = (is_about_leaving || header.to_lowercase().contains("date"))
+            && is_a_spreadsheets_day(&cell);
+        if is_day_number || is_date(&cell) {
             self.dated.entry(column).or_default().push(row);
         } else if says_gone
             || (is_about_leaving && (cell == BARE_FORMULA || VOCABULARY.values.yes.has(&cell)))
