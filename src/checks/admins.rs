@@ -48,7 +48,14 @@ fn admins_to_keep(facts: Facts<'_>) -> BTreeSet<&UserId> {
     let candidates = policy
         .working_admins(account)
         .filter(|user| !is_protected(user) && facts.has_left(user).is_none())
-        .sorted_by_key(|user| (Reverse(user.logged_in_at), &user.email));
+        // An analyst is to view prod, and so is the last to be kept.
+        .sorted_by_key(|user| {
+            (
+                policy.job_of(user) == Some("analyst"),
+                Reverse(user.logged_in_at),
+                &user.email,
+            )
+        });
     for user in candidates {
         // A protected user who cannot log in takes a seat, but never one that the minimum needs.
         if kept.len() < limits.max_admins || working_kept < limits.min_admins {

@@ -62,6 +62,12 @@ pub struct Placing {
     pub words: String,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Lowering {
+    Proposed,
+    Never,
+}
+
 type Seat = (DestinationId, Role);
 
 struct Designer<'a> {
@@ -78,7 +84,16 @@ struct Designer<'a> {
 
 impl TeamDesign {
     /// `today` is the account as it is, and `facts` has it as the earlier steps leave it.
-    pub fn of(today: &Account, facts: Facts, smallest_team: usize) -> Self {
+    pub fn of(today: &Account, facts: Facts) -> Self {
+        Self::design(today, facts, SMALLEST_TEAM, Lowering::Proposed)
+    }
+
+    /// A script lowers nobody here, so a team must be big enough without those who could be.
+    pub fn for_script(today: &Account, facts: Facts, smallest_team: usize) -> Self {
+        Self::design(today, facts, smallest_team, Lowering::Never)
+    }
+
+    fn design(today: &Account, facts: Facts, smallest_team: usize, lowering: Lowering) -> Self {
         let account = facts.account;
         if !facts.policy.has_teams(account) || account.is_small() {
             return Self::default();
@@ -100,8 +115,8 @@ impl TeamDesign {
         let mut unplaced = Vec::new();
         for user in people {
             for seat in designer.place_in_existing_teams(user) {
-                if !designer.must_be_asked(user, &seat) {
-                    *designer.cohorts.entry(seat.clone()).or_default() += 1;
+                if let Some(wanted) = designer.team_wanted(user, &seat, lowering) {
+                    *designer.cohorts.entry(wanted).or_default() += 1;
                 }
                 unplaced.push((user, seat));
             }
@@ -212,6 +227,23 @@ impl<'a> Designer<'a> {
         let can_change = account.roles.level(role) > Some(Level::View);
         (can_change && self.should_only_view(user, id))
             || account.caller == Caller::User(user.id.clone())
+    }
+
+    /// The role for which someone counts toward a team: theirs, or view if that is all they need.
+    fn team_wanted(&self, user: &User, seat: &Seat, lowering: Lowering) -> Option<Seat> {
+        if !self.must_be_asked(user, seat) {
+            return Some(seat.clone());
+        }
+        let mut without_it = user.grants.clone();
+        without_it.remove(&Scope::Destination(seat.0.clone()));
+        let would_join = lowering == Lowering::Proposed
+            && self.facts.account.reach(&without_it, &seat.0).is_none()
+            && self.reason_to_keep(user, seat).is_none();
+        Some((
+            seat.0.clone(),
+            Roles::giving(Tier::Destination, Level::View)?,
+        ))
+        .filter(|_| would_join)
     }
 
     fn purpose((id, role): &Seat) -> Vec<(Scope, Role)> {

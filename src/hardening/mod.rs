@@ -13,7 +13,6 @@ mod table;
 use std::sync::LazyLock;
 
 pub use answers::{ANALYST, likely_analysts, likely_creators};
-use design::SMALLEST_TEAM;
 pub use design::{DesignedTeam, DirectRole, Placing, TeamDesign, keeping, moving};
 pub use figures::Figures;
 use itertools::Itertools;
@@ -86,7 +85,7 @@ pub fn advise(facts: Facts, section: Section) -> Vec<Advice> {
     let mut advice = findings_and_remedies(facts, section);
     if section == Section::Step(Step::Teams) {
         let standing = facts.standing_account();
-        let design = TeamDesign::of(&standing, facts.with(&standing), SMALLEST_TEAM);
+        let design = TeamDesign::of(&standing, facts.with(&standing));
         follow_design(facts, &design, &mut advice);
     }
     advice

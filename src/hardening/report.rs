@@ -78,7 +78,7 @@ pub fn save_report(
     let report = render!("pass.md", {
         "account": facts.account.name,
         "now": text::moment(facts.now),
-        "minutes": minutes,
+        "minutes": text::count(minutes as usize, "minute"),
         "run": run,
         "verdict": outlook.verdict(),
         "figures": figures_before.map(|before| before.beside(outlook.figures)),

@@ -31,7 +31,7 @@ pub fn defaults(facts: Facts, steps: &[Step], smallest_team: usize) -> Requested
     for step in Step::all().filter(|step| steps.contains(step)) {
         let projected = script.builder.projected();
         if step == Step::Teams && smallest_team > 1 {
-            script.design = TeamDesign::of(
+            script.design = TeamDesign::for_script(
                 facts.account,
                 projected.with(&projected.standing_account()),
                 smallest_team,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::design::{SMALLEST_TEAM, TeamDesign};
+use super::design::TeamDesign;
 use super::{Advice, Section, findings_and_remedies, follow_design};
 use crate::account::{ADMINISTRATOR, Account, Grants, Level, Object, Path, Scope, User, UserId};
 use crate::checks::{Check, FindingKey, Step};
@@ -54,7 +54,7 @@ impl StepTable {
         }
         let mut design = TeamDesign::default();
         if step == Step::Teams {
-            design = TeamDesign::of(today, facts, SMALLEST_TEAM);
+            design = TeamDesign::of(today, facts);
             follow_design(facts, &design, &mut advice);
         }
         let mut rows = rows_by_subject(facts, &advice, &design);

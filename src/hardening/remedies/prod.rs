@@ -84,6 +84,9 @@ pub fn view_prod_only(facts: Facts, user: &User) -> Option<Remedy> {
     let unconfirmed = is_guess.then_some("Confirm first that these destinations are prod.");
     let kept =
         is_kept_directly(facts, user).then_some("Their direct role was kept as an exception.");
+    let demotes = account
+        .is_admin(user)
+        .then_some("They are an administrator, and would stop being one.");
     let mut remedy = all_of(lowerings)?;
     if keeps_direct_roles
         && facts.policy.has_teams(account)
@@ -93,7 +96,7 @@ pub fn view_prod_only(facts: Facts, user: &User) -> Option<Remedy> {
             .also
             .push(Action::Decide(vec![keeping(facts, &user.id)]));
     }
-    Some(remedy.unless(shelter(facts, user).or(unconfirmed).or(kept)))
+    Some(remedy.unless(shelter(facts, user).or(demotes).or(unconfirmed).or(kept)))
 }
 
 /// The most analysts that leave any one of their teams together.

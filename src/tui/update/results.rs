@@ -89,7 +89,10 @@ fn decided(state: &mut State, policy: Policy) {
     state.take_submitted(None);
     let is_teams_answered = state.policy().teams != policy.teams;
     state.workspace.set_policy(Arc::new(policy));
-    state.say("Recorded in the policy file.");
+    // It would cover the keys of the next question.
+    if state.prompts.is_empty() {
+        state.say("Recorded in the policy file.");
+    }
     // A refused list of teams is no gap on a plan that has none.
     if is_teams_answered
         && !state.account().is_complete()

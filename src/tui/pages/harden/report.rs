@@ -1,5 +1,6 @@
 //! Saving the pass's report.
 
+use crate::app::Session;
 use crate::hardening;
 use crate::plan::RunId;
 use crate::tui::state::State;
@@ -9,15 +10,24 @@ pub fn save(state: &mut State) {
 }
 
 pub fn save_after(state: &mut State, run: Option<RunId>) {
-    state.save_file(move |session, state| {
+    let is_after_a_run = run.is_some();
+    let save = move |session: &Session, state: &State| {
         let progress = state.workspace.progress();
+        let minutes = progress.seconds_spent / 60;
         hardening::save_report(
             session,
             state.facts(),
             &progress.before,
             progress.figures,
             run.as_ref(),
-            progress.seconds_spent / 60,
+            minutes,
         )
-    });
+    };
+    if is_after_a_run {
+        state.touch_files(save, |state, _| {
+            state.say("Saved the report. Press v to read it.")
+        });
+    } else {
+        state.save_file(save);
+    }
 }

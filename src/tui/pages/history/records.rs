@@ -1,5 +1,7 @@
 //! Reading and copying the proof of a run: its offboarding records and the pass's report.
 
+use itertools::Itertools;
+
 use crate::tui::binding::Blocked;
 use crate::tui::content::Target;
 use crate::tui::effect::TerminalEffect;
@@ -56,7 +58,23 @@ fn offer(state: &mut State, mut records: Vec<(String, String)>) {
 
 fn show(state: &mut State, (title, text): (String, String)) {
     let body = text.split_once('\n').map_or("", |(_, body)| body.trim());
-    state.open(Dialog::new(title, body).button("y", "copy it", Choice::of(copy, text.clone())));
+    state.open(Dialog::new(title, &for_the_screen(body)).button(
+        "y",
+        "copy it",
+        Choice::of(copy, text.clone()),
+    ));
+}
+
+/// The records are Markdown, whose marks only get in the way here.
+fn for_the_screen(markdown: &str) -> String {
+    let has_words = |line: &&str| line.is_empty() || line.contains(char::is_alphanumeric);
+    let plain = |line: &str| {
+        line.trim_start_matches(['#', '|', ' '])
+            .trim_end_matches(['|', ' '])
+            .replace(" | ", " · ")
+            .replace("**", "")
+    };
+    markdown.lines().filter(has_words).map(plain).join("\n")
 }
 
 fn copy(state: &mut State, text: String) {

@@ -31,9 +31,13 @@ pub fn listing(scene: Scene) -> Listing {
     } else {
         "Teams are not available on this plan."
     };
-    Listing::new(&["name", "findings", "members", "holds"], rows)
+    let listing = Listing::new(&["name", "findings", "members", "holds"], rows)
         .by_name()
-        .when_empty(common::why_empty(scene, Source::Teams, none))
+        .when_empty(common::why_empty(scene, Source::Teams, none));
+    Listing {
+        flexible: 3,
+        ..listing
+    }
 }
 
 pub fn fill(sheet: &mut Sheet, scene: Scene, id: &TeamId) {

@@ -16,7 +16,10 @@ pub fn health(scene: Scene, connection: &Connection) -> Piece {
 pub fn creator(account: &Account, connection: &Connection) -> Piece {
     let creator = account.creator(connection);
     match creator {
-        Creator::User(user) => link(&user.email, Object::User(user.id.clone())),
+        Creator::User(user) => {
+            let object = Object::User(user.id.clone());
+            link(account.short_name(&object), object)
+        }
         Creator::Key(key) => link(creator.to_string(), Object::Key(key.id.clone())),
         Creator::Gone(_) => toned(creator.to_string(), Tone::Warn),
         _ => dim(creator.to_string()),

@@ -52,7 +52,7 @@ impl<'a> Choices<'a> {
     }
 }
 
-/// "7 teams become 11 · 14 to decide". Empty teams are proposed for deletion, and so not counted.
+/// Empty teams are proposed for deletion, and so not counted.
 pub fn headline(scene: Scene, design: &TeamDesign) -> String {
     let choices = Choices::of(scene.workspace.staged());
     let sizes = design.sizes(|role| choices.placing(role));
@@ -62,7 +62,7 @@ pub fn headline(scene: Scene, design: &TeamDesign) -> String {
         .iter()
         .filter(|role| role.is_odd && choices.fate(role).is_none());
     format!(
-        "Teams: {} now, {after} afterwards · {} to decide",
+        "Teams: {} now, {after} afterwards · odd roles to decide: {}",
         scene.account().teams.len(),
         open.count()
     )

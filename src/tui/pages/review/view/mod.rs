@@ -56,7 +56,7 @@ pub fn listing(scene: Scene, reviewing: &Reviewing) -> Listing {
     let row = |target: Target, ids: &[OperationId], title: String| {
         let is_irreversible = ids.iter().any(|id| review.is_irreversible(*id));
         let title = if is_irreversible {
-            toned(format!("{title} (cannot be undone)"), Tone::Bad)
+            toned(format!("(cannot be undone) {title}"), Tone::Bad)
         } else {
             plain(title)
         };
