@@ -25,7 +25,7 @@ pub fn save_after(state: &mut State, run: Option<RunId>) {
     };
     if is_after_a_run {
         state.touch_files(save, |state, _| {
-            state.say("Saved the report. Press v to read it.")
+            state.say("Saved the report. Press v to read it.");
         });
     } else {
         state.save_file(save);
