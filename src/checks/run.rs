@@ -222,12 +222,7 @@ fn with_baseline(facts: Facts, check: fn(Facts, &Account) -> Vec<Problem>) -> Ve
 }
 
 impl Facts<'_> {
-    /// Whether a dated exception in the policy covers this subject today.
     pub fn excepts(self, check: Check, subject: &str) -> bool {
-        let id = check.id();
-        let mut exceptions = self.policy.exceptions.iter();
-        exceptions.any(|exception| {
-            exception.check == id && exception.holds_on(self.today()) && exception.is_about(subject)
-        })
+        self.has_exception(check.id(), subject)
     }
 }

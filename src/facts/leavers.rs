@@ -154,12 +154,7 @@ impl Facts<'_> {
     fn overrules_rosters(self, id: Option<&UserId>, address: &str) -> bool {
         let policy = self.policy;
         let user = id.and_then(|id| self.account.users.get(id));
-        let is_excepted = policy.exceptions.iter().any(|exception| {
-            exception.check == ROSTER_LEFT
-                && exception.holds_on(self.today())
-                && exception.is_about(address)
-        });
-        is_excepted
+        self.has_exception(ROSTER_LEFT, address)
             || user.is_some_and(|user| policy.is_service(user) || policy.is_break_glass(user))
     }
 }

@@ -126,6 +126,15 @@ impl<'a> Facts<'a> {
         text::day(self.now)
     }
 
+    /// Whether a dated exception in the policy covers this subject today. `check` is an id.
+    pub fn has_exception(self, check: &str, subject: &str) -> bool {
+        self.policy.exceptions.iter().any(|exception| {
+            exception.check == check
+                && exception.holds_on(self.today())
+                && exception.is_about(subject)
+        })
+    }
+
     pub fn as_declared(self, reach: Reach) -> Reach {
         self.policy.as_declared(&self.account.roles, reach)
     }
