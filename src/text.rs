@@ -14,9 +14,14 @@ pub fn is_unsafe(c: char) -> bool {
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}')
 }
 
+pub fn has_unsafe(text: &str) -> bool {
+    let is_plain_ascii = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    !is_plain_ascii && text.contains(is_unsafe)
+}
+
 /// One line of plain text, whatever was in it.
 pub fn clean(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unsafe) {
+    if !has_unsafe(text) {
         return text.into();
     }
     let made_safe = |c: char| {

@@ -3,13 +3,14 @@
 use std::io::Read;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 use std::{env, mem, thread};
 
 use fivekeep::testing::{Headless, KEY, Mode, SECRET, Sandbox, World};
 use jiff::Timestamp;
-use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+use portable_pty::{Child, CommandBuilder, PtySize, native_pty_system};
+use reqwest::Method;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
@@ -23,7 +24,7 @@ const MEDIUM: AccountSize = AccountSize {
     connections: 600,
 };
 
-fn start_sandbox(size: &AccountSize, latency_ms: u64) -> Sandbox {
+pub fn start_sandbox(size: &AccountSize, latency_ms: u64) -> Sandbox {
     let world = World::from_story(&size.story(latency_ms), Timestamp::now()).unwrap();
     Sandbox::start(world, None).unwrap()
 }
@@ -37,7 +38,8 @@ pub fn inventory() {
     let sandbox = start_sandbox(&MEDIUM, 50);
     let folder = TempDir::new().unwrap();
     let lists = every_list(&MEDIUM);
-    let one_by_one = time_one_by_one(&sandbox.url, &lists);
+    let read = |list| (Method::GET, format!("{list}?limit=1000"));
+    let one_by_one = time_one_by_one(&sandbox.url, &Vec::from_iter(lists.iter().map(read)));
     sandbox.state().seen.clear();
 
     let (first_rows, mut console) = timed(|| {
@@ -84,33 +86,45 @@ fn every_list(size: &AccountSize) -> Vec<String> {
     lists
 }
 
-fn time_one_by_one(url: &str, lists: &[String]) -> Duration {
+pub fn time_one_by_one(url: &str, requests: &[(Method, String)]) -> Duration {
     let client = reqwest::Client::builder().no_proxy().build().unwrap();
     let runtime = Runtime::new().unwrap();
-    let read_all = async {
-        for list in lists {
-            let request = client.get(format!("{url}/{list}?limit=1000"));
+    let send_all = async {
+        for (method, path) in requests {
+            let request = client.request(method.clone(), format!("{url}/{path}"));
             let response = request.basic_auth(KEY, Some(SECRET)).send().await.unwrap();
             response.error_for_status().unwrap().bytes().await.unwrap();
         }
     };
-    let (time, ()) = timed(|| runtime.block_on(read_all));
+    let (time, ()) = timed(|| runtime.block_on(send_all));
     time
 }
 
+fn scaled(scale: usize) -> AccountSize {
+    AccountSize {
+        users: 500 * scale,
+        teams: 50 * scale,
+        destinations: 20 * scale,
+        connections: 2_000 * scale,
+    }
+}
+
+/// Serves the large account until it is stopped, for running `console FOLDER URL` under a profiler.
+pub fn serve() {
+    let sandbox = start_sandbox(&scaled(10), 0);
+    println!("{}", sandbox.url);
+    loop {
+        thread::park();
+    }
+}
+
 pub fn large() {
-    for (users, scale) in [(500, 1), (500, 10), (5_000, 10)] {
-        let size = AccountSize {
-            users,
-            teams: 50 * scale,
-            destinations: 20 * scale,
-            connections: 2_000 * scale,
-        };
+    for size in [scaled(1), scaled(10)] {
         let sandbox = start_sandbox(&size, 0);
         let folder = TempDir::new().unwrap();
         println!(
-            "  {users} users, {} teams, {} destinations, {} connections",
-            size.teams, size.destinations, size.connections
+            "  {} users, {} teams, {} destinations, {} connections",
+            size.users, size.teams, size.destinations, size.connections
         );
 
         let mut console = program(env::current_exe().unwrap(), folder.path());
@@ -146,15 +160,20 @@ pub fn console(folder: &Path, url: &str) {
     times.sort();
     let (median, _) = times[499];
     let (percentile_99, _) = times[989];
-    let (slowest, slowest_key) = times[999];
+    let slowest = times.iter().rev().take(4);
+    let slowest: Vec<_> = slowest
+        .map(|(time, key)| format!("{time:.1?} ({key})"))
+        .collect();
     println!(
-        "    key to frame: median {median:.1?}, 99th percentile {percentile_99:.1?}, \
-         slowest {slowest:.1?} ({slowest_key})"
+        "    key to frame: median {median:.1?}, 99th percentile {percentile_99:.1?}, slowest {}",
+        slowest.join(", ")
     );
 
-    let (time, (findings, changes)) = timed(|| console.check_and_plan());
+    let mut runs: Vec<_> = (0..5).map(|_| timed(|| console.check_and_plan())).collect();
+    runs.sort();
+    let (time, (findings, changes)) = runs[2];
     println!(
-        "    all checks and the full plan: {time:.0?} ({findings} findings, {changes} changes)"
+        "    all checks and the full plan: {time:.1?} ({findings} findings, {changes} changes)"
     );
 
     let (time, file) = timed(|| console.export_access().unwrap());
@@ -207,30 +226,60 @@ fn time_key(console: &mut Headless, key: &str) -> Duration {
 pub fn idle() {
     let sandbox = start_sandbox(&MEDIUM, 0);
     let folder = TempDir::new().unwrap();
+    let (mut child, drawn) = on_a_terminal(&sandbox, folder.path(), "");
+    for (period, seconds) in [("starting", 3), ("the next 70 s", 70)] {
+        thread::sleep(Duration::from_secs(seconds));
+        let requests = mem::take(&mut sandbox.state().seen).len();
+        let bytes: usize = drawn.try_iter().map(|text| text.len()).sum();
+        println!("  {period}: {bytes} bytes drawn, {requests} requests");
+    }
+    child.kill().unwrap();
+}
+
+/// How long a person waits for the first row of `who`, and for its end.
+pub fn who() {
+    let sandbox = start_sandbox(&MEDIUM, 50);
+    for line in ["who d0_prod --quick", "who d0_prod"] {
+        let folder = TempDir::new().unwrap();
+        let (first_rows, (mut child, _drawn)) = timed(|| {
+            let (child, drawn) = on_a_terminal(&sandbox, folder.path(), line);
+            assert!(drawn.iter().any(|text| text.contains("@b.example")));
+            (child, drawn)
+        });
+        let (rest, status) = timed(|| child.wait().unwrap());
+        assert!(status.success());
+        let whole = first_rows + rest;
+        println!("  {line}: the answer after {first_rows:.2?}, the end after {whole:.2?}");
+    }
+}
+
+/// Starts the binary, and gives what it draws as that comes.
+fn on_a_terminal(
+    sandbox: &Sandbox,
+    folder: &Path,
+    arguments: &str,
+) -> (Box<dyn Child + Send + Sync>, Receiver<String>) {
     let terminal = native_pty_system().openpty(PtySize::default()).unwrap();
     let mut command = CommandBuilder::new(BINARY);
+    command.args(arguments.split_whitespace());
     command.env_clear();
-    command.cwd(folder.path());
-    command.env("FIVEKEEP_HOME", folder.path());
+    command.cwd(folder);
+    command.env("FIVEKEEP_HOME", folder);
     command.env("FIVETRAN_API_URL", &sandbox.url);
     command.env("FIVETRAN_API_KEY", KEY);
     command.env("FIVETRAN_API_SECRET", SECRET);
-    let mut child = terminal.slave.spawn_command(command).unwrap();
+    let child = terminal.slave.spawn_command(command).unwrap();
 
-    let mut screen = terminal.master.try_clone_reader().unwrap();
     let (sender, drawn) = mpsc::channel();
     thread::spawn(move || {
-        while let Ok(bytes) = screen.read(&mut [0; 4096]) {
-            if bytes == 0 || sender.send(bytes).is_err() {
+        let mut screen = terminal.master.try_clone_reader().unwrap();
+        let mut buffer = [0; 4096];
+        while let Ok(length @ 1..) = screen.read(&mut buffer) {
+            let text = String::from_utf8_lossy(&buffer[..length]).into_owned();
+            if sender.send(text).is_err() {
                 break;
             }
         }
     });
-    for (period, seconds) in [("starting", 3), ("the next 70 s", 70)] {
-        thread::sleep(Duration::from_secs(seconds));
-        let requests = mem::take(&mut sandbox.state().seen).len();
-        let bytes: usize = drawn.try_iter().sum();
-        println!("  {period}: {bytes} bytes drawn, {requests} requests");
-    }
-    child.kill().unwrap();
+    (child, drawn)
 }

@@ -1,10 +1,11 @@
-//! `cargo bench [-- inventory | large | idle | cost | log]`. docs/performance.md has the figures
-//! and the method.
+//! `cargo bench [-- inventory | who | apply | many | large | idle | cost | log]`.
+//! docs/performance.md has the figures and the method.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod accounts;
 mod files;
+mod jobs;
 mod story;
 
 use std::env;
@@ -25,8 +26,14 @@ fn main() {
     {
         return accounts::console(Path::new(folder), url);
     }
-    let parts: [(&str, fn()); 5] = [
+    if wanted == ["serve"] {
+        return accounts::serve();
+    }
+    let parts: [(&str, fn()); 8] = [
         ("inventory", accounts::inventory),
+        ("who", accounts::who),
+        ("apply", jobs::apply),
+        ("many", jobs::many),
         ("large", accounts::large),
         ("idle", accounts::idle),
         ("cost", files::cost),

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use itertools::Itertools;
 
@@ -14,12 +15,11 @@ const MOST_SUGGESTIONS: u32 = 25;
 pub struct Index<T> {
     noun: &'static str,
     /// By id and by name in lower case.
-    by_spelling: HashMap<String, Vec<Named<T>>>,
+    by_spelling: HashMap<String, Vec<Rc<Named<T>>>>,
     /// Near matches take a pass over all the names, so only the first mistakes get them.
     suggestions_left: Cell<u32>,
 }
 
-#[derive(Clone)]
 struct Named<T> {
     thing: T,
     id: String,
@@ -28,10 +28,10 @@ struct Named<T> {
 
 impl<T: Clone + PartialEq> Index<T> {
     fn new(noun: &'static str, things: impl Iterator<Item = (T, String, String)>) -> Self {
-        let mut by_spelling: HashMap<String, Vec<Named<T>>> = HashMap::new();
+        let mut by_spelling: HashMap<String, Vec<Rc<Named<T>>>> = HashMap::new();
         for (thing, id, name) in things {
             let spellings = [id.to_lowercase(), name.to_lowercase()];
-            let named = Named { thing, id, name };
+            let named = Rc::new(Named { thing, id, name });
             for spelling in spellings.into_iter().dedup() {
                 by_spelling.entry(spelling).or_default().push(named.clone());
             }
@@ -43,7 +43,7 @@ impl<T: Clone + PartialEq> Index<T> {
         }
     }
 
-    fn alike(&self, text: &str) -> &[Named<T>] {
+    fn alike(&self, text: &str) -> &[Rc<Named<T>>] {
         self.by_spelling
             .get(&text.to_lowercase())
             .map_or(&[], Vec::as_slice)

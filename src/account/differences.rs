@@ -1,10 +1,11 @@
 //! Everything that differs between two readings of an account, in words of access.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::by_id::paired;
 use super::{
     Account, Connection, Direction, Grants, Holder, Holding, Object, Path, Scope, Shift, Source,
     diff,
@@ -83,7 +84,7 @@ impl Comparison<'_> {
     }
 
     fn users(&mut self) {
-        for (id, old, new) in paired(&self.before.users, &self.after.users) {
+        for (id, old, new) in paired(self.before.users.iter(), self.after.users.iter()) {
             let object = Object::User(id.clone());
             let mut changes = self.access_changes(&object);
             if changes.is_empty() {
@@ -109,7 +110,7 @@ impl Comparison<'_> {
         if !self.both_have(Source::Keys) {
             return;
         }
-        for (id, old, new) in paired(&self.before.keys, &self.after.keys) {
+        for (id, old, new) in paired(self.before.keys.iter(), self.after.keys.iter()) {
             let object = Object::Key(id.clone());
             let mut changes = self.access_changes(&object);
             changes.extend(self.silent_coming_or_going(&object));
@@ -127,7 +128,7 @@ impl Comparison<'_> {
     }
 
     fn teams(&mut self) {
-        for (id, old, new) in paired(&self.before.teams, &self.after.teams) {
+        for (id, old, new) in paired(self.before.teams.iter(), self.after.teams.iter()) {
             let object = Object::Team(id.clone());
             self.add(
                 &object,
@@ -140,7 +141,10 @@ impl Comparison<'_> {
     }
 
     fn destinations(&mut self) {
-        for (id, old, new) in paired(&self.before.destinations, &self.after.destinations) {
+        for (id, old, new) in paired(
+            self.before.destinations.iter(),
+            self.after.destinations.iter(),
+        ) {
             let object = Object::Destination(id.clone());
             self.add(
                 &object,
@@ -157,7 +161,10 @@ impl Comparison<'_> {
     }
 
     fn connections(&mut self) {
-        for (id, old, new) in paired(&self.before.connections, &self.after.connections) {
+        for (id, old, new) in paired(
+            self.before.connections.iter(),
+            self.after.connections.iter(),
+        ) {
             let changes = match (old, new) {
                 (None, Some(new)) => vec![format!("was created by {}", self.after.creator(new))],
                 (Some(old), Some(new)) => connection_changes(old, new),
@@ -274,7 +281,7 @@ impl Comparison<'_> {
         let has = self.after.grants(holder).unwrap_or(&nothing);
         let roles = &self.after.roles;
         let mut changes = Vec::new();
-        for (scope, old, new) in paired(had, has) {
+        for (scope, old, new) in paired(had.iter(), has.iter()) {
             if roles.same(old, new) {
                 continue;
             }
@@ -294,15 +301,6 @@ impl Comparison<'_> {
 enum Outlet<'a> {
     LogExport { service: &'a str, covers: Scope },
     Webhook { id: &'a str, host: &'a str },
-}
-
-/// Each thing on either side, with what it is on each.
-fn paired<'a, K: Ord, V>(
-    before: &'a BTreeMap<K, V>,
-    after: &'a BTreeMap<K, V>,
-) -> impl Iterator<Item = (&'a K, Option<&'a V>, Option<&'a V>)> {
-    let ids = before.keys().merge(after.keys()).dedup();
-    ids.map(|id| (id, before.get(id), after.get(id)))
 }
 
 /// How something came, went or was renamed.

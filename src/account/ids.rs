@@ -1,20 +1,20 @@
 //! Identifiers, and the two ends of a grant: who holds it and where it applies.
 
 use std::fmt;
-use std::sync::Arc;
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::Tier;
 
-/// Declares a distinct, cheaply cloned string type for each name.
+/// Declares a distinct string type for each name. A short one takes no allocation.
 macro_rules! string_types {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(Serialize, Deserialize)]
         #[serde(transparent)]
-        pub struct $name(Arc<str>);
+        pub struct $name(CompactString);
 
         impl $name {
             pub fn as_str(&self) -> &str {

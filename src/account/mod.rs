@@ -1,6 +1,7 @@
 //! A Fivetran account as one value: what is in it, what could not be read, and who can reach what.
 
 mod access;
+mod by_id;
 mod clock;
 mod diff;
 mod differences;
@@ -19,9 +20,12 @@ mod tests;
 mod unread;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 pub use access::{AccessCounts, Path, Principal, Reach};
+pub use by_id::ById;
 pub use clock::ClockLead;
+use compact_str::CompactString;
 pub use diff::{Direction, Holding, Power, Shift, condense, diff, key_diff, user_diff};
 pub use differences::{Difference, differences};
 pub use find::Typed;
@@ -59,15 +63,15 @@ pub struct Account {
     pub read_at: Timestamp,
     #[serde(default, skip_serializing_if = "ClockLead::is_none")]
     pub clock_lead: ClockLead,
-    pub users: BTreeMap<UserId, User>,
-    pub teams: BTreeMap<TeamId, Team>,
+    pub users: ById<User>,
+    pub teams: ById<Team>,
     pub destinations: BTreeMap<DestinationId, Destination>,
-    pub connections: BTreeMap<ConnectionId, Connection>,
+    pub connections: ById<Connection>,
     pub keys: BTreeMap<KeyId, Key>,
     pub roles: Roles,
     /// When Fivetran says that each destination role and membership began, by its holder's id.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub granted_at: BTreeMap<String, BTreeMap<Scope, Timestamp>>,
+    pub granted_at: BTreeMap<CompactString, Arc<BTreeMap<Scope, Timestamp>>>,
     pub webhooks: Vec<Webhook>,
     pub log_services: Vec<LogService>,
     pub gaps: BTreeMap<Source, Gap>,
@@ -119,15 +123,13 @@ impl Account {
     pub fn set_granted_at(&mut self, holder: &Holder, scope: &Scope, time: Option<Timestamp>) {
         match (time, self.granted_at.get_mut(holder.id())) {
             (Some(time), _) => {
-                self.granted_at
-                    .entry(holder.id().to_owned())
-                    .or_default()
-                    .insert(scope.clone(), time);
+                let times = self.granted_at.entry(holder.id().into()).or_default();
+                Arc::make_mut(times).insert(scope.clone(), time);
             }
-            (None, Some(times)) => {
-                times.remove(scope);
+            (None, Some(times)) if times.contains_key(scope) => {
+                Arc::make_mut(times).remove(scope);
             }
-            (None, None) => {}
+            (None, _) => {}
         }
     }
 
@@ -209,10 +211,11 @@ impl Account {
     }
 
     /// In any letter case.
-    pub fn users_with_address<'a>(&'a self, email: &str) -> impl Iterator<Item = &'a User> {
-        self.users
-            .values()
-            .filter(move |user| user.email.eq_ignore_ascii_case(email))
+    pub fn users_with_address<'a>(
+        &'a self,
+        email: &str,
+    ) -> impl Iterator<Item = &'a User> + use<'a> {
+        self.users.in_group(&email.to_ascii_lowercase())
     }
 
     pub fn team_named(&self, name: &str) -> Option<&Team> {
@@ -255,11 +258,7 @@ impl Account {
                 .to_owned(),
             Object::Destination(id) => self.destination_name(id).to_owned(),
             Object::Connection(id) => match self.connections.get(id) {
-                Some(connection) => format!(
-                    "{}/{}",
-                    self.destination_name(&connection.destination),
-                    connection.name
-                ),
+                Some(connection) => self.connection_name(connection),
                 None => id.to_string(),
             },
             Object::Key(id) => self
@@ -290,6 +289,12 @@ impl Account {
             Caller::Key(_) | Caller::Unknown => self.users.values().next()?,
         };
         Some(user.email.rsplit_once('@')?.1)
+    }
+
+    /// "finance_prod/stripe".
+    pub fn connection_name(&self, connection: &Connection) -> String {
+        let destination = self.destination_name(&connection.destination);
+        [destination, &connection.name].join("/")
     }
 
     pub fn destination_name<'a>(&'a self, id: &'a DestinationId) -> &'a str {

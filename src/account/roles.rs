@@ -1,9 +1,9 @@
 //! What role names mean: the standard roles under all their spellings, and the account's custom
 //! ones.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Role;
@@ -62,7 +62,7 @@ static STANDARD: LazyLock<Vec<Standard>> =
 
 /// Each standard role under every name that it has had.
 static BY_NAME: LazyLock<HashMap<&str, &Standard>> = LazyLock::new(|| {
-    let mut by_name = HashMap::new();
+    let mut by_name = HashMap::default();
     for role in STANDARD.iter() {
         for older_name in &role.older {
             by_name.insert(older_name.as_str(), role);

@@ -52,7 +52,8 @@ impl Account {
             grants: grants(held),
             ..User::default()
         };
-        self.users.entry(name.into()).insert_entry(user).into_mut()
+        self.users.insert(name.into(), user);
+        self.users.get_mut(&name.into()).unwrap()
     }
 
     pub fn add_team(&mut self, name: &str, held: &[(&str, &str)]) -> &mut Team {
@@ -62,7 +63,8 @@ impl Account {
             grants: grants(held),
             ..Team::default()
         };
-        self.teams.entry(name.into()).insert_entry(team).into_mut()
+        self.teams.insert(name.into(), team);
+        self.teams.get_mut(&name.into()).unwrap()
     }
 
     pub fn add_destination(&mut self, name: &str) -> &mut Destination {
@@ -89,10 +91,8 @@ impl Account {
             succeeded_at: ago(0),
             ..Connection::default()
         };
-        self.connections
-            .entry(name.into())
-            .insert_entry(connection)
-            .into_mut()
+        self.connections.insert(name.into(), connection);
+        self.connections.get_mut(&name.into()).unwrap()
     }
 
     pub fn add_key(&mut self, name: &str, rules: Vec<Rule>) -> &mut Key {

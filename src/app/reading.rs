@@ -56,6 +56,12 @@ impl Session {
     /// `show` gets the account each time it has grown.
     pub async fn read_whole(&self, show: impl Fn(&Account)) -> Result<Loaded> {
         let mut loaded = self.read_outline(&show).await?;
+        self.read_the_rest(&mut loaded, show).await?;
+        Ok(loaded)
+    }
+
+    /// Makes a narrow reading whole.
+    pub async fn read_the_rest(&self, loaded: &mut Loaded, show: impl Fn(&Account)) -> Result<()> {
         let account = Arc::make_mut(&mut loaded.account);
         self.read_lists(
             account,
@@ -70,7 +76,7 @@ impl Session {
             account.close_reading();
             self.remember(account);
         }
-        Ok(loaded)
+        Ok(())
     }
 
     async fn read_outline(&self, show: impl Fn(&Account)) -> Result<Loaded> {

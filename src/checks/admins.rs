@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::problem::Problem;
 use crate::account::{ADMINISTRATOR, Account, Caller, Object, User, UserId};
 use crate::facts::Facts;
+use crate::policy::ANALYST;
 use crate::text;
 
 pub fn too_many(facts: Facts) -> Vec<Problem> {
@@ -51,7 +52,7 @@ fn admins_to_keep(facts: Facts<'_>) -> BTreeSet<&UserId> {
         // An analyst is to view prod, and so is the last to be kept.
         .sorted_by_key(|user| {
             (
-                policy.job_of(user) == Some("analyst"),
+                policy.job_of(user) == Some(ANALYST),
                 Reverse(user.logged_in_at),
                 &user.email,
             )

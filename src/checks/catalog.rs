@@ -1,8 +1,8 @@
 //! The list of checks. Their words and severities are in `assets/checks.toml`.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 

@@ -8,7 +8,7 @@ use super::jobs::Allowance;
 use super::problem::{Problem, info_if_small};
 use crate::account::{Account, Destination, DestinationId, Level, Path, User};
 use crate::facts::Facts;
-use crate::policy::{Environment, Label};
+use crate::policy::{ANALYST, Environment, Label};
 use crate::text;
 
 pub fn unlabelled(facts: Facts) -> Vec<Problem> {
@@ -158,7 +158,7 @@ pub fn analysts_editing_prod(facts: Facts) -> Vec<Problem> {
     let problems = account
         .users
         .values()
-        .filter(|user| policy.job_of(user) == Some("analyst"))
+        .filter(|user| policy.job_of(user) == Some(ANALYST))
         .filter_map(|analyst| edits_prod(facts, analyst, &prod_labels))
         .collect();
     info_if_small(account, problems)

@@ -1,11 +1,13 @@
 //! Whether people hold more than their jobs call for.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 
-use super::Check;
 use super::problem::Problem;
 use crate::account::{
-    ADMINISTRATOR, Account, BILLING, DESTINATION_CREATOR, DestinationId, Level, Reach, Role, User,
+    ADMINISTRATOR, Account, BILLING, DESTINATION_CREATOR, DestinationId, Level, Reach, Role, Scope,
+    User,
 };
 use crate::facts::Facts;
 use crate::policy::{Environment, Job};
@@ -69,6 +71,10 @@ impl<'a> Allowance<'a> {
             return false;
         };
         roles.is(allowed, ADMINISTRATOR) || roles.same(Some(allowed), Some(account_role))
+    }
+
+    pub fn is_exceeded(&self) -> bool {
+        self.problem().is_some()
     }
 
     /// What they hold beyond it or, failing that, where a custom role leaves that unknown.
@@ -161,17 +167,19 @@ pub fn unapproved_spenders(facts: Facts) -> Vec<Problem> {
     let account = facts.account;
     let mut problems = Vec::new();
     for user in account.users.values() {
-        // Whoever keeps a direct role by a dated exception is approved until that date.
-        if user.suspended
-            || is_approved_to_create(facts, user)
-            || facts.excepts(Check::DirectGrant, &user.email)
-        {
+        if user.suspended || is_approved_to_create(facts, user) {
             continue;
         }
         if account.is_admin(user) || holds_account_role(account, user, BILLING) {
             continue;
         }
-        let places = places_to_create_in(account, user);
+        // A role that is kept by a dated exception is approved until that date.
+        let mut unapproved = Cow::Borrowed(user);
+        for (id, _) in facts.kept_roles(user) {
+            let grants = &mut unapproved.to_mut().grants;
+            grants.remove(&Scope::Destination(id.clone()));
+        }
+        let places = places_to_create_in(account, &unapproved);
         if places.is_empty() {
             continue;
         }

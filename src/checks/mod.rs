@@ -13,6 +13,7 @@ mod duplicates;
 mod environments;
 pub mod evidence;
 mod jobs;
+mod kept_roles;
 mod keys;
 pub mod lakes;
 mod people;

@@ -85,7 +85,7 @@ pub fn creators_gone(facts: Facts) -> Vec<Problem> {
             Creator::User(user) if user.suspended => {
                 format!("its creator, {}, is suspended", user.email)
             }
-            Creator::Gone(id) => format!("its creator, {id}, is no longer in the account"),
+            Creator::Gone(id) => format!("its creator is no longer in the account (user id {id})"),
             Creator::GoneOrKey(id) => {
                 let doubt = format!("its creator, {id}, is a deleted user or a key");
                 problems.push(Problem::connection(connection, doubt).unknown());

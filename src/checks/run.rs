@@ -5,7 +5,7 @@ use super::{
     Check, Finding, Input, Status, access, admins, connections, cost, drift, environments,
     evidence, jobs, keys, lakes, people, records, roster, rules, teams, temporary, unused,
 };
-use crate::account::{Account, Source};
+use crate::account::{Account, Object, Source};
 use crate::cost::Ledger;
 use crate::facts::{Facts, Inputs};
 use crate::roster::Comparison;
@@ -109,6 +109,12 @@ fn apply_exceptions(facts: Facts, check: Check, findings: &mut [Finding]) {
         .filter(|exception| exception.check == check.id() && exception.holds_on(today))
         .collect();
     for finding in findings {
+        if let (Check::DirectGrant, Object::User(id)) = (check, &finding.object)
+            && let Some(user) = facts.account.users.get(id)
+            && !facts.keeps_every_direct_role(user)
+        {
+            continue;
+        }
         let covering = in_force
             .iter()
             .find(|exception| exception.is_about(&finding.subject));
@@ -218,11 +224,5 @@ fn with_baseline(facts: Facts, check: fn(Facts, &Account) -> Vec<Problem>) -> Ve
     match &facts.inputs.baseline {
         Some(baseline) => check(facts, baseline),
         None => Vec::new(),
-    }
-}
-
-impl Facts<'_> {
-    pub fn excepts(self, check: Check, subject: &str) -> bool {
-        self.has_exception(check.id(), subject)
     }
 }

@@ -1,6 +1,7 @@
 //! One answer in three formats. Rows are JSON objects; a table or CSV shows the chosen fields as
 //! text.
 
+use std::collections::HashSet;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
@@ -26,6 +27,7 @@ pub enum Format {
     Csv,
 }
 
+#[derive(Clone)]
 pub struct Answer {
     /// False if something could not be read or done, which the exit code then says too.
     pub complete: bool,
@@ -113,6 +115,23 @@ impl Answer {
     pub fn footer(mut self, lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.footer.extend(lines.into_iter().map(Into::into));
         self
+    }
+
+    /// Only what an `earlier` answer to the same question lacked.
+    pub fn beyond(mut self, earlier: &Self) -> Self {
+        let shown: HashSet<_> = earlier.rows.iter().collect();
+        self.rows.retain(|row| !shown.contains(row));
+        self.warnings
+            .retain(|line| !earlier.warnings.contains(line));
+        self.footer.retain(|line| !earlier.footer.contains(line));
+        if self.rows.is_empty() {
+            self.headline.clear();
+        }
+        self
+    }
+
+    pub fn has_rows(&self) -> bool {
+        !self.rows.is_empty()
     }
 
     /// Gives `Unfinished` for an incomplete answer, and otherwise `Done`.

@@ -1,11 +1,13 @@
 //! `who` and `access`: the same question from its two ends.
 
+use std::io::{self, IsTerminal};
+
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::connect::Context;
-use super::output::Answer;
+use super::output::{Answer, Format};
 use crate::account::{
     Account, Connection, Destination, DestinationId, Holder, Need, Object, Path, Principal, Reach,
     Scope, Typed, User, UserId,
@@ -21,6 +23,8 @@ const WAREHOUSE_CAVEAT: &str =
 const ACCESS_COLUMNS: [&str; 4] = ["destination", "level", "paths", "notes"];
 
 const QUICK_CAVEAT: &str = "--quick left out direct roles on single connections";
+
+const STILL_TO_COME: &str = "Still to come: direct roles on single connections.";
 
 #[derive(clap::Args)]
 pub struct WhoArgs {
@@ -57,7 +61,9 @@ fn object_of((destination, connection): (&Destination, Option<&Connection>)) -> 
 }
 
 pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
-    let mut loaded = if args.quick {
+    // A person need not wait for the slow part. A script gets one whole answer.
+    let is_watched = context.format == Format::Table && io::stdout().is_terminal();
+    let mut loaded = if args.quick || is_watched {
         context.load_outline().await?
     } else {
         context.load().await?
@@ -74,16 +80,47 @@ pub async fn who(context: &mut Context, args: WhoArgs) -> Result<Exit> {
     if let Some(name) = &args.connection {
         object = Object::Connection(account.find_connection(&id, name)?.id.clone());
     }
-    if args.quick {
+    if args.quick || is_watched {
         context
             .session
             .look_up(&mut loaded, Need::WhoReaches(id))
             .await?;
     }
     context.session.add_known_uses(&mut loaded).await;
+    let answer = who_reaches(&loaded, &object)?;
     // The cache has them, so offline nothing is left out.
-    let is_quick = args.quick && !context.session.options.offline;
-    answer_who(context, &loaded, &object, is_quick.then_some(QUICK_CAVEAT))
+    if context.session.options.offline || !(args.quick || is_watched) {
+        return answer.print(context.format);
+    }
+    if args.quick {
+        return answer
+            .warn([QUICK_CAVEAT.to_owned()])
+            .with("quick", true)
+            .print(context.format);
+    }
+    answer_in_two_parts(context, loaded, &object, answer).await
+}
+
+/// Prints the quick answer, and then what the roles on single connections add to it.
+async fn answer_in_two_parts(
+    context: &Context,
+    mut loaded: Loaded,
+    place: &Object,
+    quick: Answer,
+) -> Result<Exit> {
+    quick
+        .clone()
+        .footer(["", STILL_TO_COME])
+        .print(context.format)?;
+    context.session.read_the_rest(&mut loaded, |_| {}).await?;
+    context.session.add_known_uses(&mut loaded).await;
+    let news = who_reaches(&loaded, place)?.beyond(&quick);
+    let verdict = match (news.has_rows(), news.complete) {
+        (true, _) => "These rows are new, or replace the one above with the same name.",
+        (false, true) => "They add nobody.",
+        (false, false) => "Those that could be read add nobody.",
+    };
+    news.footer([verdict]).print(context.format)
 }
 
 fn place_of<'a>(
@@ -103,13 +140,7 @@ fn place_of<'a>(
     }
 }
 
-/// `left_out` says what a quick reading lacks.
-fn answer_who(
-    context: &Context,
-    loaded: &Loaded,
-    object: &Object,
-    left_out: Option<&str>,
-) -> Result<Exit> {
+fn who_reaches(loaded: &Loaded, object: &Object) -> Result<Answer> {
     let account = &loaded.account;
     let (Some(destination), connection) = place_of(account, object) else {
         return Err(Error::input(format!(
@@ -129,15 +160,14 @@ fn answer_who(
         .map(|(who, reach)| principal_row(loaded.facts(), *who, &destination.id, reach));
     let granters = could_grant(loaded.facts(), &destination.id);
     let subject = json!({"id": destination.id, "name": destination.name});
-    Answer::new(&["kind", "name", "level", "paths", "notes"], rows)
+    let answer = Answer::new(&["kind", "name", "level", "paths", "notes"], rows)
         .about(account)
-        .warn(left_out.map(str::to_owned))
         .with("destination", subject)
-        .with("quick", left_out.is_some())
+        .with("quick", false)
         .with("could_grant", &granters)
         .headline(lookup.answer(&place))
-        .footer([&granters_in_words(&granters), WAREHOUSE_CAVEAT])
-        .print(context.format)
+        .footer([&granters_in_words(&granters), WAREHOUSE_CAVEAT]);
+    Ok(answer)
 }
 
 fn principal_row(
@@ -175,7 +205,7 @@ pub async fn access(context: &mut Context, args: AccessArgs) -> Result<Exit> {
     if let Object::Destination(_) | Object::Connection(_) = object {
         let mut whole = context.load().await?;
         context.session.add_known_uses(&mut whole).await;
-        return answer_who(context, &whole, &object, None);
+        return who_reaches(&whole, &object)?.print(context.format);
     }
     answer_access(context, loaded, &object).await
 }

@@ -7,9 +7,7 @@ use itertools::Itertools;
 
 use super::changes::likely_cause;
 use super::statement::DestinationCost;
-use super::{
-    Cause, CauseKind, Cents, Ledger, Meter, Month, Statement, Stream, TableMeter, TableName,
-};
+use super::{Cause, CauseKind, Cents, Ledger, Meter, Month, Statement, Stream, TableName};
 use crate::account::DestinationId;
 
 /// A table whose rows move by less is one of the crowd, and shares a cause with its like.
@@ -304,7 +302,7 @@ impl Comparison<'_> {
             let table = now.and_then(|meter| meter.tables.get(name));
             let trial_has_ended = paid_before == 0
                 && free_before > 0
-                && table.is_some_and(TableMeter::is_free_only_until_paid);
+                && table.is_some_and(|table| table.is_free_only_until_paid());
             let no_longer_free = if trial_has_ended {
                 paid
             } else {

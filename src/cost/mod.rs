@@ -29,4 +29,4 @@ pub use month::Month;
 pub use prices::Curve;
 pub use statement::{ConnectionCost, Extent, Figures, Statement, TableCost};
 pub use stream::Stream;
-pub use usage::{Mar, Meter, TableMeter, TableName, Usage};
+pub use usage::{Mar, Meter, TableName, Usage};

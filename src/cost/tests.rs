@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rust_decimal::Decimal;
 
-use super::usage::Kind;
+use super::usage::{Kind, TableMeter};
 use super::*;
 use crate::policy::{Contract, Policy, Pricing};
 
@@ -28,7 +28,9 @@ pub fn usage(rows: &[(&str, &str, u64)]) -> Usage {
         usage.saw(day);
         let mut rows = TableMeter::default();
         rows.add(day, Kind::Paid, *count);
-        usage.meter(Month::of(day), stream).add(table, &rows);
+        usage
+            .meter(Month::of(day), stream)
+            .add(table, Box::new(rows));
     }
     usage
 }
@@ -244,4 +246,17 @@ fn explain_two_months(tables: [&[(String, u64)]; 2], bills: &[Option<i64>]) {
     );
     let has_bill = bills.iter().any(Option::is_some);
     assert!(has_bill || causes.iter().all(|cause| cause.kind != CauseKind::Price));
+}
+
+#[test]
+fn a_day_of_over_four_billion_rows_is_added_up_and_stored_whole() {
+    let day = jiff::civil::date(2026, 3, 2);
+    let mut table = TableMeter::default();
+    for _ in 0..3 {
+        table.add(day, Kind::Paid, 4_000_000_000);
+    }
+    assert_eq!(table.paid.on(day), 12_000_000_000);
+    let stored = serde_json::to_string(&table).unwrap();
+    assert!(stored.contains("[0,12000000000,0,"), "{stored}");
+    assert_eq!(serde_json::from_str::<TableMeter>(&stored).unwrap(), table);
 }

@@ -71,27 +71,63 @@ pub struct TableName {
 }
 
 /// Rows by day of the month, from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Daily([u64; Meter::DAYS]);
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "[u64; Meter::DAYS]", into = "[u64; Meter::DAYS]")]
+pub struct Daily {
+    /// The lower half of each count. A year of a large account has millions of them.
+    low: [u32; Meter::DAYS],
+    /// The upper halves, if any day has over four billion rows.
+    high: Option<Box<[u32; Meter::DAYS]>>,
+}
 
 impl Daily {
+    fn get(&self, index: usize) -> u64 {
+        let high = self.high.as_ref().map_or(0, |high| high[index]);
+        u64::from(high) << 32 | u64::from(self.low[index])
+    }
+
+    fn add(&mut self, index: usize, rows: u64) {
+        let sum = self.get(index).saturating_add(rows);
+        self.low[index] = sum as u32;
+        if sum > u32::MAX.into() {
+            self.high.get_or_insert_default()[index] = (sum >> 32) as u32;
+        }
+    }
+
+    fn days(&self) -> impl Iterator<Item = u64> {
+        (0..Meter::DAYS).map(|index| self.get(index))
+    }
+
     pub fn on(&self, day: Date) -> u64 {
-        self.0[day.day() as usize - 1]
+        self.get(day.day() as usize - 1)
     }
 
     /// The rows of the month's first `days` days.
     pub fn through(&self, days: usize) -> u64 {
-        self.0
-            .iter()
-            .take(days)
-            .fold(0, |sum, rows| sum.saturating_add(*rows))
+        self.days().take(days).fold(0, u64::saturating_add)
+    }
+}
+
+impl From<[u64; Meter::DAYS]> for Daily {
+    fn from(days: [u64; Meter::DAYS]) -> Self {
+        let mut daily = Self::default();
+        for (index, rows) in days.into_iter().enumerate() {
+            daily.add(index, rows);
+        }
+        daily
+    }
+}
+
+impl From<Daily> for [u64; Meter::DAYS] {
+    fn from(daily: Daily) -> Self {
+        std::array::from_fn(|index| daily.get(index))
     }
 }
 
 impl AddAssign<&Self> for Daily {
     fn add_assign(&mut self, other: &Self) {
-        for (sum, rows) in self.0.iter_mut().zip(other.0) {
-            *sum = sum.saturating_add(rows);
+        for (index, rows) in other.days().enumerate() {
+            self.add(index, rows);
         }
     }
 }
@@ -107,17 +143,16 @@ pub struct TableMeter {
 impl TableMeter {
     pub fn add(&mut self, day: Date, kind: Kind, rows: u64) {
         let index = day.day() as usize - 1;
-        let sum = match kind {
-            Kind::Paid => &mut self.paid.0[index],
-            Kind::Free => &mut self.free.0[index],
-            Kind::Unclassified => &mut self.unclassified,
-        };
-        *sum = sum.saturating_add(rows);
+        match kind {
+            Kind::Paid => self.paid.add(index, rows),
+            Kind::Free => self.free.add(index, rows),
+            Kind::Unclassified => self.unclassified = self.unclassified.saturating_add(rows),
+        }
     }
 
     /// Whether no free row comes after the day of its first paid one.
     pub(super) fn is_free_only_until_paid(&self) -> bool {
-        let days_unpaid = self.paid.0.iter().take_while(|rows| **rows == 0).count();
+        let days_unpaid = self.paid.days().take_while(|rows| *rows == 0).count();
         self.free.through(days_unpaid + 1) == self.free.through(Meter::DAYS)
     }
 
@@ -133,23 +168,27 @@ impl TableMeter {
 /// One connection's month.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Meter {
+    /// Boxed, since a map keeps room for about twice its entries.
     #[serde(with = "pairs")]
-    pub tables: BTreeMap<TableName, TableMeter>,
+    pub tables: BTreeMap<TableName, Box<TableMeter>>,
 }
 
 impl Meter {
     /// The days of the longest month.
     pub const DAYS: usize = 31;
 
-    pub fn add(&mut self, name: TableName, rows: &TableMeter) {
-        let table = self.tables.entry(name).or_default();
+    pub fn add(&mut self, name: TableName, rows: Box<TableMeter>) {
+        let Some(table) = self.tables.get_mut(&name) else {
+            self.tables.insert(name, rows);
+            return;
+        };
         table.paid += &rows.paid;
         table.free += &rows.free;
         table.unclassified = table.unclassified.saturating_add(rows.unclassified);
     }
 
     pub fn total(&self) -> Mar {
-        self.tables.values().map(TableMeter::total).sum()
+        self.tables.values().map(|table| table.total()).sum()
     }
 
     /// The paid rows of the month's first `days` days.

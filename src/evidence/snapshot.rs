@@ -27,7 +27,7 @@ struct Logins {
 impl Logins {
     fn take_from(account: &mut Account) -> Self {
         let mut logins = Self::default();
-        for user in account.users.values_mut() {
+        for user in account.users.those_mut(|_| true) {
             logins
                 .users
                 .insert(user.id.clone(), user.logged_in_at.take());
@@ -39,7 +39,7 @@ impl Logins {
     }
 
     fn restore_to(&self, account: &mut Account) {
-        for user in account.users.values_mut() {
+        for user in account.users.those_mut(|_| true) {
             user.logged_in_at = self.users.get(&user.id).copied().flatten();
         }
         for key in account.keys.values_mut() {
@@ -59,7 +59,7 @@ fn normalise(account: &mut Account) {
     account.caller = Caller::Unknown;
     account.presumed_grantless.clear();
     account.unread = Unread::default();
-    for connection in account.connections.values_mut() {
+    for connection in account.connections.those_mut(|_| true) {
         connection.succeeded_at = None;
         connection.broken = false;
         connection.incomplete = false;

@@ -135,6 +135,15 @@ impl Facts<'_> {
         }
     }
 
+    /// Fivetran may keep a membership's date when its role is raised, so a run's later write
+    /// counts.
+    fn held_since(self, holder: Holder, scope: Scope) -> Option<Timestamp> {
+        let began = self.account.granted_at(&holder, &scope)?;
+        let written = self.inputs.recorded.roles.get(&(holder, scope));
+        let written_at = written.map(|(at, _)| self.account.clock_lead.to_fivetran(*at));
+        Some(began).max(written_at)
+    }
+
     /// Of one person's or team's own role on a destination. `None` for a role that changes nothing.
     pub fn use_of_role(self, holder: &Holder, id: &DestinationId) -> Option<LastUse> {
         self.inputs.uses.as_ref()?;
@@ -148,7 +157,7 @@ impl Facts<'_> {
             Holder::User(user) => vec![account.users.get(user)?],
             Holder::Team(team) => account.members(team).map(|(user, _)| user).collect(),
         };
-        self.use_by(&people, id, level, account.granted_at(holder, &scope))
+        self.use_by(&people, id, level, self.held_since(holder.clone(), scope))
     }
 
     /// Of all that someone can change in a destination. `None` if they can change nothing.
@@ -160,7 +169,7 @@ impl Facts<'_> {
                 .clone()
                 .grants(&user.id)
                 .into_iter()
-                .map(|(holder, scope)| account.granted_at(&holder, &scope));
+                .map(|(holder, scope)| self.held_since(holder, scope));
             times.collect::<Option<Vec<_>>>()?.into_iter().max()
         };
         let giving = reach

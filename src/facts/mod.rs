@@ -24,7 +24,7 @@ use crate::account::{AccessCounts, Account, DestinationId, Installations, Reach,
 use crate::activity::Uses;
 use crate::cost::{Curve, Ledger, Usage};
 use crate::error::Result;
-use crate::policy::Policy;
+use crate::policy::{Exception, Policy};
 use crate::roster::{Comparison, Roster};
 use crate::text;
 
@@ -126,12 +126,12 @@ impl<'a> Facts<'a> {
         text::day(self.now)
     }
 
-    /// Whether a dated exception in the policy covers this subject today. `check` is an id.
-    pub fn has_exception(self, check: &str, subject: &str) -> bool {
-        self.policy.exceptions.iter().any(|exception| {
+    /// The dated exception in the policy that covers this subject today. `check` is an id.
+    pub fn exception(self, check: &str, subject: &str) -> Option<&'a Exception> {
+        self.policy.exceptions.iter().find(|exception| {
             exception.check == check
-                && exception.holds_on(self.today())
                 && exception.is_about(subject)
+                && exception.holds_on(self.today())
         })
     }
 

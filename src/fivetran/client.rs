@@ -35,7 +35,7 @@ const SUCCESS_CODES: [&str; 2] = ["Success", "Created"];
 const MAX_PAGES: usize = 500;
 /// How often a list is read before giving up on it holding still.
 const MAX_PASSES: usize = 3;
-/// How often one request waits out a 429 before it gives up.
+/// How often one read waits out a 429 before it gives up.
 const MAX_WAITS: usize = 4;
 
 /// The pauses between two looks at the quota double, from a second up to this.
@@ -237,7 +237,7 @@ impl Client {
         self.list_costs().get(&path.join("/")).copied().unwrap_or(1)
     }
 
-    /// Sends a write exactly once, apart from waiting out a 429, which means that it was not taken.
+    /// Sends a write at most once. A 429 means that it was not taken.
     pub async fn write(&self, request: &Request) -> Result<Receipt, Failure> {
         let url = self.url(&request.path)?;
         let bytes = self
@@ -356,6 +356,10 @@ impl Client {
                 let seconds = header_number(&response, "retry-after").unwrap_or(60);
                 limited_until = seconds_from_now(seconds);
                 self.update_traffic(|traffic| traffic.note_rate_limit(limited_until));
+                // What a write rests on would be out of date after the pause.
+                if method != Method::GET {
+                    break;
+                }
                 continue;
             }
             if let Some(time) = stated_time(&response) {
@@ -415,7 +419,7 @@ impl Client {
     }
 
     /// Sits out a `Retry-After`, which applies to every request of the account.
-    async fn wait_out_rate_limit(&self) -> Result<(), Failure> {
+    pub async fn wait_out_rate_limit(&self) -> Result<(), Failure> {
         let Some(until) = self.shared.traffic.borrow().waiting_until else {
             return Ok(());
         };

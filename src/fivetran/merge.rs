@@ -121,7 +121,10 @@ pub fn forget(account: &mut Account, holder: &Holder) {
 }
 
 fn revoke_from_everyone(account: &mut Account, scope: &Scope) {
-    for user in account.users.values_mut() {
+    for user in account
+        .users
+        .those_mut(|user| user.grants.contains_key(scope))
+    {
         user.grants.remove(scope);
     }
 }
@@ -133,17 +136,19 @@ pub fn members(account: &mut Account, team: TeamId, listed: Vec<wire::Member>) -
     let mut follow_ups = Vec::new();
     for member in listed {
         let id = &member.user_id;
+        let holder = Holder::User(id.clone());
         // Someone who was added after the user list was read still counts.
         if !account.users.contains_key(id) {
-            follow_ups.extend(Part::holdings(&Holder::User(id.clone())));
+            follow_ups.extend(Part::holdings(&holder));
+            let user = User {
+                id: id.clone(),
+                email: id.to_string(),
+                ..User::default()
+            };
+            account.users.insert(id.clone(), user);
         }
-        account.set_granted_at(&Holder::User(id.clone()), &scope, member.created_at());
-        let user = account.users.entry(id.clone()).or_insert_with(|| User {
-            id: id.clone(),
-            email: id.to_string(),
-            ..User::default()
-        });
-        user.grants.insert(scope.clone(), member.role());
+        account.set_role(&holder, &scope, Some(member.role()));
+        account.set_granted_at(&holder, &scope, member.created_at());
     }
     follow_ups
 }
@@ -277,8 +282,8 @@ pub fn system_keys(account: &mut Account, listed: Vec<wire::Key>) -> Vec<Part> {
 }
 
 pub fn personal_keys(account: &mut Account, listed: Vec<wire::PersonalKey>) {
-    for user in account.users.values_mut() {
-        user.has_api_key.get_or_insert(false);
+    for user in account.users.those_mut(|user| user.has_api_key.is_none()) {
+        user.has_api_key = Some(false);
     }
     for key in listed {
         let Some(user) = account.users.get_mut(&key.user_id) else {

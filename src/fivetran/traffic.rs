@@ -29,10 +29,15 @@ impl Quota {
         self.limit.div_ceil(10)
     }
 
-    /// Whether to wait before spending this many. Watching the quota takes requests too, so a wait
-    /// begins while those can be spared. Nothing waits for more than half of an hour's quota.
+    /// Whether this many can be spent. Watching the quota takes requests too, so those are kept.
+    pub fn has_room_for(self, requests: u64) -> bool {
+        self.spare() >= requests + LOOKS_IN_AN_HOUR
+    }
+
+    /// Whether to wait before spending this many. Nothing waits for more than half of an hour's
+    /// quota.
     pub fn calls_for_a_wait(self, requests: u64) -> bool {
-        self.spare() < (requests + LOOKS_IN_AN_HOUR).min(self.limit / 2)
+        !self.has_room_for(requests) && self.spare() < self.limit / 2
     }
 }
 
@@ -45,7 +50,7 @@ pub struct Traffic {
     pub done: usize,
     /// Reads known to be needed in the current load.
     pub total: usize,
-    /// Fivetran asked for undecided_rows until then.
+    /// Fivetran asked for a pause until then.
     pub waiting_until: Option<Timestamp>,
     /// The client is waiting for the quota to refill, and asks again then.
     pub next_look_at_quota: Option<Timestamp>,

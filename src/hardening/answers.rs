@@ -9,8 +9,7 @@ use crate::account::{
 };
 use crate::facts::Facts;
 use crate::plan::moves::is_of_analysts;
-
-pub const ANALYST: &str = "analyst";
+use crate::policy::ANALYST;
 
 /// Those with that job, and the people without a job in a team that calls its members analysts.
 pub fn likely_analysts(facts: Facts<'_>) -> BTreeSet<&UserId> {

@@ -48,7 +48,7 @@ pub struct DirectRole {
     pub placings: Vec<Placing>,
     /// No team gives it, and too few people hold it for a new one.
     pub is_odd: bool,
-    /// A dated exception covers the person's direct roles.
+    /// A dated exception covers it.
     pub is_kept: bool,
     pub last_use: Option<LastUse>,
 }
@@ -155,6 +155,10 @@ impl DirectRole {
     pub fn proposal(&self) -> &Placing {
         &self.placings[0]
     }
+
+    pub fn seat(&self) -> (&DestinationId, &Role) {
+        (&self.destination, &self.role)
+    }
 }
 
 impl<'a> Designer<'a> {
@@ -234,16 +238,29 @@ impl<'a> Designer<'a> {
         if !self.must_be_asked(user, seat) {
             return Some(seat.clone());
         }
-        let mut without_it = user.grants.clone();
-        without_it.remove(&Scope::Destination(seat.0.clone()));
         let would_join = lowering == Lowering::Proposed
-            && self.facts.account.reach(&without_it, &seat.0).is_none()
+            && self.left_without(user, &seat.0).is_none()
             && self.reason_to_keep(user, seat).is_none();
         Some((
             seat.0.clone(),
             Roles::giving(Tier::Destination, Level::View)?,
         ))
         .filter(|_| would_join)
+    }
+
+    /// What someone would have in a destination without their direct role there.
+    fn left_without(&self, user: &User, id: &DestinationId) -> Option<Level> {
+        let account = self.facts.account;
+        let mut grants = user.grants.clone();
+        grants.remove(&Scope::Destination(id.clone()));
+        // Step 5 lowers an account role that can edit, so they must not come to depend on it.
+        if let Some(role) = grants.get_mut(&Scope::Account)
+            && account.roles.level(role) == Some(Level::Edit)
+            && let Some(reviewer) = Roles::giving(Tier::Account, Level::View)
+        {
+            *role = reviewer;
+        }
+        account.reach(&grants, id)?.known
     }
 
     fn purpose((id, role): &Seat) -> Vec<(Scope, Role)> {
@@ -306,7 +323,7 @@ impl<'a> Designer<'a> {
             last_use: self
                 .facts
                 .use_of_role(&Holder::User(user.id.clone()), destination),
-            is_kept: self.facts.excepts(Check::DirectGrant, &user.email),
+            is_kept: self.facts.keeps_directly(user, destination, role),
         });
     }
 
@@ -320,20 +337,7 @@ impl<'a> Designer<'a> {
         if !has_team {
             same.words = format!("a team of their own: {}", self.design.teams[team].name);
         }
-        let account = self.facts.account;
-        let mut without_it = user.grants.clone();
-        without_it.remove(&Scope::Destination(seat.0.clone()));
-        // Step 5 lowers an account role that can edit, so they must not come to depend on it.
-        if let Some(role) = without_it
-            .get_mut(&Scope::Account)
-            .filter(|role| account.roles.level(role) == Some(Level::Edit))
-            && let Some(reviewer) = Roles::giving(Tier::Account, Level::View)
-        {
-            *role = reviewer;
-        }
-        let left = account
-            .reach(&without_it, &seat.0)
-            .and_then(|reach| reach.known);
+        let left = self.left_without(user, &seat.0);
         let lose = Placing {
             fate: RoleFate::Lose,
             team: None,
@@ -371,10 +375,10 @@ impl<'a> Designer<'a> {
             &Scope::Destination(id.clone()),
         );
         let owns_it = || {
-            policy.ownerships(account).iter().any(|owned| {
-                owned.object == Object::Destination(id.clone())
-                    && owned.owner.eq_ignore_ascii_case(&user.email)
-            })
+            let owned = policy.ownerships_of(account, &user.email);
+            owned
+                .iter()
+                .any(|owned| owned.object == Object::Destination(id.clone()))
         };
         if !account.roles.same(held_today, Some(role)) {
             Some(", as chosen earlier")
@@ -440,11 +444,22 @@ pub fn moving(
     Some(staged.for_check(Check::DirectGrant, Object::User(user.clone()), facts))
 }
 
-/// The dated exception for someone who keeps a direct role.
-pub fn keeping(facts: Facts, user: &UserId) -> Edit {
+/// The dated exception by which someone keeps these direct roles, besides those they keep already.
+pub fn keeping<'a>(
+    facts: Facts,
+    user: &UserId,
+    kept: impl IntoIterator<Item = (&'a DestinationId, &'a Role)>,
+) -> Edit {
+    let subject = facts.account.name_of(&Object::User(user.clone()));
+    let earlier = facts.exception(Check::DirectGrant.id(), &subject);
+    let mut roles = BTreeSet::from_iter(earlier.into_iter().flat_map(|it| it.roles.clone()));
+    for (id, role) in kept {
+        roles.insert(facts.name_of_kept_role(id, role));
+    }
     Edit::Except(Exception {
         check: Check::DirectGrant.to_string(),
-        subject: facts.account.name_of(&Object::User(user.clone())),
+        subject,
+        roles: roles.into_iter().collect(),
         reason: "too few people hold the role for a team".into(),
         expires: Day(facts.today().saturating_add(DAYS_KEPT.days())),
         by: Some(facts.account.caller_name()),

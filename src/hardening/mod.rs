@@ -12,7 +12,7 @@ mod table;
 
 use std::sync::LazyLock;
 
-pub use answers::{ANALYST, likely_analysts, likely_creators};
+pub use answers::{likely_analysts, likely_creators};
 pub use design::{DesignedTeam, DirectRole, Placing, TeamDesign, keeping, moving};
 pub use figures::Figures;
 use itertools::Itertools;
@@ -102,16 +102,15 @@ fn follow_design(facts: Facts, design: &TeamDesign, advice: &mut [Advice]) {
             continue;
         }
         let fate = |role: &DirectRole| (role.destination.clone(), role.proposal().fate.clone());
-        let keep = Action::Decide(vec![keeping(facts, user)]);
+        let mut staying = roles.iter().collect_vec();
+        staying.retain(|role| role.proposal().fate == RoleFate::Stay);
+        let kept = staying.iter().map(|role| role.seat());
+        let keep = Action::Decide(vec![keeping(facts, user, kept)]);
         let mut proposal = match moving(facts, user, roles.iter().map(fate).collect()) {
             Some(staged) => Remedy::of(staged),
             None => Remedy::new("keep", "Keep it as a dated exception", keep.clone()),
         };
-        if proposal.staged().is_some()
-            && roles
-                .iter()
-                .any(|role| role.proposal().fate == RoleFate::Stay)
-        {
+        if proposal.staged().is_some() && staying.iter().any(|role| !role.is_kept) {
             proposal.also.push(keep);
         }
         for remedy in remedies.iter_mut() {

@@ -1,6 +1,6 @@
 //! What the pass does when there is nobody to ask.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
@@ -10,11 +10,13 @@ use super::{Advice, Section, findings_and_remedies};
 use crate::account::{Account, Holder, Object, Scope};
 use crate::checks::{Check, Finding, Step};
 use crate::facts::Facts;
-use crate::plan::{Leaver, Operation, PlanBuilder, Premise, Requested, RoleFate, Staged};
+use crate::plan::{Cause, Leaver, Operation, PlanBuilder, Premise, Requested, RoleFate, Staged};
 
 struct Script<'a> {
     builder: PlanBuilder<'a>,
     requested: Requested,
+    /// Of what is staged so far.
+    causes: HashSet<Cause>,
     smallest_team: usize,
     design: TeamDesign,
 }
@@ -25,6 +27,7 @@ pub fn defaults(facts: Facts, steps: &[Step], smallest_team: usize) -> Requested
     let mut script = Script {
         builder: PlanBuilder::new(facts),
         requested: Requested::default(),
+        causes: HashSet::new(),
         smallest_team,
         design: TeamDesign::default(),
     };
@@ -86,9 +89,18 @@ impl Script<'_> {
         let draft = &mut self.requested.draft;
         // The members of one team share its fix.
         let is_for_a_team = matches!(staged.operation, Operation::TeamViewsProdOnly { .. });
-        if !(is_for_a_team && draft.operations.contains(&staged))
-            && self.builder.add(&staged).is_ok()
-        {
+        let is_staged = is_for_a_team && draft.operations.contains(&staged);
+        if is_staged || self.builder.add(&staged).is_err() {
+            return;
+        }
+        // Looking for what it replaces takes a pass over thousands of operations.
+        let is_new = staged
+            .cause
+            .clone()
+            .is_none_or(|cause| self.causes.insert(cause));
+        if is_new && staged.leaver().is_none() {
+            draft.insert(staged);
+        } else {
             draft.add(staged);
         }
     }

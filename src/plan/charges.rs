@@ -25,12 +25,8 @@ impl Charge {
                 charges.push(Self::Manages(scope));
             }
         }
-        let ownerships = facts.policy.ownerships(account).into_iter();
-        charges.extend(
-            ownerships
-                .filter(|owned| owned.owner.eq_ignore_ascii_case(&user.email))
-                .map(Self::Owns),
-        );
+        let owned = facts.policy.ownerships_of(account, &user.email);
+        charges.extend(owned.into_iter().map(Self::Owns));
         charges
     }
 

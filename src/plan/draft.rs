@@ -36,7 +36,10 @@ impl Staged {
         let title = operation.title(facts);
         let mut premises = Vec::new();
         // Whoever joins the team later was not meant to lose it.
-        if let Operation::DeleteTeam { team } | Operation::TeamViewsProdOnly { team } = &operation {
+        if let Operation::DeleteTeam { team }
+        | Operation::LowerTeamToJobs { team }
+        | Operation::TeamViewsProdOnly { team } = &operation
+        {
             let members = facts.account.members(team).map(|(user, _)| user.id.clone());
             premises.push(Premise::TeamMembers {
                 team: team.clone(),
@@ -105,7 +108,7 @@ impl Staged {
         }
     }
 
-    fn leaver(&self) -> Option<&UserId> {
+    pub fn leaver(&self) -> Option<&UserId> {
         match &self.operation {
             Operation::Offboard { user, .. } => Some(user),
             _ => None,
@@ -128,6 +131,8 @@ impl Staged {
                 | Operation::LowerToJob { user },
                 Operation::MoveRolesIntoTeams { user: moved, .. },
             ) => user == moved,
+            // Or they would leave a team that is about to fit them.
+            (Operation::LowerTeamToJobs { .. }, Operation::LowerToJob { .. }) => true,
             _ => false,
         }
     }
@@ -163,13 +168,18 @@ impl Draft {
             .operations
             .extract_if(.., |earlier| staged.replaces(earlier))
             .collect();
+        self.insert(staged);
+        replaced
+    }
+
+    /// For an operation that is known to replace no other.
+    pub fn insert(&mut self, staged: Staged) {
         let position = self
             .operations
             .iter()
             .position(|other| staged.goes_before(other));
         self.operations
             .insert(position.unwrap_or(self.operations.len()), staged);
-        replaced
     }
 
     /// A title for the run.

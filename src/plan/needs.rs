@@ -31,7 +31,9 @@ impl Operation {
             | Self::LowerToJob { user }
             | Self::ViewProdOnly { user, .. } => vec![Need::Person(user.clone()), Need::EveryTeam],
             Self::SplitTeam { team } => vec![Need::TeamAndMembers(team.clone()), Need::EveryTeam],
-            Self::DeleteTeam { team } | Self::TeamViewsProdOnly { team } => {
+            Self::DeleteTeam { team }
+            | Self::LowerTeamToJobs { team }
+            | Self::TeamViewsProdOnly { team } => {
                 vec![Need::TeamAndMembers(team.clone())]
             }
             Self::SetRole { holder, scope, .. }

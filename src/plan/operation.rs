@@ -102,6 +102,10 @@ pub enum Operation {
     LowerToJob {
         user: UserId,
     },
+    /// Lowers each of the team's roles that the job of none of its members allows.
+    LowerTeamToJobs {
+        team: TeamId,
+    },
     ViewProdOnly {
         user: UserId,
         /// They stay in these teams, whose own roles are lowered instead.
@@ -323,6 +327,7 @@ impl Operation {
             Self::Onboard { email, .. } => vec![Object::User(stand_in(email))],
             Self::DeleteWebhook { webhook } => vec![Object::Webhook(webhook.clone())],
             Self::EditTeam { team, .. }
+            | Self::LowerTeamToJobs { team }
             | Self::TeamViewsProdOnly { team }
             | Self::SplitTeam { team }
             | Self::DeleteTeam { team } => {
@@ -385,6 +390,7 @@ impl Operation {
             | Self::MoveConnectionRolesIntoTeam { .. }
             | Self::LowerToJob { .. }
             | Self::ViewProdOnly { .. }
+            | Self::LowerTeamToJobs { .. }
             | Self::TeamViewsProdOnly { .. }
             | Self::MakePlainMember { .. }
             | Self::SplitTeam { .. }

@@ -41,6 +41,7 @@ impl Operation {
             Self::MoveRolesIntoTeams { .. } | Self::MoveConnectionRolesIntoTeam { .. } => "move",
             Self::LowerToJob { .. }
             | Self::ViewProdOnly { .. }
+            | Self::LowerTeamToJobs { .. }
             | Self::TeamViewsProdOnly { .. }
             | Self::MakePlainMember { .. } => "lower",
             Self::CreateTeam { .. }
@@ -140,6 +141,7 @@ impl Operation {
                     job.unwrap_or_default()
                 )
             }
+            Self::LowerTeamToJobs { .. } => format!("Lower team {name} to its members' jobs"),
             Self::ViewProdOnly { .. } => format!("Let {name} only view prod"),
             Self::TeamViewsProdOnly { .. } => format!("Let team {name} only view prod"),
             Self::MakePlainMember { .. } => format!("Make {name} a plain member"),
@@ -266,6 +268,10 @@ impl Operation {
                     mover
                 };
                 mover.view_prod_only(user(id)?, stays_in)
+            }
+            Self::LowerTeamToJobs { team: id } => {
+                let members = account.members(id).map(|(user, _)| user);
+                Proposal::of(moves::team_within_jobs(projected, team(id)?, members))
             }
             Self::TeamViewsProdOnly { team: id } => {
                 Proposal::of(moves::team_views_prod_only(projected, team(id)?))

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Ids;
-use crate::account::{Account, Holder, Level, Role, Roles, Scope, Team, TeamId, UserId};
+use crate::account::{Account, Holder, Level, Object, Role, Roles, Scope, Team, TeamId, UserId};
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +41,18 @@ pub enum Premise {
 }
 
 impl Premise {
+    /// The user or team that it is about.
+    pub fn subject(&self) -> Option<Object> {
+        match self {
+            Self::StillAway { user, .. } => Some(Object::User(user.clone())),
+            Self::NotOver { .. } => None,
+            Self::TeamHolds { team, .. } | Self::TeamMembers { team, .. } => {
+                Some(Object::Team(team.clone()))
+            }
+            Self::StillHolds { holder, .. } => Some(holder.into()),
+        }
+    }
+
     /// Why it no longer holds.
     pub fn broken(&self, account: &Account, ids: &Ids) -> Option<String> {
         match self {

@@ -179,6 +179,9 @@ fn exception_table(exception: &Exception) -> Table {
     let mut table = Table::new();
     set_key(&mut table, "check", &Setting::typed(&exception.check));
     set_key(&mut table, "subject", &Setting::typed(&exception.subject));
+    if !exception.roles.is_empty() {
+        set_key(&mut table, "roles", &Setting::List(exception.roles.clone()));
+    }
     set_key(&mut table, "reason", &Setting::typed(&exception.reason));
     set_key(&mut table, "expires", &Setting::Day(exception.expires));
     set_key(&mut table, "by", &Setting::typed(by));
@@ -202,6 +205,7 @@ mod tests {
         Edit::Except(Exception {
             check: "dormant-user".into(),
             subject: "a@t.example".into(),
+            roles: Vec::new(),
             reason: reason.into(),
             expires: "2027-01-01".parse().unwrap(),
             by: None,

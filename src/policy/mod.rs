@@ -36,6 +36,9 @@ use crate::error::{Error, Result};
 
 pub const VERSION: u32 = 1;
 
+/// The job of those who should only view prod.
+pub const ANALYST: &str = "analyst";
+
 static DEFAULT_JOBS: LazyLock<BTreeMap<String, Job>> =
     LazyLock::new(|| asset::table(include_str!("../../assets/jobs.toml"), "jobs"));
 

@@ -204,6 +204,9 @@ pub struct Exception {
     pub check: String,
     /// The address or name of what the finding is about.
     pub subject: String,
+    /// For `direct-grant`: the only roles that it covers. Without any, it covers all of theirs.
+    #[serde(default)]
+    pub roles: Vec<String>,
     pub reason: String,
     /// The last day on which it holds.
     pub expires: Day,
@@ -213,6 +216,11 @@ pub struct Exception {
 impl Exception {
     pub fn holds_on(&self, day: Date) -> bool {
         day <= self.expires.0
+    }
+
+    pub fn covers_role(&self, role: &str) -> bool {
+        let is_it = |listed: &String| listed.trim().eq_ignore_ascii_case(role);
+        self.roles.is_empty() || self.roles.iter().any(is_it)
     }
 
     pub fn is_about(&self, subject: &str) -> bool {

@@ -86,6 +86,29 @@ impl Policy {
         all
     }
 
+    /// What one person owns.
+    pub fn ownerships_of(&self, account: &Account, address: &str) -> Vec<Ownership> {
+        let mut owners = itertools::chain!(
+            self.keys.iter().filter_map(|(_, note)| note.owner.as_ref()),
+            self.lakes
+                .iter()
+                .filter_map(|(_, note)| note.owner.as_ref()),
+            self.connections
+                .iter()
+                .filter_map(|(_, note)| note.owner.as_ref()),
+            self.destinations
+                .iter()
+                .filter_map(|(_, note)| note.owner.as_ref()),
+        );
+        // Most people own nothing, which shows without going through the account.
+        if !owners.any(|owner| owner.trim().eq_ignore_ascii_case(address)) {
+            return Vec::new();
+        }
+        let mut owned = self.ownerships(account);
+        owned.retain(|owned| owned.owner.eq_ignore_ascii_case(address));
+        owned
+    }
+
     pub fn owner_under(&self, table: OwnerTable, entry: &str) -> Option<&String> {
         match table {
             OwnerTable::Keys => self.keys.get(entry)?.owner.as_ref(),

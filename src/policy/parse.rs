@@ -16,12 +16,16 @@ impl Policy {
             version: Option<u64>,
         }
         // The version comes first: a newer file may well have keys that this one would refuse.
-        let Header { version } = from_toml(source)?;
+        let parsed: Result<Self> = from_toml(source);
+        let version = match &parsed {
+            Ok(policy) => policy.version.map(u64::from),
+            Err(_) => from_toml::<Header>(source)?.version,
+        };
         Error::unless_readable(version.unwrap_or_default(), VERSION)?;
 
-        let policy: Self = from_toml(source)?;
+        let policy = parsed?;
         validate_thresholds(source, &policy.thresholds)?;
-        validate_addresses(source)?;
+        validate_addresses(source, &policy)?;
         validate_contract(source, &policy.cost)?;
         validate_jobs(source, &policy)?;
         Ok(policy)
@@ -51,13 +55,18 @@ fn validate_thresholds(source: &str, thresholds: &Thresholds) -> Result<()> {
 }
 
 /// An entry that is anything but one bare address would match no user, and so protect nobody.
-fn validate_addresses(source: &str) -> Result<()> {
+fn validate_addresses(source: &str, policy: &Policy) -> Result<()> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Addresses {
         break_glass: Vec<Spanned<String>>,
         service_users: Vec<Spanned<String>>,
     }
+    let mut entries = policy.break_glass.iter().chain(&policy.service_users);
+    if entries.all(|entry| is_bare_address(entry.trim())) {
+        return Ok(());
+    }
+    // A second reading gives the line.
     let lists: Addresses = from_toml(source)?;
     for entry in lists.break_glass.iter().chain(&lists.service_users) {
         let address = entry.get_ref();

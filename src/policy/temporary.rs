@@ -124,6 +124,7 @@ impl Policy {
 pub(super) fn instant<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Error> {
     let text = match toml::Value::deserialize(deserializer)? {
         toml::Value::String(text) => text,
+        toml::Value::Datetime(time) => time.to_string(),
         other => other.to_string(),
     };
     text.parse().map_err(|_| {

@@ -85,7 +85,9 @@ pub fn text<'a>(value: &'a Value, field: &str) -> &'a str {
 
 /// Whether a list item is the one with this id. Team members call theirs `user_id`.
 fn has_id(item: &Value, id: &str) -> bool {
-    item["id"] == id || item["user_id"] == id
+    let mut fields = item.as_object().into_iter().flatten();
+    let own = fields.find(|(name, _)| matches!(name.as_str(), "id" | "user_id"));
+    own.is_some_and(|(_, own)| own == id)
 }
 
 fn has_admin_role(holder: &Value) -> bool {

@@ -263,10 +263,22 @@ impl Journal {
 
     /// Returns once the entry is on the disk.
     pub fn append(&mut self, run: u32, entry: JournalEntry) -> Result<()> {
-        self.append_at(Timestamp::now(), run, entry)
+        self.add(run, entry)?;
+        self.sync()
     }
 
-    fn append_at(&mut self, at: Timestamp, run: u32, entry: JournalEntry) -> Result<()> {
+    /// The entry outlives this process at once, and a power cut after the next `sync`.
+    pub fn add(&mut self, run: u32, entry: JournalEntry) -> Result<()> {
+        self.add_at(Timestamp::now(), run, entry)
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        self.file
+            .sync_data()
+            .map_err(|error| files::cannot_write(&self.path, error))
+    }
+
+    fn add_at(&mut self, at: Timestamp, run: u32, entry: JournalEntry) -> Result<()> {
         let of_another = self.history.run(run).filter(|run| !run.is_own);
         let line = Line {
             version: VERSION,
@@ -282,7 +294,6 @@ impl Journal {
         self.file
             .write_all((text + "\n").as_bytes())
             .map_err(failed)?;
-        self.file.sync_data().map_err(failed)?;
         let bears_on_undos = matches!(
             line.entry,
             JournalEntry::Begun(_) | JournalEntry::Ended { .. }
@@ -304,7 +315,8 @@ impl Journal {
         let highest = self.history.highest_number();
         let numbers = run_numbers::assign(&self.home, &self.account, &[id], highest)?;
         let number = numbers.first().copied().unwrap_or(highest + 1);
-        self.append_at(at, number, JournalEntry::Begun(Box::new(plan.clone())))?;
+        self.add_at(at, number, JournalEntry::Begun(Box::new(plan.clone())))?;
+        self.sync()?;
         Ok(number)
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::connection_rows::ConnectionRows;
 use crate::access_review::{AccessReview, Place};
 use crate::account::{AccessCounts, Account, DestinationId, Object};
 use crate::app::{Costs, OpenTask, count_risks};
@@ -53,7 +54,8 @@ pub struct Staging {
 /// What does not depend on what is staged.
 #[derive(Debug, Default)]
 struct Survey {
-    findings: HashMap<Object, Vec<Finding>>,
+    findings: foldhash::HashMap<Object, Vec<Finding>>,
+    connections: Arc<ConnectionRows>,
     costs: Costs,
     access_counts: HashMap<DestinationId, AccessCounts>,
     risky: HashMap<DestinationId, usize>,
@@ -88,7 +90,8 @@ impl Analysis {
                 .into_group_map_by(|finding| finding.object.clone());
             self.survey = Arc::new(Survey {
                 risky: count_risks(facts, &findings),
-                findings,
+                findings: findings.into_iter().collect(),
+                connections: Arc::new(ConnectionRows::of(facts.account, facts.now)),
                 costs: Costs::of(facts),
                 access_counts: facts.access_counts(),
                 places_to_review: access_review::places(facts, last_review),
@@ -125,6 +128,14 @@ impl Analysis {
             .get(object)
             .map(Vec::as_slice)
             .unwrap_or_default()
+    }
+
+    /// They are made on the spot if the analysis has yet to see these connections.
+    pub fn connections(&self, facts: Facts) -> Arc<ConnectionRows> {
+        if self.survey.connections.are_of(facts.account) {
+            return self.survey.connections.clone();
+        }
+        Arc::new(ConnectionRows::of(facts.account, facts.now))
     }
 
     /// How many open findings each check has.

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use compact_str::{CompactString, format_compact};
 use unicode_width::UnicodeWidthStr;
 
 use super::progress::PassPosition;
@@ -120,17 +121,19 @@ impl From<Severity> for Tone {
 /// A run of text. It is cleaned when it is made, so nothing later needs to be.
 #[derive(Clone, Debug, Default)]
 pub struct Piece {
-    pub text: String,
+    /// Most are short, and then take no allocation.
+    pub text: CompactString,
     pub tone: Tone,
-    pub link: Option<Target>,
+    /// Boxed, since a long list has a hundred thousand pieces and few links.
+    pub link: Option<Box<Target>>,
     /// What a cell sorts by, if not its text.
     pub rank: Option<i64>,
 }
 
-pub fn plain(text: impl Into<String>) -> Piece {
+pub fn plain(text: impl Into<CompactString>) -> Piece {
     let mut text = text.into();
-    if text.contains(text::is_unsafe) {
-        text = text::clean(&text).into_owned();
+    if text::has_unsafe(&text) {
+        text = text::clean(&text).into();
     }
     Piece {
         text,
@@ -138,20 +141,20 @@ pub fn plain(text: impl Into<String>) -> Piece {
     }
 }
 
-pub fn dim(text: impl Into<String>) -> Piece {
+pub fn dim(text: impl Into<CompactString>) -> Piece {
     toned(text, Tone::Dim)
 }
 
-pub fn toned(text: impl Into<String>, tone: impl Into<Tone>) -> Piece {
+pub fn toned(text: impl Into<CompactString>, tone: impl Into<Tone>) -> Piece {
     Piece {
         tone: tone.into(),
         ..plain(text)
     }
 }
 
-pub fn link(text: impl Into<String>, target: impl Into<Target>) -> Piece {
+pub fn link(text: impl Into<CompactString>, target: impl Into<Target>) -> Piece {
     Piece {
-        link: Some(target.into()),
+        link: Some(Box::new(target.into())),
         ..plain(text)
     }
 }
@@ -178,6 +181,10 @@ impl Piece {
     }
 
     pub fn width(&self) -> usize {
+        // Cleaning has left no control character.
+        if self.text.is_ascii() {
+            return self.text.len();
+        }
         self.text.width()
     }
 
@@ -190,8 +197,8 @@ impl Piece {
         };
         let padding = " ".repeat(width.saturating_sub(self.width()));
         self.text = match self.rank {
-            Some(_) => format!("{padding}{}{gap}", self.text),
-            None => format!("{}{padding}{gap}", self.text),
+            Some(_) => format_compact!("{padding}{}{gap}", self.text),
+            None => format_compact!("{}{padding}{gap}", self.text),
         };
     }
 }
@@ -248,7 +255,7 @@ impl Line {
 
     pub fn links(&self) -> impl Iterator<Item = (&str, &Target)> {
         self.pieces()
-            .filter_map(|piece| Some((piece.text.trim(), piece.link.as_ref()?)))
+            .filter_map(|piece| Some((piece.text.trim(), piece.link.as_deref()?)))
     }
 
     pub fn is_blank(&self) -> bool {
@@ -293,7 +300,7 @@ impl Sheet {
         self.lines.push(Line::new([], [piece]));
     }
 
-    pub fn text(&mut self, text: impl Into<String>) {
+    pub fn text(&mut self, text: impl Into<CompactString>) {
         self.push(plain(text));
     }
 
@@ -303,7 +310,7 @@ impl Sheet {
         }
     }
 
-    pub fn heading(&mut self, text: impl Into<String>) {
+    pub fn heading(&mut self, text: impl Into<CompactString>) {
         self.gap();
         self.push(toned(text, Tone::Heading));
     }
@@ -332,7 +339,11 @@ impl Sheet {
     }
 
     /// A heading and its table, or nothing if there are no lines.
-    pub fn section(&mut self, heading: impl Into<String>, lines: impl IntoIterator<Item = Line>) {
+    pub fn section(
+        &mut self,
+        heading: impl Into<CompactString>,
+        lines: impl IntoIterator<Item = Line>,
+    ) {
         let mut lines = lines.into_iter().peekable();
         if lines.peek().is_some() {
             self.heading(heading);
@@ -342,8 +353,8 @@ impl Sheet {
 
     pub fn bullets(
         &mut self,
-        heading: impl Into<String>,
-        items: impl IntoIterator<Item = impl Into<String>>,
+        heading: impl Into<CompactString>,
+        items: impl IntoIterator<Item = impl Into<CompactString>>,
     ) {
         self.section(
             heading,

@@ -60,6 +60,11 @@ impl Keymap {
         self.keys(binding).first().copied()
     }
 
+    /// The first key of the action with this name.
+    pub fn key_of(&self, bindings: &[&Binding], action: &str) -> Option<&str> {
+        self.first_key(bindings.iter().find(|binding| binding.name() == action)?)
+    }
+
     pub fn find(
         &self,
         bindings: &[&'static Binding],

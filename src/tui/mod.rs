@@ -5,6 +5,7 @@ mod actions;
 mod analysis;
 mod binding;
 mod bindings;
+mod connection_rows;
 mod content;
 mod draw;
 mod driver;

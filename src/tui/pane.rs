@@ -1,6 +1,6 @@
 //! One page's place: its rows, filter, order, selection and marks.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -17,8 +17,8 @@ pub struct Pane {
     pub current: bool,
     /// The widest cell of each column.
     pub widths: Vec<usize>,
-    /// Each row's text in lower case, for the filter to search.
-    haystack: Vec<String>,
+    /// Each row's text in lower case, for the filter to search. It is made on first use.
+    haystack: OnceCell<Vec<String>>,
     /// Positions in `listing`, filtered and sorted.
     pub visible: Vec<usize>,
     /// A position in `visible`.
@@ -60,7 +60,7 @@ impl Pane {
         self.widths = (0..listing.columns.len())
             .map(|column| widest_cell(&listing, column))
             .collect();
-        self.haystack = listing.rows.iter().map(searchable_text).collect();
+        self.haystack.take();
         self.marks = listing
             .rows
             .iter()
@@ -75,7 +75,7 @@ impl Pane {
 
     /// Applies the filter and the order, and puts the cursor on `keep` if that is still there.
     pub fn arrange(&mut self, keep: Option<&Target>) {
-        self.visible = search::rank(self.filter.value(), &self.haystack);
+        self.visible = self.matching_rows();
         if let Some((column, reversed)) = self.sort {
             // Numbers start with the largest, text with A.
             self.visible.sort_by_cached_key(|position| {
@@ -89,6 +89,15 @@ impl Pane {
         let kept = keep.and_then(|target| self.position(target));
         let last = self.visible.len().saturating_sub(1);
         self.cursor = kept.unwrap_or(self.cursor).min(last);
+    }
+
+    fn matching_rows(&self) -> Vec<usize> {
+        let rows = &self.listing.rows;
+        if self.filter.value().is_empty() {
+            return (0..rows.len()).collect();
+        }
+        let texts = || rows.iter().map(searchable_text).collect();
+        search::rank(self.filter.value(), self.haystack.get_or_init(texts))
     }
 
     fn position(&self, target: &Target) -> Option<usize> {
@@ -125,8 +134,8 @@ fn widest_cell(listing: &Listing, column: usize) -> usize {
 }
 
 fn searchable_text(row: &Row) -> String {
-    let text = row.cells.iter().map(|cell| &cell.text).join(" ");
-    text.to_lowercase()
+    let cells = row.cells.iter().map(|cell| cell.text.as_str());
+    cells.collect_vec().join(" ").to_lowercase()
 }
 
 /// `position` moved by `by`, within a list of `length`.

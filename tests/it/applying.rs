@@ -71,17 +71,13 @@ fn two_processes_cannot_apply_at_once() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_stops_between_writes_and_says_what_is_left() {
-    use std::process::Command;
-
-    use crate::harness::Out;
+    use crate::harness::{Out, interrupt};
 
     let stage = with_step_4_planned();
     stage.strike_write(2, Mishap::RateLimit(100), When::BeforeEffect);
     let child = stage.spawn("apply plan.json --yes");
     stage.wait_for_mishap();
-    let interrupt = format!("kill -INT {}", child.id());
-    let status = Command::new("sh").args(["-c", &interrupt]).status();
-    assert!(status.unwrap().success());
+    interrupt(&child);
     Out::from(child.wait_with_output().unwrap())
         .exits(3)
         .says("(2 changes) done, 2 left")

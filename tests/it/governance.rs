@@ -178,6 +178,57 @@ fn leavers_are_marked_and_offboarded_together() {
 }
 
 #[test]
+fn a_team_that_gives_every_member_too_much_is_lowered_and_keeps_its_members() {
+    let story = SMALL
+        .replace("prod = \"View Destination\"", "prod = \"Edit Destination\"")
+        .replace("login = 200", "login = 20");
+    let analyst = |name| format!("[people.'{name}@s.example']\njob = 'analyst'\n");
+    let lower_to_jobs = |policy: String| {
+        let stage = Stage::new(&story).policy(&policy);
+        stage.console().press("4 b p").confirm_and_apply();
+        stage.run("check --only job-exceeded").exits(0);
+        let world = stage.world();
+        let role = world.find("teams/t_readers/groups", "g_prod").unwrap();
+        (
+            role["role"].clone(),
+            world.list("teams/t_readers/users").len(),
+        )
+    };
+    let (role, members) = lower_to_jobs(analyst("bob") + &analyst("gone"));
+    assert_eq!(role, "View Destination");
+    assert_eq!(members, 2);
+
+    // The member who has no job would lose by that.
+    let (role, members) = lower_to_jobs(analyst("bob"));
+    assert_eq!(role, "Edit Destination");
+    assert_eq!(members, 1);
+}
+
+#[test]
+fn a_kept_role_excepts_and_approves_no_other() {
+    let stage = Stage::small().policy(
+        "[[exceptions]]\ncheck = 'direct-grant'\nsubject = 'gone@s.example'\n\
+         roles = ['Manage Destination on prod']\nreason = 'its owner'\nexpires = 2999-01-01",
+    );
+    let open = || {
+        let findings = stage.json("check --only direct-grant,spender-unapproved");
+        let mut theirs = fields(&findings, "status subject message");
+        theirs.retain(|finding| finding.starts_with("open gone@"));
+        theirs
+    };
+    assert_eq!(open(), [""; 0]);
+
+    let grant = serde_json::json!({"id": "g_dev", "role": "Edit Destination"});
+    stage.edit_world(|world| world.push("users/u_gone/groups", grant));
+    let findings = open().join("\n");
+    assert!(findings.contains("directly holds Edit Destination on dev"));
+    assert!(
+        findings.contains("can create connections in dev,"),
+        "{findings}"
+    );
+}
+
+#[test]
 fn jobs_are_given_to_many_and_the_excess_is_taken_away() {
     let stage = Stage::small();
     let mut console = stage.console();

@@ -101,6 +101,17 @@ fn use_is_unknown_unless_the_log_proves_it() {
     assert_eq!(use_of_ann(&stage, &whole)["why"], "the role is new");
 }
 
+#[test]
+fn a_role_that_a_run_has_just_raised_is_new_whatever_date_fivetran_keeps() {
+    let stage = Stage::new(&SMALL.replace("Destination Analyst", "View Destination"));
+    stage.run("grant ann@s.example edit prod --yes").exits(0);
+    stage.edit_world(|world| {
+        world.find_mut("users/u_ann/groups", "g_prod").unwrap()["created_at"] = time(300).into();
+    });
+    let last_use = use_of_ann(&stage, &syncs("prod", 0..120));
+    assert_eq!(last_use["why"], "the role is new");
+}
+
 /// Apart from the last five days, whose absence is taken for the log's delay.
 #[test]
 fn taking_out_whole_days_or_destinations_never_turns_used_into_unused() {

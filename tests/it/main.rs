@@ -53,6 +53,7 @@ mod real_files;
 mod requests;
 mod rule;
 mod safe_defaults;
+mod side_by_side;
 mod spec;
 #[path = "../../benches/speed/story.rs"]
 mod story;

@@ -37,7 +37,9 @@ fn key_named(stage: &Stage, name: &str) -> serde_json::Value {
 
 #[test]
 fn a_corrected_offboarding_does_not_resume_the_wrong_one() {
-    let users = (1..=9).map(|number| format!("p{number} = {{ login = 1 }}"));
+    // An administrator's removal is written alone, so the kill finds nothing else on its way.
+    let users = (2..=9).map(|number| format!("p{number} = {{ login = 1 }}"));
+    let users = users.chain(["p1 = { login = 1, role = 'Owner' }".into()]);
     let stage = small_with_users(&users.collect_vec().join("\n"));
     let first_seven = (1..=7)
         .map(|number| format!("p{number}@s.example"))

@@ -150,6 +150,22 @@ fn from_the_first_run_to_an_applied_plan() {
 }
 
 #[test]
+fn who_answers_for_the_destination_first_and_then_adds_roles_on_single_connections() {
+    let stage = Stage::small();
+    let mut pty = Pty::start(&stage, BINARY, &["who", "dev"]);
+    pty.wait_for("These rows are new").ends_cleanly(0);
+    let output = String::from_utf8_lossy(&pty.output.lock().unwrap()).into_owned();
+    let (first, second) = output.split_once("Still to come").unwrap();
+    assert!(first.contains("At least") && first.contains("boss@") && !first.contains("ann@"));
+    assert!(second.contains("ann@") && !second.contains("boss@") && !second.contains("At least"));
+    stage.run("--offline who dev").exits(0).says("ann@");
+
+    Pty::start(&stage, BINARY, &["who", "prod"])
+        .wait_for("They add nobody")
+        .ends_cleanly(0);
+}
+
+#[test]
 fn the_welcome_verifies_a_key_and_opens_the_account() {
     let stage = Stage::small().without_key();
     let mut pty = Pty::start(&stage, BINARY, &[]);

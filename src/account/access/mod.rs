@@ -205,7 +205,16 @@ impl Account {
     }
 
     pub fn admins(&self) -> impl Iterator<Item = &User> {
-        self.users.values().filter(|user| self.is_admin(user))
+        let admin_teams: Vec<_> = self
+            .teams
+            .keys()
+            .filter(|id| self.is_admin_team(id))
+            .collect();
+        self.users.values().filter(move |user| {
+            let own_role = user.grants.get(&Scope::Account);
+            own_role.is_some_and(|role| self.roles.is(role, ADMINISTRATOR))
+                || user.teams().any(|(id, _)| admin_teams.contains(&id))
+        })
     }
 
     /// Where a path comes from: "direct", "account role" or a team's name.

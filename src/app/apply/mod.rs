@@ -1,15 +1,19 @@
 //! Applying what was confirmed, as a run in the journal.
 
 mod fresh;
+mod judging;
 mod placeholder;
 mod policy_edits;
 mod quota;
+mod reading_back;
 mod reads;
 mod report;
 mod runner;
 mod secrets;
+mod sending;
+mod waves;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
 
@@ -90,6 +94,9 @@ impl Session {
                 held: decisions.rehearsal().held.clone(),
             },
             progress,
+            due: Vec::new(),
+            attempts: BTreeMap::new(),
+            width: waves::WIDTH,
             account: (**account).clone(),
             made,
             secret_lost: false,

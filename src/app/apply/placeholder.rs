@@ -4,6 +4,7 @@
 //! that, the creation does not count as made, so nobody is added to the team.
 
 use super::runner::{Halt, Runner};
+use super::sending::SENDS;
 use crate::account::{Account, Holder, Role, Scope, TeamId};
 use crate::fivetran::{Failure, Part, Request};
 use crate::plan::{Change, PlannedChange};
@@ -58,10 +59,13 @@ impl Runner<'_> {
         }
         let removal = Change::role(&self.account, holder.clone(), Scope::Account, None);
         self.fresh.note_write();
-        let sent = self
-            .client
-            .write(&Request::of(&removal, &self.account.roles))
-            .await;
+        let request = Request::of(&removal, &self.account.roles);
+        let mut sent = self.client.write(&request).await;
+        for _ in 1..SENDS {
+            if matches!(sent, Err(Failure::Limited(_))) {
+                sent = self.client.write(&request).await;
+            }
+        }
         self.refresh([Part::Team(team)])
             .await
             .map_err(|failure| failure.to_string())?;

@@ -67,7 +67,7 @@ impl Runner<'_> {
                 self.leave_to_a_person(&planned.policy_edits, &error)?;
             }
             self.journal
-                .append(self.run, JournalEntry::PolicyEdited(planned.id))?;
+                .add(self.run, JournalEntry::PolicyEdited(planned.id))?;
         }
         Ok(())
     }

@@ -116,13 +116,11 @@ fn excerpt<'a>(
     users: &BTreeSet<UserId>,
     changes: impl Iterator<Item = &'a Change>,
 ) -> Account {
-    let users = users
-        .iter()
-        .filter_map(|id| account.users.get_key_value(id));
+    let users = users.iter().filter_map(|id| account.users.get(id));
     let mut excerpt = Account {
         name: account.name.clone(),
         roles: account.roles.clone(),
-        users: users.map(|(id, user)| (id.clone(), user.clone())).collect(),
+        users: users.map(|user| (user.id.clone(), user.clone())).collect(),
         teams: account.teams.clone(),
         destinations: account.destinations.clone(),
         keys: account.keys.clone(),
@@ -146,7 +144,7 @@ fn excerpt<'a>(
 
 fn kept(before: &Account, after: &Account) -> Vec<Kept> {
     let mut kept = Vec::new();
-    for (id, user) in &after.users {
+    for (id, user) in after.users.iter() {
         let Some(old) = before.users.get(id) else {
             continue;
         };

@@ -235,7 +235,7 @@ async fn handle_ctrl_c(stop: CancellationToken, applying: Arc<AtomicBool>) {
         }
         stop.cancel();
         terminal::note(
-            "Stopping after the write under way. Ctrl-C again leaves at once; the run can be \
+            "Stopping after the writes under way. Ctrl-C again leaves at once; the run can be \
              resumed either way.",
         );
     }

@@ -147,13 +147,12 @@ fn figures(facts: Facts, ledger: &Ledger, args: &Args) -> Answer {
             breakdown(facts, ledger, &statements, args.by),
         ),
     };
-    let mut answer = Answer::new(&columns, rows.iter().map(|row| row.fields.clone()));
-    if let Some(latest) = statements.last() {
+    let latest = statements.last();
+    let summary = latest.map(|latest| for_people(&rows, ledger, latest.month));
+    let mut answer = Answer::new(&columns, rows.into_iter().map(|row| row.fields));
+    if let Some((latest, summary)) = latest.zip(summary) {
         answer = answer
-            .summarised(
-                &columns_for_people(columns, args),
-                for_people(&rows, ledger, latest.month),
-            )
+            .summarised(&columns_for_people(columns, args), summary)
             .headline(total_line(latest));
     } else if let Some(month) = args.month {
         answer = answer.warn([format!(

@@ -84,11 +84,17 @@ struct ConnectionMonth {
 }
 
 struct TableMonth {
+    month: Month,
     /// A position in [`Totals::connections`].
     connection: usize,
+    rows: Box<TableMeter>,
+}
+
+struct TableTotals {
+    stream: Stream,
     name: TableName,
     key_digest: u64,
-    rows: TableMeter,
+    months: Vec<TableMonth>,
 }
 
 /// What one file adds up to.
@@ -96,8 +102,8 @@ struct TableMonth {
 struct Totals {
     connections: Vec<ConnectionMonth>,
     connection_positions: HashMap<(Month, Stream), usize>,
-    tables: Vec<TableMonth>,
-    /// By the bytes of the month, destination, connection, schema and table, so that a row of a
+    tables: Vec<TableTotals>,
+    /// By the bytes of the destination, connection, schema and table, so that a row of a
     /// known table needs no decoding.
     table_positions: HashMap<Vec<u8>, usize>,
     /// The current row's key in `table_positions`. It is kept so that a row allocates nothing.
@@ -116,18 +122,15 @@ impl Totals {
         self.connections.push(ConnectionMonth {
             month,
             stream,
-
             digests: [DayDigest::default(); 31],
         });
         position
     }
 
-    /// The position of the month of the current row's table, which is added if it is new.
-    fn table_position(&mut self, file: &Table, columns: &Columns, day: Date) -> Result<usize> {
+    /// The position of the current row's table, which is added if it is new.
+    fn table_position(&mut self, file: &Table, columns: &Columns) -> Result<usize> {
         let connection_column = columns.connection(file);
         self.key.clear();
-        self.key.extend(day.year().to_le_bytes());
-        self.key.push(day.month() as u8);
         for column in [
             Some(columns.destination),
             connection_column,
@@ -150,19 +153,35 @@ impl Totals {
             destination: file.required_text(columns.destination)?.into(),
             connection: connection.to_owned(),
         };
-        let table = TableMonth {
-            connection: self.connection_position(Month::of(day), stream),
+        let table = TableTotals {
+            stream,
             name: TableName {
                 schema: file.text(columns.schema)?.into(),
                 name: file.text(columns.table)?.into(),
             },
             key_digest: digest(&self.key),
-            rows: TableMeter::default(),
+            months: Vec::new(),
         };
         let position = self.tables.len();
         self.table_positions.insert(self.key.clone(), position);
         self.tables.push(table);
         Ok(position)
+    }
+
+    /// The position of a month among a table's, which is added if it is new.
+    fn month_position(&mut self, table: usize, month: Month) -> usize {
+        let known = &self.tables[table].months;
+        if let Some(position) = known.iter().rposition(|known| known.month == month) {
+            return position;
+        }
+        let connection = self.connection_position(month, self.tables[table].stream.clone());
+        let months = &mut self.tables[table].months;
+        months.push(TableMonth {
+            month,
+            connection,
+            rows: Box::default(),
+        });
+        months.len() - 1
     }
 
     /// Refuses a day whose very rows an earlier file has too. Returns a warning for the first day
@@ -205,9 +224,10 @@ impl Totals {
 
     fn add_to(self, usage: &mut Usage) {
         for table in self.tables {
-            let connection = &self.connections[table.connection];
-            let meter = usage.meter(connection.month, connection.stream.clone());
-            meter.add(table.name, &table.rows);
+            for TableMonth { month, rows, .. } in table.months {
+                let meter = usage.meter(month, table.stream.clone());
+                meter.add(table.name.clone(), rows);
+            }
         }
     }
 }
@@ -235,16 +255,18 @@ pub fn read_mar(
                 day
             }
         };
-        let position = totals.table_position(file, &columns, day)?;
-        let table = &mut totals.tables[position];
+        let table = totals.table_position(file, &columns)?;
+        let month = totals.month_position(table, Month::of(day));
+        let table = &mut totals.tables[table];
+        let month = &mut table.months[month];
         let free_type = file.bytes(columns.free_type);
         let rows = file.whole_number(columns.rows)?;
-        table.rows.add(day, Kind::of(free_type), rows);
+        month.rows.add(day, Kind::of(free_type), rows);
         if seen.is_some() {
             let day_index = day.day() as usize - 1;
             let sync_type = file.bytes(columns.sync_type);
-            let key = digest((table.key_digest, day_index, free_type, sync_type));
-            let sum = &mut totals.connections[table.connection].digests[day_index];
+            let key = digest((table.key_digest, day, free_type, sync_type));
+            let sum = &mut totals.connections[month.connection].digests[day_index];
             sum.keys = sum.keys.wrapping_add(key);
             sum.rows = sum.rows.wrapping_add(digest((key, rows)));
         }

@@ -171,7 +171,7 @@ impl Warehouse {
             }
             usage
                 .meter(month, stream(destination, connection))
-                .add(TableName { schema, name }, &rows);
+                .add(TableName { schema, name }, Box::new(rows));
         }
         Ok(())
     }

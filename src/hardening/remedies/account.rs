@@ -86,6 +86,7 @@ fn spanning(facts: Facts, team: &TeamId, finding: &Finding) -> Vec<Remedy> {
     let exception = Exception {
         check: finding.check.to_string(),
         subject: finding.subject.clone(),
+        roles: Vec::new(),
         reason: "its members work in all of these destinations".into(),
         expires: Day(facts.today().saturating_add(365.days())),
         by: Some(facts.account.caller_name()),

@@ -1,6 +1,7 @@
 //! What can be done about each finding.
 
 mod account;
+mod jobs;
 mod keys;
 mod people;
 mod prod;

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::prod;
 use super::remedy::{Action, Question, Remedy};
 use super::shelter::shelter;
+use super::{jobs, prod};
 use crate::account::{Caller, Object, User, destination_grants};
-use crate::checks::{Allowance, Check};
+use crate::checks::Check;
 use crate::facts::Facts;
 use crate::plan::{Operation, Premise, Proof, Removal, Task, TaskKind, moves};
 use crate::text;
@@ -198,8 +198,7 @@ impl Person<'_> {
     fn beyond_job(&self) -> Vec<Remedy> {
         let id = &self.user.id;
         let mut remedies = Vec::new();
-        if Allowance::of(self.facts, self.user).is_some() {
-            let lower = Remedy::stage(Operation::LowerToJob { user: id.clone() }, self.facts);
+        if let Some(lower) = jobs::lower_to_job(self.facts, self.user) {
             remedies.push(lower.unless(self.shelter()));
         }
         remedies.push(Remedy::ask(

@@ -8,14 +8,14 @@ use itertools::Itertools;
 use super::remedy::{Action, Remedy};
 use super::shelter::shelter;
 use crate::account::{
-    Caller, DestinationId, Holder, Level, Object, Roles, Scope, Team, TeamId, Tier, User, stand_in,
+    Caller, DestinationId, Holder, Level, Object, Role, Roles, Scope, Team, TeamId, Tier, User,
+    stand_in,
 };
 use crate::checks::{Allowance, Check, editing_account_paths, unused_roles};
 use crate::facts::Facts;
-use crate::hardening::answers::ANALYST;
 use crate::hardening::design::{SMALLEST_TEAM, keeping};
 use crate::plan::{Change, FixedWrites, Operation, Staged, moves};
-use crate::policy::{Environment, Label};
+use crate::policy::{ANALYST, Environment, Label};
 use crate::text;
 
 /// Account Analyst becomes Account Reviewer, wherever it is held.
@@ -37,7 +37,7 @@ pub fn account_reviewer(facts: Facts, user: &User) -> Option<Remedy> {
     }
     let remedy = Remedy {
         verb: "lower",
-        ..all_of(lowerings)?
+        ..Remedy::of_all(lowerings)?
     };
     Some(match shelter(facts, user) {
         Some(objection) => remedy.with_caution(objection),
@@ -54,7 +54,7 @@ pub fn view_prod_only(facts: Facts, user: &User) -> Option<Remedy> {
         .filter(|team| can_be_lowered(facts, team))
         .collect_vec();
     let mut lowerings = Vec::new();
-    let mut keeps_direct_roles = false;
+    let mut direct_roles = Vec::new();
     let mut without_them = user.clone();
     for team in &lowered {
         without_them.grants.remove(&Scope::Team(team.id.clone()));
@@ -77,7 +77,7 @@ pub fn view_prod_only(facts: Facts, user: &User) -> Option<Remedy> {
                 .collect::<BTreeSet<_>>(),
             no_new_teams: fellow_analysts(facts, user, &lowered) < SMALLEST_TEAM,
         };
-        keeps_direct_roles = gives_direct_roles(facts, &lower);
+        direct_roles = direct_roles_given(facts, &lower);
         lowerings.push(Staged::new(lower, facts));
     }
     let is_guess = prod_that_they_change(facts, user).contains(&Label::Guessed(Environment::Prod));
@@ -87,14 +87,13 @@ pub fn view_prod_only(facts: Facts, user: &User) -> Option<Remedy> {
     let demotes = account
         .is_admin(user)
         .then_some("They are an administrator, and would stop being one.");
-    let mut remedy = all_of(lowerings)?;
-    if keeps_direct_roles
-        && facts.policy.has_teams(account)
-        && !facts.excepts(Check::DirectGrant, &user.email)
-    {
+    let mut remedy = Remedy::of_all(lowerings)?;
+    direct_roles.retain(|(id, role)| !facts.keeps_directly(user, id, role));
+    if !direct_roles.is_empty() && facts.policy.has_teams(account) {
+        let kept = direct_roles.iter().map(|(id, role)| (id, role));
         remedy
             .also
-            .push(Action::Decide(vec![keeping(facts, &user.id)]));
+            .push(Action::Decide(vec![keeping(facts, &user.id, kept)]));
     }
     Some(remedy.unless(shelter(facts, user).or(demotes).or(unconfirmed).or(kept)))
 }
@@ -112,21 +111,20 @@ fn fellow_analysts(facts: Facts, user: &User, lowered: &[&Team]) -> usize {
         .unwrap_or_default()
 }
 
-fn gives_direct_roles(facts: Facts, operation: &Operation) -> bool {
-    let is_direct = |change: &Change| {
-        matches!(
-            change,
-            Change::Role {
-                holder: Holder::User(_),
-                scope: Scope::Destination(_),
-                to: Some(_),
-                ..
-            }
-        )
-    };
-    operation
-        .propose(facts, facts)
-        .is_ok_and(|proposal| proposal.changes.iter().any(is_direct))
+fn direct_roles_given(facts: Facts, operation: &Operation) -> Vec<(DestinationId, Role)> {
+    let mut given = Vec::new();
+    for change in operation.propose(facts, facts).unwrap_or_default().changes {
+        if let Change::Role {
+            holder: Holder::User(_),
+            scope: Scope::Destination(id),
+            to: Some(role),
+            ..
+        } = change
+        {
+            given.push((id, role));
+        }
+    }
+    given
 }
 
 /// Never taken by a script, nor in place of a choice of step 4.
@@ -158,23 +156,14 @@ pub fn view_where_unused(facts: Facts, object: &Object) -> Option<Remedy> {
         ..Remedy::stage(Operation::Writes(writes), facts)
     };
     let is_you = matches!(&holder, Holder::User(id) if account.caller == Caller::User(id.clone()));
-    if is_you || facts.excepts(Check::DirectGrant, &account.name_of(object)) {
+    let kept = match &holder {
+        Holder::User(id) => facts.kept_roles(account.users.get(id)?),
+        Holder::Team(_) => Vec::new(),
+    };
+    if is_you || kept.iter().any(|(id, _)| unused.contains(id)) {
         return Some(remedy.with_caution("This role is your own, or was kept as an exception."));
     }
     Some(remedy.proposed())
-}
-
-/// The last names the remedy.
-fn all_of(mut operations: Vec<Staged>) -> Option<Remedy> {
-    let last = operations.pop()?;
-    let also = operations
-        .into_iter()
-        .map(|staged| Action::Stage(Box::new(staged)))
-        .collect();
-    Some(Remedy {
-        also,
-        ..Remedy::of(last)
-    })
 }
 
 /// Whether it can change prod, and lowering it would cost nobody but analysts anything.
@@ -201,10 +190,12 @@ fn prod_that_they_change(facts: Facts, user: &User) -> Vec<Label> {
 }
 
 fn is_kept_directly(facts: Facts, user: &User) -> bool {
-    let mut direct = user.clone();
-    direct
-        .grants
-        .retain(|scope, _| scope.tier() == Tier::Destination);
-    facts.excepts(Check::DirectGrant, &user.email)
-        && !prod_that_they_change(facts, &direct).is_empty()
+    let account = facts.account;
+    facts.kept_roles(user).into_iter().any(|(id, role)| {
+        let can_change = matches!(
+            account.roles.level(role),
+            Some(Level::Create | Level::Edit | Level::Manage)
+        );
+        can_change && facts.policy.label(account, id).is_prod()
+    })
 }

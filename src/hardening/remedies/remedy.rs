@@ -94,6 +94,27 @@ impl Remedy {
         )
     }
 
+    /// The last names the remedy.
+    pub(in crate::hardening) fn of_all(mut operations: Vec<Staged>) -> Option<Self> {
+        let last = operations.pop()?;
+        let also = operations
+            .into_iter()
+            .map(|staged| Action::Stage(Box::new(staged)))
+            .collect();
+        Some(Self {
+            also,
+            ..Self::of(last)
+        })
+    }
+
+    /// All that it stages.
+    pub fn operations(&self) -> impl Iterator<Item = &Staged> {
+        self.actions().filter_map(|action| match action {
+            Action::Stage(staged) => Some(&**staged),
+            Action::Decide(_) | Action::Accept(_) | Action::Ask(_) => None,
+        })
+    }
+
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         self.also.iter().chain([&self.action])
     }

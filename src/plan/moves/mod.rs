@@ -3,6 +3,7 @@
 
 mod names;
 mod placement;
+mod team_to_jobs;
 mod teams;
 mod trim;
 
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 pub use names::name_for;
 pub use placement::Placement;
+pub use team_to_jobs::team_within_jobs;
 use teams::Purpose;
 pub use teams::{TeamFinder, is_of_analysts};
 pub use trim::{team_views_prod_only, usually_kept};

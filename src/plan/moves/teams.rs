@@ -55,7 +55,8 @@ impl<'a> TeamFinder<'a> {
 
     /// A team that holds exactly these roles.
     pub fn existing(&self, purpose: &Purpose) -> Option<&'a Team> {
-        let teams = self.account.teams.values();
+        let first_place = purpose.iter().map(|(scope, _)| scope).min()?;
+        let teams = self.account.teams.in_group(first_place);
         let fitting = teams
             .filter(|team| self.holds_exactly(team, purpose))
             .collect_vec();
@@ -79,11 +80,11 @@ impl<'a> TeamFinder<'a> {
                     .iter()
                     .all(|(scope, role)| roles.same(grants.get(scope), Some(role)))
         };
-        self.account
-            .teams
-            .values()
+        let teams = &self.account.teams;
+        let candidates = grants.keys().flat_map(|scope| teams.in_group(scope));
+        candidates
             .filter(fits)
-            .max_by_key(|team| team.grants.len())
+            .max_by_key(|team| (team.grants.len(), &team.id))
     }
 
     fn holds_exactly(&self, team: &Team, purpose: &Purpose) -> bool {

@@ -28,11 +28,11 @@ pub fn usually_kept(facts: Facts, user: &User) -> Grants {
     }
     let allowed = Allowance::of(facts, user);
     let mut levels: BTreeMap<&DestinationId, Option<Level>> = BTreeMap::new();
-    for connection in account.connections.values() {
+    for connection in account.connections.in_group(&user.id) {
         let is_recent = connection
             .created_at
             .is_some_and(|at| text::days(at, facts.now) <= RECENT_DAYS);
-        if is_recent && connection.created_by.as_ref() == Some(&user.id) {
+        if is_recent {
             levels.insert(&connection.destination, Some(Level::Edit));
         }
     }

@@ -133,8 +133,8 @@ impl<'a> LeftBehind<'a> {
     fn connections(&mut self) {
         let account = self.facts.account;
         let mut streams = Vec::new();
-        for connection in account.connections.values() {
-            if connection.created_by.as_ref() == Some(&self.user.id) && !connection.is_platform() {
+        for connection in account.connections.in_group(&self.user.id) {
+            if !connection.is_platform() {
                 streams.push(Stream::of(connection));
             }
         }

@@ -207,7 +207,13 @@ fn text_under_cursor(state: &State) -> Option<String> {
             return Some(state.account().name_of(object));
         }
         let pane = state.screen.pane();
-        return Some(pane.row()?.cells.get(pane.listing.flexible)?.text.clone());
+        return Some(
+            pane.row()?
+                .cells
+                .get(pane.listing.flexible)?
+                .text
+                .to_string(),
+        );
     };
     Some(match line.links().next() {
         Some((name, _)) => name.to_owned(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{navigate, setup};
-use crate::account::{Account, Object};
+use crate::account::Object;
 use crate::text;
 use crate::tui::binding::{Binding, BindingKind};
 use crate::tui::content::Target;
@@ -16,6 +16,7 @@ use crate::tui::pages::harden;
 use crate::tui::pages::harden::setup::AfterSetup;
 use crate::tui::pages::users::joining;
 use crate::tui::prompt::{Choice, Menu, MenuItem, Picker};
+use crate::tui::scene::Scene;
 use crate::tui::state::State;
 
 pub fn help(state: &mut State, bindings: &[&'static Binding]) {
@@ -75,37 +76,38 @@ pub fn actions(state: &mut State, bindings: &[&'static Binding]) {
 }
 
 /// Everything that has a name, then the tabs, then the commands.
-fn menu(account: &Account, keymap: &Keymap, bindings: &[&'static Binding]) -> Menu {
+fn menu(scene: Scene, keymap: &Keymap, bindings: &[&'static Binding]) -> Menu {
+    let account = scene.account();
     let mut entries = Vec::new();
-    let mut add = |object: Object, kind: &str| {
-        entries.push(
-            MenuItem::new(
-                account.name_of(&object),
-                Choice::of(navigate::go_to, object.into()),
-            )
-            .note(kind),
-        );
+    let mut add = |object: Object, label: &str, note: &str| {
+        entries.push(MenuItem {
+            label: label.into(),
+            note: note.into(),
+            choice: Choice::new(move |state| navigate::go_to(state, object.clone().into())),
+        });
     };
-    for id in account.destinations.keys() {
-        add(Object::Destination(id.clone()), "destination");
+    for (id, destination) in &account.destinations {
+        add(
+            Object::Destination(id.clone()),
+            &destination.name,
+            "destination",
+        );
     }
     for user in account.users.values() {
-        add(
-            Object::User(user.id.clone()),
-            &format!("user {}", user.full_name()),
-        );
+        let note = format!("user {}", user.full_name());
+        add(Object::User(user.id.clone()), &user.email, &note);
     }
-    for id in account.teams.keys() {
-        add(Object::Team(id.clone()), "team");
+    for team in account.teams.values() {
+        add(Object::Team(team.id.clone()), &team.name, "team");
     }
-    for id in account.keys.keys() {
-        add(Object::Key(id.clone()), "key");
+    for key in account.keys.values() {
+        add(Object::Key(key.id.clone()), &key.name, "key");
     }
-    for id in account.connections.keys() {
-        add(Object::Connection(id.clone()), "connection");
+    for row in &scene.analysis().connections(scene.facts()).rows {
+        add(Object::Connection(row.id.clone()), &row.name, "connection");
     }
     for (role, _) in account.roles.all() {
-        add(Object::Role(role), "role");
+        add(Object::Role(role.clone()), role.as_str(), "role");
     }
     for (digit, page) in TABS.iter().chain(SIDE_PAGES) {
         entries.push(
@@ -136,7 +138,7 @@ pub fn go_to(state: &mut State, bindings: &[&'static Binding]) {
     let account = state.workspace.loaded().account.clone();
     let menu = match state.go_to.take() {
         Some((listed, menu)) if Arc::ptr_eq(&listed, &account) => menu,
-        _ => Rc::new(menu(&account, &state.setup.keymap, bindings)),
+        _ => Rc::new(menu(state.scene(), &state.setup.keymap, bindings)),
     };
     state.go_to = Some((account, menu.clone()));
     state.open(Picker::over("Go to", menu));

@@ -76,10 +76,14 @@ pub fn gauge(frame: &mut Frame, area: Rect, state: &State, theme: Theme) {
         .as_ref()
         .and_then(|reviewing| reviewing.pace)
     {
-        Some(pace) => (
-            pace.ratio(),
-            format!("{} · q stops after this write", pace.words(state.now)),
-        ),
+        Some(pace) => {
+            let quit = state.setup.keymap.key_of(&BINDINGS, "quit");
+            let stop = quit.map(|key| format!(" · {key} stops the run"));
+            (
+                pace.ratio(),
+                pace.words(state.now) + &stop.unwrap_or_default(),
+            )
+        }
         None => harden::view::clock(state.scene()),
     };
     let gauge = LineGauge::default()

@@ -7,6 +7,7 @@ use ratatui::text::Line;
 use super::theme::Theme;
 use super::wrap;
 use crate::text;
+use crate::tui::bindings::BINDINGS;
 use crate::tui::content::{Piece, Tone, dim, plain, toned};
 use crate::tui::jobs::JobKind;
 use crate::tui::state::State;
@@ -102,7 +103,10 @@ fn parts(state: &State) -> Vec<Part> {
     }
     let operations = state.workspace.staged_count();
     if operations > 0 {
-        let staged = format!("{operations} staged, p to review");
+        let staged = match state.setup.keymap.key_of(&BINDINGS, "review") {
+            Some(key) => format!("{operations} staged, {key} to review"),
+            None => format!("{operations} staged"),
+        };
         parts.push((Priority::WorkInHand, toned(staged, Tone::Staged)));
     }
     parts

@@ -48,7 +48,7 @@ pub fn clipped<'a>(pieces: impl Iterator<Item = &'a Piece>, width: usize) -> Vec
         if piece.width() + kept_for_ellipsis > room {
             // The spaces force an ellipsis on a piece that would just fit.
             row.push(Piece {
-                text: clip(&format!("{}  ", piece.text), room),
+                text: clip(&format!("{}  ", piece.text), room).into(),
                 ..piece.clone()
             });
             break;
@@ -83,7 +83,7 @@ fn flow(pieces: &[Piece], width: usize) -> Vec<Vec<Piece>> {
                 let (start, rest) = split_word(word, width);
                 used += start.width().max(1);
                 row.push(Piece {
-                    text: start.to_owned(),
+                    text: start.into(),
                     tone: piece.tone,
                     link: piece.link.clone(),
                     rank: None,

@@ -1,9 +1,10 @@
 //! A list to search and choose from.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use compact_str::CompactString;
 use crossterm::event::{Event, KeyEvent};
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
@@ -18,17 +19,17 @@ use crate::tui::state::State;
 
 #[derive(Clone, Debug)]
 pub struct MenuItem {
-    pub label: String,
+    pub label: CompactString,
     /// Shown beside the label, and searched with it.
-    pub note: String,
+    pub note: CompactString,
     pub choice: Choice,
 }
 
 impl MenuItem {
     pub fn new(label: impl ToString, choice: Choice) -> Self {
         Self {
-            label: label.to_string(),
-            note: String::new(),
+            label: label.to_string().into(),
+            note: CompactString::default(),
             choice,
         }
     }
@@ -39,7 +40,7 @@ impl MenuItem {
 
     pub fn note(self, note: impl ToString) -> Self {
         Self {
-            note: note.to_string(),
+            note: note.to_string().into(),
             ..self
         }
     }
@@ -49,19 +50,24 @@ impl MenuItem {
 #[derive(Debug, Default)]
 pub struct Menu {
     pub entries: Vec<MenuItem>,
-    /// Each entry's label and note, in lower case.
-    haystack: Vec<String>,
+    /// Each entry's label and note, in lower case. It is made on first use.
+    haystack: OnceCell<Vec<String>>,
 }
 
 impl FromIterator<MenuItem> for Menu {
     fn from_iter<I: IntoIterator<Item = MenuItem>>(entries: I) -> Self {
-        let entries: Vec<MenuItem> = entries.into_iter().collect();
-        let searchable =
-            |entry: &MenuItem| format!("{} {}", entry.label, entry.note).to_lowercase();
         Self {
-            haystack: entries.iter().map(searchable).collect(),
-            entries,
+            entries: entries.into_iter().collect(),
+            haystack: OnceCell::new(),
         }
+    }
+}
+
+impl Menu {
+    fn haystack(&self) -> &[String] {
+        let searchable = |entry: &MenuItem| [&*entry.label, &entry.note].join(" ").to_lowercase();
+        self.haystack
+            .get_or_init(|| self.entries.iter().map(searchable).collect())
     }
 }
 
@@ -201,7 +207,7 @@ impl Picker {
     }
 
     fn refilter(&mut self) {
-        self.visible = search::rank(self.filter.value(), &self.menu.haystack);
+        self.visible = search::rank(self.filter.value(), self.menu.haystack());
         self.cursor = 0;
     }
 }

@@ -282,11 +282,11 @@ impl State {
     }
 
     pub fn say(&mut self, text: impl Into<String>) {
-        self.toast = Some(toned(text, Tone::Good));
+        self.toast = Some(toned(text.into(), Tone::Good));
     }
 
     pub fn warn(&mut self, text: impl Into<String>) {
-        self.toast = Some(toned(text, Tone::Warn));
+        self.toast = Some(toned(text.into(), Tone::Warn));
     }
 }
 

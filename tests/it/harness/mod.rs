@@ -13,4 +13,6 @@ pub use files::{SMALL, fixture, fixture_path, gzip};
 pub use look::{Look, click};
 pub use out::{Out, fields};
 pub use recording::Moment;
+#[cfg(unix)]
+pub use stage::interrupt;
 pub use stage::{BINARY, Stage, When, eventually};

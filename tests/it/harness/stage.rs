@@ -41,11 +41,19 @@ pub fn eventually(mut happened: impl FnMut() -> bool) {
     let start = Instant::now();
     while !happened() {
         assert!(
-            start.elapsed() < Duration::from_secs(std::env::var("PATIENCE").map_or(120, |_| 12)),
+            start.elapsed() < Duration::from_secs(120),
             "it never happened"
         );
         std::thread::sleep(Duration::from_millis(5));
     }
+}
+
+/// As Ctrl-C does.
+#[cfg(unix)]
+pub fn interrupt(child: &Child) {
+    use rustix::process::{Pid, Signal, kill_process};
+
+    kill_process(Pid::from_child(child), Signal::INT).unwrap();
 }
 
 impl Stage {

@@ -48,7 +48,7 @@ pub fn draw(frame: &mut Frame, picker: &Picker, state: &State, theme: Theme) {
 
     if repeats_note && let Some(selected) = picker.visible.get(picker.cursor) {
         let note = &picker.menu.entries[*selected].note;
-        let mut rows = wrap::paragraph(plain(note), room.width);
+        let mut rows = wrap::paragraph(plain(note.as_str()), room.width);
         rows.truncate(NOTE_ROWS);
         lines.push(Line::default());
         lines.extend(theme.lines(&rows));
@@ -136,7 +136,7 @@ fn options(picker: &Picker, shown: &[usize], width: usize, theme: Theme) -> Vec<
         };
         let padding = " ".repeat(label_width.saturating_sub(label.width()));
         pieces.push(plain(format!("{label}{padding}  ")));
-        pieces.push(dim(note));
+        pieces.push(dim(note.as_str()));
         lines.push(theme.line(&wrap::clipped(pieces.iter(), width)));
     }
     lines

@@ -1,30 +1,35 @@
 //! Every connection, on a page that links lead to.
 
+use itertools::Itertools;
+
 use crate::account::{Connection, ConnectionId, Object, Source};
 use crate::cost::Stream;
 use crate::text;
+use crate::tui::connection_rows;
+use crate::tui::connection_rows::ConnectionRow;
 use crate::tui::content::{Line, Listing, Row, Sheet, Target, dim, plain};
 use crate::tui::scene::Scene;
 use crate::tui::views::common;
 
 pub fn listing(scene: Scene) -> Listing {
-    let connections = scene.account().connections.values();
-    let rows = connections.map(|connection| row(scene, connection));
+    let connections = scene.analysis().connections(scene.facts());
+    let rows = connections
+        .rows
+        .iter()
+        .map(|prepared| row(scene, prepared.clone()));
     let none = "This account has no connection yet.";
     Listing::new(&["name", "findings", "state", "creator", "service"], rows)
-        .by_name()
         .when_empty(common::why_empty(scene, Source::Connections, none))
 }
 
-fn row(scene: Scene, connection: &Connection) -> Row {
-    let account = scene.account();
-    let object = Object::Connection(connection.id.clone());
+fn row(scene: Scene, prepared: ConnectionRow) -> Row {
+    let object = Object::Connection(prepared.id);
     let cells = [
-        plain(account.name_of(&object)),
+        plain(prepared.name),
         common::findings_cell(scene, &object),
-        common::health(scene, connection),
-        common::creator(account, connection),
-        dim(&connection.service),
+        prepared.health,
+        prepared.creator,
+        prepared.service,
     ];
     Row::new(object, cells)
 }
@@ -47,7 +52,7 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, id: &ConnectionId) {
 fn about(scene: Scene, connection: &Connection) -> Vec<Line> {
     let account = scene.account();
     let destination = Object::Destination(connection.destination.clone());
-    let mut created = vec![common::creator(account, connection)];
+    let mut created = vec![connection_rows::creator(account, connection)];
     if let Some(then) = connection.created_at {
         created.push(dim(format!(" on {}", text::day(then))));
     }

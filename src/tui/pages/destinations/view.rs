@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::lake_view;
 use crate::account::{Account, Connection, Destination, DestinationId, Object, Source};
 use crate::text;
+use crate::tui::connection_rows;
 use crate::tui::content::{
     Line, Listing, Piece, Row, Sheet, Target, Tone, dim, link, number, plain, toned,
 };
@@ -103,12 +104,15 @@ fn connection_line(scene: Scene, connection: &Connection) -> Line {
     let name = link(&connection.name, Object::Connection(connection.id.clone()));
     let mut text = vec![
         dim("created by "),
-        common::creator(scene.account(), connection),
+        connection_rows::creator(scene.account(), connection),
     ];
     if let Some(approval) = common::approval(scene, connection) {
         text.push(dim(format!(" · {approval}")));
     }
-    Line::row([name, common::health(scene, connection)], text)
+    Line::row(
+        [name, connection_rows::health(connection, scene.facts().now)],
+        text,
+    )
 }
 
 fn about(sheet: &mut Sheet, scene: Scene, destination: &Destination) {

@@ -157,8 +157,13 @@ fn decide(state: &mut State, picks: Picks) {
                 .map(|(role, fate)| (role.destination.clone(), fate.clone())),
         );
         let is_kept = picks.iter().any(|(role, _)| role.is_kept);
-        if !is_kept && picks.iter().any(|(_, fate)| *fate == RoleFate::Stay) {
-            edits.push(keeping(facts, user));
+        let newly_kept = picks
+            .iter()
+            .filter(|(role, fate)| *fate == RoleFate::Stay && !role.is_kept)
+            .map(|(role, _)| role.seat())
+            .collect_vec();
+        if !newly_kept.is_empty() {
+            edits.push(keeping(facts, user, newly_kept));
         } else if is_kept && !fates.values().contains(&RoleFate::Stay) {
             edits.push(Edit::Unexcept {
                 check: Check::DirectGrant.to_string(),

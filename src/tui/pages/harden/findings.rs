@@ -320,6 +320,7 @@ fn except(
         Edit::Except(Exception {
             check: finding.check.to_string(),
             subject: finding.subject.clone(),
+            roles: state.facts().roles_behind(finding),
             reason: reason.into(),
             expires,
             by: Some(state.account().caller_name()),

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use crate::account::{Destination, Holder, Level, Object, Reach, Source};
-use crate::tui::content::{Listing, Piece, Row, dim, plain, toned};
+use crate::account::{Destination, Level, Object, Reach, Source};
+use crate::tui::content::{Listing, Piece, Row, Target, dim, plain, toned};
 use crate::tui::scene::Scene;
 use crate::tui::views::common;
 
@@ -40,23 +40,23 @@ pub fn banner(scene: Scene, view: &MatrixView) -> Vec<Piece> {
 pub fn listing(scene: Scene, view: &MatrixView) -> Listing {
     let account = scene.account();
     let destinations = columns(scene, view);
-    let teams_first = account.holders().sorted_by_cached_key(|(holder, _)| {
-        let is_user = matches!(holder, Holder::User(_));
-        (is_user, account.holder_name(holder).to_lowercase())
-    });
     let mut rows = Vec::new();
-    for (holder, grants) in teams_first {
+    for (holder, grants) in account.holders() {
         let mut cells = Vec::with_capacity(1 + destinations.len());
         cells.push(plain(account.holder_name(&holder)));
+        let (by_destination, elsewhere) = account.spread(grants);
         for destination in &destinations {
+            let reach = by_destination.get(&destination.id).or(elsewhere.as_ref());
             cells.push(cell(
-                account
-                    .reach(grants, &destination.id)
-                    .map(|reach| scene.facts().as_declared(reach)),
+                reach.map(|reach| scene.facts().as_declared(reach.clone())),
             ));
         }
         rows.push(Row::new(Object::from(&holder), cells));
     }
+    rows.sort_by_cached_key(|row| {
+        let is_user = matches!(row.id, Target::Object(Object::User(_)));
+        (is_user, row.cells[0].text.to_lowercase())
+    });
     let mut names = vec!["who"];
     names.extend(
         destinations

@@ -1,6 +1,6 @@
 //! The review page's own state: the decisions, and then how the run goes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::app::{Decisions, OperationGroup, Pace, Report};
 use crate::plan::{ChangeId, Draft, OperationId};
@@ -12,8 +12,8 @@ pub enum Phase {
     Deciding,
     /// The run has been asked for, and has not reached a change yet.
     Starting,
-    /// It is at this change.
-    Applying(ChangeId),
+    /// It has begun on these changes.
+    Applying(BTreeSet<ChangeId>),
     Done(Box<Report>),
 }
 

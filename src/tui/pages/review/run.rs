@@ -159,7 +159,10 @@ pub fn progressed(state: &mut State, update: Update) {
     match (update, &mut state.views.review) {
         (Update::Secret(secret), _) => show_secret(state, secret),
         (Update::Working(id), Some(reviewing)) => {
-            reviewing.phase = Phase::Applying(id);
+            match &mut reviewing.phase {
+                Phase::Applying(begun) => begun.extend([id]),
+                phase => *phase = Phase::Applying([id].into()),
+            }
             let planned = reviewing.decisions.review().plan.change(id);
             let group =
                 planned.and_then(|planned| reviewing.group_of(*planned.operations.first()?));

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::account::{Account, Holder, Object, Source, User, UserId};
+use crate::account::{ADMINISTRATOR, Account, Holder, Object, Source, User, UserId};
 use crate::checks::Check;
 use crate::facts::Facts;
 use crate::text;
@@ -65,12 +65,12 @@ fn last_login(scene: Scene, user: &User) -> Piece {
 }
 
 fn account_roles(account: &Account, user: &User) -> Piece {
-    if account.is_admin(user) {
-        return plain("admin");
-    }
     let mut short_names = Vec::new();
     for path in account.account_paths(user) {
         let name = account.roles.name(&path.role);
+        if account.roles.is(&path.role, ADMINISTRATOR) {
+            return plain("admin");
+        }
         short_names.push(name.trim_start_matches("Account ").to_lowercase());
     }
     dim(short_names.join(", "))

@@ -11,7 +11,7 @@ mod tallies;
 mod who;
 
 pub use access::{PrincipalKind, grants, paths, reach_line};
-pub use connections::{approval, creator, health};
+pub use connections::approval;
 pub use cost::{cost_line, extent, figures_of};
 pub use findings::{causes, findings, findings_cell, fix, severity};
 pub use names::{marks, named, role, title};

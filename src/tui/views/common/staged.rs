@@ -110,7 +110,7 @@ fn shift_line(shift: Shift) -> Line {
     for remark in shift.remarks() {
         text.push(toned(format!(" ({remark})"), Tone::Warn));
     }
-    let sign = toned(shift.direction.sign(), tone);
+    let sign = toned(shift.direction.sign().to_string(), tone);
     Line::new([sign, plain(shift.name)], text)
 }
 

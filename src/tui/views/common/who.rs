@@ -225,7 +225,7 @@ fn own_line(scene: Scene, entry: &Reacher, destination: &DestinationId, indent: 
         .unique_by(|way| way.text.clone());
     let through = ways.next().unwrap_or_default();
     notes.extend(ways.map(|way| Piece {
-        text: format!("also {}", way.text),
+        text: format!("also {}", way.text).into(),
         ..way
     }));
     notes.extend(reach.custom.iter().map(|role| dim(role.as_str())));

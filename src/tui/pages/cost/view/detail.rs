@@ -6,6 +6,7 @@ use super::cells::{dollars, share};
 use super::question::CostView;
 use crate::account::{Connection, Object, Source};
 use crate::cost::{ConnectionCost, Extent, Figures, Ledger, Month, Statement, Stream};
+use crate::tui::connection_rows;
 use crate::tui::content::{Line, Piece, Sheet, Target, Tone, dim, link, plain, toned};
 use crate::tui::scene::Scene;
 use crate::tui::views::common;
@@ -172,7 +173,7 @@ fn creator_and_owner(scene: Scene, connection: &Connection) -> Vec<Piece> {
         Some(owner) => dim(format!("likely owner {owner}")),
         None => toned("no owner", Tone::Warn),
     };
-    let creator = common::creator(account, connection);
+    let creator = connection_rows::creator(account, connection);
     vec![dim("created by "), creator, dim(" · "), owner]
 }
 

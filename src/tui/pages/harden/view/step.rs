@@ -159,8 +159,8 @@ fn line(scene: Scene, table: &StepTable, row: &StepRow, fix: Option<&Staged>) ->
         ));
     }
     for Advice { finding, .. } in own {
-        if !found.is_empty() {
-            found.push(dim("; "));
+        if let Some(earlier) = found.last_mut() {
+            earlier.text.push_str("; ");
         }
         found.push(match &finding.exception {
             Some(exception) => dim(format!(

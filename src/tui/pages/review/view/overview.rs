@@ -7,7 +7,8 @@ use crate::tui::views::common;
 fn next_step(reviewing: &Reviewing) -> &'static str {
     let decisions = &reviewing.decisions;
     if !matches!(reviewing.phase, Phase::Deciding) {
-        "Each change is re-checked, written and read back. Esc stops between writes."
+        "Each change is re-checked, written and read back. Esc lets the writes under way \
+         finish, and stops."
     } else if decisions.review().has_nothing_to_do() {
         "There is nothing to change. Esc goes back."
     } else if !decisions.undecided().is_empty() {

@@ -73,15 +73,15 @@ fn in_the_run(reviewing: &Reviewing, id: OperationId) -> Option<Piece> {
         return Some(of_outcome(trouble));
     }
     let is_whole = outcomes.len() == changes.len();
-    match reviewing.phase {
+    match &reviewing.phase {
         Phase::Deciding | Phase::Starting => None,
         Phase::Done(_) if !is_whole => Some(toned("left", Tone::Warn)),
         Phase::Done(_) if review.is_waiting(id) => Some(toned("waiting", Tone::Warn)),
         Phase::Done(_) => Some(toned("done", Tone::Good)),
         Phase::Applying(_) if is_whole && !changes.is_empty() => Some(toned("done", Tone::Good)),
-        Phase::Applying(at) => changes
+        Phase::Applying(begun) => changes
             .iter()
-            .any(|planned| planned.id == at)
+            .any(|planned| begun.contains(&planned.id))
             .then(|| toned("writing…", Tone::Staged)),
     }
 }
