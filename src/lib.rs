@@ -51,8 +51,8 @@ pub mod testing {
     pub use crate::fivetran::Mode;
     pub use crate::plan::ChangeKind;
     pub use crate::sandbox::{
-        Company, CompanyKind, DEMO_POLICY, DEMO_STORY, Fault, Habits, KEY, Mishap, SECRET, Sandbox,
-        Seen, World,
+        Company, CompanyKind, DEMO_POLICY, DEMO_STORY, DIRECTORY_TOKEN, Directory, Fault, Habits,
+        KEY, Mishap, SECRET, Sandbox, Seen, World,
     };
     pub use crate::tui::Headless;
 }

@@ -20,22 +20,26 @@ const LARGEST_FILE: u64 = 1 << 20;
 
 struct BoundedFile {
     path: PathBuf,
-    file: Option<File>,
+    /// With its length, as far as this process knows.
+    file: Option<(File, u64)>,
 }
 
 impl Write for BoundedFile {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let mut file = match self.file.take() {
-            Some(file) => file,
+        let (mut file, before) = match self.file.take() {
+            Some(open) => open,
             None => {
                 files::private_folder(self.path.parent().unwrap_or(&self.path))
                     .map_err(io::Error::other)?;
-                File::options().create(true).append(true).open(&self.path)?
+                let file = File::options().create(true).append(true).open(&self.path)?;
+                let length = file.metadata()?.len();
+                (file, length)
             }
         };
         file.write_all(line)?;
-        if file.metadata()?.len() < LARGEST_FILE {
-            self.file = Some(file);
+        let length = before + line.len() as u64;
+        if length < LARGEST_FILE {
+            self.file = Some((file, length));
         } else {
             drop(file);
             fs::rename(&self.path, self.path.with_extension("old.log"))?;

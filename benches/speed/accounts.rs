@@ -169,9 +169,8 @@ pub fn console(folder: &Path, url: &str) {
         slowest.join(", ")
     );
 
-    let mut runs: Vec<_> = (0..5).map(|_| timed(|| console.check_and_plan())).collect();
-    runs.sort();
-    let (time, (findings, changes)) = runs[2];
+    let runs = (0..15).map(|_| timed(|| console.check_and_plan()));
+    let (time, (findings, changes)) = runs.min().unwrap();
     println!(
         "    all checks and the full plan: {time:.1?} ({findings} findings, {changes} changes)"
     );

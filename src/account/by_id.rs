@@ -1,11 +1,11 @@
 //! An account's users, teams or connections. Planning copies an account often and changes little of
 //! each copy, so the copies share whatever none of them has changed.
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
+use std::{fmt, mem};
 
 use foldhash::HashMap;
 use itertools::{EitherOrBoth, Itertools};
@@ -15,7 +15,7 @@ use super::{Connection, ConnectionId, Scope, Team, TeamId, User, UserId};
 
 /// Something that is found by its id, and in one other way.
 pub trait Findable: Clone {
-    type Id: Clone + Ord;
+    type Id: Clone + Ord + Hash;
     type Group: Clone + Eq + Hash;
 
     fn group(&self) -> Option<Self::Group>;
@@ -55,17 +55,31 @@ impl Findable for Connection {
 #[derive(Clone)]
 pub struct ById<T: Findable>(Arc<Contents<T>>);
 
+/// After so many have been changed, it pays to index them all again.
+const MOST_CHANGED: usize = 64;
+
 struct Contents<T: Findable> {
     by_id: BTreeMap<T::Id, Arc<T>>,
+    /// The indexes are made on first use, and know nothing of those in `changed`.
+    hashed: OnceLock<HashMap<T::Id, Arc<T>>>,
     groups: OnceLock<HashMap<T::Group, Vec<T::Id>>>,
+    changed: BTreeSet<T::Id>,
+}
+
+impl<T: Findable> Contents<T> {
+    fn of(by_id: BTreeMap<T::Id, Arc<T>>) -> Self {
+        Self {
+            by_id,
+            hashed: OnceLock::new(),
+            groups: OnceLock::new(),
+            changed: BTreeSet::new(),
+        }
+    }
 }
 
 impl<T: Findable> ById<T> {
     fn of(by_id: BTreeMap<T::Id, Arc<T>>) -> Self {
-        Self(Arc::new(Contents {
-            by_id,
-            groups: OnceLock::new(),
-        }))
+        Self(Arc::new(Contents::of(by_id)))
     }
 
     pub fn len(&self) -> usize {
@@ -89,6 +103,13 @@ impl<T: Findable> ById<T> {
         self.0.by_id.get(id).map(Arc::as_ref)
     }
 
+    /// As `get`, and quicker if it is called for thousands.
+    pub fn get_often(&self, id: &T::Id) -> Option<&T> {
+        let hashed = || self.0.by_id.clone().into_iter().collect();
+        let found = self.0.hashed.get_or_init(hashed).get(id);
+        found.map(Arc::as_ref).or_else(|| self.get(id))
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &T::Id> + Clone {
         self.0.by_id.keys()
     }
@@ -101,7 +122,6 @@ impl<T: Findable> ById<T> {
         self.0.by_id.iter().map(|(id, item)| (id, item.as_ref()))
     }
 
-    /// The first call after a change goes through all of them.
     pub fn in_group(&self, group: &T::Group) -> impl Iterator<Item = &T> + use<'_, T> {
         let groups = self.0.groups.get_or_init(|| {
             let mut groups: HashMap<_, Vec<_>> = HashMap::default();
@@ -112,46 +132,65 @@ impl<T: Findable> ById<T> {
             }
             groups
         });
-        let ids = groups.get(group).into_iter().flatten();
+        let changed = &self.0.changed;
+        let indexed = groups.get(group).into_iter().flatten();
+        let unchanged = indexed.filter(|id| !changed.contains(id));
+        let is_in_it = |id: &&T::Id| self.get(id).and_then(T::group).as_ref() == Some(group);
+        let ids = unchanged.merge(changed.iter().filter(is_in_it).collect_vec());
         ids.filter_map(|id| self.get(id))
     }
 
-    fn edit(&mut self) -> &mut BTreeMap<T::Id, Arc<T>> {
+    fn edit_all(&mut self) -> &mut BTreeMap<T::Id, Arc<T>> {
         let contents = Arc::make_mut(&mut self.0);
-        contents.groups.take();
+        *contents = Contents::of(mem::take(&mut contents.by_id));
+        &mut contents.by_id
+    }
+
+    /// The map, in which only the one with this id is to be changed.
+    fn edit(&mut self, id: &T::Id) -> &mut BTreeMap<T::Id, Arc<T>> {
+        if self.0.changed.len() >= MOST_CHANGED {
+            return self.edit_all();
+        }
+        let contents = Arc::make_mut(&mut self.0);
+        if let Some(hashed) = contents.hashed.get_mut() {
+            hashed.remove(id);
+        }
+        if contents.groups.get().is_some() {
+            contents.changed.insert(id.clone());
+        }
         &mut contents.by_id
     }
 
     pub fn get_mut(&mut self, id: &T::Id) -> Option<&mut T> {
-        self.edit().get_mut(id).map(Arc::make_mut)
+        self.edit(id).get_mut(id).map(Arc::make_mut)
     }
 
     /// Only those that `is_wanted` picks are copied.
     pub fn those_mut(&mut self, is_wanted: impl Fn(&T) -> bool) -> impl Iterator<Item = &mut T> {
-        let wanted = self.edit().values_mut().filter(move |item| is_wanted(item));
+        let wanted = self
+            .edit_all()
+            .values_mut()
+            .filter(move |item| is_wanted(item));
         wanted.map(Arc::make_mut)
     }
 
     pub fn insert(&mut self, id: T::Id, item: T) {
-        self.edit().insert(id, Arc::new(item));
+        self.edit(&id).insert(id, Arc::new(item));
     }
 
     pub fn remove(&mut self, id: &T::Id) -> Option<T> {
-        self.edit().remove(id).map(Arc::unwrap_or_clone)
+        self.edit(id).remove(id).map(Arc::unwrap_or_clone)
     }
 
     pub fn retain(&mut self, is_kept: impl Fn(&T::Id, &T) -> bool) {
-        self.edit().retain(|id, item| is_kept(id, item));
+        self.edit_all().retain(|id, item| is_kept(id, item));
     }
 }
 
-/// A copy is made only to be changed, which would outdate the groups.
+/// Most copies never use the indexes.
 impl<T: Findable> Clone for Contents<T> {
     fn clone(&self) -> Self {
-        Self {
-            by_id: self.by_id.clone(),
-            groups: OnceLock::new(),
-        }
+        Self::of(self.by_id.clone())
     }
 }
 
@@ -225,17 +264,35 @@ mod tests {
     }
 
     #[test]
-    fn a_change_shows_in_its_own_copy_and_in_its_groups_only() {
-        let count = |all: &ById<Connection>| all.in_group(&"ann".into()).count();
-        let mut original = ById::default();
-        original.insert(ConnectionId::from("a"), created_by("ann"));
-        assert_eq!(count(&original), 1);
-
-        let mut copy = original.clone();
-        copy.insert("b".into(), created_by("ann"));
-        assert_eq!(count(&copy), 2);
-        assert_eq!(count(&original), 1);
-        copy.insert("a".into(), created_by("bob"));
-        assert_eq!(count(&copy), 1);
+    fn the_indexes_agree_with_the_map_and_copies_keep_their_own_changes() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut all = ById::default();
+        let mut model = BTreeMap::new();
+        let mut copies = Vec::new();
+        for step in 0..2_000 {
+            let id = ConnectionId::from(rng.u8(..200).to_string());
+            let connection = created_by(&rng.u8(..5).to_string());
+            match (rng.u8(..3), all.contains_key(&id)) {
+                (0, _) => assert_eq!(all.remove(&id), model.remove(&id)),
+                (1, true) => {
+                    *all.get_mut(&id).unwrap() = connection.clone();
+                    model.insert(id.clone(), connection);
+                }
+                _ => {
+                    all.insert(id.clone(), connection.clone());
+                    model.insert(id.clone(), connection);
+                }
+            }
+            if step % 300 == 0 {
+                copies.push((all.clone(), model.clone()));
+            }
+            assert_eq!(all.get_often(&id), model.get(&id));
+            let creator = UserId::from("3");
+            let is_theirs = |it: &&Connection| it.created_by.as_ref() == Some(&creator);
+            assert!(all.in_group(&creator).eq(model.values().filter(is_theirs)));
+        }
+        for (copy, model) in copies {
+            assert!(copy.iter().eq(&model));
+        }
     }
 }

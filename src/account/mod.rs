@@ -19,7 +19,7 @@ pub mod sample;
 mod tests;
 mod unread;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use access::{AccessCounts, Path, Principal, Reach};
@@ -29,6 +29,7 @@ use compact_str::CompactString;
 pub use diff::{Direction, Holding, Power, Shift, condense, diff, key_diff, user_diff};
 pub use differences::{Difference, differences};
 pub use find::Typed;
+use foldhash::HashMap;
 pub use gaps::{Gap, Source};
 pub use ids::{
     AccountId, ConnectionId, DestinationId, Holder, KeyId, Object, Role, Scope, TeamId, UserId,
@@ -71,7 +72,7 @@ pub struct Account {
     pub roles: Roles,
     /// When Fivetran says that each destination role and membership began, by its holder's id.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub granted_at: BTreeMap<CompactString, Arc<BTreeMap<Scope, Timestamp>>>,
+    pub granted_at: Arc<BTreeMap<CompactString, Vec<Granted>>>,
     pub webhooks: Vec<Webhook>,
     pub log_services: Vec<LogService>,
     pub gaps: BTreeMap<Source, Gap>,
@@ -85,6 +86,13 @@ pub struct Account {
     /// It went on from a reading that the quota had cut short, so `read_at` may be hours ago.
     #[serde(skip)]
     pub is_continued: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Granted {
+    scope: Scope,
+    role: Role,
+    at: Timestamp,
 }
 
 impl Account {
@@ -108,7 +116,6 @@ impl Account {
 
     /// Gives the role that was there.
     pub fn set_role(&mut self, holder: &Holder, scope: &Scope, role: Option<Role>) -> Option<Role> {
-        self.set_granted_at(holder, scope, None);
         let grants = self.grants_mut(holder)?;
         match role {
             Some(role) => grants.insert(scope.clone(), role),
@@ -116,21 +123,25 @@ impl Account {
         }
     }
 
+    /// `None` for a role that has been set since Fivetran gave its date.
     pub fn granted_at(&self, holder: &Holder, scope: &Scope) -> Option<Timestamp> {
-        self.granted_at.get(holder.id())?.get(scope).copied()
+        let mut theirs = self.granted_at.get(holder.id())?.iter();
+        let granted = theirs.find(|granted| granted.scope == *scope)?;
+        let is_still_held = self.role_of(holder, scope) == Some(&granted.role);
+        is_still_held.then_some(granted.at)
     }
 
+    /// Dates the role that is held there.
     pub fn set_granted_at(&mut self, holder: &Holder, scope: &Scope, time: Option<Timestamp>) {
-        match (time, self.granted_at.get_mut(holder.id())) {
-            (Some(time), _) => {
-                let times = self.granted_at.entry(holder.id().into()).or_default();
-                Arc::make_mut(times).insert(scope.clone(), time);
-            }
-            (None, Some(times)) if times.contains_key(scope) => {
-                Arc::make_mut(times).remove(scope);
-            }
-            (None, _) => {}
-        }
+        let role = self.role_of(holder, scope).cloned();
+        let Some((role, at)) = role.zip(time) else {
+            return;
+        };
+        let all = Arc::make_mut(&mut self.granted_at);
+        let theirs = all.entry(holder.id().into()).or_default();
+        theirs.retain(|granted| granted.scope != *scope);
+        let scope = scope.clone();
+        theirs.push(Granted { scope, role, at });
     }
 
     /// Every user and team with what it holds in its own name.
@@ -155,7 +166,7 @@ impl Account {
 
     /// The members of every team, in one pass.
     pub fn members_by_team(&self) -> HashMap<&TeamId, Vec<&User>> {
-        let mut members: HashMap<_, Vec<_>> = HashMap::new();
+        let mut members: HashMap<_, Vec<_>> = HashMap::default();
         for user in self.users.values() {
             for (team, _) in user.teams() {
                 members.entry(team).or_default().push(user);
@@ -166,7 +177,7 @@ impl Account {
 
     /// Who holds each role and where, under the role's current name.
     pub fn role_holders(&self) -> HashMap<&str, Vec<(Holder, &Scope)>> {
-        let mut holders: HashMap<_, Vec<_>> = HashMap::new();
+        let mut holders: HashMap<_, Vec<_>> = HashMap::default();
         for (holder, grants) in self.holders() {
             for (scope, role) in grants {
                 holders
@@ -274,11 +285,16 @@ impl Account {
     /// As `name_of`, without the account's own mail domain, so that outsiders stand out.
     pub fn short_name(&self, object: &Object) -> String {
         let name = self.name_of(object);
-        match (object, name.rsplit_once('@')) {
-            (Object::User(_), Some((mailbox, domain))) if Some(domain) == self.mail_domain() => {
-                mailbox.to_owned()
-            }
+        match object {
+            Object::User(_) => self.short_address(&name).to_owned(),
             _ => name,
+        }
+    }
+
+    pub fn short_address<'a>(&self, address: &'a str) -> &'a str {
+        match address.rsplit_once('@') {
+            Some((mailbox, domain)) if Some(domain) == self.mail_domain() => mailbox,
+            _ => address,
         }
     }
 

@@ -128,6 +128,9 @@ pub fn flag(facts: Facts, finding: &Finding) -> Option<String> {
     {
         return Some(format!("no login for {days} days"));
     }
+    if finding.check == Check::EndDate {
+        return Some(finding.message.clone());
+    }
     Some(flag)
 }
 

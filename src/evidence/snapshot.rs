@@ -58,6 +58,7 @@ fn normalise(account: &mut Account) {
     account.read_at = Timestamp::UNIX_EPOCH;
     account.caller = Caller::Unknown;
     account.presumed_grantless.clear();
+    account.granted_at = Default::default();
     account.unread = Unread::default();
     for connection in account.connections.those_mut(|_| true) {
         connection.succeeded_at = None;

@@ -133,10 +133,10 @@ async fn destination_grants(client: &Client, holder: Holder) -> Result<Patch, Fa
         .collect();
     let grants = to_grants(memberships, |id| Scope::Destination(id.into()));
     Ok(patch(move |account| {
+        merge::destination_grants(account, &holder, grants);
         for (scope, time) in times {
             account.set_granted_at(&holder, &scope, time);
         }
-        merge::destination_grants(account, &holder, grants);
     }))
 }
 

@@ -338,13 +338,18 @@ impl<'a> Designer<'a> {
             same.words = format!("a team of their own: {}", self.design.teams[team].name);
         }
         let left = self.left_without(user, &seat.0);
+        let held = self.facts.account.roles.level(&seat.1);
+        let (fate, words) = match left {
+            Some(level) if left >= held && held != Some(Level::Unknown) => {
+                (RoleFate::Drop, format!("drop it (has {level} anyway)"))
+            }
+            Some(level) => (RoleFate::Lose, format!("lose it (still has {level})")),
+            None => (RoleFate::Lose, "lose it (no access left)".into()),
+        };
         let lose = Placing {
-            fate: RoleFate::Lose,
+            fate,
             team: None,
-            words: match left {
-                Some(level) => format!("lose it (still has {level})"),
-                None => "lose it (no access left)".into(),
-            },
+            words,
         };
         let reason = self.reason_to_keep(user, seat);
         let keep = Placing {

@@ -57,6 +57,10 @@ impl Protections {
         }
     }
 
+    fn is_break_glass(&self, user: &User) -> bool {
+        !self.break_glass.is_empty() && self.break_glass.contains(&user.email.to_lowercase())
+    }
+
     fn working_admins(&self, account: &Account) -> usize {
         let is_service = |user: &User| self.service_users.contains(&user.email.to_lowercase());
         account
@@ -93,7 +97,7 @@ impl Guards {
         for user in account.users.values() {
             if account.caller == Caller::User(user.id.clone()) {
                 protected.push((user.id.clone(), "the user whose key fivekeep is using"));
-            } else if protections.break_glass.contains(&user.email.to_lowercase()) {
+            } else if protections.is_break_glass(user) {
                 protected.push((user.id.clone(), "a break-glass user"));
             } else if is_misspelt && account.is_admin(user) {
                 protected.push((user.id.clone(), MAY_BE_BREAK_GLASS));

@@ -209,6 +209,8 @@ pub enum RoleFate {
     /// Into the team for this lower role.
     Lower(Role),
     Lose,
+    /// It goes, and another role gives them as much there.
+    Drop,
     Stay,
 }
 

@@ -91,7 +91,7 @@ impl Analysis {
             self.survey = Arc::new(Survey {
                 risky: count_risks(facts, &findings),
                 findings: findings.into_iter().collect(),
-                connections: Arc::new(ConnectionRows::of(facts.account, facts.now)),
+                connections: self.connections(facts),
                 costs: Costs::of(facts),
                 access_counts: facts.access_counts(),
                 places_to_review: access_review::places(facts, last_review),

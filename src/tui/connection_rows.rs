@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::content::{Piece, Tone, dim, link, toned};
-use crate::account::{Account, ById, Connection, ConnectionId, Creator, Health, Object};
+use crate::account::{Account, ById, Connection, ConnectionId, Creator, Health, Object, User};
 
 #[derive(Clone, Debug)]
 pub struct ConnectionRow {
@@ -20,7 +20,9 @@ pub struct ConnectionRow {
 
 #[derive(Debug, Default)]
 pub struct ConnectionRows {
-    made_from: ById<Connection>,
+    /// What they were made from.
+    connections: ById<Connection>,
+    users: ById<User>,
     /// By name.
     pub rows: Vec<ConnectionRow>,
 }
@@ -46,15 +48,17 @@ impl ConnectionRows {
                 service: dim(&connection.service),
             });
         }
-        rows.sort_by_cached_key(|row| row.name.to_lowercase());
+        rows.sort_by_cached_key(|row| row.name.as_str().to_lowercase());
         Self {
-            made_from: account.connections.clone(),
+            connections: account.connections.clone(),
+            users: account.users.clone(),
             rows,
         }
     }
 
     pub fn are_of(&self, account: &Account) -> bool {
-        self.made_from.is_shared_with(&account.connections)
+        self.connections.is_shared_with(&account.connections)
+            && self.users.is_shared_with(&account.users)
     }
 }
 

@@ -418,8 +418,11 @@ impl Listing {
     }
 
     pub fn by_name(mut self) -> Self {
-        self.rows
-            .sort_by_cached_key(|row| row.cells.first().map(|cell| cell.text.to_lowercase()));
+        self.rows.sort_by_cached_key(|row| {
+            row.cells
+                .first()
+                .map(|cell| cell.text.as_str().to_lowercase())
+        });
         self
     }
 

@@ -19,10 +19,14 @@ pub struct Pane {
     pub widths: Vec<usize>,
     /// Each row's text in lower case, for the filter to search. It is made on first use.
     haystack: OnceCell<Vec<String>>,
+    /// For each row, its place by the sorted column. Equal rows share one. It is made on first use.
+    places: OnceCell<Vec<usize>>,
     /// Positions in `listing`, filtered and sorted.
     pub visible: Vec<usize>,
     /// A position in `visible`.
     pub cursor: usize,
+    /// What was selected when the rows were dropped.
+    left_on: Option<Target>,
     pub filter: Input,
     /// A column, and whether it is reversed.
     pub sort: Option<(usize, bool)>,
@@ -56,11 +60,12 @@ impl Pane {
 
     /// Takes new rows. The selection follows its row, and marks go with theirs.
     pub fn fill(&mut self, listing: Listing) {
-        let selected = self.selected().cloned();
+        let selected = self.selected().cloned().or(self.left_on.take());
         self.widths = (0..listing.columns.len())
             .map(|column| widest_cell(&listing, column))
             .collect();
         self.haystack.take();
+        self.places.take();
         self.marks = listing
             .rows
             .iter()
@@ -73,15 +78,21 @@ impl Pane {
         self.arrange(selected.as_ref());
     }
 
+    /// For an outdated pane that is out of sight. The rows of a large account take megabytes.
+    pub fn drop_rows(&mut self) {
+        self.left_on = self.selected().cloned().or(self.left_on.take());
+        self.listing = Listing::default();
+        self.visible.clear();
+        self.haystack.take();
+        self.places.take();
+    }
+
     /// Applies the filter and the order, and puts the cursor on `keep` if that is still there.
     pub fn arrange(&mut self, keep: Option<&Target>) {
         self.visible = self.matching_rows();
         if let Some((column, reversed)) = self.sort {
-            // Numbers start with the largest, text with A.
-            self.visible.sort_by_cached_key(|position| {
-                let cell = self.listing.rows[*position].cells.get(column)?;
-                Some((Reverse(cell.rank), cell.text.to_lowercase()))
-            });
+            let places = self.places.get_or_init(|| places_by(&self.listing, column));
+            self.visible.sort_by_key(|position| places[*position]);
             if reversed {
                 self.visible.reverse();
             }
@@ -119,9 +130,31 @@ impl Pane {
 
     pub fn sort_by(&mut self, sort: Option<(usize, bool)>) {
         let selected = self.selected().cloned();
+        if self.sort.map(|(column, _)| column) != sort.map(|(column, _)| column) {
+            self.places.take();
+        }
         self.sort = sort;
         self.arrange(selected.as_ref());
     }
+}
+
+/// Numbers start with the largest, text with A.
+fn places_by(listing: &Listing, column: usize) -> Vec<usize> {
+    let key = |row: &Row| {
+        let cell = row.cells.get(column)?;
+        Some((Reverse(cell.rank), cell.text.as_str().to_lowercase()))
+    };
+    let keys = listing.rows.iter().map(key).collect_vec();
+    let in_order = (0..keys.len())
+        .sorted_by_key(|row| &keys[*row])
+        .collect_vec();
+    let mut places = vec![0; keys.len()];
+    for (place, equals) in in_order.chunk_by(|a, b| keys[*a] == keys[*b]).enumerate() {
+        for row in equals {
+            places[*row] = place;
+        }
+    }
+    places
 }
 
 fn widest_cell(listing: &Listing, column: usize) -> usize {

@@ -29,6 +29,19 @@ pub enum Dialect {
     Redshift,
 }
 
+impl Dialect {
+    /// As its makers write it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Snowflake => "Snowflake",
+            Self::BigQuery => "BigQuery",
+            Self::Databricks => "Databricks",
+            Self::Postgres => "PostgreSQL",
+            Self::Redshift => "Redshift",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Location {

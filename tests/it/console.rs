@@ -265,3 +265,11 @@ fn a_damaged_progress_file_is_set_aside_and_a_newer_one_is_not() {
     stage.console().shows("format version 9");
     assert_eq!(stage.read(file), r#"{"version": 9}"#);
 }
+
+#[test]
+fn esc_goes_from_a_side_pages_detail_to_its_list_and_then_back() {
+    let stage = Stage::small();
+    let mut console = stage.console();
+    console.press("1 C enter esc").shows("╭ Connections");
+    console.press("esc").shows("╭ Destinations");
+}

@@ -74,9 +74,7 @@ fn a_run_shows_its_progress_and_its_record_is_one_key_away() {
         .ask_to_apply()
         .key("y")
         .until(|screen| screen.contains("1 of 2 changes"));
-    console
-        .shows("1 of 2 changes · q stops after this write")
-        .idle();
+    console.shows("1 of 2 changes · q stops the run").idle();
     console.press("v").shows("ann@s.example").press("y");
     let record = console.clipboard.take().unwrap();
     assert!(
@@ -121,7 +119,7 @@ fn the_warehouse_and_the_directory_are_set_up_from_where_they_are_missed() {
         .shows("press I")
         .press("I")
         .answer("postgres")
-        .shows("Connect to postgres");
+        .shows("Connect to PostgreSQL");
     console
         .back()
         .go_to("Set up the directory")

@@ -205,6 +205,28 @@ fn a_team_that_gives_every_member_too_much_is_lowered_and_keeps_its_members() {
 }
 
 #[test]
+fn enter_does_not_offboard_someone_whose_status_is_not_understood() {
+    let stage = Stage::small_and_active();
+    stage.write(
+        "people.csv",
+        "Email,Status\nbob@s.example,Sabbatical?\nann@s.example,Active\n",
+    );
+    let mut console = stage.console();
+    console
+        .press("2 i")
+        .answer(stage.path("people.csv").to_str().unwrap())
+        .press("enter enter enter esc");
+    console
+        .begin_pass()
+        .press("enter enter enter")
+        .accept_fixes();
+    console
+        .shows("Offboard and delete bob@")
+        .accept_default()
+        .lacks("staged");
+}
+
+#[test]
 fn a_kept_role_excepts_and_approves_no_other() {
     let stage = Stage::small().policy(
         "[[exceptions]]\ncheck = 'direct-grant'\nsubject = 'gone@s.example'\n\
@@ -251,7 +273,7 @@ fn jobs_are_given_to_many_and_the_excess_is_taken_away() {
         .press("esc X")
         .shows("who dev prod")
         .shows("team readers · view")
-        .shows("boss@s.example manage manage");
+        .shows("boss manage manage");
 }
 
 #[test]

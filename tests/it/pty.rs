@@ -5,10 +5,11 @@ use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use fivekeep::testing::{KEY, SECRET};
+use fivekeep::testing::{DIRECTORY_TOKEN, Directory, KEY, SECRET};
+use jiff::Timestamp;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-use crate::harness::{BINARY, Stage, eventually};
+use crate::harness::{BINARY, SMALL, Stage, eventually};
 
 struct Pty {
     child: Box<dyn Child + Send + Sync>,
@@ -163,6 +164,33 @@ fn who_answers_for_the_destination_first_and_then_adds_roles_on_single_connectio
     Pty::start(&stage, BINARY, &["who", "prod"])
         .wait_for("They add nobody")
         .ends_cleanly(0);
+}
+
+#[test]
+#[ignore = "needs a private gnome-keyring, which .ci/run starts"]
+fn the_console_keeps_a_key_and_a_directorys_token_in_the_keyring() {
+    let bus = std::env::var("FIVEKEEP_TEST_BUS").unwrap();
+    let stage = Stage::small()
+        .without_key()
+        .with_env("DBUS_SESSION_BUS_ADDRESS", &bus);
+    stage.sandbox.state().directory = Directory::from_story(SMALL, Timestamp::now()).unwrap();
+    let okta = stage.sandbox.url.replace("/v1", "/okta");
+    let mut pty = Pty::start(&stage, BINARY, &[]);
+    pty.wait_for("Welcome")
+        .send("l", "API secret")
+        .send(&format!("{KEY}\r{SECRET}\r"), "up to date");
+    pty.send(":set up the directory\r", "Which identity provider?")
+        .send("\r", "What Okta needs")
+        .send("\r", "Connect to Okta")
+        .send(&format!("{okta}\r\r\r\r{DIRECTORY_TOKEN}\r\r"), "5 people");
+
+    // Another process finds both, and no file has either.
+    stage.run("roster").exits(0).says("bob@s.example");
+    let files = stage.all_files();
+    assert!(!files.contains(SECRET) && !files.contains(DIRECTORY_TOKEN));
+    stage.run("directory --forget").exits(0);
+    stage.run("logout").exits(0);
+    pty.child.kill().unwrap();
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use color_eyre::eyre::{Result, bail, eyre};
-use fivekeep::testing::{Company, KEY, SECRET, Sandbox, World};
+use fivekeep::testing::{Company, Directory, KEY, SECRET, Sandbox, World};
 use jiff::Timestamp;
 
 fn main() -> Result<()> {
@@ -15,9 +15,11 @@ fn main() -> Result<()> {
     };
     let company = Company::generate(seed.parse()?, size.parse()?, kind.parse()?)?;
     let world = World::from_story(&company.story, Timestamp::now()).map_err(|why| eyre!(why))?;
-    let sandbox = Sandbox::start(world, None)?;
     fs::create_dir_all(folder)?;
     let folder = Path::new(folder).canonicalize()?;
+    let sandbox = Sandbox::start(world, Some(folder.join("world.json")))?;
+    sandbox.state().directory =
+        Directory::from_story(&company.story, Timestamp::now()).map_err(|why| eyre!(why))?;
     fs::write(folder.join("fivekeep.toml"), company.policy)?;
     let variables = format!(
         "export FIVETRAN_API_URL={} FIVETRAN_API_KEY={KEY} FIVETRAN_API_SECRET={SECRET}\n\

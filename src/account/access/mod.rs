@@ -76,7 +76,7 @@ impl Account {
                 add(scope, role, None);
                 continue;
             };
-            let Some(team) = self.teams.get(id) else {
+            let Some(team) = self.teams.get_often(id) else {
                 continue;
             };
             for (team_scope, team_role) in &team.grants {
@@ -179,7 +179,7 @@ impl Account {
         let direct = account_path(&user.grants, None);
         let through_teams = user
             .teams()
-            .filter_map(move |(id, _)| account_path(&self.teams.get(id)?.grants, Some(id)));
+            .filter_map(move |(id, _)| account_path(&self.teams.get_often(id)?.grants, Some(id)));
         direct.into_iter().chain(through_teams)
     }
 

@@ -6,7 +6,6 @@ mod shift;
 mod users;
 
 use foldhash::HashSet;
-use itertools::Itertools;
 pub use keys::key_diff;
 pub use shift::{Direction, Holding, Power, Shift, condense};
 pub use users::user_diff;

@@ -156,7 +156,11 @@ impl Report {
             text::count(self.operations_done, "operation")
         );
         if let Some(why) = &self.stopped {
-            return format!("Run {run} stopped: {why}. {done} done, {left} left.");
+            let how = match why.strip_prefix("stopped ") {
+                Some(_) => why.clone(),
+                None => format!("stopped: {why}"),
+            };
+            return format!("Run {run} {how}. {done} done, {left} left.");
         }
         if !self.differences.is_empty() {
             let differences = text::count(self.differences.len(), "difference");

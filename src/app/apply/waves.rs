@@ -4,7 +4,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use crate::account::{ADMINISTRATOR, Account, Holder, Object, Scope, TeamId, User};
 use crate::plan::{Change, ChangeId, Ids, OperationId, Plan, PlannedChange, Premise};
@@ -32,7 +32,7 @@ pub struct Waves<'a> {
     plan: &'a Plan,
     ids: &'a Ids,
     account: &'a Account,
-    members: OnceCell<HashMap<&'a TeamId, Vec<&'a User>>>,
+    members: OnceCell<foldhash::HashMap<&'a TeamId, Vec<&'a User>>>,
 }
 
 impl<'a> Waves<'a> {

@@ -10,7 +10,8 @@ use crate::policy::TemporaryGrant;
 use crate::text;
 
 pub const NO_EXPIRY: &str = "Fivetran has no expiry, so this lasts until something ends it: \
- `fivekeep expire`, the open console, or the job from `fivekeep write scheduled-expiry`.";
+ `fivekeep expire`, or the hourly job from `fivekeep init --github`. An open console offers to \
+ end it.";
 
 /// A role for good, or for a term.
 pub fn grant(

@@ -139,7 +139,7 @@ impl<'a> Mover<'a> {
             let scope = Scope::Destination(destination.clone());
             let role = match fates.get(destination).unwrap_or(&RoleFate::Move) {
                 RoleFate::Stay => continue,
-                RoleFate::Lose => {
+                RoleFate::Lose | RoleFate::Drop => {
                     moved.insert(scope, role.clone());
                     continue;
                 }

@@ -63,10 +63,13 @@ impl<'a> TeamFinder<'a> {
         if fitting.len() < 2 {
             return fitting.first().copied();
         }
-        let usual_name = self.usual_name(purpose);
-        fitting
-            .into_iter()
-            .min_by_key(|team| team.name != usual_name)
+        // One that was made for the purpose comes before a squad that happens to hold the same.
+        let chosen = self.policy.team_names.get(&name_for(self.account, purpose));
+        let place = text::slug(&self.account.scope_name(first_place));
+        fitting.into_iter().min_by_key(|team| {
+            let is_named_after_it = text::slug(&team.name).starts_with(&place);
+            (Some(&team.name) != chosen, !is_named_after_it)
+        })
     }
 
     /// The team with most of these roles, if one holds several of them and nothing else.

@@ -1,6 +1,6 @@
 //! What a single change means, given the account before and after the whole plan.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
@@ -42,7 +42,7 @@ impl Footprint<'_> {
     }
 }
 
-type MembersByTeam<'a> = HashMap<&'a TeamId, Vec<&'a User>>;
+type MembersByTeam<'a> = foldhash::HashMap<&'a TeamId, Vec<&'a User>>;
 
 /// An account before and after a plan.
 pub struct Transition<'a> {

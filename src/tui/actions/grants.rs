@@ -188,10 +188,11 @@ fn role_picker(account: &Account, scope: &Scope, so_far: &GrantSoFar) -> Picker 
         );
         MenuItem::new(&role, choice).note(account.roles.allows(&role))
     };
-    Picker::new(
-        format!("Which role on {}?", account.scope_name(scope)),
-        roles.into_iter().map(entry),
-    )
+    let title = format!("Which role on {}?", account.scope_name(scope));
+    Picker {
+        spells_out: true,
+        ..Picker::new(title, roles.into_iter().map(entry))
+    }
 }
 
 /// A team that fits comes first. It is no way to change a role that someone holds.

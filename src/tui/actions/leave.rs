@@ -23,7 +23,7 @@ pub fn nowhere_back(state: &State) -> Blocked {
 fn stop(state: &mut State) {
     state.ask_for(Effect::Stop);
     if state.work.is_applying() {
-        state.warn("Stopping after the write under way.");
+        state.warn("Stopping after the writes under way.");
     } else {
         state.warn("Cancelled.");
     }
@@ -35,11 +35,15 @@ pub fn escape(state: &mut State) {
     let screen = &mut state.screen;
     let in_detail = screen.focus == Focus::Detail;
     let in_review = screen.page() == Page::Review;
+    let came_to_the_detail = screen
+        .trail
+        .last()
+        .is_some_and(|from| from.led_to == Focus::Detail);
     if state.work.is_paused(state.now) {
         stop(state);
     } else if !screen.sheet_filter.value().is_empty() {
         navigate::clear_filter(state);
-    } else if in_detail && (in_review || screen.trail.is_empty()) {
+    } else if in_detail && (in_review || !came_to_the_detail) {
         screen.focus = Focus::List;
     } else if in_review && state.work.is_applying() {
         stop(state);

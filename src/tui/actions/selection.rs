@@ -90,7 +90,8 @@ pub fn successor_picker(facts: Facts, choice: impl Fn(Staged) -> Choice) -> Pick
     } = facts;
     let mut entries = Vec::new();
     for user in everyone(account) {
-        if user.can_log_in() && !policy.is_service(user) && !account.is_admin(user) {
+        let is_fit = user.can_log_in() && !policy.is_service(user) && !facts.is_away(user);
+        if is_fit && !account.is_admin(user) {
             let entry = MenuItem::new(&user.email, choice(Staged::promotion(facts, &user.id)));
             entries.push(entry.note(format!("last login {}", user.last_login(now))));
         }

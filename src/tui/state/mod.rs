@@ -345,7 +345,7 @@ impl State {
 
     /// Goes somewhere, so that `back` returns here.
     pub fn visit(&mut self, page: Page, row: Option<&Target>, focus: Focus) {
-        let here = self.screen.bookmark();
+        let here = self.screen.bookmark(focus);
         self.screen.trail.push(here);
         self.arrive(page, row, focus);
     }
@@ -368,6 +368,7 @@ impl State {
             focus,
             line,
             sheet_filter,
+            ..
         }) = self.screen.trail.pop()
         else {
             return false;

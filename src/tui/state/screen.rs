@@ -14,6 +14,8 @@ use crate::tui::pane::Pane;
 /// A place to come back to.
 #[derive(Debug)]
 pub struct Bookmark {
+    /// The focus that the visit from here began with.
+    pub led_to: Focus,
     pub page: Page,
     pub row: Option<Target>,
     pub focus: Focus,
@@ -132,8 +134,9 @@ impl Screen {
         line.subject.as_ref().or(first_link).or(self.selected())
     }
 
-    pub fn bookmark(&self) -> Bookmark {
+    pub fn bookmark(&self, led_to: Focus) -> Bookmark {
         Bookmark {
+            led_to,
             page: self.page,
             row: self.selected().cloned(),
             focus: self.focus,
@@ -144,8 +147,11 @@ impl Screen {
 
     /// Has every page rebuilt when it is next shown.
     pub fn outdate(&mut self) {
-        for pane in self.panes.values_mut() {
+        for (page, pane) in &mut self.panes {
             pane.current = false;
+            if *page != self.page {
+                pane.drop_rows();
+            }
         }
     }
 

@@ -22,13 +22,16 @@ pub fn ask(state: &mut State) {
     if state.setup.demo {
         return state.warn("The demo brings its own directory.");
     }
-    let entries =
-        Provider::iter().map(|provider| MenuItem::new(provider, Choice::of(guide, provider)));
+    let entries = Provider::iter()
+        .map(|provider| MenuItem::new(provider.name(), Choice::of(guide, provider)));
     state.open(Picker::new("Which identity provider?", entries));
 }
 
 fn guide(state: &mut State, provider: Provider) {
-    let dialog = Dialog::new(format!("What {provider} needs"), &directory_guide(provider));
+    let dialog = Dialog::new(
+        format!("What {} needs", provider.name()),
+        &directory_guide(provider),
+    );
     state.open(dialog.button("enter", "go on", Choice::of(ask_for_settings, provider)));
 }
 
@@ -60,7 +63,7 @@ fn fields(provider: Provider) -> Vec<(Field, Setting)> {
 
 fn ask_for_settings(state: &mut State, provider: Provider) {
     let mut form = Form::new(
-        format!("Connect to {provider}"),
+        format!("Connect to {}", provider.name()),
         "It only reads. Nothing is kept until the people have been read.",
     );
     let mut slots = Vec::new();

@@ -22,7 +22,7 @@ pub fn ask(state: &mut State) {
     }
     let likely = Location::guess(state.account()).kind;
     let kinds = Dialect::iter().sorted_by_key(|kind| *kind != likely);
-    let entries = kinds.map(|kind| MenuItem::new(kind, Choice::of(find_known, kind)));
+    let entries = kinds.map(|kind| MenuItem::new(kind.name(), Choice::of(find_known, kind)));
     state.open(Picker::new(
         "Which warehouse has the Platform Connector's tables?",
         entries,
@@ -39,7 +39,7 @@ fn find_known(state: &mut State, kind: Dialect) {
 fn ask_for_location(state: &mut State, known: Location) {
     let kind = known.kind;
     let mut form = Form::new(
-        format!("Connect to {kind}"),
+        format!("Connect to {}", kind.name()),
         "It only reads. Nothing is kept until the tables have been read.",
     );
     let mut slots = Vec::new();

@@ -16,6 +16,8 @@ use crate::tui::views::common;
 const NO_SOURCE: &str = "Only fivekeep's own journal is shown. For everyone's changes, \
  press I to connect to the warehouse, or i to read an export of the Platform Connector's log.";
 
+const NO_CHANGE: &str = "There is no change to show.";
+
 const NO_MATCH: &str =
     "No change matches in the period that the data covers. F sets the filter, and x clears it.";
 
@@ -27,14 +29,11 @@ fn timeline(view: &ActivityView) -> Option<&Timeline> {
 }
 
 fn caveats(scene: Scene, view: &ActivityView) -> Vec<String> {
-    let mut caveats = match timeline(view) {
-        Some(timeline) => timeline.caveats(&view.filter),
-        None => Vec::new(),
-    };
     if !scene.workspace.has_data_source {
-        caveats.push(NO_SOURCE.into());
+        return vec![NO_SOURCE.into()];
     }
-    caveats
+    let caveats = timeline(view).map(|timeline| timeline.caveats(&view.filter));
+    caveats.unwrap_or_default()
 }
 
 /// What stands above the list: the filter, and the period that the data covers.
@@ -126,7 +125,9 @@ fn why_empty(scene: Scene, view: &ActivityView) -> String {
             error.full()
         ),
         Some(Ok(_)) if !scene.work.is_doing(TIMELINE_JOB) => {
-            let mut paragraphs = vec![NO_MATCH.to_owned()];
+            let is_filtered = !view.filter.describe().is_empty();
+            let nothing = if is_filtered { NO_MATCH } else { NO_CHANGE };
+            let mut paragraphs = vec![nothing.to_owned()];
             paragraphs.extend(caveats(scene, view));
             paragraphs.join("\n\n")
         }

@@ -1,7 +1,5 @@
 //! Every connection, on a page that links lead to.
 
-use itertools::Itertools;
-
 use crate::account::{Connection, ConnectionId, Object, Source};
 use crate::cost::Stream;
 use crate::text;

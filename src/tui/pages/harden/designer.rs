@@ -103,6 +103,7 @@ pub fn offer_choices(state: &mut State) {
             _ if roles.len() == 1 => &kind.words,
             RoleFate::Lower(_) => "Each joins the nearest lower team, if there is one",
             RoleFate::Lose => "Each loses the role",
+            RoleFate::Drop => "Each drops it, if another role gives them as much",
             RoleFate::Stay => "Each keeps it, as a dated exception",
             RoleFate::Move => "Each gets a team for it",
         };

@@ -225,7 +225,16 @@ fn choices(advice: &[&Advice], staged: Vec<Staged>) -> Picker {
         "Decline, with a reason and a date"
     };
     entries.push(MenuItem::new(label, Choice::of(decline, findings)));
-    entries.push(MenuItem::new("Leave it for now", Choice::go_on()));
+    // A hasty Enter must not act on what is only suspected.
+    let changes_nothing = |advice: &&Advice| {
+        advice
+            .remedies
+            .first()
+            .is_none_or(|first| first.staged().is_none())
+    };
+    let is_suspicion = finding.status == Status::Unknown && !advice.iter().all(changes_nothing);
+    let position = if is_suspicion { 0 } else { entries.len() };
+    entries.insert(position, MenuItem::new("Leave it for now", Choice::go_on()));
     if finding.object != Object::Account {
         entries.push(MenuItem::new(
             format!("Go to {}", finding.subject),

@@ -5,7 +5,7 @@ use crate::tui::content::{Line, Piece, Row, Sheet, Target, Tone, dim, plain, ton
 use crate::tui::scene::Scene;
 
 const INTRO: &str = "In this order, nobody is locked out. The API shows none of these settings, so \
-    enter records your dated word; what can be checked is.";
+    press enter to confirm each stage. fivekeep checks what it can.";
 
 pub fn row(scene: Scene) -> Row {
     let left = MILESTONES

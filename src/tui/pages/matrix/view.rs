@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use crate::account::{Destination, Level, Object, Reach, Source};
+use crate::account::{Destination, Grants, Level, Object, Reach, Source};
 use crate::tui::content::{Listing, Piece, Row, Target, dim, plain, toned};
 use crate::tui::scene::Scene;
 use crate::tui::views::common;
@@ -14,7 +14,7 @@ const MARGIN: usize = 30;
 /// The destinations on the screen. The first is shown even if it does not fit.
 pub fn columns<'a>(scene: Scene<'a>, view: &MatrixView) -> Vec<&'a Destination> {
     let destinations = scene.account().destinations.values();
-    let by_name = destinations.sorted_by_key(|destination| &destination.name);
+    let by_name = destinations.sorted_by_cached_key(|destination| destination.name.to_lowercase());
     let mut room = usize::from(scene.size.width).saturating_sub(MARGIN);
     let mut shown = Vec::new();
     for destination in by_name.skip(view.first_column) {
@@ -40,22 +40,26 @@ pub fn banner(scene: Scene, view: &MatrixView) -> Vec<Piece> {
 pub fn listing(scene: Scene, view: &MatrixView) -> Listing {
     let account = scene.account();
     let destinations = columns(scene, view);
-    let mut rows = Vec::new();
-    for (holder, grants) in account.holders() {
-        let mut cells = Vec::with_capacity(1 + destinations.len());
-        cells.push(plain(account.holder_name(&holder)));
+    let row = |object: Object, name: &str, grants: &Grants| {
         let (by_destination, elsewhere) = account.spread(grants);
-        for destination in &destinations {
+        let cells = destinations.iter().map(|destination| {
             let reach = by_destination.get(&destination.id).or(elsewhere.as_ref());
-            cells.push(cell(
-                reach.map(|reach| scene.facts().as_declared(reach.clone())),
-            ));
-        }
-        rows.push(Row::new(Object::from(&holder), cells));
+            cell(reach.map(|reach| scene.facts().as_declared(reach.clone())))
+        });
+        Row::new(object, [plain(name)].into_iter().chain(cells))
+    };
+    let mut rows = Vec::new();
+    for team in account.teams.values() {
+        let name = format!("team {}", team.name);
+        rows.push(row(Object::Team(team.id.clone()), &name, &team.grants));
+    }
+    for user in account.users.values() {
+        let name = account.short_address(&user.email);
+        rows.push(row(Object::User(user.id.clone()), name, &user.grants));
     }
     rows.sort_by_cached_key(|row| {
         let is_user = matches!(row.id, Target::Object(Object::User(_)));
-        (is_user, row.cells[0].text.to_lowercase())
+        (is_user, row.cells[0].text.as_str().to_lowercase())
     });
     let mut names = vec!["who"];
     names.extend(

@@ -248,6 +248,7 @@ fn ended(state: &mut State, report: Box<Report>, refreshed: Refreshed, since: Re
     let may_be_scim = plan.changes.iter().any(was_refused);
     let run = report.run_id.clone();
     reviewing.phase = Phase::Done(report);
+    state.toast = None;
     if reviewing.is_of_pass() && state.workspace.progress().position.is_some() {
         harden::report::save_after(state, Some(run));
     }

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use itertools::Itertools;
 
-use crate::account::{Account, Holder, Object, Role, Source, User};
+use crate::account::{Account, Holder, Object, Role, Scope, Source, User};
 use crate::checks::{Check, Finding};
 use crate::policy::Job;
 use crate::text;
@@ -126,30 +126,38 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, role: &Role) {
 
 /// Every grant of a role, those to teams first.
 fn role_holders(sheet: &mut Sheet, account: &Account, role: &Role) {
-    let mut held = Vec::new();
+    let mut holders = Vec::new();
     for (holder, grants) in account.holders() {
-        for (scope, granted) in grants {
-            if account.roles.name(granted) == role.as_str() {
-                held.push((holder.clone(), scope));
-            }
+        let is_it = |(_, granted): &(&Scope, &Role)| account.roles.name(granted) == role.as_str();
+        let scopes: Vec<_> = grants
+            .iter()
+            .filter(is_it)
+            .map(|(scope, _)| scope)
+            .collect();
+        if !scopes.is_empty() {
+            let is_user = matches!(holder, Holder::User(_));
+            holders.push((is_user, account.holder_name(&holder), holder, scopes));
         }
     }
-    held.sort_by_cached_key(|(holder, _)| {
-        let is_user = matches!(holder, Holder::User(_));
-        (is_user, account.holder_name(holder))
+    holders.sort_unstable();
+    let held = holders.iter().flat_map(|(_, name, holder, scopes)| {
+        scopes.iter().map(move |scope| (name, holder, *scope))
     });
 
-    sheet.heading(format!("Held {}", text::count(held.len(), "time")));
+    sheet.heading(format!(
+        "Held {}",
+        text::count(held.clone().count(), "time")
+    ));
     let members_by_team = LazyCell::new(|| account.members_by_team());
-    sheet.table(held.into_iter().map(|(holder, scope)| {
-        let name = link(account.holder_name(&holder), &holder);
+    sheet.table(held.map(|(name, holder, scope)| {
+        let name = link(name, holder);
         let mut pieces = vec![dim("on "), common::named(account, scope)];
-        if let Holder::Team(team) = &holder
+        if let Holder::Team(team) = holder
             && let Some(members) = members_by_team.get(team)
         {
             let addresses = text::list(members.iter().map(|user| &user.email));
             pieces.push(dim(format!(" · for {addresses}")));
         }
-        Line::row([name], pieces).about(Target::Grant(holder, scope.clone()))
+        Line::row([name], pieces).about(Target::Grant(holder.clone(), scope.clone()))
     }));
 }

@@ -25,7 +25,8 @@ struct PlacementSlots {
 
 impl PlacementSlots {
     fn add_to(form: &mut Form, policy: &Policy) -> Self {
-        let jobs = policy.jobs().keys().join(", ");
+        let jobs = policy.jobs().keys().take(3).join(", ");
+        let jobs = format!("such as {jobs}");
         Self {
             like: form.add(
                 Field::new("Like").hint("a colleague, whose ordinary teams they join"),

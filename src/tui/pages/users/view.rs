@@ -43,7 +43,7 @@ fn row(scene: Scene, user: &User) -> Row {
     };
     notes.splice(0..0, roster_note);
     let cells = [
-        plain(scene.account().short_name(&object)),
+        plain(scene.account().short_address(&user.email)),
         last_login(scene, user),
         account_roles(scene.account(), user),
         common::findings_cell(scene, &object),

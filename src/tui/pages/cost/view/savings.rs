@@ -57,7 +57,7 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, row: &Target) {
     sheet.titled(candidate.stream.name(scene.account()));
     let option = |option: &Candidate, lead: &str| {
         let words = format!(
-            "{lead} {} to save {}. Stale then: {}.",
+            "{lead} {} to save {}. That stops updating {}.",
             option.action(),
             option.saving,
             option.stale

@@ -83,10 +83,17 @@ pub fn listing(scene: Scene, reviewing: &Reviewing) -> Listing {
             }
         }
     }
-    let count = text::count(review.plan.operations.len(), "operation");
+    // What the plan does matters more than its size.
+    let count = match scene.size.width {
+        ..100 => String::new(),
+        _ => format!(
+            " · {}",
+            text::count(review.plan.operations.len(), "operation")
+        ),
+    };
     Listing {
         flexible: 1,
-        headline: format!(" · {count} · {}", outcome(decisions.diff())),
+        headline: format!("{count} · {}", outcome(decisions.diff())),
         ..Listing::new(&["decision  ", ""], rows)
     }
 }
