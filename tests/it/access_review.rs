@@ -340,3 +340,28 @@ fn alone_a_decision_on_one_destination_does_not_settle_another() {
         .shows("prod · first review")
         .shows("[ ] bob@s.example");
 }
+
+#[test]
+fn a_workbook_is_read_on_every_tab_in_ordinary_words_and_excels_lock_file_is_passed_over() {
+    let stage = stage();
+    let sheet = start(&stage).remove("ann").unwrap();
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    for (row, word) in sheet.iter().zip(["OK", "remove", "Yes"].iter().cycle()) {
+        let tab = workbook.add_worksheet();
+        let mut row = row.clone();
+        row.insert("decision".into(), word.to_string());
+        tab.write_row(0, 0, row.keys()).unwrap();
+        tab.write_row(1, 0, row.values()).unwrap();
+    }
+    stage.write("back/ann.xlsx", workbook.save_to_buffer().unwrap());
+    stage.write("back/~$ann.xlsx", "Ann Direct");
+    stage
+        .run("review import 'back/~$ann.xlsx' back/ann.xlsx")
+        .exits(0);
+
+    let status = stage.json("review status");
+    assert!(sheet.len() > 2);
+    assert_eq!(status.row("reviewer", "ann@s.example")["owed"], 0);
+    let revoked = sheet.iter().skip(1).step_by(3).count();
+    stage.run("review status").says(&format!("{revoked} revoked"));
+}

@@ -355,3 +355,18 @@ fn a_table_that_psql_drew_is_told_from_csv() {
         .exits(2)
         .says("Export it as CSV");
 }
+
+#[test]
+fn usage_is_added_up_over_a_workbooks_tabs() {
+    let stage = Stage::small();
+    let header = "measured_date destination_id connection_name free_type incremental_rows";
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    for row in ["2026-02-01 g_prod crm PAID 100", "2026-02-02 g_prod crm PAID 23"] {
+        let tab = workbook.add_worksheet();
+        tab.write_row(0, 0, header.split(' ')).unwrap();
+        tab.write_row(1, 0, row.split(' ')).unwrap();
+    }
+    stage.write("mar.xlsx", workbook.save_to_buffer().unwrap());
+    let cost = stage.json("cost --from mar.xlsx").exits(0);
+    assert_eq!(cost.row("connection", "crm")["paid_mar"], 123);
+}
