@@ -70,18 +70,17 @@ fn sheets_among(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
                 .iter()
                 .any(|ending| name.ends_with(ending))
     };
-    // Excel keeps one beside each workbook that is open, and a shell's `*` finds it.
-    let is_lock_file = |path: &PathBuf| {
-        path.file_name()
-            .unwrap_or_default()
-            .as_encoded_bytes()
-            .starts_with(b"~$")
+    // A shell's `*` also finds the covering notes, and Excel's file for each open workbook.
+    let is_by_product = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_note = name.ends_with(".txt") && paths.contains(&path.with_extension("csv"));
+        is_note || name.starts_with("~$")
     };
     let mut sheets = Vec::new();
     for path in paths {
         if path.is_dir() {
             sheets.extend(files::list(path)?.into_iter().filter(is_sheet));
-        } else if !is_lock_file(path) {
+        } else if !is_by_product(path) {
             sheets.push(path.clone());
         }
     }

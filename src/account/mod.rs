@@ -123,7 +123,7 @@ impl Account {
         }
     }
 
-    /// `None` for a role that has been set since Fivetran gave its date.
+    /// `None` if the role that is held now is not the one that Fivetran dated.
     pub fn granted_at(&self, holder: &Holder, scope: &Scope) -> Option<Timestamp> {
         let mut theirs = self.granted_at.get(holder.id())?.iter();
         let granted = theirs.find(|granted| granted.scope == *scope)?;

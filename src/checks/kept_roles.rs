@@ -16,8 +16,8 @@ impl Facts<'_> {
     }
 
     pub fn keeps_directly(self, user: &User, id: &DestinationId, role: &Role) -> bool {
-        self.exception(Check::DirectGrant.id(), &user.email)
-            .is_some_and(|exception| exception.covers_role(&self.name_of_kept_role(id, role)))
+        self.exceptions(Check::DirectGrant.id(), &user.email)
+            .any(|exception| exception.covers_role(&self.name_of_kept_role(id, role)))
     }
 
     /// Those of their direct roles on destinations that an exception covers.

@@ -25,10 +25,10 @@ pub struct Following {
     /// Remove and lower nothing
     #[arg(long, requires = "access")]
     add_only: bool,
-    /// Allow taking access from more than five people and a quarter of the account
+    /// Allow a plan that takes access from over five people, who are over a quarter of the account
     #[arg(long, requires = "access")]
     allow_many: bool,
-    /// The file before this change. Whatever the change does not account for is held back
+    /// An earlier version of the access file. Only the edits made since then are applied
     #[arg(long, value_name = "FILE", requires = "access")]
     since: Option<PathBuf>,
     /// Also write Markdown for a comment on the pull request

@@ -14,7 +14,7 @@ use crate::store::plan_file;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A plan saved by `plan`, `offboard -o` or `key ... -o`
+    /// A plan saved by `plan`, or by -o on another command that writes
     file: PathBuf,
     #[command(flatten)]
     pace: Pace,
@@ -39,7 +39,7 @@ pub struct UndoArgs {
 /// What to do if the hour's quota is too short for a run.
 #[derive(clap::Args)]
 struct Pace {
-    /// If the quota is short, apply the whole operations that fit and exit with 3
+    /// If the quota is short, apply only the operations that fit completely, and exit with 3
     #[arg(long, conflicts_with = "wait")]
     partial: bool,
     /// If the quota is short, wait for more, however long that takes

@@ -72,7 +72,7 @@ pub enum Command {
     Status(status::Args),
     /// Show everyone and every key that reaches a destination
     Who(who::WhoArgs),
-    /// Show everything that a user reaches
+    /// Show everything that a person, team or key reaches
     Access(who::AccessArgs),
     /// List users, teams, destinations, connections, roles or keys
     List(list::Args),

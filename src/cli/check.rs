@@ -43,7 +43,7 @@ pub struct Args {
         hide_possible_values = true
     )]
     only: Vec<Check>,
-    /// List every subject in the table, and not one line for one cause. So does --only
+    /// Print a line for each finding, instead of grouping them by cause. --only does this too
     #[arg(long)]
     all: bool,
     /// Post failing findings, once each, to the Slack-compatible webhook in FIVEKEEP_WEBHOOK_URL

@@ -17,7 +17,7 @@ pub struct Consent {
     /// Confirm every operation without asking
     #[arg(long, short)]
     yes: bool,
-    /// Allow changes that cannot be undone, if the plan has any. Without it, such a plan is refused
+    /// Allow changes that cannot be undone. Without it, any command but `onboard` refuses them
     #[arg(long)]
     pub allow_irreversible: bool,
     /// Go below the minimum of administrators, as long as one remains. The reason is journalled

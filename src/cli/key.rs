@@ -54,14 +54,14 @@ pub enum Command {
     Delete(Target),
     /// Print the key:secret that --to-keyring stored
     Secret {
-        /// The key's whole name
+        /// The key's name, in full
         name: String,
     },
 }
 
 #[derive(clap::Args)]
 pub struct Target {
-    /// The key's whole name
+    /// The key's name, in full
     name: String,
     #[command(flatten)]
     ending: SaveOrApply,
@@ -69,10 +69,10 @@ pub struct Target {
 
 #[derive(clap::Args)]
 pub struct Powers {
-    /// The permissions. A replacement without this gets the old key's
+    /// The key's permissions. Only `key replace` does without, and then copies the old key's
     #[arg(long, value_parser = preset_ids())]
     preset: Option<String>,
-    /// The one destination that the orchestrator or monitor preset is for
+    /// The destination that the key is for. The orchestrator and monitor presets require it
     #[arg(long, value_name = "NAME", requires = "preset")]
     destination: Option<String>,
 }

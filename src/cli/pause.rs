@@ -20,7 +20,7 @@ pub struct Args {
 pub enum WebhookCommand {
     /// Delete a webhook. This cannot be undone
     Delete {
-        /// The webhook's id
+        /// The webhook's id. A wrong one lists the account's webhooks
         id: String,
         #[command(flatten)]
         ending: SaveOrApply,

@@ -26,7 +26,7 @@ pub struct Args {
     /// The Platform Connector's schema or dataset
     #[arg(long)]
     schema: Option<String>,
-    /// Postgres and Redshift: the user to connect as
+    /// Postgres, Redshift, and Snowflake with a key pair: the user to connect as
     #[arg(long)]
     user: Option<String>,
     /// Postgres and Redshift: also trust the authorities in this PEM file, such as Amazon RDS's

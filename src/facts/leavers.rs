@@ -154,7 +154,7 @@ impl Facts<'_> {
     fn overrules_rosters(self, id: Option<&UserId>, address: &str) -> bool {
         let policy = self.policy;
         let user = id.and_then(|id| self.account.users.get(id));
-        self.exception(ROSTER_LEFT, address).is_some()
+        self.exceptions(ROSTER_LEFT, address).next().is_some()
             || user.is_some_and(|user| policy.is_service(user) || policy.is_break_glass(user))
     }
 }

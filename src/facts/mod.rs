@@ -126,9 +126,9 @@ impl<'a> Facts<'a> {
         text::day(self.now)
     }
 
-    /// The dated exception in the policy that covers this subject today. `check` is an id.
-    pub fn exception(self, check: &str, subject: &str) -> Option<&'a Exception> {
-        self.policy.exceptions.iter().find(|exception| {
+    /// The dated exceptions in the policy that cover this subject today. `check` is an id.
+    pub fn exceptions(self, check: &str, subject: &str) -> impl Iterator<Item = &'a Exception> {
+        self.policy.exceptions.iter().filter(move |exception| {
             exception.check == check
                 && exception.is_about(subject)
                 && exception.holds_on(self.today())

@@ -68,6 +68,14 @@ impl Part {
         }
     }
 
+    /// Whether it replaces all the account's things of one kind.
+    pub fn lists_the_account(&self) -> bool {
+        matches!(
+            self,
+            Self::Users | Self::Teams | Self::Keys | Self::Connections
+        )
+    }
+
     /// About how many requests it takes, going by how long its list was when last read.
     pub fn requests(&self, client: &Client) -> usize {
         match self {

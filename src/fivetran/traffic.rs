@@ -56,6 +56,8 @@ pub struct Traffic {
     pub next_look_at_quota: Option<Timestamp>,
     /// By the latest reply that had a `Date`.
     pub clock_lead: ClockLead,
+    /// How many replies have asked for a pause.
+    pub pauses: u64,
     /// How many requests the client has ever sent.
     sent: u64,
 }
@@ -128,6 +130,7 @@ impl Traffic {
 
     /// Takes in a 429. What is left after the wait is unknown until the next reply says.
     pub(super) fn note_rate_limit(&mut self, until: Timestamp) {
+        self.pauses += 1;
         self.quota = None;
         self.waiting_until = self.waiting_until.max(Some(until));
     }

@@ -449,22 +449,19 @@ pub fn moving(
     Some(staged.for_check(Check::DirectGrant, Object::User(user.clone()), facts))
 }
 
-/// The dated exception by which someone keeps these direct roles, besides those they keep already.
+/// The dated exception by which someone keeps these direct roles. Their other exceptions stay.
 pub fn keeping<'a>(
     facts: Facts,
     user: &UserId,
     kept: impl IntoIterator<Item = (&'a DestinationId, &'a Role)>,
 ) -> Edit {
-    let subject = facts.account.name_of(&Object::User(user.clone()));
-    let earlier = facts.exception(Check::DirectGrant.id(), &subject);
-    let mut roles = BTreeSet::from_iter(earlier.into_iter().flat_map(|it| it.roles.clone()));
-    for (id, role) in kept {
-        roles.insert(facts.name_of_kept_role(id, role));
-    }
+    let roles = kept
+        .into_iter()
+        .map(|(id, role)| facts.name_of_kept_role(id, role));
     Edit::Except(Exception {
         check: Check::DirectGrant.to_string(),
-        subject,
-        roles: roles.into_iter().collect(),
+        subject: facts.account.name_of(&Object::User(user.clone())),
+        roles: roles.sorted().collect(),
         reason: "too few people hold the role for a team".into(),
         expires: Day(facts.today().saturating_add(DAYS_KEPT.days())),
         by: Some(facts.account.caller_name()),

@@ -103,14 +103,16 @@ fn follow_design(facts: Facts, design: &TeamDesign, advice: &mut [Advice]) {
         }
         let fate = |role: &DirectRole| (role.destination.clone(), role.proposal().fate.clone());
         let mut staying = roles.iter().collect_vec();
-        staying.retain(|role| role.proposal().fate == RoleFate::Stay);
+        staying.retain(|role| role.proposal().fate == RoleFate::Stay && !role.is_kept);
         let kept = staying.iter().map(|role| role.seat());
         let keep = Action::Decide(vec![keeping(facts, user, kept)]);
         let mut proposal = match moving(facts, user, roles.iter().map(fate).collect()) {
             Some(staged) => Remedy::of(staged),
+            // An exception that lists no role would cover them all.
+            None if staying.is_empty() => continue,
             None => Remedy::new("keep", "Keep it as a dated exception", keep.clone()),
         };
-        if proposal.staged().is_some() && staying.iter().any(|role| !role.is_kept) {
+        if proposal.staged().is_some() && !staying.is_empty() {
             proposal.also.push(keep);
         }
         for remedy in remedies.iter_mut() {

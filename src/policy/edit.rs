@@ -47,8 +47,12 @@ pub enum Edit {
     Set(Vec<String>, Setting),
     /// Adds an exception, replacing any for the same finding.
     Except(Exception),
-    /// Removes the exception for a finding.
-    Unexcept { check: String, subject: String },
+    /// Removes the exceptions for a finding: all of them, or the one for exactly these roles.
+    Unexcept {
+        check: String,
+        subject: String,
+        roles: Option<Vec<String>>,
+    },
 }
 
 impl Edit {
@@ -75,11 +79,20 @@ impl Edit {
             Self::Set(path, setting) => set_path(document.as_table_mut(), path, setting),
             Self::Except(exception) => {
                 let list = exceptions(document)?;
-                remove_exception(list, &exception.check, &exception.subject);
+                remove_exception(
+                    list,
+                    &exception.check,
+                    &exception.subject,
+                    Some(&exception.roles),
+                );
                 list.push(exception_table(exception));
             }
-            Self::Unexcept { check, subject } => {
-                remove_exception(exceptions(document)?, check, subject);
+            Self::Unexcept {
+                check,
+                subject,
+                roles,
+            } => {
+                remove_exception(exceptions(document)?, check, subject, roles.as_deref());
             }
         }
         Ok(())
@@ -188,8 +201,25 @@ fn exception_table(exception: &Exception) -> Table {
     table
 }
 
-fn remove_exception(list: &mut ArrayOfTables, check: &str, subject: &str) {
-    list.retain(|table| !(has_text(table, "check", check) && has_text(table, "subject", subject)));
+fn remove_exception(
+    list: &mut ArrayOfTables,
+    check: &str,
+    subject: &str,
+    roles: Option<&[String]>,
+) {
+    let has_the_roles = |table: &Table| {
+        let listed = table
+            .get("roles")
+            .and_then(Item::as_array)
+            .into_iter()
+            .flatten();
+        roles.is_none_or(|roles| listed.filter_map(|role| role.as_str()).eq(roles))
+    };
+    list.retain(|table| {
+        !(has_text(table, "check", check)
+            && has_text(table, "subject", subject)
+            && has_the_roles(table))
+    });
 }
 
 fn has_text(table: &Table, key: &str, wanted: &str) -> bool {
@@ -214,6 +244,28 @@ mod tests {
 
     fn set_job(address: &str, job: &str) -> Edit {
         Edit::set(&["people", address, "job"], Setting::typed(job))
+    }
+
+    #[test]
+    fn an_exception_for_other_roles_leaves_the_earlier_one_as_it_is() {
+        let keep = |role: &str, reason: &str| {
+            Edit::Except(Exception {
+                check: "direct-grant".into(),
+                subject: "a@t.example".into(),
+                roles: vec![role.into()],
+                reason: reason.into(),
+                expires: "2027-01-01".parse().unwrap(),
+                by: None,
+            })
+        };
+        let edits = [
+            keep("on prod", "first"),
+            keep("on dev", "second"),
+            keep("on dev", "third"),
+        ];
+        let (_, policy) = edited("", &"t".into(), &edits).unwrap();
+        let reasons: Vec<_> = policy.exceptions.iter().map(|it| &it.reason).collect();
+        assert_eq!(reasons, ["first", "third"]);
     }
 
     #[test]

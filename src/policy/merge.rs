@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use toml_edit::{DocumentMut, Item, TableLike};
 
-use super::{Policy, is_listed};
+use super::{Exception, Policy, is_listed};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -72,7 +72,12 @@ pub fn merged(source: &str, other: &str) -> Result<String> {
 
     for exception in &other_policy.exceptions {
         let mut own = own_policy.exceptions.iter();
-        if !own.any(|own| own.check == exception.check && own.is_about(&exception.subject)) {
+        let is_the_same = |own: &Exception| {
+            own.check == exception.check
+                && own.is_about(&exception.subject)
+                && own.roles == exception.roles
+        };
+        if !own.any(is_the_same) {
             super::Edit::Except(exception.clone()).apply(&mut document)?;
         }
     }

@@ -355,6 +355,11 @@ fn a_workbook_is_read_on_every_tab_in_ordinary_words_and_excels_lock_file_is_pas
     }
     stage.write("back/ann.xlsx", workbook.save_to_buffer().unwrap());
     stage.write("back/~$ann.xlsx", "Ann Direct");
+    let handed_out = std::fs::read_dir(stage.path("out")).unwrap();
+    let paths = handed_out.map(|file| format!("out/{}", file.unwrap().file_name().display()));
+    stage
+        .run(&format!("review import {}", paths.sorted().join(" ")))
+        .exits(0);
     stage
         .run("review import 'back/~$ann.xlsx' back/ann.xlsx")
         .exits(0);
@@ -363,5 +368,7 @@ fn a_workbook_is_read_on_every_tab_in_ordinary_words_and_excels_lock_file_is_pas
     assert!(sheet.len() > 2);
     assert_eq!(status.row("reviewer", "ann@s.example")["owed"], 0);
     let revoked = sheet.iter().skip(1).step_by(3).count();
-    stage.run("review status").says(&format!("{revoked} revoked"));
+    stage
+        .run("review status")
+        .says(&format!("{revoked} revoked"));
 }

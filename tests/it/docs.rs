@@ -34,6 +34,9 @@ fn argument_row(argument: &Arg) -> String {
         help.unwrap_or_else(|| panic!("{argument} is not described"))
             .to_string(),
     );
+    if argument.is_required_set() && !argument.is_positional() {
+        meaning.push("Required".into());
+    }
     if argument.get_action().takes_values() {
         let values = argument.get_possible_values();
         if !values.is_empty() && !argument.is_hide_possible_values_set() {

@@ -205,6 +205,23 @@ fn a_team_that_gives_every_member_too_much_is_lowered_and_keeps_its_members() {
 }
 
 #[test]
+fn a_team_that_loses_an_account_role_keeps_what_its_members_jobs_allow() {
+    let story = SMALL.replace(
+        "old = {}",
+        "old = { role = 'Account Analyst', members = ['bob'] }",
+    );
+    let stage = Stage::new(&story).policy("[people.'bob@s.example']\njob = 'analyst'");
+    stage.console().press("4 b p").confirm_and_apply();
+    let access = stage.json("access bob@s.example");
+    assert_eq!(
+        fields(&access, "destination level"),
+        ["dev view", "prod view"]
+    );
+    assert_eq!(stage.world().list("teams/t_old/users").len(), 1);
+    stage.run("check --only job-exceeded").exits(0);
+}
+
+#[test]
 fn enter_does_not_offboard_someone_whose_status_is_not_understood() {
     let stage = Stage::small_and_active();
     stage.write(

@@ -361,7 +361,10 @@ fn usage_is_added_up_over_a_workbooks_tabs() {
     let stage = Stage::small();
     let header = "measured_date destination_id connection_name free_type incremental_rows";
     let mut workbook = rust_xlsxwriter::Workbook::new();
-    for row in ["2026-02-01 g_prod crm PAID 100", "2026-02-02 g_prod crm PAID 23"] {
+    for row in [
+        "2026-02-01 g_prod crm PAID 100",
+        "2026-02-02 g_prod crm PAID 23",
+    ] {
         let tab = workbook.add_worksheet();
         tab.write_row(0, 0, header.split(' ')).unwrap();
         tab.write_row(1, 0, row.split(' ')).unwrap();

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::faults::plan_every_kind;
-use crate::harness::{Stage, When, eventually};
+use crate::harness::{Out, Stage, When, eventually};
 use crate::oracle;
 
 const PEOPLE: usize = 12;
@@ -139,7 +139,7 @@ fn a_kill_with_ten_writes_in_doubt_is_resumed_and_undone_whole() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_waits_for_the_writes_in_flight_and_sends_no_more() {
-    use crate::harness::{Out, interrupt};
+    use crate::harness::interrupt;
 
     // The stalled write holds its wave until it times out.
     let stage = with_revocations_planned().with_env("FIVEKEEP_TIMEOUT", "3");
@@ -197,4 +197,67 @@ fn a_change_whose_grounds_cannot_be_read_fails_alone() {
         .exits(3)
         .says("what it rests on could not be read");
     assert_eq!(stage.writes().len(), PEOPLE - 1);
+}
+
+#[test]
+fn a_read_back_that_fails_leaves_only_its_own_write_in_doubt() {
+    let stage = with_revocations_planned();
+    let mut writes = 0;
+    stage.sandbox.state().watcher = Some(Box::new(move |world, _| {
+        writes += 1;
+        if writes == 10 {
+            world.habits.refuse.insert("users/u_p0/groups".into(), 403);
+        }
+    }));
+    stage.apply().exits(3).says("(9 changes) done");
+    assert_eq!(count_in_journal(&stage, "outcome"), 9);
+}
+
+#[test]
+fn reads_from_before_a_long_pause_are_made_again() {
+    let stage = with_revocations_planned();
+    let review = stage.requests_of(|| drop(stage.run("apply plan.json").exits(2)));
+    stage.strike_read(review.len() + 9, Mishap::RateLimit(6));
+    let child = stage.spawn("apply plan.json --yes");
+    stage.wait_for_mishap();
+    stage.edit_world(|world| {
+        for n in 0..PEOPLE {
+            let grant = world.find_mut(&format!("users/u_p{n}/groups"), "g_prod");
+            grant.unwrap()["role"] = json!("View Destination");
+        }
+    });
+    Out::from(child.wait_with_output().unwrap()).exits(3);
+    assert_eq!(stage.writes(), [""; 0]);
+}
+
+#[test]
+fn a_list_that_leaves_someone_out_does_not_pass_for_their_deletion() {
+    let stage = with_revocations_planned();
+    stage.run("offboard p0@s.example -o plan.json").exits(0);
+    let invitation = json!([{
+        "kind": "invite-user",
+        "user": "new:cy",
+        "email": "cy@s.example",
+        "given_name": "Cy",
+        "family_name": "New",
+    }]);
+    stage.add_to_plan(invitation);
+    stage.add_gain_to_plan(
+        json!({"user": "new:cy"}),
+        json!("account"),
+        json!("sign_in"),
+    );
+    // From the run's first read on.
+    let mut reads = stage
+        .requests_of(|| drop(stage.run("apply plan.json").exits(2)))
+        .len();
+    stage.sandbox.state().read_watcher = Some(Box::new(move |world, _| {
+        reads = reads.saturating_sub(1);
+        if reads == 0 {
+            world.habits.unlisted_users = vec!["u_p0".into()];
+        }
+    }));
+    stage.apply().exits(0);
+    assert_eq!(waves(&stage).len(), 1);
+    assert!(stage.world().find("users", "u_p0").is_none());
 }

@@ -9,7 +9,7 @@ use crate::fivetran::Part;
 const LARGE_RUN: usize = 50;
 /// In a large run, a read serves until this many writes have followed it.
 const SHARED_BY: usize = 20;
-const SHARED_FOR: Duration = Duration::from_secs(5);
+pub const SHARED_FOR: Duration = Duration::from_secs(5);
 
 pub struct FreshReads {
     /// How many writes may follow a read before it is stale.
@@ -29,9 +29,9 @@ impl FreshReads {
         }
     }
 
-    pub fn note_read(&mut self, parts: impl IntoIterator<Item = Part>) {
+    pub fn note_read(&mut self, parts: impl IntoIterator<Item = Part>, began: Instant) {
         for part in parts {
-            self.read.insert(part, (self.writes, Instant::now()));
+            self.read.insert(part, (self.writes, began));
         }
     }
 

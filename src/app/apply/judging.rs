@@ -1,10 +1,12 @@
 //! Choosing the next wave, reading again what it rests on, and judging each change on that.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use jiff::Timestamp;
 
 use super::IfQuotaShort;
+use super::fresh::SHARED_FOR;
 use super::reads::{self, Costs};
 use super::report::Update;
 use super::runner::{Halt, Runner};
@@ -15,7 +17,8 @@ use crate::plan::{Change, Hold, PlannedChange, Verdict};
 use crate::store::Outcome;
 
 impl<'a> Runner<'a> {
-    /// The changes to write now. It is empty if the round only settled some that need no write.
+    /// The changes to write now. It is empty if none is ready yet, and is then to be asked for
+    /// again.
     pub(super) async fn next_wave(&mut self) -> Result<Vec<&'a PlannedChange>, Halt> {
         let mut wave = self.waves().next(&self.due, self.width, |_| true);
         if self.record_foregone(&wave)? {
@@ -25,7 +28,14 @@ impl<'a> Runner<'a> {
         for planned in &wave {
             (self.tell)(Update::Working(planned.id)).or_log("the run's progress was not shown");
         }
+        let pauses = self.pauses();
+        let began = Instant::now();
         match (self.read_grounds(&wave).await, &wave[..]) {
+            // What was read before the pause is out of date.
+            (Ok(()), _) if self.pauses() > pauses && began.elapsed() > SHARED_FOR => {
+                self.fresh.forget();
+                Ok(Vec::new())
+            }
             (Ok(()), _) => self.judge_wave(&wave).await,
             (Err(failure), _) if failure.is_general() => Err(failure.into()),
             (Err(failure), [planned]) => {
@@ -39,6 +49,10 @@ impl<'a> Runner<'a> {
                 Ok(Vec::new())
             }
         }
+    }
+
+    fn pauses(&self) -> u64 {
+        self.client.traffic().borrow().pauses
     }
 
     fn waves(&self) -> Waves<'_> {

@@ -57,13 +57,15 @@ impl<'a> Runner<'a> {
         loop {
             let is_last = Timestamp::now() >= deadline;
             let parts = open.iter().map(|sent| Part::showing(&sent.intent.change));
-            self.refresh(Vec::from_iter(parts)).await?;
+            // Those that could be read get their outcome, even if another could not.
+            let read = self.refresh(Vec::from_iter(parts)).await;
             for sent in mem::take(&mut open) {
                 match self.landed(&sent.intent) {
                     Some(outcome) => self.conclude(sent.planned, outcome).await?,
                     None => open.push(sent),
                 }
             }
+            read?;
             if open.is_empty() || is_last {
                 return Ok(open);
             }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::time::Instant;
 
 use jiff::Timestamp;
 
@@ -100,12 +101,7 @@ impl Runner<'_> {
         let review = self.decisions.review();
         let leavers = reads::leavers_to_verify(review, self.confirmation, &self.left_for_later);
         let parts = verify::parts(&self.made, leavers.into_iter(), &self.account);
-        // The list of users may leave someone out, so asking by id must have the last word.
-        let (by_id, lists): (Vec<_>, Vec<_>) = parts
-            .into_iter()
-            .partition(|part| matches!(part, Part::User(_)));
-        self.refresh(lists).await?;
-        self.refresh(by_id).await?;
+        self.refresh(parts).await?;
         let now = Timestamp::now();
         Ok(verify::differences(
             &review.loaded.account,
@@ -142,9 +138,21 @@ impl Runner<'_> {
         &mut self,
         parts: impl IntoIterator<Item = Part>,
     ) -> Result<(), Failure> {
-        let parts = Vec::from_iter(parts);
-        fivetran::refresh(&self.client, &mut self.account, parts.clone()).await?;
-        self.fresh.note_read(parts);
+        // The account's lists may lag or leave something out, so the rest must have the last word.
+        let (lists, rest): (Vec<_>, Vec<_>) = parts.into_iter().partition(Part::lists_the_account);
+        self.read(lists).await?;
+        self.read(rest).await
+    }
+
+    async fn read(&mut self, parts: Vec<Part>) -> Result<(), Failure> {
+        if parts.is_empty() {
+            return Ok(());
+        }
+        let began = Instant::now();
+        let outcome = fivetran::refresh(&self.client, &mut self.account, parts.clone()).await;
+        if outcome.is_ok() {
+            self.fresh.note_read(parts, began);
+        }
         // A list that lags must not bring back what this run has proven gone.
         for change in &self.made {
             if change
@@ -154,7 +162,7 @@ impl Runner<'_> {
                 change.project(&mut self.account, Timestamp::now());
             }
         }
-        Ok(())
+        outcome
     }
 
     /// A read-back cannot tell whether anyone has the secret, and says that it is lost. The journal

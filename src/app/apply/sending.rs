@@ -15,11 +15,14 @@ use crate::store::{Intent, Observed, Outcome};
 
 /// How often one attempt sends a write that is known not to have landed.
 pub const SENDS: u32 = 3;
+/// How often one write waits out a 429, which does not count as a send.
+const WAITS: u32 = 4;
 
 /// What has been tried so far for a change that is still due.
 #[derive(Default)]
 pub struct Attempt {
     sends: u32,
+    waits: u32,
     placeholder_role: Option<Role>,
     /// Its last send, if the reply left a doubt and reading back did not show it.
     pub doubtful: Option<Intent>,
@@ -123,16 +126,18 @@ impl<'a> Runner<'a> {
         let Sent {
             planned, intent, ..
         } = sent;
+        let attempt = self.attempts.entry(planned.id).or_default();
         if placeholder::may_help(intent, &failure) {
-            let attempt = self.attempts.entry(planned.id).or_default();
             attempt.placeholder_role = Some(placeholder::role(&self.account));
             return Ok(None);
         }
         // A pause can be long, so what the change rests on is read again after it.
         if matches!(failure, Failure::Limited(_))
-            && self.sends_of(planned) < SENDS
+            && attempt.waits < WAITS
             && self.client.wait_out_rate_limit().await.is_ok()
         {
+            attempt.waits += 1;
+            attempt.sends -= 1;
             self.fresh.forget();
             return Ok(None);
         }

@@ -228,6 +228,7 @@ fn log_service(facts: Facts) -> Remedy {
 fn exception_removal(finding: &Finding) -> Option<Remedy> {
     let exception = finding.expired_exception.as_ref()?;
     let edit = Edit::Unexcept {
+        roles: Some(exception.roles.clone()),
         check: exception.check.clone(),
         subject: exception.subject.clone(),
     };

@@ -167,6 +167,7 @@ fn decide(state: &mut State, picks: Picks) {
             edits.push(keeping(facts, user, newly_kept));
         } else if is_kept && !fates.values().contains(&RoleFate::Stay) {
             edits.push(Edit::Unexcept {
+                roles: None,
                 check: Check::DirectGrant.to_string(),
                 subject: facts.account.name_of(&Object::User(user.clone())),
             });

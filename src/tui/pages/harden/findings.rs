@@ -278,6 +278,7 @@ pub fn decline(state: &mut State, mut findings: Vec<Finding>) {
     }
     if are_declined(&findings) {
         let reopen = |finding: Finding| Edit::Unexcept {
+            roles: None,
             check: finding.check.to_string(),
             subject: finding.subject,
         };
