@@ -155,11 +155,12 @@ pub fn console(folder: &Path, url: &str) {
          C {browse} / s r c 1 9 9 backspace backspace esc \
          1 : s o u r c e 1 7 7 down enter esc : u 3 3 @ enter esc"
     );
-    let keys = round.split_whitespace().cycle().take(1_000);
-    let mut times: Vec<_> = keys.map(|key| (time_key(&mut console, key), key)).collect();
+    let keys = round.split_whitespace().cycle().take(1_000).enumerate();
+    let time = |(n, key)| (time_key(&mut console, key), format!("{key}, key {n}"));
+    let mut times: Vec<_> = keys.map(time).collect();
     times.sort();
-    let (median, _) = times[499];
-    let (percentile_99, _) = times[989];
+    let (median, _) = &times[499];
+    let (percentile_99, _) = &times[989];
     let slowest = times.iter().rev().take(4);
     let slowest: Vec<_> = slowest
         .map(|(time, key)| format!("{time:.1?} ({key})"))

@@ -140,6 +140,15 @@ impl<T: Findable> ById<T> {
         ids.filter_map(|id| self.get(id))
     }
 
+    /// Copies them all afresh. Read reply by reply they lie scattered in memory, and each check
+    /// goes through all of them.
+    pub fn gather(&mut self) {
+        *self = self
+            .iter()
+            .map(|(id, item)| (id.clone(), item.clone()))
+            .collect();
+    }
+
     fn edit_all(&mut self) -> &mut BTreeMap<T::Id, Arc<T>> {
         let contents = Arc::make_mut(&mut self.0);
         *contents = Contents::of(mem::take(&mut contents.by_id));

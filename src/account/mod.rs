@@ -99,7 +99,7 @@ impl Account {
     pub fn grants(&self, holder: &Holder) -> Option<&Grants> {
         match holder {
             Holder::User(id) => self.users.get(id).map(|user| &user.grants),
-            Holder::Team(id) => self.teams.get(id).map(|team| &team.grants),
+            Holder::Team(id) => self.teams.get_often(id).map(|team| &team.grants),
         }
     }
 
@@ -259,7 +259,7 @@ impl Account {
             .to_owned(),
             Object::User(id) => self
                 .users
-                .get(id)
+                .get_often(id)
                 .map_or(id.as_str(), |user| &user.email)
                 .to_owned(),
             Object::Team(id) => self
@@ -354,7 +354,7 @@ impl Account {
         if id.as_str() == "_fivetran_system" {
             return Creator::Fivetran;
         }
-        if let Some(user) = self.users.get(id) {
+        if let Some(user) = self.users.get_often(id) {
             return Creator::User(user);
         }
         if let Some(key) = self.keys.get(&id.as_str().into()) {

@@ -184,5 +184,8 @@ impl Account {
                 self.presumed_grantless.insert(id);
             }
         }
+        self.users.gather();
+        self.teams.gather();
+        self.connections.gather();
     }
 }

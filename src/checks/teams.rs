@@ -1,5 +1,7 @@
 //! Whether access runs through teams that each stand for one thing.
 
+use std::cell::LazyCell;
+
 use itertools::Itertools;
 
 use super::Severity;
@@ -84,7 +86,7 @@ pub fn empty(facts: Facts) -> Vec<Problem> {
 }
 
 pub fn holding_nothing(facts: Facts) -> Vec<Problem> {
-    let members = facts.account.members_by_team();
+    let members = LazyCell::new(|| facts.account.members_by_team());
     let mut problems = Vec::new();
     for team in facts
         .account

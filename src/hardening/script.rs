@@ -1,5 +1,6 @@
 //! What the pass does when there is nobody to ask.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
@@ -139,7 +140,7 @@ impl Script<'_> {
         let facts = self.builder.projected();
         let account = facts.account;
         let tidies_admins = steps.contains(&Step::Admins) || steps.contains(&Step::Teams);
-        let had_members = today.members_by_team();
+        let had_members = LazyCell::new(|| today.members_by_team());
         let mut revocations = Vec::new();
         for finding in facts
             .check(Check::EmptyTeam)

@@ -2,8 +2,9 @@
 //! shows them.
 
 use std::collections::BTreeSet;
+use std::iter;
 
-use compact_str::{CompactString, format_compact};
+use compact_str::CompactString;
 use unicode_width::UnicodeWidthStr;
 
 use super::progress::PassPosition;
@@ -195,11 +196,12 @@ impl Piece {
             1 => " ",
             _ => "  ",
         };
-        let padding = " ".repeat(width.saturating_sub(self.width()));
-        self.text = match self.rank {
-            Some(_) => format_compact!("{padding}{}{gap}", self.text),
-            None => format_compact!("{}{padding}{gap}", self.text),
-        };
+        let padding = iter::repeat_n(' ', width.saturating_sub(self.width()));
+        match self.rank {
+            Some(_) => self.text = padding.chain(self.text.chars()).collect(),
+            None => self.text.extend(padding),
+        }
+        self.text.push_str(gap);
     }
 }
 

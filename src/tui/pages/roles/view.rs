@@ -128,7 +128,9 @@ pub fn fill(sheet: &mut Sheet, scene: Scene, role: &Role) {
 fn role_holders(sheet: &mut Sheet, account: &Account, role: &Role) {
     let mut holders = Vec::new();
     for (holder, grants) in account.holders() {
-        let is_it = |(_, granted): &(&Scope, &Role)| account.roles.name(granted) == role.as_str();
+        let is_it = |(_, granted): &(&Scope, &Role)| {
+            *granted == role || account.roles.name(granted) == role.as_str()
+        };
         let scopes: Vec<_> = grants
             .iter()
             .filter(is_it)
