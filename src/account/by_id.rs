@@ -1,7 +1,7 @@
 //! An account's users, teams or connections. Planning copies an account often and changes little of
 //! each copy, so the copies share whatever none of them has changed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
@@ -55,15 +55,12 @@ impl Findable for Connection {
 #[derive(Clone)]
 pub struct ById<T: Findable>(Arc<Contents<T>>);
 
-/// After so many have been changed, it pays to index them all again.
-const MOST_CHANGED: usize = 64;
-
 struct Contents<T: Findable> {
     by_id: BTreeMap<T::Id, Arc<T>>,
-    /// The indexes are made on first use, and know nothing of those in `changed`.
+    /// The indexes are made on first use, and leave out the one that is being changed.
     hashed: OnceLock<HashMap<T::Id, Arc<T>>>,
     groups: OnceLock<HashMap<T::Group, Vec<T::Id>>>,
-    changed: BTreeSet<T::Id>,
+    last_changed: Option<T::Id>,
 }
 
 impl<T: Findable> Contents<T> {
@@ -72,8 +69,32 @@ impl<T: Findable> Contents<T> {
             by_id,
             hashed: OnceLock::new(),
             groups: OnceLock::new(),
-            changed: BTreeSet::new(),
+            last_changed: None,
         }
+    }
+
+    fn group_of(&self, id: &T::Id) -> Option<T::Group> {
+        self.by_id.get(id)?.group()
+    }
+
+    /// Takes one out of the indexes. The one that was changed before it goes back into its group.
+    fn begin_change(&mut self, id: &T::Id) {
+        if let Some(hashed) = self.hashed.get_mut() {
+            hashed.remove(id);
+        }
+        let Some(mut groups) = self.groups.take() else {
+            return;
+        };
+        if let Some(last) = self.last_changed.replace(id.clone())
+            && let Some(group) = self.group_of(&last)
+        {
+            let ids = groups.entry(group).or_default();
+            ids.insert(ids.partition_point(|other| *other < last), last);
+        }
+        if let Some(ids) = self.group_of(id).and_then(|group| groups.get_mut(&group)) {
+            ids.retain(|other| other != id);
+        }
+        self.groups = groups.into();
     }
 }
 
@@ -132,11 +153,9 @@ impl<T: Findable> ById<T> {
             }
             groups
         });
-        let changed = &self.0.changed;
-        let indexed = groups.get(group).into_iter().flatten();
-        let unchanged = indexed.filter(|id| !changed.contains(id));
-        let is_in_it = |id: &&T::Id| self.get(id).and_then(T::group).as_ref() == Some(group);
-        let ids = unchanged.merge(changed.iter().filter(is_in_it).collect_vec());
+        let last_changed = self.0.last_changed.as_ref();
+        let last_changed = last_changed.filter(|id| self.0.group_of(id).as_ref() == Some(group));
+        let ids = groups.get(group).into_iter().flatten().merge(last_changed);
         ids.filter_map(|id| self.get(id))
     }
 
@@ -157,16 +176,8 @@ impl<T: Findable> ById<T> {
 
     /// The map, in which only the one with this id is to be changed.
     fn edit(&mut self, id: &T::Id) -> &mut BTreeMap<T::Id, Arc<T>> {
-        if self.0.changed.len() >= MOST_CHANGED {
-            return self.edit_all();
-        }
         let contents = Arc::make_mut(&mut self.0);
-        if let Some(hashed) = contents.hashed.get_mut() {
-            hashed.remove(id);
-        }
-        if contents.groups.get().is_some() {
-            contents.changed.insert(id.clone());
-        }
+        contents.begin_change(id);
         &mut contents.by_id
     }
 

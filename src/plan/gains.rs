@@ -58,7 +58,7 @@ impl Change {
     }
 
     /// The people whose access it can change.
-    fn people<'a>(&self, account: &'a Account) -> Vec<&'a User> {
+    pub(super) fn people<'a>(&self, account: &'a Account) -> Vec<&'a User> {
         match self.subject() {
             Object::User(id) => account.users.get(&id).into_iter().collect(),
             Object::Team(id) => account.members(&id).map(|(user, _)| user).collect(),

@@ -173,10 +173,28 @@ impl Guards {
         if is_harmless || self.only_ends_a_term(change, account) {
             return None;
         }
-        let mut after = account.clone();
+        let before = self.with_those_concerned(change, account);
+        let mut after = before.clone();
         change.project(&mut after, now);
-        self.protected_loss(account, &after)
-            .or_else(|| self.too_few_admins(account, &after, now))
+        self.protected_loss(&before, &after)
+            .or_else(|| self.too_few_admins(&before, &after, now))
+    }
+
+    /// The account with only the users who matter here: the administrators, the protected, and
+    /// those whose access `change` can alter.
+    fn with_those_concerned(&self, change: &Change, account: &Account) -> Account {
+        let protected = self
+            .protected
+            .iter()
+            .filter_map(|(id, _)| account.users.get(id));
+        let users = account
+            .admins()
+            .chain(protected)
+            .chain(change.people(account));
+        Account {
+            users: users.map(|user| (user.id.clone(), user.clone())).collect(),
+            ..account.clone()
+        }
     }
 
     /// Whether `change` could take something from the caller or a break-glass user.

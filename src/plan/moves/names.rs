@@ -62,18 +62,14 @@ fn word_for(account: &Account, level: Level) -> String {
     let has_level = |team: &&Team| {
         destination_grants(&team.grants).any(|(_, role)| account.roles.level(role) == Some(level))
     };
-    let names = account
-        .teams
-        .values()
-        .filter(has_level)
-        .map(|team| text::slug(&team.name))
-        .collect_vec();
+    let ends_in = |team: &Team, word: &str| {
+        let mut words = team.name.rsplit(|c: char| !c.is_alphanumeric());
+        let last = words.find(|part| !part.is_empty());
+        last.is_some_and(|last| last.eq_ignore_ascii_case(word))
+    };
     let is_habit = |word: &&&str| {
-        names
-            .iter()
-            .filter(|name| name.rsplit('-').next() == Some(**word))
-            .count()
-            >= HABIT
+        let teams = account.teams.values().filter(|team| ends_in(team, word));
+        teams.filter(has_level).count() >= HABIT
     };
     known
         .iter()
