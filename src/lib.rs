@@ -45,6 +45,11 @@ mod tui;
 
 pub use cli::run;
 
+/// It keeps things of one size together, so a pass over a large account misses the cache less. It
+/// is set here and not in `main`, so that the benchmarks run with it too.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[doc(hidden)]
 pub mod testing {
     pub use crate::cli::grammar;

@@ -34,7 +34,7 @@ impl<'a> PaidSync<'a> {
             .tables
             .iter()
             .filter(|(_, rows)| rows.total().paid > 0)
-            .map(|(table, _)| table.name.to_lowercase())
+            .map(|(table, _)| table.name.as_str().to_lowercase())
             .collect();
         Self {
             connection,

@@ -72,11 +72,11 @@ pub struct Finding {
     /// message is reworded or something is renamed. Digests of it are stored, so its form is fixed.
     pub fingerprint: Option<String>,
     /// The exception that covers it.
-    pub exception: Option<Exception>,
+    pub exception: Option<Box<Exception>>,
     /// For `access-differs`.
     pub mismatch: Option<Box<Mismatch>>,
     /// For `exception-expired`: the exception that has run out.
-    pub expired_exception: Option<Exception>,
+    pub expired_exception: Option<Box<Exception>>,
 }
 
 /// What tells a finding from all others, the same from one run to the next.

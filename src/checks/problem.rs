@@ -16,7 +16,7 @@ pub struct Problem {
     status: Status,
     message: String,
     fingerprint: Option<String>,
-    expired_exception: Option<Exception>,
+    expired_exception: Option<Box<Exception>>,
     mismatch: Option<Box<Mismatch>>,
 }
 
@@ -119,7 +119,7 @@ impl Problem {
 
     pub fn with_expired_exception(self, exception: &Exception) -> Self {
         Self {
-            expired_exception: Some(exception.clone()),
+            expired_exception: Some(Box::new(exception.clone())),
             ..self
         }
     }

@@ -120,7 +120,7 @@ fn apply_exceptions(facts: Facts, check: Check, findings: &mut [Finding]) {
             .find(|exception| exception.is_about(&finding.subject));
         if let Some(&exception) = covering {
             finding.status = Status::Excepted;
-            finding.exception = Some(exception.clone());
+            finding.exception = Some(Box::new(exception.clone()));
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::Sum;
 use std::ops::AddAssign;
 
+use compact_str::CompactString;
 use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -66,8 +67,8 @@ impl Sum for Mar {
 /// A table under its names in the warehouse.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TableName {
-    pub schema: String,
-    pub name: String,
+    pub schema: CompactString,
+    pub name: CompactString,
 }
 
 /// Rows by day of the month, from 0.

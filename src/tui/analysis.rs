@@ -54,7 +54,7 @@ pub struct Staging {
 /// What does not depend on what is staged.
 #[derive(Debug, Default)]
 struct Survey {
-    findings: foldhash::HashMap<Object, Vec<Finding>>,
+    findings: foldhash::HashMap<Object, Box<[Finding]>>,
     connections: Arc<ConnectionRows>,
     costs: Costs,
     access_counts: HashMap<DestinationId, AccessCounts>,
@@ -90,7 +90,10 @@ impl Analysis {
                 .into_group_map_by(|finding| finding.object.clone());
             self.survey = Arc::new(Survey {
                 risky: count_risks(facts, &findings),
-                findings: findings.into_iter().collect(),
+                findings: findings
+                    .into_iter()
+                    .map(|(object, theirs)| (object, theirs.into()))
+                    .collect(),
                 connections: self.connections(facts),
                 costs: Costs::of(facts),
                 access_counts: facts.access_counts(),
@@ -126,7 +129,7 @@ impl Analysis {
         self.survey
             .findings
             .get(object)
-            .map(Vec::as_slice)
+            .map(Box::as_ref)
             .unwrap_or_default()
     }
 

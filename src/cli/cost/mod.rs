@@ -351,8 +351,9 @@ fn figure_fields(figures: &Figures, extent: Extent) -> Value {
 
 /// One object with the fields of all these, in order.
 fn merge(objects: &[&Value]) -> Value {
-    let mut merged = Map::new();
-    for fields in objects.iter().filter_map(|object| object.as_object()) {
+    let objects = objects.iter().filter_map(|object| object.as_object());
+    let mut merged = Map::with_capacity(objects.clone().map(Map::len).sum());
+    for fields in objects {
         merged.extend(fields.clone());
     }
     Value::Object(merged)

@@ -10,7 +10,7 @@ use jiff::civil::Date;
 
 use crate::cost::month::Month;
 use crate::cost::stream::Stream;
-use crate::cost::usage::{Kind, TableMeter, TableName, Usage};
+use crate::cost::usage::{Kind, Meter, TableMeter, TableName, Usage};
 use crate::error::{Error, Result};
 use crate::table::values::DayOrder;
 use crate::table::{DESTINATION_COLUMNS, NAME_COLUMNS, NAMELESS, Table};
@@ -79,8 +79,8 @@ fn digest(value: impl Hash) -> u64 {
 struct ConnectionMonth {
     month: Month,
     stream: Stream,
-    /// By day of the month, from 0.
-    digests: [DayDigest; 31],
+    /// By day of the month, from 0. Empty unless there are other files to compare with.
+    digests: Vec<DayDigest>,
 }
 
 struct TableMonth {
@@ -122,7 +122,7 @@ impl Totals {
         self.connections.push(ConnectionMonth {
             month,
             stream,
-            digests: [DayDigest::default(); 31],
+            digests: Vec::new(),
         });
         position
     }
@@ -191,7 +191,7 @@ impl Totals {
         for connection in &self.connections {
             let name = &connection.stream.connection;
             let month = connection.month;
-            for (day, digest) in (1..).zip(connection.digests) {
+            for (day, digest) in (1..).zip(&connection.digests) {
                 if digest.rows == 0 {
                     continue;
                 }
@@ -266,7 +266,9 @@ pub fn read_mar(
             let day_index = day.day() as usize - 1;
             let sync_type = file.bytes(columns.sync_type);
             let key = digest((table.key_digest, day, free_type, sync_type));
-            let sum = &mut totals.connections[month.connection].digests[day_index];
+            let digests = &mut totals.connections[month.connection].digests;
+            digests.resize(Meter::DAYS, DayDigest::default());
+            let sum = &mut digests[day_index];
             sum.keys = sum.keys.wrapping_add(key);
             sum.rows = sum.rows.wrapping_add(digest((key, rows)));
         }

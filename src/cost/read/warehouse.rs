@@ -169,9 +169,13 @@ impl Warehouse {
                 usage.saw(day);
                 rows.add(day, Kind::of(free_type.as_bytes()), self.parse_sum(&sum)?);
             }
-            usage
-                .meter(month, stream(destination, connection))
-                .add(TableName { schema, name }, Box::new(rows));
+            usage.meter(month, stream(destination, connection)).add(
+                TableName {
+                    schema: schema.into(),
+                    name: name.into(),
+                },
+                Box::new(rows),
+            );
         }
         Ok(())
     }

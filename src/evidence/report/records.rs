@@ -39,7 +39,7 @@ fn exceptions(facts: Facts, findings: &[Finding]) -> Block {
     let mut rows = Vec::new();
     for exception in &facts.policy.exceptions {
         let is_needed = findings.iter().any(|finding| {
-            finding.status == Status::Excepted && finding.exception.as_ref() == Some(exception)
+            finding.status == Status::Excepted && finding.exception.as_deref() == Some(exception)
         });
         let remark = if exception.expires.0 < text::day(facts.now) {
             " (expired)"

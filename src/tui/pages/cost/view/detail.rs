@@ -155,7 +155,7 @@ fn tables(sheet: &mut Sheet, ledger: &Ledger, month: Month, connection: &Connect
         let columns = [
             dollars(cost.figures.usd),
             share(&cost.figures, &connection.figures),
-            plain(&cost.table.name),
+            plain(cost.table.name.as_str()),
         ];
         let paid = text::thousands(cost.figures.mar.paid);
         let note = format!("{paid} paid MAR · excluding it saves {}", cost.saving);
