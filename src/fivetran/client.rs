@@ -237,7 +237,7 @@ impl Client {
         self.list_costs().get(&path.join("/")).copied().unwrap_or(1)
     }
 
-    /// Sends a write at most once. A 429 means that it was not taken.
+    /// Sends a write at most once. `Failure::Limited` means that it was not taken.
     pub async fn write(&self, request: &Request) -> Result<Receipt, Failure> {
         let url = self.url(&request.path)?;
         let bytes = self
@@ -346,6 +346,10 @@ impl Client {
         let _slot = slots.acquire().await.map_err(|_| Failure::Stopped)?;
         let mut limited_until = Timestamp::now();
         for _ in 0..=MAX_WAITS {
+            // A write never waits: what it rests on would be out of date after the pause.
+            if let Some(until) = self.paused_until().filter(|_| method != Method::GET) {
+                return Err(Failure::Limited(until));
+            }
             self.wait_out_rate_limit().await?;
             let ticket = self.take_ticket()?;
             let request = self.build_request(method.clone(), url, body)?;
@@ -356,7 +360,6 @@ impl Client {
                 let seconds = header_number(&response, "retry-after").unwrap_or(60);
                 limited_until = seconds_from_now(seconds);
                 self.update_traffic(|traffic| traffic.note_rate_limit(limited_until));
-                // What a write rests on would be out of date after the pause.
                 if method != Method::GET {
                     break;
                 }
@@ -416,6 +419,11 @@ impl Client {
             Some(body) => request.json(body),
             None => request,
         })
+    }
+
+    fn paused_until(&self) -> Option<Timestamp> {
+        let until = self.shared.traffic.borrow().waiting_until;
+        until.filter(|until| *until > Timestamp::now())
     }
 
     /// Sits out a `Retry-After`, which applies to every request of the account.

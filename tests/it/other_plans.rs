@@ -65,7 +65,7 @@ fn a_run_that_was_killed_between_the_two_takes_the_role_away_when_it_resumes() {
     let stage = needing_a_role();
     let before = oracle::access(&stage.world());
     let recording = stage.record_writes();
-    stage.kill_at(1, When::AfterEffect);
+    stage.kill_at(2, When::AfterEffect);
     stage.apply();
     no_team_has_both_a_role_and_a_member(&recording.take());
     assert!(

@@ -77,7 +77,7 @@ fn a_resumed_run_verifies_what_it_made_before() {
     let stage = Stage::small_and_active();
     stage.run("plan --step 4 -o plan.json").exits(0);
     let changes = stage.read("plan.json").matches("\"needs\"").count();
-    stage.kill_at(changes - 1, When::BeforeEffect);
+    stage.kill_at(changes - 1, When::AfterEffect);
     // Meanwhile, someone takes Ann out of the team that the run put her in.
     for (route, items) in &mut stage.sandbox.state().world.lists {
         if route.starts_with("teams/") {

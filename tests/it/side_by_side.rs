@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::faults::plan_every_kind;
-use crate::harness::{Out, Stage, When, eventually};
+use crate::harness::{Out, Stage, When};
 use crate::oracle;
 
 const PEOPLE: usize = 12;
@@ -159,30 +159,40 @@ fn a_429_pauses_every_request() {
     let stage = with_revocations_planned();
     stage.strike_write(3, Mishap::RateLimit(100), When::BeforeEffect);
     let mut child = stage.spawn("apply plan.json --yes");
-    eventually(|| stage.writes().len() == 10);
-    let later = stage.requests_of(|| std::thread::sleep(Duration::from_secs(1)));
-    assert_eq!(later, [""; 0]);
-    child.kill().unwrap();
-    child.wait().unwrap();
+    stage.wait_for_mishap();
+    std::thread::sleep(Duration::from_secs(1));
+    stage.kill(&mut child);
+    // Only the writes that had already left may follow it.
+    let seen = stage.sandbox.state().seen.clone();
+    let from_first_write = seen.iter().skip_while(|seen| seen.method == "GET");
+    let methods = from_first_write.map(|seen| &seen.method).collect_vec();
+    assert!(
+        methods.len() <= 10 && methods.iter().all(|method| *method == "DELETE"),
+        "{methods:?}"
+    );
     stage.apply().exits(0).says("(12 changes) done");
 }
 
 #[test]
 fn after_a_429_the_write_is_judged_on_a_new_read() {
     let stage = with_revocations_planned();
-    stage.strike_write(0, Mishap::RateLimit(1), When::BeforeEffect);
-    // A colleague changes every role that is left, while the refused write waits.
-    let mut writes = 0;
-    stage.sandbox.state().watcher = Some(Box::new(move |world, _| {
-        writes += 1;
-        for n in (0..PEOPLE).filter(|_| writes == 9) {
-            if let Some(grant) = world.find_mut(&format!("users/u_p{n}/groups"), "g_prod") {
-                grant["role"] = json!("View Destination");
-            }
-        }
-    }));
-    stage.apply().exits(3).says("now has View Destination");
-    assert_eq!(stage.writes().len(), 10);
+    stage.strike_write(0, Mishap::RateLimit(3), When::BeforeEffect);
+    let child = stage.spawn("apply plan.json --yes");
+    stage.wait_for_mishap();
+    let refused = stage.writes().remove(0);
+    let roles = refused
+        .trim_start_matches("DELETE /v1/")
+        .trim_end_matches("/g_prod");
+    stage.edit_world(|world| {
+        world.find_mut(roles, "g_prod").unwrap()["role"] = json!("View Destination")
+    });
+    Out::from(child.wait_with_output().unwrap())
+        .exits(3)
+        .says("now has View Destination");
+    assert_eq!(
+        stage.writes().iter().filter(|it| **it == refused).count(),
+        1
+    );
 }
 
 #[test]

@@ -62,7 +62,9 @@ impl Runner<'_> {
         let request = Request::of(&removal, &self.account.roles);
         let mut sent = self.client.write(&request).await;
         for _ in 1..SENDS {
-            if matches!(sent, Err(Failure::Limited(_))) {
+            if matches!(sent, Err(Failure::Limited(_)))
+                && self.client.wait_out_rate_limit().await.is_ok()
+            {
                 sent = self.client.write(&request).await;
             }
         }

@@ -1,7 +1,8 @@
 //! Sets up an account, and runs the binary or the console against it.
 
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
@@ -325,9 +326,20 @@ impl Stage {
     }
 
     pub fn kill_command_at(&self, command: &str, write: usize, when: When) {
-        let mut child = self.hang_command_at(command, write, when);
+        self.kill(&mut self.hang_command_at(command, write, when));
+    }
+
+    /// Returns once the sandbox has also dealt with the requests that it had sent.
+    pub fn kill(&self, child: &mut Child) {
         child.kill().unwrap();
         child.wait().unwrap();
+        // The sandbox has one thread and takes connections in turn. It refuses these unseen.
+        let address = self.sandbox.url.split('/').nth(2).unwrap();
+        for _ in 0..5 {
+            let mut connection = TcpStream::connect(address).unwrap();
+            connection.write_all(b"\0\r\n\r\n").unwrap();
+            connection.read_to_end(&mut Vec::new()).ok();
+        }
     }
 
     /// While applying `plan.json`.

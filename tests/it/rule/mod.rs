@@ -151,7 +151,7 @@ fn run(stage: &Stage, command: &Command, cut: Option<(Interruption, usize, When)
     let mut child = stage.spawn(&format!("{} {CONSENT}", command.line()));
     while kills && child.try_wait().unwrap().is_none() {
         if stage.sandbox.state().fault.is_none() {
-            child.kill().unwrap();
+            stage.kill(&mut child);
         }
         std::thread::sleep(Duration::from_millis(2));
     }
