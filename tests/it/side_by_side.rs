@@ -184,7 +184,7 @@ fn after_a_429_the_write_is_judged_on_a_new_read() {
         .trim_start_matches("DELETE /v1/")
         .trim_end_matches("/g_prod");
     stage.edit_world(|world| {
-        world.find_mut(roles, "g_prod").unwrap()["role"] = json!("View Destination")
+        world.find_mut(roles, "g_prod").unwrap()["role"] = json!("View Destination");
     });
     Out::from(child.wait_with_output().unwrap())
         .exits(3)
