@@ -157,6 +157,10 @@ impl Account {
         )
     }
 
+    pub fn teams_of<'a>(&'a self, user: &User) -> impl Iterator<Item = &'a Team> {
+        user.teams().filter_map(|(id, _)| self.teams.get(id))
+    }
+
     pub fn members(&self, team: &TeamId) -> impl Iterator<Item = (&User, &Role)> + use<'_> {
         let scope = Scope::Team(team.clone());
         self.users

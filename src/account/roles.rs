@@ -31,6 +31,13 @@ pub enum Level {
     Manage,
 }
 
+impl Level {
+    /// A custom role may change things too, but that is not known.
+    pub fn is_known_to_change(self) -> bool {
+        matches!(self, Self::Create | Self::Edit | Self::Manage)
+    }
+}
+
 /// The kind of scope at which a role is held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

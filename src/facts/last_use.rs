@@ -150,7 +150,7 @@ impl Facts<'_> {
         let account = self.account;
         let scope = Scope::Destination(id.clone());
         let level = account.roles.level(account.role_of(holder, &scope)?)?;
-        if !matches!(level, Level::Create | Level::Edit | Level::Manage) {
+        if !level.is_known_to_change() {
             return None;
         }
         let people = match holder {

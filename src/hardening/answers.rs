@@ -18,7 +18,7 @@ pub fn likely_analysts(facts: Facts<'_>) -> BTreeSet<&UserId> {
     } = facts;
     let mut analysts = BTreeSet::new();
     for user in account.users.values() {
-        let mut teams = user.teams().filter_map(|(id, _)| account.teams.get(id));
+        let mut teams = account.teams_of(user);
         let is_likely = match policy.job_of(user) {
             Some(job) => job == ANALYST,
             None => !account.is_admin(user) && teams.any(is_of_analysts),
@@ -35,10 +35,10 @@ pub fn likely_analysts(facts: Facts<'_>) -> BTreeSet<&UserId> {
 pub fn likely_creators(facts: Facts) -> Vec<String> {
     let account = facts.account;
     let can_create = |(scope, role): (&Scope, &Role)| {
-        let is_enough = matches!(
-            account.roles.level(role),
-            Some(Level::Create | Level::Edit | Level::Manage)
-        );
+        let is_enough = account
+            .roles
+            .level(role)
+            .is_some_and(Level::is_known_to_change);
         let is_wide = matches!(scope, Scope::Destination(_) | Scope::Account);
         account.roles.is(role, DESTINATION_CREATOR)
             || (is_enough && is_wide && !account.roles.is(role, ADMINISTRATOR))

@@ -156,6 +156,15 @@ impl DirectRole {
         &self.placings[0]
     }
 
+    /// Until someone decides, an odd role stays and any other moves into its team.
+    pub fn undecided_fate(&self) -> RoleFate {
+        if self.is_odd {
+            RoleFate::Stay
+        } else {
+            RoleFate::Move
+        }
+    }
+
     pub fn seat(&self) -> (&DestinationId, &Role) {
         (&self.destination, &self.role)
     }

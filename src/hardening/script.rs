@@ -11,7 +11,7 @@ use super::{Advice, Section, findings_and_remedies};
 use crate::account::{Account, Holder, Object, Scope};
 use crate::checks::{Check, Finding, Step};
 use crate::facts::Facts;
-use crate::plan::{Cause, Leaver, Operation, PlanBuilder, Premise, Requested, RoleFate, Staged};
+use crate::plan::{Cause, Leaver, Operation, PlanBuilder, Premise, Requested, Staged};
 
 struct Script<'a> {
     builder: PlanBuilder<'a>,
@@ -115,14 +115,7 @@ impl Script<'_> {
             Operation::MoveRolesIntoTeams { user, .. }
                 if self.design.roles_of(user).iter().any(|role| role.is_odd) =>
             {
-                let fate = |role: &DirectRole| {
-                    let fate = if role.is_odd {
-                        RoleFate::Stay
-                    } else {
-                        RoleFate::Move
-                    };
-                    (role.destination.clone(), fate)
-                };
+                let fate = |role: &DirectRole| (role.destination.clone(), role.undecided_fate());
                 return moving(
                     self.builder.projected(),
                     user,

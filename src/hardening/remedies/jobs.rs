@@ -17,7 +17,7 @@ pub fn lower_to_job(facts: Facts, user: &User) -> Option<Remedy> {
     let mut lowerings = Vec::new();
     // The user, without the teams that will fit their job.
     let mut rest = user.clone();
-    for team in user.teams().filter_map(|(id, _)| account.teams.get(id)) {
+    for team in account.teams_of(user) {
         let for_them = team_within_jobs(facts, team, [user]);
         if for_them.is_empty() || account.is_admin_team(&team.id) {
             continue;

@@ -49,7 +49,7 @@ pub fn account_reviewer(facts: Facts, user: &User) -> Option<Remedy> {
 
 pub fn view_prod_only(facts: Facts, user: &User) -> Option<Remedy> {
     let account = facts.account;
-    let teams = user.teams().filter_map(|(id, _)| account.teams.get(id));
+    let teams = account.teams_of(user);
     let lowered = teams
         .filter(|team| can_be_lowered(facts, team))
         .collect_vec();
@@ -101,7 +101,7 @@ pub fn view_prod_only(facts: Facts, user: &User) -> Option<Remedy> {
 /// The most analysts that leave any one of their teams together.
 fn fellow_analysts(facts: Facts, user: &User, lowered: &[&Team]) -> usize {
     let account = facts.account;
-    let teams = user.teams().filter_map(|(id, _)| account.teams.get(id));
+    let teams = account.teams_of(user);
     let left = teams.filter(|team| {
         !lowered.contains(team) && !moves::team_views_prod_only(facts, team).is_empty()
     });
@@ -192,10 +192,10 @@ fn prod_that_they_change(facts: Facts, user: &User) -> Vec<Label> {
 fn is_kept_directly(facts: Facts, user: &User) -> bool {
     let account = facts.account;
     facts.kept_roles(user).into_iter().any(|(id, role)| {
-        let can_change = matches!(
-            account.roles.level(role),
-            Some(Level::Create | Level::Edit | Level::Manage)
-        );
+        let can_change = account
+            .roles
+            .level(role)
+            .is_some_and(Level::is_known_to_change);
         can_change && facts.policy.label(account, id).is_prod()
     })
 }

@@ -239,7 +239,7 @@ pub fn covering_team<'a>(
     role: &Role,
 ) -> Option<&'a Team> {
     let scope = Scope::Destination(destination.clone());
-    let mut teams = user.teams().filter_map(|(id, _)| account.teams.get(id));
+    let mut teams = account.teams_of(user);
     teams.find(|team| {
         team.grants
             .get(&scope)

@@ -9,7 +9,7 @@ use crate::account::{
 };
 use crate::facts::Facts;
 use crate::plan::{Change, free_name};
-use crate::policy::Policy;
+use crate::policy::{ANALYST, Policy};
 use crate::text;
 
 /// All that a team holds, in the order of the scopes, with roles under their current names.
@@ -204,5 +204,5 @@ impl<'a> TeamFinder<'a> {
 pub fn is_of_analysts(team: &Team) -> bool {
     format!("{} {}", team.name, team.description)
         .to_lowercase()
-        .contains("analyst")
+        .contains(ANALYST)
 }

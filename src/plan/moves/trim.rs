@@ -46,7 +46,7 @@ pub fn usually_kept(facts: Facts, user: &User) -> Grants {
     }
     let mut remaining = user.grants.clone();
     remaining.retain(|_, role| !account.roles.is(role, ADMINISTRATOR));
-    for team in user.teams().filter_map(|(id, _)| account.teams.get(id)) {
+    for team in account.teams_of(user) {
         if account.is_admin_team(&team.id) {
             remaining.remove(&Scope::Team(team.id.clone()));
             for (id, role) in destination_grants(&team.grants) {
@@ -88,10 +88,10 @@ pub fn team_views_prod_only(facts: Facts, team: &Team) -> Vec<Change> {
             Some(id) => is_prod(id),
             None => account.destinations.keys().any(is_prod),
         };
-        let can_change = matches!(
-            account.roles.level(role),
-            Some(Level::Create | Level::Edit | Level::Manage)
-        );
+        let can_change = account
+            .roles
+            .level(role)
+            .is_some_and(Level::is_known_to_change);
         if reaches_prod && can_change {
             let viewer = Roles::giving(scope.tier(), Level::View);
             changes.push(Change::role(

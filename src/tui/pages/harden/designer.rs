@@ -142,14 +142,9 @@ fn decide(state: &mut State, picks: Picks) {
     for (user, picks) in by_user.iter().sorted_by_key(|(user, _)| *user) {
         let mut fates = BTreeMap::new();
         for role in design.roles_of(user) {
-            let undecided = if role.is_odd {
-                RoleFate::Stay
-            } else {
-                RoleFate::Move
-            };
             fates.insert(
                 role.destination.clone(),
-                choices.fate(role).unwrap_or(undecided),
+                choices.fate(role).unwrap_or(role.undecided_fate()),
             );
         }
         fates.extend(

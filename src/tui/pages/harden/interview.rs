@@ -98,9 +98,8 @@ fn take_turn(state: &mut State, interview: &mut Interview) -> bool {
         return true;
     }
 
-    let askable = due.iter();
-    let Some(&worst) = askable
-        .clone()
+    let Some(&worst) = due
+        .iter()
         .min_by_key(|advice| Reverse(advice.finding.severity))
     else {
         return false;
@@ -110,7 +109,7 @@ fn take_turn(state: &mut State, interview: &mut Interview) -> bool {
             && advice.remedies[0].verb == worst.remedies[0].verb
     };
     interview.handled.extend(
-        askable
+        due.iter()
             .filter(asks_the_same)
             .map(|advice| advice.finding.key()),
     );
